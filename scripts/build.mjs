@@ -1,0 +1,110 @@
+// Bundles src/ into dist/: the launcher, the main bundle, each worker, and the libraries that load on first use.
+import { build } from 'esbuild';
+import { execFileSync } from 'node:child_process';
+import { chmodSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import path from 'node:path';
+import { licenceNotices } from './licence-notices.mjs';
+
+const project = path.dirname(import.meta.dirname);
+const dist = path.join(project, 'dist');
+
+/** Each gets a file of its own, so that a launch does not even parse it. */
+const loadedOnFirstUse = [
+  'chokidar',
+  'diff',
+  'fast-glob',
+  'fflate',
+  'iconv-lite',
+  'ignore',
+  'jose',
+  'mime-types',
+  'minisearch',
+  'simple-git',
+];
+
+const common = {
+  absWorkingDir: project,
+  bundle: true,
+  platform: 'node',
+  target: 'node20.19',
+  format: 'cjs',
+  mainFields: ['module', 'main'],
+  // Names are kept, so that a stack trace can be read.
+  minifyWhitespace: true,
+  minifySyntax: true,
+  lineLimit: 200,
+  legalComments: 'none',
+  metafile: true,
+  logLevel: 'warning',
+  outdir: dist,
+  outExtension: { '.js': '.cjs' },
+};
+
+const usedLibraries = new Set();
+const splitLibraries = {
+  name: 'split-libraries',
+  setup(builder) {
+    builder.onResolve({ filter: new RegExp(`^(${loadedOnFirstUse.join('|')})$`) }, ({ path: name }) => {
+      usedLibraries.add(name);
+      return { path: `./lib/${name}.cjs`, external: true };
+    });
+  },
+};
+
+const ownCode = {
+  ...common,
+  plugins: [splitLibraries],
+  external: ['@vscode/ripgrep'],
+  alias: { '@modelcontextprotocol/server/_shims': './scripts/sdk-shims.mjs' },
+  define: { 'import.meta.dirname': '__dirname' },
+  supported: { 'dynamic-import': false },
+};
+
+/** Runs a short session in each era, and keeps what V8 compiled for it. */
+function writeCodeCache() {
+  const scratch = mkdtempSync(path.join(tmpdir(), 'scopefs-build-'));
+  const root = path.join(scratch, 'root');
+  mkdirSync(root);
+  writeFileSync(path.join(root, 'a.txt'), 'a\n');
+  const _meta = {
+    'io.modelcontextprotocol/protocolVersion': '2026-07-28',
+    'io.modelcontextprotocol/clientCapabilities': {},
+  };
+  const input = [
+    ['server/discover', { _meta }],
+    ['initialize', { protocolVersion: '2025-11-25', capabilities: {}, clientInfo: { name: 'build', version: '0' } }],
+    ['tools/list', {}],
+    ['tools/call', { name: 'read', arguments: { path: 'a.txt' } }],
+    ['tools/call', { name: 'list', arguments: {} }],
+  ].map(([method, params], id) => JSON.stringify({ jsonrpc: '2.0', id, method, params }));
+  const env = { ...process.env, SCOPEFS_WRITE_CODE_CACHE: '1', SCOPEFS_STATE_DIR: path.join(scratch, 'state') };
+  execFileSync(process.execPath, [path.join(dist, 'scopefs.cjs'), root], { input: input.join('\n'), env });
+  rmSync(scratch, { recursive: true });
+}
+
+rmSync(dist, { recursive: true, force: true });
+const workers = readdirSync(path.join(project, 'src'), { recursive: true }).filter((file) =>
+  file.endsWith('.worker.ts'),
+);
+const results = await Promise.all([
+  build({
+    ...ownCode,
+    entryPoints: { main: 'src/cli/main.ts' },
+    banner: { js: '(function (require, __dirname) {' },
+    footer: { js: '})' },
+  }),
+  build({ ...ownCode, entryPoints: { scopefs: 'src/cli/launcher.ts' }, banner: { js: '#!/usr/bin/env node' } }),
+  build({
+    ...ownCode,
+    entryPoints: workers.map((file) => ({ in: path.join('src', file), out: path.basename(file, '.ts') })),
+  }),
+]);
+results.push(
+  await build({ ...common, entryPoints: [...usedLibraries].map((name) => ({ in: name, out: `lib/${name}` })) }),
+);
+
+const bundled = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
+writeFileSync(path.join(dist, 'THIRD-PARTY-NOTICES.txt'), licenceNotices(bundled, project));
+chmodSync(path.join(dist, 'scopefs.cjs'), 0o755);
+writeCodeCache();

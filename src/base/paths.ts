@@ -1,0 +1,41 @@
+import path from 'node:path';
+
+export const isWindows = process.platform === 'win32';
+
+/** Whether `child` is `folder` or lies below it. Both are absolute and normal; whole components are compared. */
+export function isWithin(child: string, folder: string): boolean {
+  if (!child.startsWith(folder)) return false;
+  return child.length === folder.length || child[folder.length] === path.sep || folder.endsWith(path.sep);
+}
+
+/** `child`, which is within `folder`, without that prefix. Empty for the folder itself. */
+export function below(child: string, folder: string): string {
+  return child.slice(folder.endsWith(path.sep) ? folder.length : folder.length + 1);
+}
+
+/** `path.join` for parts that are normal already, at a fraction of its cost. */
+export function childOf(folder: string, relative: string): string {
+  if (relative === '') return folder;
+  const native = isWindows ? relative.replaceAll('/', path.sep) : relative;
+  return folder.endsWith(path.sep) ? folder + native : folder + path.sep + native;
+}
+
+/** With `/` between components, as globs, git and URIs have it. */
+export function withSlashes(native: string): string {
+  return isWindows ? native.replaceAll(path.sep, '/') : native;
+}
+
+/** The components of an absolute path. The first is its drive or share, or `/`. */
+export function componentsOf(absolute: string): string[] {
+  const { root } = path.parse(absolute);
+  return [root, ...absolute.slice(root.length).split(path.sep).filter(Boolean)];
+}
+
+export function startsAtHome(typed: string): boolean {
+  return typed === '~' || typed.startsWith('~/') || typed.startsWith(`~${path.sep}`);
+}
+
+/** Makes a path absolute as a shell would. */
+export function resolveTyped(typed: string, from: string, home: string): string {
+  return startsAtHome(typed) ? path.resolve(home, `.${typed.slice(1)}`) : path.resolve(from, typed);
+}

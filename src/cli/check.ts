@@ -1,0 +1,42 @@
+import { isProgram } from '../base/environment.ts';
+import { explain } from '../base/errors.ts';
+import type { Guard } from '../files/guard.ts';
+import { peek } from '../files/real-path.ts';
+import type { Right } from '../policy/rule.ts';
+import { usageError, type CommandLine } from './flags.ts';
+import { print } from './print.ts';
+import { withWorkspace } from './with-workspace.ts';
+
+export function run(line: CommandLine): Promise<number> {
+  if (line.positionals.length === 0) throw usageError('check needs at least one PATH.');
+  return withWorkspace(line.launch(), ({ guard }) => {
+    for (const typed of line.positionals) {
+      const verdicts = (['read', 'write', 'execute'] as const).map(
+        (right) => `  ${right.padEnd(8)} ${verdict(guard, right, typed)}`,
+      );
+      print([guard.absolute(typed), ...verdicts].join('\n'));
+    }
+    return Promise.resolve(0);
+  });
+}
+
+/** Asks the guard itself, so that the answer is the one a tool would get. */
+function verdict(guard: Guard, right: Right, typed: string): string {
+  const absolute = guard.absolute(typed);
+  const stats = peek(absolute);
+  if (right === 'execute' && stats && !stats.isDirectory()) {
+    if (guard.policy.parts.namedExactly.includes(absolute) && isProgram(absolute))
+      return 'yes  it is a granted program';
+    if (stats.isFile()) return 'no   a file runs only if it is executable and "execute" or --exec names it exactly.';
+  }
+  try {
+    const checks = {
+      read: () => guard.readable(typed),
+      write: () => (stats?.isDirectory() ? guard.entry('write', typed) : guard.writable(typed)),
+      execute: () => guard.executable(typed),
+    };
+    return `yes  granted by "${guard.policy.grantOf(right, checks[right]().real)?.text}"`;
+  } catch (error) {
+    return `no   ${explain(error).message.replace(`No ${right} access to ${guard.show(absolute)}: `, '')}`;
+  }
+}

@@ -1,0 +1,71 @@
+import { scopeFlags, type CommandLine, type Flags } from './flags.ts';
+
+export interface Command {
+  usage: string;
+  help: string;
+  /** Whether it takes the scope flags. */
+  scoped: boolean;
+  flags: Flags;
+  /** Each command is loaded only when it runs. It gives the exit status. */
+  load(): Promise<{ run(line: CommandLine): Promise<number> }>;
+}
+
+const yes = { help: 'agree to any confirmation' };
+
+export const serve: Command = {
+  usage: '[DIR...]',
+  help: 'serve DIRs, or the working directory, over stdio',
+  scoped: true,
+  flags: {
+    structured: { help: 'add outputSchema and structuredContent' },
+    'fail-fast': { help: 'after a failed call or child, refuse the rest and exit 1' },
+  },
+  load: () => import('./serve.ts'),
+};
+
+export const commands: Readonly<Record<string, Command>> = {
+  call: {
+    usage: 'call TOOL [JSON]',
+    help: 'make one call; JSON may be - for stdin',
+    scoped: true,
+    flags: { json: { help: 'print the structured result' }, yes },
+    load: () => import('./call.ts'),
+  },
+  check: {
+    usage: 'check PATH...',
+    help: 'show what the client may do there, and which rule decides',
+    scoped: true,
+    flags: {},
+    load: () => import('./check.ts'),
+  },
+  history: {
+    usage: 'history [ID]',
+    help: 'show what the assistants changed; with an ID, its diff',
+    scoped: false,
+    flags: { diff: { help: 'show every diff' }, limit: { value: 'N', help: 'how many to show (default 20)' } },
+    load: () => import('./history.ts'),
+  },
+  undo: {
+    usage: 'undo [ID]',
+    help: 'take back a change; with no ID, list those that can be',
+    scoped: false,
+    flags: { 'dry-run': { help: 'only say what would be restored' }, yes },
+    load: () => import('./undo.ts'),
+  },
+  trust: {
+    usage: 'trust REPO',
+    help: "let that repository's present hooks run",
+    scoped: true,
+    flags: {},
+    load: () => import('./trust.ts'),
+  },
+};
+
+export function flagsOf(command: Command): Flags {
+  return {
+    ...(command.scoped && scopeFlags),
+    ...command.flags,
+    help: { help: 'show this help' },
+    version: { help: 'show the version' },
+  };
+}

@@ -1,0 +1,115 @@
+import { parseArgs, type ParseArgsConfig } from 'node:util';
+import { chooseEnvironment } from '../base/environment.ts';
+import { ScopeError } from '../base/errors.ts';
+import { limits } from '../base/limits.ts';
+import { didYouMean } from '../base/text.ts';
+import { capabilities, type Capability } from '../policy/rule.ts';
+import type { Launch } from '../workspace/launch.ts';
+
+export interface Flag {
+  /** What the help calls its value. A flag without one is a switch. */
+  value?: string;
+  repeatable?: boolean;
+  help: string;
+}
+
+export type Flags = Readonly<Record<string, Flag>>;
+
+/** The flags that say who the client is and what it may do. */
+export const scopeFlags = {
+  permissions: { value: 'FILE', help: 'per-client scopes' },
+  client: { value: 'ID', help: 'which client of that file this is' },
+  root: { value: 'DIR', repeatable: true, help: 'the same as a DIR, for the commands that take none' },
+  'read-only': { help: 'drop write and execute; the git tool stays' },
+  read: { value: 'DIR', repeatable: true, help: 'one more root, read-only' },
+  deny: { value: 'GLOB', repeatable: true, help: 'close the paths that match' },
+  unprotect: { value: 'GLOB', repeatable: true, help: 'lift built-in protection from the paths that match' },
+  exec: { value: 'PROGRAM', repeatable: true, help: 'let a program run, with your full rights' },
+  allow: { value: 'CAPABILITY', repeatable: true, help: capabilities.join(', ') },
+  'max-reply-bytes': { value: 'N', help: `most text in one reply (default ${limits.replyBytes})` },
+  poll: { help: 'find changes by polling, for network and container mounts' },
+} as const satisfies Flags;
+
+/** A command line, checked against the flags of its command. */
+export class CommandLine {
+  readonly positionals: string[] = [];
+  readonly #values = new Map<string, string[]>();
+
+  constructor(args: string[], flags: Flags) {
+    const options: ParseArgsConfig['options'] = Object.fromEntries(
+      Object.entries(flags).map(([name, { value }]) => [name, { type: value ? 'string' : 'boolean' }]),
+    );
+    // Not strict, so that the errors can say more than Node's.
+    for (const token of parseArgs({ args, options, strict: false, tokens: true }).tokens) {
+      if (token.kind === 'positional') this.positionals.push(token.value);
+      if (token.kind !== 'option') continue;
+      const flag = Object.hasOwn(flags, token.name) ? flags[token.name] : undefined;
+      if (!flag)
+        throw usageError(
+          `Unknown flag ${token.rawName}.${didYouMean(
+            token.rawName,
+            Object.keys(flags).map((name) => `--${name}`),
+          )}`,
+        );
+      if (flag.value && (!token.value || (!token.inlineValue && token.value.startsWith('--'))))
+        throw usageError(`${token.rawName} needs a value: ${flag.value}.`);
+      if (!flag.value && token.value !== undefined) throw usageError(`${token.rawName} takes no value.`);
+      if (flag.value && !flag.repeatable && this.has(token.name)) throw usageError(`${token.rawName} is given twice.`);
+      this.#values.set(token.name, [...this.all(token.name), token.value ?? '']);
+    }
+  }
+
+  has(name: string): boolean {
+    return this.#values.has(name);
+  }
+
+  value(name: string): string | undefined {
+    return this.all(name)[0];
+  }
+
+  all(name: string): string[] {
+    return this.#values.get(name) ?? [];
+  }
+
+  integer(name: string, least: number): number | undefined {
+    const text = this.value(name);
+    if (text !== undefined && !(/^\d+$/.test(text) && Number(text) >= least))
+      throw usageError(`--${name} takes a whole number, ${least} or more.`);
+    return text === undefined ? undefined : Number(text);
+  }
+
+  /** The launch that the scope flags describe. */
+  launch(dirs: string[] = []): Launch {
+    const unknown = this.all('allow').find((name) => !capabilities.includes(name as Capability));
+    if (unknown !== undefined) throw usageError(`--allow takes one of ${capabilities.join(', ')}, not "${unknown}".`);
+    return {
+      cwd: process.cwd(),
+      environment: chooseEnvironment(process.env),
+      umask: currentUmask(),
+      dirs: [...dirs, ...this.all('root')],
+      permissions: this.value('permissions'),
+      client: this.value('client'),
+      readOnly: this.has('read-only'),
+      read: this.all('read'),
+      deny: this.all('deny'),
+      unprotect: this.all('unprotect'),
+      exec: this.all('exec'),
+      allow: this.all('allow') as Capability[],
+      structured: this.has('structured'),
+      failFast: this.has('fail-fast'),
+      poll: this.has('poll'),
+      maxReplyBytes: this.integer('max-reply-bytes', limits.smallestReplyBytes),
+    };
+  }
+}
+
+export function usageError(message: string): ScopeError {
+  return new ScopeError('invalid_request', `${message} See scopefs --help.`);
+}
+
+/** The mask can be read only by setting it. */
+function currentUmask(): number {
+  const mask = process.umask(0o077);
+  process.umask(mask);
+  return mask;
+}

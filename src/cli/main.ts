@@ -1,0 +1,44 @@
+import { constants } from 'node:os';
+import { explain } from '../base/errors.ts';
+import { version } from '../base/installation.ts';
+import { warn } from '../base/log.ts';
+import { commands, flagsOf, serve } from './commands.ts';
+import { CommandLine } from './flags.ts';
+import { helpText } from './help.ts';
+import { print } from './print.ts';
+
+async function main(args: string[]): Promise<number> {
+  // Flags may stand before the command, so its name is the first word that is no flag's value.
+  const words = args.filter(
+    (arg, index) => !arg.startsWith('-') && !flagsOf(serve)[args[index - 1]?.slice(2) ?? '']?.value,
+  );
+  const name = words[0] !== undefined && Object.hasOwn(commands, words[0]) ? words[0] : undefined;
+  const command = name === undefined ? serve : commands[name]!;
+  const line = new CommandLine(
+    args.map((arg) => (arg === '-h' ? '--help' : arg)),
+    flagsOf(command),
+  );
+  if (name !== undefined) line.positionals.shift();
+
+  if (!line.has('help') && !line.has('version')) return (await command.load()).run(line);
+  print(line.has('help') ? helpText() : version);
+  return 0;
+}
+
+/** Exits once stdout has taken everything, whatever watcher or worker is still alive. */
+function exit(status: number): void {
+  if (process.stdout.writable) process.stdout.write('', () => process.exit(status));
+  else process.exit(status);
+}
+
+// Exiting, rather than dying, runs the hook that ends child processes.
+for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const)
+  process.on(signal, () => process.exit(128 + constants.signals[signal]));
+// A reader that has gone, such as `head`, is no failure.
+process.stdout.on('error', () => {});
+process.stderr.on('error', () => {});
+
+main(process.argv.slice(2)).then(exit, (error: unknown) => {
+  warn(explain(error).message);
+  exit(2);
+});

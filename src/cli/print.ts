@@ -1,0 +1,7 @@
+import { withoutEscapes } from '../base/text.ts';
+
+/** Prints for a person or a pipe. A terminal gets no control characters; a pipe gets the text as it is. */
+export function print(text: string): void {
+  const ended = text === '' || text.endsWith('\n') ? text : `${text}\n`;
+  process.stdout.write(process.stdout.isTTY ? withoutEscapes(ended) : ended);
+}

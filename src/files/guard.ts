@@ -1,0 +1,170 @@
+import { homedir } from 'node:os';
+import path from 'node:path';
+import { explain, ScopeError, systemCode } from '../base/errors.ts';
+import { childOf } from '../base/paths.ts';
+import { nearestNames } from '../base/text.ts';
+import { gitDirectoryRule } from '../policy/compile.ts';
+import { denial } from '../policy/denial.ts';
+import type { EntryType, Policy, Refusal } from '../policy/policy.ts';
+import type { Right } from '../policy/rule.ts';
+import { isInGitDirectory } from './git-directory.ts';
+import { existingRealPath, peek, realPath } from './real-path.ts';
+import { appearanceOf, mayHaveLookAlike, parsePath, showPath } from './spelling.ts';
+import { leadsToReadable, visibleEntries } from './visible-entries.ts';
+
+declare const rights: unique symbol;
+
+/** A path that the guard has passed. Only this file can make one, and file operations take nothing else. */
+interface Checked<Rights extends string> {
+  /** Absolute, as the caller spelled it. Replies name this one. */
+  readonly path: string;
+  /** With links resolved. The disk is reached by this one, through a verified descriptor. */
+  readonly real: string;
+  readonly [rights]: Record<Rights, true>;
+}
+
+/** Readable, or a folder on the way to something that is. Its entries must still be judged one by one. */
+export type Listable = Checked<'list'>;
+export type Readable = Checked<'list' | 'read'>;
+export type Writable = Checked<'list' | 'read' | 'write'>;
+/** A folder in which git may change the repository. */
+export type Executable = Checked<'list' | 'read' | 'execute'>;
+
+interface Location {
+  path: string;
+  real: string;
+}
+
+/** Turns callers' strings into checked paths. A right is needed on both the spelled and the real path. */
+export class Guard {
+  readonly #home = homedir();
+
+  constructor(readonly policy: Policy) {}
+
+  readable(typed: string): Readable {
+    return this.#check('read', typed, 'file') as Readable;
+  }
+
+  /** A file to write. A link is followed, so it stays a link. */
+  writable(typed: string): Writable {
+    return this.#check('write', typed, 'file') as Writable;
+  }
+
+  /** An entry to move, copy, delete or create. A link at the end is the entry itself, and is not followed. */
+  entry(right: 'read', typed: string): Readable;
+  entry(right: 'write', typed: string, options?: { exactName: boolean }): Writable;
+  entry(right: Right, typed: string, options?: { exactName: boolean }): Readable {
+    return this.#check(right, typed, 'directory', { followLast: false, ...options }) as Writable;
+  }
+
+  executable(typed: string): Executable {
+    return this.#check('execute', typed, 'directory') as Executable;
+  }
+
+  listable(typed: string): Listable {
+    try {
+      return this.readable(typed);
+    } catch (error) {
+      const spelled = this.absolute(typed);
+      if (this.policy.sightOf(spelled) === 'hidden') throw error;
+      const real = realPath(spelled);
+      const sight = this.policy.sightOf(real);
+      const shows =
+        sight === 'open' ? peek(real)?.isDirectory() !== false : sight === 'way' && leadsToReadable(this.policy, real);
+      if (!shows || isInGitDirectory(real)) throw error;
+      return { path: spelled, real } as Listable;
+    }
+  }
+
+  /**
+   * A real path found by a walk that skips git directories, such as the catalog's. It is judged by name alone,
+   * which is enough: opening it fails if a link has taken the place of any part.
+   */
+  nominated(real: string): Readable | undefined {
+    return this.policy.allows('read', real) ? ({ path: real, real } as Readable) : undefined;
+  }
+
+  /** A caller's path made absolute, unchecked. */
+  absolute(typed: string): string {
+    return parsePath(typed, this.policy.roots, this.#home);
+  }
+
+  /** The form in which text names a path. */
+  show(absolute: string): string {
+    return showPath(absolute, this.policy.roots);
+  }
+
+  deny(right: Right, absolute: string, refusal: Refusal): ScopeError {
+    return denial(right, this.show(absolute), refusal, this.policy);
+  }
+
+  /** A failed system call on a checked path, in words for the caller. */
+  explain(error: unknown, target: Listable): ScopeError {
+    return systemCode(error) === 'ENOENT' ? this.notFound(target) : explain(error, this.show(target.path));
+  }
+
+  /** `file_not_found`, with the nearest readable names. */
+  notFound(target: Listable): ScopeError {
+    let missing = target.real;
+    while (missing !== path.dirname(missing) && !peek(path.dirname(missing))) missing = path.dirname(missing);
+    const parent = path.dirname(missing);
+    const root = this.policy.rootOf(parent);
+    const nearest = nearestNames(path.basename(missing), this.#namesIn(parent), 3).map((name) => {
+      const corrected = childOf(parent, name) + target.real.slice(missing.length);
+      return this.show(
+        this.policy.allows('read', corrected) && existingRealPath(corrected) === corrected
+          ? corrected
+          : childOf(parent, name),
+      );
+    });
+    const next = !root
+      ? 'Its root is missing: is the drive plugged in?'
+      : nearest.length > 0
+        ? `Nearest: ${nearest.join(', ')}`
+        : `List ${this.show(parent)} to see what does, or search by filename.`;
+    return new ScopeError('file_not_found', `${this.show(target.path)} does not exist. ${next}`, {
+      path: target.path,
+      nearest,
+    });
+  }
+
+  #check(right: Right, typed: string, type: EntryType, { followLast = true, exactName = false } = {}): Location {
+    const asked = this.absolute(typed);
+    // Judged before the disk is touched, so a denial tells nothing of what exists.
+    this.#require(right, asked, type);
+    const spelled = exactName ? asked : this.#storedSpelling(asked);
+    const real = followLast ? realPath(spelled) : childOf(realPath(path.dirname(spelled)), path.basename(spelled));
+    if (spelled !== asked) this.#require(right, spelled, type);
+
+    const refusal = real === spelled ? undefined : this.policy.refusal(right, real, type);
+    if (refusal) throw denial(right, `the target of the link ${this.show(spelled)}`, refusal, this.policy);
+    const isLink = !followLast && peek(real)?.isSymbolicLink();
+    if (isInGitDirectory(isLink ? path.dirname(real) : real)) throw this.deny(right, spelled, gitDirectoryRule);
+    return { path: spelled, real };
+  }
+
+  #require(right: Right, absolute: string, type: EntryType): void {
+    const refusal = this.policy.refusal(right, absolute, type);
+    if (refusal) throw this.deny(right, absolute, refusal);
+  }
+
+  /** The exact name if it exists, else the one visible name that looks the same, component by component. */
+  #storedSpelling(asked: string): string {
+    if (!mayHaveLookAlike(asked) || !this.policy.rootOf(path.dirname(asked)) || peek(asked)) return asked;
+    const parent = this.#storedSpelling(path.dirname(asked));
+    const name = path.basename(asked);
+    if (!mayHaveLookAlike(name) || peek(childOf(parent, name))) return childOf(parent, name);
+    const appearance = appearanceOf(name);
+    const alike = this.#namesIn(realPath(parent)).filter((stored) => appearanceOf(stored) === appearance);
+    return childOf(parent, alike.length === 1 ? alike[0]! : name);
+  }
+
+  #namesIn(real: string): string[] {
+    try {
+      if (this.policy.sightOf(real) === 'hidden' || isInGitDirectory(real)) return [];
+      return visibleEntries(this.policy, { path: real, real }).map((entry) => entry.name);
+    } catch {
+      return [];
+    }
+  }
+}

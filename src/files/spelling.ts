@@ -1,0 +1,63 @@
+import path from 'node:path';
+import { fileURLToPath, pathToFileURL } from 'node:url';
+import { ScopeError } from '../base/errors.ts';
+import { limits } from '../base/limits.ts';
+import { below, childOf, componentsOf, isWindows, isWithin, resolveTyped } from '../base/paths.ts';
+import { abridge } from '../base/text.ts';
+import { isSpecialOnWindows } from '../policy/names.ts';
+import type { Root } from '../policy/rule.ts';
+
+function badPath(typed: string, fault: string): ScopeError {
+  return new ScopeError('invalid_request', `The path ${JSON.stringify(abridge(typed, 200))} ${fault}.`);
+}
+
+/** A caller's path or `file://` URI as an absolute path that starts with a root's real name, if with any. No disk is read. */
+export function parsePath(typed: string, roots: readonly Root[], home: string): string {
+  const plain = /^file:\//i.test(typed) ? fromUri(typed) : typed;
+  if (plain.length > limits.pathLength)
+    throw badPath(typed, `is longer than ${limits.pathLength} characters. Shorten it`);
+  if (plain.includes('\0') || !plain.isWellFormed()) throw badPath(typed, 'holds a NUL or half a character. Remove it');
+  const absolute = resolveTyped(plain, roots[0]!.path, home);
+  if (isWindows && componentsOf(absolute).slice(1).some(isSpecialOnWindows)) {
+    throw badPath(typed, 'names a device or a stream, or has a name that Windows would change. Use a plain name');
+  }
+  const linked = roots.find((root) => root.spelled !== root.path && isWithin(absolute, root.spelled));
+  return linked ? childOf(linked.path, below(absolute, linked.spelled)) : absolute;
+}
+
+function fromUri(uri: string): string {
+  try {
+    // A file URI has no query or fragment, so these belong to the name.
+    return fileURLToPath(uri.replace(/[#?]/g, encodeURIComponent));
+  } catch {
+    throw badPath(uri, 'is not a local file:// URI. Write file:///absolute/path, with % as %25');
+  }
+}
+
+export function toUri(absolute: string): string {
+  return pathToFileURL(absolute).href;
+}
+
+/** The short form of a path for text. It is one line, and `parsePath` reads it back as the same path. */
+export function showPath(absolute: string, roots: readonly Root[]): string {
+  if (/[\p{Cc}\u2028\u2029]|\s$/u.test(absolute)) return toUri(absolute);
+  const first = roots[0]!.path;
+  if (!isWithin(absolute, first)) return absolute;
+  const relative = below(absolute, first) || '.';
+  return /^(~|file:|\s)/i.test(relative) ? `.${path.sep}${relative}` : relative;
+}
+
+/** Whether a name has a character that people and models retype as another. */
+export function mayHaveLookAlike(name: string): boolean {
+  return /[^!#-&(-~]/.test(name);
+}
+
+/** Equal for names that look the same: composed or not, with any kind of space, quote or dash. */
+export function appearanceOf(name: string): string {
+  return name
+    .normalize('NFC')
+    .replace(/\p{Zs}/gu, ' ')
+    .replace(/[‘’ʼ]/g, "'")
+    .replace(/[“”]/g, '"')
+    .replace(/\p{Pd}/gu, '-');
+}

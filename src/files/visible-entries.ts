@@ -1,0 +1,34 @@
+import type { Dirent } from 'node:fs';
+import { childOf } from '../base/paths.ts';
+import type { Policy } from '../policy/policy.ts';
+import { Folder } from './descriptor.ts';
+import { isGitDirectory } from './git-directory.ts';
+
+/** The entries of a folder that the client may know of, under the folder's spelled and its real path. */
+export function visibleEntries(policy: Policy, folder: { path: string; real: string }): Dirent[] {
+  return Folder.with(folder.real, (open) => open.entries()).filter(
+    (entry) =>
+      isVisible(policy, folder.real, entry) && (folder.path === folder.real || mayShow(policy, folder.path, entry)),
+  );
+}
+
+/** Whether a folder that is not readable itself holds something that is. */
+export function leadsToReadable(policy: Policy, real: string): boolean {
+  try {
+    return Folder.with(real, (open) => open.entries()).some((entry) => isVisible(policy, real, entry));
+  } catch {
+    return false;
+  }
+}
+
+function mayShow(policy: Policy, parent: string, entry: Dirent): boolean {
+  const absolute = childOf(parent, entry.name);
+  return entry.isDirectory() ? policy.sightOf(absolute) !== 'hidden' : policy.allows('read', absolute);
+}
+
+function isVisible(policy: Policy, parent: string, entry: Dirent): boolean {
+  if (!mayShow(policy, parent, entry)) return false;
+  if (!entry.isDirectory()) return true;
+  const real = childOf(parent, entry.name);
+  return !isGitDirectory(real) && (policy.sightOf(real) === 'open' || leadsToReadable(policy, real));
+}

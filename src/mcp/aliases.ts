@@ -1,0 +1,60 @@
+import { ScopeError } from '../base/errors.ts';
+
+type Arguments = Record<string, unknown>;
+
+/** Names that models bring from other tools, and what they may mean here. The first that the tool has is taken. */
+const aliases = new Map<string, readonly string[]>(
+  Object.entries({
+    file_path: ['path'],
+    filePath: ['path'],
+    file: ['path'],
+    directory: ['path', 'cwd'],
+    scope: ['path'],
+    path: ['cwd'],
+    repo_path: ['cwd'],
+    old_string: ['old_text'],
+    oldText: ['old_text'],
+    old_str: ['old_text'],
+    new_string: ['new_text'],
+    newText: ['new_text'],
+    new_str: ['new_text'],
+    replaceAll: ['replace_all'],
+    dryRun: ['dry_run'],
+    pattern: ['query', 'glob'],
+    include: ['glob'],
+    max_results: ['limit'],
+    head_limit: ['limit'],
+    head: ['limit'],
+    next_cursor: ['cursor'],
+    from: ['source'],
+    to: ['destination'],
+    timeout: ['timeout_ms'],
+  }),
+);
+
+export function aliasOf(name: string, known: object): string | undefined {
+  return aliases.get(name)?.find((meaning) => Object.hasOwn(known, meaning));
+}
+
+/** Rewrites the habits that are more than a name: `tail`, and a single edit given flat. */
+export function reshape(tool: string, args: Arguments): Arguments {
+  if (tool === 'read' && args.tail != null && args.tail !== '') {
+    const { tail, ...rest } = args;
+    if (rest.offset != null || !(Number(tail) > 0))
+      throw new ScopeError(
+        'invalid_request',
+        '`tail` is a number of lines, and cannot go with `offset`. Use a negative `offset`.',
+      );
+    return { ...rest, offset: -Number(tail) };
+  }
+  if (tool === 'edit' && args.edits == null && args.patch == null) {
+    const isShared = ([name]: [string, unknown]): boolean =>
+      ['path', 'dry_run', 'edits', 'patch'].includes(
+        aliases.get(name)?.[0] === 'cwd' ? name : (aliases.get(name)?.[0] ?? name),
+      );
+    const edit = Object.entries(args).filter((entry) => !isShared(entry));
+    if (edit.length > 0)
+      return { ...Object.fromEntries(Object.entries(args).filter(isShared)), edits: [Object.fromEntries(edit)] };
+  }
+  return args;
+}

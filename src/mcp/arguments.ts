@@ -1,0 +1,65 @@
+import type * as z from 'zod';
+import { ScopeError } from '../base/errors.ts';
+import { abridge, didYouMean } from '../base/text.ts';
+import type { Tool } from '../tools/tool.ts';
+import { aliasOf, reshape } from './aliases.ts';
+import { publish, type PublishedSchema } from './published-schema.ts';
+
+export type Arguments = Record<string, unknown>;
+
+/** A model's arguments under their own names and types. Nothing is ignored but an empty optional value. */
+export function normalizeArguments(tool: Tool, raw: Arguments): Arguments {
+  const args = normalizeObject(reshape(tool.name, raw), publish(tool.input), tool.name);
+  if (tool.name.endsWith('git') && Array.isArray(args.args) && args.args[0] === 'git') args.args = args.args.slice(1);
+  return args;
+}
+
+export function validateArguments(tool: Tool, args: Arguments): Arguments {
+  const parsed = tool.input.safeParse(args, { reportInput: true });
+  if (parsed.success) return parsed.data;
+  const faults = parsed.error.issues.slice(0, 5).map(describeIssue);
+  throw new ScopeError('invalid_request', `${faults.join('; ')}. Correct the arguments and call ${tool.name} again.`);
+}
+
+function describeIssue(issue: z.core.$ZodIssue): string {
+  const name = issue.path.map((key) => (typeof key === 'number' ? `[${key}]` : `.${String(key)}`)).join('');
+  return `\`${name.slice(1)}\`${issue.input === undefined ? ' is required' : `: ${issue.message}`}`;
+}
+
+function normalizeObject(raw: Arguments, schema: PublishedSchema, owner: string): Arguments {
+  const known = schema.properties ?? {};
+  const args: Arguments = {};
+  for (const [given, value] of Object.entries(raw)) {
+    const name = Object.hasOwn(known, given) ? given : aliasOf(given, known);
+    if (name === undefined) {
+      const names = Object.keys(known);
+      throw new ScopeError(
+        'invalid_request',
+        `${owner} has no argument "${abridge(given, 80)}".${didYouMean(given, names)} It takes: ${names.join(', ')}.`,
+      );
+    }
+    if (value === null || (value === '' && !schema.required?.includes(name))) continue;
+    if (name in args) throw new ScopeError('invalid_request', `\`${name}\` is given twice, under two names. Keep one.`);
+    args[name] = normalizeValue(value, known[name]!, name);
+  }
+  return args;
+}
+
+/** Only what is not declared a string is converted, so content never is. */
+function normalizeValue(raw: unknown, schema: PublishedSchema, name: string): unknown {
+  if (schema.type === 'string') return raw;
+  const value = typeof raw === 'string' ? readAs(raw, schema) : raw;
+  if (Array.isArray(value))
+    return schema.items ? value.map((item) => normalizeValue(item, schema.items!, `An item of ${name}`)) : value;
+  const isObject = typeof value === 'object' && value !== null;
+  return isObject && schema.properties ? normalizeObject(value as Arguments, schema, name) : value;
+}
+
+function readAs(text: string, { type }: PublishedSchema): unknown {
+  try {
+    return JSON.parse(type === 'boolean' ? text.toLowerCase() : text);
+  } catch {
+    // Validation names the type that was expected.
+    return text;
+  }
+}

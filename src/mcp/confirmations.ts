@@ -1,0 +1,75 @@
+import {
+  createRequestStateCodec,
+  inputRequired,
+  type InputRequiredResult,
+  type ServerContext,
+} from '@modelcontextprotocol/server';
+import { nodeCrypto, sha256 } from '../base/digest.ts';
+import { ScopeError } from '../base/errors.ts';
+import { Handles } from '../base/handles.ts';
+import { lazy } from '../base/lazy.ts';
+import { limits, SECOND } from '../base/limits.ts';
+import { withoutEscapes } from '../base/text.ts';
+
+/** A call, exactly, and whose it is. */
+export interface Subject {
+  identity: string;
+  name: string;
+  args: Record<string, unknown>;
+}
+
+/** The questions that the user has agreed to so far in one call, and whether the last one went unanswered. */
+export interface Answers {
+  agreed: string[];
+  cancelled: boolean;
+}
+
+const responseKey = 'confirm';
+
+/** The signature shows that state is ours and fresh. Spending its handle stops a replay, which a signature allows. */
+const codec = lazy(() =>
+  createRequestStateCodec<string>({ key: nodeCrypto().randomBytes(32), ttlSeconds: limits.confirmationMs / SECOND }),
+);
+const asked = new Handles<{ subject: string; questions: string[] }>();
+
+function digestOf(subject: Subject): string {
+  const sortKeys = (_: string, value: unknown): unknown =>
+    value && typeof value === 'object' && !Array.isArray(value)
+      ? Object.fromEntries(Object.entries(value).toSorted(([a], [b]) => (a < b ? -1 : 1)))
+      : value;
+  return sha256(JSON.stringify(subject, sortKeys));
+}
+
+/** Asks the user. For a host of the `initialize` era the SDK turns this into an elicitation, and calls again. */
+export async function ask(subject: Subject, agreed: readonly string[], question: string): Promise<InputRequiredResult> {
+  const handle = asked.issue({ subject: digestOf(subject), questions: [...agreed, question] });
+  return inputRequired({
+    inputRequests: {
+      [responseKey]: inputRequired.elicit({
+        message: withoutEscapes(question),
+        requestedSchema: { type: 'object', properties: {} },
+      }),
+    },
+    requestState: await codec().mint(handle),
+  });
+}
+
+/** Reads the answer that a retried call carries. An answer that comes without our state counts for nothing. */
+export async function readAnswers(subject: Subject, state: string, context: ServerContext): Promise<Answers> {
+  const handle = await codec()
+    .verify(state, context)
+    .catch(() => undefined);
+  const pending = handle === undefined ? undefined : asked.take(handle);
+  if (pending?.subject !== digestOf(subject)) {
+    throw new ScopeError(
+      'invalid_request',
+      'This confirmation has expired, was used already, or belongs to another call. Make the call again without it.',
+    );
+  }
+  const { action } = (context.mcpReq.inputResponses?.[responseKey] ?? {}) as { action?: string };
+  if (action === 'decline')
+    throw new ScopeError('permission_denied', 'The user declined, so nothing was changed. Ask them how to go on.');
+  return action === 'accept'
+    ? { agreed: pending.questions, cancelled: false }
+    : { agreed: pending.questions.slice(0, -1), cancelled: true };
+}

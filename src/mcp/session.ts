@@ -1,0 +1,23 @@
+import { setMaxListeners } from 'node:events';
+import type { Workspace } from '../workspace/workspace.ts';
+import { Order } from './order.ts';
+
+/** One connection of a client. It outlives the SDK's server objects, of which a connection may have several. */
+export class Session {
+  readonly order = new Order();
+  readonly #ending = new AbortController();
+
+  constructor(readonly workspace: Workspace) {
+    setMaxListeners(0, this.#ending.signal);
+  }
+
+  /** Aborts at the end of input. */
+  get ending(): AbortSignal {
+    return this.#ending.signal;
+  }
+
+  /** Ends waits and subscriptions. Accepted calls go on. */
+  endInput(): void {
+    this.#ending.abort();
+  }
+}

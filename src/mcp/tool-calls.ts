@@ -1,0 +1,72 @@
+import {
+  CLIENT_CAPABILITIES_META_KEY,
+  type CallToolRequest,
+  type CallToolResult,
+  type ClientCapabilities,
+  type InputRequiredResult,
+  type Server,
+  type ServerContext,
+} from '@modelcontextprotocol/server';
+import { explain } from '../base/errors.ts';
+import { ask, readAnswers, type Answers } from './confirmations.ts';
+import { dispatch, findTool } from './dispatcher.ts';
+import { listTools } from './listing.ts';
+import { protocolError } from './protocol-error.ts';
+import { failureReply } from './reply.ts';
+import type { Session } from './session.ts';
+
+export function registerTools(server: Server, session: Session): void {
+  server.setRequestHandler('tools/list', () => ({ tools: listTools(session.workspace.access) }));
+  server.setRequestHandler('tools/call', (request, context) =>
+    callTool(server, session, request, context).catch((error) => Promise.reject(protocolError(error))),
+  );
+}
+
+async function callTool(
+  server: Server,
+  session: Session,
+  { params }: CallToolRequest,
+  context: ServerContext,
+): Promise<CallToolResult | InputRequiredResult> {
+  const { name, arguments: args = {} } = params;
+  const tool = findTool(name);
+  const { identity, maxReplyBytes } = session.workspace.access;
+  const subject = { identity, name, args };
+
+  let answers: Answers = { agreed: [], cancelled: false };
+  const state = context.mcpReq.requestState<string>();
+  try {
+    if (state !== undefined) answers = await readAnswers(subject, state, context);
+  } catch (error) {
+    return failureReply(explain(error), maxReplyBytes);
+  }
+
+  const { reply, question } = await dispatch(session, tool, {
+    args,
+    signal: context.mcpReq.signal,
+    confirmed: (each) => answers.agreed.includes(each),
+    progress: progressSender(context),
+  });
+  return question !== undefined && !answers.cancelled && canAskUser(server, context)
+    ? ask(subject, answers.agreed, question)
+    : reply;
+}
+
+function canAskUser(server: Server, context: ServerContext): boolean {
+  const envelope = context.mcpReq.envelope as Record<string, ClientCapabilities | undefined> | undefined;
+  const elicitation = (envelope?.[CLIENT_CAPABILITIES_META_KEY] ?? server.getClientCapabilities())?.elicitation;
+  // An empty capability means forms.
+  return elicitation !== undefined && (elicitation.form !== undefined || elicitation.url === undefined);
+}
+
+function progressSender({ mcpReq }: ServerContext): (message: string) => void {
+  const progressToken = mcpReq._meta?.progressToken;
+  let progress = 0;
+  return (message) => {
+    if (progressToken === undefined) return;
+    // Progress that cannot be sent is no reason to fail the call.
+    mcpReq
+      .notify({ method: 'notifications/progress', params: { progressToken, progress: ++progress, message } })
+      .catch(() => {});
+  };
+}

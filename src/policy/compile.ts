@@ -1,0 +1,129 @@
+import path from 'node:path';
+import { ScopeError } from '../base/errors.ts';
+import { componentsOf, isWithin } from '../base/paths.ts';
+import { Matcher } from './matcher.ts';
+import { foldForDenial, foldForGrant } from './names.ts';
+import {
+  couldMatchInRoots,
+  faultOf,
+  placeAnywhere,
+  placeGrant,
+  segmentsOf,
+  toSegment,
+  type Anchors,
+  type Placed,
+} from './pattern.ts';
+import { Policy } from './policy.ts';
+import { protection, stagedPrefix } from './protection.ts';
+import { anyDepth, type Capability, type Right, type Root, type Rule } from './rule.ts';
+
+export interface WrittenPattern {
+  kind: Right | 'deny' | 'unprotect';
+  text: string;
+  /** Where it stands, for an error: a flag, or a file and line. */
+  origin: string;
+}
+
+/** A rule on one exact path and all below it. */
+export interface PathRule extends Rule {
+  path: string;
+}
+
+export interface PolicySource {
+  /** The roots that are served. `anchors.roots` may be wider, when DIRs narrow a file's roots. */
+  roots: readonly Root[];
+  anchors: Anchors & { isProgram(absolute: string): boolean };
+  patterns: readonly WrittenPattern[];
+  pathRules: readonly PathRule[];
+  programs: readonly string[];
+  capabilities: readonly Capability[];
+  readOnly: boolean;
+  fromFile: boolean;
+}
+
+export const gitDirectoryRule: Rule = { kind: 'closed', text: 'a git directory' };
+
+export function compilePolicy(source: PolicySource): Policy {
+  const { anchors, readOnly } = source;
+  const grants = new Matcher(anchors.roots, foldForGrant);
+  const denials = new Matcher(anchors.roots, foldForDenial);
+  const granted: Record<Right, string[]> = { read: [], write: [], execute: [] };
+  const namedExactly = [...source.programs];
+
+  for (const pattern of source.patterns) {
+    const { kind, text } = pattern;
+    const places = placePattern(pattern, anchors);
+    if (kind === 'deny' || kind === 'unprotect') {
+      // A deny that names a link also covers what the link leads to.
+      const targets = kind === 'deny' ? places.map(({ base, rest }) => ({ base: anchors.realPath(base), rest })) : [];
+      for (const placed of [...places, ...targets]) denials.add(segmentsOf(placed), { kind, text });
+      continue;
+    }
+    granted[kind].push(text);
+    for (const placed of places) {
+      const segments = segmentsOf(placed);
+      grants.add(segments, { kind, text });
+      if (kind !== 'execute' && text.endsWith('/*'))
+        grants.add(segments.slice(0, -1), { kind: `${kind}-inside`, text });
+      if (kind === 'execute' && placed.rest.length === 0) namedExactly.push(placed.base);
+    }
+  }
+
+  for (const { path: absolute, ...rule } of source.pathRules) {
+    const isGrant = rule.kind === 'read' || rule.kind === 'write' || rule.kind === 'execute';
+    (isGrant ? grants : denials).add(componentsOf(absolute), rule);
+    if (isGrant) granted[rule.kind as Right].push(rule.text);
+  }
+  for (const program of namedExactly.filter((each) => anchors.isProgram(each))) {
+    denials.add(componentsOf(anchors.realPath(program)), { kind: 'frozen', text: 'a granted program' });
+  }
+  addBuiltInRules(denials);
+  if (readOnly) denials.add([anyDepth], { kind: 'read-only', text: '--read-only' });
+
+  return new Policy({
+    roots: source.roots,
+    grants,
+    denials,
+    namedExactly: readOnly ? [] : namedExactly,
+    capabilities: new Set(readOnly ? [] : source.capabilities),
+    granted: readOnly ? { ...granted, write: [], execute: [] } : granted,
+    readOnly,
+    fromFile: source.fromFile,
+  });
+}
+
+function addBuiltInRules(denials: Matcher): void {
+  const addAnywhere = (pattern: string, rule: Rule): void =>
+    denials.add([anyDepth, ...pattern.split('/').map(toSegment)], rule);
+  for (const kind of ['unreadable', 'unwritable'] as const) {
+    for (const pattern of protection[kind]) addAnywhere(pattern, { kind, text: pattern.replace(/!\(.*\)/, '*') });
+  }
+  addAnywhere('.git', gitDirectoryRule);
+  // The short name of `.git` on NTFS.
+  addAnywhere('git~1', gitDirectoryRule);
+  addAnywhere(`${stagedPrefix}*`, { kind: 'closed', text: 'a change in progress' });
+}
+
+/** Throws for a pattern that cannot do what it seems to: a deny that matches nothing is a leak. */
+export function placePattern({ kind, text, origin }: WrittenPattern, anchors: PolicySource['anchors']): Placed[] {
+  const refuse = (fault: string): ScopeError =>
+    new ScopeError('invalid_request', `${origin}: the ${kind} pattern ${JSON.stringify(text)} ${fault}.`);
+  const fault = faultOf(text);
+  if (fault) throw refuse(fault);
+  const places = (kind === 'deny' || kind === 'unprotect' ? placeAnywhere : placeGrant)(text, anchors);
+  const namesProgram =
+    kind === 'execute' && places.some(({ base, rest }) => rest.length === 0 && anchors.isProgram(base));
+  if (namesProgram || couldMatchInRoots(places, anchors.roots)) return places;
+
+  const roots = anchors.roots.map((root) => root.path).join(', ');
+  const meantRelative =
+    path.isAbsolute(text) &&
+    !anchors.roots.some((root) => isWithin(root.path, path.join(...componentsOf(text).slice(0, 2))));
+  const fix =
+    meantRelative || text.startsWith('~/')
+      ? `If it is relative to a root, write "${text.replace(/^~?\/+/, '')}"`
+      : 'Correct it, or add its folder to the roots';
+  throw refuse(
+    `can match nothing in the roots (${roots})${kind === 'execute' ? ', and names no program' : ''}. ${fix}`,
+  );
+}

@@ -1,0 +1,126 @@
+import path from 'node:path';
+import picomatch from 'picomatch';
+import type { Root, Rule, RuleKind, Segment } from './rule.ts';
+
+/** The first rule of each kind that matches a path or a folder above it. */
+export type Covering = Readonly<Partial<Record<RuleKind, Rule>>>;
+
+/** Where the patterns stand at one path. */
+export interface Match {
+  readonly covering: Covering;
+  /** The patterns that may still match further down. */
+  readonly open: readonly Node[];
+}
+
+/** Without `dot` a `*` skips hidden names, and without `s` it stops at a newline in a name. */
+export const globOptions = { dot: true, flags: 's', nonegate: true, windows: false } as const;
+
+const foldersKept = 20_000;
+
+class Node {
+  readonly names = new Map<string, Node>();
+  readonly globs = new Map<string, { matches: (name: string) => boolean; next: Node }>();
+  readonly rules: Rule[] = [];
+  /** The kinds of the rules that end further down. */
+  readonly kindsBelow = new Set<RuleKind>();
+  anyDepth: Node | undefined;
+
+  constructor(readonly repeats = false) {}
+}
+
+/**
+ * Many patterns as one tree of names, walked a component at a time. So a root never becomes part of a glob,
+ * hundreds of rules cost little more than one, and a folder's state serves all its files.
+ */
+export class Matcher {
+  readonly #top = new Node();
+  readonly #folders = new Map<string, Match>();
+
+  constructor(
+    private readonly roots: readonly Root[],
+    /** Gives the form in which names are compared. */
+    private readonly fold: (name: string) => string,
+  ) {}
+
+  add(segments: readonly Segment[], rule: Rule): void {
+    let node = this.#top;
+    for (const segment of segments) {
+      node.kindsBelow.add(rule.kind);
+      node = this.#child(node, segment);
+    }
+    node.rules.push(rule);
+  }
+
+  match(absolute: string): Match {
+    const match = this.#matchAsSpelled(absolute);
+    // A root that is a link answers to patterns for either of its names.
+    const root = this.roots.find((each) => each.path === absolute && each.spelled !== absolute);
+    if (!root) return match;
+    const other = this.#walk(root.spelled);
+    return { covering: { ...other.covering, ...match.covering }, open: [...match.open, ...other.open] };
+  }
+
+  #child(node: Node, segment: Segment): Node {
+    if (typeof segment === 'string') {
+      const name = this.fold(segment);
+      if (!node.names.has(name)) node.names.set(name, new Node());
+      return node.names.get(name)!;
+    }
+    if ('anyDepth' in segment) return (node.anyDepth ??= new Node(true));
+    const glob = this.fold(segment.glob);
+    if (!node.globs.has(glob)) node.globs.set(glob, { matches: nameTest(glob), next: new Node() });
+    return node.globs.get(glob)!.next;
+  }
+
+  #matchAsSpelled(absolute: string): Match {
+    const parent = path.dirname(absolute);
+    if (parent === absolute) return this.#walk(absolute);
+    let above = this.#folders.get(parent);
+    if (!above) {
+      above = this.match(parent);
+      if (this.#folders.size >= foldersKept) this.#folders.clear();
+      this.#folders.set(parent, above);
+    }
+    return this.#step(above, path.basename(absolute));
+  }
+
+  #walk(absolute: string): Match {
+    const parent = path.dirname(absolute);
+    if (parent !== absolute) return this.#step(this.#walk(parent), path.basename(absolute));
+    return this.#step(
+      { covering: {}, open: this.#top.anyDepth ? [this.#top, this.#top.anyDepth] : [this.#top] },
+      absolute,
+    );
+  }
+
+  #step(above: Match, rawName: string): Match {
+    if (above.open.length === 0) return above;
+    const name = this.fold(rawName);
+    const open: Node[] = [];
+    let covering = above.covering;
+    const reach = (node: Node | undefined): void => {
+      if (!node || open.includes(node)) return;
+      open.push(node);
+      for (const rule of node.rules) if (!covering[rule.kind]) covering = { ...covering, [rule.kind]: rule };
+      reach(node.anyDepth);
+    };
+    for (const node of above.open) {
+      if (node.repeats) reach(node);
+      reach(node.names.get(name));
+      for (const { matches, next } of node.globs.values()) if (matches(name)) reach(next);
+    }
+    return { covering, open };
+  }
+}
+
+/** A glob also matches its own text, since `[id]` and `(group)` are common names of folders. */
+function nameTest(glob: string): (name: string) => boolean {
+  // Most globs are `*.ext` or `name.*`; their fixed ends rule out nearly every name before a regex is even built.
+  const start = /^[\w.-]*/.exec(glob)![0];
+  const end = /(?<=\*)[\w.-]*$/.exec(glob)?.[0] ?? '';
+  let regex: RegExp | undefined;
+  return (name) =>
+    name.startsWith(start) &&
+    name.endsWith(end) &&
+    (name === glob || (regex ??= picomatch.makeRe(glob, globOptions)).test(name));
+}

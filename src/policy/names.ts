@@ -1,0 +1,30 @@
+import { isWindows } from '../base/paths.ts';
+
+const ascii = /^[ -~]*$/;
+/** HFS+ leaves these out when it compares names. */
+const ignorable = /[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]/g;
+
+/** The form in which denials compare names: any spelling that some file system takes for the same name. */
+export function foldForDenial(name: string, windows = isWindows): string {
+  const opened = windows ? name.replace(/(?<=[^. ])[. ]+$/, '') : name;
+  if (ascii.test(opened)) return opened.toLowerCase();
+  // Lowering a sigma depends on its place in the word, which differs between a glob and a name.
+  return opened
+    .replace(ignorable, '')
+    .normalize('NFD')
+    .toUpperCase()
+    .toLowerCase()
+    .replaceAll('ς', 'σ')
+    .normalize('NFC');
+}
+
+/** The form in which grants compare names. */
+export function foldForGrant(name: string): string {
+  const composed = ascii.test(name) ? name : name.normalize('NFC');
+  return isWindows ? composed.toLowerCase() : composed;
+}
+
+/** Whether Windows would take this name for a device or a stream, or quietly open another name. */
+export function isSpecialOnWindows(name: string): boolean {
+  return /[:<>"|?*]|[. ]$|^(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[\d¹²³]) *(\.|$)/i.test(name);
+}

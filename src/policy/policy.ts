@@ -1,0 +1,131 @@
+import { isWithin } from '../base/paths.ts';
+import type { Matcher } from './matcher.ts';
+import { foldForDenial } from './names.ts';
+import type { Capability, Right, Root, Rule, RuleKind } from './rule.ts';
+
+/** What is at a path, or is to be put there. */
+export type EntryType = 'file' | 'directory' | 'symlink';
+
+/** Why a right is missing: a rule that takes it, no grant that gives it, or a path in no root. */
+export type Refusal = Rule | { kind: 'ungranted'; right: Right } | { kind: 'outside' };
+
+/** Whether only built-in protection stands in the way, which a confirmation can sometimes lift. */
+export function isProtection(refusal: Refusal): boolean {
+  return refusal.kind === 'unreadable' || refusal.kind === 'unwritable';
+}
+
+export interface PolicyParts {
+  roots: readonly Root[];
+  grants: Matcher;
+  denials: Matcher;
+  /** The paths that `execute` names exactly. Those that are files are the programs that may run. */
+  namedExactly: readonly string[];
+  capabilities: ReadonlySet<Capability>;
+  /** The patterns of each right, as written. */
+  granted: Readonly<Record<Right, readonly string[]>>;
+  /** Whether `--read-only` is set. */
+  readOnly: boolean;
+  /** Whether a permissions file gave the rules. Denials name the grant or the flag accordingly. */
+  fromFile: boolean;
+}
+
+const linkCouldRedirect: readonly RuleKind[] = ['unreadable', 'unwritable', 'closed', 'frozen'];
+
+/** One client's rights. It is immutable, and judges absolute, normal paths by name alone. */
+export class Policy {
+  readonly roots: readonly Root[];
+  readonly #namedExactly: readonly string[];
+
+  constructor(readonly parts: PolicyParts) {
+    this.roots = parts.roots;
+    this.#namedExactly = parts.namedExactly.map((each) => foldForDenial(each));
+  }
+
+  /** The outermost root that holds the path. */
+  rootOf(absolute: string): Root | undefined {
+    let found: Root | undefined;
+    for (const root of this.roots)
+      if (isWithin(absolute, root.path) && !(found && isWithin(root.path, found.path))) found = root;
+    return found;
+  }
+
+  allows(right: Right, absolute: string, type: EntryType = 'file'): boolean {
+    return this.refusal(right, absolute, type) === undefined;
+  }
+
+  /** Built-in protection is named last, so when it is the answer, nothing else stands in the way. */
+  refusal(right: Right, absolute: string, type: EntryType = 'file'): Refusal | undefined {
+    if (!this.rootOf(absolute)) return { kind: 'outside' };
+    const { covering: taken, open } = this.parts.denials.match(absolute);
+    const given = this.parts.grants.match(absolute).covering;
+    const firm = taken.closed ?? taken.deny;
+    if (firm) return firm;
+    if (!given.read) return { kind: 'ungranted', right: 'read' };
+    if (right !== 'read') {
+      if (taken['read-only']) return taken['read-only'];
+      if (!given[right]) return { kind: 'ungranted', right };
+    }
+    if (right === 'write') {
+      if (taken.frozen) return taken.frozen;
+      if (type !== 'directory' && this.#leadsToProgram(absolute))
+        return { kind: 'frozen', text: 'a path named in `execute`' };
+      // A link at `.claude` would make `.claude/settings.json` a name for some unprotected file.
+      const redirected =
+        type === 'symlink' &&
+        linkCouldRedirect.filter((kind) => open.some((node) => !node.repeats && node.kindsBelow.has(kind)));
+      if (redirected && redirected.length > 0) {
+        if (redirected.includes('closed') || redirected.includes('frozen'))
+          return { kind: 'frozen', text: "a link on the way to scopefs's own files" };
+        if (!taken.unprotect) return { kind: 'unwritable', text: 'a link on the way to protected files' };
+      }
+    }
+    if (taken.unprotect) return undefined;
+    return taken.unreadable ?? (right === 'write' ? taken.unwritable : undefined);
+  }
+
+  /** The grant that gives a right, for showing to the user. */
+  grantOf(right: Right, absolute: string): Rule | undefined {
+    return this.parts.grants.match(absolute).covering[right];
+  }
+
+  /**
+   * How much of a folder shows. `open`: the folder is named freely (its entries are still judged one by one).
+   * `way`: a grant may match below it, and it shows only if something readable is really there.
+   */
+  sightOf(folder: string): 'open' | 'way' | 'hidden' {
+    const refusal = this.refusal('read', folder, 'directory');
+    if (!refusal) return 'open';
+    if (refusal.kind !== 'ungranted' && refusal.kind !== 'unreadable') return 'hidden';
+    if (refusal.kind === 'unreadable') {
+      const liftedBelow = this.parts.denials
+        .match(folder)
+        .open.some((node) => !node.repeats && node.kindsBelow.has('unprotect'));
+      return liftedBelow ? 'way' : 'hidden';
+    }
+    const { covering, open } = this.parts.grants.match(folder);
+    if (covering['read-inside'] || this.roots.some((root) => root.path === folder)) return 'open';
+    return open.some((node) => node.kindsBelow.has('read')) ? 'way' : 'hidden';
+  }
+
+  /** A grant of `drafts/*` lets `drafts` itself be created, though not moved or deleted. */
+  mayCreateFolder(folder: string): boolean {
+    const refusal = this.refusal('write', folder, 'directory');
+    if (refusal?.kind !== 'ungranted') return refusal === undefined;
+    return this.parts.grants.match(folder).covering['write-inside'] !== undefined;
+  }
+
+  /** Whether the client has this right anywhere. */
+  grants(right: Right): boolean {
+    return this.parts.granted[right].length > 0;
+  }
+
+  has(capability: Capability): boolean {
+    return this.parts.capabilities.has(capability);
+  }
+
+  #leadsToProgram(absolute: string): boolean {
+    if (this.#namedExactly.length === 0) return false;
+    const folded = foldForDenial(absolute);
+    return this.#namedExactly.some((named) => isWithin(named, folded));
+  }
+}

@@ -1,0 +1,37 @@
+export type Right = 'read' | 'write' | 'execute';
+
+export const capabilities = ['git-hooks', 'git-network', 'git-force'] as const;
+export type Capability = (typeof capabilities)[number];
+
+export type RuleKind =
+  | Right
+  /** The folder of a grant that ends in `/*`: it may be listed, or created, though it is not granted itself. */
+  | 'read-inside'
+  | 'write-inside'
+  | 'deny'
+  /** Built-in protection, and what lifts it. */
+  | 'unreadable'
+  | 'unwritable'
+  | 'unprotect'
+  /** Never lifted: `closed` takes every right, `frozen` takes write, `read-only` write and execute. */
+  | 'closed'
+  | 'frozen'
+  | 'read-only';
+
+export interface Rule {
+  kind: RuleKind;
+  /** The pattern as written, or what a built-in rule stands for. */
+  text: string;
+}
+
+/** One name of a pattern: itself, a glob, or any number of folders. */
+export type Segment = string | { glob: string } | { anyDepth: true };
+
+export const anyDepth: Segment = { anyDepth: true };
+
+export interface Root {
+  /** With every link resolved. All paths inside scopefs start with this form. */
+  path: string;
+  /** As the user named it. */
+  spelled: string;
+}

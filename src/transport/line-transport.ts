@@ -1,0 +1,181 @@
+import {
+  INVALID_REQUEST,
+  type JSONRPCErrorResponse,
+  type JSONRPCMessage,
+  type JSONRPCRequest,
+  type RequestId,
+  type Transport,
+} from '@modelcontextprotocol/server';
+import type { Readable, Writable } from 'node:stream';
+import { limits, MiB } from '../base/limits.ts';
+import { exitStatusOf } from '../mcp/reply.ts';
+import { LineSplitter, type OversizedLine } from './line-splitter.ts';
+import { errorResponse, parseLine } from './parse-line.ts';
+
+export interface LineTransportOptions {
+  /** Serve one request at a time, and refuse the rest after a failure. */
+  failFast: boolean;
+  /** Sees each message just before the SDK does. */
+  onInbound?(message: JSONRPCMessage): void;
+  /** No more input will come. */
+  onInputEnd(): void;
+  /** Every request has been answered after the end of input, or the reader is gone. */
+  onFinished(): void;
+}
+
+/** Reading goes this far ahead of serving, so that a cancellation or an answer can pass the requests that wait. */
+const readAheadBytes = MiB;
+
+/** JSON-RPC, one message a line, over any pair of streams. Unlike the SDK's own it answers every line, to the last. */
+export class LineTransport implements Transport {
+  onmessage?: (message: JSONRPCMessage) => void;
+  onclose?: () => void;
+  onerror?: (error: Error) => void;
+  /** Whether any request has failed, under `failFast`. */
+  failed = false;
+
+  readonly #waiting: { message: JSONRPCRequest | JSONRPCErrorResponse; bytes: number }[] = [];
+  #waitingBytes = 0;
+  /** A list, since a script may use one id for every line. */
+  readonly #serving: RequestId[] = [];
+  /** Our questions to the client that it has not answered. */
+  readonly #asked = new Set<RequestId>();
+  #advanceScheduled = false;
+  #inputEnded = false;
+  #finished = false;
+
+  constructor(
+    private readonly input: Readable,
+    private readonly output: Writable,
+    private readonly options: LineTransportOptions,
+  ) {}
+
+  start(): Promise<void> {
+    const splitter = new LineSplitter(limits.messageBytes, (line) => this.#receive(line));
+    const endInput = (): void => {
+      if (this.#inputEnded) return;
+      splitter.end();
+      this.#inputEnded = true;
+      this.options.onInputEnd();
+      for (const id of this.#asked) this.#cancelQuestion(id);
+      this.#advance();
+    };
+    this.input.on('data', (chunk: Buffer) => {
+      splitter.push(chunk);
+      this.#advance();
+    });
+    this.input.on('end', endInput).on('close', endInput).on('error', endInput);
+    this.output.on('drain', () => this.#advance());
+    this.output.on('error', () => this.#finish()).on('close', () => this.#finish());
+    return Promise.resolve();
+  }
+
+  send(message: JSONRPCMessage): Promise<void> {
+    // Notifications of progress are not worth queueing for a reader that has stalled.
+    const droppable =
+      'method' in message && message.method === 'notifications/progress' && this.output.writableNeedDrain;
+    if (!droppable) this.#write(message);
+    if (!('method' in message)) this.#settle(message.id);
+    else if ('id' in message && this.#inputEnded) this.#cancelQuestion(message.id);
+    else if ('id' in message) this.#asked.add(message.id);
+    return Promise.resolve();
+  }
+
+  close(): Promise<void> {
+    this.onclose?.();
+    return Promise.resolve();
+  }
+
+  #write(message: JSONRPCMessage): void {
+    if (this.options.failFast && ('error' in message || ('result' in message && exitStatusOf(message.result) !== 0)))
+      this.failed = true;
+    if (this.output.writable) this.output.write(`${JSON.stringify(message)}\n`);
+  }
+
+  #receive(line: Buffer | OversizedLine): void {
+    const parsed = parseLine(line);
+    if (!parsed) return;
+    const bytes = Buffer.isBuffer(line) ? line.length : 0;
+    if ('rejection' in parsed) return this.#enqueue(parsed.rejection, bytes);
+    const { message } = parsed;
+    if ('method' in message && 'id' in message) return this.#enqueue(message, bytes);
+
+    if (!('method' in message)) this.#asked.delete(message.id as RequestId);
+    else if (message.method === 'notifications/cancelled') this.#cancel(message.params?.requestId as RequestId);
+    // The SDK picks the era by the first message that it sees, and this one must not get ahead of `initialize`.
+    else return;
+    this.#deliver(message);
+  }
+
+  #enqueue(message: JSONRPCRequest | JSONRPCErrorResponse, bytes: number): void {
+    this.#waiting.push({ message, bytes });
+    this.#waitingBytes += bytes;
+  }
+
+  /** A cancelled request gets no reply. */
+  #cancel(id: RequestId): void {
+    const index = this.#waiting.findIndex(({ message }) => 'method' in message && message.id === id);
+    if (index === -1) this.#settle(id);
+    else this.#waitingBytes -= this.#waiting.splice(index, 1)[0]!.bytes;
+  }
+
+  #settle(id: RequestId | undefined): void {
+    const index = this.#serving.indexOf(id as RequestId);
+    if (index !== -1) this.#serving.splice(index, 1);
+    if (this.#waiting.length > 0 || this.#inputEnded) this.#advanceSoon();
+  }
+
+  /** Nobody is left to answer, which is what a host without a terminal says too. */
+  #cancelQuestion(id: RequestId): void {
+    this.#asked.delete(id);
+    queueMicrotask(() => this.#deliver({ jsonrpc: '2.0', id, result: { action: 'cancel' } }));
+  }
+
+  #deliver(message: JSONRPCMessage): void {
+    this.options.onInbound?.(message);
+    this.onmessage?.(message);
+  }
+
+  /** Starts one request in each turn of the event loop, so that a full pipe neither floods the reader nor starves others. */
+  #advance(): void {
+    if (this.#finished) return;
+    const hasRoom =
+      this.#serving.length < (this.options.failFast ? 1 : limits.requestsAtOnce) && !this.output.writableNeedDrain;
+    const next = hasRoom ? this.#waiting.shift() : undefined;
+    if (next) {
+      this.#waitingBytes -= next.bytes;
+      this.#serve(next.message);
+      if (this.#waiting.length > 0 || this.#inputEnded) this.#advanceSoon();
+    } else if (this.#inputEnded && this.#waiting.length === 0 && this.#serving.length === 0) {
+      this.#finish();
+    }
+    if (this.#waitingBytes > readAheadBytes) this.input.pause();
+    else if (this.input.isPaused()) this.input.resume();
+  }
+
+  #advanceSoon(): void {
+    if (this.#advanceScheduled) return;
+    this.#advanceScheduled = true;
+    setImmediate(() => {
+      this.#advanceScheduled = false;
+      this.#advance();
+    });
+  }
+
+  #serve(message: JSONRPCRequest | JSONRPCErrorResponse): void {
+    if ('error' in message) return this.#write(message);
+    if (this.failed)
+      return this.#write(
+        errorResponse(message.id, INVALID_REQUEST, 'Not run: an earlier request failed, and --fail-fast is set.'),
+      );
+    // A subscription is answered only when the connection closes.
+    if (message.method !== 'subscriptions/listen') this.#serving.push(message.id);
+    this.#deliver(message);
+  }
+
+  #finish(): void {
+    if (this.#finished) return;
+    this.#finished = true;
+    this.options.onFinished();
+  }
+}

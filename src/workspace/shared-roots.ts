@@ -1,0 +1,59 @@
+import { EventEmitter } from 'node:events';
+
+/** Something that belongs to a root and serves all its clients, such as the catalog or the index. */
+export interface RootService {
+  /** For `scopefs daemon status`. */
+  status(): Record<string, unknown>;
+  close(): void | Promise<void>;
+}
+
+/** A change that scopefs is making for a client, at or below some real paths. */
+export interface Activity {
+  by: string;
+  paths: readonly string[];
+}
+
+export type ServiceFactory<Service extends RootService> = (root: SharedRoot) => Service;
+
+export class SharedRoot {
+  readonly services = new Map<ServiceFactory<RootService>, RootService>();
+  lastUsed = Date.now();
+
+  constructor(
+    readonly path: string,
+    readonly poll: boolean,
+    readonly activity: SharedRoots['activity'],
+  ) {}
+
+  /** The one service that `factory` makes for this root, made on first need. */
+  service<Service extends RootService>(factory: ServiceFactory<Service>): Service {
+    if (!this.services.has(factory)) this.services.set(factory, factory(this));
+    return this.services.get(factory) as Service;
+  }
+
+  /** A service is made after those that it uses, so the last closes first. */
+  async close(): Promise<void> {
+    const services = [...this.services.values()].toReversed();
+    this.services.clear();
+    for (const service of services) await service.close();
+  }
+}
+
+/** The per-root state of one process. Scope is never applied here, only on the way out to a client. */
+export class SharedRoots {
+  readonly activity = new EventEmitter<{ begin: [Activity]; end: [Activity] }>().setMaxListeners(0);
+  readonly roots = new Map<string, SharedRoot>();
+
+  at(path: string, poll: boolean): SharedRoot {
+    const key = JSON.stringify([path, poll]);
+    const root = this.roots.get(key) ?? new SharedRoot(path, poll, this.activity);
+    this.roots.set(key, root);
+    root.lastUsed = Date.now();
+    return root;
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.roots.values()].map((root) => root.close()));
+    this.roots.clear();
+  }
+}
