@@ -4,8 +4,11 @@ import { ConfirmationNeeded, explain, ScopeError } from '../base/errors.ts';
 import { abridge, didYouMean } from '../base/text.ts';
 import { tools } from '../tools/index.ts';
 import type { Call, Tool } from '../tools/tool.ts';
+import { flushAudit } from '../workspace/audit-log.ts';
+import { admitCall } from '../workspace/rate-limit.ts';
 import type { Continuation, Workspace } from '../workspace/workspace.ts';
 import { normalizeArguments, validateArguments, type Arguments } from './arguments.ts';
+import { auditAttempt, type Attempt } from './audit.ts';
 import { protocolError } from './protocol-error.ts';
 import { failureReply, framingBytes, successReply } from './reply.ts';
 import type { Session } from './session.ts';
@@ -35,18 +38,21 @@ export function findTool(name: string): Tool {
 }
 
 /**
- * The one way into a tool: order, validate, run, render, and turn what was thrown into a reply. A tool that is not
- * offered to the client still runs, and its guard names the missing right.
+ * The one way into a tool: order, limit, validate, run, render, audit, and turn what was thrown into a reply.
+ * A tool that is not offered to the client still runs, and its guard names the missing right.
  */
 export async function dispatch(session: Session, tool: Tool, request: ToolRequest): Promise<Dispatched> {
   const { workspace } = session;
   // Taken before the first await, so that places follow the order of arrival.
   const place = session.order.enter(tool.effect);
+  const attempt: Attempt = { tool: tool.name, started: performance.now(), args: request.args };
   try {
+    admitCall(workspace.access);
     if (place.turn) await place.turn;
     request.signal.throwIfAborted();
     const { guard, access } = workspace;
     const { args: given, position } = resume(workspace, tool, normalizeArguments(tool, request.args));
+    attempt.args = given;
     const args = validateArguments(tool, given);
     const call: Call<unknown> = {
       workspace,
@@ -63,6 +69,7 @@ export async function dispatch(session: Session, tool: Tool, request: ToolReques
       stepAside: () => place.leave(),
     };
     const result = await tool.run(args, call);
+    attempt.result = result;
     return {
       reply: successReply(result, tool.render(result, guard, args), {
         structured: access.structured,
@@ -70,23 +77,35 @@ export async function dispatch(session: Session, tool: Tool, request: ToolReques
       }),
     };
   } catch (error) {
+    attempt.error = error;
     const reply = failureReply(explain(error), workspace.access.maxReplyBytes);
     return { reply, question: error instanceof ConfirmationNeeded ? error.question : undefined };
   } finally {
     place.leave();
+    auditAttempt(workspace, { ...attempt, cancelled: request.signal.aborted });
+    // A change is on record before it is reported.
+    if (tool.effect !== 'inspect') flushAudit();
   }
 }
 
 /** Serves a resource, prompt or completion request in the connection's order. A failure becomes a JSON-RPC error. */
-export async function inOrder<Result>(session: Session, serve: () => Promise<Result>): Promise<Result> {
+export async function inOrder<Result>(
+  session: Session,
+  request: { method: string; params?: Arguments },
+  serve: () => Promise<Result>,
+): Promise<Result> {
   const place = session.order.enter('inspect');
+  const attempt: Attempt = { tool: request.method, started: performance.now(), args: request.params ?? {} };
   try {
+    admitCall(session.workspace.access);
     if (place.turn) await place.turn;
     return await serve();
   } catch (error) {
+    attempt.error = error;
     throw protocolError(error);
   } finally {
     place.leave();
+    auditAttempt(session.workspace, attempt);
   }
 }
 

@@ -8,6 +8,7 @@ import {
   type ServerContext,
 } from '@modelcontextprotocol/server';
 import { explain } from '../base/errors.ts';
+import { auditAttempt } from './audit.ts';
 import { ask, readAnswers, type Answers } from './confirmations.ts';
 import { dispatch, findTool } from './dispatcher.ts';
 import { listTools } from './listing.ts';
@@ -38,6 +39,7 @@ async function callTool(
   try {
     if (state !== undefined) answers = await readAnswers(subject, state, context);
   } catch (error) {
+    auditAttempt(session.workspace, { tool: name, started: performance.now(), args, error });
     return failureReply(explain(error), maxReplyBytes);
   }
 

@@ -4,6 +4,8 @@ import { EventEmitter } from 'node:events';
 export interface RootService {
   /** For `scopefs daemon status`. */
   status(): Record<string, unknown>;
+  /** Whether a client is waiting on it or subscribed to it, so that its root must not be freed. */
+  inUse?(): boolean;
   close(): void | Promise<void>;
 }
 
@@ -50,6 +52,16 @@ export class SharedRoots {
     this.roots.set(key, root);
     root.lastUsed = Date.now();
     return root;
+  }
+
+  /** Frees the roots that nobody has used for `idleMs`. The next call that needs one builds it anew. */
+  async freeIdle(idleMs: number): Promise<void> {
+    for (const [key, root] of this.roots) {
+      if ([...root.services.values()].some((service) => service.inUse?.())) root.lastUsed = Date.now();
+      if (Date.now() - root.lastUsed < idleMs) continue;
+      this.roots.delete(key);
+      await root.close();
+    }
   }
 
   async close(): Promise<void> {
