@@ -12,12 +12,18 @@ export interface Command {
 
 const yes = { help: 'agree to any confirmation' };
 
+const json = { help: 'print JSON' };
+const hostFlags = {
+  structured: { help: 'add outputSchema and structuredContent' },
+  daemon: { help: 'attach to the shared daemon, starting it if needed' },
+};
+
 export const serve: Command = {
   usage: '[DIR...]',
   help: 'serve DIRs, or the working directory, over stdio',
   scoped: true,
   flags: {
-    structured: { help: 'add outputSchema and structuredContent' },
+    ...hostFlags,
     'fail-fast': { help: 'after a failed call or child, refuse the rest and exit 1' },
   },
   load: () => import('./serve.ts'),
@@ -58,6 +64,31 @@ export const commands: Readonly<Record<string, Command>> = {
     scoped: true,
     flags: {},
     load: () => import('./trust.ts'),
+  },
+  setup: {
+    usage: 'setup HOST [DIR...]',
+    help: 'configure claude-code, claude-desktop, cursor, vscode, codex or gemini',
+    scoped: true,
+    flags: { ...hostFlags, write: { help: "change the host's file, instead of printing the entry" } },
+    load: () => import('./setup/command.ts'),
+  },
+  key: {
+    usage: 'key CLIENT',
+    help: 'mint an API key for HTTP, and print the entry to store',
+    scoped: false,
+    flags: { json },
+    load: () => import('./key.ts'),
+  },
+  daemon: {
+    usage: 'daemon start|stop|status',
+    help: 'manage the process that hosts share',
+    scoped: false,
+    flags: {
+      http: { value: 'PORT', help: 'also serve HTTP on 127.0.0.1; 0 takes any free port' },
+      permissions: { value: 'FILE', help: 'the clients that HTTP serves' },
+      json,
+    },
+    load: () => import('./daemon.ts'),
   },
 };
 

@@ -1,11 +1,13 @@
 import { warn } from '../base/log.ts';
-import { serveConnection } from '../transport/connection.ts';
 import type { CommandLine } from './flags.ts';
-import { withWorkspace } from './with-workspace.ts';
 
-export function run(line: CommandLine): Promise<number> {
-  return withWorkspace(line.launch(line.positionals), (workspace) => {
-    if (process.stdin.isTTY) warn('Reading JSON-RPC from the terminal. Press Ctrl-D to end, or see scopefs --help.');
-    return serveConnection(workspace, process.stdin, process.stdout);
-  });
+/** Each way loads only its own code: the front of the daemon needs neither the SDK nor the policy. */
+export async function run(line: CommandLine): Promise<number> {
+  const launch = line.launch(line.positionals);
+  if (process.stdin.isTTY) warn('Reading JSON-RPC from the terminal. Press Ctrl-D to end, or see scopefs --help.');
+  if (line.has('daemon')) return (await import('../daemon/front.ts')).runFront(launch, process.stdin, process.stdout);
+
+  const { withWorkspace } = await import('./with-workspace.ts');
+  const { serveConnection } = await import('../transport/connection.ts');
+  return withWorkspace(launch, (workspace) => serveConnection(workspace, process.stdin, process.stdout));
 }

@@ -13,6 +13,7 @@ import {
   type PolicySource,
   type WrittenPattern,
 } from '../policy/compile.ts';
+import type { PermissionsFile } from '../policy/permissions-file.ts';
 import type { Policy } from '../policy/policy.ts';
 import type { Root } from '../policy/rule.ts';
 import type { ClientEntry } from '../policy/schema.ts';
@@ -42,10 +43,19 @@ interface Grants extends Pick<PolicySource, 'roots' | 'anchors' | 'patterns' | '
 }
 
 export async function loadAccess(launch: Launch): Promise<Access> {
-  const file = launch.permissions === undefined ? undefined : resolveTyped(launch.permissions, launch.cwd, homedir());
-  const { roots, anchors, patterns, pathRules, identity, client } = file
-    ? await grantsOfFile(file, launch)
-    : grantsOfFlags(launch);
+  return (await accessLoader(launch))();
+}
+
+/** A function that reads the client's access anew. It is synchronous, so that no call can slip past a reload. */
+export async function accessLoader(launch: Launch): Promise<() => Access> {
+  if (launch.permissions === undefined) return () => accessOf(launch, grantsOfFlags(launch));
+  const file = resolveTyped(launch.permissions, launch.cwd, homedir());
+  const { readPermissions } = await import('./read-permissions.ts');
+  return () => accessOf(launch, grantsOfFile(readPermissions(file), file, launch), file);
+}
+
+function accessOf(launch: Launch, grants: Grants, file?: string): Access {
+  const { roots, anchors, patterns, pathRules, identity, client } = grants;
   const flagged = (['deny', 'unprotect'] as const).flatMap((kind) =>
     launch[kind].map((text): WrittenPattern => ({ kind, text, origin: `--${kind}` })),
   );
@@ -104,14 +114,12 @@ function grantsOfFlags(launch: Launch): Grants {
   };
 }
 
-async function grantsOfFile(file: string, launch: Launch): Promise<Grants> {
+function grantsOfFile(permissions: PermissionsFile, file: string, launch: Launch): Grants {
   if (launch.read.length > 0)
     throw new ScopeError(
       'invalid_request',
       '--read cannot add to the roots of a permissions file. Add the folder to its "roots".',
     );
-  const { readPermissions } = await import('./read-permissions.ts');
-  const permissions = readPermissions(file);
   const client = chooseClient(permissions.clients, launch.client, file);
   const anchors = anchorsAt(toRoots(permissions.roots, path.dirname(file)));
   // A mistake in another client's rules is found now, not when that client is next launched.

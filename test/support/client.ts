@@ -1,6 +1,7 @@
 import { Client, type ElicitResult, type Transport } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { expect, onTestFinished } from 'vitest';
+import { daemonStatus, viaDaemon, withDaemon } from './daemon.ts';
 import { executable, type Sandbox } from './sandbox.ts';
 
 export const eras = ['modern', 'legacy'] as const;
@@ -18,6 +19,8 @@ export interface ConnectOptions extends ClientOptions {
   /** On by default, so that the client checks every result against the tool's output schema. */
   structured?: boolean;
   env?: Record<string, string>;
+  /** Whether to attach to the sandbox's daemon. By default, as the vitest project says. */
+  daemon?: boolean;
 }
 
 /** The official client, which checks what it gets against the protocol's schemas. */
@@ -25,6 +28,7 @@ export class TestClient {
   /** The confirmations that the user was asked for. */
   readonly questions: string[] = [];
   readonly mcp: Client;
+  /** Of the process that serves: with `--daemon`, the daemon's. */
   pid = 0;
   stderr = '';
 
@@ -84,10 +88,13 @@ class OneProcessTransport extends StdioClientTransport {}
 
 /** Starts the built server in the sandbox. */
 export async function connect(sandbox: Sandbox, options: ConnectOptions = {}) {
-  const { args = [], structured = true, env } = options;
+  const { args = [], structured = true, env = {} } = options;
+  // These set up the server's own process, which an attachment does not have.
+  const needsOwnProcess = Object.keys(env).some((name) => /^(SCOPEFS_|NODE_)/.test(name));
+  const { daemon = viaDaemon && !needsOwnProcess } = options;
   const transport = new OneProcessTransport({
     command: process.execPath,
-    args: [executable, ...args, ...(structured ? ['--structured'] : [])],
+    args: [executable, ...args, ...(structured ? ['--structured'] : []), ...(daemon ? withDaemon(sandbox) : [])],
     cwd: sandbox.root,
     env: { ...sandbox.env, ...env },
     stderr: 'pipe',
@@ -96,6 +103,6 @@ export async function connect(sandbox: Sandbox, options: ConnectOptions = {}) {
   const client = new TestClient(options);
   transport.stderr!.on('data', (chunk) => (client.stderr += chunk));
   await client.open(transport);
-  client.pid = transport.pid!;
+  client.pid = daemon ? (await daemonStatus(sandbox))[0]!.pid : transport.pid!;
   return client;
 }

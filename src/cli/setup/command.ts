@@ -1,0 +1,85 @@
+import { chmodSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import path from 'node:path';
+import { isUtf8 } from 'node:buffer';
+import { findOnPath } from '../../base/environment.ts';
+import { explain, ScopeError } from '../../base/errors.ts';
+import { builtFile } from '../../base/installation.ts';
+import { warn } from '../../base/log.ts';
+import { resolveTyped } from '../../base/paths.ts';
+import { didYouMean } from '../../base/text.ts';
+import { peek, realPath } from '../../files/real-path.ts';
+import { loadAccess } from '../../workspace/access.ts';
+import type { Launch } from '../../workspace/launch.ts';
+import { serve } from '../commands.ts';
+import { scopeFlags, usageError, type CommandLine, type Flags } from '../flags.ts';
+import { print } from '../print.ts';
+import { UneditableConfig, type ServerEntry } from './formats.ts';
+import { hosts, type Host } from './hosts.ts';
+
+export async function run(line: CommandLine): Promise<number> {
+  const [name = '', ...dirs] = line.positionals;
+  const host = hosts.get(name);
+  if (!host) throw usageError(`setup takes one of ${[...hosts.keys()].join(', ')}.${didYouMean(name, hosts.keys())}`);
+  const launch = line.launch(dirs);
+  // A launch that would fail inside the host, where the error is hard to find, fails here.
+  (await loadAccess(launch)).warnings.forEach(warn);
+  const entry = { command: process.execPath, args: [builtFile('scopefs.cjs'), ...portableArguments(line, launch)] };
+  const expanded = entry.args.find((arg) => /\$[{\w]/.test(arg));
+  if (expanded)
+    throw usageError(
+      `A host may take the $ in ${expanded} for a variable. Use a permissions file, or a link with another name.`,
+    );
+
+  const file = host.file();
+  if (line.has('write')) {
+    install(host, file, entry);
+    print(`scopefs is in ${file}. Restart ${host.title}.`);
+  } else {
+    warn(`Add this to ${file}, or run again with --write.`);
+    print(host.format('', entry));
+  }
+  return 0;
+}
+
+/** The same launch, for a host that has another working directory and another PATH. */
+function portableArguments(line: CommandLine, { dirs, permissions, cwd, environment }: Launch): string[] {
+  const absolute = (typed: string): string => resolveTyped(typed, cwd, homedir());
+  const portable: Record<string, (typed: string) => string> = {
+    FILE: absolute,
+    DIR: absolute,
+    PROGRAM: (typed) => (path.basename(typed) === typed ? findOnPath(typed, environment)! : absolute(typed)),
+  };
+  const flags: Flags = { ...scopeFlags, ...serve.flags };
+  const given = Object.entries(flags).filter(([name]) => name !== 'root');
+  return [
+    ...(dirs.length === 0 && permissions === undefined ? [cwd] : dirs.map(absolute)),
+    ...given.flatMap(([name, { value }]) =>
+      line.all(name).map((typed) => (value ? `--${name}=${portable[value]?.(typed) ?? typed}` : `--${name}`)),
+    ),
+  ];
+}
+
+/** Replaces the file whole or not at all. A link stays a link, and the mode stays. */
+function install(host: Host, named: string, entry: ServerEntry): void {
+  const file = realPath(named);
+  const staged = `${file}.${process.pid}.tmp`;
+  try {
+    const stats = peek(file);
+    const bytes = stats ? readFileSync(file) : Buffer.alloc(0);
+    if (!isUtf8(bytes)) throw new UneditableConfig('it is not UTF-8');
+    const [, bom, text] = /^(\uFEFF?)(.*)$/s.exec(bytes.toString())!;
+    const changed = bom + host.format(text!, entry);
+    mkdirSync(path.dirname(file), { recursive: true });
+    writeFileSync(staged, changed, { mode: 0o600, flush: true });
+    if (stats) chmodSync(staged, stats.mode);
+    renameSync(staged, file);
+  } catch (error) {
+    if (peek(staged)) rmSync(staged);
+    if (!(error instanceof UneditableConfig)) throw explain(error, named);
+    throw new ScopeError(
+      'conflict',
+      `${named} was left as it is, since ${error.message}. Run without --write, and add the entry yourself.`,
+    );
+  }
+}

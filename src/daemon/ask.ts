@@ -1,0 +1,45 @@
+import { ScopeError } from '../base/errors.ts';
+import { SECOND } from '../base/limits.ts';
+import type { Channel } from './channel.ts';
+import { dialOwnDaemon, logFile } from './directory.ts';
+import { limits } from './limits.ts';
+import type { Answer, Aside, Opening } from './messages.ts';
+
+type Accepted = Exclude<Answer, { kind: 'refused' }>;
+
+/** A daemon may be leaving just as it is reached. */
+const attempts = 5;
+
+/** The daemon's answer, or nothing if it closed the connection first. A refusal is thrown. */
+export function ask(
+  channel: Channel,
+  opening: Opening,
+  onAside?: (aside: Aside) => void,
+): Promise<Accepted | undefined> {
+  let timer: NodeJS.Timeout;
+  return new Promise<Accepted | undefined>((resolve, reject) => {
+    const silence = `The daemon did not answer in ${limits.daemonStartMs / SECOND} seconds. See ${logFile()}, and end its process.`;
+    timer = setTimeout(() => reject(new ScopeError('timeout', silence)), limits.daemonStartMs);
+    channel.onMessage = (message) => {
+      if (message.kind === 'refused') reject(new ScopeError(message.code, message.message));
+      else if (message.kind === 'attached' || message.kind === 'status') resolve(message);
+      else onAside?.(message as Aside);
+    };
+    void channel.closed.then(() => resolve(undefined));
+    channel.send(opening);
+  }).finally(() => clearTimeout(timer));
+}
+
+/** Asks this installation's daemon, and starts it if it is not running. */
+export async function askOwnDaemon<Kind extends Accepted['kind']>(
+  opening: Opening,
+  onAside?: (aside: Aside) => void,
+): Promise<{ channel: Channel; answer: Extract<Accepted, { kind: Kind }> }> {
+  for (let attempt = 0; attempt < attempts; attempt++) {
+    const channel = await dialOwnDaemon();
+    const answer = channel && (await ask(channel, opening, onAside));
+    if (channel && answer) return { channel, answer: answer as Extract<Accepted, { kind: Kind }> };
+    if (!channel && attempt < attempts - 1) await (await import('./spawn.ts')).spawnDaemon();
+  }
+  throw new ScopeError('server_error', `The daemon does not stay up. See ${logFile()}, or run without --daemon.`);
+}

@@ -1,0 +1,143 @@
+// Where daemons are found. Each listens at an address of its own, then claims the next generation of its key with a
+// record, which only one can create. So nobody ever removes a socket to take its place, and no lock can go stale.
+import { linkSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { connect } from 'node:net';
+import { homedir } from 'node:os';
+import path from 'node:path';
+import { randomToken, sha256 } from '../base/digest.ts';
+import { ScopeError, systemCode } from '../base/errors.ts';
+import { builtFile, version } from '../base/installation.ts';
+import { lazy } from '../base/lazy.ts';
+import { isWindows } from '../base/paths.ts';
+import { ensureStateFolder, stateFolder } from '../base/state-folder.ts';
+import { Channel } from './channel.ts';
+
+interface DaemonRecord {
+  name: string;
+  key: string;
+  generation: number;
+}
+
+const format = 1;
+
+/** Names all that a daemon takes from its own process, not from a launch: its code, its Node and the meaning of `~`. */
+const ownKey = lazy(() => {
+  const bundle = builtFile('main.cjs');
+  return `${version}-${sha256(JSON.stringify([bundle, statSync(bundle).mtimeMs, process.execPath, homedir()])).slice(0, 12)}`;
+});
+
+/**
+ * Makes the daemons' folder the working directory, and gives its path. A socket's path may have only some hundred
+ * bytes, which the path of the state folder can use up, so all names in this file are relative.
+ */
+export const enterDaemonFolder = lazy(() => {
+  // A relative setting must keep its meaning.
+  process.env.SCOPEFS_STATE_DIR = stateFolder();
+  const folder = ensureStateFolder('daemon');
+  process.chdir(folder);
+  const { uid, mode } = statSync('.');
+  if (!isWindows && (uid !== process.getuid!() || (mode & 0o077) !== 0)) {
+    throw new ScopeError(
+      'permission_denied',
+      `${folder} is open to other users, who could then act as you. Remove it, or make it yours with mode 700.`,
+    );
+  }
+  return folder;
+});
+
+export function logFile(): string {
+  return path.join(enterDaemonFolder(), 'daemon.log');
+}
+
+/** The latest generation first. */
+function records(): DaemonRecord[] {
+  enterDaemonFolder();
+  return readdirSync('.')
+    .flatMap((name) => {
+      const [, key, generation] = /^(.+)\.(\d+)\.json$/.exec(name) ?? [];
+      return key === undefined ? [] : [{ name, key, generation: Number(generation) }];
+    })
+    .toSorted((a, b) => b.generation - a.generation);
+}
+
+function ownRecords(): DaemonRecord[] {
+  return records().filter(({ key }) => key === ownKey());
+}
+
+function addressIn({ name }: DaemonRecord): string | undefined {
+  try {
+    const stored = JSON.parse(readFileSync(name, 'utf8')) as { format: number; address: string };
+    return stored.format === format ? stored.address : undefined;
+  } catch {
+    // A later generation has removed it, or a power cut has emptied it.
+    return undefined;
+  }
+}
+
+/** Nothing, when the record's daemon is gone. */
+function dial(record: DaemonRecord | undefined): Promise<Channel | undefined> {
+  const address = record && addressIn(record);
+  if (address === undefined) return Promise.resolve(undefined);
+  return new Promise((resolve, reject) => {
+    const socket = connect({ path: address }, () => resolve(new Channel(socket)));
+    socket.once('error', (error) => {
+      if (['ENOENT', 'ECONNREFUSED', 'ECONNRESET', 'EPIPE'].includes(systemCode(error) ?? '')) resolve(undefined);
+      else reject(error);
+    });
+  });
+}
+
+/** A connection to the daemon of this installation, if it runs. */
+export function dialOwnDaemon(): Promise<Channel | undefined> {
+  return dial(ownRecords()[0]);
+}
+
+/** A connection to each daemon that runs, whatever its version. */
+export async function dialEveryDaemon(): Promise<Channel[]> {
+  return (await Promise.all(records().map(dial))).filter((channel) => channel !== undefined);
+}
+
+export function newAddress(): string {
+  return isWindows ? String.raw`\\.\pipe\scopefs-${randomToken()}${randomToken()}` : `./${randomToken()}.sock`;
+}
+
+/** Publishes an address that is listening. Gives the record's path, or nothing when another daemon serves already. */
+export async function claim(address: string): Promise<string | undefined> {
+  for (;;) {
+    const [latest] = ownRecords();
+    const rival = await dial(latest);
+    rival?.socket.destroy();
+    if (rival) return undefined;
+
+    const name = `${ownKey()}.${(latest?.generation ?? 0) + 1}.json`;
+    if (!createWhole(name, JSON.stringify({ format, address }))) continue;
+    const [first, ...earlier] = ownRecords();
+    if (first?.name === name) {
+      earlier.forEach(removeStale);
+      return path.resolve(name);
+    }
+    // The name was free only because a later generation had cleared it away.
+    rmSync(name, { force: true });
+  }
+}
+
+/** False if the name is taken. A link, unlike an exclusive open, never shows a file that is still empty. */
+function createWhole(name: string, content: string): boolean {
+  const draft = `${process.pid}.draft`;
+  writeFileSync(draft, content);
+  try {
+    linkSync(draft, name);
+    return true;
+  } catch (error) {
+    if (systemCode(error) === 'EEXIST') return false;
+    throw error;
+  } finally {
+    rmSync(draft);
+  }
+}
+
+function removeStale(record: DaemonRecord): void {
+  const address = addressIn(record);
+  if (address !== undefined && !isWindows) rmSync(path.basename(address), { force: true });
+  rmSync(record.name, { force: true });
+}

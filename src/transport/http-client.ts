@@ -1,0 +1,73 @@
+import { createMcpHandler, isLegacyRequest, type McpHttpHandler } from '@modelcontextprotocol/server';
+import { KiB } from '../base/limits.ts';
+import { createServer } from '../mcp/server.ts';
+import { Session } from '../mcp/session.ts';
+import type { Workspace } from '../workspace/workspace.ts';
+import type { Caller } from './authenticator.ts';
+import { HttpRefusal, type Exchange } from './http-exchange.ts';
+import { HttpSessions } from './http-sessions.ts';
+import { limits } from './limits.ts';
+import { Turns } from './turns.ts';
+import { Usage } from './usage.ts';
+
+/** A body this small is read before its turn, so that a cancellation or an answer can pass the requests that wait. */
+const readAheadBytes = 64 * KiB;
+
+/** All that one client has open at `/mcp`, in both eras. */
+export class HttpClient {
+  readonly usage = new Usage();
+  readonly sessions: HttpSessions;
+  /** The stateless era has no connections, so all its requests count as one. */
+  readonly #session: Session;
+  readonly #stateless: McpHttpHandler;
+  readonly #turns = new Turns();
+  readonly #calls = new Set<Promise<void>>();
+
+  constructor(readonly workspace: Workspace) {
+    this.sessions = new HttpSessions(workspace);
+    this.#session = new Session(workspace);
+    this.#stateless = createMcpHandler(() => createServer(this.#session), { legacy: 'reject' });
+  }
+
+  async serve(exchange: Exchange, caller: Caller): Promise<void> {
+    if (this.usage.open >= limits.httpRequests) {
+      const cause = `This client has ${limits.httpRequests} requests open. Try again when some have been answered.`;
+      throw new HttpRefusal(429, 'rate_limit_exceeded', cause, { headers: { 'retry-after': '1' } });
+    }
+    this.usage.during(exchange.over);
+    const message = exchange.request.method === 'POST' ? await this.#readInTurn(exchange) : undefined;
+    if (exchange.isAbandoned) return;
+    const request = exchange.toWebRequest();
+    const response = (await isLegacyRequest(request, message))
+      ? await this.sessions.fetch(request, message, exchange.over)
+      : await this.#stateless.fetch(request, { parsedBody: message });
+    await exchange.send(response, () => caller.isStillValid());
+  }
+
+  /** Only a call holds a turn: a subscription would never give it back. */
+  async #readInTurn(exchange: Exchange): Promise<Record<string, unknown>> {
+    const isSmall = Number(exchange.request.headers['content-length']) <= readAheadBytes;
+    let giveBack!: () => void;
+    const held = new Promise<void>((resolve) => (giveBack = resolve));
+    void exchange.over.then(giveBack);
+    this.#calls.add(held);
+    void held.then(() => this.#calls.delete(held));
+
+    if (!isSmall) await this.#turns.take(held);
+    const message = await exchange.readMessage();
+    const isCall = 'id' in message && 'method' in message && message.method !== 'subscriptions/listen';
+    if (!isCall) giveBack();
+    else if (isSmall) await this.#turns.take(held);
+    return message;
+  }
+
+  /** Ends waits, lets calls finish, then ends the subscriptions. */
+  async close(): Promise<void> {
+    this.#session.endInput();
+    this.sessions.endInput();
+    await Promise.all(this.#calls);
+    await Promise.all([this.#stateless.close(), this.sessions.close()]);
+    await this.#session.order.idle();
+    this.workspace.close();
+  }
+}

@@ -1,0 +1,84 @@
+import { WebStandardStreamableHTTPServerTransport, type RequestId } from '@modelcontextprotocol/server';
+import { nodeCrypto } from '../base/digest.ts';
+import { createServer } from '../mcp/server.ts';
+import { Session } from '../mcp/session.ts';
+import type { Workspace } from '../workspace/workspace.ts';
+import { HttpRefusal } from './http-exchange.ts';
+import { limits } from './limits.ts';
+import { Usage } from './usage.ts';
+
+interface HttpSession {
+  session: Session;
+  transport: WebStandardStreamableHTTPServerTransport;
+  usage: Usage;
+}
+
+/**
+ * One client's sessions in the `initialize` era, which needs them for subscriptions, cancellation and confirmations.
+ * An id is looked up only here, so it is of no use with another client's credential.
+ */
+export class HttpSessions {
+  readonly #byId = new Map<string, HttpSession>();
+
+  constructor(private readonly workspace: Workspace) {}
+
+  async fetch(request: Request, message: Record<string, unknown> | undefined, over: Promise<void>): Promise<Response> {
+    const id = request.headers.get('mcp-session-id');
+    // A script may skip the handshake, as it may on stdio. Its session then lasts for one request.
+    const found = id === null ? await this.#open(request, message?.method === 'initialize', over) : this.#byId.get(id);
+    if (!found) throw new HttpRefusal(404, 'resource_not_found', 'This session has ended. Send `initialize` again.');
+    found.usage.during(over);
+    const response = await found.transport.handleRequest(request, { parsedBody: message });
+    // A cancelled request gets no reply, and the SDK would leave its stream open.
+    if (message?.method === 'notifications/cancelled')
+      found.transport.closeSSEStream((message.params as { requestId: RequestId } | undefined)?.requestId ?? '');
+    return response;
+  }
+
+  async #open(request: Request, isKept: boolean, over: Promise<void>): Promise<HttpSession> {
+    if (request.method !== 'POST') {
+      throw new HttpRefusal(
+        405,
+        'invalid_request',
+        'Without a session, only POST is served. Send `initialize` first.',
+        {
+          headers: { allow: 'POST' },
+        },
+      );
+    }
+    const session = new Session(this.workspace);
+    const transport = new WebStandardStreamableHTTPServerTransport({
+      sessionIdGenerator: isKept ? () => nodeCrypto().randomUUID() : undefined,
+      onsessioninitialized: (id) => this.#keep(id, opened),
+    });
+    const opened = { session, transport, usage: new Usage() };
+    const server = createServer(session);
+    server.onclose = () => {
+      session.endInput();
+      this.#byId.delete(transport.sessionId ?? '');
+    };
+    await server.connect(transport);
+    void over.then(() => (transport.sessionId === undefined ? transport.close() : undefined));
+    return opened;
+  }
+
+  async #keep(id: string, opened: HttpSession): Promise<void> {
+    const isFull = this.#byId.size >= limits.httpSessions;
+    const [stalest] = isFull ? [...this.#byId.values()].toSorted((a, b) => b.usage.idleMs - a.usage.idleMs) : [];
+    this.#byId.set(id, opened);
+    await stalest?.transport.close();
+  }
+
+  endInput(): void {
+    for (const { session } of this.#byId.values()) session.endInput();
+  }
+
+  /** Closes those unused for `idleMs`, and waits for the changes that they had begun. */
+  async close(idleMs = 0): Promise<void> {
+    for (const { session, transport, usage } of this.#byId.values()) {
+      if (usage.idleMs < idleMs) continue;
+      await transport.close();
+      await session.order.idle();
+    }
+  }
+}
