@@ -85,3 +85,10 @@ export function typeOf(entry: Pick<Dirent | Stats, 'isFile' | 'isDirectory' | 'i
 export function isNeverListed(name: string): boolean {
   return name[0] === '.' && (name.startsWith(stagedPrefix) || (name.length === 4 && name.toLowerCase() === '.git'));
 }
+
+/** The number of names in a path. */
+export function depthOf(path: string): number {
+  let depth = path === '' ? 0 : 1;
+  for (let slash = path.indexOf('/'); slash !== -1; slash = path.indexOf('/', slash + 1)) depth++;
+  return depth;
+}

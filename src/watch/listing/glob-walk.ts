@@ -1,0 +1,80 @@
+import fastGlob, { type FileSystemAdapter } from 'fast-glob';
+import path from 'node:path';
+import { below, childOf, withSlashes } from '../../base/paths.ts';
+import { Folder } from '../../files/descriptor.ts';
+import { isGitDirectory, isInGitDirectory } from '../../files/git-directory.ts';
+import type { Glob } from '../../policy/glob.ts';
+import { limits } from '../limits.ts';
+import { isGone, readFolder } from '../read-folder.ts';
+import { join, parentOf, sortEntries, typeOf, type ItemType } from '../snapshot.ts';
+import type { Walk, WalkOptions } from '../walk.ts';
+
+/** fast-glob's wildcards stop at a line break, and it takes a backslash for a separator. */
+function mask(name: string): string {
+  return name.replace(/[%\\\n\r\u2028\u2029]/g, encodeURIComponent);
+}
+
+/** A pattern that matches at least what the glob does, in the syntax that fast-glob and `compileGlob` read alike. */
+function widen(written: string, glob: Glob): string {
+  if (glob.byName || glob.negated || /\\|\{[^}]*[/{]|\[[^\]]*\/|[^/]\*\*|\*\*[^/]/.test(written)) return '**';
+  const names = written.replace(/\/$/, '/**').split('/');
+  const last = names.pop() === '**' ? '**' : '*';
+  const folders = names.filter((name) => name !== '.').map((name) => (/^[\w.*-]+$/.test(name) ? name : '*'));
+  return [...folders, last].join('/');
+}
+
+function direntOf(name: string, type: ItemType): object {
+  return {
+    name: mask(name),
+    isFile: () => type === 'file',
+    isDirectory: () => type === 'directory',
+    isSymbolicLink: () => type === 'symlink',
+  };
+}
+
+/**
+ * The matches of a glob below a real folder, ignored or not. fast-glob chooses the folders worth reading. Left to
+ * itself it would follow a link that a pattern names, so it reads them through verified descriptors.
+ */
+export async function walkGlob(real: string, written: string, glob: Glob, options: WalkOptions): Promise<Omit<Walk, 'files'>> {
+  const unreadable: string[] = [];
+  const read = new Set(['']);
+  let seen = 0;
+  let partial = false;
+
+  const list = (folder: string): object[] => {
+    partial ||= seen >= limits.walkEntries;
+    if (partial || options.signal.aborted || (folder !== '' && options.enter?.(folder) === false)) return [];
+    // The fixed start of a pattern is jumped to, past the folders above it.
+    if (!read.has(parentOf(folder)) && isInGitDirectory(childOf(real, folder))) return [];
+    read.add(folder);
+    try {
+      const { types, misnamed } = Folder.with(childOf(real, folder), readFolder);
+      seen += types.size;
+      unreadable.push(...misnamed.map((name) => join(folder, name)));
+      return Array.from(types, ([name, type]) => direntOf(name, type));
+    } catch (error) {
+      if (!isGone(error)) unreadable.push(folder);
+      return [];
+    }
+  };
+  // It is given a start of its own, so that no character of the real one is taken for syntax.
+  const cwd = path.resolve('/walk');
+  const readdir = (asked: string, _: unknown, done: (error: null, entries: object[]) => void): void => {
+    setImmediate(() => done(null, list(decodeURIComponent(withSlashes(below(asked, cwd))))));
+  };
+
+  const found = await fastGlob(widen(written, glob), {
+    cwd,
+    fs: { readdir: readdir as unknown as FileSystemAdapter['readdir'] },
+    dot: true,
+    onlyFiles: false,
+    objectMode: true,
+    followSymbolicLinks: false,
+  });
+  options.signal.throwIfAborted();
+  const entries = found
+    .map((each) => ({ path: decodeURIComponent(each.path), type: typeOf(each.dirent) }))
+    .filter((each) => glob.matches(each.path) && !(each.type === 'directory' && isGitDirectory(childOf(real, each.path))));
+  return { entries: sortEntries(entries), unreadable, partial };
+}

@@ -1,0 +1,83 @@
+import type { Guard, Listable } from '../../files/guard.ts';
+import { peek } from '../../files/real-path.ts';
+import { compileGlob } from '../../policy/glob.ts';
+import { limits } from '../limits.ts';
+import { typeOf } from '../snapshot.ts';
+import { deepArea, shallowArea, type Reach } from './area.ts';
+import { itemOf } from './item.ts';
+import { notesOn } from './left-out.ts';
+import { Listing, type Page, type PageRequest } from './listing.ts';
+import type { Key } from './orders.ts';
+import { StatusReader } from './status.ts';
+
+export interface ListArguments {
+  path?: string;
+  recursive?: boolean;
+  depth?: number;
+  glob?: string;
+  details?: boolean;
+  sort?: PageRequest['sort'];
+  include_ignored?: boolean;
+  limit?: number;
+}
+
+/** The roots that are there to be listed, but for those that lie in another. */
+export function listableRoots(guard: Guard): Listable[] {
+  const { roots } = guard.policy;
+  const outermost = new Set(roots.map((root) => guard.policy.rootOf(root.path)!.path));
+  return [...outermost].filter((root) => peek(root)).flatMap((root) => tryListable(guard, root) ?? []);
+}
+
+export function tryListable(guard: Guard, typed: string): Listable | undefined {
+  try {
+    return guard.listable(typed);
+  } catch {
+    return undefined;
+  }
+}
+
+export function isFolder(target: Listable): boolean {
+  return peek(target.real)?.isDirectory() === true;
+}
+
+export async function list(args: ListArguments, reach: Reach, budget: number, after?: Key): Promise<Page & { notes: string[] }> {
+  const { guard } = reach;
+  const glob = args.glob === undefined ? undefined : { written: args.glob, compiled: compileGlob(args.glob) };
+  const isDeep = args.depth !== undefined || (args.recursive ?? glob !== undefined) || args.glob?.includes('/') === true;
+  const request: PageRequest = {
+    glob,
+    depth: args.depth ?? Infinity,
+    includeIgnored: args.include_ignored ?? false,
+    sort: args.sort ?? 'name',
+    details: args.details ?? false,
+    limit: args.limit ?? (budget === Infinity ? Infinity : limits.listItems),
+    budget,
+    after,
+  };
+
+  const folders = args.path === undefined && isDeep ? listableRoots(guard) : [];
+  if (folders.length === 0) {
+    const target = guard.listable(args.path ?? '.');
+    if (!isFolder(target)) return { items: [fileItem(guard, target)], notes: [] };
+    folders.push(target);
+  }
+  const areas = [];
+  for (const folder of folders) {
+    try {
+      areas.push(isDeep ? await deepArea(reach, folder, request) : shallowArea(guard, folder));
+    } catch (error) {
+      throw guard.explain(error, folder);
+    }
+  }
+  const notes = after ? [] : notesOn(areas, request, guard);
+  request.budget -= Buffer.byteLength(notes.join(''));
+  return { ...(await new Listing(areas, request, guard, reach.signal).page()), notes };
+}
+
+function fileItem(guard: Guard, target: Listable): Page['items'][number] {
+  const status = new StatusReader();
+  const stats = status.of(target.real);
+  status.close();
+  if (!stats) throw guard.notFound(target);
+  return itemOf(target.path, typeOf(stats), stats);
+}

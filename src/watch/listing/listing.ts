@@ -1,0 +1,118 @@
+import { plural } from '../../base/text.ts';
+import type { Guard } from '../../files/guard.ts';
+import { Pace } from '../pace.ts';
+import { rangeBelow } from '../snapshot.ts';
+import type { Area, Extent } from './area.ts';
+import { itemOf, lineOf, type Item } from './item.ts';
+import { compareKeys, inPathOrder, shallowFirst, type Found, type Key } from './orders.ts';
+import { StatusReader } from './status.ts';
+
+export interface PageRequest extends Extent {
+  sort: 'name' | 'size' | 'modified';
+  details: boolean;
+  limit: number;
+  /** Bytes of text. */
+  budget: number;
+  after: Key | undefined;
+}
+
+export interface Page {
+  items: Item[];
+  /** Where the next page starts, and how much is left, in words. */
+  rest?: { after: Key; amount: string };
+}
+
+/** Counting further would cost more than the page itself. */
+const mostCounted = 1000;
+
+/** One page of what lies in some areas. */
+export class Listing {
+  readonly #status = new StatusReader();
+  readonly #pace: Pace;
+
+  constructor(
+    private readonly areas: readonly Area[],
+    private readonly request: PageRequest,
+    private readonly guard: Guard,
+    signal: AbortSignal,
+  ) {
+    this.#pace = new Pace(signal);
+  }
+
+  async page(): Promise<Page> {
+    const { areas, request } = this;
+    try {
+      if (request.sort !== 'name') return (await this.#fill(await this.#byStatus(), false)).page;
+      if (request.glob) return (await this.#fill(inPathOrder(areas, request, request.after), false)).page;
+      return await this.#tree();
+    } finally {
+      this.#status.close();
+    }
+  }
+
+  /** The shallowest entries, shown in the order of their paths. If some are left out, folders say how many files they hold. */
+  async #tree(): Promise<Page> {
+    const { depth, after } = this.request;
+    const isPart = depth !== Infinity || after !== undefined;
+    let filled = await this.#fill(shallowFirst(this.areas, depth, after), isPart);
+    if (filled.page.rest && !isPart) filled = await this.#fill(shallowFirst(this.areas, depth, after), true);
+    const { page, keys } = filled;
+    const order = keys.map((key, index) => ({ ...key, rank: 0, index })).sort(compareKeys);
+    return { ...page, items: order.map(({ index }) => page.items[index]!) };
+  }
+
+  /** Largest or newest first. */
+  async #byStatus(): Promise<Found[]> {
+    const { sort, after } = this.request;
+    const ranked: Found[] = [];
+    for (const found of inPathOrder(this.areas, this.request)) {
+      if (this.#pace.isDue) await this.#pace.rest();
+      const stats = this.#statusOf(found);
+      const value = sort === 'modified' ? stats?.mtimeMs : stats?.isFile() ? stats.size : undefined;
+      found.rank = value === undefined ? Number.MAX_SAFE_INTEGER : -value;
+      if (!after || compareKeys(found, after) > 0) ranked.push(found);
+    }
+    return ranked.sort(compareKeys);
+  }
+
+  async #fill(ordered: Iterable<Found>, withCounts: boolean): Promise<{ page: Page; keys: Key[] }> {
+    const { details, sort, limit } = this.request;
+    const items: Item[] = [];
+    const keys: Key[] = [];
+    let room = this.request.budget;
+    let left = 0;
+    for (const found of ordered) {
+      if (left === 0 && items.length < limit) {
+        if (this.#pace.isDue) await this.#pace.rest();
+        const { entry, ...key } = found;
+        const area = this.areas[key.area]!;
+        const item = itemOf(area.sight.spelled(entry), entry.type, details || sort !== 'name' ? this.#statusOf(found) : undefined);
+        if (withCounts && area.isDeep && entry.type === 'directory') item.files = await this.#countFiles(area, entry.path);
+        room -= Buffer.byteLength(lineOf(item, this.guard)) + 1;
+        if (room >= 0 || items.length === 0) {
+          items.push(item);
+          keys.push(key);
+          continue;
+        }
+      }
+      if (++left > mostCounted) break;
+    }
+    const amount = left > mostCounted ? `over ${mostCounted} more items` : plural(left, 'more item');
+    return { page: { items, ...(left > 0 && { rest: { after: keys.at(-1)!, amount } }) }, keys };
+  }
+
+  #statusOf({ area, entry }: Found): ReturnType<StatusReader['of']> {
+    const { sight } = this.areas[area]!;
+    return sight.isOpen(entry) ? this.#status.of(sight.real(entry)) : undefined;
+  }
+
+  async #countFiles({ entries, sight }: Area, folder: string): Promise<number> {
+    const [start, end] = rangeBelow(entries, folder);
+    let count = 0;
+    for (let index = start; index < end; index++) {
+      if (index % 1024 === 0 && this.#pace.isDue) await this.#pace.rest();
+      if (entries[index]!.type !== 'directory' && sight.shows(entries[index]!)) count++;
+    }
+    return count;
+  }
+}

@@ -1,0 +1,62 @@
+import { childOf } from '../../base/paths.ts';
+import type { Listable } from '../../files/guard.ts';
+import { leadsToReadable } from '../../files/visible-entries.ts';
+import type { Policy } from '../../policy/policy.ts';
+import type { Entry } from '../snapshot.ts';
+
+type Verdict = ReturnType<Policy['sightOf']>;
+
+/** A policy never changes, and the catalog's entries outlive its snapshots. */
+const verdictsOf = new WeakMap<Policy, WeakMap<Entry, Verdict>>();
+
+/** What one client may know of the entries below one folder, under the folder's spelled and its real path. */
+export class Sight {
+  readonly #verdicts: WeakMap<Entry, Verdict>;
+
+  constructor(
+    private readonly policy: Policy,
+    private readonly folder: Listable,
+    /** The folder's own path among the entries. */
+    private readonly start = '',
+  ) {
+    if (!verdictsOf.has(policy)) verdictsOf.set(policy, new WeakMap());
+    this.#verdicts = verdictsOf.get(policy)!;
+  }
+
+  /** From the folder. */
+  relative(path: string): string {
+    return this.start === '' ? path : path.slice(this.start.length + 1);
+  }
+
+  /** The absolute path by which replies name an entry. */
+  spelled(entry: Entry): string {
+    return childOf(this.folder.path, this.relative(entry.path));
+  }
+
+  real(entry: Entry): string {
+    return childOf(this.folder.real, this.relative(entry.path));
+  }
+
+  /** Readable, or a folder on the way to something that is. */
+  shows(entry: Entry): boolean {
+    const verdict = this.#verdict(entry);
+    return verdict === 'way' ? leadsToReadable(this.policy, this.real(entry)) : verdict === 'open';
+  }
+
+  /** Whether more than its name may be told. */
+  isOpen(entry: Entry): boolean {
+    return this.#verdict(entry) === 'open';
+  }
+
+  #verdict(entry: Entry): Verdict {
+    if (this.folder.path !== this.folder.real && this.#judge(this.spelled(entry), entry) === 'hidden') return 'hidden';
+    let verdict = this.#verdicts.get(entry);
+    if (verdict === undefined) this.#verdicts.set(entry, (verdict = this.#judge(this.real(entry), entry)));
+    return verdict;
+  }
+
+  #judge(absolute: string, { type }: Entry): Verdict {
+    if (type === 'directory') return this.policy.sightOf(absolute);
+    return this.policy.allows('read', absolute) ? 'open' : 'hidden';
+  }
+}

@@ -1,0 +1,27 @@
+import type { Stats } from 'node:fs';
+import path from 'node:path';
+import { Folder } from '../../files/descriptor.ts';
+import { peek } from '../../files/real-path.ts';
+
+/** Looks up the status of real paths through their verified folder, which stays open for the next of its entries. */
+export class StatusReader {
+  #folder: Folder | undefined;
+
+  /** Nothing if it has gone, or cannot be reached. */
+  of(real: string): Stats | undefined {
+    if (this.#folder?.real !== path.dirname(real)) {
+      this.close();
+      try {
+        this.#folder = new Folder(path.dirname(real));
+      } catch {
+        return undefined;
+      }
+    }
+    return peek(this.#folder.at(path.basename(real)));
+  }
+
+  close(): void {
+    this.#folder?.close();
+    this.#folder = undefined;
+  }
+}
