@@ -63,7 +63,8 @@ export const listTool = defineTool({
   },
 
   render({ items, roots, rights }, guard, args) {
-    const lines = items.map((item) => lineOf(item, guard)).join('\n') || (args.glob ? 'Nothing matches.' : 'Nothing to list.');
+    const lines =
+      items.map((item) => lineOf(item, guard)).join('\n') || (args.glob ? 'Nothing matches.' : 'Nothing to list.');
     return (roots && rights ? describe({ roots, rights }) : '') + lines;
   },
 });

@@ -40,7 +40,9 @@ const nothingLeftOut = { ignored: [], beyondLimit: [], unreadable: [], partial: 
 
 /** A folder's own entries, from the disk. */
 export function shallowArea(guard: Guard, folder: Listable): Area {
-  const entries = sortEntries(visibleEntries(guard.policy, folder).map((entry) => ({ path: entry.name, type: typeOf(entry) })));
+  const entries = sortEntries(
+    visibleEntries(guard.policy, folder).map((entry) => ({ path: entry.name, type: typeOf(entry) })),
+  );
   return { ...nothingLeftOut, sight: new Sight(guard.policy, folder), entries, start: '', isDeep: false };
 }
 
@@ -63,7 +65,8 @@ export async function deepArea(reach: Reach, folder: Listable, { depth, includeI
       partial: false,
     };
   }
-  const enter = (path: string): boolean => depthOf(path) < depth && guard.policy.sightOf(childOf(folder.real, path)) !== 'hidden';
+  const enter = (path: string): boolean =>
+    depthOf(path) < depth && guard.policy.sightOf(childOf(folder.real, path)) !== 'hidden';
   const { entries, unreadable, partial } = glob
     ? await (await import('./glob-walk.ts')).walkGlob(folder.real, glob.written, glob.compiled, { signal, enter })
     : await walkFolder(folder.real, { signal, enter });

@@ -23,12 +23,15 @@ function nameTextOf(entries: readonly Entry[]): NameText {
 /** A regex that finds, in a `NameText`, the longest fixed part of the glob's last name. Nothing if it has none. */
 function requiredPart(written: string, glob: Glob): RegExp | undefined {
   const choices = /\{[\w.-]*(?:,[\w.-]*)+\}/g;
-  const isPlain = !/[\\"{}[\]]/.test(written.replace(choices, '').replace(/\[[!^]?[\w.-]+\]/g, '')) && !written.includes('..');
+  const isPlain =
+    !/[\\"{}[\]]/.test(written.replace(choices, '').replace(/\[[!^]?[\w.-]+\]/g, '')) && !written.includes('..');
   if (glob.negated || !isPlain) return undefined;
   const parts = `/${nameOf(written)}/`.match(/\[.*?\]|(?:[\w./\u0080-\uffff-]|\{.*?\})+/g)!;
   const longest = parts.filter((part) => part[0] !== '[').reduce((a, b) => (b.length > a.length ? b : a));
   if (longest.replace(/\/|\{(?:.*,)?(?:,.*)?\}/g, '') === '') return undefined;
-  const source = longest.replaceAll('.', '\\.').replace(/[{,}]/g, (sign) => ({ '{': '(?:', ',': '|', '}': ')' })[sign]!);
+  const source = longest
+    .replaceAll('.', '\\.')
+    .replace(/[{,}]/g, (sign) => ({ '{': '(?:', ',': '|', '}': ')' })[sign]!);
   return new RegExp(source, 'g');
 }
 
@@ -36,7 +39,12 @@ function requiredPart(written: string, glob: Glob): RegExp | undefined {
  * The entries of a range that could match a glob. One search through all their names takes a small part of the time
  * of a test for each, and leaves few to be tested.
  */
-export function* candidates(entries: readonly Entry[], [start, end]: [number, number], written: string, glob: Glob): Generator<Entry> {
+export function* candidates(
+  entries: readonly Entry[],
+  [start, end]: [number, number],
+  written: string,
+  glob: Glob,
+): Generator<Entry> {
   const required = requiredPart(written, glob);
   if (!required) {
     for (let index = start; index < end; index++) yield entries[index]!;

@@ -36,7 +36,12 @@ function direntOf(name: string, type: ItemType): object {
  * The matches of a glob below a real folder, ignored or not. fast-glob chooses the folders worth reading. Left to
  * itself it would follow a link that a pattern names, so it reads them through verified descriptors.
  */
-export async function walkGlob(real: string, written: string, glob: Glob, options: WalkOptions): Promise<Omit<Walk, 'files'>> {
+export async function walkGlob(
+  real: string,
+  written: string,
+  glob: Glob,
+  options: WalkOptions,
+): Promise<Omit<Walk, 'files'>> {
   const unreadable: string[] = [];
   const read = new Set(['']);
   let seen = 0;
@@ -75,6 +80,8 @@ export async function walkGlob(real: string, written: string, glob: Glob, option
   options.signal.throwIfAborted();
   const entries = found
     .map((each) => ({ path: decodeURIComponent(each.path), type: typeOf(each.dirent) }))
-    .filter((each) => glob.matches(each.path) && !(each.type === 'directory' && isGitDirectory(childOf(real, each.path))));
+    .filter(
+      (each) => glob.matches(each.path) && !(each.type === 'directory' && isGitDirectory(childOf(real, each.path))),
+    );
   return { entries: sortEntries(entries), unreadable, partial };
 }

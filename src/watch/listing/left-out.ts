@@ -15,7 +15,8 @@ export function notesOn(areas: readonly Area[], { glob, depth }: Extent, guard: 
     for (const area of areas) {
       const { sight } = area;
       for (const entry of pick(area)) {
-        if (depthOf(sight.relative(entry.path)) > depth || !sight.shows(entry) || isGitDirectory(sight.real(entry))) continue;
+        if (depthOf(sight.relative(entry.path)) > depth || !sight.shows(entry) || isGitDirectory(sight.real(entry)))
+          continue;
         if (names.length === mostNames) return `${names.join(', ')} and more`;
         names.push(abridge(showEntry(guard, sight.spelled(entry), entry.type), 60));
       }
@@ -34,6 +35,7 @@ export function notesOn(areas: readonly Area[], { glob, depth }: Extent, guard: 
     ignored && `Left out as ignored: ${ignored}. include_ignored adds them.`,
     beyondLimit && `The root is too large to catalog whole. Not entered: ${beyondLimit}. Name one in \`path\`.`,
     unreadable && `Refused by the system, or not named in UTF-8: ${unreadable}.`,
-    areas.some((area) => area.partial) && `Only the shallowest ${limits.walkEntries} entries were looked at. Name a deeper \`path\`.`,
+    areas.some((area) => area.partial) &&
+      `Only the shallowest ${limits.walkEntries} entries were looked at. Name a deeper \`path\`.`,
   ].filter((note) => typeof note === 'string');
 }

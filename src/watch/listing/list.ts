@@ -40,10 +40,16 @@ export function isFolder(target: Listable): boolean {
   return peek(target.real)?.isDirectory() === true;
 }
 
-export async function list(args: ListArguments, reach: Reach, budget: number, after?: Key): Promise<Page & { notes: string[] }> {
+export async function list(
+  args: ListArguments,
+  reach: Reach,
+  budget: number,
+  after?: Key,
+): Promise<Page & { notes: string[] }> {
   const { guard } = reach;
   const glob = args.glob === undefined ? undefined : { written: args.glob, compiled: compileGlob(args.glob) };
-  const isDeep = args.depth !== undefined || (args.recursive ?? glob !== undefined) || args.glob?.includes('/') === true;
+  const isDeep =
+    args.depth !== undefined || (args.recursive ?? glob !== undefined) || args.glob?.includes('/') === true;
   const request: PageRequest = {
     glob,
     depth: args.depth ?? Infinity,

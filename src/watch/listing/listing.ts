@@ -86,8 +86,13 @@ export class Listing {
         if (this.#pace.isDue) await this.#pace.rest();
         const { entry, ...key } = found;
         const area = this.areas[key.area]!;
-        const item = itemOf(area.sight.spelled(entry), entry.type, details || sort !== 'name' ? this.#statusOf(found) : undefined);
-        if (withCounts && area.isDeep && entry.type === 'directory') item.files = await this.#countFiles(area, entry.path);
+        const item = itemOf(
+          area.sight.spelled(entry),
+          entry.type,
+          details || sort !== 'name' ? this.#statusOf(found) : undefined,
+        );
+        if (withCounts && area.isDeep && entry.type === 'directory')
+          item.files = await this.#countFiles(area, entry.path);
         room -= Buffer.byteLength(lineOf(item, this.guard)) + 1;
         if (room >= 0 || items.length === 0) {
           items.push(item);

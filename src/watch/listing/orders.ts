@@ -22,13 +22,24 @@ export function compareKeys(a: Key, b: Key): number {
 }
 
 /** Where the entries of an area lie in a sorted list, from just after a key. */
-function rangeAfter(sorted: readonly Entry[], areas: readonly Area[], at: Omit<Key, 'path'>, after?: Key): [number, number] {
+function rangeAfter(
+  sorted: readonly Entry[],
+  areas: readonly Area[],
+  at: Omit<Key, 'path'>,
+  after?: Key,
+): [number, number] {
   const { start } = areas[at.area]!;
   const [first, end] = rangeBelow(sorted, start);
   const order = after ? at.rank - after.rank || at.area - after.area : 1;
   if (order !== 0) return [order > 0 ? first : end, end];
   const last = join(start, after!.path);
-  return [Math.max(first, firstIndex(sorted, (entry) => keyOf(entry) > last)), end];
+  return [
+    Math.max(
+      first,
+      firstIndex(sorted, (entry) => keyOf(entry) > last),
+    ),
+    end,
+  ];
 }
 
 /** Entries are judged as they are asked for, so a page costs no more than its length. */
