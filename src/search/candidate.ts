@@ -1,0 +1,77 @@
+import { closeSync, fstatSync, type Stats } from 'node:fs';
+import { ScopeError, systemCode } from '../base/errors.ts';
+import { openVerified } from '../files/descriptor.ts';
+import { documentKindOf, documentPages } from './documents.ts';
+import type { Readable } from '../files/guard.ts';
+import { readAt } from '../files/open-file.ts';
+import type { Area } from './area.ts';
+import { limits } from './limits.ts';
+import { Unsearchable, type Reason } from './skipped.ts';
+import { isPlaceholder, readSpan, stampOf, stretchesOf, type Span } from './text-file.ts';
+
+/** A file that the index has not ruled out. */
+export interface Candidate {
+  area: Area;
+  file: string;
+  /** The parts that it has not ruled out, if it knows the file; they hold while the file has this stamp. */
+  known?: { spans: Span[]; stamp: number };
+}
+
+/** The UTF-8 of whole lines, of a file or of a document's page. The bytes last only until the next read. */
+export interface Excerpt {
+  bytes: Buffer;
+  firstLine: number;
+  page?: number;
+}
+
+function open(area: Area, target: Readable): { fd: number; stats: Stats } {
+  const fd = openVerified(target.real);
+  const stats = fstatSync(fd);
+  const fault = !stats.isFile() ? 'unreadable' : area.kind !== 'file' && isPlaceholder(stats) && 'placeholder';
+  if (!fault) return { fd, stats };
+  closeSync(fd);
+  throw new Unsearchable(fault);
+}
+
+/** What is worth searching of a text file. With `whole`, no excerpt ends before it must, for the sake of context. */
+export function* textOf({ area, known }: Candidate, target: Readable, whole = false): Generator<Excerpt> {
+  const { fd, stats } = open(area, target);
+  try {
+    if (whole || known?.stamp !== stampOf(stats))
+      return yield* stretchesOf(fd, stats.size, whole ? limits.searchedLineBytes : undefined);
+    for (const { start, end, firstLine } of known.spans) yield { bytes: readSpan(fd, start, end - start), firstLine };
+  } finally {
+    closeSync(fd);
+  }
+}
+
+export function isDocument({ file, known }: Candidate): boolean {
+  return known === undefined && documentKindOf(file) !== undefined;
+}
+
+export async function pagesOf({ area, file }: Candidate, target: Readable, signal: AbortSignal): Promise<Excerpt[]> {
+  const { fd, stats } = open(area, target);
+  let bytes: Buffer;
+  try {
+    if (stats.size > limits.searchedLineBytes) throw new Unsearchable('large');
+    bytes = readAt(fd, 0, stats.size);
+  } finally {
+    closeSync(fd);
+  }
+  try {
+    const pages = await documentPages(documentKindOf(file)!, bytes, signal);
+    return pages.map((text, at) => ({ bytes: Buffer.from(text), firstLine: 1, page: at + 1 }));
+  } catch (error) {
+    throw error instanceof ScopeError && !signal.aborted ? new Unsearchable('damaged') : error;
+  }
+}
+
+/** Why a file was skipped. A file that has just gone needs no mention, and any other failure is thrown on. */
+export function reasonFor(error: unknown): Reason | undefined {
+  if (error instanceof Unsearchable) return error.reason;
+  // `conflict`: a link has taken its place.
+  if (error instanceof ScopeError && error.code === 'conflict') return undefined;
+  const errno = systemCode(error);
+  if (errno === undefined || !/^E[A-Z]+$/.test(errno)) throw error;
+  return errno === 'ENOENT' || errno === 'ENOTDIR' ? undefined : 'unreadable';
+}

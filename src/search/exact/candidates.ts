@@ -1,0 +1,70 @@
+import { firstIndex, parentOf } from '../../watch/snapshot.ts';
+import type { Area } from '../area.ts';
+import type { Candidate } from '../candidate.ts';
+import { gramsOf } from '../index/grams.ts';
+import type { Shard, Signed } from '../index/shard.ts';
+import { fileOf, spanOf, visitPieces, type GramQuery } from '../index/signatures.ts';
+import type { Clause } from '../regex/literals.ts';
+
+/** A clause with a literal too short for a gram rules nothing out. */
+export function toGramQuery(required: readonly Clause[]): GramQuery {
+  return required.map((clause) => clause.map(gramsOf)).filter((clause) => clause.every((grams) => grams.length > 0));
+}
+
+/** The area's files that may match, in path order from `first` on. They are not yet judged one by one. */
+export function* candidatesIn(area: Area, query: GramQuery, first = ''): Generator<Candidate> {
+  let [folder, shows] = ['', true];
+  for (const shard of area.shards) {
+    if (first !== '' && shard.files.at(-1)! < first) continue;
+    for (const candidate of candidatesOfShard(area, shard, query, first)) {
+      if (parentOf(candidate.file) !== folder) shows = area.mayShow((folder = parentOf(candidate.file)));
+      if (shows && area.matchesGlob(candidate.file)) yield candidate;
+    }
+  }
+}
+
+function candidatesOfShard(area: Area, shard: Shard, query: GramQuery, first: string): Candidate[] {
+  const { files, signed, changed } = shard;
+  if (!signed) return files.slice(...area.rangeOf(files, first)).map((file) => ({ area, file }));
+
+  const [start, end] = area.rangeOf(signed.files, first);
+  const candidates = passing(area, signed, query, start, end);
+  const { unsigned } = signed.signatures;
+  if (changed.size === 0 && unsigned.length === 0) return candidates;
+
+  const unknown = new Set([...changed, ...unsigned.map((position) => signed.files[position]!)]);
+  const present = files.slice(...area.rangeOf(files, first)).filter((file) => unknown.has(file));
+  return [...candidates.filter(({ file }) => !unknown.has(file)), ...present.map((file) => ({ area, file }))].sort(
+    (a, b) => (a.file < b.file ? -1 : 1),
+  );
+}
+
+function passing(area: Area, { files, signatures }: Signed, query: GramQuery, start: number, end: number): Candidate[] {
+  const pieces: number[] = [];
+  visitPieces(signatures, query, (piece) => void pieces.push(piece));
+  const candidates: Required<Candidate>[] = [];
+  if (pieces.length === 0) return candidates;
+  for (const piece of Uint32Array.from(pieces).sort()) {
+    const position = fileOf(signatures, piece);
+    if (position < start || position >= end) continue;
+    const file = files[position]!;
+    if (candidates.at(-1)?.file !== file)
+      candidates.push({ area, file, known: { spans: [], stamp: signatures.stamps[position]! } });
+    candidates.at(-1)!.known.spans.push(spanOf(signatures, piece));
+  }
+  return candidates;
+}
+
+/** The first file of the area that the index knows to be binary and that the client asked about. */
+export function firstBinaryIn(area: Area): string | undefined {
+  for (const { signed, changed } of area.shards) {
+    if (!signed || signed.signatures.binary.length === 0) continue;
+    const [start, end] = area.rangeOf(signed.files);
+    const { binary } = signed.signatures;
+    for (let at = firstIndex(binary, (position) => position >= start); binary[at]! < end; at++) {
+      const file = signed.files[binary[at]!]!;
+      if (!changed.has(file) && area.matchesGlob(file) && area.admit(file)) return file;
+    }
+  }
+  return undefined;
+}

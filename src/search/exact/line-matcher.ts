@@ -1,0 +1,147 @@
+import { Script, createContext } from 'node:vm';
+import { lazy } from '../../base/lazy.ts';
+import { KiB, MiB } from '../../base/limits.ts';
+import type { Candidate, Excerpt } from '../candidate.ts';
+import { holdsOddCase } from '../text-file.ts';
+import type { Pattern } from './pattern.ts';
+import type { Ripgrep } from './ripgrep.ts';
+
+/** An excerpt as a byte string: one character for each byte of UTF-8. */
+export interface Chunk {
+  candidate: Candidate;
+  text: string;
+  firstLine: number;
+  page: number | undefined;
+}
+
+/** A matching line, by its offsets in a chunk. `end` is at its line feed, and `at` where the match starts. */
+export interface Hit {
+  chunk: Chunk;
+  start: number;
+  end: number;
+  at: number;
+}
+
+const mostHeldBytes = 16 * MiB;
+const mostSuspects = 50_000;
+/** JavaScript's engine backtracks and ripgrep's does not, so ripgrep takes over after this long. */
+const backtrackingMs = 25;
+
+const timed = lazy(() => ({ script: new Script('action()'), context: createContext({}) }));
+
+/** Runs `action`, and says whether it ended in time. Only `vm` can interrupt a regex. */
+function endsWithin(timeout: number, action: () => void): boolean {
+  const { script, context } = timed();
+  try {
+    context.action = action;
+    script.runInContext(context, { timeout });
+    return true;
+  } catch (error) {
+    if ((error as { code?: string }).code === 'ERR_SCRIPT_EXECUTION_TIMEOUT') return false;
+    throw error;
+  } finally {
+    context.action = undefined;
+  }
+}
+
+/**
+ * Finds the matching lines in text that was read through the guard. Lines that hold a required literal are suspects.
+ * They are decided in batches: here where that is sure to agree with ripgrep, and otherwise by ripgrep itself.
+ */
+export class LineMatcher {
+  #suspects: Hit[] = [];
+  #weight = 0;
+  #heldBytes = 0;
+  #asciiLine: RegExp | undefined;
+
+  constructor(
+    private readonly pattern: Pattern,
+    private readonly ripgrep: Ripgrep,
+    /** How many suspects to collect before deciding them. */
+    private batch: number,
+    private readonly firstOfFile: boolean,
+  ) {
+    this.#asciiLine = pattern.finder && pattern.asciiLine;
+  }
+
+  get isFull(): boolean {
+    return this.#weight >= this.batch || this.#heldBytes >= mostHeldBytes;
+  }
+
+  /** Says whether the rest of the file is still of interest. */
+  add(candidate: Candidate, { bytes, firstLine, page }: Excerpt): boolean {
+    const { finder, plain, folds } = this.pattern;
+    const text = bytes.toString('latin1');
+    const chunk = { candidate, text, firstLine, page };
+    const before = this.#suspects.length;
+    if (finder) {
+      const literal = finder(folds && holdsOddCase(bytes));
+      literal.lastIndex = 0;
+      for (let found; (found = literal.exec(text));) {
+        const { index: at } = found;
+        const feed = text.indexOf('\n', at);
+        const end = feed === -1 ? text.length : feed;
+        this.#suspects.push({ chunk, start: text.lastIndexOf('\n', at) + 1, end, at });
+        this.#weight++;
+        if (plain && this.firstOfFile) break;
+        literal.lastIndex = end + 1;
+      }
+    } else if (text !== '') {
+      // With no literal to go by, the whole chunk is one suspect.
+      this.#suspects.push({ chunk, start: 0, end: text.length - Number(text.endsWith('\n')), at: 0 });
+      this.#weight += text.length / KiB;
+    }
+    if (this.#suspects.length === before) return true;
+    this.#heldBytes += text.length;
+    return !(plain && this.firstOfFile);
+  }
+
+  /** The matches among what was added since the last call, in order. */
+  async take(): Promise<Hit[]> {
+    const suspects = this.#suspects;
+    [this.#suspects, this.#weight, this.#heldBytes] = [[], 0, 0];
+    if (this.pattern.plain || suspects.length === 0) return suspects;
+    this.batch = Math.min(mostSuspects, this.batch * 4);
+    const verdicts = this.#decideHere(suspects);
+    const doubtful = suspects.filter((_, index) => verdicts[index] === undefined);
+    const asked = doubtful.length === 0 ? [] : await this.#askRipgrep(doubtful);
+    let next = 0;
+    return suspects.flatMap((suspect, index) => {
+      const column = verdicts[index];
+      return column === undefined ? asked[next++]! : column === -1 ? [] : { ...suspect, at: suspect.start + column };
+    });
+  }
+
+  /** For each suspect, where in its line it matches: -1 for nowhere, and nothing if only ripgrep can say. */
+  #decideHere(suspects: readonly Hit[]): (number | undefined)[] {
+    const regex = this.#asciiLine;
+    const verdicts: (number | undefined)[] = [];
+    if (!regex) return verdicts;
+    const lines = suspects.map(({ chunk, start, end }) => chunk.text.slice(start, end));
+    const decide = (): void => {
+      for (const raw of lines) {
+        verdicts.push(/[\r\x80-\xff](?<!\r$)/.test(raw) ? undefined : raw.replace(/\r$/, '').search(regex));
+      }
+    };
+    if (!endsWithin(backtrackingMs + Math.ceil(lines.length / 500), decide)) this.#asciiLine = undefined;
+    return verdicts;
+  }
+
+  /** For each suspect, its matching lines. */
+  async #askRipgrep(suspects: readonly Hit[]): Promise<Hit[][]> {
+    const input = suspects.map(({ chunk, start, end }) => `${chunk.text.slice(start, end)}\n`).join('');
+    const offsets = await this.ripgrep.matchesIn(Buffer.from(input, 'latin1'));
+    let [next, passed] = [0, 0];
+    return suspects.map(({ chunk, start, end }) => {
+      const hits: Hit[] = [];
+      for (; offsets[next]! <= passed + end - start; next++) {
+        const at = start + offsets[next]! - passed;
+        const feed = chunk.text.indexOf('\n', at);
+        const lineStart = at === 0 ? 0 : chunk.text.lastIndexOf('\n', at - 1) + 1;
+        hits.push({ chunk, start: lineStart, end: feed === -1 ? chunk.text.length : feed, at });
+      }
+      passed += end - start + 1;
+      return hits;
+    });
+  }
+}

@@ -1,0 +1,135 @@
+import { ScopeError } from '../../base/errors.ts';
+import { SECOND } from '../../base/limits.ts';
+import type { Area } from '../area.ts';
+import { limits } from '../limits.ts';
+import { showLine, type Found, type Page, type Result } from '../results.ts';
+import type { Searcher } from '../select-areas.ts';
+import type { Chunk, Hit } from './line-matcher.ts';
+import type { Pattern } from './pattern.ts';
+import { placeOf, scan, type Collector, type Place } from './scan.ts';
+
+export type Output = 'lines' | 'files' | 'count';
+
+/** What a page ended with. The next starts after it, wherever that is by then. */
+export interface Key extends Place {
+  page: number;
+  line: number;
+}
+
+export interface MatchRequest {
+  pattern: Pattern;
+  output: Output;
+  context: number;
+  limit: number;
+  after?: Key;
+}
+
+export interface Matches {
+  total?: Found['total'];
+  next?: Key;
+  /** Whether time ran out. */
+  isLate: boolean;
+}
+
+/** Fills a page with the matching lines or files, in path order. */
+export async function findMatches(
+  searcher: Searcher,
+  areas: readonly Area[],
+  { pattern, output, context, limit, after }: MatchRequest,
+  page: Page,
+): Promise<Matches> {
+  const numberOf = lineNumbering();
+  const total = { lines: 0, files: 0 };
+  // Only the first page of a count goes on to the end, for the total.
+  const countsAll = output === 'count' && !after;
+  let last: { hit: Hit; result: Result } | undefined;
+  let current: { candidate: Chunk['candidate']; result: Result } | undefined;
+  let isCut = false;
+
+  const isShown = (hit: Hit): boolean => {
+    const { candidate, page: number = 0 } = hit.chunk;
+    if (after?.file !== candidate.file || after.area !== candidate.area.target.path) return false;
+    return output !== 'lines' || number < after.page || (number === after.page && numberOf(hit) <= after.line);
+  };
+
+  const add = (hit: Hit): boolean => {
+    if (isShown(hit)) return true;
+    const { candidate } = hit.chunk;
+    total.lines++;
+    const isSameFile = current?.candidate === candidate;
+    if (isSameFile && output === 'count') current!.result.count!++;
+    if (isSameFile && output !== 'lines') return true;
+
+    if (!isSameFile) total.files++;
+    const path = isSameFile ? current!.result.path : candidate.area.pathOf(candidate.file);
+    const result =
+      output === 'lines'
+        ? lineResult(path, hit, numberOf(hit), context)
+        : { path, ...(output === 'count' && { count: 1 }) };
+    current = { candidate, result };
+    isCut ||= !page.add(result);
+    if (!isCut) last = { hit, result };
+    return !isCut || countsAll;
+  };
+
+  const wanted = Math.min(countsAll ? Infinity : limit + 1, 2000);
+  const collector: Collector = {
+    wanted,
+    firstOfFile: output === 'files',
+    needsContext: output === 'lines' && context > 0,
+    add,
+  };
+  const ending = await scan(searcher, areas, pattern, collector, after);
+
+  const shown = last && {
+    ...placeOf(last.hit.chunk.candidate),
+    page: last.result.page ?? 0,
+    line: last.result.line ?? 0,
+  };
+  const matches = { ...(countsAll && { total }), isLate: ending.is === 'late' };
+  if (ending.is !== 'late' || isCut) return { ...matches, next: isCut ? shown : undefined };
+  const searched = ending.through && { ...ending.through, page: Infinity, line: Infinity };
+  const next = [searched, shown].filter((key) => key !== undefined).reduce<Key | undefined>(later(areas), undefined);
+  if (next) return { ...matches, next };
+  throw new ScopeError(
+    'timeout',
+    `The search got nowhere in ${limits.searchMs / SECOND} s. Narrow it with \`path\` or \`glob\`, or simplify the regex.`,
+  );
+}
+
+function later(areas: readonly Area[]): (a: Key | undefined, b: Key) => Key {
+  const rankOf = (key: Key): number => areas.findIndex(({ target }) => target.path === key.area);
+  return (a, b) => (a && (a.area === b.area ? a.file >= b.file : rankOf(a) > rankOf(b)) ? a : b);
+}
+
+/** Numbers hits that come in order, passing over each chunk once. */
+function lineNumbering(): (hit: Hit) => number {
+  let chunk: Chunk | undefined;
+  let [offset, line] = [0, 0];
+  return (hit) => {
+    if (hit.chunk !== chunk) [chunk, offset, line] = [hit.chunk, 0, hit.chunk.firstLine];
+    for (; offset < hit.start; line++) offset = chunk.text.indexOf('\n', offset) + 1;
+    return line;
+  };
+}
+
+function lineResult(path: string, { chunk, start, end, at }: Hit, line: number, context: number): Result {
+  const { text, page } = chunk;
+  const result: Result = { path, line, snippet: showLine(text, start, end, at) };
+  if (page !== undefined) result.page = page;
+  if (context === 0) return result;
+
+  const [before, after]: [string[], string[]] = [[], []];
+  for (let to = start - 1; to >= 0 && before.length < context;) {
+    const from = to === 0 ? 0 : text.lastIndexOf('\n', to - 1) + 1;
+    before.unshift(showLine(text, from, to));
+    to = from - 1;
+  }
+  for (let from = end + 1; from < text.length && after.length < context;) {
+    const feed = text.indexOf('\n', from);
+    const to = feed === -1 ? text.length : feed;
+    after.push(showLine(text, from, to));
+    from = to + 1;
+  }
+  return { ...result, before, after };
+}

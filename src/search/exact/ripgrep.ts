@@ -1,0 +1,107 @@
+import { explain, ScopeError } from '../../base/errors.ts';
+import { runProcess } from '../../base/process.ts';
+import { abridge } from '../../base/text.ts';
+import { OutOfTime, type Effort } from '../effort.ts';
+import type { Pattern } from './pattern.ts';
+
+/** Which files count, and which are binary, is decided here and not by ripgrep. */
+const commonArgs = ['--no-config', '--no-ignore', '--no-messages', '--no-mmap', '--text', '--crlf', '--color=never'];
+
+export class InvalidRegex extends ScopeError {
+  constructor(stderr: string) {
+    super('invalid_request', `${describeFault(stderr)} Correct it, or set mode to "literal".`);
+  }
+}
+
+/** ripgrep, for one pattern. */
+export class Ripgrep {
+  readonly #ending = new AbortController();
+  #hasRun = false;
+
+  constructor(
+    private readonly pattern: Pattern,
+    private readonly effort: Effort,
+  ) {}
+
+  /**
+   * Those of a folder's files that may match. ripgrep follows a link that has taken a file's place, so this only says
+   * which files are worth reading through the guard.
+   */
+  async nominate(folder: string, files: readonly string[]): Promise<(file: string) => boolean> {
+    const argument = (file: string): string => (file === '-' ? './-' : file);
+    const list = async (flag: string): Promise<{ listed: Set<string>; complete: boolean }> => {
+      const { stdout, complete } = await this.#run([flag, '--null', '--', ...files.map(argument)], folder);
+      return { listed: new Set(stdout.split('\0')), complete };
+    };
+    const matching = await list('--files-with-matches');
+    if (matching.complete) return (file) => matching.listed.has(argument(file));
+    // Some file could not be read. It must not pass for one with no match.
+    const cleared = await list('--files-without-match');
+    return (file) => !cleared.listed.has(argument(file));
+  }
+
+  /** The offset of the first match of each matching line. */
+  async matchesIn(input: Buffer): Promise<number[]> {
+    const args = ['--encoding=none', '--column', '--no-line-number', '--byte-offset', '--max-columns=1', '-'];
+    const { stdout } = await this.#run(args, '/', input);
+    return Array.from(stdout.matchAll(/^(?:(\d+):)?(\d+):/gm), ([, column = 1, line]) => Number(line) + +column - 1);
+  }
+
+  /** Throws for an invalid pattern, also where no file needed ripgrep. */
+  async validate(): Promise<void> {
+    if (!this.#hasRun && !this.pattern.plain && !this.pattern.asciiLine) await this.matchesIn(Buffer.alloc(0));
+  }
+
+  /** Ends the scans whose answers are no longer needed. */
+  close(): void {
+    if (this.#hasRun) this.#ending.abort();
+  }
+
+  async #run(args: string[], cwd: string, input?: Buffer): Promise<{ stdout: string; complete: boolean }> {
+    this.#hasRun = true;
+    const stdout: Buffer[] = [];
+    let stderr = '';
+    const exit = await runProcess({
+      program: await ripgrepPath(),
+      args: [...commonArgs, ...this.pattern.ripgrepArgs, ...args],
+      cwd,
+      environment: {},
+      input,
+      timeoutMs: this.effort.remainingMs,
+      signal: AbortSignal.any([this.effort.cancelled, this.#ending.signal]),
+      onStdout: (chunk) => void stdout.push(chunk),
+      onStderr: (chunk) => void (stderr += chunk.toString()),
+    });
+    if (exit.stopped === 'timeout') throw new OutOfTime();
+    if (exit.code === null) throw explain(new Error(`ripgrep was ended by ${exit.signal}`));
+    // With --no-messages, all that it still reports is a bad pattern.
+    if (exit.code === 2 && stderr !== '') throw new InvalidRegex(stderr);
+    return { stdout: Buffer.concat(stdout).toString(), complete: exit.code <= 1 };
+  }
+}
+
+async function ripgrepPath(): Promise<string> {
+  return (await import('@vscode/ripgrep')).rgPath;
+}
+
+/** ripgrep shows the pattern inside `(?:…)`, with carets below the fault, and then advises flags that callers lack. */
+function describeFault(stderr: string): string {
+  const [, shown, indent, cause] = /^ {4}\(\?:(.*)\)\n {4}( *)\^.*\nerror: (.*)/m.exec(stderr) ?? [];
+  if (shown === undefined) return `The regex cannot be used: ${stderr.replace(/^rg: /, '').split('\n')[0]}.`;
+  const column = indent!.length - '(?:'.length;
+  const rest = Array.from(shown).slice(column).join('');
+  // An unclosed group takes the wrapper's `)`, so the caret stands at the wrapper's `(`.
+  const at = column < 0 ? unclosedGroupIn(shown) : column;
+  const where =
+    rest === '' || at < 0 ? 'its end' : `character ${at + 1}, "${abridge(Array.from(shown).slice(at).join(''), 30)}"`;
+  return `The regex is invalid at ${where}: ${cause}.`;
+}
+
+function unclosedGroupIn(pattern: string): number {
+  const open: number[] = [];
+  for (const { 0: token, index } of pattern.matchAll(/\\.|\[(?:\\.|[^\]])*\]|[()]/g)) {
+    if (token === '(') open.push(Array.from(pattern.slice(0, index)).length);
+    else if (token === ')') open.pop();
+  }
+  return open.at(-1) ?? -1;
+}

@@ -1,0 +1,103 @@
+import type { Area } from '../area.ts';
+import { isDocument, pagesOf, reasonFor, textOf, type Candidate } from '../candidate.ts';
+import { OutOfTime } from '../effort.ts';
+import type { Searcher } from '../select-areas.ts';
+import { candidatesIn, firstBinaryIn, toGramQuery } from './candidates.ts';
+import { LineMatcher, type Hit } from './line-matcher.ts';
+import type { Pattern } from './pattern.ts';
+import { Ripgrep } from './ripgrep.ts';
+import { shortlist } from './shortlist.ts';
+
+/** A file in the order of a search. */
+export interface Place {
+  /** The area, by the path of its folder. */
+  area: string;
+  file: string;
+}
+
+export interface Collector {
+  /** About how many hits it will take. */
+  wanted: number;
+  /** Whether one hit of a file is enough. */
+  firstOfFile: boolean;
+  needsContext: boolean;
+  /** Says whether it wants more. */
+  add(hit: Hit): boolean;
+}
+
+/** How a scan ended: at the end, when the collector was full, or at the deadline with all files `through` one searched. */
+export type Ending = { is: 'complete' | 'full' } | { is: 'late'; through: Place | undefined };
+
+export function placeOf({ area, file }: Candidate): Place {
+  return { area: area.target.path, file };
+}
+
+/** Gives the collector each matching line of the files that the client may read, in order, from `first` on. */
+export async function scan(
+  searcher: Searcher,
+  areas: readonly Area[],
+  pattern: Pattern,
+  collector: Collector,
+  first?: Place,
+): Promise<Ending> {
+  const { effort, skipped } = searcher;
+  const ripgrep = new Ripgrep(pattern, effort);
+  const matcher = new LineMatcher(pattern, ripgrep, collector.wanted, collector.firstOfFile);
+  const query = toGramQuery(pattern.required);
+  /** The last file that was read to its end, and the last whose hits have all been collected. */
+  let read: Candidate | undefined;
+  let collected: Candidate | undefined;
+
+  const collect = async (): Promise<boolean> => {
+    const wantsMore = (await matcher.take()).every((hit) => collector.add(hit));
+    collected = read;
+    return wantsMore;
+  };
+
+  const search = async (candidate: Candidate): Promise<boolean> => {
+    const target = candidate.area.admit(candidate.file);
+    if (!target) return true;
+    try {
+      const excerpts = isDocument(candidate)
+        ? await effort.waitFor(pagesOf(candidate, target, effort.cancelled))
+        : textOf(candidate, target, collector.needsContext);
+      for (const excerpt of excerpts) {
+        const goesOn = matcher.add(candidate, excerpt);
+        if (matcher.isFull && !(await collect())) return false;
+        if (effort.isDue) await effort.rest();
+        if (!goesOn) break;
+      }
+    } catch (error) {
+      const reason = reasonFor(error);
+      if (reason) skipped.add(reason, candidate.area.pathOf(candidate.file));
+    }
+    return true;
+  };
+
+  try {
+    const start = first ? areas.findIndex(({ target }) => target.path === first.area) : 0;
+    for (const area of areas.slice(Math.max(0, start))) {
+      const all = candidatesIn(area, query, area === areas[start] ? first?.file : undefined);
+      for await (const { candidates, through } of shortlist(all, query.length > 0, ripgrep, searcher)) {
+        for (const candidate of candidates) {
+          if (!(await search(candidate))) return { is: 'full' };
+          read = candidate;
+          if (effort.isDue) await effort.rest();
+        }
+        read = through ?? read;
+        if (!(await collect())) return { is: 'full' };
+      }
+    }
+    await ripgrep.validate();
+    for (const area of areas) {
+      const binary = firstBinaryIn(area);
+      if (binary !== undefined) skipped.add('binary', area.pathOf(binary));
+    }
+    return { is: 'complete' };
+  } catch (error) {
+    if (error instanceof OutOfTime) return { is: 'late', through: collected && placeOf(collected) };
+    throw error;
+  } finally {
+    ripgrep.close();
+  }
+}

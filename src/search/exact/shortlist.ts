@@ -1,0 +1,89 @@
+import { childOf, isWindows } from '../../base/paths.ts';
+import { KiB } from '../../base/limits.ts';
+import { peek } from '../../files/real-path.ts';
+import { isDocument, type Candidate } from '../candidate.ts';
+import type { Searcher } from '../select-areas.ts';
+import { isPlaceholder, mayHavePlaceholders } from '../text-file.ts';
+import type { Ripgrep } from './ripgrep.ts';
+
+/** Reading this many files takes about as long as starting ripgrep and waiting for its first answer. */
+const readDirectly = { unknown: 100, narrowed: 1000 };
+/** What a command line can safely hold. Each argument also takes a pointer, and in UTF-8 up to three bytes a character. */
+const commandBytes = isWindows ? 24 * KiB : 640 * KiB;
+const firstBatchFiles = 1000;
+/** With two, ripgrep's threads have work while it starts up again. */
+const batchesAhead = 2;
+
+/** Candidates, and the last file that was ruled in or out with them. */
+export interface Batch {
+  candidates: Iterable<Candidate>;
+  through?: Candidate;
+}
+
+/**
+ * The candidates worth reading, in order. The first are all read, since they often fill the page; if many more
+ * follow, ripgrep, which reads on every core, picks among them.
+ */
+export async function* shortlist(
+  all: Iterator<Candidate>,
+  isNarrowed: boolean,
+  ripgrep: Ripgrep,
+  { skipped }: Searcher,
+): AsyncGenerator<Batch> {
+  yield { candidates: cheapStart(all, isNarrowed) };
+  const next = [...cheapStart(all, isNarrowed)];
+  const beyond = all.next();
+  if (beyond.done) return yield { candidates: next };
+
+  const ahead: Promise<Batch>[] = [];
+  for (const batch of batchesOf([...next, beyond.value], all)) {
+    skipped.scannedBlind ||= batch.some(({ known }) => !known);
+    const nominated = nominate(batch, ripgrep);
+    // It is dropped unheard if the page fills first.
+    nominated.catch(() => {});
+    if (ahead.push(nominated) === batchesAhead) yield await ahead.shift()!;
+  }
+  for (const nominated of ahead) yield await nominated;
+}
+
+function* cheapStart(all: Iterator<Candidate>, isNarrowed: boolean): Generator<Candidate> {
+  for (let spent = 0; spent < 1;) {
+    const { done, value } = all.next();
+    if (done) return;
+    spent += 1 / (isNarrowed && value.known ? readDirectly.narrowed : readDirectly.unknown);
+    yield value;
+  }
+}
+
+/** Batches that double in size, so that neither an early match nor a scan of everything pays much for them. */
+function* batchesOf(start: Candidate[], rest: Iterator<Candidate>): Generator<Candidate[]> {
+  let batch: Candidate[] = [];
+  let [bytes, most] = [0, firstBatchFiles];
+  for (const source of [start, { [Symbol.iterator]: () => rest }]) {
+    for (const candidate of source) {
+      if (batch.length === most || bytes > commandBytes) {
+        yield batch;
+        [batch, bytes, most] = [[], 0, most * 2];
+      }
+      batch.push(candidate);
+      bytes += Buffer.byteLength(candidate.file) + 9;
+    }
+  }
+  yield batch;
+}
+
+async function nominate(batch: Candidate[], ripgrep: Ripgrep): Promise<Batch> {
+  const through = batch.at(-1)!;
+  const ours = new Set(batch.filter(isNotForRipgrep));
+  const files = batch.filter((candidate) => !ours.has(candidate)).map(({ file }) => file);
+  if (files.length === 0) return { candidates: batch, through };
+  const mayMatch = await ripgrep.nominate(through.area.base, files);
+  return { candidates: batch.filter((candidate) => mayMatch(candidate.file) || ours.has(candidate)), through };
+}
+
+/** ripgrep cannot read a document, and would download a placeholder. */
+function isNotForRipgrep(candidate: Candidate): boolean {
+  if (isDocument(candidate)) return true;
+  const stats = !candidate.known && mayHavePlaceholders() && peek(childOf(candidate.area.base, candidate.file));
+  return Boolean(stats && isPlaceholder(stats));
+}

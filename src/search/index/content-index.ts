@@ -1,0 +1,134 @@
+import { explain } from '../../base/errors.ts';
+import { SECOND } from '../../base/limits.ts';
+import { warn } from '../../base/log.ts';
+import type { Catalog } from '../../watch/catalog.ts';
+import { firstIndex, type Snapshot } from '../../watch/snapshot.ts';
+import { limits } from '../limits.ts';
+import { Shard, shardFiles, shardsOf } from './shard.ts';
+import { bytesOf } from './signatures.ts';
+import type { Signer } from './signer.ts';
+
+/** Changed files are searched directly for this long, so that a burst of edits is signed once. */
+const settleMs = 2 * SECOND;
+
+/** The signatures of one root's files. It only ever rules files out, and never one that has changed since it was read. */
+export class ContentIndex {
+  #files: readonly string[] = [];
+  /** Replaced and never changed, so a search can go through it while files come and go. */
+  #shards: readonly Shard[] = [];
+  readonly #signing = new Map<Shard, Promise<void>>();
+  readonly #closing = new AbortController();
+  #stopListening: (() => void) | undefined;
+  #isUpdating = false;
+  #timer: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly root: string,
+    readonly catalog: Pick<Catalog, 'fresh' | 'freshNames' | 'onChange'>,
+    readonly signer: Signer,
+    private readonly mostBytes = limits.indexBytes,
+  ) {}
+
+  /** The root as it is now. Unless `toSign` is set, the first calls spare the catalog a look at every file. */
+  async view(signal: AbortSignal, toSign = false): Promise<{ snapshot: Snapshot; shards: readonly Shard[] }> {
+    if (toSign) this.#stopListening ??= this.catalog.onChange(({ path }) => this.#markChanged(path));
+    const snapshot = await (this.#stopListening ? this.catalog.fresh(signal) : this.catalog.freshNames(signal));
+    if (snapshot.files !== this.#files) this.#divide(snapshot.files);
+    return { snapshot, shards: this.#shards };
+  }
+
+  /** Signs in the background what is new or changed. A search calls this as it ends, so a root that nobody searches costs nothing. */
+  update(): void {
+    if (this.#isUpdating || this.#timer || this.#closing.signal.aborted || !this.#nextToSign()) return;
+    const isFirst = this.#shards.every(({ signed }) => !signed);
+    this.#timer = setTimeout(() => void this.#signAll(), isFirst ? 0 : settleMs).unref();
+  }
+
+  /** Signs a shard of a view that was taken `toSign`. It stays unsigned if the index is full. */
+  sign(shard: Shard): Promise<void> {
+    let signing = this.#signing.get(shard);
+    if (!signing) this.#signing.set(shard, (signing = this.#sign(shard).finally(() => this.#signing.delete(shard))));
+    return signing;
+  }
+
+  status(): Record<string, unknown> {
+    const indexed = this.#shards.reduce((sum, { signed, files }) => sum + (signed ? files.length : 0), 0);
+    return { indexed_files: indexed, index_bytes: this.#bytes() };
+  }
+
+  close(): void {
+    this.#closing.abort();
+    this.#stopListening?.();
+    clearTimeout(this.#timer);
+    this.#shards = [];
+  }
+
+  #bytes(): number {
+    return this.#shards.reduce((sum, { signed }) => sum + (signed ? bytesOf(signed.signatures) : 0), 0);
+  }
+
+  #markChanged(file: string): void {
+    const shard = this.#shards[Math.max(0, firstIndex(this.#shards, ({ files }) => files[0]! > file) - 1)];
+    // A file that is new to its shard is marked when the shard gets it.
+    if (shard?.files[firstIndex(shard.files, (each) => each >= file)] === file) shard.markChanged(file);
+  }
+
+  /** Deals the files out to the shards. One that has grown too large is split, and small neighbours are joined. */
+  #divide(files: readonly string[]): void {
+    const starts = this.#shards.map((shard, at) =>
+      at === 0 ? 0 : firstIndex(files, (file) => file >= shard.files[0]!),
+    );
+    const shards: Shard[] = this.#shards.length === 0 ? shardsOf(files) : [];
+    for (const [at, shard] of this.#shards.entries()) {
+      const share = files.slice(starts[at], starts[at + 1]);
+      const previous = shards.at(-1);
+      if (share.length === 0) continue;
+      if (share.length > 2 * shardFiles) shards.push(...shardsOf(share));
+      else if (previous && previous.files.length + share.length <= shardFiles / 2)
+        shards[shards.length - 1] = new Shard([...previous.files, ...share]);
+      else {
+        shard.setFiles(share);
+        shards.push(shard);
+      }
+    }
+    this.#files = files;
+    this.#shards = shards;
+  }
+
+  #nextToSign(): Shard | undefined {
+    let hasRoom: boolean | undefined;
+    return this.#shards.find(
+      (shard) =>
+        (shard.signed ? !shard.isCurrent : (hasRoom ??= this.#bytes() < this.mostBytes)) && !this.#signing.has(shard),
+    );
+  }
+
+  async #signAll(): Promise<void> {
+    this.#timer = undefined;
+    this.#isUpdating = true;
+    const done = new Set<Shard>();
+    const work = async (): Promise<void> => {
+      for (let shard; (shard = this.#nextToSign()) && !done.has(shard); done.add(shard)) await this.sign(shard);
+    };
+    try {
+      await this.view(this.#closing.signal, true);
+      await Promise.all(Array.from({ length: this.signer.width }, work));
+      this.#isUpdating = false;
+    } catch (error) {
+      if (!this.#closing.signal.aborted) warn(`${this.root} is searched without an index. ${explain(error).message}`);
+    }
+  }
+
+  async #sign(shard: Shard): Promise<void> {
+    if (!shard.signed && this.#bytes() >= this.mostBytes) return;
+    const { files } = shard;
+    const changedSince = (shard.changedSince = new Set());
+    try {
+      const signatures = await this.signer.sign({ folder: this.root, files });
+      shard.signed = { files, signatures };
+      shard.changed = changedSince;
+    } finally {
+      shard.changedSince = undefined;
+    }
+  }
+}

@@ -1,0 +1,97 @@
+import path from 'node:path';
+import { ScopeError } from '../base/errors.ts';
+import { below, childOf, isWithin, withSlashes } from '../base/paths.ts';
+import type { Guard, Listable } from '../files/guard.ts';
+import { peek } from '../files/real-path.ts';
+import { compileGlob } from '../policy/glob.ts';
+import type { Root } from '../policy/rule.ts';
+import { walkFolder } from '../watch/walk.ts';
+import { Area, type Listing } from './area.ts';
+import type { Effort } from './effort.ts';
+import type { ContentIndex } from './index/content-index.ts';
+import { shardsOf } from './index/shard.ts';
+import type { Skipped } from './skipped.ts';
+
+/** What one call of search works with. */
+export interface Searcher {
+  guard: Guard;
+  effort: Effort;
+  skipped: Skipped;
+  indexOf(root: Root): ContentIndex;
+}
+
+/** Which files a call asks about. */
+export interface Selection {
+  path?: string;
+  glob?: string;
+  include_ignored?: boolean;
+}
+
+/** The areas of a call, which share no file. `toSign` is for a search that cannot do without signatures. */
+export async function selectAreas(searcher: Searcher, selection: Selection, toSign = false): Promise<Area[]> {
+  const { guard, effort } = searcher;
+  const glob = selection.glob === undefined ? undefined : compileGlob(selection.glob);
+  const targets = selection.path === undefined ? rootFolders(guard) : [existing(guard, selection.path)];
+  const areas: Area[] = [];
+  for (const target of targets) {
+    const root = guard.policy.rootOf(target.real)!;
+    const index = searcher.indexOf(root);
+    const isFile = selection.path !== undefined && !peek(target.real)?.isDirectory();
+    let listing = isFile ? oneFile(target) : undefined;
+    if (!listing && !selection.include_ignored) {
+      const { snapshot, shards } = await index.view(effort.cancelled, toSign);
+      const folder = withSlashes(below(target.real, root.path));
+      const { unreadable, beyondLimit: unlisted } = snapshot;
+      if (snapshot.holds(folder)) listing = { kind: 'indexed', base: root.path, folder, shards, unreadable, unlisted };
+    }
+    // A root inside another is covered by it, unless the outer one ignores it.
+    const isCovered = (outer: Area): boolean =>
+      isWithin(target.real, outer.target.real) && (outer.kind === 'walked' || listing !== undefined);
+    if (areas.some(isCovered)) continue;
+    const area = new Area(guard, target, index, listing ?? (await walk(searcher, target)), glob);
+    area.noteGaps(searcher.skipped);
+    areas.push(area);
+  }
+  return areas;
+}
+
+/** The roots in which the client can see something, each after those around it. */
+function rootFolders(guard: Guard): Listable[] {
+  const { roots } = guard.policy;
+  const depthOf = (root: Root): number => roots.filter((outer) => isWithin(root.path, outer.path)).length;
+  return roots
+    .toSorted((a, b) => depthOf(a) - depthOf(b))
+    .flatMap((root) => {
+      try {
+        return peek(root.path) ? [guard.listable(root.path)] : [];
+      } catch (error) {
+        if (error instanceof ScopeError && error.code === 'permission_denied') return [];
+        throw error;
+      }
+    });
+}
+
+function existing(guard: Guard, typed: string): Listable {
+  const target = guard.listable(typed);
+  const stats = peek(target.real);
+  if (!stats) throw guard.notFound(target);
+  if (stats.isDirectory() || stats.isFile()) return target;
+  throw new ScopeError(
+    'operation_not_supported',
+    `${guard.show(target.path)} is a FIFO, socket or device. Name a file or a folder.`,
+  );
+}
+
+function oneFile({ real }: Listable): Listing {
+  const shards = shardsOf([path.basename(real)]);
+  return { kind: 'file', base: path.dirname(real), folder: '', shards, unreadable: [], unlisted: [] };
+}
+
+async function walk({ guard, effort }: Searcher, target: Listable): Promise<Listing> {
+  const enter = (folder: string): boolean => guard.policy.sightOf(childOf(target.real, folder)) !== 'hidden';
+  const { files, unreadable, partial } = await walkFolder(target.real, { signal: effort.cancelled, enter }).catch(
+    (error) => Promise.reject(guard.explain(error, target)),
+  );
+  const unlisted = partial ? [''] : [];
+  return { kind: 'walked', base: target.real, folder: '', shards: shardsOf(files), unreadable, unlisted };
+}

@@ -1,0 +1,110 @@
+import { isAscii } from 'node:buffer';
+import { readSync, type Stats } from 'node:fs';
+import { KiB } from '../base/limits.ts';
+import { bomOf } from '../files/bom.ts';
+import { readAt } from '../files/open-file.ts';
+import { limits } from './limits.ts';
+import { oddCases } from './regex/literals.ts';
+import { Unsearchable } from './skipped.ts';
+
+/** Whole lines of a file. */
+export interface Span {
+  start: number;
+  end: number;
+  firstLine: number;
+}
+
+/** The UTF-8 of whole lines. The bytes last only until the next read. */
+export interface Stretch {
+  bytes: Buffer;
+  /** Where they stand in the file; `NaN` if they were transcoded. */
+  start: number;
+  firstLine: number;
+}
+
+/** One buffer serves nearly every read, and stays in the processor's cache. */
+const scratch = Buffer.allocUnsafeSlow(256 * KiB);
+const oddCaseBytes = Object.values(oddCases).map((char) => Buffer.from(char));
+
+export function readSpan(fd: number, start: number, length: number): Buffer {
+  if (length > scratch.length) return readAt(fd, start, length);
+  let filled = 0;
+  for (let count = -1; count !== 0 && filled < length; filled += count)
+    count = readSync(fd, scratch, filled, length - filled, start + filled);
+  return scratch.subarray(0, filled);
+}
+
+/** A text file from start to end, without its BOM, in stretches of about `length`. Throws `Unsearchable`. */
+export function* stretchesOf(fd: number, size: number, length = scratch.length): Generator<Stretch> {
+  for (let start = 0, firstLine = 1; start < size;) {
+    const wanted = Math.min(length, size - start);
+    let bytes = readSpan(fd, start, wanted);
+    const isLast = bytes.length < wanted || start + wanted === size;
+    const bom = start === 0 && bytes[0]! >= 0xef ? bomOf(bytes) : undefined;
+    if (bom?.encoding.startsWith('utf-16')) return yield transcoded(fd, size, bom.encoding);
+    if (start === 0) requireText(bytes);
+
+    const end = isLast ? bytes.length : bytes.lastIndexOf(10) + 1;
+    if (end === 0 && !isLast) {
+      if (length >= limits.searchedLineBytes) throw new Unsearchable('large');
+      length *= 4;
+      continue;
+    }
+    const mark = bom?.bytes.length ?? 0;
+    bytes = bytes.subarray(mark, end);
+    const lines = isLast ? 0 : countLines(viewOf(bytes), 0, bytes.length);
+    yield { bytes, start: start + mark, firstLine };
+    if (isLast) return;
+    start += end;
+    firstLine += lines;
+  }
+}
+
+function transcoded(fd: number, size: number, encoding: string): Stretch {
+  if (size > limits.searchedLineBytes) throw new Unsearchable('large');
+  const bytes = Buffer.from(new TextDecoder(encoding).decode(readSpan(fd, 0, size)));
+  requireText(bytes);
+  return { bytes, start: NaN, firstLine: 1 };
+}
+
+function requireText(start: Buffer): void {
+  if (start.subarray(0, limits.binaryProbeBytes).includes(0)) throw new Unsearchable('binary');
+}
+
+export function viewOf(bytes: Buffer): DataView {
+  return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+}
+
+/** The line ends in a range, counted four bytes at a time: several times faster than finding each. */
+export function countLines(view: DataView, start: number, end: number): number {
+  let count = 0;
+  let at = start;
+  for (; at + 4 <= end; at += 4) {
+    const others = view.getInt32(at, true) ^ 0x0a0a0a0a;
+    const zeroes = ~(((others & 0x7f7f7f7f) + 0x7f7f7f7f) | others | 0x7f7f7f7f);
+    count += Math.imul(zeroes >>> 7, 0x01010101) >>> 24;
+  }
+  for (; at < end; at++) if (view.getUint8(at) === 10) count++;
+  return count;
+}
+
+export function holdsOddCase(bytes: Buffer): boolean {
+  return !isAscii(bytes) && oddCaseBytes.some((odd) => bytes.includes(odd));
+}
+
+/** Differs once a file has been written, so that offsets noted earlier are not used on other content. */
+export function stampOf(stats: Stats): number {
+  return stats.ctimeMs + stats.size;
+}
+
+/**
+ * iCloud, OneDrive and their like keep a file's size but not its blocks, and reading it starts a download. A small
+ * file can have no blocks anyway, and so can any file of a FUSE mount on Linux.
+ */
+export function isPlaceholder(stats: Pick<Stats, 'size' | 'blocks'>, platform = process.platform): boolean {
+  return mayHavePlaceholders(platform) && stats.blocks === 0 && stats.size > 4 * KiB;
+}
+
+export function mayHavePlaceholders(platform = process.platform): boolean {
+  return platform === 'darwin' || platform === 'win32';
+}
