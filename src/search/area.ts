@@ -74,8 +74,17 @@ export class Area {
 
   /** The file, if the client may read it under both its names. */
   admit(file: string): Readable | undefined {
-    if (this.target.path !== this.target.real && !this.guard.policy.allows('read', this.pathOf(file))) return undefined;
-    return this.guard.nominated(childOf(this.base, file));
+    return this.admitsSpelling(file) ? this.guard.nominated(childOf(this.base, file)) : undefined;
+  }
+
+  /** Where the call's path leads through a link, a file needs the right under that name too. */
+  admitsSpelling(file: string): boolean {
+    return this.target.path === this.target.real || this.guard.policy.allows('read', this.pathOf(file));
+  }
+
+  /** Whether a glob or a link may rule out a file that lies in range and is readable. */
+  get isFiltered(): boolean {
+    return this.glob !== undefined || this.target.path !== this.target.real;
   }
 
   /** Whether the client could read anything in a folder of the base. */

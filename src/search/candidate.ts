@@ -1,12 +1,12 @@
 import { closeSync, fstatSync, type Stats } from 'node:fs';
-import { ScopeError, systemCode } from '../base/errors.ts';
+import { ScopeError } from '../base/errors.ts';
 import { openVerified } from '../files/descriptor.ts';
 import { documentKindOf, documentPages } from './documents.ts';
 import type { Readable } from '../files/guard.ts';
 import { readAt } from '../files/open-file.ts';
 import type { Area } from './area.ts';
 import { limits } from './limits.ts';
-import { Unsearchable, type Reason } from './skipped.ts';
+import { Unsearchable } from './skipped.ts';
 import { isPlaceholder, readSpan, stampOf, stretchesOf, type Span } from './text-file.ts';
 
 /** A file that the index has not ruled out. */
@@ -49,7 +49,12 @@ export function isDocument({ file, known }: Candidate): boolean {
   return known === undefined && documentKindOf(file) !== undefined;
 }
 
-export async function pagesOf({ area, file }: Candidate, target: Readable, signal: AbortSignal): Promise<Excerpt[]> {
+/** Nothing for a file that is a document in name only. */
+export async function pagesOf(
+  { area, file }: Candidate,
+  target: Readable,
+  signal: AbortSignal,
+): Promise<Excerpt[] | undefined> {
   const { fd, stats } = open(area, target);
   let bytes: Buffer;
   try {
@@ -58,20 +63,16 @@ export async function pagesOf({ area, file }: Candidate, target: Readable, signa
   } finally {
     closeSync(fd);
   }
+  const kind = documentKindOf(file, bytes);
+  if (!kind) return undefined;
   try {
-    const pages = await documentPages(documentKindOf(file)!, bytes, signal);
-    return pages.map((text, at) => ({ bytes: Buffer.from(text), firstLine: 1, page: at + 1 }));
+    const pages = await documentPages(kind, bytes, signal);
+    return pages.map((text, at) => ({
+      bytes: Buffer.from(text),
+      firstLine: 1,
+      page: kind === 'pdf' ? at + 1 : undefined,
+    }));
   } catch (error) {
     throw error instanceof ScopeError && !signal.aborted ? new Unsearchable('damaged') : error;
   }
-}
-
-/** Why a file was skipped. A file that has just gone needs no mention, and any other failure is thrown on. */
-export function reasonFor(error: unknown): Reason | undefined {
-  if (error instanceof Unsearchable) return error.reason;
-  // `conflict`: a link has taken its place.
-  if (error instanceof ScopeError && error.code === 'conflict') return undefined;
-  const errno = systemCode(error);
-  if (errno === undefined || !/^E[A-Z]+$/.test(errno)) throw error;
-  return errno === 'ENOENT' || errno === 'ENOTDIR' ? undefined : 'unreadable';
 }

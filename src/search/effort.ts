@@ -26,10 +26,12 @@ export class Effort extends Pace {
     if (this.remainingMs === 0) throw new OutOfTime();
   }
 
-  /** Waits for work that others share, until the call is cancelled or out of time. */
-  async waitFor<Result>(work: Promise<Result>): Promise<Result> {
+  /** Waits for work that others share, until the call is cancelled or has only `reserveMs` left. */
+  async waitFor<Result>(work: Promise<Result>, reserveMs = 0): Promise<Result> {
     let timer: NodeJS.Timeout | undefined;
-    const late = new Promise<never>((_, reject) => (timer = setTimeout(reject, this.remainingMs, new OutOfTime())));
+    const late = new Promise<never>(
+      (_, reject) => (timer = setTimeout(reject, Math.max(0, this.remainingMs - reserveMs), new OutOfTime())),
+    );
     try {
       return await unlessAborted(Promise.race([work, late]), this.cancelled);
     } finally {

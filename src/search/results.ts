@@ -40,6 +40,7 @@ export function showLine(bytes: string, start: number, lineEnd: number, at = sta
 /** The results of one reply, within its limit and its bytes. */
 export class Page {
   readonly results: Result[] = [];
+  lostContext = false;
 
   constructor(
     private readonly guard: Guard,
@@ -53,11 +54,18 @@ export class Page {
     while (this.results.length === 0 && this.#bytesOf(result) > this.room) {
       const { before = [], after = [] } = result;
       if ((before.length > after.length ? before.shift() : after.pop()) === undefined) break;
+      this.lostContext = true;
     }
-    this.room -= this.#bytesOf(result);
-    if (this.room < 0 && this.results.length > 0) return false;
+    const bytes = this.#bytesOf(result);
+    if (bytes > this.room && this.results.length > 0) return false;
+    this.room -= bytes;
     this.results.push(result);
     return true;
+  }
+
+  /** Whether even the first result is too large. */
+  get isOverfull(): boolean {
+    return this.room < 0;
   }
 
   /** No less than its text will take. */

@@ -1,13 +1,19 @@
+import { ScopeError } from '../base/errors.ts';
 import { SECOND } from '../base/limits.ts';
+import type { Area } from './area.ts';
+import { OutOfTime } from './effort.ts';
 import { findMatches, type Key, type Output } from './exact/matches.ts';
-import { compilePattern } from './exact/pattern.ts';
+import { compilePattern, spansLines } from './exact/pattern.ts';
+import { InvalidRegex } from './exact/ripgrep.ts';
 import { limits } from './limits.ts';
-import { Page, type Found } from './results.ts';
+import { findFileNames } from './ranked/file-names.ts';
+import { rank } from './ranked/rank.ts';
+import { Page, type Found, type Mode, type Result } from './results.ts';
 import { selectAreas, type Searcher, type Selection } from './select-areas.ts';
 
 export interface Request extends Selection {
   query: string;
-  mode: 'auto' | 'literal' | 'regex';
+  mode: Mode | 'auto';
   ignore_case?: boolean;
   whole_word?: boolean;
   context?: number;
@@ -15,42 +21,152 @@ export interface Request extends Selection {
   limit?: number;
 }
 
-export type Position = { mode: 'literal' | 'regex'; after: Key };
+/** Where a page starts: after a key in path order, or with the best results not yet shown. */
+export type Position = { mode: 'literal' | 'regex'; after: Key } | { mode: 'ranked' | 'filename'; shown: string[] };
 
 export interface Answer extends Found {
   cut?: string;
   next?: Position;
-  notes: string[];
+  notes?: string[];
 }
 
-export async function search(
-  searcher: Searcher,
-  request: Request,
-  budget: number,
-  position?: Position,
-): Promise<Answer> {
-  const mode = request.mode === 'regex' ? 'regex' : 'literal';
-  const { query, output, context = 0, ignore_case: ignoreCase = false, whole_word: wholeWord = false } = request;
-  const pattern = compilePattern(query, { regex: mode === 'regex', ignoreCase, wholeWord });
-  const limit = request.limit ?? (budget === Infinity ? Infinity : limits.matchesPerPage);
-  const areas = await selectAreas(searcher, request);
-  const page = new Page(searcher.guard, limit, budget - 100);
-  const { total, next, isLate } = await findMatches(
-    searcher,
-    areas,
-    { pattern, output, context, limit, after: position?.after },
-    page,
-  );
-  for (const { index, kind } of areas) if (kind === 'indexed') index.update();
-  const cut = isLate
-    ? `the search stopped after ${limits.searchMs / SECOND} s.`
-    : next && 'more matches follow. Narrow with `path` or `glob`, or go on with';
-  return {
-    mode,
-    results: page.results,
-    total,
-    cut,
-    next: next && { mode, after: next },
-    notes: searcher.skipped.notes(searcher.guard),
-  };
+/** Kept for the total and the like. */
+const spareBytes = 100;
+const relatedPassages = 3;
+const seconds = limits.searchMs / SECOND;
+
+/** One call of the search tool. */
+export class Search {
+  readonly #notes: string[] = [];
+  readonly #searched = new Set<Area>();
+
+  constructor(
+    private readonly searcher: Searcher,
+    private readonly request: Request,
+    private readonly budget: number,
+  ) {}
+
+  async run(position: Position | undefined): Promise<Answer> {
+    const { mode, query } = this.request;
+    try {
+      const answer = await (position
+        ? 'after' in position
+          ? this.#exact(position.mode, position.after)
+          : this.#ranked(position.mode, position.shown)
+        : mode === 'auto'
+          ? this.#auto(query)
+          : mode === 'literal' || mode === 'regex'
+            ? this.#exact(mode)
+            : this.#ranked(mode));
+      const notes = [...this.#notes, ...this.searcher.skipped.notes(this.searcher.guard)];
+      return notes.length > 0 ? { ...answer, notes } : answer;
+    } catch (error) {
+      if (!(error instanceof OutOfTime)) throw error;
+      throw new ScopeError('timeout', `The search found nothing in ${seconds} s. Narrow it with \`path\` or \`glob\`.`);
+    } finally {
+      for (const { index, kind } of this.#searched) if (kind === 'indexed') index.update();
+    }
+  }
+
+  async #auto(query: string): Promise<Answer> {
+    const isFinal = (answer: Answer): boolean => answer.results.length > 0 || answer.cut !== undefined;
+    const tried: string[] = [];
+    let answer: Answer = { mode: 'literal', results: [] };
+    if (!spansLines(query)) {
+      const wantsPassages = this.request.output === 'lines' && /[\p{L}\d]\s+\p{L}/u.test(query);
+      answer = await this.#exact('literal', undefined, wantsPassages ? this.budget * 0.75 : this.budget);
+      if (isFinal(answer))
+        return wantsPassages && answer.results.length > 0 ? { ...answer, related: await this.#related() } : answer;
+      tried.push('as literal text');
+    }
+    if (!spansLines(query) && /[\\.+*?()|[\]{}^$]/.test(query)) {
+      const asRegex = await this.#exact('regex').catch((error) =>
+        error instanceof InvalidRegex ? error : Promise.reject(error),
+      );
+      if (!(asRegex instanceof InvalidRegex) && isFinal(asRegex)) {
+        this.#notes.push('No match as literal text; these match it as a regex.');
+        return asRegex;
+      }
+      tried.push(asRegex instanceof InvalidRegex ? `(nor is it a valid regex: ${asRegex.fault})` : 'or as a regex');
+    }
+    if (this.request.output === 'count' && !spansLines(query)) return answer;
+
+    const why = tried.length > 0 ? `No match ${tried.join(' ')}` : 'A query of several lines cannot match exactly';
+    const ranked = await this.#ranked('ranked');
+    this.#notes.push(
+      ranked.results.length > 0
+        ? `${why}; these are the nearest passages, best first.`
+        : `${why}, and no passage has its words.`,
+    );
+    return ranked;
+  }
+
+  async #areas(mode: Mode): Promise<Area[]> {
+    const areas = await selectAreas(this.searcher, this.request, mode === 'ranked');
+    if (mode !== 'filename') for (const area of areas) this.#searched.add(area);
+    return areas;
+  }
+
+  #limit(usual: number): number {
+    return this.request.limit ?? (this.budget === Infinity ? Infinity : usual);
+  }
+
+  async #exact(mode: 'literal' | 'regex', after?: Key, budget = this.budget): Promise<Answer> {
+    const { query, output, context = 0, ignore_case: ignoreCase = false, whole_word: wholeWord = false } = this.request;
+    const pattern = compilePattern(query, { regex: mode === 'regex', ignoreCase, wholeWord });
+    const limit = this.#limit(limits.matchesPerPage);
+    const page = new Page(this.searcher.guard, limit, budget - spareBytes);
+    const wanted = { pattern, output, context, limit, after };
+    const { total, next, isLate } = await findMatches(this.searcher, await this.#areas(mode), wanted, page);
+    const answer = { mode, results: page.results, ...(total && { total }) };
+    if (page.lostContext) this.#notes.push('Some context was left out to fit the reply.');
+    if (!next) return answer;
+    const why = isLate
+      ? `the search stopped after ${seconds} s${total ? ', so the total is too low' : ''}`
+      : 'more matches follow';
+    return { ...answer, cut: `${why}. Narrow with path or glob, or pass`, next: { mode, after: next } };
+  }
+
+  async #ranked(mode: 'ranked' | 'filename', shown: readonly string[] = []): Promise<Answer> {
+    const { query, output } = this.request;
+    if (output === 'count')
+      throw new ScopeError(
+        'invalid_request',
+        `A ${mode} search has no count. Drop \`output\`, or use mode literal or regex.`,
+      );
+    const areas = await this.#areas(mode);
+    const all = await (mode === 'ranked' ? rank : findFileNames)(this.searcher, areas, query);
+    const page = new Page(this.searcher.guard, this.#limit(limits.rankedPerPage), this.budget - spareBytes);
+    const seen = new Set(shown);
+    for (const found of all.slice(0, limits.rankedResults)) {
+      const result = output === 'files' ? { path: found.path, score: found.score } : found;
+      const key = JSON.stringify([result.path, result.page, result.line]);
+      if (seen.has(key)) continue;
+      if (!page.add(result))
+        return {
+          mode,
+          results: page.results,
+          cut: 'weaker results follow. For them, pass',
+          next: { mode, shown: [...seen] },
+        };
+      seen.add(key);
+    }
+    const isCapped = all.length > limits.rankedResults;
+    return {
+      mode,
+      results: page.results,
+      ...(isCapped && { cut: `only the best ${limits.rankedResults} are ranked. Add to the query.` }),
+    };
+  }
+
+  async #related(): Promise<Result[]> {
+    const page = new Page(this.searcher.guard, relatedPassages, this.budget * 0.25);
+    try {
+      (await rank(this.searcher, await this.#areas('ranked'), this.request.query)).every((result) => page.add(result));
+    } catch (error) {
+      // The matches are the answer, and stand without these.
+      if (!(error instanceof OutOfTime)) throw error;
+    }
+    return page.isOverfull ? [] : page.results;
+  }
 }

@@ -58,9 +58,9 @@ export const searchTool = defineTool({
     }),
   async run(args, call: Call<Position>) {
     const { searcherFor } = await import('../workspace/searcher.ts');
-    const { search } = await import('../search/search.ts');
+    const { Search } = await import('../search/search.ts');
     const searcher = searcherFor(call.workspace, call.guard, call.signal);
-    const { next, ...answer } = await search(searcher, args as never, call.budget, call.position);
+    const { next, ...answer } = await new Search(searcher, args, call.budget).run(call.position);
     return { ...answer, ...(next && { next_cursor: call.cursorTo(next) }) };
   },
   render: renderFound,

@@ -2,17 +2,10 @@ import { Script, createContext } from 'node:vm';
 import { lazy } from '../../base/lazy.ts';
 import { KiB, MiB } from '../../base/limits.ts';
 import type { Candidate, Excerpt } from '../candidate.ts';
+import { endOfLine, startOfLine, toChunk, type Chunk } from '../chunk.ts';
 import { holdsOddCase } from '../text-file.ts';
 import type { Pattern } from './pattern.ts';
 import type { Ripgrep } from './ripgrep.ts';
-
-/** An excerpt as a byte string: one character for each byte of UTF-8. */
-export interface Chunk {
-  candidate: Candidate;
-  text: string;
-  firstLine: number;
-  page: number | undefined;
-}
 
 /** A matching line, by its offsets in a chunk. `end` is at its line feed, and `at` where the match starts. */
 export interface Hit {
@@ -69,19 +62,18 @@ export class LineMatcher {
   }
 
   /** Says whether the rest of the file is still of interest. */
-  add(candidate: Candidate, { bytes, firstLine, page }: Excerpt): boolean {
+  add(candidate: Candidate, excerpt: Excerpt): boolean {
     const { finder, plain, folds } = this.pattern;
-    const text = bytes.toString('latin1');
-    const chunk = { candidate, text, firstLine, page };
+    const chunk = toChunk(candidate, excerpt);
+    const { text } = chunk;
     const before = this.#suspects.length;
     if (finder) {
-      const literal = finder(folds && holdsOddCase(bytes));
+      const literal = finder(folds && holdsOddCase(excerpt.bytes));
       literal.lastIndex = 0;
       for (let found; (found = literal.exec(text));) {
         const { index: at } = found;
-        const feed = text.indexOf('\n', at);
-        const end = feed === -1 ? text.length : feed;
-        this.#suspects.push({ chunk, start: text.lastIndexOf('\n', at) + 1, end, at });
+        const end = endOfLine(text, at);
+        this.#suspects.push({ chunk, start: startOfLine(text, at), end, at });
         this.#weight++;
         if (plain && this.firstOfFile) break;
         literal.lastIndex = end + 1;
@@ -136,9 +128,7 @@ export class LineMatcher {
       const hits: Hit[] = [];
       for (; offsets[next]! <= passed + end - start; next++) {
         const at = start + offsets[next]! - passed;
-        const feed = chunk.text.indexOf('\n', at);
-        const lineStart = at === 0 ? 0 : chunk.text.lastIndexOf('\n', at - 1) + 1;
-        hits.push({ chunk, start: lineStart, end: feed === -1 ? chunk.text.length : feed, at });
+        hits.push({ chunk, start: startOfLine(chunk.text, at), end: endOfLine(chunk.text, at), at });
       }
       passed += end - start + 1;
       return hits;

@@ -1,10 +1,9 @@
-import { ScopeError } from '../../base/errors.ts';
-import { SECOND } from '../../base/limits.ts';
 import type { Area } from '../area.ts';
-import { limits } from '../limits.ts';
+import { endOfLine, lineNumbering, startOfLine, type Chunk } from '../chunk.ts';
+import { OutOfTime } from '../effort.ts';
 import { showLine, type Found, type Page, type Result } from '../results.ts';
 import type { Searcher } from '../select-areas.ts';
-import type { Chunk, Hit } from './line-matcher.ts';
+import type { Hit } from './line-matcher.ts';
 import type { Pattern } from './pattern.ts';
 import { placeOf, scan, type Collector, type Place } from './scan.ts';
 
@@ -38,7 +37,8 @@ export async function findMatches(
   { pattern, output, context, limit, after }: MatchRequest,
   page: Page,
 ): Promise<Matches> {
-  const numberOf = lineNumbering();
+  const lineOf = lineNumbering();
+  const numberOf = ({ chunk, start }: Hit): number => lineOf(chunk, start);
   const total = { lines: 0, files: 0 };
   // Only the first page of a count goes on to the end, for the total.
   const countsAll = output === 'count' && !after;
@@ -90,27 +90,13 @@ export async function findMatches(
   if (ending.is !== 'late' || isCut) return { ...matches, next: isCut ? shown : undefined };
   const searched = ending.through && { ...ending.through, page: Infinity, line: Infinity };
   const next = [searched, shown].filter((key) => key !== undefined).reduce<Key | undefined>(later(areas), undefined);
-  if (next) return { ...matches, next };
-  throw new ScopeError(
-    'timeout',
-    `The search got nowhere in ${limits.searchMs / SECOND} s. Narrow it with \`path\` or \`glob\`, or simplify the regex.`,
-  );
+  if (!next) throw new OutOfTime();
+  return { ...matches, next };
 }
 
 function later(areas: readonly Area[]): (a: Key | undefined, b: Key) => Key {
   const rankOf = (key: Key): number => areas.findIndex(({ target }) => target.path === key.area);
   return (a, b) => (a && (a.area === b.area ? a.file >= b.file : rankOf(a) > rankOf(b)) ? a : b);
-}
-
-/** Numbers hits that come in order, passing over each chunk once. */
-function lineNumbering(): (hit: Hit) => number {
-  let chunk: Chunk | undefined;
-  let [offset, line] = [0, 0];
-  return (hit) => {
-    if (hit.chunk !== chunk) [chunk, offset, line] = [hit.chunk, 0, hit.chunk.firstLine];
-    for (; offset < hit.start; line++) offset = chunk.text.indexOf('\n', offset) + 1;
-    return line;
-  };
 }
 
 function lineResult(path: string, { chunk, start, end, at }: Hit, line: number, context: number): Result {
@@ -121,13 +107,12 @@ function lineResult(path: string, { chunk, start, end, at }: Hit, line: number, 
 
   const [before, after]: [string[], string[]] = [[], []];
   for (let to = start - 1; to >= 0 && before.length < context;) {
-    const from = to === 0 ? 0 : text.lastIndexOf('\n', to - 1) + 1;
+    const from = startOfLine(text, to);
     before.unshift(showLine(text, from, to));
     to = from - 1;
   }
   for (let from = end + 1; from < text.length && after.length < context;) {
-    const feed = text.indexOf('\n', from);
-    const to = feed === -1 ? text.length : feed;
+    const to = endOfLine(text, from);
     after.push(showLine(text, from, to));
     from = to + 1;
   }

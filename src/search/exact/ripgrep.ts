@@ -8,8 +8,8 @@ import type { Pattern } from './pattern.ts';
 const commonArgs = ['--no-config', '--no-ignore', '--no-messages', '--no-mmap', '--text', '--crlf', '--color=never'];
 
 export class InvalidRegex extends ScopeError {
-  constructor(stderr: string) {
-    super('invalid_request', `${describeFault(stderr)} Correct it, or set mode to "literal".`);
+  constructor(readonly fault: string) {
+    super('invalid_request', `The regex is invalid: ${fault}. Correct it, or set mode to "literal".`);
   }
 }
 
@@ -75,7 +75,7 @@ export class Ripgrep {
     if (exit.stopped === 'timeout') throw new OutOfTime();
     if (exit.code === null) throw explain(new Error(`ripgrep was ended by ${exit.signal}`));
     // With --no-messages, all that it still reports is a bad pattern.
-    if (exit.code === 2 && stderr !== '') throw new InvalidRegex(stderr);
+    if (exit.code === 2 && stderr !== '') throw new InvalidRegex(describeFault(stderr));
     return { stdout: Buffer.concat(stdout).toString(), complete: exit.code <= 1 };
   }
 }
@@ -87,14 +87,12 @@ async function ripgrepPath(): Promise<string> {
 /** ripgrep shows the pattern inside `(?:…)`, with carets below the fault, and then advises flags that callers lack. */
 function describeFault(stderr: string): string {
   const [, shown, indent, cause] = /^ {4}\(\?:(.*)\)\n {4}( *)\^.*\nerror: (.*)/m.exec(stderr) ?? [];
-  if (shown === undefined) return `The regex cannot be used: ${stderr.replace(/^rg: /, '').split('\n')[0]}.`;
+  if (shown === undefined) return stderr.replace(/^rg: /, '').split('\n')[0]!;
   const column = indent!.length - '(?:'.length;
-  const rest = Array.from(shown).slice(column).join('');
   // An unclosed group takes the wrapper's `)`, so the caret stands at the wrapper's `(`.
   const at = column < 0 ? unclosedGroupIn(shown) : column;
-  const where =
-    rest === '' || at < 0 ? 'its end' : `character ${at + 1}, "${abridge(Array.from(shown).slice(at).join(''), 30)}"`;
-  return `The regex is invalid at ${where}: ${cause}.`;
+  const rest = Array.from(shown).slice(at).join('');
+  return at < 0 || rest === '' ? `${cause}, at its end` : `${cause}, at character ${at + 1}, "${abridge(rest, 30)}"`;
 }
 
 function unclosedGroupIn(pattern: string): number {

@@ -1,6 +1,7 @@
 import type { Area } from '../area.ts';
-import { isDocument, pagesOf, reasonFor, textOf, type Candidate } from '../candidate.ts';
+import type { Candidate } from '../candidate.ts';
 import { OutOfTime } from '../effort.ts';
+import { readCandidate } from '../read-candidate.ts';
 import type { Searcher } from '../select-areas.ts';
 import { candidatesIn, firstBinaryIn, toGramQuery } from './candidates.ts';
 import { LineMatcher, type Hit } from './line-matcher.ts';
@@ -54,25 +55,12 @@ export async function scan(
     return wantsMore;
   };
 
-  const search = async (candidate: Candidate): Promise<boolean> => {
-    const target = candidate.area.admit(candidate.file);
-    if (!target) return true;
-    try {
-      const excerpts = isDocument(candidate)
-        ? await effort.waitFor(pagesOf(candidate, target, effort.cancelled))
-        : textOf(candidate, target, collector.needsContext);
-      for (const excerpt of excerpts) {
-        const goesOn = matcher.add(candidate, excerpt);
-        if (matcher.isFull && !(await collect())) return false;
-        if (effort.isDue) await effort.rest();
-        if (!goesOn) break;
-      }
-    } catch (error) {
-      const reason = reasonFor(error);
-      if (reason) skipped.add(reason, candidate.area.pathOf(candidate.file));
-    }
-    return true;
-  };
+  let isFull = false;
+  const search = (candidate: Candidate): Promise<void> =>
+    readCandidate(searcher, candidate, collector.needsContext, (excerpt) => {
+      const goesOn = matcher.add(candidate, excerpt);
+      return matcher.isFull ? collect().then((wantsMore) => !(isFull = !wantsMore) && goesOn) : goesOn;
+    });
 
   try {
     const start = first ? areas.findIndex(({ target }) => target.path === first.area) : 0;
@@ -80,7 +68,8 @@ export async function scan(
       const all = candidatesIn(area, query, area === areas[start] ? first?.file : undefined);
       for await (const { candidates, through } of shortlist(all, query.length > 0, ripgrep, searcher)) {
         for (const candidate of candidates) {
-          if (!(await search(candidate))) return { is: 'full' };
+          await search(candidate);
+          if (isFull) return { is: 'full' };
           read = candidate;
           if (effort.isDue) await effort.rest();
         }

@@ -1,0 +1,212 @@
+import { rgPath } from '@vscode/ripgrep';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import fs from 'node:fs';
+import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { pathToFileURL } from 'node:url';
+import { geometricMean, median, percentile, race, seededRandom, time } from '../support/measure.ts';
+import { report } from '../support/report.ts';
+import { residentMb, type RpcProcess } from '../support/rpc-process.ts';
+import { peerPath, startScopefs } from '../support/servers.ts';
+import {
+  drawMany,
+  filesOf,
+  pick,
+  sameFiles,
+  seed,
+  sentencesOf,
+  textOf,
+  withWordsDropped,
+} from '../support/tree-text.ts';
+
+interface Query {
+  query: string;
+  mode: 'literal' | 'regex';
+  ignore_case?: boolean;
+}
+
+const perKind = 12;
+const literalFree = ['\\w{25}\\s+\\w{25}\\s+\\w{25}', '[A-Z]{3}\\d{5}[a-z]', '\\d+\\.\\d+\\.\\d+\\.\\d+', '^\\s+$'];
+
+/** A whole scan: ripgrep cannot stop at the first hundred in path order. */
+async function ripgrep(tree: string, { query, mode, ignore_case }: Query) {
+  const flags = [...(mode === 'literal' ? ['-F'] : []), ...(ignore_case ? ['-i'] : [])];
+  const child = spawn(rgPath, [...sameFiles, ...flags, '-n', '-e', query, '.'], {
+    cwd: tree,
+    stdio: ['ignore', 'pipe', 'ignore'],
+  });
+  child.stdout.resume();
+  return (await once(child, 'close'))[0] === 0;
+}
+
+/** fff as its documentation advises for agents, with its cache and content index on. */
+async function startFff(tree: string) {
+  const { FileFinder } = await import(pathToFileURL(peerPath('@ff-labs/fff-node')).href);
+  const start = performance.now();
+  const finder = FileFinder.create({ basePath: tree, aiMode: true }).value;
+  while (!finder.getScanProgress().value.isWarmupComplete) await sleep(5);
+  const grep = ({ query, mode, ignore_case = false }: Query): unknown[] =>
+    finder.grep(query, {
+      mode: mode === 'regex' ? 'regex' : 'plain',
+      smartCase: ignore_case,
+      pageSize: 100,
+      maxMatchesPerFile: 100,
+    }).value.items;
+  return { readyMs: performance.now() - start, grep, close: () => finder.destroy() };
+}
+
+/** A ranked search waits for the whole index. */
+const indexReady = (server: RpcProcess) => server.call('search', { query: 'index ready', mode: 'ranked' });
+
+function queriesOf(tree: string, matchesOf: (query: Query) => number) {
+  const random = seededRandom(seed);
+  const files = filesOf(tree);
+  const text = () => textOf(tree, pick(files, random)!);
+  const word = (shortest: number) =>
+    pick(text().match(new RegExp(`\\b[A-Za-z_]\\w{${shortest - 1},60}\\b`, 'g')) ?? [], random);
+  const literal = (query: string | undefined, holds: (matches: number) => boolean) =>
+    query && holds(matchesOf({ query, mode: 'literal' })) ? ({ query, mode: 'literal' } as Query) : undefined;
+  const shapes = [
+    (name: string) => `${name.slice(0, 6)}\\w*${name.slice(-3)}`,
+    (name: string) => `\\b${name}\\s*[(=]`,
+    (name: string) => `(${name}|${word(8) ?? name})\\b`,
+    (name: string) => `^.*${name}.*[;{,]$`,
+  ];
+  const maybe = <Made>(name: string | undefined, make: (name: string) => Made) => (name ? make(name) : undefined);
+  return {
+    literals: {
+      rare: drawMany(perKind, () => literal(word(6), (matches) => matches < 100)),
+      common: drawMany(perKind, () => literal(word(3), (matches) => matches >= 100)),
+      absent: drawMany(perKind, () =>
+        literal(
+          maybe(word(6), (name) => name.slice(0, 8) + (word(6) ?? name).slice(-6)),
+          (matches) => matches === 0,
+        ),
+      ),
+      'case-folded': drawMany(perKind, () =>
+        maybe(word(6), (name): Query => ({ query: name.toLowerCase(), mode: 'literal', ignore_case: true })),
+      ),
+    },
+    regexes: drawMany(perKind, () =>
+      maybe(word(10), (name): Query => ({ query: pick(shapes, random)!(name), mode: 'regex' })),
+    ),
+    ranked: drawMany(2 * perKind, () =>
+      random() < 0.5 ? word(6) : maybe(pick(sentencesOf(text()), random), (each) => withWordsDropped(each, random)),
+    ),
+    more: drawMany(1000, () => word(4)),
+    smallFile: files.find(
+      (file) => fs.statSync(path.join(tree, file)).size < 8000 && textOf(tree, file) !== '' && !file.startsWith('.'),
+    )!,
+  };
+}
+
+async function timeFirstQuery(tree: string, query: Query) {
+  const server = await startScopefs(tree);
+  const ours = await time(() => server.call('search', query));
+  await server.close();
+  return { ours, ripgrep: await time(() => ripgrep(tree, query)) };
+}
+
+async function timeIndexing(tree: string, smallFile: string) {
+  const [ready, fff, reads]: [number[], number[], number[]] = [[], [], []];
+  for (let round = 0; round < 3; round++) {
+    const server = await startScopefs(tree);
+    ready.push(await time(() => indexReady(server)));
+    await server.close();
+    const peer = await startFff(tree);
+    fff.push(peer.readyMs);
+    peer.close();
+  }
+  report({ measure: 'index ready', ours: median(ready), peer: { name: 'fff', value: median(fff) }, atMost: 1 });
+
+  const server = await startScopefs(tree);
+  await server.call('read', { path: smallFile });
+  let isReady = false;
+  const building = indexReady(server).finally(() => (isReady = true));
+  for (; !isReady; await sleep(2)) reads.push(await time(() => server.call('read', { path: smallFile })));
+  await building;
+  report({ measure: 'a small read while the index builds, p99', ours: percentile(reads, 0.99), atMost: 20 });
+  return server;
+}
+
+/** Reports the query that comes closest to, or furthest past, 1.3 times ripgrep's time plus 20 ms. */
+function reportWorst(measure: string, times: { ours: number; ripgrep: number }[]) {
+  const share = ({ ours, ripgrep: theirs }: (typeof times)[number]) => ours / (1.3 * theirs + 20);
+  const worst = times.reduce((a, b) => (share(b) > share(a) ? b : a));
+  report({
+    measure,
+    ours: worst.ours,
+    peer: { name: 'ripgrep', value: worst.ripgrep },
+    atMost: 1.3 + 20 / worst.ripgrep,
+  });
+}
+
+export async function run(tree: string) {
+  const drawing = await startFff(tree);
+  const queries = queriesOf(tree, (query) => drawing.grep(query).length);
+  drawing.close();
+
+  const server = await timeIndexing(tree, queries.smallFile);
+  const fff = await startFff(tree);
+  for (const [at, query] of queries.more.entries()) {
+    await server.call('search', {
+      query,
+      mode: at % 20 === 0 ? 'ranked' : at % 5 === 0 ? 'regex' : 'literal',
+      whole_word: at % 5 === 0,
+    });
+  }
+  if (process.platform === 'linux')
+    report({
+      measure: `resident memory after ${queries.more.length} queries`,
+      ours: residentMb(server.child.pid!),
+      unit: 'MB',
+      atMost: 250,
+    });
+
+  const timeWarm = async (batch: Query[]) => {
+    const times = [];
+    for (const query of batch) {
+      const { ours, theirs } = await race(3, {
+        ours: () => server.call('search', query),
+        theirs: () => fff.grep(query),
+      });
+      times.push({ query, ours, fff: theirs, ripgrep: await time(() => ripgrep(tree, query)) });
+    }
+    return times;
+  };
+  type Times = Awaited<ReturnType<typeof timeWarm>>;
+  const reportMean = (measure: string, times: Times, name: 'fff' | 'ripgrep', atMost?: number) => {
+    const mean = (of: 'ours' | typeof name) => geometricMean(times.map((each) => each[of]));
+    report({ measure, ours: mean('ours'), peer: { name, value: mean(name) }, atMost });
+  };
+
+  const literals: Times = [];
+  for (const [kind, batch] of Object.entries(queries.literals)) {
+    const times = await timeWarm(batch);
+    literals.push(...times);
+    reportMean(`warm literal, ${kind}`, times, 'fff');
+  }
+  reportMean(`warm literal, first 100 results, geometric mean (seed ${seed})`, literals, 'fff', 0.5);
+  reportMean('the same, against a whole scan', literals, 'ripgrep', 0.05);
+  const regexes = await timeWarm(queries.regexes);
+  reportMean('warm regex holding a literal, geometric mean', regexes, 'fff', 0.5);
+  reportWorst('slowest of all those', [...literals, ...regexes]);
+  fff.close();
+
+  const free = [];
+  for (const query of literalFree.map((each): Query => ({ query: each, mode: 'regex' })))
+    free.push(await race(1, { ours: () => server.call('search', query), ripgrep: () => ripgrep(tree, query) }));
+  reportWorst('slowest regex with no literal', free);
+
+  const ranked = [];
+  for (const query of queries.ranked) ranked.push(await time(() => server.call('search', { query, mode: 'ranked' })));
+  const scan = median(literals.map((each) => each.ripgrep));
+  report({ measure: 'ranked, median', ours: median(ranked), peer: { name: 'ripgrep', value: scan }, atMost: 1 / 3 });
+  report({ measure: 'ranked, slowest', ours: Math.max(...ranked), peer: { name: 'ripgrep', value: scan } });
+  await server.close();
+
+  const first = [];
+  for (const batch of Object.values(queries.literals)) if (batch[0]) first.push(await timeFirstQuery(tree, batch[0]));
+  reportWorst('slowest first query after launch', first);
+}

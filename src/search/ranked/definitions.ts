@@ -1,0 +1,67 @@
+// Definitions are told by the shape of a line, in any language. Each shape is valid both in JavaScript and for ripgrep.
+
+const modifiers =
+  '(?:(?:export|default|declare|pub(?:\\(\\w+\\))?|public|private|protected|internal|static|abstract|final|sealed|open|data|async|unsafe|override|typedef)\\s+)*';
+
+/** How surely a line of each shape defines `name`, surest first. */
+function shapesOf(name: string): [strength: number, source: string][] {
+  const keywords =
+    'function\\*?|func|fun|fn|def|sub|type|class|interface|trait|protocol|record|module|namespace|macro_rules!';
+  return [
+    [1, `^\\s*${modifiers}(?:${keywords})\\s+${name}(?:[^\\w;,]|$)`],
+    [1, `^\\s*${modifiers}(?:struct|union|enum)\\s+(?:class\\s+)?${name}\\s*(?:[{<(:]|$)`],
+    [0.95, `^func \\([^)]*\\) ${name}[(\\[]`],
+    [0.95, `^(?:[A-Za-z_][\\w:<>,*& \\t]*[ \\t*&:])?${name} ?\\(`],
+    [0.9, `^\\s*#\\s*define\\s+${name}\\b`],
+    [0.9, `^(?:\\}|typedef .*[ *])\\s*${name};`],
+    [0.9, `^${modifiers}(?:const|let|var|val|static)\\s+${name}(?:\\s*[=:,]|\\s+[\\w.*\\[\\]]+\\s*(?:=|$))`],
+    [0.8, `^\\s+(?:[\\w<>\\[\\],.?*&]+\\s+)*#?${name}(?:<[^>]*>)?\\([^;]*\\{\\s*$`],
+    [0.7, `^(?:[A-Za-z_][\\w* \\t]*[ \\t*])?${name}(?:\\[[^\\]]*\\])*\\s*(?::[^=]*)?=[^=]`],
+    [0.4, `^\\s+(?:(?:const|let|var|val)\\s+)?${name}\\s*(?:=[^=]|,?\\s*$)`],
+  ];
+}
+
+const shapes = shapesOf('([A-Za-z_]\\w*)').map(([strength, source]) => ({ strength, regex: new RegExp(source) }));
+const startsStatement = /^\s*(?:if|else|for|while|switch|catch|return|await|new|go|defer|throw|case|import|with)\b/;
+const longestLine = 240;
+
+export interface Definition {
+  name: string;
+  strength: number;
+}
+
+/** A regex for the lines that may define an identifier. */
+export function definitionRegex(identifier: string): string {
+  return shapesOf(identifier)
+    .map(([, source]) => source)
+    .join('|');
+}
+
+/** What the line from `start` to `end` defines, if anything. */
+export function definitionAt(text: string, start: number, end: number): Definition | undefined {
+  const line = text.slice(start, Math.min(end, start + longestLine)).trimEnd();
+  if (startsStatement.test(line)) return undefined;
+  for (const { strength, regex } of shapes) {
+    const found = regex.exec(line);
+    if (!found) continue;
+    const name = found[1]!;
+    if (!found[0].endsWith('(') || /^\s|^(?:export|pub|async|fu?n|def)/.test(line)) return { name, strength };
+    // In C and its kin only a body tells a definition from a declaration or a call.
+    const hasBody = /^[^;]*\{/.test(text.slice(start, start + 4 * longestLine));
+    return { name, strength: hasBody ? strength : 0.3 };
+  }
+  return undefined;
+}
+
+export function isProse(file: string): boolean {
+  return /\.(?:md|mdx|markdown|rst|txt|adoc|org|pdf|docx)$|(?:^|\/)README$/i.test(file);
+}
+
+/** The heading that the line from `start` to `end` is, in Markdown, AsciiDoc or reStructuredText. */
+export function headingAt(text: string, start: number, end: number): [start: number, end: number] | undefined {
+  const marks = /^(?:#{1,6}|={1,6}) +(?=\S)/.exec(text.slice(start, Math.min(end, start + 12)));
+  if (marks) return [start + marks[0].length, end];
+  const isUnderlined =
+    end - start > 1 && /^([=~^-])\1{2,}\r?$/m.exec(text.slice(end + 1, end + longestLine))?.index === 0;
+  return isUnderlined ? [start, end] : undefined;
+}

@@ -1,0 +1,167 @@
+import { childOf } from '../../base/paths.ts';
+import { peek } from '../../files/real-path.ts';
+import type { Policy } from '../../policy/policy.ts';
+import type { Area } from '../area.ts';
+import type { Candidate } from '../candidate.ts';
+import { OutOfTime } from '../effort.ts';
+import type { Shard, Signed } from '../index/shard.ts';
+import { fileOf, pieceCount, spanOf, visitPieces } from '../index/signatures.ts';
+import { limits } from '../limits.ts';
+import type { Searcher } from '../select-areas.ts';
+import { inverseFrequency, type RankedQuery } from './query.ts';
+import { standingOf } from './standing.ts';
+
+/** The signatures of a shard, as one client may use them. */
+interface Holding {
+  area: Area;
+  signed: Signed;
+  /** For each file: 0 if the call may not or need not see it, and otherwise its standing. */
+  standings: Float32Array;
+}
+
+interface Piece {
+  holding: Holding;
+  piece: number;
+  score: number;
+}
+
+/** The time kept for reading and scoring, when the index is slow to come. */
+const reserveMs = 3000;
+
+/**
+ * The pieces whose signatures promise most, and the files that have none. It also sets the weight of each term. Files
+ * that the client cannot read are left out of every count, so they move no weight and take no place.
+ */
+export async function likelyPieces(
+  searcher: Searcher,
+  areas: readonly Area[],
+  query: RankedQuery,
+  most: number,
+): Promise<Candidate[]> {
+  const holdings: Holding[] = [];
+  for (const area of areas) {
+    for (const signed of await signaturesOf(searcher, area)) {
+      holdings.push({ area, signed, standings: standingsOf(searcher.guard.policy, area, signed) });
+      if (searcher.effort.isDue) await searcher.effort.rest();
+    }
+  }
+  const chosen = await bestPieces(searcher, holdings, query, most);
+  const known = chosen.map(({ holding: { area, signed }, piece }): Candidate => {
+    const { signatures, files } = signed;
+    const file = fileOf(signatures, piece);
+    return { area, file: files[file]!, known: { spans: [spanOf(signatures, piece)], stamp: signatures.stamps[file]! } };
+  });
+  return [...known, ...holdings.flatMap((holding) => unsignedOf(searcher, holding))];
+}
+
+/** Waits for the index. What it does not hold is signed for this call alone. */
+async function signaturesOf({ effort, skipped }: Searcher, area: Area): Promise<Signed[]> {
+  const { index, base, kind, shards } = area;
+  const all = shards.map((shard) => (shard.isCurrent ? shard.signed : undefined));
+  const missing = shards.flatMap((_, at) => (all[at] ? [] : [at]));
+  const signedNow = async (shard: Shard): Promise<Signed> => {
+    // The first wait may be for a signing that began before the last change.
+    for (let tries = 0; kind === 'indexed' && tries < 2 && !shard.isCurrent; tries++) await index.sign(shard);
+    if (shard.isCurrent) return shard.signed!;
+    const files = shard.files.slice(...area.rangeOf(shard.files));
+    return { files, signatures: await index.signer.sign({ folder: base, files }) };
+  };
+  const work = async (): Promise<void> => {
+    for (let at; (at = missing.shift()) !== undefined;) all[at] = await signedNow(shards[at]!);
+  };
+  try {
+    if (missing.length > 0)
+      await effort.waitFor(Promise.all(Array.from({ length: index.signer.width }, work)), reserveMs);
+  } catch (error) {
+    if (!(error instanceof OutOfTime)) throw error;
+    skipped.add('late', area.target.path);
+  } finally {
+    missing.length = 0;
+  }
+  return all.filter((signed) => signed !== undefined);
+}
+
+/** Judging every file takes longer than the rest of a query, and neither a policy nor signatures ever change. */
+const judged = new WeakMap<Policy, WeakMap<Signed, Float32Array>>();
+
+function standingsOf(policy: Policy, area: Area, signed: Signed): Float32Array {
+  const { files } = signed;
+  const known = judged.get(policy) ?? judged.set(policy, new WeakMap()).get(policy)!;
+  const judge = (file: string): number => (policy.allows('read', childOf(area.base, file)) ? standingOf(file) : 0);
+  const readable = known.get(signed) ?? known.set(signed, Float32Array.from(files, judge)).get(signed)!;
+  const [start, end] = area.rangeOf(files);
+  if (start === 0 && end === files.length && !area.isFiltered) return readable;
+  const isAsked = (at: number): boolean =>
+    at >= start && at < end && area.matchesGlob(files[at]!) && area.admitsSpelling(files[at]!);
+  return readable.map((standing, at) => (isAsked(at) ? standing : 0));
+}
+
+async function bestPieces(
+  { effort }: Searcher,
+  holdings: Holding[],
+  query: RankedQuery,
+  most: number,
+): Promise<Piece[]> {
+  const terms = [...query.terms, ...query.names].filter(({ grams }) => grams.length > 0).slice(0, 31);
+  const holders = terms.map(() => 0);
+  let total = 0;
+  /** For each piece, a bit for each term that it may hold; -1 for a piece that is not to be seen. */
+  const presence: Int32Array[] = [];
+  for (const { signed, standings } of holdings) {
+    const { signatures } = signed;
+    const held = new Int32Array(pieceCount(signatures));
+    for (let piece = 0; piece < held.length; piece++) {
+      if (standings[fileOf(signatures, piece)] === 0) held[piece] = -1;
+      else total++;
+    }
+    for (const [bit, { grams }] of terms.entries()) {
+      visitPieces(signatures, [grams], (piece) => {
+        if (held[piece] === -1) return;
+        held[piece]! |= 1 << bit;
+        holders[bit]!++;
+      });
+    }
+    presence.push(held);
+    if (effort.isDue) await effort.rest();
+  }
+  for (const [bit, term] of terms.entries()) term.weight = inverseFrequency(total, holders[bit]!);
+
+  const weights = Float64Array.from(terms, ({ weight }) => weight);
+  const inPath = new RegExp(query.terms.map(({ word }) => word).join('|'), 'gi');
+  const pathWeight = Math.max(...query.terms.map(({ weight }) => weight)) / 4;
+  const hasUnseenTerm = query.terms.some(({ grams }) => grams.length === 0);
+  let best: Piece[] = [];
+  let floor = hasUnseenTerm ? -1 : 0;
+  const prune = (): Piece[] => best.sort((a, b) => b.score - a.score).slice(0, most);
+  for (const [at, holding] of holdings.entries()) {
+    const { files, signatures } = holding.signed;
+    const held = presence[at]!;
+    for (let piece = 0; piece < held.length; piece++) {
+      if (held[piece] === -1) continue;
+      let score = 0;
+      for (let left = held[piece]!; left !== 0; left &= left - 1) score += weights[31 - Math.clz32(left & -left)]!;
+      if (score + pathWeight <= floor) continue;
+      const file = fileOf(signatures, piece);
+      if (files[file]!.search(inPath) !== -1) score += pathWeight;
+      const { start, end } = spanOf(signatures, piece);
+      // Mostly tie-breaks: the shorter the piece, the likelier it is that its terms stand together.
+      score *= holding.standings[file]! ** 0.2 * (1 - Math.min(0.08, (end - start) / 200_000));
+      if (score > floor && best.push({ holding, piece, score }) === 3 * most) floor = (best = prune()).at(-1)!.score;
+    }
+    if (effort.isDue) await effort.rest();
+  }
+  return prune();
+}
+
+function unsignedOf({ skipped }: Searcher, { area, signed, standings }: Holding): Candidate[] {
+  const { files, signatures } = signed;
+  const binary = signatures.binary.find((at) => standings[at] !== 0);
+  if (binary !== undefined) skipped.add('binary', area.pathOf(files[binary]!));
+  return signatures.unsigned.flatMap((at) => {
+    const file = files[at]!;
+    if (standings[at] === 0) return [];
+    if ((peek(childOf(area.base, file))?.size ?? 0) <= limits.indexedFileBytes) return [{ area, file }];
+    skipped.add('unranked', area.pathOf(file));
+    return [];
+  });
+}
