@@ -72,5 +72,7 @@ export function explain(error: unknown, subject = 'The path'): ScopeError {
   const known = errno === undefined ? undefined : systemFailures[errno];
   if (known) return new ScopeError(known[0], `${subject} ${known[1]}`, { errno });
   const cause = errno ?? (error instanceof Error ? error.message : String(error));
-  return new ScopeError('server_error', `Unexpected failure (${cause}). Try again, and report it if it stays.`);
+  return new ScopeError('server_error', `Unexpected failure (${cause}). Try again, and report it if it stays.`, {
+    errno,
+  });
 }

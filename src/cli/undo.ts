@@ -1,5 +1,43 @@
+import { ConfirmationNeeded } from '../base/errors.ts';
+import { withoutEscapes } from '../base/text.ts';
+import { undoAsUser } from '../files/changes/undo.ts';
+import { recoverAtStart } from '../files/journal/active.ts';
+import { findChange, listChanges } from '../files/journal/history.ts';
+import { undoWithGit } from '../workspace/undo.ts';
+import { changeLine } from './change-line.ts';
 import { usageError, type CommandLine } from './flags.ts';
+import { print } from './print.ts';
 
-export function run(_line: CommandLine): Promise<number> {
-  throw usageError('This command is not built yet.');
+const listed = 20;
+
+export async function run(line: CommandLine): Promise<number> {
+  const [id, extra] = line.positionals;
+  if (extra !== undefined) throw usageError('undo takes one ID.');
+  await recoverAtStart();
+  if (id === undefined) return listRecent();
+
+  const change = findChange(id);
+  const dryRun = line.has('dry-run');
+  const { umask, environment } = line.launch();
+  const confirm = (question: string): void => {
+    if (!line.has('yes')) throw new ConfirmationNeeded(question, 'Add --yes to agree.');
+  };
+  const context = { author: { identity: 'user', clientName: 'user' }, tool: 'undo', umask, confirm };
+  const { files, notes, undoId } = await undoWithGit(change, { environment, dryRun }, () =>
+    undoAsUser(context, change, dryRun),
+  );
+  for (const { path, action } of files) print(withoutEscapes(`${dryRun ? 'would be ' : ''}${action} ${path}`));
+  notes.forEach(print);
+  if (undoId) print(`To make the change again: scopefs undo ${undoId}`);
+  return 0;
+}
+
+function listRecent(): number {
+  let count = 0;
+  for (const change of listChanges()) {
+    if (count++ === listed) break;
+    print(changeLine(change));
+  }
+  print(count === 0 ? 'The journal has no changes.' : 'Take one back with: scopefs undo ID');
+  return 0;
 }

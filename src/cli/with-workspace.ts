@@ -1,4 +1,5 @@
 import { warn } from '../base/log.ts';
+import { recoverAtStart } from '../files/journal/active.ts';
 import type { Launch } from '../workspace/launch.ts';
 import { SharedRoots } from '../workspace/shared-roots.ts';
 import { Workspace } from '../workspace/workspace.ts';
@@ -11,6 +12,7 @@ export async function withWorkspace<Result>(
   const sharedRoots = new SharedRoots();
   const workspace = await Workspace.open(launch, sharedRoots);
   workspace.access.warnings.forEach(warn);
+  await recoverAtStart();
   try {
     return await action(workspace);
   } finally {

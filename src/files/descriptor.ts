@@ -9,6 +9,7 @@ import {
   readlinkSync,
   type Dirent,
 } from 'node:fs';
+import path from 'node:path';
 import { ScopeError, systemCode } from '../base/errors.ts';
 import { lazy } from '../base/lazy.ts';
 import { childOf } from '../base/paths.ts';
@@ -92,4 +93,9 @@ export class Folder {
   close(): void {
     closeSync(this.fd);
   }
+}
+
+/** Acts on the entry at a real path through its verified folder. */
+export function atEntry<Result>(real: string, action: (at: string) => Result): Result {
+  return Folder.with(path.dirname(real), (folder) => action(folder.at(path.basename(real))));
 }

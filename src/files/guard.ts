@@ -5,7 +5,7 @@ import { childOf } from '../base/paths.ts';
 import { nearestNames } from '../base/text.ts';
 import { gitDirectoryRule } from '../policy/compile.ts';
 import { denial } from '../policy/denial.ts';
-import type { EntryType, Policy, Refusal } from '../policy/policy.ts';
+import { isProtection, type EntryType, type Policy, type Refusal } from '../policy/policy.ts';
 import type { Right } from '../policy/rule.ts';
 import { isInGitDirectory } from './git-directory.ts';
 import { existingRealPath, peek, realPath } from './real-path.ts';
@@ -57,6 +57,14 @@ export class Guard {
     return this.#check(right, typed, 'directory', { followLast: false, ...options }) as Writable;
   }
 
+  /** A folder to create, which a grant on its contents allows too. */
+  creatable(typed: string): Writable {
+    const spelled = this.absolute(typed);
+    const real = this.policy.mayCreateFolder(spelled) ? realPath(this.#storedSpelling(spelled)) : undefined;
+    const allowed = real !== undefined && this.policy.mayCreateFolder(real) && !isInGitDirectory(real);
+    return (allowed ? { path: spelled, real } : this.#check('write', typed, 'directory')) as Writable;
+  }
+
   executable(typed: string): Executable {
     return this.#check('execute', typed, 'directory') as Executable;
   }
@@ -82,6 +90,14 @@ export class Guard {
    */
   nominated(real: string): Readable | undefined {
     return this.policy.allows('read', real) ? ({ path: real, real } as Readable) : undefined;
+  }
+
+  /** A real path from the journal. Built-in protection is left for the caller to confirm. */
+  recorded(real: string): Writable {
+    const refusal = this.policy.refusal('write', real, 'directory');
+    if (refusal && !isProtection(refusal)) throw this.deny('write', real, refusal);
+    if (isInGitDirectory(path.dirname(real))) throw this.deny('write', real, gitDirectoryRule);
+    return { path: real, real } as Writable;
   }
 
   /** A caller's path made absolute, unchecked. */

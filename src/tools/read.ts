@@ -1,13 +1,84 @@
 import * as z from 'zod';
 import { ScopeError } from '../base/errors.ts';
-import { defineTool } from './tool.ts';
+import { formatBytes } from '../base/text.ts';
+import type { Guard } from '../files/guard.ts';
+import { limits } from '../files/limits.ts';
+import { readFiles, wantedFile, type FileResult, type Wanted } from '../files/read-files.ts';
+import { cursorArgument, defineTool, type Call } from './tool.ts';
 
 export const readTool = defineTool({
   name: 'read',
-  description: 'Not built yet.',
+  description: 'Read files: text, images, audio, and the text of PDF and DOCX.',
   effect: 'inspect',
-  input: z.object({}),
-  output: () => z.object({}),
-  run: () => Promise.reject(new ScopeError('operation_not_supported', 'This tool is not built yet.')),
-  render: () => '',
+  paged: true,
+  input: z.object({
+    path: z.string().optional().describe('May end in a line range: a.ts:120-180'),
+    paths: z.array(z.string()).max(limits.pathsInRead).optional().describe('Several at once, instead of path'),
+    offset: z.int().optional().describe('First line, from 1; negative counts from the end'),
+    limit: z.int().min(1).optional().describe('Most lines'),
+    pages: z.string().optional().describe('Of a PDF: 1-3,7'),
+    encoding: z.string().optional().describe('Such as shift_jis, windows-1252 or base64'),
+    line_numbers: z.boolean().optional(),
+    cursor: cursorArgument,
+  }),
+  output() {
+    const file = z.object({
+      path: z.string().optional(),
+      content: z.string().optional(),
+      lines: z.object({ first: z.int(), last: z.int() }).optional(),
+      more: z.boolean().optional(),
+      note: z.string().optional(),
+      metadata: z
+        .object({
+          mime_type: z.string(),
+          size: z.int(),
+          last_modified: z.string(),
+          version: z.string(),
+          encoding: z.string(),
+        })
+        .optional(),
+    });
+    const error = z.object({ code: z.string(), message: z.string() }).optional();
+    return file.extend({ files: z.array(file.extend({ error })).optional() });
+  },
+
+  async run({ path, paths = [], offset, limit, pages, encoding, line_numbers = false }, call: Call<Wanted[]>) {
+    if ((path === undefined) === (paths.length === 0))
+      throw new ScopeError('invalid_request', 'Give either `path` or `paths`.');
+    const wanted =
+      call.position ?? (path === undefined ? paths : [path]).map((typed) => wantedFile(call.guard, typed, offset));
+    const options = { limit, pages, encoding, numbered: line_numbers, budget: call.budget, signal: call.signal };
+    const { files, media, unfinished } = await readFiles(call.guard, wanted, options);
+    const cut = unfinished.length > 0 && {
+      cut: 'there is more. Pass the cursor, or ask for the lines you need (path:FROM-TO).',
+      next_cursor: call.cursorTo(unfinished),
+    };
+    if (path === undefined) return { files: files.map(plain), media, ...cut };
+    if (files[0]!.error) throw files[0]!.error;
+    return { ...files[0], media, ...cut };
+  },
+
+  render: ({ files, ...single }, guard) =>
+    (files ?? [single])
+      .map((file) => renderFile(file, guard))
+      .reduce((text, next) => `${text}${text.endsWith('\n') ? '' : '\n'}\n${next}`),
 });
+
+type PlainResult = Partial<Omit<FileResult, 'error'>> & { error?: { code: string; message: string } };
+
+function plain({ error, ...file }: FileResult): PlainResult {
+  return error ? { ...file, error: { code: error.code, message: error.message } } : file;
+}
+
+function renderFile({ path, content, lines, more, note, metadata, error }: PlainResult, guard: Guard): string {
+  if (!metadata) return `==> ${error?.code}: ${error?.message}`;
+  const facts = [
+    lines && `lines ${lines.first}-${lines.last}${more ? ', more follow' : ', the end'}`,
+    metadata.encoding === 'binary'
+      ? metadata.mime_type
+      : metadata.encoding !== 'utf-8' && `encoding ${metadata.encoding}`,
+    metadata.size === 0 ? 'empty' : formatBytes(metadata.size),
+    `version ${metadata.version}`,
+  ];
+  return `==> ${guard.show(path!)} (${facts.filter(Boolean).join('; ')})${note ? ` ${note}` : ''}\n${content}`;
+}

@@ -1,0 +1,109 @@
+import path from 'node:path';
+import { ScopeError } from '../../base/errors.ts';
+import type { Pace } from '../../base/pace.ts';
+import { isWithin } from '../../base/paths.ts';
+import type { Guard, Readable, Writable } from '../guard.ts';
+import { moveSteps, orAcrossDevices } from '../journal/move-steps.ts';
+import type { LiveEntry, Tree } from '../tree/entry.ts';
+import { isSameEntry, scanTop, scanTree } from '../tree/scan.ts';
+import { changePaths, requireRewritable, type ChangeContext, type TreeChange } from './context.ts';
+import { refuseRoot, TreeJudge } from './judge.ts';
+
+export function moveEntry(
+  context: ChangeContext,
+  source: Writable,
+  destination: Writable,
+  overwrite: boolean,
+): Promise<TreeChange> {
+  const { guard } = context;
+  refuseRoot(guard, source);
+  refuseNesting(guard, source, destination);
+  const summary = `move ${source.path} to ${destination.path}`;
+  return orAcrossDevices((byCopy) =>
+    changePaths(context, [destination, source], async (commit, pace) => {
+      const judge = new TreeJudge(guard);
+      const moved = await scanTree(source.real, pace, (entry) => judge.requireMove(source, destination, entry));
+      if (moved.length === 0) throw guard.notFound(source);
+      const replaced = isSameEntry(source.real, destination.real)
+        ? []
+        : await scanReplaced(guard, judge, moved[0]!, source, destination, overwrite, pace);
+      judge.confirmProtected(summary, context.confirm);
+      const steps = await moveSteps(
+        { from: source.real, path: destination.real, before: replaced, after: moved },
+        byCopy,
+        pace,
+      );
+      return { entries: moved.length, undoId: await commit({ summary, steps }) };
+    }),
+  );
+}
+
+export function copyEntry(
+  context: ChangeContext,
+  source: Readable,
+  destination: Writable,
+  overwrite: boolean,
+): Promise<TreeChange> {
+  const { guard } = context;
+  refuseNesting(guard, source, destination);
+  const summary = `copy ${source.path} to ${destination.path}`;
+  return changePaths(context, [destination, source], async (commit, pace) => {
+    const judge = new TreeJudge(guard);
+    const originals = await scanTree(source.real, pace, (entry) => {
+      judge.require('read', source, entry);
+      judge.require('write', destination, entry);
+    });
+    if (originals.length === 0) throw guard.notFound(source);
+    const before = await scanReplaced(guard, judge, originals[0]!, source, destination, overwrite, pace);
+    judge.confirmProtected(summary, context.confirm);
+    // A copy is the user's own, is new, and carries no set-id bit.
+    const after = originals.map((entry) => ({
+      ...entry,
+      mode: entry.mode & 0o777,
+      uid: undefined,
+      gid: undefined,
+      modifiedMs: undefined,
+    }));
+    return {
+      entries: after.length,
+      undoId: await commit({ summary, steps: [{ path: destination.real, before, after }] }),
+    };
+  });
+}
+
+function refuseNesting(guard: Guard, source: Readable, destination: Writable): void {
+  if (!isWithin(destination.real, source.real)) return;
+  const cause = destination.real === source.real ? 'is the source itself' : `lies inside ${guard.show(source.path)}`;
+  throw new ScopeError('invalid_request', `The destination ${cause}. Choose another.`);
+}
+
+/** What is at the destination, if it may be replaced. */
+async function scanReplaced(
+  guard: Guard,
+  judge: TreeJudge,
+  incoming: LiveEntry,
+  source: Readable,
+  destination: Writable,
+  overwrite: boolean,
+  pace: Pace,
+): Promise<Tree> {
+  const old = scanTop(destination.real);
+  if (!old) return [];
+  const shown = guard.show(destination.path);
+  // People and models often mean "into this folder", which must never replace the folder.
+  const inside = `To put it inside that folder, give the whole new path: ${guard.show(path.join(destination.path, path.basename(source.path)))}`;
+  if (old.type === 'directory' && (incoming.type !== 'directory' || isWithin(source.real, destination.real))) {
+    throw new ScopeError('already_exists', `${shown} is a folder. ${inside}`);
+  }
+  if (!overwrite) {
+    throw new ScopeError(
+      'already_exists',
+      `${shown} already exists. Pass \`overwrite\`: true to replace it${old.type === 'directory' ? ` and all that it holds. ${inside}` : '.'}`,
+    );
+  }
+  if (old.type === 'file') requireRewritable(shown, old);
+  refuseRoot(guard, destination);
+  return scanTree(destination.real, pace, (entry) =>
+    entry.path === '' ? judge.require('write', destination, entry) : judge.requireOrConfirm(destination, entry),
+  );
+}

@@ -1,0 +1,140 @@
+import { ScopeError, systemCode, type Confirm } from '../../base/errors.ts';
+import type { Pace } from '../../base/pace.ts';
+import type { Guard, Writable } from '../guard.ts';
+import { pathsOf, withContent, type PastChange } from '../journal/history.ts';
+import { moveSteps, orAcrossDevices } from '../journal/move-steps.ts';
+import { transact, type Step, type TransactionContext } from '../journal/transaction.ts';
+import { matchesRecord, type LiveEntry, type Tree } from '../tree/entry.ts';
+import { isSameEntry, scanTree } from '../tree/scan.ts';
+import { changePaths, missingParents, type ChangeContext, type ScopedCommit } from './context.ts';
+import { TreeJudge } from './judge.ts';
+
+export interface Undone {
+  files: { path: string; action: 'restored' | 'removed' }[];
+  /** Undoing this one makes the change again. */
+  undoId?: string;
+}
+
+/** How the reverse of a change is judged and worded. */
+interface Undoing {
+  change: PastChange;
+  dryRun: boolean;
+  confirm: Confirm;
+  show(real: string): string;
+  /** Absent for a person at a shell, whom no scope binds. */
+  scope?: { guard: Guard; judge: TreeJudge };
+}
+
+/** Takes a change back for the client that made it, within that client's scope of today. */
+export function undoAsClient(context: ChangeContext, change: PastChange, dryRun: boolean): Promise<Undone> {
+  const { guard, confirm } = context;
+  const [first, ...others] = recordedTargets(guard, change);
+  if (!first) return Promise.resolve({ files: [] });
+  return orAcrossDevices((byCopy) =>
+    changePaths(context, [first, ...others], (commit, pace) => {
+      const scope = { guard, judge: new TreeJudge(guard) };
+      return reverse({ change, dryRun, confirm, show: (real) => guard.show(real), scope }, byCopy, commit, pace);
+    }),
+  );
+}
+
+export function undoAsUser(context: TransactionContext, change: PastChange, dryRun: boolean): Promise<Undone> {
+  return orAcrossDevices((byCopy) =>
+    transact(context, pathsOf(change), (commit, pace) => {
+      const withParents: ScopedCommit = (reversal) =>
+        commit({
+          ...reversal,
+          folders: missingParents(reversal.steps.filter((step) => step.after.length > 0).map((step) => step.path)),
+        });
+      return reverse({ change, dryRun, confirm: context.confirm, show: (real) => real }, byCopy, withParents, pace);
+    }),
+  );
+}
+
+function recordedTargets(guard: Guard, change: PastChange): Writable[] {
+  const paths = pathsOf(change);
+  // The denial of a path would name it.
+  if (
+    paths.some(
+      (real) => guard.policy.sightOf(real) === 'hidden' && guard.policy.refusal('read', real)?.kind !== 'unreadable',
+    )
+  ) {
+    throw new ScopeError(
+      'permission_denied',
+      'This change touched paths that are no longer in scope. The user can take it back with `scopefs undo`.',
+    );
+  }
+  return paths.map((real) => guard.recorded(real));
+}
+
+async function reverse(undoing: Undoing, byCopy: boolean, commit: ScopedCommit, pace: Pace): Promise<Undone> {
+  const { change, scope } = undoing;
+  const summary = `undo ${change.summary}`;
+  if (!change.undoable)
+    throw new ScopeError(
+      'operation_not_supported',
+      'This change was too large to journal, and cannot be undone. Restore it from a backup.',
+    );
+  if (!change.after)
+    undoing.confirm(
+      `This change (${change.summary}) was cut short, so later edits cannot be told from it. Overwrite its files with their old content?`,
+      'The user can run `scopefs undo ID --yes`.',
+    );
+
+  const steps: Step[] = [];
+  for (const index of [...change.steps.keys()].toReversed())
+    steps.push(...(await reverseStep(undoing, index, byCopy, pace)));
+  scope?.judge.confirmProtected(summary, undoing.confirm);
+
+  const actions = new Map<string, Undone['files'][number]['action']>();
+  for (const { path, from, after } of steps) {
+    if (from !== undefined) actions.set(from, 'removed');
+    actions.set(path, after.length > 0 ? 'restored' : 'removed');
+  }
+  const files = [...actions].map(([path, action]) => ({ path, action }));
+  return { files, undoId: await commit({ summary, steps: undoing.dryRun ? [] : steps, emptied: change.folders }) };
+}
+
+async function reverseStep(
+  { change, scope, show }: Undoing,
+  index: number,
+  byCopy: boolean,
+  pace: Pace,
+): Promise<Step[]> {
+  const { path, from } = change.steps[index]!;
+  const recordedAfter = change.after?.[index];
+  const judgeAt = (real: string): ((entry: LiveEntry) => void) => {
+    const top = scope?.guard.recorded(real);
+    return (entry) => scope?.judge.requireOrConfirm(top!, entry);
+  };
+  const changedSince = (real: string): ScopeError =>
+    new ScopeError(
+      'conflict',
+      `${show(real)} has changed since, or this change is undone already, so nothing was done. Undo the later changes first, or edit it.`,
+      { path: real },
+    );
+
+  const old = withContent(change, change.before[index]!);
+  // Git leaves many of the paths that it might have changed as they were.
+  if (change.method === 'external' && recordedAfter && isSameRecord(old, recordedAfter)) return [];
+  const current = await scanTree(path, pace, judgeAt(path)).catch((error: unknown) =>
+    Promise.reject(systemCode(error) === 'ENOTDIR' ? changedSince(path) : error),
+  );
+  if (recordedAfter && !(await matchesRecord(current, recordedAfter, pace))) throw changedSince(path);
+  old.forEach(judgeAt(path));
+  // A file that comes back over another is new to a build tool; one that was deleted is as it was.
+  const restored = current.length === 0 ? old : old.map((entry) => ({ ...entry, modifiedMs: undefined }));
+  if (from === undefined) return current.length + old.length === 0 ? [] : [{ path, before: current, after: restored }];
+
+  if (!isSameEntry(from, path) && (await scanTree(from, pace)).length > 0) throw changedSince(from);
+  current.forEach(judgeAt(from));
+  const back = await moveSteps({ from: path, path: from, before: [], after: current }, byCopy, pace);
+  if (old.length === 0) return back;
+  return byCopy ? [back[0]!, { path, before: current, after: old }] : [...back, { path, before: [], after: old }];
+}
+
+function isSameRecord(one: Tree, other: Tree): boolean {
+  const essence = (tree: Tree): string =>
+    JSON.stringify(tree.map(({ path, type, mode, hash, target }) => [path, type, mode, hash, target]));
+  return essence(one) === essence(other);
+}

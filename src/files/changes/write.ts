@@ -1,0 +1,94 @@
+import { ScopeError } from '../../base/errors.ts';
+import type { Writable } from '../guard.ts';
+import { limits } from '../limits.ts';
+import { OpenFile } from '../open-file.ts';
+import { codecFor, namedCodec, sniffedBytes } from '../text/codec.ts';
+import { requireKnownEncoding } from '../text/view.ts';
+import { bytesOf } from '../tree/entry.ts';
+import { scanTop } from '../tree/scan.ts';
+import { requireVersion, versionOfEntry } from '../version.ts';
+import { changePaths, replacementFile, requireRewritable, type ChangeContext } from './context.ts';
+
+export interface WriteRequest {
+  content: string;
+  overwrite: boolean;
+  append: boolean;
+  expectedVersion?: string;
+  encoding?: string;
+}
+
+export interface Written {
+  bytes: number;
+  created: boolean;
+  version: string;
+  undoId?: string;
+  notes: string[];
+}
+
+/** The two ends of the file that is there, which tell its encoding and line ending. */
+interface Ends {
+  start: Buffer;
+  end: Buffer;
+}
+
+export function writeFile(context: ChangeContext, target: Writable, request: WriteRequest): Promise<Written> {
+  const { guard } = context;
+  const { append, overwrite, expectedVersion } = request;
+  const shown = guard.show(target.path);
+  return changePaths(context, [target], async (commit) => {
+    const old = scanTop(target.real);
+    if (old?.type === 'file' && !overwrite && !append && expectedVersion === undefined) {
+      throw new ScopeError(
+        'already_exists',
+        `${shown} already exists. Use edit to change it, or pass \`overwrite\`: true to replace it.`,
+      );
+    }
+    const notes = old ? requireRewritable(shown, old) : [];
+    requireVersion(shown, expectedVersion, () => old && versionOfEntry(target.real, old));
+
+    const ends =
+      old &&
+      OpenFile.with(guard, target, (file) => ({
+        start: file.read(0, sniffedBytes),
+        end: file.read(Math.max(0, file.size - sniffedBytes)),
+      }));
+    const bytes = await encode(request, old?.size ? ends : undefined);
+    const kept = append ? old : undefined;
+    // A small file's version is made from its content after the commit, when the old file is gone.
+    const keptInMemory = kept && kept.size <= limits.hashedBytes ? [bytesOf(kept)] : undefined;
+    const content = function* (): Iterable<Buffer> {
+      if (kept) yield* keptInMemory ?? kept.content!();
+      yield bytes;
+    };
+    const file = replacementFile(old, context.umask, content, (kept?.size ?? 0) + bytes.length);
+    const undoId = await commit({
+      summary: `${kept ? 'append to' : 'write'} ${target.path}`,
+      steps: [{ path: target.real, before: old ? [old] : [], after: [file] }],
+    });
+    return { bytes: bytes.length, created: !old, version: versionOfEntry(target.real, file), undoId, notes };
+  });
+}
+
+async function encode({ content, encoding, append }: WriteRequest, old: Ends | undefined): Promise<Buffer> {
+  if (encoding === 'base64') return fromBase64(content);
+  if (append && old) {
+    const codec = await codecFor(old.start, encoding);
+    requireKnownEncoding(codec, old.start.subarray(0, old.start.lastIndexOf(0x0a) + 1), content);
+    const endsLinesWithCrlf = /\r\n[^\n]*$/.test(codec.decode(old.end));
+    return codec.encode(endsLinesWithCrlf && !content.includes('\r') ? content.replaceAll('\n', '\r\n') : content);
+  }
+  // `read` does not show a byte order mark, so a rewrite keeps it, and its encoding.
+  const codec = await (encoding === undefined ? codecFor(old?.start ?? Buffer.alloc(0)) : namedCodec(encoding));
+  return Buffer.concat([...(content.startsWith('\ufeff') ? [] : [codec.bom]), codec.encode(content)]);
+}
+
+/** Node skips what is not base64, which would write other bytes than were meant. */
+function fromBase64(content: string): Buffer {
+  const digits = content.replace(/\s+/g, '').replace(/={1,2}$/, '');
+  if (/[^\w+/-]/.test(digits) || digits.length % 4 === 1)
+    throw new ScopeError(
+      'invalid_request',
+      '`content` is not valid base64. Correct it, or drop `encoding` to write it as text.',
+    );
+  return Buffer.from(digits, 'base64');
+}

@@ -1,0 +1,71 @@
+import { once } from 'node:events';
+import { Worker } from 'node:worker_threads';
+import { ScopeError, systemCode } from '../../base/errors.ts';
+import { builtFile } from '../../base/installation.ts';
+import { MiB, SECOND } from '../../base/limits.ts';
+import { limits } from '../limits.ts';
+
+export type DocumentKind = 'pdf' | 'docx';
+export interface ParseRequest {
+  kind: DocumentKind;
+  bytes: Uint8Array;
+}
+export type ParseReply = { pages: string[] } | { code: ScopeError['code']; message: string };
+
+const idleMs = 10 * SECOND;
+
+let worker: Worker | undefined;
+let idleTimer: NodeJS.Timeout | undefined;
+let queue: Promise<unknown> = Promise.resolve();
+
+/** Parsers meet hostile files, so they run in a worker with limits of time and memory, one document at a time. */
+export function parseDocument(kind: DocumentKind, bytes: Buffer, signal: AbortSignal): Promise<string[]> {
+  const parsed = queue.then(() => parseNow({ kind, bytes }, signal));
+  queue = parsed.catch(() => {});
+  return parsed;
+}
+
+function startWorker(): Worker {
+  const started = new Worker(builtFile('documents.worker.cjs'), {
+    resourceLimits: { maxOldGenerationSizeMb: limits.documentHeapBytes / MiB },
+    env: {},
+    // Stdout belongs to the protocol, whatever a library prints.
+    stdout: true,
+    stderr: true,
+  });
+  started.stdout.resume();
+  started.stderr.resume();
+  return started.on('error', () => worker === started && stopWorker());
+}
+
+function stopWorker(): void {
+  void worker?.terminate();
+  worker = undefined;
+}
+
+async function parseNow(request: ParseRequest, signal: AbortSignal): Promise<string[]> {
+  signal.throwIfAborted();
+  clearTimeout(idleTimer);
+  const timeout = AbortSignal.timeout(limits.documentMs);
+  worker ??= startWorker();
+  worker.postMessage(request);
+  let reply: ParseReply;
+  try {
+    [reply] = (await once(worker, 'message', { signal: AbortSignal.any([signal, timeout]) })) as [ParseReply];
+  } catch (error) {
+    stopWorker();
+    if (timeout.aborted)
+      throw new ScopeError(
+        'timeout',
+        `The document took over ${limits.documentMs / SECOND} s to parse. Split it, or export it as text.`,
+      );
+    if (systemCode(error) !== 'ERR_WORKER_OUT_OF_MEMORY') throw error;
+    throw new ScopeError(
+      'limit_exceeded',
+      'The document needs too much memory to parse. Split it, or export it as text.',
+    );
+  }
+  idleTimer = setTimeout(stopWorker, idleMs).unref();
+  if ('pages' in reply) return reply.pages;
+  throw new ScopeError(reply.code, reply.message);
+}

@@ -1,0 +1,86 @@
+import path from 'node:path';
+import type { Pace } from '../../base/pace.ts';
+import { childOf } from '../../base/paths.ts';
+import { stagedPrefix } from '../../policy/protection.ts';
+import { linkEntry, removeTree, renameEntry } from '../tree/disk.ts';
+import { changedMeanwhile, matchesRecord, stampOf, type Entry, type Tree } from '../tree/entry.ts';
+import { isSameEntry, scanTree, statEntry } from '../tree/scan.ts';
+import type { JournalRecord } from './record.ts';
+
+/** The places of one step. A change is made by renames among them alone, so renames can take it back. */
+export interface Places {
+  target: string;
+  /** Where the new entry waits: staged beside the target, or at the source of a move. */
+  waiting: string;
+  staged: string;
+  /** Where the old entry is kept until the change is done. */
+  aside: string;
+}
+
+export function placesOf({ id, steps = [] }: JournalRecord): Places[] {
+  return steps.map(({ path: target, from }, index) => {
+    const staged = childOf(path.dirname(target), `${stagedPrefix}${id}-${index}`);
+    return { target, waiting: from ?? staged, staged, aside: `${staged}-old` };
+  });
+}
+
+/** Whether one rename can replace the old entry with the new. */
+export function replacesInOneRename(before: Tree<Entry>, after: Tree<Entry>): boolean {
+  return before.length === 0 || (after.length > 0 && before[0]!.type !== 'directory' && after[0]!.type !== 'directory');
+}
+
+export async function applyStep(
+  { target, waiting, aside }: Places,
+  before: Tree,
+  after: Tree,
+  keepOld: boolean,
+  pace: Pace,
+): Promise<void> {
+  // Our locks do not bind editors and other programs.
+  const found = statEntry(target);
+  const renamesCase = before.length === 0 && isSameEntry(waiting, target);
+  if (!renamesCase && (found && stampOf(found)) !== before[0]?.stamp) throw changedMeanwhile();
+
+  if (keepOld && before.length > 0) {
+    // With a hard link, the target's name is never missing.
+    const linked = before[0]!.type === 'file' && replacesInOneRename(before, after) && linkEntry(target, aside);
+    if (!linked) await renameEntry(target, aside);
+    if (before[0]!.type === 'directory' && !(await isAsScanned(aside, before, pace))) throw changedMeanwhile();
+  }
+  if (after.length > 0) await renameEntry(waiting, target);
+}
+
+/** What was added to a tree after its scan is not in the journal, and must not go with it. */
+async function isAsScanned(real: string, scanned: Tree, pace: Pace): Promise<boolean> {
+  const stamps = new Map(scanned.map((entry) => [entry.path, entry.stamp]));
+  const now = await scanTree(real, pace);
+  return (
+    now.length === stamps.size && now.every((entry) => entry.path === '' || stamps.get(entry.path) === entry.stamp)
+  );
+}
+
+/**
+ * Takes back a step, however far it got, and may be cut short and run again. A later edit is left alone;
+ * the result is then false.
+ */
+export async function rollBackStep(
+  { target, waiting, aside }: Places,
+  before: Tree<Entry>,
+  after: Tree<Entry>,
+  pace: Pace,
+): Promise<boolean> {
+  const wasPlaced =
+    after.length > 0 && !statEntry(waiting) && statEntry(target) && (before.length === 0 || statEntry(aside));
+  if (wasPlaced) {
+    if (!(await matchesRecord(await scanTree(target, pace), after, pace))) return false;
+    await renameEntry(target, waiting);
+  }
+  const [kept, present] = [statEntry(aside), statEntry(target)];
+  if (kept && !present) await renameEntry(aside, target);
+  return !kept || !present || kept.ino === present.ino;
+}
+
+export async function removeLeftovers({ staged, aside }: Places, pace: Pace): Promise<void> {
+  await removeTree(staged, pace);
+  await removeTree(aside, pace);
+}

@@ -1,0 +1,143 @@
+import { ScopeError } from '../base/errors.ts';
+import { pacer } from '../base/pace.ts';
+import { formatBytes } from '../base/text.ts';
+import { documentKindOf, documentText } from './documents/document.ts';
+import type { Guard, Readable } from './guard.ts';
+import { limits } from './limits.ts';
+import { imageTypeOf, mediaTypeOf } from './media-type.ts';
+import { OpenFile } from './open-file.ts';
+import { codecFor, looksBinary, sniffedBytes, utf8, type Codec } from './text/codec.ts';
+import { readExcerpt, type Place } from './text/excerpt.ts';
+import { inMemory, type ByteSource } from './text/lines.ts';
+import { versionOf } from './version.ts';
+
+export interface ReadRequest {
+  from: number | Place;
+  mostLines: number;
+  /** The version that an earlier page came from. */
+  version?: string;
+  pages?: string;
+  encoding?: string;
+  numbered: boolean;
+  budget: number;
+  mediaBudget: number;
+  signal: AbortSignal;
+}
+
+interface Reading {
+  content: string;
+  mimeType: string;
+  encoding: string;
+  /** The lines that `content` touches, where their numbers are known. */
+  lines?: { first: number; last: number };
+  completedLines?: number;
+  next?: Place;
+  note?: string;
+  media?: { type: 'image' | 'audio'; mimeType: string; data: string };
+}
+
+export type FileReading = Reading & { size: number; modified: Date; version: string };
+
+/** One page of a file, in the form that suits its content. */
+export async function readFile(guard: Guard, target: Readable, request: ReadRequest): Promise<FileReading> {
+  const file = OpenFile.open(guard, target);
+  try {
+    // A small file is read once, so that its version and its text are of the same moment.
+    const source = file.size <= limits.hashedBytes ? inMemory(file.read()) : file;
+    const version = versionOf(
+      file.size,
+      () => source.read(0, source.size),
+      () => file.stats,
+    );
+    if (request.version !== undefined && request.version !== version) {
+      throw new ScopeError(
+        'conflict',
+        `${guard.show(target.path)} has changed since the last page. Read it again without the cursor, from an \`offset\`.`,
+      );
+    }
+    const reading = await readContent(source, target.path, `${target.real} ${version}`, request);
+    return { ...reading, size: source.size, modified: file.stats.mtime, version };
+  } finally {
+    file.close();
+  }
+}
+
+async function readContent(source: ByteSource, name: string, key: string, request: ReadRequest): Promise<Reading> {
+  const { encoding, pages, signal } = request;
+  const start = source.read(0, sniffedBytes);
+  const kind = encoding === undefined ? documentKindOf(name, start) : undefined;
+  if (pages !== undefined && kind !== 'pdf')
+    throw new ScopeError('invalid_request', '`pages` is for PDF files. Use `offset` and `limit` for lines.');
+  if (kind) {
+    const { text, note } = await documentText(kind, source, pages, signal);
+    const reading = await readText(inMemory(Buffer.from(text)), utf8, `${key} ${pages}`, request);
+    return { ...reading, note, mimeType: await mediaTypeOf(name, false) };
+  }
+  if (encoding === 'base64')
+    return { ...readBase64(source, request), mimeType: await mediaTypeOf(name, !looksBinary(start)) };
+  if (encoding === undefined && looksBinary(start))
+    return readBinary(source, imageTypeOf(start), await mediaTypeOf(name, false), request);
+  const codec = await codecFor(start, encoding);
+  return {
+    ...(await readText(source, codec, `${key} ${codec.name}`, request)),
+    mimeType: await mediaTypeOf(name, true),
+  };
+}
+
+async function readText(
+  source: ByteSource,
+  codec: Codec,
+  key: string,
+  request: ReadRequest,
+): Promise<Omit<Reading, 'mimeType'>> {
+  const { text, firstLine, lines, endsInsideLine, misread, next } = await readExcerpt(
+    source,
+    codec,
+    { ...request, key },
+    pacer(request.signal),
+  );
+  return {
+    content: text,
+    encoding: misread ? 'unknown' : codec.name,
+    lines:
+      firstLine === undefined || text === ''
+        ? undefined
+        : { first: firstLine, last: firstLine + lines - (endsInsideLine ? 0 : 1) },
+    completedLines: lines,
+    next,
+    note: misread
+      ? 'This file is not UTF-8: some bytes show as \ufffd. Name its `encoding`, such as windows-1252 or shift_jis.'
+      : undefined,
+  };
+}
+
+function readBase64(source: ByteSource, { from, mostLines, budget }: ReadRequest): Omit<Reading, 'mimeType'> {
+  if (typeof from === 'number' && (from !== 1 || mostLines !== Infinity)) {
+    throw new ScopeError(
+      'invalid_request',
+      'base64 has no lines. Drop `offset` and `limit`, and page with the cursor.',
+    );
+  }
+  const start = typeof from === 'number' ? 0 : from.byte;
+  // Whole groups of three bytes, so that the pages join up.
+  const bytes = source.read(start, Math.max(1, Math.floor(budget / 4)) * 3);
+  const end = start + bytes.length;
+  return { content: bytes.toString('base64'), encoding: 'base64', next: end < source.size ? { byte: end } : undefined };
+}
+
+function readBinary(
+  source: ByteSource,
+  imageType: string | undefined,
+  namedType: string,
+  { mediaBudget }: ReadRequest,
+): Reading {
+  const mimeType = imageType ?? namedType;
+  const type = imageType ? 'image' : mimeType.startsWith('audio/') ? 'audio' : undefined;
+  const reading = { content: '', mimeType, encoding: 'binary' };
+  if (type && source.size <= mediaBudget)
+    return { ...reading, media: { type, mimeType, data: source.read(0, source.size).toString('base64') } };
+  const note = type
+    ? `Not shown: one reply holds ${formatBytes(limits.mediaBytes)} of images and audio. Read it alone, or a smaller copy.`
+    : 'A binary file. For its bytes pass `encoding`: base64; if it is UTF-16 with no byte order mark, utf-16le.';
+  return { ...reading, note };
+}

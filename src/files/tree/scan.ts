@@ -1,0 +1,101 @@
+import { isUtf8 } from 'node:buffer';
+import { lstatSync, readlinkSync, type BigIntStats } from 'node:fs';
+import { ScopeError, systemCode } from '../../base/errors.ts';
+import type { Pace } from '../../base/pace.ts';
+import { childOf } from '../../base/paths.ts';
+import { foldForDenial } from '../../policy/names.ts';
+import { atEntry, Folder } from '../descriptor.ts';
+import { looksLikeGitDirectory } from '../git-directory.ts';
+import { limits } from '../limits.ts';
+import { contentOnDisk, stampOf, type LiveEntry, type Tree } from './entry.ts';
+
+/** What is at a real path, by its verified folder. A link is not followed. */
+export function statEntry(real: string): BigIntStats | undefined {
+  return inParent(real, (at) => lstatSync(at, { bigint: true, throwIfNoEntry: false }));
+}
+
+function inParent<Result>(real: string, action: (at: string) => Result): Result | undefined {
+  try {
+    return atEntry(real, action);
+  } catch (error) {
+    if (systemCode(error) === 'ENOENT') return undefined;
+    throw error;
+  }
+}
+
+function cannotJournal(what: string): ScopeError {
+  return new ScopeError(
+    'operation_not_supported',
+    `The path is or holds ${what}, which could not be put back. Ask the user to handle it.`,
+  );
+}
+
+function describe(at: string, top: string, relative: string): LiveEntry | undefined {
+  const stats = lstatSync(at, { bigint: true, throwIfNoEntry: false });
+  if (!stats) return undefined;
+  const stamp = stampOf(stats);
+  const entry = {
+    path: relative,
+    mode: Number(stats.mode) & 0o7777,
+    uid: Number(stats.uid),
+    gid: Number(stats.gid),
+    modifiedMs: Number(stats.mtimeMs),
+    size: 0,
+    stamp,
+  };
+  if (stats.isDirectory()) return { ...entry, type: 'directory' };
+  if (stats.isSymbolicLink()) {
+    const target = readlinkSync(at, 'buffer');
+    if (!isUtf8(target)) throw cannotJournal('a link whose target is not UTF-8');
+    return { ...entry, type: 'symlink', target: target.toString() };
+  }
+  if (!stats.isFile()) throw cannotJournal('a FIFO, socket or device');
+  const size = Number(stats.size);
+  return {
+    ...entry,
+    type: 'file',
+    size,
+    hardLinks: Number(stats.nlink),
+    content: contentOnDisk(childOf(top, relative), stamp, size),
+  };
+}
+
+/** The entry at a real path, without what is below it. */
+export function scanTop(real: string): LiveEntry | undefined {
+  return inParent(real, (at) => describe(at, real, ''));
+}
+
+/** All that is at and below a real path. `admit` sees each entry before it is entered, and throws to stop. */
+export async function scanTree(real: string, pace: Pace, admit?: (entry: LiveEntry) => void): Promise<Tree> {
+  const top = scanTop(real);
+  const tree = top ? [top] : [];
+  for (const entry of tree) {
+    admit?.(entry);
+    if (entry.type !== 'directory') continue;
+    const folder = new Folder(childOf(real, entry.path));
+    try {
+      const names = folder.entries().map(({ name }) => name);
+      if (tree.length + names.length > limits.treeEntries) {
+        throw new ScopeError('limit_exceeded', `The tree has over ${limits.treeEntries} entries. Work on its parts.`);
+      }
+      entry.isGitDirectory = looksLikeGitDirectory((name) => names.includes(name));
+      if (entry.isGitDirectory) admit?.(entry);
+      for (const name of names) {
+        const child = describe(folder.at(name), real, entry.path === '' ? name : `${entry.path}/${name}`);
+        if (child) tree.push(child);
+        else if (name.includes('\ufffd')) throw cannotJournal('a name that is not UTF-8');
+        await pace();
+      }
+    } finally {
+      folder.close();
+    }
+  }
+  return tree;
+}
+
+/** Whether two paths are spellings of one name, as they are on a file system that ignores case. */
+export function isSameEntry(one: string, other: string): boolean {
+  if (foldForDenial(one) !== foldForDenial(other)) return false;
+  const [a, b] = [statEntry(one), statEntry(other)];
+  return a !== undefined && a.ino === b?.ino && (a.nlink === 1n || a.isDirectory());
+}

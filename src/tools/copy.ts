@@ -1,0 +1,20 @@
+import { changeContext, transferInput, transferOutput, treeSuffix, undoSuffix } from './changing.ts';
+import { defineTool } from './tool.ts';
+
+export const copyTool = defineTool({
+  name: 'copy',
+  description: 'Copy a file or folder. Links inside a folder stay links. Undoable.',
+  effect: 'change',
+  input: transferInput,
+  output: transferOutput,
+
+  async run({ source, destination, overwrite = false }, call) {
+    const [from, to] = [call.guard.readable(source), call.guard.entry('write', destination)];
+    const { copyEntry } = await import('../files/changes/transfer.ts');
+    const { entries, undoId } = await copyEntry(changeContext('copy', call), from, to, overwrite);
+    return { source: from.path, destination: to.path, entries, undo_id: undoId };
+  },
+
+  render: ({ source, destination, entries, undo_id }, guard) =>
+    `Copied ${guard.show(source)} to ${guard.show(destination)}${treeSuffix(entries)}. ${undoSuffix(undo_id)}`,
+});

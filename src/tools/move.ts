@@ -1,0 +1,23 @@
+import { changeContext, transferInput, transferOutput, treeSuffix, undoSuffix } from './changing.ts';
+import { defineTool } from './tool.ts';
+
+export const moveTool = defineTool({
+  name: 'move',
+  description: 'Move or rename a file or folder. Undoable.',
+  effect: 'change',
+  input: transferInput,
+  output: transferOutput,
+
+  async run({ source, destination, overwrite = false }, call) {
+    const { guard } = call;
+    const [from, alike] = [guard.entry('write', source), guard.entry('write', destination)];
+    // A rename may be just what turns a name into its look-alike.
+    const to = alike.real === from.real ? guard.entry('write', destination, { exactName: true }) : alike;
+    const { moveEntry } = await import('../files/changes/transfer.ts');
+    const { entries, undoId } = await moveEntry(changeContext('move', call), from, to, overwrite);
+    return { source: from.path, destination: to.path, entries, undo_id: undoId };
+  },
+
+  render: ({ source, destination, entries, undo_id }, guard) =>
+    `Moved ${guard.show(source)} to ${guard.show(destination)}${treeSuffix(entries)}. ${undoSuffix(undo_id)}`,
+});
