@@ -1,7 +1,9 @@
 import {
   INVALID_REQUEST,
+  SUBSCRIPTION_ID_META_KEY,
   type JSONRPCErrorResponse,
   type JSONRPCMessage,
+  type JSONRPCNotification,
   type JSONRPCRequest,
   type RequestId,
   type Transport,
@@ -25,6 +27,8 @@ export interface LineTransportOptions {
 
 /** Reading goes this far ahead of serving, so that a cancellation or an answer can pass the requests that wait. */
 const readAheadBytes = MiB;
+/** Roughly what a waiting line takes beside its text, so that a flood of tiny ones is bounded too. */
+const bytesPerLine = 200;
 
 /** JSON-RPC, one message a line, over any pair of streams. Unlike the SDK's own it answers every line, to the last. */
 export class LineTransport implements Transport {
@@ -40,6 +44,9 @@ export class LineTransport implements Transport {
   readonly #serving: RequestId[] = [];
   /** Our questions to the client that it has not answered. */
   readonly #asked = new Set<RequestId>();
+  /** Change notifications for a reader that has stalled. A repeat tells it nothing more, so it is kept once. */
+  readonly #heldBack = new Set<string>();
+  #hasServed = false;
   #advanceScheduled = false;
   #inputEnded = false;
   #finished = false;
@@ -65,20 +72,34 @@ export class LineTransport implements Transport {
       this.#advance();
     });
     this.input.on('end', endInput).on('close', endInput).on('error', endInput);
-    this.output.on('drain', () => this.#advance());
+    this.output.on('drain', () => {
+      this.#writeHeldBack();
+      this.#advance();
+    });
     this.output.on('error', () => this.#finish()).on('close', () => this.#finish());
     return Promise.resolve();
   }
 
   send(message: JSONRPCMessage): Promise<void> {
-    // Notifications of progress are not worth queueing for a reader that has stalled.
-    const droppable =
-      'method' in message && message.method === 'notifications/progress' && this.output.writableNeedDrain;
-    if (!droppable) this.#write(message);
-    if (!('method' in message)) this.#settle(message.id);
-    else if ('id' in message && this.#inputEnded) this.#cancelQuestion(message.id);
-    else if ('id' in message) this.#asked.add(message.id);
+    if ('method' in message && !('id' in message)) {
+      this.#notify(message);
+    } else {
+      this.#write(message);
+      if (!('method' in message)) this.#settle(message.id);
+      else if (this.#inputEnded) this.#cancelQuestion(message.id);
+      else this.#asked.add(message.id);
+    }
     return Promise.resolve();
+  }
+
+  #notify(notification: JSONRPCNotification): void {
+    const { method, params } = notification;
+    if (method === 'notifications/subscriptions/acknowledged') {
+      this.#write(notification);
+      // The request itself is answered only when the connection closes.
+      this.#settle(params?._meta?.[SUBSCRIPTION_ID_META_KEY] as RequestId);
+    } else if (!this.output.writableNeedDrain) this.#write(notification);
+    else if (method !== 'notifications/progress') this.#heldBack.add(`${JSON.stringify(notification)}\n`);
   }
 
   close(): Promise<void> {
@@ -89,22 +110,29 @@ export class LineTransport implements Transport {
   #write(message: JSONRPCMessage): void {
     if (this.options.failFast && ('error' in message || ('result' in message && exitStatusOf(message.result) !== 0)))
       this.failed = true;
+    this.#writeHeldBack();
     if (this.output.writable) this.output.write(`${JSON.stringify(message)}\n`);
+  }
+
+  #writeHeldBack(): void {
+    if (this.#heldBack.size === 0) return;
+    if (this.output.writable) this.output.write([...this.#heldBack].join(''));
+    this.#heldBack.clear();
   }
 
   #receive(line: Buffer | OversizedLine): void {
     const parsed = parseLine(line);
     if (!parsed) return;
-    const bytes = Buffer.isBuffer(line) ? line.length : 0;
+    const bytes = bytesPerLine + (Buffer.isBuffer(line) ? line.length : 0);
     if ('rejection' in parsed) return this.#enqueue(parsed.rejection, bytes);
     const { message } = parsed;
     if ('method' in message && 'id' in message) return this.#enqueue(message, bytes);
 
     if (!('method' in message)) this.#asked.delete(message.id as RequestId);
     else if (message.method === 'notifications/cancelled') this.#cancel(message.params?.requestId as RequestId);
-    // The SDK picks the era by the first message that it sees, and this one must not get ahead of `initialize`.
     else return;
-    this.#deliver(message);
+    // The SDK picks the era by the first message that it sees, which must be a request.
+    if (this.#hasServed) this.#deliver(message);
   }
 
   #enqueue(message: JSONRPCRequest | JSONRPCErrorResponse, bytes: number): void {
@@ -168,8 +196,8 @@ export class LineTransport implements Transport {
       return this.#write(
         errorResponse(message.id, INVALID_REQUEST, 'Not run: an earlier request failed, and --fail-fast is set.'),
       );
-    // A subscription is answered only when the connection closes.
-    if (message.method !== 'subscriptions/listen') this.#serving.push(message.id);
+    this.#hasServed = true;
+    this.#serving.push(message.id);
     this.#deliver(message);
   }
 
