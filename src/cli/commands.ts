@@ -46,7 +46,7 @@ export const commands: Readonly<Record<string, Command>> = {
   },
   history: {
     usage: 'history [ID]',
-    help: 'show what the assistants changed; with an ID, its diff',
+    help: 'show the latest changes and calls; with an ID, its diff',
     scoped: false,
     flags: { diff: { help: 'show every diff' }, limit: { value: 'N', help: 'how many to show (default 20)' } },
     load: () => import('./history.ts'),

@@ -5,6 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { explain, ScopeError } from '../base/errors.ts';
 import { version } from '../base/installation.ts';
 import { SECOND } from '../base/limits.ts';
+import { recoverAtStart } from '../files/journal/active.ts';
 import type { HttpServer } from '../transport/http-server.ts';
 import type { Launch } from '../workspace/launch.ts';
 import { SharedRoots } from '../workspace/shared-roots.ts';
@@ -101,6 +102,7 @@ export class Daemon {
 
   async #attach(channel: Channel, launch: Launch, pid: number): Promise<void> {
     const warn = (text: string): void => channel.send({ kind: 'warning', text });
+    await recoverAtStart();
     const workspace = await Workspace.open(launch, this.#sharedRoots);
     if (this.#stopping.signal.aborted) {
       // The front has sent no request yet, so it can go to the next daemon.
@@ -129,6 +131,7 @@ export class Daemon {
         );
       }
     } else if (settings) {
+      await recoverAtStart();
       const { HttpServer } = await import('../transport/http-server.ts');
       this.#http = { server: await HttpServer.listen(settings.port, settings.launch, this.#sharedRoots), settings };
     }

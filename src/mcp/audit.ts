@@ -75,8 +75,8 @@ function absoluteIfPossible(typed: string, guard: Guard): string {
 
 /** The first word only: later ones may be a commit message or a search. */
 function commandOf(tool: string, args: Fields): string | undefined {
-  if (tool.endsWith('git'))
-    return Array.isArray(args.args) ? /^[a-z-]{1,40}/.exec(String(args.args[0]))?.[0] : undefined;
-  const named = tool === 'prompts/get' ? args.name : args.command;
-  return typeof named === 'string' ? abridge(named, 200) : undefined;
+  const isGit = tool.endsWith('git');
+  const named: unknown = isGit ? [args.args].flat()[0] : tool === 'prompts/get' ? args.name : args.command;
+  if (typeof named !== 'string') return undefined;
+  return isGit ? /^[a-z-]{1,40}/.exec(named)?.[0] : abridge(named, 200);
 }

@@ -1,8 +1,9 @@
 import { appendFileSync, closeSync, fstatSync, openSync, readdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import path from 'node:path';
-import { explain, systemCode, type ErrorCode } from '../base/errors.ts';
+import { explain, type ErrorCode } from '../base/errors.ts';
 import { warn } from '../base/log.ts';
 import { ensureStateFolder, stateFolder } from '../base/state-folder.ts';
+import { unlessMissing } from '../base/unless-missing.ts';
 import { limits } from './limits.ts';
 
 /** One request: who asked for what, and how it ended. Never any content. */
@@ -78,15 +79,6 @@ function rotatedNames(folder: string): string[] {
     .filter((name) => /^audit-.*\.jsonl$/.test(name))
     .toSorted()
     .toReversed();
-}
-
-function unlessMissing<Result>(action: () => Result): Result | undefined {
-  try {
-    return action();
-  } catch (error) {
-    if (systemCode(error) === 'ENOENT') return undefined;
-    throw error;
-  }
 }
 
 export function auditFolder(): string {
