@@ -1,0 +1,119 @@
+import { spawnSync } from 'node:child_process';
+import fs from 'node:fs';
+import path from 'node:path';
+import { parse } from 'jsonc-parser';
+import { expect, test } from 'vitest';
+import { toolCall } from '../support/piped.ts';
+import { executable, project, Sandbox } from '../support/sandbox.ts';
+
+const applicationData =
+  { darwin: 'Library/Application Support', win32: 'AppData/Roaming' }[process.platform as string] ?? '.config';
+const cursorFile = '../home/.cursor/mcp.json';
+const codexFile = '../home/.codex/config.toml';
+
+test.each([
+  ['claude-code', '.claude.json', 'mcpServers'],
+  ['claude-desktop', `${applicationData}/Claude/claude_desktop_config.json`, 'mcpServers'],
+  ['cursor', '.cursor/mcp.json', 'mcpServers'],
+  ['vscode', `${applicationData}/Code/User/mcp.json`, 'servers'],
+  ['gemini', '.gemini/settings.json', 'mcpServers'],
+])('setup %s prints the entry, and writes it only when told to', (host, name, section) => {
+  const sandbox = new Sandbox();
+  const file = path.join(sandbox.home, name);
+  const printed = sandbox.run(['setup', host, '--daemon']);
+  expect(printed.stderr).toContain(file);
+  expect(JSON.parse(printed.stdout)[section].scopefs).toMatchObject({
+    command: process.execPath,
+    args: [executable, sandbox.root, '--daemon'],
+  });
+  expect(sandbox.exists(file)).toBe(false);
+  expect(sandbox.run(['setup', host, '--daemon', '--write']).status).toBe(0);
+  expect(sandbox.read(file)).toBe(printed.stdout);
+});
+
+test('the entry works from any folder, with no PATH', () => {
+  const sandbox = new Sandbox({ 'my notes/a.txt': 'hello', 'my notes/-x': '' });
+  const { stdout } = sandbox.run(['setup', 'cursor', 'my notes', '--deny=-x', '--exec', 'git']);
+  const { command, args } = JSON.parse(stdout).mcpServers.scopefs;
+  const input = ['a.txt', '-x'].map((name, id) => toolCall(id, 'read', { path: name })).join('\n');
+  const served = spawnSync(command, args, {
+    cwd: sandbox.home,
+    env: { ...sandbox.env, PATH: '' },
+    input,
+    encoding: 'utf8',
+  });
+  expect(served.stdout).toContain('hello');
+  expect(served.stdout).toContain('permission_denied');
+});
+
+test('--write keeps comments, other servers, a BOM, CRLF, the mode and a link, and can be repeated', () => {
+  const kept = [
+    '\uFEFF{',
+    '\t// mine',
+    '\t"mcpServers": {',
+    '\t\t"other": {"command":"x",  "args":["1"]}, // théirs',
+    '\t},',
+    '\t"big": 12345678901234567890',
+    '}',
+    '',
+  ];
+  const sandbox = new Sandbox({
+    '../dotfiles/mcp.json': kept.join('\r\n'),
+    [cursorFile]: { link: '../../dotfiles/mcp.json' },
+  });
+  fs.chmodSync(sandbox.path(cursorFile), 0o640);
+  const mode = fs.statSync(sandbox.path(cursorFile)).mode;
+  sandbox.run(['setup', 'cursor', '--write', '--read-only']);
+  sandbox.write({ [cursorFile]: sandbox.read(cursorFile).replace('"type"', '"env": { "A": "1" }, "type"') });
+  expect(sandbox.run(['setup', 'cursor', '--write']).status).toBe(0);
+
+  const text = sandbox.read('../dotfiles/mcp.json');
+  for (const line of kept) expect(text.split('\r\n')).toContain(line);
+  expect(text).not.toMatch(/[^\r]\n/);
+  expect(parse(text.slice(1)).mcpServers.scopefs).toMatchObject({ env: { A: '1' }, args: [executable, sandbox.root] });
+  expect(fs.lstatSync(sandbox.path(cursorFile)).isSymbolicLink()).toBe(true);
+  expect(fs.statSync(sandbox.path(cursorFile)).mode).toBe(mode);
+});
+
+test("Codex's TOML gets one table, and the rest stays", () => {
+  const before = '# mine\nmodel = "x"\n\n[mcp_servers.other]\ncommand = "y"';
+  const after = 'startup_timeout_sec = 30\n\n[mcp_servers.scopefs.env]\nA = "1"\n';
+  const sandbox = new Sandbox({ [codexFile]: before });
+  sandbox.run(['setup', 'codex', '--write', '--read-only']);
+  sandbox.write({ [codexFile]: sandbox.read(codexFile) + after });
+  sandbox.run(['setup', 'codex', '--write']);
+  const [command, ...args] = [process.execPath, executable, sandbox.root].map((text) => JSON.stringify(text));
+  expect(sandbox.read(codexFile)).toBe(
+    `${before}\n\n[mcp_servers.scopefs]\ncommand = ${command}\nargs = [${args.join(', ')}]\n${after}`,
+  );
+});
+
+test.each([
+  ['cursor', cursorFile, '{\n"mcpServers": {', 'not valid JSON at line 2'],
+  ['cursor', cursorFile, '{"mcpServers": []}', 'not an object'],
+  ['cursor', cursorFile, '{"mcpServers": {"scopefs": {"url": "x"}}}', 'HTTP server'],
+  ['cursor', cursorFile, Buffer.from('{"a": "é"}', 'latin1'), 'not UTF-8'],
+  ['codex', codexFile, '[mcp_servers."scopefs"]\ncommand = "x"\n', 'another form'],
+  ['codex', codexFile, '[mcp_servers]\nscopefs = { command = "x" }\n', 'another form'],
+  ['codex', codexFile, 'mcp_servers = { other = { command = "x" } }\n', 'another form'],
+])('setup %s leaves %s alone when it holds %j', (host, file, content, cause) => {
+  const sandbox = new Sandbox({ [file]: content });
+  const before = sandbox.snapshot('../home');
+  expect(sandbox.run(['setup', host, '--write'])).toMatchObject({ status: 2, stderr: expect.stringContaining(cause) });
+  expect(sandbox.snapshot('../home')).toEqual(before);
+});
+
+test.each([
+  [['cursr'], 'Did you mean "cursor"?'],
+  [['cursor', 'missing'], 'No root exists'],
+  [['cursor', '--deny', '${HOME}'], 'for a variable'],
+])('setup %j is refused', (args, cause) => {
+  expect(new Sandbox().run(['setup', ...args])).toMatchObject({ status: 2, stderr: expect.stringContaining(cause) });
+});
+
+test('server.json describes this package', () => {
+  const [server, { name, version }] = ['server.json', 'package.json'].map((file) =>
+    JSON.parse(fs.readFileSync(path.join(project, file), 'utf8')),
+  );
+  expect(server).toMatchObject({ version, packages: [{ identifier: name, version }] });
+});
