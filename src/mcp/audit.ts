@@ -2,7 +2,7 @@ import { ProtocolError } from '@modelcontextprotocol/server';
 import { explain, type ErrorCode } from '../base/errors.ts';
 import { limits as baseLimits } from '../base/limits.ts';
 import { abridge } from '../base/text.ts';
-import type { Guard } from '../files/guard.ts';
+import { Guard } from '../files/guard.ts';
 import { audit, type AuditEntry } from '../workspace/audit-log.ts';
 import { limits } from '../workspace/limits.ts';
 import type { Workspace } from '../workspace/workspace.ts';
@@ -29,7 +29,9 @@ const decisions: Partial<Record<ErrorCode, AuditEntry['decision']>> = {
 };
 
 /** Logs a request. Only the fields named in this file are taken from it, so no content can reach the log. */
-export function auditAttempt({ access, guard }: Workspace, attempt: Attempt): void {
+export function auditAttempt({ access }: Workspace, attempt: Attempt): void {
+  // The workspace's own is withheld while the permissions file is broken.
+  const guard = new Guard(access.policy);
   const { tool, args, result } = attempt;
   const error = attempt.error === undefined ? undefined : codeOf(attempt.error);
   // The files of a patch or an undo are known only from the result.

@@ -1,4 +1,33 @@
 import type { Server } from '@modelcontextprotocol/server';
+import { inOrder } from './dispatcher.ts';
+import type { LegacySubscriptions } from './legacy-subscriptions.ts';
+import { uriTemplate } from './resource-uri.ts';
 import type { Session } from './session.ts';
 
-export function registerResources(_server: Server, _session: Session): void {}
+export function registerResources(server: Server, session: Session, legacy: LegacySubscriptions | undefined): void {
+  const { workspace, subscriptions } = session;
+  // Taken before the disk is read, so that a subscription counts only if it will report a later change.
+  const cacheHints = (uri?: string): object =>
+    legacy ? {} : { cacheScope: 'private', ttlMs: subscriptions.ttlMs(uri) };
+
+  server.setRequestHandler('resources/templates/list', () => ({
+    resourceTemplates: [{ uriTemplate, name: 'file', description: 'A file or folder, by its absolute path' }],
+  }));
+
+  server.setRequestHandler('resources/list', (request, { mcpReq }) =>
+    inOrder(session, request, async () => {
+      subscriptions.hasListed = true;
+      await legacy?.followList();
+      const { listResources } = await import('./resource-list.ts');
+      return { ...cacheHints(), ...(await listResources(workspace, request.params?.cursor, mcpReq.signal)) };
+    }),
+  );
+
+  server.setRequestHandler('resources/read', (request) =>
+    inOrder(session, request, async () => {
+      const { uri } = request.params;
+      const { readResource } = await import('./resource-content.ts');
+      return { ...cacheHints(uri), contents: [await readResource(workspace.guard, uri)] };
+    }),
+  );
+}

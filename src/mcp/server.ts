@@ -3,6 +3,8 @@ import { version } from '../base/installation.ts';
 import { limits } from '../base/limits.ts';
 import { abridge } from '../base/text.ts';
 import type { Policy } from '../policy/policy.ts';
+import { registerCompletion } from './completion.ts';
+import { LegacySubscriptions } from './legacy-subscriptions.ts';
 import { registerPrompts } from './prompts.ts';
 import { registerResources } from './resources.ts';
 import type { Session } from './session.ts';
@@ -22,7 +24,7 @@ function instructionsFor(policy: Policy): string {
 }
 
 /** An SDK server for either era. It holds no state of its own, since the SDK may ask for several. */
-export function createServer(session: Session): Server {
+export function createServer(session: Session, era: 'modern' | 'legacy' = 'modern'): Server {
   const server = new Server(
     { name: 'scopefs', version },
     {
@@ -37,7 +39,8 @@ export function createServer(session: Session): Server {
     },
   );
   registerTools(server, session);
-  registerResources(server, session);
+  registerResources(server, session, era === 'legacy' ? new LegacySubscriptions(server, session) : undefined);
+  registerCompletion(server, session);
   registerPrompts(server, session);
   return server;
 }

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { isProgram } from '../base/environment.ts';
 import { isWithin } from '../base/paths.ts';
 import type { Policy } from '../policy/policy.ts';
-import { lineOf } from '../watch/listing/item.ts';
+import { itemTypes, lineOf } from '../watch/listing/item.ts';
 import type { Key } from '../watch/listing/orders.ts';
 import { cursorArgument, defineTool, type Call } from './tool.ts';
 
@@ -31,7 +31,7 @@ export const listTool = defineTool({
       items: z.array(
         z.object({
           name: z.string(),
-          type: z.enum(['file', 'directory', 'symlink', 'other']),
+          type: z.enum(itemTypes),
           path: z.string(),
           size: z.int().optional(),
           last_modified: z.string().optional(),

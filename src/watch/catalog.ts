@@ -15,7 +15,9 @@ export class Catalog {
 
   constructor(root: string, poll: boolean) {
     this.#tree = new Tree(root);
-    this.#keeper = new Keeper(this.#tree, poll, (changes) => this.#observers.forEach((observer) => observer(changes)));
+    this.#keeper = new Keeper(this.#tree, poll, (changes) =>
+      [...this.#observers].forEach((observer) => observer(changes)),
+    );
   }
 
   /** The freshness barrier. By the time it settles, all that was done before the call is in the snapshot, and has been reported. */
@@ -66,6 +68,11 @@ export class Catalog {
       pins.splice(pins.indexOf(path), 1);
       this.#keeper.report(review);
     };
+  }
+
+  /** Whether a path lies in an excluded folder, so that only a pin keeps it in sight. */
+  needsPin(path: string): boolean {
+    return this.#tree.top.nearest(path).leaf.excluded;
   }
 
   /** Looks at once at what has been reported and, where nothing is, at and below these paths. */

@@ -1,4 +1,4 @@
-import type { ItemType } from './snapshot.ts';
+import { isAtOrBelow, type Entry, type ItemType } from './snapshot.ts';
 
 export type ChangeType = 'created' | 'modified' | 'deleted';
 
@@ -19,4 +19,13 @@ export interface Change {
 export function netChange(first: ChangeType | undefined, then: ChangeType): ChangeType | undefined {
   if (first === 'created') return then === 'deleted' ? undefined : 'created';
   return first !== undefined && then === 'created' ? 'modified' : then;
+}
+
+export function entryOf({ path, item }: Change): Entry {
+  return { path, type: item };
+}
+
+/** Whether a change counts for one who follows a path. What is ignored counts only if the path itself is. */
+export function isInView(change: Change, path: string): boolean {
+  return isAtOrBelow(change.path, path) && (change.ignoredAt === undefined || isAtOrBelow(path, change.ignoredAt));
 }

@@ -51,5 +51,5 @@ function nameFilter(text: string, ignoreCase: boolean): RegExp {
     const source = parts[longest]!.replace(/[$()+.^{|}]/g, '\\$&').replaceAll('?', '.');
     (longest === 0 ? starts : others).push(longest === parts.length - 1 ? `${source}$` : source);
   }
-  return new RegExp([`^(?:${starts.join('|') || '$'})`, ...others].join('|'), ignoreCase ? 'is' : 's');
+  return new RegExp([`^(?:${['(?!)', ...starts].join('|')})`, ...others].join('|'), ignoreCase ? 'is' : 's');
 }

@@ -1,8 +1,8 @@
+import { pacer } from '../base/pace.ts';
 import { childOf } from '../base/paths.ts';
 import { peek } from '../files/real-path.ts';
 import type { Branch, Leaf } from './branch.ts';
 import type { Chore, Chores } from './chores.ts';
-import { Pace } from './pace.ts';
 import { look, type Sighting, type Watch } from './sighting.ts';
 import { join, type ItemType } from './snapshot.ts';
 import { restamp } from './stamp.ts';
@@ -36,11 +36,11 @@ export class Pass {
   ) {}
 
   async run(): Promise<void> {
-    const pace = new Pace(this.options.signal);
+    const pace = pacer(this.options.signal);
     // A map's iterator also yields what is added meanwhile, so new folders are read shallow first.
     for (const [branch, chore] of this.chores) {
       if (branch.state !== 'removed') await this.#visit(branch, chore);
-      if (pace.isDue) await pace.rest();
+      await pace();
       this.chores.delete(branch);
       if (this.chores.size === 0) this.#findOtherNames();
     }

@@ -55,6 +55,11 @@ export function look(branch: Branch, chore: Chore, watch: Watch): Sighting {
     branch.unwatch?.();
     branch.unwatch = undefined;
     const state = isGone(error) ? 'read' : 'unreadable';
-    return { types: new Map(), isWhole: true, hasGit: false, misnamed: [], state, ctimeMs: Date.now() };
+    return { types: new Map(), isWhole: true, hasGit: false, misnamed: [], state, ctimeMs: ctimeAbove(branch) };
   }
+}
+
+/** Of the nearest folder above that is still there. */
+function ctimeAbove({ parent }: Branch): number {
+  return parent ? (peek(parent.real)?.ctimeMs ?? ctimeAbove(parent)) : Date.now();
 }

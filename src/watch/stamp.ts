@@ -55,7 +55,7 @@ export function restamp(before: Stamp | undefined, stats: Stats, real?: () => st
 export class StampedFile {
   #stamp: Stamp | undefined;
 
-  constructor(private readonly path: string) {
+  constructor(readonly path: string) {
     this.hasChanged();
   }
 

@@ -1,7 +1,7 @@
+import { pacer } from '../base/pace.ts';
 import { childOf } from '../base/paths.ts';
 import { Folder } from '../files/descriptor.ts';
 import { limits } from './limits.ts';
-import { Pace } from './pace.ts';
 import { isGone, readFolder } from './read-folder.ts';
 import { join, sortEntries, type Entry } from './snapshot.ts';
 
@@ -24,13 +24,13 @@ export interface WalkOptions {
 export async function walkFolder(real: string, { signal, enter }: WalkOptions): Promise<Walk> {
   const found: Entry[] = [];
   const unreadable: string[] = [];
-  const pace = new Pace(signal);
+  const pace = pacer(signal);
   const queue = [''];
   let partial = false;
   for (const path of queue) {
     partial = found.length >= limits.walkEntries;
     if (partial) break;
-    if (pace.isDue) await pace.rest();
+    await pace();
     try {
       // Even a folder that is not entered is read, since it may be a git directory.
       const { types, isGit, misnamed } = Folder.with(childOf(real, path), readFolder);

@@ -1,8 +1,10 @@
 import { Handles } from '../base/handles.ts';
-import { Guard } from '../files/guard.ts';
+import { warn as warnOnStderr } from '../base/log.ts';
+import type { Guard } from '../files/guard.ts';
 import type { Root } from '../policy/rule.ts';
-import { loadAccess, type Access } from './access.ts';
+import type { Access } from './access.ts';
 import type { Launch } from './launch.ts';
+import { LiveAccess } from './live-access.ts';
 import type { SharedRoot, SharedRoots } from './shared-roots.ts';
 
 /** What a cursor stands for: a call, and how far it got. */
@@ -14,20 +16,34 @@ export interface Continuation {
 
 /** All that one client can reach. Tools get this, and nothing global. */
 export class Workspace {
-  readonly cursors = new Handles<Continuation>();
-  readonly guard: Guard;
-
   private constructor(
     readonly launch: Launch,
-    readonly access: Access,
+    /** They are forgotten when the rights change, since they may hold what is no longer readable. */
+    readonly cursors: Handles<Continuation>,
+    private readonly live: LiveAccess,
     private readonly sharedRoots: SharedRoots,
-  ) {
-    this.guard = new Guard(access.policy);
+  ) {}
+
+  /** `warn` tells this client's user. */
+  static async open(launch: Launch, sharedRoots: SharedRoots, warn = warnOnStderr): Promise<Workspace> {
+    const cursors = new Handles<Continuation>();
+    const live = await LiveAccess.open(launch, { warn, onChange: () => cursors.clear() });
+    return new Workspace(launch, cursors, live, sharedRoots);
   }
 
-  static async open(launch: Launch, sharedRoots: SharedRoots): Promise<Workspace> {
-    const workspace = new Workspace(launch, await loadAccess(launch), sharedRoots);
-    return workspace;
+  /** As the permissions file says now. While that is broken, as it last said. */
+  get access(): Access {
+    return this.live.access;
+  }
+
+  /** Throws `permission_denied` while the permissions file is broken. */
+  get guard(): Guard {
+    return this.live.guard;
+  }
+
+  /** Hears of each save of the permissions file. Gives the way to stop. */
+  onRightsChange(listener: () => void): () => void {
+    return this.live.onChange(listener);
   }
 
   shared(root: Root): SharedRoot {
@@ -47,5 +63,6 @@ export class Workspace {
 
   close(): void {
     this.cursors.clear();
+    this.live.close();
   }
 }

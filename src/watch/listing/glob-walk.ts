@@ -14,13 +14,18 @@ function mask(name: string): string {
   return name.replace(/[%\\\n\r\u2028\u2029]/g, encodeURIComponent);
 }
 
-/** A pattern that matches at least what the glob does, in the syntax that fast-glob and `compileGlob` read alike. */
-function widen(written: string, glob: Glob): string {
-  if (glob.byName || glob.negated || /\\|\{[^}]*[/{]|\[[^\]]*\/|[^/]\*\*|\*\*[^/]/.test(written)) return '**';
-  const names = written.replace(/\/$/, '/**').split('/');
-  const last = names.pop() === '**' ? '**' : '*';
-  const folders = names.filter((name) => name !== '.').map((name) => (/^[\w.*-]+$/.test(name) ? name : '*'));
-  return [...folders, last].join('/');
+/** Patterns that match at least what the glob does, in the syntax that fast-glob and `compileGlob` read alike. */
+function widen(written: string, glob: Glob): string[] {
+  if (glob.byName || glob.negated || /\\|\{[^}]*[/{]|\[[^\]]*\/|[^/]\*\*|\*\*[^/]/.test(written)) return ['**'];
+  const names = written
+    .replace(/\/$/, '/**')
+    .split('/')
+    .filter((name) => name !== '.' && name !== '')
+    .map((name) => (/^[\w.*-]+$/.test(name) ? name : '*'));
+  // `a/**` matches `a` too. A last name is never fixed, or fast-glob would look it up by itself.
+  const last = names.findLastIndex((name) => name !== '**');
+  const itself = [...names.slice(0, Math.max(0, last)), '*'].join('/');
+  return names.at(-1) === '**' ? [itself, names.join('/')] : [itself];
 }
 
 function direntOf(name: string, type: ItemType): object {

@@ -1,6 +1,8 @@
 import type { Guard, Listable } from '../../files/guard.ts';
 import { peek } from '../../files/real-path.ts';
 import { compileGlob } from '../../policy/glob.ts';
+import type { Policy } from '../../policy/policy.ts';
+import type { Root } from '../../policy/rule.ts';
 import { limits } from '../limits.ts';
 import { typeOf } from '../snapshot.ts';
 import { deepArea, shallowArea, type Reach } from './area.ts';
@@ -21,11 +23,14 @@ export interface ListArguments {
   limit?: number;
 }
 
-/** The roots that are there to be listed, but for those that lie in another. */
+/** The roots that lie in no other. Each has one catalog. */
+export function outerRoots(policy: Policy): Root[] {
+  return [...new Set(policy.roots.map((root) => policy.rootOf(root.path)!))];
+}
+
+/** Those of them that exist, and are open to the client. */
 export function listableRoots(guard: Guard): Listable[] {
-  const { roots } = guard.policy;
-  const outermost = new Set(roots.map((root) => guard.policy.rootOf(root.path)!.path));
-  return [...outermost].filter((root) => peek(root)).flatMap((root) => tryListable(guard, root) ?? []);
+  return outerRoots(guard.policy).flatMap((root) => (peek(root.path) && tryListable(guard, root.path)) ?? []);
 }
 
 export function tryListable(guard: Guard, typed: string): Listable | undefined {

@@ -1,6 +1,6 @@
+import { pacer, type Pace } from '../../base/pace.ts';
 import { plural } from '../../base/text.ts';
 import type { Guard } from '../../files/guard.ts';
-import { Pace } from '../pace.ts';
 import { rangeBelow } from '../snapshot.ts';
 import type { Area, Extent } from './area.ts';
 import { itemOf, lineOf, type Item } from './item.ts';
@@ -36,7 +36,7 @@ export class Listing {
     private readonly guard: Guard,
     signal: AbortSignal,
   ) {
-    this.#pace = new Pace(signal);
+    this.#pace = pacer(signal);
   }
 
   async page(): Promise<Page> {
@@ -66,7 +66,7 @@ export class Listing {
     const { sort, after } = this.request;
     const ranked: Found[] = [];
     for (const found of inPathOrder(this.areas, this.request)) {
-      if (this.#pace.isDue) await this.#pace.rest();
+      await this.#pace();
       const stats = this.#statusOf(found);
       const value = sort === 'modified' ? stats?.mtimeMs : stats?.isFile() ? stats.size : undefined;
       found.rank = value === undefined ? Number.MAX_SAFE_INTEGER : -value;
@@ -83,7 +83,7 @@ export class Listing {
     let left = 0;
     for (const found of ordered) {
       if (left === 0 && items.length < limit) {
-        if (this.#pace.isDue) await this.#pace.rest();
+        await this.#pace();
         const { entry, ...key } = found;
         const area = this.areas[key.area]!;
         const item = itemOf(
@@ -115,7 +115,7 @@ export class Listing {
     const [start, end] = rangeBelow(entries, folder);
     let count = 0;
     for (let index = start; index < end; index++) {
-      if (index % 1024 === 0 && this.#pace.isDue) await this.#pace.rest();
+      if (index % 1024 === 0) await this.#pace();
       if (entries[index]!.type !== 'directory' && sight.shows(entries[index]!)) count++;
     }
     return count;

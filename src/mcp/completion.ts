@@ -1,0 +1,27 @@
+import type { Server } from '@modelcontextprotocol/server';
+import { ScopeError } from '../base/errors.ts';
+import { inOrder } from './dispatcher.ts';
+import { completePromptArgument } from './prompts.ts';
+import { uriTemplate } from './resource-uri.ts';
+import type { Session } from './session.ts';
+
+/** The protocol allows no more. */
+const mostValues = 100;
+
+export function registerCompletion(server: Server, session: Session): void {
+  server.setRequestHandler('completion/complete', (request) =>
+    inOrder(session, request, async () => {
+      const { ref, argument } = request.params;
+      if (ref.type === 'ref/resource' && (ref.uri !== uriTemplate || argument.name !== 'path'))
+        throw new ScopeError(
+          'invalid_request',
+          `There is nothing to complete here. Ask for \`path\` of ${uriTemplate}.`,
+        );
+      const all =
+        ref.type === 'ref/prompt'
+          ? await completePromptArgument(session, ref.name, argument)
+          : (await import('../watch/listing/complete.ts')).completePath(session.workspace.guard, argument.value);
+      return { completion: { values: all.slice(0, mostValues), total: all.length, hasMore: all.length > mostValues } };
+    }),
+  );
+}

@@ -1,0 +1,49 @@
+import type { Server } from '@modelcontextprotocol/server';
+import { ScopeError } from '../base/errors.ts';
+import { limits } from '../watch/limits.ts';
+import { inOrder } from './dispatcher.ts';
+import { resourceAt } from './resource-uri.ts';
+import type { Session } from './session.ts';
+import { notificationOf, type Sink, type Subscription } from './subscriptions.ts';
+
+/** The `initialize` era: a client subscribes to one URI at a time, and hears of changed lists unasked. */
+export class LegacySubscriptions {
+  readonly #byUri = new Map<string, Subscription>();
+  readonly #sink: Sink;
+  #list: Subscription | undefined;
+
+  constructor(
+    server: Server,
+    private readonly session: Session,
+  ) {
+    this.#sink = (event) => server.notification(notificationOf(event));
+    session.subscriptions.listen({ toolsListChanged: true }, this.#sink);
+    server.setRequestHandler('resources/subscribe', (request) =>
+      inOrder(session, request, () => this.#subscribe(request.params.uri)),
+    );
+    server.setRequestHandler('resources/unsubscribe', ({ params: { uri } }) => {
+      this.#byUri.get(uri)?.stop();
+      this.#byUri.delete(uri);
+      return {};
+    });
+  }
+
+  /** Until a client has the list, no root need be watched to keep it current. */
+  followList(): Promise<void> {
+    return (this.#list ??= this.session.subscriptions.listen({ resourcesListChanged: true }, this.#sink)).ready;
+  }
+
+  async #subscribe(uri: string): Promise<Record<string, never>> {
+    resourceAt(this.session.workspace.guard, uri);
+    if (!this.#byUri.has(uri)) {
+      if (this.#byUri.size >= limits.subscriptions)
+        throw new ScopeError(
+          'limit_exceeded',
+          `This connection has ${limits.subscriptions} subscriptions. Subscribe to a folder instead.`,
+        );
+      this.#byUri.set(uri, this.session.subscriptions.listen({ resourceSubscriptions: [uri] }, this.#sink));
+    }
+    await this.#byUri.get(uri)!.ready;
+    return {};
+  }
+}

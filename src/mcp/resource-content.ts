@@ -1,0 +1,53 @@
+import type { ReadResourceResult } from '@modelcontextprotocol/server';
+import { ScopeError } from '../base/errors.ts';
+import { formatBytes } from '../base/text.ts';
+import type { Guard, Listable } from '../files/guard.ts';
+import { mediaTypeOf } from '../files/media-type.ts';
+import { OpenFile } from '../files/open-file.ts';
+import { wholeText } from '../files/text/codec.ts';
+import { limits } from '../watch/limits.ts';
+import { shallowArea } from '../watch/listing/area.ts';
+import { showEntry } from '../watch/listing/item.ts';
+import { isFolder } from '../watch/listing/list.ts';
+import { folderType, resourceAt } from './resource-uri.ts';
+
+type Content = ReadResourceResult['contents'][number];
+
+/** A whole file, as text if it is text. For a folder, the paths in it, one a line. */
+export async function readResource(guard: Guard, uri: string): Promise<Content> {
+  const target = resourceAt(guard, uri);
+  try {
+    return isFolder(target)
+      ? { uri, mimeType: folderType, text: folderText(guard, target) }
+      : await fileContent(guard, uri);
+  } catch (error) {
+    const { code, message } = error instanceof ScopeError ? error : guard.explain(error, target);
+    throw new ScopeError(code === 'file_not_found' ? 'resource_not_found' : code, message, { uri });
+  }
+}
+
+function folderText(guard: Guard, folder: Listable): string {
+  const { entries, sight } = shallowArea(guard, folder);
+  const text = entries.map((entry) => `${showEntry(guard, sight.spelled(entry), entry.type)}\n`).join('');
+  checkSize(Buffer.byteLength(text), `The listing of ${guard.show(folder.path)}`, 'list');
+  return text;
+}
+
+async function fileContent(guard: Guard, uri: string): Promise<Content> {
+  const target = guard.readable(uri);
+  const bytes = OpenFile.with(guard, target, (file) => {
+    checkSize(file.size, guard.show(target.path), 'read');
+    return file.read();
+  });
+  const text = await wholeText(bytes);
+  const mimeType = await mediaTypeOf(target.path, text !== undefined);
+  return text === undefined ? { uri, mimeType, blob: bytes.toString('base64') } : { uri, mimeType, text };
+}
+
+function checkSize(bytes: number, subject: string, tool: string): void {
+  if (bytes <= limits.resourceBytes) return;
+  throw new ScopeError(
+    'limit_exceeded',
+    `${subject} has ${formatBytes(bytes)}, and a resource at most ${formatBytes(limits.resourceBytes)}. Use the ${tool} tool, which pages.`,
+  );
+}

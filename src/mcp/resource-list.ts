@@ -1,0 +1,49 @@
+import type { ListResourcesResult, Resource } from '@modelcontextprotocol/server';
+import { ScopeError } from '../base/errors.ts';
+import type { Guard } from '../files/guard.ts';
+import { toUri } from '../files/spelling.ts';
+import { limits } from '../watch/limits.ts';
+import { deepArea } from '../watch/listing/area.ts';
+import { listableRoots } from '../watch/listing/list.ts';
+import { shallowFirst, type Key } from '../watch/listing/orders.ts';
+import { reachOf } from '../workspace/catalogs.ts';
+import type { Workspace } from '../workspace/workspace.ts';
+import { folderType } from './resource-uri.ts';
+
+const method = 'resources/list';
+
+/** The roots, then all in them that is not ignored, shallow paths first. Links are reached by the template. */
+export async function listResources(
+  workspace: Workspace,
+  cursor: string | undefined,
+  signal: AbortSignal,
+): Promise<ListResourcesResult> {
+  const { guard, cursors } = workspace;
+  const earlier = cursor ? cursors.get(cursor) : undefined;
+  if (cursor && earlier?.method !== method)
+    throw new ScopeError(
+      'invalid_request',
+      'This cursor has expired, or was not given to this client. List again without it.',
+    );
+
+  const roots = listableRoots(guard);
+  const reach = reachOf(workspace, guard, signal);
+  const areas = await Promise.all(
+    roots.map((root) => deepArea(reach, root, { depth: Infinity, includeIgnored: false })),
+  );
+  const resources = earlier ? [] : roots.map((root) => resourceOf(guard, root.path, true));
+  let last: Key | undefined;
+  for (const { entry, ...key } of shallowFirst(areas, Infinity, earlier?.position as Key | undefined)) {
+    if (entry.type !== 'file' && entry.type !== 'directory') continue;
+    if (last && resources.length >= limits.resourcesPerPage)
+      return { resources, nextCursor: cursors.issue({ method, args: {}, position: last }) };
+    resources.push(resourceOf(guard, areas[key.area]!.sight.spelled(entry), entry.type === 'directory'));
+    last = key;
+  }
+  return { resources };
+}
+
+/** A file's media type depends on its content, so only reading it gives one. */
+function resourceOf(guard: Guard, absolute: string, isFolder: boolean): Resource {
+  return { uri: toUri(absolute), name: guard.show(absolute), ...(isFolder && { mimeType: folderType }) };
+}

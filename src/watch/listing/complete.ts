@@ -1,0 +1,34 @@
+import { isWindows, withSlashes } from '../../base/paths.ts';
+import type { Guard } from '../../files/guard.ts';
+import { foldForDenial } from '../../policy/names.ts';
+import { nameOf } from '../snapshot.ts';
+import { shallowArea } from './area.ts';
+import { listableRoots } from './list.ts';
+
+/** An absolute path as it stands in a URI, before any escaping. A folder's ends in a slash. */
+function inUri(absolute: string, isFolder: boolean): string {
+  const path = withSlashes(absolute).replace(/^(?!\/)/, '/');
+  return isFolder ? path.replace(/\/?$/, '/') : path;
+}
+
+/** The visible paths that continue a typed one, up to the end of its last name. Case is not minded. */
+export function completePath(guard: Guard, typed: string): string[] {
+  const roots = listableRoots(guard).map((root) => inUri(root.path, true));
+  const onTheWay = roots.filter((root) => root.startsWith(typed) && root !== typed);
+  if (onTheWay.length > 0) return onTheWay;
+
+  const start = foldForDenial(nameOf(typed));
+  const folder = typed.slice(0, typed.lastIndexOf('/') + 1);
+  try {
+    const { entries, sight } = shallowArea(
+      guard,
+      guard.listable((isWindows ? folder.replace(/^\/(?=\w:)/, '') : folder) || '.'),
+    );
+    return entries
+      .filter((entry) => foldForDenial(entry.path).startsWith(start))
+      .map((entry) => inUri(sight.spelled(entry), entry.type === 'directory'));
+  } catch {
+    // A folder that is missing and one that is denied both have nothing to offer.
+    return [];
+  }
+}

@@ -1,0 +1,148 @@
+import fs from 'node:fs';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { connect } from '../support/client.ts';
+import { Sandbox } from '../support/sandbox.ts';
+import { catalogued, connectWith, eventually, followChanges, listAll, sources } from './support.ts';
+
+const onLinux = process.platform === 'linux';
+
+describe.each(Object.entries(sources))('with %s', (_, source) => {
+  test('a query reflects the write just before it', async () => {
+    const sandbox = new Sandbox({ 'src/same.txt': '00' });
+    const client = await connectWith(source, sandbox);
+    const changes = await followChanges(client, sandbox);
+    for (let round = 10; round < 40; round++) {
+      sandbox.write({ [`new${round}/deep/a.txt`]: '', 'src/same.txt': String(round) });
+      expect(await listAll(client, sandbox, { glob: `new${round}/**/*.txt` })).toEqual([`new${round}/deep/a.txt`]);
+      expect(await changes()).toEqual([
+        `created new${round}/`,
+        `created new${round}/deep/`,
+        `created new${round}/deep/a.txt`,
+        'modified src/same.txt',
+      ]);
+    }
+    expect(await changes()).toEqual([]);
+  });
+
+  test('trees that move, swap or change their kind are followed', async () => {
+    const sandbox = new Sandbox({ 'a/x/1': '', 'b/x/2': '', kind: '', '../outside/y/3': '' });
+    const client = await connectWith(source, sandbox);
+    const changes = await followChanges(client, sandbox);
+    const move = (from: string, to: string) => fs.renameSync(sandbox.path(from), sandbox.path(to));
+
+    move('a', 'spare');
+    move('b', 'a');
+    move('spare', 'b');
+    move('../outside', 'in');
+    fs.rmSync(sandbox.path('kind'));
+    sandbox.write({ 'kind/4': '' });
+    expect(await catalogued(client, sandbox)).toEqual(['a/x/2', 'b/x/1', 'in/y/3', 'kind/4']);
+
+    await changes();
+    move('b', '../gone');
+    sandbox.write({ 'a/x/2': 'new', 'in/y/3': 'new', '../gone/x/5': '' });
+    expect(await changes()).toEqual([
+      'deleted b/',
+      'deleted b/x/',
+      'deleted b/x/1',
+      'modified a/x/2',
+      'modified in/y/3',
+    ]);
+
+    fs.rmSync(sandbox.path('in'), { recursive: true });
+    sandbox.write({ 'in/y/': '' });
+    await changes();
+    sandbox.write({ 'in/y/6': '' });
+    expect(await changes()).toEqual(['created in/y/6']);
+  });
+
+  test('a root may be deleted and made again, or have a folder above it moved', async () => {
+    const sandbox = new Sandbox({ 'up/served/old': '' });
+    const client = await connectWith(source, sandbox, { args: ['up/served'] });
+    const changes = await followChanges(client, sandbox);
+
+    fs.rmSync(sandbox.path('up/served'), { recursive: true });
+    expect(await changes()).toContain('deleted up/served/old');
+    await client.fails('file_not_found', 'list', { glob: '*' });
+    sandbox.write({ 'up/served/second': '' });
+    expect(await catalogued(client, sandbox)).toEqual(['up/served/second']);
+
+    fs.rmSync(sandbox.path('up/served'), { recursive: true });
+    sandbox.write({ 'up/served/third': '' });
+    expect(await catalogued(client, sandbox)).toEqual(['up/served/third']);
+
+    fs.renameSync(sandbox.path('up'), sandbox.path('away'));
+    sandbox.write({ 'up/served/fourth': '' });
+    await changes();
+    sandbox.write({ 'up/served/fifth': '', 'away/served/unrelated': '' });
+    expect(await changes()).toEqual(['created up/served/fifth']);
+  });
+
+  test('a write through another hard link is seen', async () => {
+    const sandbox = new Sandbox({ 'one/a': '1', 'two/b': '1' });
+    fs.linkSync(sandbox.path('one/a'), sandbox.path('../outside'));
+    const changes = await followChanges(await connectWith(source, sandbox), sandbox);
+    sandbox.write({ '../outside': '2' });
+    expect(await changes()).toEqual(['modified one/a']);
+
+    fs.linkSync(sandbox.path('two/b'), sandbox.path('one/c'));
+    await changes();
+    sandbox.write({ 'one/c': '2' });
+    expect(await changes()).toEqual(['modified one/c', 'modified two/b']);
+  });
+});
+
+test.runIf(onLinux)('nothing is lost when the queue of events overflows', async () => {
+  const sandbox = new Sandbox({ 'busy/a': '', 'busy/b': '', 'calm/edited': '', 'calm/removed': '', 'calm/left': '' });
+  const client = await connect(sandbox);
+  const changes = await followChanges(client, sandbox);
+  const queueLength = Number(fs.readFileSync('/proc/sys/fs/inotify/max_queued_events', 'utf8'));
+
+  onTestFinished(() => void process.kill(client.pid, 'SIGCONT'));
+  process.kill(client.pid, 'SIGSTOP');
+  await eventually(() => expect(fs.readFileSync(`/proc/${client.pid}/status`, 'utf8')).toMatch(/State:\s+T/));
+  // The kernel merges equal events that follow one another, so two files take turns.
+  for (let event = 0; event <= queueLength; event++) fs.utimesSync(sandbox.path(event % 2 ? 'busy/a' : 'busy/b'), 1, 1);
+  sandbox.write({ 'calm/edited': 'new', 'calm/fresh/file': '' });
+  fs.rmSync(sandbox.path('calm/removed'));
+  process.kill(client.pid, 'SIGCONT');
+
+  expect(await changes()).toEqual([
+    'created calm/fresh/',
+    'created calm/fresh/file',
+    'deleted calm/removed',
+    'modified busy/a',
+    'modified busy/b',
+    'modified calm/edited',
+  ]);
+});
+
+test.runIf(onLinux)('running out of watches is told once, with the sysctl to raise', async () => {
+  const sandbox = new Sandbox({ 'a/1': '', 'b/2': '', 'c/3': '' });
+  const client = await connect(sandbox, { env: { SCOPEFS_MAX_WATCHES: '2' } });
+  expect(await catalogued(client, sandbox)).toEqual(['a/1', 'b/2', 'c/3']);
+  await eventually(() => expect(client.stderr.match(/sysctl fs\.inotify\.max_user_watches/g)).toHaveLength(1));
+});
+
+test('a root past the limit stays usable, and says what is left out', async () => {
+  const sandbox = new Sandbox({ 'a/1': '', 'a/2': '', 'a/3': '', 'b/deep/4': '', 'secret/5': '' });
+  const client = await connect(sandbox, { env: { SCOPEFS_MAX_FILES: '5' }, args: ['--deny', 'secret'] });
+  const { text, data } = await client.ok('list', { recursive: true });
+  expect(text).toContain('Not entered: b/.');
+  expect(text).not.toContain('secret');
+  expect(data.items.find((item: any) => item.name === 'b')).toBeDefined();
+  expect(await listAll(client, sandbox, { path: 'b', recursive: true })).toEqual(['b/deep/', 'b/deep/4']);
+  expect((await client.ok('changes')).text).toContain('too large');
+
+  const changes = await followChanges(client, sandbox, { path: 'b/deep' });
+  sandbox.write({ 'b/deep/4': 'new' });
+  expect(await changes()).toEqual(['modified b/deep/4']);
+});
+
+test('the catalog needs no state folder', async () => {
+  const sandbox = new Sandbox({ a: '', '../blocked': '' });
+  const client = await connect(sandbox, { env: { SCOPEFS_STATE_DIR: sandbox.path('../blocked/state') } });
+  const changes = await followChanges(client, sandbox);
+  sandbox.write({ b: '' });
+  expect(await changes()).toEqual(['created b']);
+});
