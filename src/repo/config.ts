@@ -1,0 +1,104 @@
+import { homedir } from 'node:os';
+import path from 'node:path';
+import type { Environment } from '../base/environment.ts';
+import { resolveTyped } from '../base/paths.ts';
+import { resolved, textOf } from './disk.ts';
+import type { Repository } from './repository.ts';
+import { GitFailure, pathOutsideRoots, startGit, type Host } from './start-git.ts';
+
+export interface Setting {
+  /** With its section and name in lower case, as git prints it. */
+  key: string;
+  value: string;
+  /** Whether it belongs to the user's global or system config, or to a file that those include. */
+  isUsers: boolean;
+  /** The real path of the file that sets it. */
+  file: string;
+}
+
+/** Git's configuration for one repository, in the order that git reads it. */
+export class Config {
+  constructor(
+    readonly settings: readonly Setting[],
+    /** The files that git reads for it, whether or not they exist. */
+    readonly files: readonly string[],
+  ) {}
+
+  all(key: string): string[] {
+    return this.settings.filter((setting) => setting.key === key).map((setting) => setting.value);
+  }
+
+  get(key: string): string | undefined {
+    return this.all(key).at(-1);
+  }
+
+  isOn(key: string): boolean {
+    return !isOff(this.get(key) ?? '');
+  }
+}
+
+export function isOff(value: string): boolean {
+  return /^(false|no|off|0|)$/i.test(value);
+}
+
+export function homeOf(environment: Environment): string {
+  return environment.HOME ?? homedir();
+}
+
+/** The folder `git` in the user's XDG configuration. */
+export function userGitFolder(environment: Environment): string {
+  return path.join(environment.XDG_CONFIG_HOME || path.join(homeOf(environment), '.config'), 'git');
+}
+
+const configsKept = 200;
+const known = new Map<string, { config: Config; sources: Map<string, string | undefined> }>();
+
+/** Asks git only when the text of a file that it would read has changed. */
+export async function readConfig(repository: Repository, host: Host): Promise<Config> {
+  const key = JSON.stringify([repository, host.environment]);
+  const kept = known.get(key);
+  if (kept && [...kept.sources].every(([file, text]) => textOf(file) === text)) return kept.config;
+
+  // Read before git reads them, so that a change in between is noticed next time. So a new include costs a second run.
+  const files = [...usualFiles(repository, host.environment), ...(kept?.sources.keys() ?? [])];
+  const sources = new Map(files.map((file) => [file, textOf(file)]));
+  const { settings, consulted } = await listSettings(repository, host);
+  for (const file of consulted) if (!sources.has(file)) sources.set(file, '\0unread');
+  if (known.size >= configsKept) known.clear();
+  const config = new Config(settings, [...sources.keys()]);
+  known.set(key, { config, sources });
+  return config;
+}
+
+function usualFiles({ gitDirectory, commonDirectory }: Repository, environment: Environment): string[] {
+  return [
+    environment.GIT_CONFIG_SYSTEM ?? '/etc/gitconfig',
+    environment.GIT_CONFIG_GLOBAL ?? path.join(homeOf(environment), '.gitconfig'),
+    path.join(userGitFolder(environment), 'config'),
+    path.join(commonDirectory, 'config'),
+    path.join(gitDirectory, 'config.worktree'),
+  ];
+}
+
+async function listSettings(repository: Repository, host: Host): Promise<{ settings: Setting[]; consulted: string[] }> {
+  const cwd = path.parse(repository.top).root;
+  const output = await startGit(host, ['config', '--list', '-z', '--show-scope', '--show-origin'], {
+    cwd,
+    environment: { ...host.environment, PATH: pathOutsideRoots(host), GIT_DIR: repository.gitDirectory },
+  });
+  if (output.code !== 0) throw new GitFailure(output);
+
+  const settings: Setting[] = [];
+  const consulted = new Set<string>();
+  for (const [, scope, origin, key, value = 'true'] of output.stdout.matchAll(
+    /(\w+)\0[^:\0]*:([^\0]*)\0([^\n\0]*)(?:\n([^\0]*))?\0/g,
+  )) {
+    const file = path.resolve(cwd, origin!);
+    settings.push({ key: key!, value, isUsers: scope !== 'local' && scope !== 'worktree', file: resolved(file) });
+    consulted.add(file);
+    if (/^include(if\..*)?\.path$/s.test(key!))
+      consulted.add(resolveTyped(value, path.dirname(file), homeOf(host.environment)));
+    if (key!.startsWith('includeif.onbranch:')) consulted.add(path.join(repository.gitDirectory, 'HEAD'));
+  }
+  return { settings, consulted: [...consulted] };
+}

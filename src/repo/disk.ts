@@ -1,0 +1,28 @@
+import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
+
+/** The text of a regular file, or nothing: most of git's files are optional. */
+export function textOf(file: string): string | undefined {
+  try {
+    return statSync(file, { throwIfNoEntry: false })?.isFile() ? readFileSync(file, 'utf8') : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** The names in a folder, sorted. None if it is missing. */
+export function namesIn(folder: string): string[] {
+  try {
+    return readdirSync(folder).toSorted();
+  } catch {
+    return [];
+  }
+}
+
+/** With links resolved, if it exists. */
+export function resolved(absolute: string): string {
+  try {
+    return realpathSync.native(absolute);
+  } catch {
+    return absolute;
+  }
+}

@@ -1,0 +1,186 @@
+import { devNull } from 'node:os';
+import path from 'node:path';
+import type { Environment } from '../base/environment.ts';
+import { ScopeError } from '../base/errors.ts';
+import { lazy } from '../base/lazy.ts';
+import { childOf, resolveTyped } from '../base/paths.ts';
+import { homeOf, readConfig, userGitFolder, type Config } from './config.ts';
+import { resolved } from './disk.ts';
+import { indexStamp, mayHaveSubmodules } from './index-file.ts';
+import { Provenance, type Program } from './programs.ts';
+import { repositoryAt, type Repository } from './repository.ts';
+import { GitFailure, pathOutsideRoots, startGit, type GitOutput, type Host, type StartOptions } from './start-git.ts';
+
+export interface RunOptions extends Partial<StartOptions> {
+  config?: Readonly<Record<string, string>>;
+  /** Lets the repository's own hooks and programs run. Only for those that the user has trusted. */
+  trusted?: boolean;
+  /** The transports that git may use. With none, not even a partial clone fetches. */
+  protocols?: readonly string[];
+}
+
+const fixedEnvironment: Environment = {
+  GIT_TERMINAL_PROMPT: '0',
+  GCM_INTERACTIVE: 'never',
+  // Git takes a colon for an editor that accepts the message as it is.
+  GIT_EDITOR: ':',
+  GIT_SEQUENCE_EDITOR: ':',
+  GIT_OPTIONAL_LOCKS: '0',
+  // A replacement ref could show a denied object under a readable name.
+  GIT_NO_REPLACE_OBJECTS: '1',
+  // Some of git's messages are read, so they must not be translated.
+  LANGUAGE: 'en',
+  // Into a pipe git would flush after every record.
+  GIT_FLUSH: '0',
+};
+
+/** Settings that would take a command past the paths that were judged for it, or leave work running after it. */
+const fixedConfig = {
+  'safe.bareRepository': 'explicit',
+  'color.ui': 'false',
+  'diff.autoRefreshIndex': 'false',
+  'diff.submodule': 'short',
+  'log.follow': 'false',
+  'log.diffMerges': 'separate',
+  'status.submoduleSummary': 'false',
+  'merge.directoryRenames': 'false',
+  'submodule.recurse': 'false',
+  'fetch.recurseSubmodules': 'false',
+  'push.recurseSubmodules': 'no',
+  'gc.auto': '0',
+  'maintenance.auto': 'false',
+};
+
+/** Any other command may run `git status` in each submodule, under that submodule's config. */
+const entersNoSubmodule = new Set(
+  `blame branch cat-file check-ignore clone diff-tree for-each-ref grep init log ls-files ls-tree merge-base reflog
+   remote rev-list rev-parse shortlog show symbolic-ref tag`.split(/\s+/),
+);
+
+const submodulesOf = new Map<string, { stamp: string; paths: string[] }>();
+
+/** Git for one repository and one call. Nothing that the repository names is run, unless a caller says `trusted`. */
+export class Git {
+  readonly provenance: Provenance;
+  /** The untrusted programs of this repository's config. */
+  readonly programs: Program[];
+
+  private constructor(
+    readonly repository: Repository,
+    readonly host: Host,
+    readonly config: Config,
+  ) {
+    this.provenance = new Provenance(repository, host);
+    this.programs = this.provenance.untrustedPrograms(config);
+  }
+
+  static async open(repository: Repository, host: Host): Promise<Git> {
+    const config = await readConfig(repository, host);
+    const workTree = config.get('core.worktree');
+    const isMain = repository.gitDirectory === repository.commonDirectory;
+    if (isMain && workTree && resolved(path.resolve(repository.gitDirectory, workTree)) !== repository.top) {
+      throw new ScopeError(
+        'operation_not_supported',
+        'This repository sets core.worktree to another folder, so its paths cannot be judged. Ask the user to unset it.',
+      );
+    }
+    return new Git(repository, host, config);
+  }
+
+  /** Runs at the top of the work tree, unless `cwd` says otherwise. */
+  async run(args: readonly string[], options: RunOptions = {}): Promise<GitOutput> {
+    const environment = await this.environmentFor(args[0]!, options);
+    return startGit(this.host, args, { cwd: this.repository.top, ...options, environment });
+  }
+
+  /** The whole output of a command that must succeed. */
+  async text(args: readonly string[], options?: RunOptions): Promise<string> {
+    const output = await this.run(args, options);
+    if (output.code !== 0) throw new GitFailure({ ...output, stdout: '' });
+    if (output.truncated)
+      throw new ScopeError('limit_exceeded', 'This reaches too many paths to check. Name fewer paths or commits.');
+    return output.stdout;
+  }
+
+  /** The output of a command with `-z`. */
+  async records(args: readonly string[], options?: RunOptions): Promise<string[]> {
+    return (await this.text(args, options)).split('\0').slice(0, -1);
+  }
+
+  /** The paths in the index, from the top, with `/`. A submodule is one path; an unmerged one comes once. */
+  trackedPaths(): Promise<string[]> {
+    return this.records(['ls-files', '-z', '--deduplicate']);
+  }
+
+  /** The user's own ignore rules. The file need not exist. */
+  globalExcludesFile(): string {
+    return this.#configuredPath('core.excludesfile') ?? path.join(userGitFolder(this.host.environment), 'ignore');
+  }
+
+  /** Where git looks for hooks, and whether the user's own config put them out of every client's reach. */
+  readonly hooks = lazy((): { folder: string; isUsers: boolean } => {
+    const setting = this.config.settings.findLast(({ key }) => key === 'core.hookspath');
+    const folder = this.#configuredPath('core.hookspath') ?? path.join(this.repository.commonDirectory, 'hooks');
+    return { folder, isUsers: !!setting && this.provenance.isUsers(setting) && !this.provenance.isExposed(folder) };
+  });
+
+  /** The untrusted programs of this repository and, at any depth, of its checked-out submodules. */
+  readonly allPrograms = lazy(async (): Promise<Program[]> => {
+    const inner = (await this.#submodulePaths()).flatMap((relative) => {
+      const folder = childOf(this.repository.top, relative);
+      return (resolved(folder) === folder && repositoryAt(folder)) || [];
+    });
+    const programs = [...this.programs];
+    for (const repository of inner) {
+      const git = new Git(repository, this.host, await readConfig(repository, this.host));
+      programs.push(...(await git.allPrograms()));
+    }
+    return programs;
+  });
+
+  async environmentFor(command: string, options: RunOptions): Promise<Environment> {
+    const { trusted, protocols = trusted ? undefined : [] } = options;
+    const programs = entersNoSubmodule.has(command) ? this.programs : await this.allPrograms();
+    const config: Record<string, string> = { ...fixedConfig, ...options.config };
+    for (const { key, purpose, replacement } of programs) {
+      if (replacement === undefined || (trusted && purpose !== 'speed' && purpose !== 'display')) continue;
+      config[key] = replacement;
+      if (key.startsWith('filter.') && replacement === '') config[key.replace(/\w+$/, 'required')] = 'false';
+    }
+    if (!trusted && !this.hooks().isUsers) config['core.hooksPath'] = devNull;
+
+    // Unlike `-c`, these variables take any key, one with `=` in it too.
+    const settings = Object.entries(config).flatMap(([key, value], index) => [
+      [`GIT_CONFIG_KEY_${index}`, key],
+      [`GIT_CONFIG_VALUE_${index}`, value],
+    ]);
+    return {
+      ...this.host.environment,
+      ...fixedEnvironment,
+      ...(!trusted && { PATH: pathOutsideRoots(this.host) }),
+      ...(protocols && { GIT_ALLOW_PROTOCOL: protocols.join(':') }),
+      // Git must settle on the repository that was judged, not on one above it.
+      GIT_CEILING_DIRECTORIES: path.dirname(this.repository.top),
+      GIT_CONFIG_COUNT: String(settings.length / 2),
+      ...Object.fromEntries(settings),
+      ...options.environment,
+    };
+  }
+
+  #configuredPath(key: string): string | undefined {
+    const value = this.config.get(key);
+    return value === undefined ? undefined : resolveTyped(value, this.repository.top, homeOf(this.host.environment));
+  }
+
+  async #submodulePaths(): Promise<string[]> {
+    const stamp = indexStamp(this.repository);
+    const kept = submodulesOf.get(this.repository.gitDirectory);
+    if (kept?.stamp === stamp) return kept.paths;
+    const entries = mayHaveSubmodules(this.repository) ? await this.records(['ls-files', '-z', '--stage']) : [];
+    const paths = entries
+      .filter((entry) => entry.startsWith('160000 '))
+      .map((entry) => entry.slice(entry.indexOf('\t') + 1));
+    submodulesOf.set(this.repository.gitDirectory, { stamp, paths });
+    return paths;
+  }
+}

@@ -1,0 +1,48 @@
+import { copyFileSync, existsSync, mkdtempSync, readFileSync, rmSync, statSync, utimesSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import path from 'node:path';
+import { namesIn } from './disk.ts';
+import { indexFile, type Repository } from './repository.ts';
+
+/** Differs whenever the index does: git replaces the file, and never writes into it. */
+export function indexStamp(repository: Repository): string {
+  const stats = statSync(indexFile(repository), { bigint: true, throwIfNoEntry: false });
+  return stats ? `${stats.ino} ${stats.size} ${stats.mtimeNs} ${stats.ctimeNs}` : 'none';
+}
+
+/**
+ * False only if the index has no submodule. Each entry holds its mode as four plain bytes, so looking for those of
+ * mode 160000 takes a tenth of the time that listing the entries would.
+ */
+export function mayHaveSubmodules(repository: Repository): boolean {
+  if (!existsSync(indexFile(repository))) return false;
+  if (namesIn(repository.gitDirectory).some((name) => name.startsWith('sharedindex.'))) return true;
+  const bytes = readFileSync(indexFile(repository));
+  // Before version 4, entries are padded, and a mode starts at a multiple of four.
+  const alignment = bytes[7] === 4 ? 1 : 4;
+  for (let at = bytes.indexOf(0xe0, 12); at !== -1; at = bytes.indexOf(0xe0, at + 1)) {
+    if ((at - 2) % alignment === 0 && bytes[at - 2] === 0 && bytes[at - 1] === 0 && bytes[at + 1] === 0) return true;
+  }
+  return false;
+}
+
+/** Lends a private copy of the index to a command that would lock and rewrite the real one, though it only inspects. */
+export async function withIndexCopy<Result>(
+  repository: Repository,
+  use: (copy: string) => Promise<Result>,
+): Promise<Result> {
+  const folder = mkdtempSync(path.join(tmpdir(), 'scopefs-index-'));
+  try {
+    const copy = path.join(folder, 'index');
+    const stats = statSync(indexFile(repository), { throwIfNoEntry: false });
+    if (stats) {
+      copyFileSync(indexFile(repository), copy);
+      // Git distrusts the entries that are as new as the index, so the copy must not look newer.
+      const seconds = Math.floor(stats.mtimeMs / 1000);
+      utimesSync(copy, seconds, seconds);
+    }
+    return await use(copy);
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,73 @@
+import { existsSync } from 'node:fs';
+import path from 'node:path';
+import { resolved, textOf } from './disk.ts';
+
+/** All paths are real and absolute. */
+export interface Repository {
+  /** The top of the work tree. For a bare repository, its git directory. */
+  top: string;
+  /** Holds HEAD and the index of this work tree. */
+  gitDirectory: string;
+  /** Holds the objects, refs, hooks and config that linked worktrees share. */
+  commonDirectory: string;
+}
+
+function withGitDirectory(top: string, gitDirectory: string): Repository | undefined {
+  if (!existsSync(path.join(gitDirectory, 'HEAD'))) return undefined;
+  const common = textOf(path.join(gitDirectory, 'commondir'))?.trimEnd();
+  const commonDirectory = common === undefined ? gitDirectory : resolved(path.resolve(gitDirectory, common));
+  const isWhole = ['objects', 'refs'].every((name) => existsSync(path.join(commonDirectory, name)));
+  return isWhole ? { top, gitDirectory, commonDirectory } : undefined;
+}
+
+/** The repository whose work tree starts at this very folder. No git is started. */
+export function repositoryAt(folder: string): Repository | undefined {
+  const marker = path.join(folder, '.git');
+  if (!existsSync(marker)) return undefined;
+  const pointer = /^gitdir: (.*)/.exec(textOf(marker) ?? '')?.[1];
+  return withGitDirectory(folder, resolved(pointer === undefined ? marker : path.resolve(folder, pointer)));
+}
+
+export function bareRepositoryAt(folder: string): Repository | undefined {
+  return withGitDirectory(folder, folder);
+}
+
+/** Stands for a repository that does not exist yet. Only the user's own config applies to it. */
+export function repositoryToBe(top: string): Repository {
+  const gitDirectory = path.join(top, '.git');
+  return { top, gitDirectory, commonDirectory: gitDirectory };
+}
+
+/** The nearest repository whose work tree holds a real folder. */
+export function findRepository(folder: string): Repository | undefined {
+  const parent = path.dirname(folder);
+  return repositoryAt(folder) ?? (parent === folder ? undefined : findRepository(parent));
+}
+
+export function indexFile(repository: Repository): string {
+  return path.join(repository.gitDirectory, 'index');
+}
+
+export function infoExcludeFile(repository: Repository): string {
+  return path.join(repository.commonDirectory, 'info', 'exclude');
+}
+
+/** The object folders of other repositories that this one borrows from. */
+export function alternatesOf(repository: Repository): string[] {
+  const objects = path.join(repository.commonDirectory, 'objects');
+  const lines = textOf(path.join(objects, 'info', 'alternates'))?.split('\n') ?? [];
+  return lines.filter((line) => /^[^#]/.test(line)).map((line) => resolved(path.resolve(objects, line)));
+}
+
+export type Operation = 'rebase' | 'am' | 'merge' | 'cherry-pick' | 'revert';
+
+/** What has stopped half way, by the files that `git status` looks at. */
+export function unfinishedOperation({ gitDirectory }: Repository): Operation | undefined {
+  const has = (name: string): boolean => existsSync(path.join(gitDirectory, name));
+  if (has('rebase-apply/applying')) return 'am';
+  if (has('rebase-merge') || has('rebase-apply')) return 'rebase';
+  if (has('MERGE_HEAD')) return 'merge';
+  const next = textOf(path.join(gitDirectory, 'sequencer', 'todo'));
+  if (has('REVERT_HEAD') || next?.startsWith('revert')) return 'revert';
+  return has('CHERRY_PICK_HEAD') || next !== undefined ? 'cherry-pick' : undefined;
+}

@@ -1,0 +1,103 @@
+import path from 'node:path';
+import { findOnPath, type Environment } from '../base/environment.ts';
+import { ScopeError } from '../base/errors.ts';
+import { SECOND } from '../base/limits.ts';
+import { isWithin } from '../base/paths.ts';
+import { runProcess } from '../base/process.ts';
+import { limits } from './limits.ts';
+
+/** On whose behalf git runs. */
+export interface Host {
+  environment: Environment;
+  /** The real folders that clients reach. No program in them is trusted. */
+  roots: readonly string[];
+  umask?: number;
+  signal?: AbortSignal;
+}
+
+export interface GitOutput {
+  stdout: string;
+  stderr: string;
+  code: number;
+  /** Whether stdout was longer than `maxBytes`. */
+  truncated?: boolean;
+}
+
+export interface StartOptions {
+  cwd: string;
+  environment: Environment;
+  input?: string;
+  timeoutMs?: number;
+  maxBytes?: number;
+  /** Whether to end git once `maxBytes` are read. A command that changes something must run on. */
+  stopWhenFull?: boolean;
+  onOutput?(chunk: Buffer): void;
+}
+
+/** A query that git refused. It reaches the caller as git's own output. */
+export class GitFailure extends ScopeError {
+  constructor(readonly output: GitOutput) {
+    super('invalid_request', `git failed: ${output.stderr.trim()}`);
+  }
+}
+
+/** PATH without the entries that a client could fill. */
+export function pathOutsideRoots({ environment, roots }: Host): string {
+  return (environment.PATH ?? '')
+    .split(path.delimiter)
+    .filter((folder) => path.isAbsolute(folder) && !roots.some((root) => isWithin(folder, root)))
+    .join(path.delimiter);
+}
+
+const located = new Map<string, string>();
+
+export function locateGit(host: Host): string {
+  const PATH = pathOutsideRoots(host);
+  const program = located.get(PATH) ?? findOnPath('git', { PATH });
+  if (program === undefined) {
+    throw new ScopeError(
+      'operation_not_supported',
+      "git is not installed, or not on the server's PATH outside the roots. Ask the user to install it.",
+    );
+  }
+  located.set(PATH, program);
+  return program;
+}
+
+/** Starts git as it is told to. `Git` adds the hardening, and is what the rest of scopefs uses. */
+export async function startGit(host: Host, args: readonly string[], options: StartOptions): Promise<GitOutput> {
+  const { timeoutMs = limits.gitQueryMs, maxBytes = limits.gitListingBytes, stopWhenFull = true } = options;
+  const [stdout, stderr]: [Buffer[], Buffer[]] = [[], []];
+  let [stdoutBytes, stderrBytes] = [0, 0];
+  const exit = await runProcess({
+    ...options,
+    program: locateGit(host),
+    args,
+    timeoutMs,
+    umask: host.umask,
+    signal: host.signal,
+    onStdout(chunk) {
+      options.onOutput?.(chunk);
+      if (stdoutBytes <= maxBytes) stdout.push(chunk);
+      stdoutBytes += chunk.length;
+      return stdoutBytes > maxBytes && stopWhenFull ? 'enough' : undefined;
+    },
+    onStderr(chunk) {
+      options.onOutput?.(chunk);
+      if (stderrBytes <= maxBytes) stderr.push(chunk);
+      stderrBytes += chunk.length;
+    },
+  });
+  if (exit.stopped === 'timeout') {
+    throw new ScopeError(
+      'timeout',
+      `git ${args[0]} was ended after ${timeoutMs / SECOND} s. Narrow the command, or give execute_git a larger timeout_ms.`,
+    );
+  }
+  return {
+    stdout: Buffer.concat(stdout).toString(),
+    stderr: Buffer.concat(stderr).toString(),
+    code: exit.stopped === 'enough' ? 0 : (exit.code ?? 128),
+    truncated: stdoutBytes > maxBytes,
+  };
+}
