@@ -103,7 +103,7 @@ export class Daemon {
   async #attach(channel: Channel, launch: Launch, pid: number): Promise<void> {
     const warn = (text: string): void => channel.send({ kind: 'warning', text });
     await recoverAtStart();
-    const workspace = await Workspace.open(launch, this.#sharedRoots);
+    const workspace = await Workspace.open(launch, this.#sharedRoots, warn);
     if (this.#stopping.signal.aborted) {
       // The front has sent no request yet, so it can go to the next daemon.
       workspace.close();

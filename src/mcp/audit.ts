@@ -1,11 +1,13 @@
 import { ProtocolError } from '@modelcontextprotocol/server';
+import { homedir } from 'node:os';
 import { explain, type ErrorCode } from '../base/errors.ts';
 import { limits as baseLimits } from '../base/limits.ts';
 import { abridge } from '../base/text.ts';
-import { Guard } from '../files/guard.ts';
+import { parsePath } from '../files/spelling.ts';
+import type { Root } from '../policy/rule.ts';
+import type { Access } from '../workspace/access.ts';
 import { audit, type AuditEntry } from '../workspace/audit-log.ts';
 import { limits } from '../workspace/limits.ts';
-import type { Workspace } from '../workspace/workspace.ts';
 
 type Fields = Record<string, unknown>;
 
@@ -20,6 +22,7 @@ export interface Attempt {
   cancelled?: boolean;
 }
 
+const home = homedir();
 const pathFields = ['path', 'paths', 'source', 'destination', 'cwd', 'uri'];
 
 const decisions: Partial<Record<ErrorCode, AuditEntry['decision']>> = {
@@ -29,14 +32,12 @@ const decisions: Partial<Record<ErrorCode, AuditEntry['decision']>> = {
 };
 
 /** Logs a request. Only the fields named in this file are taken from it, so no content can reach the log. */
-export function auditAttempt({ access }: Workspace, attempt: Attempt): void {
-  // The workspace's own is withheld while the permissions file is broken.
-  const guard = new Guard(access.policy);
+export function auditAttempt(access: Access, attempt: Attempt): void {
   const { tool, args, result } = attempt;
   const error = attempt.error === undefined ? undefined : codeOf(attempt.error);
   // The files of a patch or an undo are known only from the result.
   const changed = result?.undo_id === undefined ? undefined : result.files;
-  const paths = [...new Set([args, args.edits, changed].flat().flatMap((each) => pathsIn(each, guard)))];
+  const paths = [...new Set([args, args.edits, changed].flat().flatMap((each) => pathsIn(each, access.policy.roots)))];
   audit({
     client: access.clientName,
     tool,
@@ -55,21 +56,21 @@ function codeOf(error: unknown): ErrorCode {
   return (error.data as { code?: ErrorCode } | undefined)?.code ?? 'invalid_request';
 }
 
-function pathsIn(holder: unknown, guard: Guard): string[] {
+function pathsIn(holder: unknown, roots: readonly Root[]): string[] {
   if (typeof holder !== 'object' || holder === null) return [];
   const paths: string[] = [];
   for (const field of pathFields) {
     const value = (holder as Fields)[field];
     if (value === undefined) continue;
     for (const typed of Array.isArray(value) ? value : [value])
-      if (typeof typed === 'string') paths.push(absoluteIfPossible(typed, guard));
+      if (typeof typed === 'string') paths.push(absoluteIfPossible(typed, roots));
   }
   return paths;
 }
 
-function absoluteIfPossible(typed: string, guard: Guard): string {
+function absoluteIfPossible(typed: string, roots: readonly Root[]): string {
   try {
-    return guard.absolute(typed);
+    return parsePath(typed, roots, home);
   } catch {
     return abridge(typed, baseLimits.pathLength);
   }

@@ -46,11 +46,15 @@ export async function dispatch(session: Session, tool: Tool, request: ToolReques
   // Taken before the first await, so that places follow the order of arrival.
   const place = session.order.enter(tool.effect);
   const attempt: Attempt = { tool: tool.name, started: performance.now(), args: request.args };
+  let { access } = workspace;
   try {
-    admitCall(workspace.access);
-    if (place.turn) await place.turn;
+    admitCall(access);
+    if (place.turn) {
+      await place.turn;
+      access = workspace.access;
+    }
     request.signal.throwIfAborted();
-    const { guard, access } = workspace;
+    const { guard } = workspace;
     const { args: given, position } = resume(workspace, tool, normalizeArguments(tool, request.args));
     attempt.args = given;
     const args = validateArguments(tool, given);
@@ -78,11 +82,12 @@ export async function dispatch(session: Session, tool: Tool, request: ToolReques
     };
   } catch (error) {
     attempt.error = error;
-    const reply = failureReply(explain(error), workspace.access.maxReplyBytes);
+    const reply = failureReply(explain(error), access.maxReplyBytes);
     return { reply, question: error instanceof ConfirmationNeeded ? error.question : undefined };
   } finally {
     place.leave();
-    auditAttempt(workspace, { ...attempt, cancelled: request.signal.aborted });
+    attempt.cancelled = request.signal.aborted;
+    auditAttempt(access, attempt);
     // A change is on record before it is reported.
     if (tool.effect !== 'inspect') flushAudit();
   }
@@ -96,8 +101,9 @@ export async function inOrder<Result>(
 ): Promise<Result> {
   const place = session.order.enter('inspect');
   const attempt: Attempt = { tool: request.method, started: performance.now(), args: request.params ?? {} };
+  const { access } = session.workspace;
   try {
-    admitCall(session.workspace.access);
+    admitCall(access);
     if (place.turn) await place.turn;
     return await serve();
   } catch (error) {
@@ -105,7 +111,7 @@ export async function inOrder<Result>(
     throw protocolError(error);
   } finally {
     place.leave();
-    auditAttempt(session.workspace, attempt);
+    auditAttempt(access, attempt);
   }
 }
 

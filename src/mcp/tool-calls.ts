@@ -9,7 +9,7 @@ import {
 } from '@modelcontextprotocol/server';
 import { explain } from '../base/errors.ts';
 import { auditAttempt } from './audit.ts';
-import { ask, readAnswers, type Answers } from './confirmations.ts';
+import { ask, readAnswers, type Answers, type Subject } from './confirmations.ts';
 import { dispatch, findTool } from './dispatcher.ts';
 import { listTools } from './listing.ts';
 import { protocolError } from './protocol-error.ts';
@@ -31,16 +31,16 @@ async function callTool(
 ): Promise<CallToolResult | InputRequiredResult> {
   const { name, arguments: args = {} } = params;
   const tool = findTool(name);
-  const { identity, maxReplyBytes } = session.workspace.access;
-  const subject = { identity, name, args };
+  const { workspace } = session;
+  const subject = (): Subject => ({ identity: workspace.access.identity, name, args });
 
   let answers: Answers = { agreed: [], cancelled: false };
   const state = context.mcpReq.requestState<string>();
   try {
-    if (state !== undefined) answers = await readAnswers(subject, state, context);
+    if (state !== undefined) answers = await readAnswers(subject(), state, context);
   } catch (error) {
-    auditAttempt(session.workspace, { tool: name, started: performance.now(), args, error });
-    return failureReply(explain(error), maxReplyBytes);
+    auditAttempt(workspace.access, { tool: name, started: performance.now(), args, error });
+    return failureReply(explain(error), workspace.access.maxReplyBytes);
   }
 
   const { reply, question } = await dispatch(session, tool, {
@@ -50,7 +50,7 @@ async function callTool(
     progress: progressSender(context),
   });
   return question !== undefined && !answers.cancelled && canAskUser(server, context)
-    ? ask(subject, answers.agreed, question)
+    ? ask(subject(), answers.agreed, question)
     : reply;
 }
 

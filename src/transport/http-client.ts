@@ -6,6 +6,7 @@ import type { Workspace } from '../workspace/workspace.ts';
 import type { Caller } from './authenticator.ts';
 import { HttpRefusal, type Exchange } from './http-exchange.ts';
 import { HttpSessions } from './http-sessions.ts';
+import { HttpSubscriptions, isListenRequest } from './http-subscriptions.ts';
 import { limits } from './limits.ts';
 import { Turns } from './turns.ts';
 import { Usage } from './usage.ts';
@@ -20,12 +21,14 @@ export class HttpClient {
   /** The stateless era has no connections, so all its requests count as one. */
   readonly #session: Session;
   readonly #stateless: McpHttpHandler;
+  readonly #subscriptions: HttpSubscriptions;
   readonly #turns = new Turns();
   readonly #calls = new Set<Promise<void>>();
 
   constructor(readonly workspace: Workspace) {
-    this.sessions = new HttpSessions(workspace);
     this.#session = new Session(workspace);
+    this.sessions = new HttpSessions(workspace, this.#session.ending);
+    this.#subscriptions = new HttpSubscriptions(this.#session);
     this.#stateless = createMcpHandler(() => createServer(this.#session), { legacy: 'reject' });
   }
 
@@ -37,11 +40,14 @@ export class HttpClient {
     this.usage.during(exchange.over);
     const message = exchange.request.method === 'POST' ? await this.#readInTurn(exchange) : undefined;
     if (exchange.isAbandoned) return;
+    await exchange.send(await this.#fetch(exchange, message), () => caller.isStillValid());
+  }
+
+  async #fetch(exchange: Exchange, message: Record<string, unknown> | undefined): Promise<Response> {
     const request = exchange.toWebRequest();
-    const response = (await isLegacyRequest(request, message))
-      ? await this.sessions.fetch(request, message, exchange.over)
-      : await this.#stateless.fetch(request, { parsedBody: message });
-    await exchange.send(response, () => caller.isStillValid());
+    if (await isLegacyRequest(request, message)) return this.sessions.fetch(request, message, exchange.over);
+    if (isListenRequest(message)) return this.#subscriptions.fetch(request, message, exchange.over);
+    return this.#stateless.fetch(request, { parsedBody: message });
   }
 
   /** Only a call holds a turn: a subscription would never give it back. */
@@ -64,9 +70,8 @@ export class HttpClient {
   /** Ends waits, lets calls finish, then ends the subscriptions. */
   async close(): Promise<void> {
     this.#session.endInput();
-    this.sessions.endInput();
     await Promise.all(this.#calls);
-    await Promise.all([this.#stateless.close(), this.sessions.close()]);
+    await Promise.all([this.#stateless.close(), this.#subscriptions.close(), this.sessions.close()]);
     await this.#session.order.idle();
     this.workspace.close();
   }

@@ -20,7 +20,11 @@ interface HttpSession {
 export class HttpSessions {
   readonly #byId = new Map<string, HttpSession>();
 
-  constructor(private readonly workspace: Workspace) {}
+  /** `ending` ends the input of every session, present or later. */
+  constructor(
+    private readonly workspace: Workspace,
+    private readonly ending: AbortSignal,
+  ) {}
 
   async fetch(request: Request, message: Record<string, unknown> | undefined, over: Promise<void>): Promise<Response> {
     const id = request.headers.get('mcp-session-id');
@@ -52,9 +56,13 @@ export class HttpSessions {
       onsessioninitialized: (id) => this.#keep(id, opened),
     });
     const opened = { session, transport, usage: new Usage() };
-    const server = createServer(session);
+    const server = createServer(session, 'legacy');
+    const endInput = (): void => session.endInput();
+    if (this.ending.aborted) endInput();
+    this.ending.addEventListener('abort', endInput);
     server.onclose = () => {
-      session.endInput();
+      endInput();
+      this.ending.removeEventListener('abort', endInput);
       this.#byId.delete(transport.sessionId ?? '');
     };
     await server.connect(transport);
@@ -67,10 +75,6 @@ export class HttpSessions {
     const [stalest] = isFull ? [...this.#byId.values()].toSorted((a, b) => b.usage.idleMs - a.usage.idleMs) : [];
     this.#byId.set(id, opened);
     await stalest?.transport.close();
-  }
-
-  endInput(): void {
-    for (const { session } of this.#byId.values()) session.endInput();
   }
 
   /** Closes those unused for `idleMs`, and waits for the changes that they had begun. */
