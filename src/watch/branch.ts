@@ -1,38 +1,20 @@
 import type { Stats } from 'node:fs';
-import { childOf, withSlashes } from '../base/paths.ts';
+import { childOf } from '../base/paths.ts';
 import type { IgnoreRules } from './ignore-rules.ts';
-import { join, sortEntries, type Entry, type ItemType } from './snapshot.ts';
-import type { Stamp } from './stamp.ts';
+import type { Leaf } from './leaf.ts';
+import { comparePaths, prefixOf } from './snapshot.ts';
 import type { WorkTree } from './work-tree.ts';
 
-/** One entry of a catalogued folder. */
-export class Leaf implements Entry {
-  /** Whether an ignore rule covers it, or a folder above it. */
-  excluded = false;
-  /** Excluded, and not tracked. */
-  ignored = false;
-  stamp: Stamp | undefined = undefined;
-  /** Of a folder that the catalog enters. */
-  branch: Branch | undefined = undefined;
-
-  constructor(
-    readonly path: string,
-    readonly type: ItemType,
-  ) {}
-}
-
-export function identityOf({ dev, ino }: Stats): string {
-  return `${dev}:${ino}`;
-}
-
 export type BranchState = 'unread' | 'read' | 'git-directory' | 'unreadable' | 'beyond-limit' | 'removed';
+
+function inKeyOrder(a: Leaf, b: Leaf): number {
+  return comparePaths(a.type === 'directory' ? `${a.name}/` : a.name, b.type === 'directory' ? `${b.name}/` : b.name);
+}
 
 /** One folder of the catalog. */
 export class Branch {
   readonly real: string;
-  /** The real path as ignore rules take it: with `/` between names, and one at the end. */
   readonly prefix: string;
-  readonly leaves = new Map<string, Leaf>();
   state: BranchState = 'unread';
   misnamed: string[] = [];
   rules: IgnoreRules | undefined = undefined;
@@ -40,8 +22,11 @@ export class Branch {
   workTree: WorkTree | undefined = undefined;
   unwatch: (() => void) | undefined = undefined;
   /** Of the folder that was last read here. */
-  identity = '';
-  #sorted: Leaf[] | undefined = undefined;
+  #dev = -1;
+  #ino = -1;
+  /** At least one of these two is there, and the other is made from it on need. Most folders never need the map. */
+  #sorted: Leaf[] | undefined = [];
+  #byName: Map<string, Leaf> | undefined = undefined;
 
   constructor(
     root: string,
@@ -51,39 +36,66 @@ export class Branch {
     public isQuiet: boolean,
   ) {
     this.real = childOf(root, leaf.path);
-    this.prefix = withSlashes(this.real).replace(/\/?$/, '/');
+    this.prefix = parent ? `${parent.prefix}${leaf.name}/` : prefixOf(root);
   }
 
   get path(): string {
     return this.leaf.path;
   }
 
-  get sorted(): readonly Leaf[] {
-    return (this.#sorted ??= sortEntries(this.leaves.values()));
+  /** In the order of `keyOf`. The array never changes. */
+  get leaves(): readonly Leaf[] {
+    return (this.#sorted ??= [...this.#byName!.values()].sort(inKeyOrder));
+  }
+
+  get isEmpty(): boolean {
+    return (this.#byName?.size ?? this.#sorted!.length) === 0;
   }
 
   /** The topmost excluded folder, if all in this one is excluded. A work tree has only its own rules. */
   get excludedAt(): string | undefined {
-    return this.leaf.excluded && !this.workTree ? (this.parent?.excludedAt ?? this.path) : undefined;
+    return this.leaf.excluded && !this.workTree?.rules ? (this.parent?.excludedAt ?? this.path) : undefined;
   }
 
-  add(name: string, type: ItemType): Leaf {
-    const leaf = new Leaf(join(this.path, name), type);
-    this.leaves.set(name, leaf);
-    this.#sorted = undefined;
-    return leaf;
+  get(name: string): Leaf | undefined {
+    return this.#map().get(name);
   }
 
-  delete(name: string): void {
-    this.leaves.delete(name);
+  add(leaves: readonly Leaf[]): void {
+    if (leaves.length === 0) return;
+    if (this.isEmpty) {
+      this.#sorted = leaves.toSorted(inKeyOrder);
+      this.#byName = undefined;
+    } else {
+      for (const leaf of leaves) this.#map().set(leaf.name, leaf);
+      this.#sorted = undefined;
+    }
+  }
+
+  delete(leaf: Leaf): void {
+    this.#map().delete(leaf.name);
     this.#sorted = undefined;
+  }
+
+  /** Whether this is the folder that was last read here. */
+  is({ dev, ino }: Stats): boolean {
+    return dev === this.#dev && ino === this.#ino;
+  }
+
+  become({ dev, ino }: Stats): void {
+    this.#dev = dev;
+    this.#ino = ino;
   }
 
   /** The folder at a path below this one, or else the deepest on the way to it. */
   nearest(path: string): Branch {
     if (path === '') return this;
     const slash = path.indexOf('/');
-    const next = this.leaves.get(slash === -1 ? path : path.slice(0, slash))?.branch;
+    const next = this.get(slash === -1 ? path : path.slice(0, slash))?.branch;
     return next?.nearest(slash === -1 ? '' : path.slice(slash + 1)) ?? this;
+  }
+
+  #map(): Map<string, Leaf> {
+    return (this.#byName ??= new Map(this.#sorted!.map((leaf) => [leaf.name, leaf])));
   }
 }

@@ -1,3 +1,4 @@
+import type { Host } from '../repo/start-git.ts';
 import { depths } from './barrier.ts';
 import type { Change } from './change.ts';
 import type { Chores } from './chores.ts';
@@ -13,9 +14,10 @@ export class Catalog {
   readonly #observers = new Set<(changes: readonly Change[]) => void>();
   #attendants = 0;
 
-  constructor(root: string, poll: boolean) {
+  /** `host` says on whose behalf git is asked about ignore rules and tracked files. */
+  constructor(root: string, poll: boolean, host: () => Host) {
     this.#tree = new Tree(root);
-    this.#keeper = new Keeper(this.#tree, poll, (changes) =>
+    this.#keeper = new Keeper(this.#tree, poll, host, (changes) =>
       [...this.#observers].forEach((observer) => observer(changes)),
     );
   }

@@ -1,4 +1,4 @@
-import { isAtOrBelow, type Entry, type ItemType } from './snapshot.ts';
+import { entryAt, isAtOrBelow, type Entry, type ItemType } from './snapshot.ts';
 
 export type ChangeType = 'created' | 'modified' | 'deleted';
 
@@ -22,7 +22,7 @@ export function netChange(first: ChangeType | undefined, then: ChangeType): Chan
 }
 
 export function entryOf({ path, item }: Change): Entry {
-  return { path, type: item };
+  return entryAt(path, item);
 }
 
 /** Whether a change counts for one who follows a path. What is ignored counts only if the path itself is. */

@@ -3,7 +3,7 @@ import type { Branch } from './branch.ts';
 /** What is to be looked at in one folder. */
 export class Chore {
   /** Entries that the source has named, and whether each was written to. */
-  readonly names = new Map<string, boolean>();
+  names: Map<string, boolean> | undefined = undefined;
   /** Read the whole folder. */
   list = false;
   /** And compare each file's status. */
@@ -21,7 +21,7 @@ export class Chores extends Map<Branch, Chore> {
   }
 
   name(branch: Branch, name: string, wrote: boolean): void {
-    const { names } = this.of(branch);
+    const names = (this.of(branch).names ??= new Map());
     names.set(name, wrote || names.get(name) === true);
   }
 

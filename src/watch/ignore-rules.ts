@@ -1,12 +1,13 @@
 import { IgnoreFile } from './ignore-file.ts';
-import type { WorkTree } from './work-tree.ts';
+import type { TrackedPaths } from './tracked-paths.ts';
 
 /** The ignore files that apply in a folder, as a chain from the one that counts most to the one that counts least. */
 export class IgnoreRules {
   readonly #file: IgnoreFile;
 
   constructor(
-    readonly workTree: WorkTree,
+    /** What all the rules of one work tree share. */
+    readonly workTree: { tracked: TrackedPaths; ignoreCase: boolean },
     private readonly outer: IgnoreRules | undefined,
     /** The folder that the patterns start from. */
     private readonly prefix: string,

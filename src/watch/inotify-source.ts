@@ -1,4 +1,4 @@
-import { fstatSync, statfsSync } from 'node:fs';
+import { statfsSync } from 'node:fs';
 import { lazy } from '../base/lazy.ts';
 import type { Folder } from '../files/descriptor.ts';
 import { InotifyQueue } from './inotify-queue.ts';
@@ -40,12 +40,12 @@ export class InotifySource implements ChangeSource {
     queue().onLoss.add(this.#onLoss);
   }
 
-  watch(folder: Folder, listener: FolderListener): (() => void) | undefined {
+  watch(folder: Folder, device: number, listener: FolderListener): (() => void) | undefined {
     // Events of the folder itself carry the last name of this path, which no entry can have.
     const itself = folder.at('.');
-    const { dev } = fstatSync(folder.fd);
-    if (!this.#reportsChanges.has(dev)) this.#reportsChanges.set(dev, !unreported.has(statfsSync(itself).type >>> 0));
-    if (!this.#reportsChanges.get(dev)) return undefined;
+    if (!this.#reportsChanges.has(device))
+      this.#reportsChanges.set(device, !unreported.has(statfsSync(itself).type >>> 0));
+    if (!this.#reportsChanges.get(device)) return undefined;
     return queue().watch(itself, (event, name) =>
       listener(name && name !== '.' ? name : undefined, event === 'change'),
     );

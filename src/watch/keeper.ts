@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { explain } from '../base/errors.ts';
 import { warn } from '../base/log.ts';
+import type { Host } from '../repo/start-git.ts';
 import { addUnreported, depths, type Depth } from './barrier.ts';
 import type { Change } from './change.ts';
 import { chooseSource } from './choose-source.ts';
@@ -29,6 +30,7 @@ export class Keeper {
   readonly #soon = new Debounce(() => this.catchUp());
   #chores = new Chores();
   #nextDepth: Depth = depths.reported;
+  #isBuilt = false;
   #stamps = false;
   #isAttended = false;
   #poll: NodeJS.Timeout | undefined;
@@ -37,6 +39,7 @@ export class Keeper {
   constructor(
     private readonly tree: Tree,
     poll: boolean,
+    private readonly host: () => Host,
     private readonly publish: (changes: readonly Change[]) => void,
   ) {
     this.#chores.renew(tree.top);
@@ -104,20 +107,27 @@ export class Keeper {
       if (depth === depths.contents && !this.#stamps) for (const branch of tree.branches) chores.list(branch, true);
       this.#stamps ||= depth === depths.contents;
       addUnreported(tree, chores, depth);
-      if (chores.size > 0) await new Pass(tree, chores, { watch: this.#watch, stamps: this.#stamps, signal }).run();
+      if (chores.size > 0)
+        await new Pass(tree, chores, {
+          watch: this.#watch,
+          host: { ...this.host(), signal },
+          stamps: this.#stamps,
+        }).run();
     } catch (error) {
       this.#chores.renew(tree.top);
       throw error;
     }
     if (tree.hasWidened && this.#isAttended) this.source.attend(true);
     tree.hasWidened = false;
-    if (tree.changes.length > 0) this.publish(tree.changes.splice(0));
+    const changes = tree.changes.splice(0);
+    if (changes.length > 0 && this.#isBuilt) this.publish(changes);
+    this.#isBuilt = true;
     this.#pollLater(performance.now() - started);
     return depth === depths.reported ? undefined : tree.snapshot();
   }
 
-  readonly #watch: Watch = (branch, folder) =>
-    this.source.watch(folder, (name, wrote) => {
+  readonly #watch: Watch = (branch, folder, device) =>
+    this.source.watch(folder, device, (name, wrote) => {
       if (name === undefined) this.report((chores) => chores.renew(branch));
       else if (name === '.git') this.report((chores) => chores.list(branch));
       else if (!isNeverListed(name)) this.report((chores) => chores.name(branch, name, wrote));
@@ -125,7 +135,7 @@ export class Keeper {
 
   /** A client that waits must also hear of unwatched folders, and of an empty root, whose removal may go unreported. */
   #pollLater(workedMs: number): void {
-    const isBlind = !this.source.givesHints && (this.tree.unwatched.size > 0 || this.tree.top.leaves.size === 0);
+    const isBlind = !this.source.givesHints && (this.tree.unwatched.size > 0 || this.tree.top.isEmpty);
     if (this.#poll || !this.#isAttended || !isBlind) return;
     const poll = (): void => {
       this.#poll = undefined;

@@ -1,15 +1,16 @@
 import { fstatSync } from 'node:fs';
 import { Folder } from '../files/descriptor.ts';
 import { peek } from '../files/real-path.ts';
-import { identityOf, type Branch, type BranchState } from './branch.ts';
+import type { Branch, BranchState } from './branch.ts';
 import type { Chore } from './chores.ts';
+import { Leaf } from './leaf.ts';
 import { isGone, needsWholeFolder, readFolder } from './read-folder.ts';
-import { typeOf, type ItemType } from './snapshot.ts';
+import { join, typeOf } from './snapshot.ts';
 
 /** What the disk says of a folder. */
 export interface Sighting {
-  /** All its entries or, unless `isWhole`, only the named ones, with no type for those that have gone. */
-  types: ReadonlyMap<string, ItemType | undefined>;
+  /** All its entries or, unless `isWhole`, those of the named ones that are there. */
+  found: Leaf[];
   isWhole: boolean;
   hasGit: boolean;
   misnamed: string[];
@@ -17,7 +18,7 @@ export interface Sighting {
   ctimeMs: number;
 }
 
-export type Watch = (branch: Branch, folder: Folder) => (() => void) | undefined;
+export type Watch = (branch: Branch, folder: Folder, device: number) => (() => void) | undefined;
 
 /** Past this many names, reading a folder whole is cheaper than looking each one up. */
 const mostNames = 200;
@@ -27,36 +28,41 @@ export function look(branch: Branch, chore: Chore, watch: Watch): Sighting {
   try {
     return Folder.with(branch.real, (folder) => {
       const stats = fstatSync(folder.fd);
-      chore.renew ||= branch.identity !== identityOf(stats);
-      branch.identity = identityOf(stats);
+      chore.renew ||= !branch.is(stats);
+      branch.become(stats);
       if (chore.renew || !branch.unwatch) {
         const unwatchOld = branch.unwatch;
-        branch.unwatch = watch(branch, folder);
+        branch.unwatch = watch(branch, folder, stats.dev);
         unwatchOld?.();
         chore.restat ||= chore.renew || branch.unwatch !== undefined;
       }
-      const names = [...chore.names.keys()];
       const { ctimeMs } = stats;
-      if (
-        chore.list ||
-        chore.restat ||
-        branch.state !== 'read' ||
-        names.length > mostNames ||
-        names.some(needsWholeFolder)
-      ) {
-        const { types, hasGit, isGit, misnamed } = readFolder(folder);
-        return { types, isWhole: true, hasGit, misnamed, state: isGit ? 'git-directory' : 'read', ctimeMs };
+      const names =
+        chore.list || chore.restat || branch.state !== 'read' ? undefined : [...(chore.names?.keys() ?? [])];
+      if (!names || names.length > mostNames || names.some(needsWholeFolder)) {
+        const { found, hasGit, isGit, misnamed } = readFolder(folder, branch.path);
+        return { found, isWhole: true, hasGit, misnamed, state: isGit ? 'git-directory' : 'read', ctimeMs };
       }
-      const found = names.map((name) => [name, peek(folder.at(name))] as const);
-      const types = new Map(found.map(([name, each]) => [name, each && typeOf(each)]));
-      return { types, isWhole: false, hasGit: false, misnamed: [], state: 'read', ctimeMs };
+      const found = names.flatMap((name) => {
+        const entry = peek(folder.at(name));
+        return entry ? new Leaf(join(branch.path, ''), name, typeOf(entry)) : [];
+      });
+      return { found, isWhole: false, hasGit: false, misnamed: [], state: 'read', ctimeMs };
     });
   } catch (error) {
     branch.unwatch?.();
     branch.unwatch = undefined;
     const state = isGone(error) ? 'read' : 'unreadable';
-    return { types: new Map(), isWhole: true, hasGit: false, misnamed: [], state, ctimeMs: ctimeAbove(branch) };
+    return { found: [], isWhole: true, hasGit: false, misnamed: [], state, ctimeMs: ctimeAbove(branch) };
   }
+}
+
+/** The known entries that a sighting lacks, or shows as something else. */
+export function vanished(branch: Branch, chore: Chore, { found, isWhole }: Sighting): Leaf[] {
+  if (branch.isEmpty) return [];
+  const types = new Map(found.map(({ name, type }) => [name, type]));
+  const looked = isWhole ? branch.leaves : [...(chore.names?.keys() ?? [])].flatMap((name) => branch.get(name) ?? []);
+  return looked.filter(({ name, type }) => types.get(name) !== type);
 }
 
 /** Of the nearest folder above that is still there. */

@@ -1,4 +1,5 @@
 import type { Dirent, Stats } from 'node:fs';
+import { withSlashes } from '../base/paths.ts';
 import { stagedPrefix } from '../policy/protection.ts';
 
 export type ItemType = 'file' | 'directory' | 'symlink' | 'other';
@@ -6,7 +7,12 @@ export type ItemType = 'file' | 'directory' | 'symlink' | 'other';
 export interface Entry {
   /** Relative, with `/` between names. */
   readonly path: string;
+  readonly name: string;
   readonly type: ItemType;
+}
+
+export function entryAt(path: string, type: ItemType): Entry {
+  return { path, name: nameOf(path), type };
 }
 
 /** A root at one moment. No scope is applied: each path must be judged before a client hears of it. */
@@ -65,6 +71,11 @@ export function join(folder: string, name: string): string {
   return folder === '' ? name : `${folder}/${name}`;
 }
 
+/** An absolute folder as ignore rules take it: with `/` between names, and one at the end. */
+export function prefixOf(folder: string): string {
+  return withSlashes(folder).replace(/\/?$/, '/');
+}
+
 export function parentOf(path: string): string {
   return path.slice(0, Math.max(0, path.lastIndexOf('/')));
 }
@@ -91,4 +102,8 @@ export function depthOf(path: string): number {
   let depth = path === '' ? 0 : 1;
   for (let slash = path.indexOf('/'); slash !== -1; slash = path.indexOf('/', slash + 1)) depth++;
   return depth;
+}
+
+export function filesAmong(entries: readonly Entry[]): string[] {
+  return entries.filter(({ type }) => type === 'file').map(({ path }) => path);
 }

@@ -22,7 +22,7 @@ export interface ChangeSource {
    * Reports every change in an open folder, by the end of the next `drain`, until the returned function is called.
    * Gives nothing if it cannot promise that: each barrier then reads the folder again.
    */
-  watch(folder: Folder, listener: FolderListener): (() => void) | undefined;
+  watch(folder: Folder, device: number, listener: FolderListener): (() => void) | undefined;
   /** Settles once the changes made before this call have been reported. */
   drain(): Promise<void>;
   /** Says whether a client is waiting for changes. It is said again when `covers` has grown. */

@@ -1,7 +1,9 @@
-import { Branch, Leaf, type BranchState } from './branch.ts';
+import { lazy } from '../base/lazy.ts';
+import { Branch, type BranchState } from './branch.ts';
 import type { Change, ChangeType } from './change.ts';
+import { Leaf } from './leaf.ts';
 import { limitFromEnvironment, limits } from './limits.ts';
-import { isAtOrBelow, isNeverListed, parentOf, type Entry, type Snapshot } from './snapshot.ts';
+import { filesAmong, isAtOrBelow, isNeverListed, parentOf, type Entry, type Snapshot } from './snapshot.ts';
 
 /** What the catalog knows of a root, and the changes to that knowledge. It never reads the disk. */
 export class Tree {
@@ -24,10 +26,10 @@ export class Tree {
 
   readonly #mostEntries = limitFromEnvironment('SCOPEFS_MAX_FILES') ?? limits.catalogEntries;
   #snapshot: Snapshot | undefined;
-  #files: readonly string[] | undefined;
+  #files: (() => readonly string[]) | undefined;
 
   constructor(readonly root: string) {
-    this.top = this.enter(new Leaf('', 'directory'), undefined, true);
+    this.top = this.enter(new Leaf('', '', 'directory'), undefined, true);
   }
 
   get isFull(): boolean {
@@ -52,7 +54,7 @@ export class Tree {
     const branch = this.top.nearest(parent);
     const names = path.slice(branch.path.length).split('/').filter(Boolean);
     if (branch.state === 'beyond-limit' || names.some(isNeverListed)) return false;
-    return branch.path === parent || branch.leaves.get(names[0]!)?.type !== 'directory';
+    return branch.path === parent || branch.get(names[0]!)?.type !== 'directory';
   }
 
   enter(leaf: Leaf, parent: Branch | undefined, isQuiet: boolean): Branch {
@@ -63,7 +65,7 @@ export class Tree {
 
   /** Forgets a folder's content: it has been deleted or, with no `ctimeMs`, is merely of no more interest. */
   leave(branch: Branch, ctimeMs?: number): void {
-    for (const name of branch.leaves.keys()) this.remove(branch, name, ctimeMs);
+    for (const leaf of branch.leaves) this.remove(branch, leaf, ctimeMs);
     branch.unwatch?.();
     branch.leaf.branch = branch.unwatch = undefined;
     branch.state = 'removed';
@@ -71,12 +73,11 @@ export class Tree {
     this.touch();
   }
 
-  remove(branch: Branch, name: string, ctimeMs?: number): void {
-    const leaf = branch.leaves.get(name)!;
+  remove(branch: Branch, leaf: Leaf, ctimeMs?: number): void {
     const wasShown = leaf.branch?.state !== 'git-directory';
     if (leaf.branch) this.leave(leaf.branch, ctimeMs);
     if (wasShown) this.record(branch, leaf, 'deleted', ctimeMs);
-    branch.delete(name);
+    branch.delete(leaf);
     this.linked.delete(leaf);
     this.entryCount--;
   }
@@ -117,17 +118,15 @@ export class Tree {
 
   #takeSnapshot(): Snapshot {
     const [entries, ignored]: [Entry[], Entry[]] = [[], []];
-    const [files, beyondLimit, unreadable]: [string[], string[], string[]] = [[], [], []];
+    const [beyondLimit, unreadable]: [string[], string[]] = [[], []];
     const collect = (branch: Branch): void => {
       if (branch.state === 'beyond-limit') beyondLimit.push(branch.path);
       if (branch.state === 'unreadable') unreadable.push(branch.path);
       for (const path of branch.misnamed) unreadable.push(path);
-      for (const leaf of branch.sorted) {
+      for (const leaf of branch.leaves) {
         if (leaf.branch?.state === 'git-directory') continue;
         (leaf.ignored ? ignored : entries).push(leaf);
-        if (leaf.ignored) continue;
-        if (leaf.type === 'file') files.push(leaf.path);
-        else if (leaf.branch) collect(leaf.branch);
+        if (leaf.branch && !leaf.ignored) collect(leaf.branch);
       }
     };
     collect(this.top);
@@ -135,6 +134,16 @@ export class Tree {
       const branch = this.top.nearest(folder);
       return branch.path === folder && !branch.leaf.ignored && branch.state !== 'beyond-limit';
     };
-    return { files: (this.#files ??= files), entries, ignored, beyondLimit, unreadable, holds };
+    const files = (this.#files ??= lazy(() => filesAmong(entries)));
+    return {
+      get files() {
+        return files();
+      },
+      entries,
+      ignored,
+      beyondLimit,
+      unreadable,
+      holds,
+    };
   }
 }

@@ -3,7 +3,7 @@ import { childOf } from '../base/paths.ts';
 import { Folder } from '../files/descriptor.ts';
 import { limits } from './limits.ts';
 import { isGone, readFolder } from './read-folder.ts';
-import { join, sortEntries, type Entry } from './snapshot.ts';
+import { entryAt, filesAmong, sortEntries, type Entry } from './snapshot.ts';
 
 /** Like a snapshot, with paths relative to the folder that was walked. No scope is applied. */
 export interface Walk {
@@ -25,30 +25,28 @@ export async function walkFolder(real: string, { signal, enter }: WalkOptions): 
   const found: Entry[] = [];
   const unreadable: string[] = [];
   const pace = pacer(signal);
-  const queue = [''];
+  const queue = [entryAt('', 'directory')];
   let partial = false;
-  for (const path of queue) {
+  for (const folder of queue) {
+    const { path } = folder;
     partial = found.length >= limits.walkEntries;
     if (partial) break;
     await pace();
     try {
       // Even a folder that is not entered is read, since it may be a git directory.
-      const { types, isGit, misnamed } = Folder.with(childOf(real, path), readFolder);
-      if (isGit) continue;
-      if (path !== '') found.push({ path, type: 'directory' });
+      const content = Folder.with(childOf(real, path), (open) => readFolder(open, path));
+      if (content.isGit) continue;
+      if (path !== '') found.push(folder);
       if (path !== '' && enter?.(path) === false) continue;
-      unreadable.push(...misnamed.map((name) => join(path, name)));
-      for (const [name, type] of types) {
-        if (type === 'directory') queue.push(join(path, name));
-        else found.push({ path: join(path, name), type });
-      }
+      unreadable.push(...content.misnamed);
+      for (const entry of content.found) (entry.type === 'directory' ? queue : found).push(entry);
     } catch (error) {
       if (path === '') throw error;
       if (isGone(error)) continue;
-      found.push({ path, type: 'directory' });
+      found.push(folder);
       if (enter?.(path) !== false) unreadable.push(path);
     }
   }
   const entries = sortEntries(found);
-  return { files: entries.filter(({ type }) => type === 'file').map(({ path }) => path), entries, unreadable, partial };
+  return { files: filesAmong(entries), entries, unreadable, partial };
 }

@@ -5,7 +5,7 @@ import { entryOf, isInView, netChange, type ChangeType } from '../watch/change.t
 import type { Logged, Mark } from '../watch/feed.ts';
 import { outerRoots, tryListable } from '../watch/listing/list.ts';
 import { Sight } from '../watch/listing/sight.ts';
-import { isAtOrBelow, keyOf, type ItemType } from '../watch/snapshot.ts';
+import { entryAt, isAtOrBelow, keyOf, type ItemType } from '../watch/snapshot.ts';
 import { createRootChanges, type Pin, type RootChanges } from './root-changes.ts';
 import type { Workspace } from './workspace.ts';
 
@@ -89,7 +89,7 @@ export class ChangeReader {
     const snapshots = await Promise.all(this.#views.map(({ service }) => service.catalog.fresh(signal)));
     const isPartial = this.#views.some(({ path, sight }, index) =>
       snapshots[index]!.beyondLimit.some(
-        (folder) => isAtOrBelow(folder, path) && sight.shows({ path: folder, type: 'directory' }),
+        (folder) => isAtOrBelow(folder, path) && sight.shows(entryAt(folder, 'directory')),
       ),
     );
     const marks = new Map(this.#views.map(({ root, service }) => [root, service.feed.end]));

@@ -3,6 +3,7 @@ import { warn as warnOnStderr } from '../base/log.ts';
 import type { Guard } from '../files/guard.ts';
 import type { Root } from '../policy/rule.ts';
 import type { Access } from './access.ts';
+import { admitClient } from './git-hosts.ts';
 import type { Launch } from './launch.ts';
 import { LiveAccess } from './live-access.ts';
 import type { SharedRoot, SharedRoots } from './shared-roots.ts';
@@ -47,7 +48,9 @@ export class Workspace {
   }
 
   shared(root: Root): SharedRoot {
-    return this.sharedRoots.at(root.path, this.launch.poll);
+    const shared = this.sharedRoots.at(root.path, this.launch.poll);
+    admitClient(shared, this.launch, this.access.policy);
+    return shared;
   }
 
   /** Runs a change at or below some real paths, so that the change feed can say who made it. */

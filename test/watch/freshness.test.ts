@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { connect } from '../support/client.ts';
 import { Sandbox } from '../support/sandbox.ts';
-import { catalogued, connectWith, eventually, followChanges, listAll, sources } from './support.ts';
+import { catalogued, connectWith, eventually, followChanges, knownToGit, listAll, sources } from './support.ts';
 
 const onLinux = process.platform === 'linux';
 
@@ -89,6 +89,32 @@ describe.each(Object.entries(sources))('with %s', (_, source) => {
     await changes();
     sandbox.write({ 'one/c': '2' });
     expect(await changes()).toEqual(['modified one/c', 'modified two/b']);
+  });
+
+  test('ignore rules take effect as they change, wherever they are', async () => {
+    const sandbox = new Sandbox({ 'a.log': '', 'b.tmp': '', 'c.bak': '', 'd.old': '', 'out/deep/x': '', 'out/y': '' });
+    sandbox.git('init');
+    const client = await connectWith(source, sandbox);
+    const steps = [
+      () => sandbox.write({ '.gitignore': 'out/\n*.log\n' }),
+      () => sandbox.write({ '.git/info/exclude': '*.tmp\n' }),
+      () => sandbox.write({ '../home/.config/git/ignore': '*.bak\n' }),
+      () => (
+        sandbox.write({ '../home/mine': '*.old\n' }),
+        sandbox.git('config', '--global', 'core.excludesFile', '~/mine')
+      ),
+      () => sandbox.git('add', '--force', 'out/deep/x', 'a.log'),
+      () => sandbox.git('rm', '--cached', 'out/deep/x'),
+      () => fs.rmSync(sandbox.path('.gitignore')),
+    ];
+    let before = await catalogued(client, sandbox);
+    for (const step of steps) {
+      step();
+      const after = await catalogued(client, sandbox);
+      expect(after).toEqual(knownToGit(sandbox));
+      expect(after).not.toEqual(before);
+      before = after;
+    }
   });
 });
 

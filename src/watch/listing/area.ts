@@ -4,7 +4,7 @@ import { visibleEntries } from '../../files/visible-entries.ts';
 import type { Glob } from '../../policy/glob.ts';
 import type { Root } from '../../policy/rule.ts';
 import type { Catalog } from '../catalog.ts';
-import { depthOf, isAtOrBelow, rangeBelow, sortEntries, typeOf, type Entry } from '../snapshot.ts';
+import { depthOf, entryAt, isAtOrBelow, rangeBelow, sortEntries, typeOf, type Entry } from '../snapshot.ts';
 import { walkFolder } from '../walk.ts';
 import { Sight } from './sight.ts';
 
@@ -40,9 +40,7 @@ const nothingLeftOut = { ignored: [], beyondLimit: [], unreadable: [], partial: 
 
 /** A folder's own entries, from the disk. */
 export function shallowArea(guard: Guard, folder: Listable): Area {
-  const entries = sortEntries(
-    visibleEntries(guard.policy, folder).map((entry) => ({ path: entry.name, type: typeOf(entry) })),
-  );
+  const entries = sortEntries(visibleEntries(guard.policy, folder).map((entry) => entryAt(entry.name, typeOf(entry))));
   return { ...nothingLeftOut, sight: new Sight(guard.policy, folder), entries, start: '', isDeep: false };
 }
 

@@ -12,7 +12,7 @@ const nameTexts = new WeakMap<readonly Entry[], NameText>();
 function nameTextOf(entries: readonly Entry[]): NameText {
   let known = nameTexts.get(entries);
   if (!known) {
-    const names = entries.map((entry) => nameOf(entry.path));
+    const names = entries.map((entry) => entry.name);
     const starts = [0];
     for (const name of names) starts.push(starts.at(-1)! + name.length + 1);
     nameTexts.set(entries, (known = { text: `/${names.join('/')}/`, starts }));

@@ -6,7 +6,7 @@ import { isGitDirectory, isInGitDirectory } from '../../files/git-directory.ts';
 import type { Glob } from '../../policy/glob.ts';
 import { limits } from '../limits.ts';
 import { isGone, readFolder } from '../read-folder.ts';
-import { join, parentOf, sortEntries, typeOf, type ItemType } from '../snapshot.ts';
+import { entryAt, parentOf, sortEntries, typeOf, type Entry } from '../snapshot.ts';
 import type { Walk, WalkOptions } from '../walk.ts';
 
 /** fast-glob's wildcards stop at a line break, and it takes a backslash for a separator. */
@@ -28,7 +28,7 @@ function widen(written: string, glob: Glob): string[] {
   return names.at(-1) === '**' ? [itself, names.join('/')] : [itself];
 }
 
-function direntOf(name: string, type: ItemType): object {
+function direntOf({ name, type }: Entry): object {
   return {
     name: mask(name),
     isFile: () => type === 'file',
@@ -59,10 +59,10 @@ export async function walkGlob(
     if (!read.has(parentOf(folder)) && isInGitDirectory(childOf(real, folder))) return [];
     read.add(folder);
     try {
-      const { types, misnamed } = Folder.with(childOf(real, folder), readFolder);
-      seen += types.size;
-      unreadable.push(...misnamed.map((name) => join(folder, name)));
-      return Array.from(types, ([name, type]) => direntOf(name, type));
+      const { found, misnamed } = Folder.with(childOf(real, folder), (open) => readFolder(open, folder));
+      seen += found.length;
+      unreadable.push(...misnamed);
+      return found.map(direntOf);
     } catch (error) {
       if (!isGone(error)) unreadable.push(folder);
       return [];
@@ -84,7 +84,7 @@ export async function walkGlob(
   });
   options.signal.throwIfAborted();
   const entries = found
-    .map((each) => ({ path: decodeURIComponent(each.path), type: typeOf(each.dirent) }))
+    .map((each) => entryAt(decodeURIComponent(each.path), typeOf(each.dirent)))
     .filter(
       (each) => glob.matches(each.path) && !(each.type === 'directory' && isGitDirectory(childOf(real, each.path))),
     );

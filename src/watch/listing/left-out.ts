@@ -2,7 +2,7 @@ import { abridge } from '../../base/text.ts';
 import type { Guard } from '../../files/guard.ts';
 import { isGitDirectory } from '../../files/git-directory.ts';
 import { limits } from '../limits.ts';
-import { depthOf, type Entry } from '../snapshot.ts';
+import { depthOf, entryAt, type Entry } from '../snapshot.ts';
 import type { Area, Extent } from './area.ts';
 import { showEntry } from './item.ts';
 
@@ -23,7 +23,7 @@ export function notesOn(areas: readonly Area[], { glob, depth }: Extent, guard: 
     }
     return names.join(', ') || undefined;
   };
-  const asFolders = (paths: readonly string[]): Entry[] => paths.map((path) => ({ path, type: 'directory' }));
+  const asFolders = (paths: readonly string[]): Entry[] => paths.map((path) => entryAt(path, 'directory'));
 
   const ignored = named(({ ignored: all, sight }) => [
     ...all.filter(({ type }) => type === 'directory'),
