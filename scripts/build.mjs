@@ -1,7 +1,7 @@
 // Bundles src/ into dist/: the launcher, the main bundle, each worker, and the libraries that load on first use.
 import { build } from 'esbuild';
 import { execFileSync } from 'node:child_process';
-import { chmodSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, cpSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { licenceNotices } from './licence-notices.mjs';
@@ -14,7 +14,6 @@ const loadedOnFirstUse = [
   'chokidar',
   'diff',
   'fast-glob',
-  'fflate',
   'iconv-lite',
   'ignore',
   'jose',
@@ -104,6 +103,7 @@ results.push(
   await build({ ...common, entryPoints: [...usedLibraries].map((name) => ({ in: name, out: `lib/${name}` })) }),
 );
 
+cpSync(path.join(project, 'node_modules/pdfjs-dist/cmaps'), path.join(dist, 'cmaps'), { recursive: true });
 const bundled = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
 writeFileSync(path.join(dist, 'THIRD-PARTY-NOTICES.txt'), licenceNotices(bundled, project));
 chmodSync(path.join(dist, 'scopefs.cjs'), 0o755);

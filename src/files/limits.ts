@@ -11,7 +11,7 @@ export const limitTable = {
   documentBytes: [100 * MiB, 'A PDF or DOCX file'],
   documentTextBytes: [32 * MiB, 'Text taken from one document'],
   documentMs: [30 * SECOND, 'Time to parse one document'],
-  documentHeapBytes: [512 * MiB, 'Memory to parse one document'],
+  documentMemoryBytes: [GiB, 'Memory to parse one document'],
   documentCacheBytes: [64 * MiB, 'Text of documents kept in memory'],
   editedBytes: [128 * MiB, 'A file that `edit` changes, before and after'],
   editsInCall: [5000, 'Edits or hunks in one `edit`'],

@@ -27,7 +27,7 @@ export function parseDocument(kind: DocumentKind, bytes: Buffer, signal: AbortSi
 
 function startWorker(): Worker {
   const started = new Worker(builtFile('documents.worker.cjs'), {
-    resourceLimits: { maxOldGenerationSizeMb: limits.documentHeapBytes / MiB },
+    resourceLimits: { maxOldGenerationSizeMb: limits.documentMemoryBytes / MiB },
     env: {},
     // Stdout belongs to the protocol, whatever a library prints.
     stdout: true,
@@ -46,24 +46,29 @@ function stopWorker(): void {
 async function parseNow(request: ParseRequest, signal: AbortSignal): Promise<string[]> {
   signal.throwIfAborted();
   clearTimeout(idleTimer);
-  const timeout = AbortSignal.timeout(limits.documentMs);
+  const limit = new AbortController();
+  const [deadline, mostMemory] = [
+    Date.now() + limits.documentMs,
+    process.memoryUsage.rss() + limits.documentMemoryBytes,
+  ];
+  // A worker's own limit covers its heap, but not the buffers into which a compressed stream unfolds.
+  const watch = setInterval(
+    () => (Date.now() > deadline || process.memoryUsage.rss() > mostMemory) && limit.abort(),
+    50,
+  );
   worker ??= startWorker();
   worker.postMessage(request);
   let reply: ParseReply;
   try {
-    [reply] = (await once(worker, 'message', { signal: AbortSignal.any([signal, timeout]) })) as [ParseReply];
+    [reply] = (await once(worker, 'message', { signal: AbortSignal.any([signal, limit.signal]) })) as [ParseReply];
   } catch (error) {
     stopWorker();
-    if (timeout.aborted)
-      throw new ScopeError(
-        'timeout',
-        `The document took over ${limits.documentMs / SECOND} s to parse. Split it, or export it as text.`,
-      );
-    if (systemCode(error) !== 'ERR_WORKER_OUT_OF_MEMORY') throw error;
-    throw new ScopeError(
-      'limit_exceeded',
-      'The document needs too much memory to parse. Split it, or export it as text.',
-    );
+    if (!limit.signal.aborted && systemCode(error) !== 'ERR_WORKER_OUT_OF_MEMORY') throw error;
+    const [code, excess] =
+      Date.now() > deadline ? (['timeout', 'time'] as const) : (['limit_exceeded', 'memory'] as const);
+    throw new ScopeError(code, `The document needs too much ${excess} to parse. Split it, or export it as text.`);
+  } finally {
+    clearInterval(watch);
   }
   idleTimer = setTimeout(stopWorker, idleMs).unref();
   if ('pages' in reply) return reply.pages;
