@@ -37,7 +37,9 @@ export function auditAttempt(access: Access, attempt: Attempt): void {
   const error = attempt.error === undefined ? undefined : codeOf(attempt.error);
   // The files of a patch or an undo are known only from the result.
   const changed = result?.undo_id === undefined ? undefined : result.files;
-  const paths = [...new Set([args, args.edits, changed].flat().flatMap((each) => pathsIn(each, access.policy.roots)))];
+  const typed: string[] = [];
+  for (const holders of [args, args.edits, changed]) collectPaths(holders, typed);
+  const paths = [...new Set(typed.map((each) => absoluteIfPossible(each, access.policy.roots)))];
   audit({
     client: access.clientName,
     tool,
@@ -56,16 +58,16 @@ function codeOf(error: unknown): ErrorCode {
   return (error.data as { code?: ErrorCode } | undefined)?.code ?? 'invalid_request';
 }
 
-function pathsIn(holder: unknown, roots: readonly Root[]): string[] {
-  if (typeof holder !== 'object' || holder === null) return [];
-  const paths: string[] = [];
-  for (const field of pathFields) {
-    const value = (holder as Fields)[field];
-    if (value === undefined) continue;
-    for (const typed of Array.isArray(value) ? value : [value])
-      if (typeof typed === 'string') paths.push(absoluteIfPossible(typed, roots));
+function listOf(value: unknown): unknown[] {
+  return Array.isArray(value) ? value : value == null ? [] : [value];
+}
+
+function collectPaths(holders: unknown, paths: string[]): void {
+  for (const holder of listOf(holders) as (Fields | null)[]) {
+    for (const field of pathFields) {
+      for (const typed of listOf(holder?.[field])) if (typeof typed === 'string') paths.push(typed);
+    }
   }
-  return paths;
 }
 
 function absoluteIfPossible(typed: string, roots: readonly Root[]): string {
@@ -79,7 +81,7 @@ function absoluteIfPossible(typed: string, roots: readonly Root[]): string {
 /** The first word only: later ones may be a commit message or a search. */
 function commandOf(tool: string, args: Fields): string | undefined {
   const isGit = tool.endsWith('git');
-  const named: unknown = isGit ? [args.args].flat()[0] : tool === 'prompts/get' ? args.name : args.command;
+  const named: unknown = isGit ? listOf(args.args)[0] : tool === 'prompts/get' ? args.name : args.command;
   if (typeof named !== 'string') return undefined;
   return isGit ? /^[a-z-]{1,40}/.exec(named)?.[0] : abridge(named, 200);
 }
