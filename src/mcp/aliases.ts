@@ -32,6 +32,8 @@ const aliases = new Map<string, readonly string[]>(
   }),
 );
 
+const editFields = new Set(['paths', 'old_text', 'new_text', 'replace_all', 'whole_word', 'expected_version']);
+
 export function aliasOf(name: string, known: object): string | undefined {
   return aliases.get(name)?.find((meaning) => Object.hasOwn(known, meaning));
 }
@@ -48,13 +50,10 @@ export function reshape(tool: string, args: Arguments): Arguments {
     return { ...rest, offset: -Number(tail) };
   }
   if (tool === 'edit' && args.edits == null && args.patch == null) {
-    const isShared = ([name]: [string, unknown]): boolean =>
-      ['path', 'dry_run', 'edits', 'patch'].includes(
-        aliases.get(name)?.[0] === 'cwd' ? name : (aliases.get(name)?.[0] ?? name),
-      );
-    const edit = Object.entries(args).filter((entry) => !isShared(entry));
-    if (edit.length > 0)
-      return { ...Object.fromEntries(Object.entries(args).filter(isShared)), edits: [Object.fromEntries(edit)] };
+    const entries = Object.entries(args);
+    const edit = entries.filter(([name]) => editFields.has(aliases.get(name)?.[0] ?? name));
+    const rest = entries.filter((entry) => !edit.includes(entry));
+    if (edit.length > 0) return { ...Object.fromEntries(rest), edits: [Object.fromEntries(edit)] };
   }
   return args;
 }

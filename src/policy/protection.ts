@@ -57,6 +57,8 @@ export const protection = {
     '.vscode/tasks.json',
     'Code/User/mcp.json',
     'Code/User/settings.json',
+    'Code/User/profiles/*/{mcp,settings}.json',
+    '.copilot/mcp-config.json',
     '.codex/config.toml',
     '.codex/hooks.json',
     '.gemini/settings.json',

@@ -46,13 +46,10 @@ export function writeFile(context: ChangeContext, target: Writable, request: Wri
     const notes = old ? requireRewritable(shown, old) : [];
     requireVersion(shown, expectedVersion, () => old && versionOfEntry(target.real, old));
 
-    const ends =
-      old &&
-      OpenFile.with(guard, target, (file) => ({
-        start: file.read(0, sniffedBytes),
-        end: file.read(Math.max(0, file.size - sniffedBytes)),
-      }));
-    const bytes = await encode(request, old?.size ? ends : undefined);
+    const bytes = await encode(
+      request,
+      old?.size ? OpenFile.with(guard, target, (file) => endsOf(file, append)) : undefined,
+    );
     const kept = append ? old : undefined;
     // A small file's version is made from its content after the commit, when the old file is gone.
     const keptInMemory = kept && kept.size <= limits.hashedBytes ? [bytesOf(kept)] : undefined;
@@ -69,11 +66,18 @@ export function writeFile(context: ChangeContext, target: Writable, request: Wri
   });
 }
 
+/** An append needs to know whether the file is UTF-8. Whole lines from its start must do for a large one. */
+function endsOf(file: OpenFile, forAppend: boolean): Ends {
+  const start = file.read(0, forAppend ? limits.hashedBytes : sniffedBytes);
+  const whole = start.length === file.size ? start : start.subarray(0, Math.max(4, start.lastIndexOf(0x0a) + 1));
+  return { start: whole, end: file.read(Math.max(0, file.size - sniffedBytes)) };
+}
+
 async function encode({ content, encoding, append }: WriteRequest, old: Ends | undefined): Promise<Buffer> {
   if (encoding === 'base64') return fromBase64(content);
   if (append && old) {
     const codec = await codecFor(old.start, encoding);
-    requireKnownEncoding(codec, old.start.subarray(0, old.start.lastIndexOf(0x0a) + 1), content);
+    requireKnownEncoding(codec, old.start, content);
     const endsLinesWithCrlf = /\r\n[^\n]*$/.test(codec.decode(old.end));
     return codec.encode(endsLinesWithCrlf && !content.includes('\r') ? content.replaceAll('\n', '\r\n') : content);
   }

@@ -1,8 +1,10 @@
 import { closeSync, openSync, readdirSync } from 'node:fs';
 import path from 'node:path';
-import { ScopeError, systemCode } from '../../base/errors.ts';
+import { nodeCrypto } from '../../base/digest.ts';
+import { ScopeError } from '../../base/errors.ts';
 import { DAY } from '../../base/limits.ts';
 import { abridge } from '../../base/text.ts';
+import { unlessMissing } from '../../base/unless-missing.ts';
 import { limits } from '../limits.ts';
 import { chunksAt, type Entry, type Tree } from '../tree/entry.ts';
 import { activeRecords } from './active.ts';
@@ -14,15 +16,6 @@ export type ChangeHeading = Claim & Plan;
 
 /** A finished change. `after` is missing if git was cut short. */
 export type PastChange = JournalRecord & Plan & { before: readonly Tree<Entry>[] };
-
-function unlessMissing<Value>(read: () => Value): Value | undefined {
-  try {
-    return read();
-  } catch (error) {
-    if (systemCode(error) === 'ENOENT') return undefined;
-    throw error;
-  }
-}
 
 function headingOf(file: string): ChangeHeading | undefined {
   const record = unlessMissing(() => readRecord(file, 2));
@@ -68,11 +61,20 @@ export function withContent(change: PastChange, tree: Tree<Entry>): Tree {
     if (stored === undefined) return entry;
     const content = function* (): Iterable<Buffer> {
       const fd = openSync(path.join(historyFolder(), change.id), 'r');
+      const hash = nodeCrypto().createHash('sha256');
       try {
-        yield* chunksAt(fd, change.contentStart + stored, entry.size);
+        for (const chunk of chunksAt(fd, change.contentStart + stored, entry.size)) {
+          hash.update(chunk);
+          yield chunk;
+        }
       } finally {
         closeSync(fd);
       }
+      if (hash.digest('hex') !== entry.hash)
+        throw new ScopeError(
+          'server_error',
+          "The journal's copy of a file is damaged, so nothing was restored. Restore it from a backup.",
+        );
     };
     return { ...entry, content };
   });

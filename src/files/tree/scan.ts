@@ -1,8 +1,9 @@
 import { isUtf8 } from 'node:buffer';
 import { lstatSync, readlinkSync, type BigIntStats } from 'node:fs';
-import { ScopeError, systemCode } from '../../base/errors.ts';
+import { ScopeError } from '../../base/errors.ts';
 import type { Pace } from '../../base/pace.ts';
 import { childOf } from '../../base/paths.ts';
+import { unlessMissing } from '../../base/unless-missing.ts';
 import { foldForDenial } from '../../policy/names.ts';
 import { atEntry, Folder } from '../descriptor.ts';
 import { looksLikeGitDirectory } from '../git-directory.ts';
@@ -11,16 +12,7 @@ import { contentOnDisk, stampOf, type LiveEntry, type Tree } from './entry.ts';
 
 /** What is at a real path, by its verified folder. A link is not followed. */
 export function statEntry(real: string): BigIntStats | undefined {
-  return inParent(real, (at) => lstatSync(at, { bigint: true, throwIfNoEntry: false }));
-}
-
-function inParent<Result>(real: string, action: (at: string) => Result): Result | undefined {
-  try {
-    return atEntry(real, action);
-  } catch (error) {
-    if (systemCode(error) === 'ENOENT') return undefined;
-    throw error;
-  }
+  return unlessMissing(() => atEntry(real, (at) => lstatSync(at, { bigint: true, throwIfNoEntry: false })));
 }
 
 function cannotJournal(what: string): ScopeError {
@@ -62,7 +54,7 @@ function describe(at: string, top: string, relative: string): LiveEntry | undefi
 
 /** The entry at a real path, without what is below it. */
 export function scanTop(real: string): LiveEntry | undefined {
-  return inParent(real, (at) => describe(at, real, ''));
+  return unlessMissing(() => atEntry(real, (at) => describe(at, real, '')));
 }
 
 /** All that is at and below a real path. `admit` sees each entry before it is entered, and throws to stop. */

@@ -1,5 +1,4 @@
 import { closeSync, constants, mkdirSync, openSync, symlinkSync, writeFileSync } from 'node:fs';
-import { ScopeError } from '../../base/errors.ts';
 import type { Pace } from '../../base/pace.ts';
 import { childOf } from '../../base/paths.ts';
 import { atEntry, Folder } from '../descriptor.ts';
@@ -41,11 +40,6 @@ async function fill(fd: number, entry: LiveEntry, flusher: Flusher, pace: Pace):
   let staged: Entry;
   try {
     const hash = await drain(entry.content!, pace, (chunk) => writeFileSync(fd, chunk));
-    if (entry.hash !== undefined && entry.hash !== hash)
-      throw new ScopeError(
-        'server_error',
-        "The journal's copy of a file is damaged, so nothing was restored. Restore it from a backup.",
-      );
     staged = { ...entry, hash, mode: setAttributes(fd, entry) };
   } catch (error) {
     closeSync(fd);

@@ -1,0 +1,130 @@
+import { spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
+import fs from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect, test } from 'vitest';
+import { retryWhileHeld } from '../../src/files/tree/disk.ts';
+import { connect } from '../support/client.ts';
+import { executable, Sandbox } from '../support/sandbox.ts';
+
+const crashRounds = Number(process.env.CRASH_ROUNDS ?? 25);
+const activeRecords = (box: Sandbox) => fs.readdirSync(`${box.state}/journal/active`);
+const request = (name: string, args: object) =>
+  `${JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name, arguments: args } })}\n`;
+
+test('200 edits of one file at once, from two processes, all land', async () => {
+  const slots = Array.from({ length: 200 }, (_, index) => `<${index}>`);
+  const box = new Sandbox({ file: slots.join('\n') });
+  const clients = [await connect(box), await connect(box)];
+  await Promise.all(
+    slots.map((slot, index) =>
+      clients[index % 2]!.ok('edit', { path: 'file', old_text: slot, new_text: `done ${index}` }),
+    ),
+  );
+  expect(box.read('file')).toBe(slots.map((_, index) => `done ${index}`).join('\n'));
+  expect([Object.keys(box.snapshot()), activeRecords(box)]).toEqual([['file'], []]);
+});
+
+/** Fifty files, and a server that flips them all between two contents, without pause. */
+function flippingTree() {
+  const paths = Array.from({ length: 50 }, (_, index) => `d${index % 5}/f${index}`);
+  const box = new Sandbox(Object.fromEntries(paths.map((path) => [path, 'old'])));
+  const flip = (from: string, to: string) => request('edit', { edits: [{ paths, old_text: from, new_text: to }] });
+  const contents = () => new Set(paths.map((path) => box.read(path)));
+  const killMidway = async (ready: () => unknown) => {
+    const server = spawn(process.execPath, [executable], { cwd: box.root, env: box.env });
+    server.stdin.on('error', () => {}).write((flip('old', 'new') + flip('new', 'old')).repeat(500));
+    await once(server.stdout.resume(), 'data');
+    await ready();
+    server.kill('SIGKILL');
+    await once(server, 'close');
+  };
+  /** Kills until the files are left half old and half new. */
+  const tear = async () => {
+    do {
+      box.run([]);
+      await killMidway(() => {
+        while (box.read(paths[0]!) === box.read(paths[49]!));
+      });
+    } while (contents().size === 1);
+  };
+  return { box, paths, contents, killMidway, tear };
+}
+
+test(
+  `after kill -9 at ${crashRounds} random moments of a 50-file edit, all are old or all are new`,
+  { timeout: crashRounds * 5000 },
+  async () => {
+    const { box, contents, killMidway } = flippingTree();
+    const names = Object.keys(box.snapshot());
+    let interrupted = 0;
+    for (let round = 0; round < crashRounds; round++) {
+      await killMidway(() => sleep((round * 37) % 100));
+      interrupted += activeRecords(box).length;
+      expect(box.run([])).toMatchObject({ status: 0, stderr: '' });
+      expect([contents().size, Object.keys(box.snapshot()), activeRecords(box)]).toEqual([1, names, []]);
+    }
+    expect(interrupted).toBeGreaterThan(0);
+  },
+);
+
+test('a change torn by a crash is recovered by whoever meets its lock', async () => {
+  const { box, paths, contents, tear } = flippingTree();
+  const survivor = await connect(box);
+  await tear();
+  await survivor.ok('copy', { source: paths[0], destination: 'copy' });
+  expect([contents().size, activeRecords(box)]).toEqual([1, []]);
+});
+
+test('recovery leaves a later edit alone', async () => {
+  const { box, paths, tear } = flippingTree();
+  await tear();
+  box.write({ [paths[0]!]: 'mine' });
+  box.run([]);
+  expect([box.read(paths[0]!), new Set(paths.slice(1).map((path) => box.read(path))).size]).toEqual(['mine', 1]);
+  expect(Object.keys(box.snapshot()).join()).not.toContain('.scopefs-tmp-');
+});
+
+const canMount = spawnSync('unshare', ['-rm', 'mount', '-t', 'tmpfs', 'none', '/mnt']).status === 0;
+test.skipIf(!canMount).each(['root', 'state'])(
+  'a full disk under the %s gives a clear error and the old content',
+  (full) => {
+    const box = new Sandbox({ '../state/': '' });
+    const script =
+      'mount -t tmpfs -o size=64k none "$1" && cd "$2" && printf old > a && printf old > b && "$3" "$4" && ls -A && cat a b';
+    const edits = [
+      { path: 'a', old_text: 'old', new_text: 'new' },
+      { path: 'b', old_text: 'old', new_text: 'x'.repeat(200_000) },
+    ];
+    const input = request('edit', { edits }) + request('write', { path: 'new/file', content: 'x'.repeat(200_000) });
+    const { stdout } = spawnSync(
+      'unshare',
+      ['-rm', 'sh', '-c', script, 'sh', box.path(`../${full}`), box.root, process.execPath, executable],
+      { env: box.env, input, encoding: 'utf8' },
+    );
+    const [edit, write, ...rest] = stdout.split('\n');
+    for (const reply of [edit, write])
+      expect(JSON.parse(reply!).result.content[0].text).toMatch(/^limit_exceeded: .*disk or quota is full/);
+    expect(rest).toEqual(['a', 'b', 'oldold']);
+  },
+);
+
+test('without a state folder, reading works and writing says why it does not', async () => {
+  const box = new Sandbox({ file: 'old', '../state': 'a file in the way' });
+  const client = await connect(box);
+  await client.ok('read', { path: 'file' });
+  expect(await client.fails('server_error', 'write', { path: 'file', content: 'new', overwrite: true })).toContain(
+    'SCOPEFS_STATE_DIR',
+  );
+  expect(box.read('file')).toBe('old');
+});
+
+test('a rename that Windows refuses for a moment is tried again, but not for ever', async () => {
+  let tries = 0;
+  const heldFor = (count: number) => () => {
+    if (++tries <= count) throw Object.assign(new Error('held'), { code: 'EPERM' });
+  };
+  await retryWhileHeld(heldFor(2), [1, 1, 1]);
+  expect(tries).toBe(3);
+  await expect(retryWhileHeld(heldFor(Infinity), [1, 1, 1])).rejects.toThrow('held');
+});
