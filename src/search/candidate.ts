@@ -1,13 +1,13 @@
 import { closeSync, fstatSync, type Stats } from 'node:fs';
 import { ScopeError } from '../base/errors.ts';
 import { openVerified } from '../files/descriptor.ts';
-import { documentKindOf, documentPages } from './documents.ts';
+import { documentKindOf, documentPages } from '../files/documents/document.ts';
 import type { Readable } from '../files/guard.ts';
 import { readAt } from '../files/open-file.ts';
 import type { Area } from './area.ts';
 import { limits } from './limits.ts';
 import { Unsearchable } from './skipped.ts';
-import { isPlaceholder, readSpan, stampOf, stretchesOf, type Span } from './text-file.ts';
+import { isPlaceholder, numbered, readSpan, stampOf, stretchesOf, type Span } from './text-file.ts';
 
 /** A file that the index has not ruled out. */
 export interface Candidate {
@@ -38,7 +38,7 @@ export function* textOf({ area, known }: Candidate, target: Readable, whole = fa
   const { fd, stats } = open(area, target);
   try {
     if (whole || known?.stamp !== stampOf(stats))
-      return yield* stretchesOf(fd, stats.size, whole ? limits.searchedLineBytes : undefined);
+      return yield* numbered(stretchesOf(fd, stats.size, whole ? limits.searchedLineBytes : undefined));
     for (const { start, end, firstLine } of known.spans) yield { bytes: readSpan(fd, start, end - start), firstLine };
   } finally {
     closeSync(fd);

@@ -19,7 +19,7 @@ export interface Stretch {
   bytes: Buffer;
   /** Where they stand in the file; `NaN` if they were transcoded. */
   start: number;
-  firstLine: number;
+  isLast: boolean;
 }
 
 /** One buffer serves nearly every read, and stays in the processor's cache. */
@@ -36,9 +36,9 @@ export function readSpan(fd: number, start: number, length: number): Buffer {
 
 /** A text file from start to end, without its BOM, in stretches of about `length`. Throws `Unsearchable`. */
 export function* stretchesOf(fd: number, size: number, length = scratch.length): Generator<Stretch> {
-  for (let start = 0, firstLine = 1; start < size;) {
+  for (let start = 0; start < size;) {
     const wanted = Math.min(length, size - start);
-    let bytes = readSpan(fd, start, wanted);
+    const bytes = readSpan(fd, start, wanted);
     const isLast = bytes.length < wanted || start + wanted === size;
     const bom = start === 0 && bytes[0]! >= 0xef ? bomOf(bytes) : undefined;
     if (bom?.encoding.startsWith('utf-16')) return yield transcoded(fd, size, bom.encoding);
@@ -51,12 +51,9 @@ export function* stretchesOf(fd: number, size: number, length = scratch.length):
       continue;
     }
     const mark = bom?.bytes.length ?? 0;
-    bytes = bytes.subarray(mark, end);
-    const lines = isLast ? 0 : countLines(viewOf(bytes), 0, bytes.length);
-    yield { bytes, start: start + mark, firstLine };
+    yield { bytes: bytes.subarray(mark, end), start: start + mark, isLast };
     if (isLast) return;
     start += end;
-    firstLine += lines;
   }
 }
 
@@ -64,28 +61,37 @@ function transcoded(fd: number, size: number, encoding: string): Stretch {
   if (size > limits.searchedLineBytes) throw new Unsearchable('large');
   const bytes = Buffer.from(new TextDecoder(encoding).decode(readSpan(fd, 0, size)));
   requireText(bytes);
-  return { bytes, start: NaN, firstLine: 1 };
+  return { bytes, start: NaN, isLast: true };
 }
 
 function requireText(start: Buffer): void {
   if (start.subarray(0, limits.binaryProbeBytes).includes(0)) throw new Unsearchable('binary');
 }
 
-export function viewOf(bytes: Buffer): DataView {
-  return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+/** How many of a word's four bytes are line feeds. */
+export function feedsIn(word: number): number {
+  const others = word ^ 0x0a0a0a0a;
+  const zeroes = ~(((others & 0x7f7f7f7f) + 0x7f7f7f7f) | others | 0x7f7f7f7f);
+  return Math.imul(zeroes >>> 7, 0x01010101) >>> 24;
 }
 
-/** The line ends in a range, counted four bytes at a time: several times faster than finding each. */
-export function countLines(view: DataView, start: number, end: number): number {
-  let count = 0;
-  let at = start;
-  for (; at + 4 <= end; at += 4) {
-    const others = view.getInt32(at, true) ^ 0x0a0a0a0a;
-    const zeroes = ~(((others & 0x7f7f7f7f) + 0x7f7f7f7f) | others | 0x7f7f7f7f);
-    count += Math.imul(zeroes >>> 7, 0x01010101) >>> 24;
-  }
-  for (; at < end; at++) if (view.getUint8(at) === 10) count++;
+function countLines(bytes: Buffer): number {
+  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  const { length } = bytes;
+  let [count, at] = [0, 0];
+  for (; at + 4 <= length; at += 4) count += feedsIn(view.getInt32(at, true));
+  for (; at < length; at++) if (bytes[at] === 10) count++;
   return count;
+}
+
+/** Gives stretches that follow one another their first lines. */
+export function* numbered(stretches: Iterable<Stretch>): Generator<{ bytes: Buffer; firstLine: number }> {
+  let firstLine = 1;
+  for (const { bytes, isLast } of stretches) {
+    const lines = isLast ? 0 : countLines(bytes);
+    yield { bytes, firstLine };
+    firstLine += lines;
+  }
 }
 
 export function holdsOddCase(bytes: Buffer): boolean {

@@ -1,4 +1,4 @@
-import { firstIndex, parentOf } from '../../watch/snapshot.ts';
+import { firstIndex } from '../../watch/snapshot.ts';
 import type { Area } from '../area.ts';
 import type { Candidate } from '../candidate.ts';
 import { gramsOf } from '../index/grams.ts';
@@ -13,13 +13,10 @@ export function toGramQuery(required: readonly Clause[]): GramQuery {
 
 /** The area's files that may match, in path order from `first` on. They are not yet judged one by one. */
 export function* candidatesIn(area: Area, query: GramQuery, first = ''): Generator<Candidate> {
-  let [folder, shows] = ['', true];
   for (const shard of area.shards) {
     if (first !== '' && shard.files.at(-1)! < first) continue;
-    for (const candidate of candidatesOfShard(area, shard, query, first)) {
-      if (parentOf(candidate.file) !== folder) shows = area.mayShow((folder = parentOf(candidate.file)));
-      if (shows && area.matchesGlob(candidate.file)) yield candidate;
-    }
+    for (const candidate of candidatesOfShard(area, shard, query, first))
+      if (area.matchesGlob(candidate.file)) yield candidate;
   }
 }
 

@@ -1,6 +1,7 @@
 import { childOf, isWindows } from '../../base/paths.ts';
 import { KiB } from '../../base/limits.ts';
 import { peek } from '../../files/real-path.ts';
+import { parentOf } from '../../watch/snapshot.ts';
 import { isDocument, type Candidate } from '../candidate.ts';
 import type { Searcher } from '../select-areas.ts';
 import { isPlaceholder, mayHavePlaceholders } from '../text-file.ts';
@@ -75,10 +76,21 @@ function* batchesOf(start: Candidate[], rest: Iterator<Candidate>): Generator<Ca
 async function nominate(batch: Candidate[], ripgrep: Ripgrep): Promise<Batch> {
   const through = batch.at(-1)!;
   const ours = new Set(batch.filter(isNotForRipgrep));
-  const files = batch.filter((candidate) => !ours.has(candidate)).map(({ file }) => file);
-  if (files.length === 0) return { candidates: batch, through };
+  const shown = inShownFolders(batch);
+  const files = shown.filter((candidate) => !ours.has(candidate)).map(({ file }) => file);
+  if (files.length === 0) return { candidates: shown, through };
   const mayMatch = await ripgrep.nominate(through.area.base, files);
-  return { candidates: batch.filter((candidate) => mayMatch(candidate.file) || ours.has(candidate)), through };
+  return { candidates: shown.filter((candidate) => mayMatch(candidate.file) || ours.has(candidate)), through };
+}
+
+/** Judging folders spares a narrow scope most of a scan, for far less than judging each file would cost. */
+function inShownFolders(batch: readonly Candidate[]): Candidate[] {
+  let [folder, shows] = ['', true];
+  return batch.filter(({ area, file }) => {
+    const parent = parentOf(file);
+    if (parent !== folder) [folder, shows] = [parent, area.mayShow(parent)];
+    return shows;
+  });
 }
 
 /** ripgrep cannot read a document, and would download a placeholder. */

@@ -1,5 +1,7 @@
+import { endianness } from 'node:os';
 import { KiB } from '../../base/limits.ts';
 import { oddCases, type Literal } from '../regex/literals.ts';
+import { feedsIn } from '../text-file.ts';
 
 // A gram is four bytes in a row within a word, in either case. Grams across spaces and punctuation are left out: in
 // source code they outnumber the others, and with them a signature of the same size passes ten times as many pieces.
@@ -28,14 +30,15 @@ function makePairTable(): Int32Array {
 
 const pairTable = makePairTable();
 
-/** The hashes of the grams that any line holding the literal has. A signature's row is the top bits of a hash. */
+/** The rows of the grams that any line holding the literal has. A narrower signature uses their low bits. */
 export function gramsOf({ text }: Literal): number[] {
   const bytes = Buffer.from(text);
-  const hashes = new Set<number>();
-  for (let at = 0; at + 4 <= bytes.length; at++)
-    hashes.add(Math.imul(pairTable[bytes.readUInt16LE(at)]!, pairTable[bytes.readUInt16LE(at + 2)]!));
-  hashes.delete(0);
-  return [...hashes];
+  const rows = new Set<number>();
+  for (let at = 0; at + 4 <= bytes.length; at++) {
+    const hash = Math.imul(pairTable[bytes.readUInt16LE(at)]!, pairTable[bytes.readUInt16LE(at + 2)]!);
+    if (hash !== 0) rows.add(hash >>> (32 - widestSignature));
+  }
+  return [...rows];
 }
 
 /** Text with each odd case replaced by its ASCII letter, which a folded literal may be looking for. */
@@ -46,46 +49,63 @@ export function withPlainCases(bytes: Buffer): Buffer {
 }
 
 export interface GramMarker {
-  /** One byte for each row: 1 if a gram fell there. */
+  /** One byte for each row of the widest signature: 1 if a gram fell there. */
   marks: Uint8Array;
-  mark(bytes: Buffer, start: number, end: number, bits: number): void;
+  /** Marks the grams of some bytes. With `counts` it gives the number of their line feeds. */
+  mark(bytes: Uint8Array, counts: boolean): number;
 }
 
 /**
- * The inner loop of indexing. Its arrays are constants of one closure, which lets V8 compile their addresses and
- * lengths into the code; that more than pays for copying the text in.
+ * The inner loops of indexing. Their arrays are constants of one closure, which lets V8 compile addresses and lengths
+ * into the code; that more than pays for copying the text in. Joined in one loop, they run out of registers.
  */
 export function makeGramMarker(): GramMarker {
   const pairs = pairTable;
+  const shift = 32 - widestSignature;
   const marks = new Uint8Array(2 ** widestSignature);
-  const block = Buffer.alloc(32 * KiB + 8);
-  const view = new DataView(block.buffer);
+  /** A block of text, after the last word of the block before it. */
+  const words = new Int32Array(8 * KiB + 2);
+  const block = Buffer.from(words.buffer, 4, 32 * KiB);
+  const isBigEndian = endianness() === 'BE';
 
-  const markBlock = (length: number, shift: number): void => {
-    let even = 0;
-    let odd = 0;
-    for (let at = 0; at < length; at += 4) {
-      const a = pairs[view.getUint16(at, true)]!;
-      const b = pairs[view.getUint16(at + 1, true)]!;
-      const c = pairs[view.getUint16(at + 2, true)]!;
-      const d = pairs[view.getUint16(at + 3, true)]!;
-      marks[Math.imul(even, a) >>> shift] = 1;
-      marks[Math.imul(odd, b) >>> shift] = 1;
-      marks[Math.imul(a, c) >>> shift] = 1;
-      marks[Math.imul(b, d) >>> shift] = 1;
-      even = c;
-      odd = d;
+  const markWords = (count: number): void => {
+    let last = words[0]!;
+    let first = pairs[(last >>> 8) & 0xffff]!;
+    let second = pairs[last >>> 16]!;
+    for (let at = 1; at <= count; at++) {
+      const word = words[at]!;
+      const a = pairs[((last >>> 24) | (word << 8)) & 0xffff]!;
+      const b = pairs[word & 0xffff]!;
+      marks[Math.imul(first, a) >>> shift] = 1;
+      marks[Math.imul(second, b) >>> shift] = 1;
+      first = pairs[(word >>> 8) & 0xffff]!;
+      second = pairs[word >>> 16]!;
+      marks[Math.imul(a, first) >>> shift] = 1;
+      marks[Math.imul(b, second) >>> shift] = 1;
+      last = word;
     }
+    words[0] = last;
   };
 
-  const mark = (bytes: Buffer, start: number, end: number, bits: number): void => {
-    // Blocks overlap by three bytes, for the grams between them.
-    for (let at = start; at + 4 <= end; at += 32 * KiB - 3) {
-      const length = Math.min(32 * KiB, end - at);
-      block.set(new Uint8Array(bytes.buffer, bytes.byteOffset + at, length));
-      view.setFloat64(length, 0);
-      markBlock(length, 32 - bits);
+  const countFeeds = (count: number): number => {
+    let feeds = 0;
+    for (let at = 1; at <= count; at++) feeds = (feeds + feedsIn(words[at]!)) | 0;
+    return feeds;
+  };
+
+  const mark = (bytes: Uint8Array, counts: boolean): number => {
+    let feeds = 0;
+    words[0] = 0;
+    for (let at = 0; at < bytes.length; at += block.length) {
+      const length = Math.min(block.length, bytes.length - at);
+      const count = (length + 3) >>> 2;
+      words[count] = 0;
+      block.set(length === bytes.length ? bytes : bytes.subarray(at, at + length));
+      if (isBigEndian) block.swap32();
+      markWords(count);
+      if (counts) feeds += countFeeds(count);
     }
+    return feeds;
   };
   return { marks, mark };
 }

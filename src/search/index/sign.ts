@@ -2,10 +2,10 @@ import { closeSync, fstatSync } from 'node:fs';
 import { KiB } from '../../base/limits.ts';
 import { childOf } from '../../base/paths.ts';
 import { openVerified } from '../../files/descriptor.ts';
-import { documentKindOf } from '../documents.ts';
+import { documentKindOf } from '../../files/documents/document.ts';
 import { limits } from '../limits.ts';
 import { Unsearchable } from '../skipped.ts';
-import { countLines, holdsOddCase, isPlaceholder, stampOf, stretchesOf, viewOf, type Stretch } from '../text-file.ts';
+import { holdsOddCase, isPlaceholder, stampOf, stretchesOf, type Stretch } from '../text-file.ts';
 import { makeGramMarker, widestSignature, withPlainCases } from './grams.ts';
 import { pieceFields, type Signatures, type Table } from './signatures.ts';
 
@@ -14,7 +14,9 @@ export interface SignJob {
   files: readonly string[];
 }
 
-const pieceBytes = 16 * KiB;
+/** Hashes, encoded data and word lists would fill the signature of a usual piece, which then matches any query. */
+const pieceBytes = { usual: 16 * KiB, dense: 2 * KiB };
+const fullestShare = 0.5;
 
 /** A signature's size follows from its own piece alone, so no file has a say in whether another is a candidate. */
 const sizes = [
@@ -27,58 +29,77 @@ const marker = makeGramMarker();
 const markWords = new Int32Array(marker.marks.buffer);
 
 class TableBuilder {
-  /** Eight columns each: one byte for each row. */
+  /** Eight columns each: one byte for each row. They are used again for the next shard. */
   readonly #strips: Int32Array[] = [];
-  readonly #pieces: number[] = [];
+  #pieces: number[] = [];
 
   constructor(readonly bits: number) {}
 
   /** Takes the marker's marks as the next column, and clears them. */
   add(piece: number): void {
-    const column = (this.#pieces.push(piece) - 1) % 8;
-    if (column === 0) this.#strips.push(new Int32Array(2 ** this.bits / 4));
-    const strip = this.#strips.at(-1)!;
-    for (let at = 0; at < strip.length; at++) strip[at]! |= markWords[at]! << column;
-    markWords.fill(0, 0, strip.length);
+    const column = this.#pieces.push(piece) - 1;
+    const length = 1 << (this.bits - 2);
+    const strip = (this.#strips[column >>> 3] ??= new Int32Array(length));
+    const [marks, shift] = [markWords, column & 7];
+    for (let at = 0; at < marks.length; at++) strip[at & (length - 1)]! |= marks[at]! << shift;
+    marks.fill(0);
   }
 
   finish(): Table {
     const words = Math.ceil(this.#pieces.length / 32);
-    const rows = new Int32Array(words << this.bits);
-    for (const [index, { buffer }] of this.#strips.entries()) {
-      const strip = new Uint8Array(buffer);
-      const shift = (index % 4) * 8;
-      for (let row = 0, at = index >>> 2; row < strip.length; row++, at += words) rows[at]! |= strip[row]! << shift;
+    const height = 2 ** this.bits;
+    const rows = new Int32Array(words * height);
+    const stripAt = (at: number): Uint8Array => new Uint8Array(this.#strips[at]?.buffer ?? new ArrayBuffer(height));
+    for (let word = 0; word < words; word++) {
+      const [a, b, c, d] = [stripAt(4 * word), stripAt(4 * word + 1), stripAt(4 * word + 2), stripAt(4 * word + 3)];
+      for (let row = 0; row < height; row++)
+        rows[row * words + word] = a[row]! | (b[row]! << 8) | (c[row]! << 16) | (d[row]! << 24);
+      for (const strip of [a, b, c, d]) strip.fill(0);
     }
-    return { bits: this.bits, rows, pieces: Uint32Array.from(this.#pieces) };
+    const pieces = Uint32Array.from(this.#pieces);
+    this.#pieces = [];
+    return { bits: this.bits, rows, pieces };
   }
+}
+
+const builders = sizes.map(({ bits }) => new TableBuilder(bits));
+
+/** Rows are filled at random, so the first 256 tell about all. */
+function isTooFull(): boolean {
+  let marked = 0;
+  for (let at = 0; at < 64; at++) marked += Math.imul(markWords[at]!, 0x01010101) >>> 24;
+  return marked > 256 * fullestShare;
 }
 
 /** Reads files and makes their signatures. It checks no scope: the index belongs to the root. */
 export function sign({ folder, files }: SignJob): Signatures {
-  const builders = sizes.map(({ bits }) => new TableBuilder(bits));
   const pieces: number[] = [];
   const stamps = new Float64Array(files.length);
   const binary: number[] = [];
   const unsigned: number[] = [];
 
-  const addStretch = (file: number, { bytes, start, firstLine }: Stretch): void => {
+  /** Gives the line that follows. */
+  const addStretch = (file: number, { bytes, start, isLast }: Stretch, firstLine: number, length: number): number => {
+    let line = firstLine;
     const hasOddCase = holdsOddCase(bytes);
-    // Offsets into transcoded text are not the file's, and no stamp equals NaN.
-    if (Number.isNaN(start)) stamps[file] = NaN;
-    for (let from = 0, line = firstLine; from < bytes.length;) {
-      const to = (bytes.length - from > pieceBytes && bytes.indexOf(10, from + pieceBytes) + 1) || bytes.length;
-      const builder = builders[sizes.findIndex(({ longest }) => to - from <= longest)]!;
-      marker.mark(bytes, from, to, builder.bits);
-      if (hasOddCase) {
-        const plain = withPlainCases(bytes.subarray(from, to));
-        marker.mark(plain, 0, plain.length, builder.bits);
+    for (let from = 0, to; from < bytes.length; from = to) {
+      to = (bytes.length - from > length && bytes.indexOf(10, from + length) + 1) || bytes.length;
+      const piece = bytes.subarray(from, to);
+      const lines = marker.mark(piece, !isLast || to < bytes.length);
+      if (hasOddCase) marker.mark(withPlainCases(piece), false);
+      const isDense = length === pieceBytes.dense;
+      if (!isDense && isTooFull()) {
+        markWords.fill(0);
+        addStretch(file, { bytes: piece, start: start + from, isLast: true }, line, pieceBytes.dense);
+      } else {
+        builders
+          .at(isDense ? -1 : sizes.findIndex(({ longest }) => piece.length <= longest))!
+          .add(pieces.length / pieceFields);
+        pieces.push(file, start + from, start + to, line);
       }
-      builder.add(pieces.length / pieceFields);
-      pieces.push(file, (start || 0) + from, (start || 0) + to, line);
-      if (to < bytes.length) line += countLines(viewOf(bytes), from, to);
-      from = to;
+      line += lines;
     }
+    return line;
   };
 
   const addFile = (file: number, fd: number): void => {
@@ -86,7 +107,12 @@ export function sign({ folder, files }: SignJob): Signatures {
     if (!stats.isFile() || stats.size > limits.indexedFileBytes || isPlaceholder(stats))
       return void unsigned.push(file);
     stamps[file] = stampOf(stats);
-    for (const stretch of stretchesOf(fd, stats.size)) addStretch(file, stretch);
+    let line = 1;
+    for (const stretch of stretchesOf(fd, stats.size)) {
+      // Offsets into transcoded text are not the file's, and no stamp equals NaN.
+      if (Number.isNaN(stretch.start)) stamps[file] = NaN;
+      line = addStretch(file, stretch, line, pieceBytes.usual);
+    }
   };
 
   for (const [file, relative] of files.entries()) {
@@ -101,6 +127,6 @@ export function sign({ folder, files }: SignJob): Signatures {
       if (fd !== undefined) closeSync(fd);
     }
   }
-  const tables = builders.map((builder) => builder.finish());
+  const tables = builders.map((builder) => builder.finish()).filter((table) => table.pieces.length > 0);
   return { tables, pieces: Uint32Array.from(pieces), stamps, binary, unsigned };
 }

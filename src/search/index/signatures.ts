@@ -42,39 +42,48 @@ export function pieceCount({ pieces }: Signatures): number {
   return pieces.length / pieceFields;
 }
 
-export function buffersOf({ tables, pieces, stamps }: Signatures): ArrayBuffer[] {
-  const arrays = [pieces, stamps, ...tables.flatMap((table) => [table.rows, table.pieces])];
-  return arrays.map(({ buffer }) => buffer as ArrayBuffer);
+export function bytesOf({ tables, pieces, stamps }: Signatures): number {
+  const ofTables = tables.reduce((sum, table) => sum + table.rows.byteLength + table.pieces.byteLength, 0);
+  return ofTables + pieces.byteLength + stamps.byteLength;
 }
 
-export function bytesOf(signatures: Signatures): number {
-  return buffersOf(signatures).reduce((sum, { byteLength }) => sum + byteLength, 0);
-}
+/** One bit for each column of a table: those that pass all clauses so far, any alternative so far, and each gram so far. */
+let masks = { all: new Int32Array(0), any: new Int32Array(0), each: new Int32Array(0) };
 
 /** Visits the pieces that the query does not rule out, in no order. */
 export function visitPieces({ tables }: Signatures, query: GramQuery, visit: (piece: number) => void): void {
   for (const table of tables) {
     const words = table.rows.length >>> table.bits;
+    if (words > masks.all.length)
+      masks = { all: new Int32Array(2 * words), any: new Int32Array(2 * words), each: new Int32Array(2 * words) };
+    const { all, any, each } = masks;
+    for (let word = 0; word < words; word++) all[word] = -1;
+    for (const clause of query) {
+      for (const grams of clause) {
+        for (let word = 0; word < words; word++) each[word] = all[word]!;
+        if (narrow(each, words, table, grams)) for (let word = 0; word < words; word++) any[word]! |= each[word]!;
+      }
+      for (let word = 0; word < words; word++) {
+        all[word] = any[word]!;
+        any[word] = 0;
+      }
+    }
     for (let word = 0; word < words; word++) {
-      for (let left = passing(table, words, word, query); left !== 0; left &= left - 1) {
-        const piece = table.pieces[word * 32 + 31 - Math.clz32(left & -left)];
-        if (piece !== undefined) visit(piece);
+      for (let left = all[word]!; left !== 0; left &= left - 1) {
+        const column = word * 32 + 31 - Math.clz32(left & -left);
+        if (column < table.pieces.length) visit(table.pieces[column]!);
       }
     }
   }
 }
 
-function passing({ rows, bits }: Table, words: number, word: number, query: GramQuery): number {
-  let all = -1;
-  for (let clause = 0; clause < query.length && all !== 0; clause++) {
-    let any = 0;
-    for (const grams of query[clause]!) {
-      let each = all;
-      for (let at = 0; at < grams.length && each !== 0; at++)
-        each &= rows[(grams[at]! >>> (32 - bits)) * words + word]!;
-      any |= each;
-    }
-    all = any;
+/** Clears the columns that lack any of the grams, and says whether any is left. */
+function narrow(mask: Int32Array, words: number, { rows, bits }: Table, grams: readonly number[]): boolean {
+  let left = -1;
+  for (let at = 0; at < grams.length && left !== 0; at++) {
+    const row = (grams[at]! & ((1 << bits) - 1)) * words;
+    left = 0;
+    for (let word = 0; word < words; word++) left |= mask[word]! &= rows[row + word]!;
   }
-  return all;
+  return left !== 0;
 }

@@ -115,6 +115,13 @@ export function show({ chunk, first, last }: Passage): Shown {
   }
   const isTitle = (definition: Definition | undefined): boolean => (definition?.strength ?? 0) > 0.5;
   let title = defines.find(isTitle);
+  // A comment belongs to what follows it.
+  for (let start = top, isComment = !isProse(candidate.file); isComment && !title && start < text.length;) {
+    const end = endOfLine(text, start);
+    isComment = /^\s*(?:\/\/|\/?\*|# |@|#\[)/.test(text.slice(start, Math.min(end, start + 40)));
+    if (!isComment && start > top) title = named(start, end);
+    start = end + 1;
+  }
   for (let start = top, left = lines.searchedForTitle; !isTitle(title) && start > 0 && left > 0; left--) {
     const end = start - 1;
     title = named((start = startOfLine(text, end)), end);

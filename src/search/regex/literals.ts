@@ -23,11 +23,8 @@ export function requiredLiterals(node: Node): Clause[] {
       return ofSequence(node.items);
     case 'repeat':
       return node.min > 0 ? requiredLiterals(node.item) : [];
-    case 'choice': {
-      const each = node.options.map((option) => strongest(requiredLiterals(option)));
-      const either = new Map(each.flatMap((clause) => clause ?? []).map((one) => [`${+one.fold}${one.text}`, one]));
-      return each.includes(undefined) || either.size > mostAlternatives ? [] : [[...either.values()]];
-    }
+    case 'choice':
+      return ofChoice(node.options.map(requiredLiterals));
     default:
       return [];
   }
@@ -68,4 +65,14 @@ function ofSequence(items: readonly Node[]): Clause[] {
     }
   }
   return clauses;
+}
+
+/** What every option requires, and then that one of them has what it requires most. */
+function ofChoice(options: readonly Clause[][]): Clause[] {
+  const keyOf = (clause: Clause): string => JSON.stringify(clause);
+  const keys = options.map((clauses) => new Set(clauses.map(keyOf)));
+  const shared = options[0]!.filter((clause) => keys.every((each) => each.has(keyOf(clause))));
+  const each = options.map(strongest);
+  const either = new Map(each.flatMap((clause) => clause ?? []).map((literal) => [keyOf([literal]), literal]));
+  return each.includes(undefined) || either.size > mostAlternatives ? shared : [...shared, [...either.values()]];
 }
