@@ -1,4 +1,4 @@
-import { Pace } from '../watch/pace.ts';
+import { pacer, type Pace } from '../base/pace.ts';
 import { unlessAborted } from '../watch/turns.ts';
 import { limits } from './limits.ts';
 
@@ -6,24 +6,24 @@ import { limits } from './limits.ts';
 export class OutOfTime extends Error {}
 
 /** The time that one call may take, and its share of the event loop. */
-export class Effort extends Pace {
+export class Effort {
   readonly #deadline: number;
+  readonly #pace: Pace;
 
-  constructor(
-    readonly cancelled: AbortSignal,
-    allowedMs: number = limits.searchMs,
-  ) {
-    super(cancelled);
-    this.#deadline = performance.now() + allowedMs;
+  constructor(readonly cancelled: AbortSignal) {
+    this.#pace = pacer(cancelled);
+    this.#deadline = performance.now() + limits.searchMs;
   }
 
   get remainingMs(): number {
     return Math.max(0, this.#deadline - performance.now());
   }
 
-  override async rest(): Promise<void> {
-    await super.rest();
-    if (this.remainingMs === 0) throw new OutOfTime();
+  /** Await it between the steps of long work. It throws once the call is cancelled or out of time. */
+  pace(): Promise<void> | undefined {
+    return this.#pace()?.then(() => {
+      if (this.remainingMs === 0) throw new OutOfTime();
+    });
   }
 
   /** Waits for work that others share, until the call is cancelled or has only `reserveMs` left. */

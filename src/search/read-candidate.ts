@@ -23,7 +23,7 @@ export async function readCandidate(
     for (const excerpt of pages ?? textOf(candidate, target, whole)) {
       const taken = take(excerpt);
       if (taken !== true && !(await taken)) break;
-      if (effort.isDue) await effort.rest();
+      await effort.pace();
     }
   } catch (error) {
     const reason = reasonFor(error);

@@ -121,16 +121,21 @@ export class LineMatcher {
 
   /** For each suspect, its matching lines. */
   async #askRipgrep(suspects: readonly Hit[]): Promise<Hit[][]> {
-    const input = suspects.map(({ chunk, start, end }) => `${chunk.text.slice(start, end)}\n`).join('');
-    const offsets = await this.ripgrep.matchesIn(Buffer.from(input, 'latin1'));
+    const texts = suspects.map(({ chunk: { text }, start, end }) => {
+      // A CR that ends the file must not become part of a CRLF.
+      const ending = end === text.length && text.endsWith('\r') ? '\r\n' : '\n';
+      return text.slice(start, end) + ending;
+    });
+    const offsets = await this.ripgrep.matchesIn(Buffer.from(texts.join(''), 'latin1'));
     let [next, passed] = [0, 0];
-    return suspects.map(({ chunk, start, end }) => {
+    return suspects.map(({ chunk, start, end }, index) => {
       const hits: Hit[] = [];
-      for (; offsets[next]! <= passed + end - start; next++) {
-        const at = start + offsets[next]! - passed;
+      const { length } = texts[index]!;
+      for (; offsets[next]! < passed + length; next++) {
+        const at = Math.min(end, start + offsets[next]! - passed);
         hits.push({ chunk, start: startOfLine(chunk.text, at), end: endOfLine(chunk.text, at), at });
       }
-      passed += end - start + 1;
+      passed += length;
       return hits;
     });
   }

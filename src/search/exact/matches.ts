@@ -89,14 +89,17 @@ export async function findMatches(
   const matches = { ...(countsAll && { total }), isLate: ending.is === 'late' };
   if (ending.is !== 'late' || isCut) return { ...matches, next: isCut ? shown : undefined };
   const searched = ending.through && { ...ending.through, page: Infinity, line: Infinity };
-  const next = [searched, shown].filter((key) => key !== undefined).reduce<Key | undefined>(later(areas), undefined);
+  const isMidFile = shown && (!searched || isPast(shown, searched, areas));
+  // A file's count is shown only when it is whole.
+  if (isMidFile && output === 'count') page.results.pop();
+  const next = isMidFile && output !== 'count' ? shown : searched;
   if (!next) throw new OutOfTime();
   return { ...matches, next };
 }
 
-function later(areas: readonly Area[]): (a: Key | undefined, b: Key) => Key {
-  const rankOf = (key: Key): number => areas.findIndex(({ target }) => target.path === key.area);
-  return (a, b) => (a && (a.area === b.area ? a.file >= b.file : rankOf(a) > rankOf(b)) ? a : b);
+function isPast(a: Place, b: Place, areas: readonly Area[]): boolean {
+  const rankOf = (place: Place): number => areas.findIndex(({ target }) => target.path === place.area);
+  return a.area === b.area ? a.file > b.file : rankOf(a) > rankOf(b);
 }
 
 function lineResult(path: string, { chunk, start, end, at }: Hit, line: number, context: number): Result {

@@ -1,4 +1,5 @@
 import { explain, ScopeError } from '../../base/errors.ts';
+import { SECOND } from '../../base/limits.ts';
 import { runProcess } from '../../base/process.ts';
 import { abridge } from '../../base/text.ts';
 import { OutOfTime, type Effort } from '../effort.ts';
@@ -6,6 +7,9 @@ import type { Pattern } from './pattern.ts';
 
 /** Which files count, and which are binary, is decided here and not by ripgrep. */
 const commonArgs = ['--no-config', '--no-ignore', '--no-messages', '--no-mmap', '--text', '--crlf', '--color=never'];
+
+/** Time past the deadline for matching what has been read already. */
+const graceMs = 2 * SECOND;
 
 export class InvalidRegex extends ScopeError {
   constructor(readonly fault: string) {
@@ -67,7 +71,7 @@ export class Ripgrep {
       cwd,
       environment: {},
       input,
-      timeoutMs: this.effort.remainingMs,
+      timeoutMs: this.effort.remainingMs + (input ? graceMs : 0),
       signal: AbortSignal.any([this.effort.cancelled, this.#ending.signal]),
       onStdout: (chunk) => void stdout.push(chunk),
       onStderr: (chunk) => void (stderr += chunk.toString()),

@@ -48,10 +48,12 @@ export async function scan(
   /** The last file that was read to its end, and the last whose hits have all been collected. */
   let read: Candidate | undefined;
   let collected: Candidate | undefined;
+let isCollecting = false;
 
   const collect = async (): Promise<boolean> => {
-    const wantsMore = (await matcher.take()).every((hit) => collector.add(hit));
-    collected = read;
+    isCollecting = true;
+const wantsMore = (await matcher.take()).every((hit) => collector.add(hit));
+[collected, isCollecting] = [read, false];
     return wantsMore;
   };
 
@@ -71,7 +73,7 @@ export async function scan(
           await search(candidate);
           if (isFull) return { is: 'full' };
           read = candidate;
-          if (effort.isDue) await effort.rest();
+          await effort.pace();
         }
         read = through ?? read;
         if (!(await collect())) return { is: 'full' };
@@ -84,8 +86,10 @@ export async function scan(
     }
     return { is: 'complete' };
   } catch (error) {
-    if (error instanceof OutOfTime) return { is: 'late', through: collected && placeOf(collected) };
-    throw error;
+    if (!(error instanceof OutOfTime)) throw error;
+// What has been read is still decided, unless deciding is what takes too long.
+if (!isCollecting && !(await collect())) return { is: 'full' };
+return { is: 'late', through: collected && placeOf(collected) };
   } finally {
     ripgrep.close();
   }

@@ -4,14 +4,14 @@ const modifiers =
   '(?:(?:export|default|declare|pub(?:\\(\\w+\\))?|public|private|protected|internal|static|abstract|final|sealed|open|data|async|unsafe|override|typedef)\\s+)*';
 
 /** How surely a line of each shape defines `name`, surest first. */
-function shapesOf(name: string): [strength: number, source: string][] {
+function shapesOf(name: string): [strength: number, source: string, needsBody?: true][] {
   const keywords =
     'function\\*?|func|fun|fn|def|sub|type|class|interface|trait|protocol|record|module|namespace|macro_rules!';
   return [
     [1, `^\\s*${modifiers}(?:${keywords})\\s+${name}(?:[^\\w;,]|$)`],
     [1, `^\\s*${modifiers}(?:struct|union|enum)\\s+(?:class\\s+)?${name}\\s*(?:[{<(:]|$)`],
     [0.95, `^func \\([^)]*\\) ${name}[(\\[]`],
-    [0.95, `^(?:[A-Za-z_][\\w:<>,*& \\t]*[ \\t*&:])?${name} ?\\(`],
+    [0.95, `^(?:[A-Za-z_][\\w:<>,*& \\t]*[ \\t*&:])?${name} ?\\(`, true],
     [0.9, `^\\s*#\\s*define\\s+${name}\\b`],
     [0.9, `^(?:\\}|typedef .*[ *])\\s*${name};`],
     [0.9, `^${modifiers}(?:const|let|var|val|static)\\s+${name}(?:\\s*[=:,]|\\s+[\\w.*\\[\\]]+\\s*(?:=|$))`],
@@ -21,7 +21,11 @@ function shapesOf(name: string): [strength: number, source: string][] {
   ];
 }
 
-const shapes = shapesOf('([A-Za-z_]\\w*)').map(([strength, source]) => ({ strength, regex: new RegExp(source) }));
+const shapes = shapesOf('([A-Za-z_]\\w*)').map(([strength, source, needsBody]) => ({
+  strength,
+  needsBody,
+  regex: new RegExp(source),
+}));
 const startsStatement = /^\s*(?:if|else|for|while|switch|catch|return|await|new|go|defer|throw|case|import|with)\b/;
 const longestLine = 240;
 
@@ -41,11 +45,11 @@ export function definitionRegex(identifier: string): string {
 export function definitionAt(text: string, start: number, end: number): Definition | undefined {
   const line = text.slice(start, Math.min(end, start + longestLine)).trimEnd();
   if (startsStatement.test(line)) return undefined;
-  for (const { strength, regex } of shapes) {
+  for (const { strength, needsBody, regex } of shapes) {
     const found = regex.exec(line);
     if (!found) continue;
     const name = found[1]!;
-    if (!found[0].endsWith('(') || /^\s|^(?:export|pub|async|fu?n|def)/.test(line)) return { name, strength };
+    if (!needsBody) return { name, strength };
     // In C and its kin only a body tells a definition from a declaration or a call.
     const hasBody = /^[^;]*\{/.test(text.slice(start, start + 4 * longestLine));
     return { name, strength: hasBody ? strength : 0.3 };

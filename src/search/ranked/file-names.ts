@@ -59,7 +59,7 @@ async function best({ effort }: Searcher, areas: readonly Area[], scorer: Scorer
             score: score * standingOf(path) ** 0.25 * (1 - Math.min(path.length, 200) / 2000),
           });
       }
-      if (effort.isDue) await effort.rest();
+      await effort.pace();
     }
   }
   const results: Result[] = [];

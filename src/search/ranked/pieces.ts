@@ -42,7 +42,7 @@ export async function likelyPieces(
   for (const area of areas) {
     for (const signed of await signaturesOf(searcher, area)) {
       holdings.push({ area, signed, standings: standingsOf(searcher.guard.policy, area, signed) });
-      if (searcher.effort.isDue) await searcher.effort.rest();
+      await searcher.effort.pace();
     }
   }
   const chosen = await bestPieces(searcher, holdings, query, most);
@@ -122,7 +122,7 @@ async function bestPieces(
       });
     }
     presence.push(held);
-    if (effort.isDue) await effort.rest();
+    await effort.pace();
   }
   for (const [bit, term] of terms.entries()) term.weight = inverseFrequency(total, holders[bit]!);
 
@@ -148,7 +148,7 @@ async function bestPieces(
       score *= holding.standings[file]! ** 0.2 * (1 - Math.min(0.08, (end - start) / 200_000));
       if (score > floor && best.push({ holding, piece, score }) === 3 * most) floor = (best = prune()).at(-1)!.score;
     }
-    if (effort.isDue) await effort.rest();
+    await effort.pace();
   }
   return prune();
 }

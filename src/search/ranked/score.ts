@@ -59,9 +59,10 @@ export async function scorePassages(passages: readonly Passage[], query: RankedQ
   return results.sort((a, b) => b.score - a.score || (a.path === b.path ? a.line - b.line : a.path < b.path ? -1 : 1));
 }
 
-/** The bundled library is CommonJS, so its default export comes wrapped in another. */
+/** The bundle has the library as CommonJS, whose default export comes wrapped in another. */
 async function loadMiniSearch(): Promise<typeof MiniSearchClass> {
-  return ((await import('minisearch')).default as unknown as { default: typeof MiniSearchClass }).default;
+  const loaded = (await import('minisearch')).default;
+  return 'default' in loaded ? (loaded.default as typeof MiniSearchClass) : loaded;
 }
 
 /** A query may be one character of a script whose text is cut into pairs. */
