@@ -62,7 +62,10 @@ export class Search {
       return notes.length > 0 ? { ...answer, notes } : answer;
     } catch (error) {
       if (!(error instanceof OutOfTime)) throw error;
-      throw new ScopeError('timeout', `The search took over ${seconds} s. Narrow it with \`path\` or \`glob\`, or simplify it.`);
+      throw new ScopeError(
+        'timeout',
+        `The search took over ${seconds} s. Narrow it with \`path\` or \`glob\`, or simplify it.`,
+      );
     } finally {
       for (const { index, kind } of this.#searched) if (kind === 'indexed') index.update();
     }

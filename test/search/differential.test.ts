@@ -39,7 +39,10 @@ test.each(seeds)('results equal plain ripgrep’s before, during and after index
 
   const compare = async (query: Query, extra: object = {}) => {
     const expected = plainRipgrep(sandbox.root, query);
-    if (!expected) { await client.fails('invalid_request', 'search', query); return; }
+    if (!expected) {
+      await client.fails('invalid_request', 'search', query);
+      return;
+    }
     const results = await allResults(client, { ...query, ...extra, limit: 400 });
     const found = results.map((result) => `${relative(sandbox, result.path)}:${result.line}`);
     expect(found, JSON.stringify(query)).toEqual(expected.map((match) => `${match.file}:${match.line}`));

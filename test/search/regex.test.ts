@@ -34,7 +34,10 @@ test.each([
     const options = { regex: query.mode === 'regex', ignoreCase: query.ignore_case, wholeWord: query.whole_word };
     const { required, asciiLine, plain, finder } = compilePattern(query.query, options);
     const found = plainRipgrep(sandbox.root, query);
-    if (!found) { expect(plain || asciiLine !== undefined, 'an invalid pattern was taken for valid').toBe(false); return; }
+    if (!found) {
+      expect(plain || asciiLine !== undefined, 'an invalid pattern was taken for valid').toBe(false);
+      return;
+    }
 
     const matching = new Set(found.map((match) => match.line - 1));
     const clauses = required.map((clause) => toByteRegex(clause, true));

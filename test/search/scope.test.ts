@@ -77,7 +77,7 @@ test('a folder swapped for a link to the outside shows nothing from there', asyn
     fs.renameSync(sandbox.path('z'), sandbox.path(away));
     fs.renameSync(sandbox.path(back), sandbox.path('z'));
   };
-  
+
   const swapping = setInterval(
     () => (sandbox.exists('../link') ? swap('../folder', '../link') : swap('../link', '../folder')),
     1,

@@ -48,12 +48,12 @@ export async function scan(
   /** The last file that was read to its end, and the last whose hits have all been collected. */
   let read: Candidate | undefined;
   let collected: Candidate | undefined;
-let isCollecting = false;
+  let isCollecting = false;
 
   const collect = async (): Promise<boolean> => {
     isCollecting = true;
-const wantsMore = (await matcher.take()).every((hit) => collector.add(hit));
-[collected, isCollecting] = [read, false];
+    const wantsMore = (await matcher.take()).every((hit) => collector.add(hit));
+    [collected, isCollecting] = [read, false];
     return wantsMore;
   };
 
@@ -87,9 +87,9 @@ const wantsMore = (await matcher.take()).every((hit) => collector.add(hit));
     return { is: 'complete' };
   } catch (error) {
     if (!(error instanceof OutOfTime)) throw error;
-// What has been read is still decided, unless deciding is what takes too long.
-if (!isCollecting && !(await collect())) return { is: 'full' };
-return { is: 'late', through: collected && placeOf(collected) };
+    // What has been read is still decided, unless deciding is what takes too long.
+    if (!isCollecting && !(await collect())) return { is: 'full' };
+    return { is: 'late', through: collected && placeOf(collected) };
   } finally {
     ripgrep.close();
   }
