@@ -3,6 +3,7 @@ import { depths } from './barrier.ts';
 import type { Change } from './change.ts';
 import type { Chores } from './chores.ts';
 import { Keeper } from './keeper.ts';
+import { sketch, type Interest } from './sketch.ts';
 import { isAtOrBelow, type Snapshot } from './snapshot.ts';
 import { Tree } from './tree.ts';
 import { unlessAborted } from './turns.ts';
@@ -15,7 +16,11 @@ export class Catalog {
   #attendants = 0;
 
   /** `host` says on whose behalf git is asked about ignore rules and tracked files. */
-  constructor(root: string, poll: boolean, host: () => Host) {
+  constructor(
+    root: string,
+    poll: boolean,
+    private readonly host: () => Host,
+  ) {
     this.#tree = new Tree(root);
     this.#keeper = new Keeper(this.#tree, poll, host, (changes) =>
       [...this.#observers].forEach((observer) => observer(changes)),
@@ -30,6 +35,14 @@ export class Catalog {
   /** The same for which paths exist, with no word on their contents. The first call takes half as long. */
   freshNames(signal?: AbortSignal): Promise<Snapshot> {
     return unlessAborted(this.#keeper.barrier(depths.names), signal);
+  }
+
+  /** For the very first query, a `sketch`. The catalog is then built behind it. Nothing if that has begun already. */
+  async sketch(interest: Interest, signal: AbortSignal): Promise<Snapshot | undefined> {
+    if (this.#keeper.hasStarted) return undefined;
+    const snapshot = await sketch(this.#tree.root, interest, { ...this.host(), signal });
+    this.#keeper.report(() => {});
+    return snapshot;
   }
 
   /** Hears of each file that enters the searchable set, changes in it or leaves it. Gives the way to stop. */

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { explain } from '../base/errors.ts';
 import { warn } from '../base/log.ts';
 import type { Host } from '../repo/start-git.ts';
@@ -9,22 +8,23 @@ import { Chores } from './chores.ts';
 import { Debounce } from './debounce.ts';
 import { limits } from './limits.ts';
 import { Pass } from './pass.ts';
-import type { Watch } from './sighting.ts';
+import { watchAndLook, type Look, type Watch } from './sighting.ts';
 import { isNeverListed, parentOf, type Snapshot } from './snapshot.ts';
 import type { ChangeSource } from './source.ts';
+import { Stamper } from './stamper.ts';
+import { Sweep } from './sweep.ts';
 import type { Tree } from './tree.ts';
 import { Turns } from './turns.ts';
 
 /** The steps of an editor's save come closer together than this. */
 const pauseMs = 4;
-/** A sweep reads this many folders, then rests. */
-const sweepStep = { folders: 20, restMs: 50 };
 /** Polling rests this many times as long as it works. */
 const pollRest = 10;
 
 /** Keeps a tree up to date: it gathers chores, and decides when a pass runs. */
 export class Keeper {
   readonly source: ChangeSource;
+  hasStarted = false;
   readonly #closing = new AbortController();
   readonly #passes = new Turns(() => this.#pass());
   readonly #soon = new Debounce(() => this.catchUp());
@@ -34,7 +34,7 @@ export class Keeper {
   #stamps = false;
   #isAttended = false;
   #poll: NodeJS.Timeout | undefined;
-  #lastSweep = performance.now();
+  readonly #sweep: Sweep;
 
   constructor(
     private readonly tree: Tree,
@@ -43,6 +43,9 @@ export class Keeper {
     private readonly publish: (changes: readonly Change[]) => void,
   ) {
     this.#chores.renew(tree.top);
+    this.#sweep = new Sweep(tree.branches, (branches) =>
+      this.report((chores) => branches.forEach((branch) => chores.list(branch, true))),
+    );
     this.source = chooseSource(tree.root, poll, {
       hint: (path) => this.report((chores) => chores.list(tree.top.nearest(parentOf(path)), true)),
       lost: () => this.report((chores) => chores.renew(tree.top)),
@@ -58,7 +61,7 @@ export class Keeper {
 
   async barrier(depth: Depth): Promise<Snapshot> {
     const snapshot = await this.#request(depth);
-    if (performance.now() - this.#lastSweep > limits.sweepMs) void this.#sweep();
+    this.#sweep.noteQuery();
     return snapshot!;
   }
 
@@ -79,6 +82,7 @@ export class Keeper {
     this.#closing.abort();
     this.#isAttended = false;
     this.#soon.cancel();
+    this.#sweep.stop();
     // A pass may be about to set a watch.
     await this.#passes.take().catch(() => {});
     for (const branch of this.tree.branches) branch.unwatch?.();
@@ -86,6 +90,7 @@ export class Keeper {
   }
 
   #request(depth: Depth): Promise<Snapshot | undefined> {
+    this.hasStarted = true;
     if (depth > this.#nextDepth) this.#nextDepth = depth;
     return this.#passes.take();
   }
@@ -104,15 +109,13 @@ export class Keeper {
     this.#chores = new Chores();
     this.#soon.cancel();
     try {
-      if (depth === depths.contents && !this.#stamps) for (const branch of tree.branches) chores.list(branch, true);
-      this.#stamps ||= depth === depths.contents;
+      const isFirstToStamp = depth === depths.contents && !this.#stamps;
+      const stamps = this.#stamps || isFirstToStamp;
       addUnreported(tree, chores, depth);
       if (chores.size > 0)
-        await new Pass(tree, chores, {
-          watch: this.#watch,
-          host: { ...this.host(), signal },
-          stamps: this.#stamps,
-        }).run();
+        await new Pass(tree, chores, { look: this.#look, host: { ...this.host(), signal }, stamps }).run();
+      if (isFirstToStamp) await new Stamper(tree).stampTheRest(signal);
+      this.#stamps = stamps;
     } catch (error) {
       this.#chores.renew(tree.top);
       throw error;
@@ -125,6 +128,8 @@ export class Keeper {
     this.#pollLater(performance.now() - started);
     return depth === depths.reported ? undefined : tree.snapshot();
   }
+
+  readonly #look: Look = (branch, chore) => watchAndLook(branch, chore, this.#watch);
 
   readonly #watch: Watch = (branch, folder, device) =>
     this.source.watch(folder, device, (name, wrote) => {
@@ -142,17 +147,5 @@ export class Keeper {
       if (this.#isAttended) this.catchUp(this.#stamps ? depths.contents : depths.names);
     };
     this.#poll = setTimeout(poll, Math.max(limits.pollMs, workedMs * pollRest)).unref();
-  }
-
-  /** Finds what the kernel never reports, such as a write through a memory map. */
-  async #sweep(): Promise<void> {
-    this.#lastSweep = Infinity;
-    const watched = [...this.tree.branches].filter((branch) => branch.unwatch);
-    while (watched.length > 0 && !this.#closing.signal.aborted) {
-      await sleep(sweepStep.restMs, undefined, { ref: false });
-      for (const branch of watched.splice(-sweepStep.folders)) this.#chores.list(branch, true);
-      this.catchUp();
-    }
-    this.#lastSweep = performance.now();
   }
 }

@@ -5,13 +5,13 @@ import type { Branch } from './branch.ts';
 import type { Chore, Chores } from './chores.ts';
 import type { Leaf } from './leaf.ts';
 import { readIgnoreFile } from './outer-rules.ts';
-import { look, vanished, type Sighting, type Watch } from './sighting.ts';
+import { vanished, type Look, type Sighting } from './sighting.ts';
 import { Stamper } from './stamper.ts';
 import type { Tree } from './tree.ts';
 import { WorkTree } from './work-tree.ts';
 
 export interface PassOptions {
-  watch: Watch;
+  look: Look;
   /** Its signal ends the pass. */
   host: Host;
   /** Whether anyone cares about contents. Until then no file is stamped, which halves the first pass. */
@@ -75,7 +75,7 @@ export class Pass {
       return undefined;
     }
 
-    const sighting = look(branch, chore, this.options.watch);
+    const sighting = this.options.look(branch, chore);
     if (branch.unwatch) tree.unwatched.delete(branch);
     else tree.unwatched.add(branch);
     const isTop = sighting.hasGit && !branch.leaf.ignored;

@@ -5,6 +5,9 @@ import { peek } from '../files/real-path.ts';
 import { Leaf } from './leaf.ts';
 import { isNeverListed, join, typeOf } from './snapshot.ts';
 
+/** Names that say something of their whole folder. */
+const telling = /^(?:\.gitignore|HEAD|commondir|objects|refs)$/;
+
 export interface FolderContent {
   found: Leaf[];
   /** Whether the folder is the top of a work tree. */
@@ -15,15 +18,16 @@ export interface FolderContent {
   misnamed: string[];
 }
 
-/** `path` is what the folder is called in the paths of its entries. */
-export function readFolder(folder: Folder, path: string): FolderContent {
+/** `path` is what the folder is called in the paths of its entries. `wanted` drops the files whose names fail it. */
+export function readFolder(folder: Pick<Folder, 'entries' | 'at'>, path: string, wanted?: RegExp): FolderContent {
   const content: FolderContent = { found: [], hasGit: false, isGit: false, misnamed: [] };
   const above = join(path, '');
   for (const entry of folder.entries()) {
     const { name } = entry;
     if (isNeverListed(name)) content.hasGit ||= name === '.git';
     else if (name.includes('\uFFFD') && !peek(folder.at(name))) content.misnamed.push(above + name);
-    else content.found.push(new Leaf(above, name, typeOf(entry)));
+    else if (!wanted || wanted.test(name) || entry.isDirectory() || telling.test(name))
+      content.found.push(new Leaf(above, name, typeOf(entry)));
   }
   const isGit = looksLikeGitDirectory((name) => content.found.some((leaf) => leaf.name === name));
   return isGit ? { found: [], hasGit: false, isGit, misnamed: [] } : content;
@@ -31,7 +35,7 @@ export function readFolder(folder: Folder, path: string): FolderContent {
 
 /** Whether a change to this name alters more than its own entry. */
 export function needsWholeFolder(name: string): boolean {
-  return /^(\.gitignore|HEAD|commondir|objects|refs)$|\uFFFD/.test(name);
+  return telling.test(name) || name.includes('\uFFFD');
 }
 
 /** Whether a folder could not be opened because it is no longer there, or no longer a folder. */

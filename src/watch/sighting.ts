@@ -4,7 +4,7 @@ import { peek } from '../files/real-path.ts';
 import type { Branch, BranchState } from './branch.ts';
 import type { Chore } from './chores.ts';
 import { Leaf } from './leaf.ts';
-import { isGone, needsWholeFolder, readFolder } from './read-folder.ts';
+import { isGone, needsWholeFolder, readFolder, type FolderContent } from './read-folder.ts';
 import { join, typeOf } from './snapshot.ts';
 
 /** What the disk says of a folder. */
@@ -18,15 +18,16 @@ export interface Sighting {
   ctimeMs: number;
 }
 
+export type Look = (branch: Branch, chore: Chore) => Sighting;
 export type Watch = (branch: Branch, folder: Folder, device: number) => (() => void) | undefined;
 
 /** Past this many names, reading a folder whole is cheaper than looking each one up. */
 const mostNames = 200;
 
 /** Looks at a folder, having first made sure of its watch: what the look misses, the watch then reports. */
-export function look(branch: Branch, chore: Chore, watch: Watch): Sighting {
-  try {
-    return Folder.with(branch.real, (folder) => {
+export function watchAndLook(branch: Branch, chore: Chore, watch: Watch): Sighting {
+  return sightingOf(branch, () =>
+    Folder.with(branch.real, (folder) => {
       const stats = fstatSync(folder.fd);
       chore.renew ||= !branch.is(stats);
       branch.become(stats);
@@ -39,16 +40,24 @@ export function look(branch: Branch, chore: Chore, watch: Watch): Sighting {
       const { ctimeMs } = stats;
       const names =
         chore.list || chore.restat || branch.state !== 'read' ? undefined : [...(chore.names?.keys() ?? [])];
-      if (!names || names.length > mostNames || names.some(needsWholeFolder)) {
-        const { found, hasGit, isGit, misnamed } = readFolder(folder, branch.path);
-        return { found, isWhole: true, hasGit, misnamed, state: isGit ? 'git-directory' : 'read', ctimeMs };
-      }
+      if (!names || names.length > mostNames || names.some(needsWholeFolder))
+        return { ...readFolder(folder, branch.path), ctimeMs };
       const found = names.flatMap((name) => {
         const entry = peek(folder.at(name));
         return entry ? new Leaf(join(branch.path, ''), name, typeOf(entry)) : [];
       });
-      return { found, isWhole: false, hasGit: false, misnamed: [], state: 'read', ctimeMs };
-    });
+      return { found, isWhole: false, ctimeMs };
+    }),
+  );
+}
+
+type Reading = Partial<FolderContent> & Pick<Sighting, 'found' | 'ctimeMs'> & { isWhole?: false };
+
+/** A folder that cannot be read is taken for empty, and loses its watch, so that each barrier tries it again. */
+export function sightingOf(branch: Branch, read: () => Reading): Sighting {
+  try {
+    const { found, ctimeMs, isWhole = true, hasGit = false, isGit = false, misnamed = [] } = read();
+    return { found, isWhole, hasGit, misnamed, state: isGit ? 'git-directory' : 'read', ctimeMs };
   } catch (error) {
     branch.unwatch?.();
     branch.unwatch = undefined;

@@ -1,7 +1,8 @@
+import { pacer } from '../base/pace.ts';
 import { childOf } from '../base/paths.ts';
 import { peek } from '../files/real-path.ts';
 import type { Branch } from './branch.ts';
-import type { Chore, Chores } from './chores.ts';
+import { Chore, type Chores } from './chores.ts';
 import type { Leaf } from './leaf.ts';
 import { restamp } from './stamp.ts';
 import type { Tree } from './tree.ts';
@@ -31,6 +32,15 @@ export class Stamper {
     const isUnreported = isLinked || !branch.unwatch || before?.digest !== undefined;
     leaf.stamp = restamp(before, stats, isUnreported ? () => real : undefined);
     return wrote === true || (leaf.stamp !== before && (before !== undefined || isNamed));
+  }
+
+  /** Stamps the files that were catalogued before anyone cared about contents. */
+  async stampTheRest(signal: AbortSignal): Promise<void> {
+    const [pace, noChore] = [pacer(signal), new Chore()];
+    for (const branch of this.tree.branches) {
+      for (const leaf of branch.leaves) if (leaf.type !== 'directory') this.isModified(branch, leaf, noChore);
+      await pace();
+    }
   }
 
   /** The kernel says nothing to a file's folder when the file gets another name. */

@@ -6,17 +6,15 @@ import { limits } from '../watch/limits.ts';
 import { createCatalog } from './catalogs.ts';
 import type { Activity, RootService, SharedRoot } from './shared-roots.ts';
 
-/** The same object for as long as a path has been followed without a break. */
-export interface Pin {
-  release(): void;
-}
+/** The same for as long as a path has been followed without a break. A cursor holds one, so it must pin no memory. */
+export type Pin = symbol;
 
 /** All that `changes` keeps for one root: its feed, the ignored paths asked about, and who was changing what. */
 export class RootChanges implements RootService {
   readonly catalog: Catalog;
   readonly feed: Feed;
   readonly deeds: Deed[] = [];
-  readonly #pins = new Map<string, Pin>();
+  readonly #pins = new Map<string, { id: Pin; release(): void }>();
   readonly #underWay = new WeakMap<Activity, Deed[]>();
 
   constructor(private readonly root: SharedRoot) {
@@ -27,7 +25,7 @@ export class RootChanges implements RootService {
 
   /** Follows a path from the next barrier on, ignored or not, until too many others have been asked about. */
   pin(path: string): Pin {
-    const pin = this.#pins.get(path) ?? { release: this.catalog.pin(path) };
+    const pin = this.#pins.get(path) ?? { id: Symbol(path), release: this.catalog.pin(path) };
     this.#pins.delete(path);
     this.#pins.set(path, pin);
     for (const [oldest, { release }] of this.#pins) {
@@ -35,7 +33,7 @@ export class RootChanges implements RootService {
       this.#pins.delete(oldest);
       release();
     }
-    return pin;
+    return pin.id;
   }
 
   status(): Record<string, unknown> {

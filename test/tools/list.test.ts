@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { compileGlob } from '../../src/policy/glob.ts';
 import { connect, eras } from '../support/client.ts';
 import { Sandbox, type Tree } from '../support/sandbox.ts';
-import { listAll } from '../watch/support.ts';
+import { listAll, shorten } from '../watch/support.ts';
 
 const empty = (...paths: string[]): Tree => Object.fromEntries(paths.map((path) => [path, '']));
 const numbered = (prefix: string, count: number) =>
@@ -237,3 +237,26 @@ test.runIf(process.platform === 'linux')(
     for (const path of lines) expect((await client.ok('list', { path })).data.items[0].type).toBe('file');
   },
 );
+
+test('the first glob of a process, which does not wait for the catalog, gives the same answer', async () => {
+  const sandbox = new Sandbox({
+    '.gitignore': 'out/\n*.gen.ts',
+    'src/.gitignore': '!b.gen.ts',
+    ...empty('a.ts', 'a.gen.ts', 'a.md', 'src/b.gen.ts', 'src/dir.ts/c.ts', 'out/d.ts', 'out/kept.ts', 'private/e.ts'),
+    'link.ts': { link: 'src' },
+  });
+  sandbox.git('init');
+  sandbox.git('add', '--force', 'out/kept.ts');
+  sandbox.git('init', '--bare', 'mirror.ts');
+  const cases: [object, string[]][] = [
+    [{ glob: '*.ts' }, ['a.ts', 'link.ts', 'out/kept.ts', 'src/b.gen.ts', 'src/dir.ts/', 'src/dir.ts/c.ts']],
+    [{ glob: '{b.gen,c}.ts', path: 'src' }, ['src/b.gen.ts', 'src/dir.ts/c.ts']],
+  ];
+  for (const [args, expected] of cases) {
+    const client = await connect(sandbox, { args: ['--deny', 'private'], daemon: false });
+    const { text } = await client.ok('list', args);
+    const second = await client.ok('list', args);
+    expect(second.data.items.map((item: any) => shorten(sandbox, item))).toEqual(expected);
+    expect(text).toBe(second.text);
+  }
+});

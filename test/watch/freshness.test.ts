@@ -165,6 +165,17 @@ test('a root past the limit stays usable, and says what is left out', async () =
   expect(await changes()).toEqual(['modified b/deep/4']);
 });
 
+test.runIf(process.getuid?.())('a folder that the system will not list is named, and read once it will', async () => {
+  const sandbox = new Sandbox({ 'locked/a': '' });
+  const client = await connect(sandbox);
+  fs.chmodSync(sandbox.path('locked'), 0);
+  const { text } = await client
+    .ok('list', { recursive: true })
+    .finally(() => fs.chmodSync(sandbox.path('locked'), 0o755));
+  expect(text).toMatch(/^\[Refused by the system.*: locked\/\.\]\nlocked\/$/);
+  expect(await catalogued(client, sandbox)).toEqual(['locked/a']);
+});
+
 test('the catalog needs no state folder', async () => {
   const sandbox = new Sandbox({ a: '', '../blocked': '' });
   const client = await connect(sandbox, { env: { SCOPEFS_STATE_DIR: sandbox.path('../blocked/state') } });

@@ -125,3 +125,12 @@ test('git directories of any name, and staged files, are never catalogued', asyn
   fs.rmSync(sandbox.path('store/HEAD'));
   expect(await catalogued(client, sandbox)).toEqual(['a', 'store/config']);
 });
+
+test('an ignore file of many thousand lines is applied', async () => {
+  const lines = Array.from({ length: 30_000 }, (_, index) => (index % 2 ? `/generated/f${index}.c` : `*.x${index}`));
+  const sandbox = new Sandbox({
+    '.gitignore': lines.join('\n'),
+    ...empty('generated/f7.c', 'generated/f8.c', 'a.x8', 'a.x7'),
+  });
+  expect(await catalogued(await connect(sandbox), sandbox)).toEqual(['.gitignore', 'a.x7', 'generated/f8.c']);
+});

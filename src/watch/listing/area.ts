@@ -6,7 +6,8 @@ import type { Root } from '../../policy/rule.ts';
 import type { Catalog } from '../catalog.ts';
 import { depthOf, entryAt, isAtOrBelow, rangeBelow, sortEntries, typeOf, type Entry } from '../snapshot.ts';
 import { walkFolder } from '../walk.ts';
-import { Sight } from './sight.ts';
+import { nameFilterOf } from './candidates.ts';
+import { Sight, WarySight } from './sight.ts';
 
 /** What lies below one folder, not yet judged. */
 export interface Area {
@@ -14,8 +15,8 @@ export interface Area {
   /** Sorted. Those below `start` belong to the area. */
   entries: readonly Entry[];
   start: string;
-  /** Whether `entries` go all the way down, so that they can be counted. */
-  isDeep: boolean;
+  /** Whether `entries` are the whole tree, and not just its top or a glob's matches. */
+  isWhole: boolean;
   /** What was left out, and why. */
   ignored: readonly Entry[];
   beyondLimit: readonly string[];
@@ -41,7 +42,7 @@ const nothingLeftOut = { ignored: [], beyondLimit: [], unreadable: [], partial: 
 /** A folder's own entries, from the disk. */
 export function shallowArea(guard: Guard, folder: Listable): Area {
   const entries = sortEntries(visibleEntries(guard.policy, folder).map((entry) => entryAt(entry.name, typeOf(entry))));
-  return { ...nothingLeftOut, sight: new Sight(guard.policy, folder), entries, start: '', isDeep: false };
+  return { ...nothingLeftOut, sight: new Sight(guard.policy, folder), entries, start: '', isWhole: false };
 }
 
 /** The tree below a folder: from the catalog if that holds it, else by a walk. */
@@ -49,14 +50,17 @@ export async function deepArea(reach: Reach, folder: Listable, { depth, includeI
   const { guard, signal } = reach;
   const root = guard.policy.rootOf(folder.real)!;
   const start = withSlashes(below(folder.real, root.path));
-  const snapshot = includeIgnored ? undefined : await reach.catalogOf(root).freshNames(signal);
+  const catalog = includeIgnored ? undefined : reach.catalogOf(root);
+  const names = glob && nameFilterOf(glob.written, glob.compiled);
+  const sketched = names && (await catalog?.sketch({ folder: start, names }, signal));
+  const snapshot = sketched ?? (await catalog?.freshNames(signal));
   if (snapshot?.holds(start)) {
     const within = (paths: readonly string[]): string[] => paths.filter((path) => isAtOrBelow(path, start));
     return {
-      sight: new Sight(guard.policy, folder, start),
+      sight: new (sketched ? WarySight : Sight)(guard.policy, folder, start),
       entries: snapshot.entries,
       start,
-      isDeep: true,
+      isWhole: true,
       ignored: snapshot.ignored.slice(...rangeBelow(snapshot.ignored, start)),
       beyondLimit: within(snapshot.beyondLimit),
       unreadable: within(snapshot.unreadable),
@@ -68,6 +72,14 @@ export async function deepArea(reach: Reach, folder: Listable, { depth, includeI
   const { entries, unreadable, partial } = glob
     ? await (await import('./glob-walk.ts')).walkGlob(folder.real, glob.written, glob.compiled, { signal, enter })
     : await walkFolder(folder.real, { signal, enter });
-  const isDeep = depth === Infinity && !partial;
-  return { ...nothingLeftOut, sight: new Sight(guard.policy, folder), entries, start: '', isDeep, unreadable, partial };
+  const isWhole = depth === Infinity && !partial && !glob;
+  return {
+    ...nothingLeftOut,
+    sight: new Sight(guard.policy, folder),
+    entries,
+    start: '',
+    isWhole,
+    unreadable,
+    partial,
+  };
 }

@@ -10,7 +10,7 @@ import { itemOf } from './item.ts';
 import { notesOn } from './left-out.ts';
 import { Listing, type Page, type PageRequest } from './listing.ts';
 import type { Key } from './orders.ts';
-import { StatusReader } from './status.ts';
+import { statusOf } from './status.ts';
 
 export interface ListArguments {
   path?: string;
@@ -86,9 +86,7 @@ export async function list(
 }
 
 function fileItem(guard: Guard, target: Listable): Page['items'][number] {
-  const status = new StatusReader();
-  const stats = status.of(target.real);
-  status.close();
+  const stats = statusOf(target.real);
   if (!stats) throw guard.notFound(target);
   return itemOf(target.path, typeOf(stats), stats);
 }

@@ -91,7 +91,7 @@ export class Listing {
           entry.type,
           details || sort !== 'name' ? this.#statusOf(found) : undefined,
         );
-        if (withCounts && area.isDeep && entry.type === 'directory')
+        if (withCounts && area.isWhole && entry.type === 'directory')
           item.files = await this.#countFiles(area, entry.path);
         room -= Buffer.byteLength(lineOf(item, this.guard)) + 1;
         if (room >= 0 || items.length === 0) {

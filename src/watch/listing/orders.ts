@@ -44,9 +44,11 @@ function rangeAfter(
 
 /** Entries are judged as they are asked for, so a page costs no more than its length. */
 export function* inPathOrder(areas: readonly Area[], { glob, depth }: Extent, after?: Key): Generator<Found> {
-  for (const [area, { entries, sight }] of areas.entries()) {
+  for (const [area, { entries, sight, isWhole }] of areas.entries()) {
     const range = rangeAfter(entries, areas, { rank: 0, area }, after);
-    for (const entry of glob ? candidates(entries, range, glob.written, glob.compiled) : entries.slice(...range)) {
+    for (const entry of glob && isWhole
+      ? candidates(entries, range, glob.written, glob.compiled)
+      : entries.slice(...range)) {
       const relative = sight.relative(entry.path);
       if (glob?.compiled.matches(relative) === false || (depth !== Infinity && depthOf(relative) > depth)) continue;
       if (sight.shows(entry)) yield { rank: 0, area, path: sight.relative(keyOf(entry)), entry };

@@ -3,6 +3,7 @@ import type { Listable } from '../../files/guard.ts';
 import { leadsToReadable } from '../../files/visible-entries.ts';
 import type { Policy } from '../../policy/policy.ts';
 import type { Entry } from '../snapshot.ts';
+import { statusOf } from './status.ts';
 
 type Verdict = ReturnType<Policy['sightOf']>;
 
@@ -58,5 +59,12 @@ export class Sight {
   #judge(absolute: string, { type }: Entry): Verdict {
     if (type === 'directory') return this.policy.sightOf(absolute);
     return this.policy.allows('read', absolute) ? 'open' : 'hidden';
+  }
+}
+
+/** For the entries of a sketch, which are believed only once they are found in a verified folder. */
+export class WarySight extends Sight {
+  override shows(entry: Entry): boolean {
+    return super.shows(entry) && statusOf(this.real(entry)) !== undefined;
   }
 }

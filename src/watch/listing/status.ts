@@ -25,3 +25,11 @@ export class StatusReader {
     this.#folder = undefined;
   }
 }
+
+/** The same for one path. */
+export function statusOf(real: string): Stats | undefined {
+  const reader = new StatusReader();
+  const stats = reader.of(real);
+  reader.close();
+  return stats;
+}
