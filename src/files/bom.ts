@@ -14,5 +14,7 @@ const boms: readonly Bom[] = [
 
 /** The byte order mark that a file starts with: the only sign of an encoding that scopefs acts on. */
 export function bomOf(start: Uint8Array): Bom | undefined {
+  const first = start[0] ?? 1;
+  if (first !== 0 && first < 0xef) return undefined;
   return boms.find(({ bytes }) => bytes.every((byte, index) => start[index] === byte));
 }

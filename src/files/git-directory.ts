@@ -11,9 +11,9 @@ export function isGitDirectory(real: string): boolean {
   return looksLikeGitDirectory((name) => existsSync(childOf(real, name)));
 }
 
-/** Whether a real path is or lies in a git directory of any name, such as a bare repository. */
-export function isInGitDirectory(real: string): boolean {
-  for (let folder = real, last = ''; folder !== last; last = folder, folder = path.dirname(folder)) {
+/** Whether a real path is or lies in a git directory of any name, such as a bare repository. Folders above `top` are not looked at. */
+export function isInGitDirectory(real: string, top?: string): boolean {
+  for (let folder = real, last = ''; folder !== last && last !== top; last = folder, folder = path.dirname(folder)) {
     if (isGitDirectory(folder)) return true;
   }
   return false;

@@ -6,7 +6,7 @@ import { nearestNames } from '../base/text.ts';
 import { gitDirectoryRule } from '../policy/compile.ts';
 import { denial } from '../policy/denial.ts';
 import { isProtection, type EntryType, type Policy, type Refusal } from '../policy/policy.ts';
-import type { Right } from '../policy/rule.ts';
+import type { Right, Root } from '../policy/rule.ts';
 import { isInGitDirectory } from './git-directory.ts';
 import { existingRealPath, peek, realPath } from './real-path.ts';
 import { appearanceOf, mayHaveLookAlike, parsePath, showPath } from './spelling.ts';
@@ -38,6 +38,7 @@ interface Location {
 /** Turns callers' strings into checked paths. A right is needed on both the spelled and the real path. */
 export class Guard {
   readonly #home = homedir();
+  readonly #closedFromAbove = new Map<Root, boolean>();
 
   constructor(readonly policy: Policy) {}
 
@@ -61,7 +62,7 @@ export class Guard {
   creatable(typed: string): Writable {
     const spelled = this.absolute(typed);
     const real = this.policy.mayCreateFolder(spelled) ? realPath(this.#storedSpelling(spelled)) : undefined;
-    const allowed = real !== undefined && this.policy.mayCreateFolder(real) && !isInGitDirectory(real);
+    const allowed = real !== undefined && this.policy.mayCreateFolder(real) && !this.#isInGitDirectory(real);
     return (allowed ? { path: spelled, real } : this.#check('write', typed, 'directory')) as Writable;
   }
 
@@ -79,7 +80,7 @@ export class Guard {
       const sight = this.policy.sightOf(real);
       const shows =
         sight === 'open' ? peek(real)?.isDirectory() !== false : sight === 'way' && leadsToReadable(this.policy, real);
-      if (!shows || isInGitDirectory(real)) throw error;
+      if (!shows || this.#isInGitDirectory(real)) throw error;
       return { path: spelled, real } as Listable;
     }
   }
@@ -96,7 +97,7 @@ export class Guard {
   recorded(real: string): Writable {
     const refusal = this.policy.refusal('write', real, 'directory');
     if (refusal && !isProtection(refusal)) throw this.deny('write', real, refusal);
-    if (isInGitDirectory(path.dirname(real))) throw this.deny('write', real, gitDirectoryRule);
+    if (this.#isInGitDirectory(path.dirname(real))) throw this.deny('write', real, gitDirectoryRule);
     return { path: real, real } as Writable;
   }
 
@@ -155,8 +156,16 @@ export class Guard {
     const refusal = real === spelled ? undefined : this.policy.refusal(right, real, type);
     if (refusal) throw denial(right, `the target of the link ${this.show(spelled)}`, refusal, this.policy);
     const isLink = !followLast && peek(real)?.isSymbolicLink();
-    if (isInGitDirectory(isLink ? path.dirname(real) : real)) throw this.deny(right, spelled, gitDirectoryRule);
+    if (this.#isInGitDirectory(isLink ? path.dirname(real) : real)) throw this.deny(right, spelled, gitDirectoryRule);
     return { path: spelled, real };
+  }
+
+  #isInGitDirectory(real: string): boolean {
+    const root = this.policy.rootOf(real);
+    if (!root) return isInGitDirectory(real);
+    // No client can change what is above its roots, so that is looked at once.
+    if (!this.#closedFromAbove.has(root)) this.#closedFromAbove.set(root, isInGitDirectory(path.dirname(root.path)));
+    return this.#closedFromAbove.get(root)! || isInGitDirectory(real, root.path);
   }
 
   #require(right: Right, absolute: string, type: EntryType): void {
@@ -177,7 +186,7 @@ export class Guard {
 
   #namesIn(real: string): string[] {
     try {
-      if (this.policy.sightOf(real) === 'hidden' || isInGitDirectory(real)) return [];
+      if (this.policy.sightOf(real) === 'hidden' || this.#isInGitDirectory(real)) return [];
       return visibleEntries(this.policy, { path: real, real }).map((entry) => entry.name);
     } catch {
       return [];

@@ -7,26 +7,21 @@ import { limits } from './limits.ts';
 import { imageTypeOf, mediaTypeOf } from './media-type.ts';
 import { OpenFile } from './open-file.ts';
 import { codecFor, looksBinary, sniffedBytes, utf8, type Codec } from './text/codec.ts';
-import { readExcerpt, type Place } from './text/excerpt.ts';
+import { readExcerpt, type ExcerptRequest, type Place } from './text/excerpt.ts';
 import { inMemory, type ByteSource } from './text/lines.ts';
 import { versionOf } from './version.ts';
 
-export interface ReadRequest {
-  from: number | Place;
-  mostLines: number;
+export interface ReadRequest extends ExcerptRequest {
   /** The version that an earlier page came from. */
-  version?: string;
-  pages?: string;
-  encoding?: string;
-  numbered: boolean;
-  budget: number;
+  version: string | undefined;
+  pages: string | undefined;
+  encoding: string | undefined;
   mediaBudget: number;
   signal: AbortSignal;
 }
 
-interface Reading {
+export interface Reading {
   content: string;
-  mimeType: string;
   encoding: string;
   /** The lines that `content` touches, where their numbers are known. */
   lines?: { first: number; last: number };
@@ -36,10 +31,20 @@ interface Reading {
   media?: { type: 'image' | 'audio'; mimeType: string; data: string };
 }
 
-export type FileReading = Reading & { size: number; modified: Date; version: string };
+export interface Metadata {
+  mime_type: string;
+  size: number;
+  last_modified: string;
+  version: string;
+  encoding: string;
+}
 
 /** One page of a file, in the form that suits its content. */
-export async function readFile(guard: Guard, target: Readable, request: ReadRequest): Promise<FileReading> {
+export async function readFile(
+  guard: Guard,
+  target: Readable,
+  request: ReadRequest,
+): Promise<{ reading: Reading; metadata: Metadata }> {
   const file = OpenFile.open(guard, target);
   try {
     // A small file is read once, so that its version and its text are of the same moment.
@@ -55,63 +60,57 @@ export async function readFile(guard: Guard, target: Readable, request: ReadRequ
         `${guard.show(target.path)} has changed since the last page. Read it again without the cursor, from an \`offset\`.`,
       );
     }
-    const reading = await readContent(source, target.path, `${target.real} ${version}`, request);
-    return { ...reading, size: source.size, modified: file.stats.mtime, version };
+
+    const { encoding, pages } = request;
+    const start = source.read(0, sniffedBytes);
+    const kind = encoding === undefined ? documentKindOf(target.path, start) : undefined;
+    if (pages !== undefined && kind !== 'pdf')
+      throw new ScopeError('invalid_request', '`pages` is for PDF files. Use `offset` and `limit` for lines.');
+    const isText = !kind && ((encoding !== undefined && encoding !== 'base64') || !looksBinary(start));
+    const imageType = isText ? undefined : imageTypeOf(start);
+    const mime_type = imageType ?? (await mediaTypeOf(target.path, isText));
+    const key = `${target.real} ${version} ${encoding} ${pages}`;
+
+    let reading: Reading;
+    if (kind) {
+      const { text, note } = await documentText(kind, source, pages, request.signal);
+      reading = { ...(await readText(inMemory(Buffer.from(text)), utf8, key, request)), note };
+    } else if (encoding === 'base64') reading = readBase64(source, request);
+    else if (isText) reading = await readText(source, await codecFor(start, encoding), key, request);
+    else reading = readBinary(source, mime_type, imageType !== undefined, request);
+    return {
+      reading,
+      metadata: {
+        mime_type,
+        size: source.size,
+        last_modified: file.stats.mtime.toISOString(),
+        version,
+        encoding: reading.encoding,
+      },
+    };
   } finally {
     file.close();
   }
 }
 
-async function readContent(source: ByteSource, name: string, key: string, request: ReadRequest): Promise<Reading> {
-  const { encoding, pages, signal } = request;
-  const start = source.read(0, sniffedBytes);
-  const kind = encoding === undefined ? documentKindOf(name, start) : undefined;
-  if (pages !== undefined && kind !== 'pdf')
-    throw new ScopeError('invalid_request', '`pages` is for PDF files. Use `offset` and `limit` for lines.');
-  if (kind) {
-    const { text, note } = await documentText(kind, source, pages, signal);
-    const reading = await readText(inMemory(Buffer.from(text)), utf8, `${key} ${pages}`, request);
-    return { ...reading, note, mimeType: await mediaTypeOf(name, false) };
-  }
-  if (encoding === 'base64')
-    return { ...readBase64(source, request), mimeType: await mediaTypeOf(name, !looksBinary(start)) };
-  if (encoding === undefined && looksBinary(start))
-    return readBinary(source, imageTypeOf(start), await mediaTypeOf(name, false), request);
-  const codec = await codecFor(start, encoding);
-  return {
-    ...(await readText(source, codec, `${key} ${codec.name}`, request)),
-    mimeType: await mediaTypeOf(name, true),
-  };
-}
-
-async function readText(
-  source: ByteSource,
-  codec: Codec,
-  key: string,
-  request: ReadRequest,
-): Promise<Omit<Reading, 'mimeType'>> {
-  const { text, firstLine, lines, endsInsideLine, misread, next } = await readExcerpt(
-    source,
-    codec,
-    { ...request, key },
-    pacer(request.signal),
-  );
+async function readText(source: ByteSource, codec: Codec, key: string, request: ReadRequest): Promise<Reading> {
+  const { page, text, firstLine, next } = await readExcerpt(source, codec, key, request, pacer(request.signal));
   return {
     content: text,
-    encoding: misread ? 'unknown' : codec.name,
+    encoding: page.misread ? 'unknown' : codec.name,
     lines:
       firstLine === undefined || text === ''
         ? undefined
-        : { first: firstLine, last: firstLine + lines - (endsInsideLine ? 0 : 1) },
-    completedLines: lines,
+        : { first: firstLine, last: firstLine + page.lines - (page.endsInsideLine ? 0 : 1) },
+    completedLines: page.lines,
     next,
-    note: misread
+    note: page.misread
       ? 'This file is not UTF-8: some bytes show as \ufffd. Name its `encoding`, such as windows-1252 or shift_jis.'
       : undefined,
   };
 }
 
-function readBase64(source: ByteSource, { from, mostLines, budget }: ReadRequest): Omit<Reading, 'mimeType'> {
+function readBase64(source: ByteSource, { from, mostLines, budget }: ReadRequest): Reading {
   if (typeof from === 'number' && (from !== 1 || mostLines !== Infinity)) {
     throw new ScopeError(
       'invalid_request',
@@ -125,15 +124,9 @@ function readBase64(source: ByteSource, { from, mostLines, budget }: ReadRequest
   return { content: bytes.toString('base64'), encoding: 'base64', next: end < source.size ? { byte: end } : undefined };
 }
 
-function readBinary(
-  source: ByteSource,
-  imageType: string | undefined,
-  namedType: string,
-  { mediaBudget }: ReadRequest,
-): Reading {
-  const mimeType = imageType ?? namedType;
-  const type = imageType ? 'image' : mimeType.startsWith('audio/') ? 'audio' : undefined;
-  const reading = { content: '', mimeType, encoding: 'binary' };
+function readBinary(source: ByteSource, mimeType: string, isImage: boolean, { mediaBudget }: ReadRequest): Reading {
+  const type = isImage ? 'image' : mimeType.startsWith('audio/') ? 'audio' : undefined;
+  const reading = { content: '', encoding: 'binary' };
   if (type && source.size <= mediaBudget)
     return { ...reading, media: { type, mimeType, data: source.read(0, source.size).toString('base64') } };
   const note = type

@@ -2,11 +2,12 @@ import { explain, ScopeError } from '../base/errors.ts';
 import { cutToBytes } from '../base/text.ts';
 import type { Guard } from './guard.ts';
 import { limits } from './limits.ts';
-import { readFile, type FileReading, type ReadRequest } from './read-file.ts';
+import { readFile, type Metadata, type Reading, type ReadRequest } from './read-file.ts';
 import { peek } from './real-path.ts';
 
 /** A file, and which part of it is still to be read. */
-export interface Wanted extends Pick<ReadRequest, 'from' | 'version'> {
+export interface Wanted extends Pick<ReadRequest, 'from'> {
+  version?: string;
   typed: string;
   /** The lines left of a range in the path, after which reading stops. */
   rangeLeft?: number;
@@ -15,10 +16,10 @@ export interface Wanted extends Pick<ReadRequest, 'from' | 'version'> {
 export interface FileResult {
   path: string;
   content?: string;
-  lines?: FileReading['lines'];
+  lines?: Reading['lines'];
   more?: boolean;
   note?: string;
-  metadata?: { mime_type: string; size: number; last_modified: string; version: string; encoding: string };
+  metadata?: Metadata;
   error?: ScopeError;
 }
 
@@ -26,9 +27,15 @@ interface Options extends Pick<ReadRequest, 'pages' | 'encoding' | 'numbered' | 
   limit?: number;
 }
 
+interface Readings {
+  files: FileResult[];
+  media: NonNullable<Reading['media']>[];
+  unfinished: Wanted[];
+}
+
 interface Share {
   result: FileResult;
-  media?: FileReading['media'];
+  media?: Reading['media'];
   rest?: Wanted;
   bytes: number;
 }
@@ -58,17 +65,13 @@ function namesFile(guard: Guard, typed: string): boolean {
 }
 
 /** Reads files within one budget. Each gets an equal share, and what the short ones leave goes to the long ones. */
-export async function readFiles(
-  guard: Guard,
-  wanted: readonly Wanted[],
-  options: Options,
-): Promise<{ files: FileResult[]; media: NonNullable<Share['media']>[]; unfinished: Wanted[] }> {
+export async function readFiles(guard: Guard, wanted: readonly Wanted[], options: Options): Promise<Readings> {
   const budget = Math.min(options.budget, limits.uncutReadBytes);
   const now = wanted.slice(0, Math.max(1, Math.floor(budget / (headingBytes + leastTextBytes))));
   const shares: Share[] = [];
   let mediaBudget = limits.mediaBytes;
   for (const each of now) {
-    const share = await readShare(guard, each, { ...options, budget: Math.floor(budget / now.length) }, mediaBudget);
+    const share = await readShare(guard, each, options, Math.floor(budget / now.length), mediaBudget);
     if (share.media) mediaBudget -= share.result.metadata!.size;
     shares.push(share);
   }
@@ -83,58 +86,65 @@ export async function readFiles(
     shares[index] = await readShare(
       guard,
       now[index]!,
-      { ...options, budget: share.bytes + Math.floor(spare / (hungry.length - served)) },
+      options,
+      share.bytes + Math.floor(spare / (hungry.length - served)),
       0,
     );
   }
-  return {
-    files: shares.map((share) => share.result),
-    media: shares.flatMap((share) => share.media ?? []),
-    unfinished: [...shares.flatMap((share) => share.rest ?? []), ...wanted.slice(now.length)],
-  };
+
+  const readings: Readings = { files: [], media: [], unfinished: [] };
+  for (const { result, media, rest } of shares) {
+    readings.files.push(result);
+    if (media) readings.media.push(media);
+    if (rest) readings.unfinished.push(rest);
+  }
+  readings.unfinished.push(...wanted.slice(now.length));
+  return readings;
 }
 
 async function readShare(
   guard: Guard,
   { typed, from, version, rangeLeft }: Wanted,
   options: Options,
+  budget: number,
   mediaBudget: number,
 ): Promise<Share> {
-  let path = typed;
+  let path: string | undefined;
   try {
-    path = guard.absolute(typed);
     const target = guard.readable(typed);
-    const heading = headingBytes + Buffer.byteLength(guard.show(target.path));
-    const mostLines = Math.min(rangeLeft ?? Infinity, options.limit ?? Infinity);
-    const reading = await readFile(guard, target, {
-      ...options,
+    path = target.path;
+    const heading = headingBytes + Buffer.byteLength(path);
+    const { limit = Infinity, pages, encoding, numbered, signal } = options;
+    const mostLines = Math.min(rangeLeft ?? Infinity, limit);
+    const request = {
       from,
       version,
       mostLines,
+      pages,
+      encoding,
+      numbered,
+      signal,
       mediaBudget,
-      budget: Math.max(0, options.budget - heading),
-    });
-    const { content, lines, note, next, media } = reading;
-    const metadata = {
-      mime_type: reading.mimeType,
-      size: reading.size,
-      last_modified: reading.modified.toISOString(),
-      version: reading.version,
-      encoding: reading.encoding,
+      budget: Math.max(0, budget - heading),
     };
+    const { reading, metadata } = await readFile(guard, target, request);
+    const { content, lines, note, next, media } = reading;
     const left = rangeLeft && rangeLeft - (reading.completedLines ?? 0);
     return {
-      result: { path: target.path, content, lines, more: next !== undefined, note, metadata },
+      result: { path, content, lines, more: next !== undefined, note, metadata },
       media,
-      rest: next && left !== 0 ? { typed, from: next, version: reading.version, rangeLeft: left } : undefined,
+      rest: next && left !== 0 ? { typed, from: next, version: metadata.version, rangeLeft: left } : undefined,
       bytes: heading + Buffer.byteLength(content),
     };
   } catch (thrown) {
     options.signal.throwIfAborted();
     const { code, message, details } = explain(thrown);
     // Not every message names its file, and among several it must.
-    const shown = path === typed ? typed : guard.show(path);
-    const named = cutToBytes(message.includes(shown) ? message : `${shown}: ${message}`, options.budget - 40);
-    return { result: { path, error: new ScopeError(code, named, details) }, bytes: Buffer.byteLength(named) + 40 };
+    const shown = path === undefined ? '' : guard.show(path);
+    const named = cutToBytes(message.includes(shown) ? message : `${shown}: ${message}`, budget - 40);
+    return {
+      result: { path: path ?? typed, error: new ScopeError(code, named, details) },
+      bytes: Buffer.byteLength(named) + 40,
+    };
   }
 }

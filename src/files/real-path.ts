@@ -28,7 +28,7 @@ export function existingRealPath(absolute: string): string | undefined {
  * A loop ends at one of its links, which no later open will follow.
  */
 export function realPath(absolute: string): string {
-  const existing = peek(absolute) && existingRealPath(absolute);
+  const existing = existingRealPath(absolute);
   if (existing) return existing;
 
   const [drive, ...pending] = componentsOf(absolute);

@@ -15,9 +15,9 @@ export function normalizeArguments(tool: Tool, raw: Arguments): Arguments {
 }
 
 export function validateArguments(tool: Tool, args: Arguments): Arguments {
-  const parsed = tool.input.safeParse(args, { reportInput: true });
+  const parsed = tool.input.safeParse(args);
   if (parsed.success) return parsed.data;
-  const faults = parsed.error.issues.slice(0, 5).map(describeIssue);
+  const faults = tool.input.safeParse(args, { reportInput: true }).error!.issues.slice(0, 5).map(describeIssue);
   throw new ScopeError('invalid_request', `${faults.join('; ')}. Correct the arguments and call ${tool.name} again.`);
 }
 

@@ -117,8 +117,8 @@ export async function inOrder<Result>(
 
 /** A cursor brings back the arguments of its first page, so they may be repeated or left out. Only `limit` may differ. */
 function resume(workspace: Workspace, tool: Tool, args: Arguments): Pick<Continuation, 'args' | 'position'> {
+  if (!tool.paged || args.cursor === undefined) return { args, position: undefined };
   const { cursor, ...rest } = args;
-  if (!tool.paged || cursor === undefined) return { args, position: undefined };
   const earlier = typeof cursor === 'string' ? workspace.cursors.get(cursor) : undefined;
   if (earlier?.method !== tool.name) {
     throw new ScopeError(

@@ -22,17 +22,19 @@ export function successReply(
   body: string,
   form: { structured: boolean; maxBytes: number },
 ): CallToolResult {
-  const { media = [], ...result } = outcome;
-  const { cut, next_cursor, notes = [], exit_code } = result;
-  const continuation = next_cursor === undefined ? '' : ` next_cursor: ${next_cursor}`;
-  const heading =
-    cut === undefined && next_cursor === undefined ? [] : [`[cut: ${cut ?? 'there is more.'}${continuation}]`];
-  const text = [...heading, ...notes.map((note) => `[${note}]`), ...(body === '' ? [] : [body])].join('\n');
-  return {
-    content: [{ type: 'text', text: bounded(text, form.maxBytes) }, ...media],
-    ...(form.structured && { structuredContent: result }),
-    ...(exit_code !== undefined && { _meta: { [exitCodeMetaKey]: exit_code } }),
-  };
+  const { cut, next_cursor, notes, exit_code, media } = outcome;
+  const lines = notes?.map((note) => `[${note}]`) ?? [];
+  if (cut !== undefined || next_cursor !== undefined) {
+    lines.unshift(
+      `[cut: ${cut ?? 'there is more.'}${next_cursor === undefined ? '' : ` next_cursor: ${next_cursor}`}]`,
+    );
+  }
+  if (body !== '') lines.push(body);
+  const reply: CallToolResult = { content: [{ type: 'text', text: bounded(lines.join('\n'), form.maxBytes) }] };
+  if (media) reply.content.push(...media);
+  if (form.structured) reply.structuredContent = { ...outcome, media: undefined };
+  if (exit_code !== undefined) reply._meta = { [exitCodeMetaKey]: exit_code };
+  return reply;
 }
 
 /** The error's data goes in `_meta`, because older clients throw on structured content that is off the schema. */

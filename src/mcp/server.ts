@@ -10,6 +10,8 @@ import { registerResources } from './resources.ts';
 import type { Session } from './session.ts';
 import { registerTools } from './tool-calls.ts';
 
+export const serverInfo = { name: 'scopefs', version };
+
 function instructionsFor(policy: Policy): string {
   return [
     `Files and git under: ${abridge(policy.roots.map((root) => root.path).join(', '), 1000)}.`,
@@ -25,19 +27,16 @@ function instructionsFor(policy: Policy): string {
 
 /** An SDK server for either era. It holds no state of its own, since the SDK may ask for several. */
 export function createServer(session: Session, era: 'modern' | 'legacy' = 'modern'): Server {
-  const server = new Server(
-    { name: 'scopefs', version },
-    {
-      capabilities: {
-        tools: { listChanged: true },
-        resources: { subscribe: true, listChanged: true },
-        prompts: {},
-        completions: {},
-      },
-      instructions: instructionsFor(session.workspace.access.policy),
-      inputRequired: { roundTimeoutMs: limits.confirmationMs },
+  const server = new Server(serverInfo, {
+    capabilities: {
+      tools: { listChanged: true },
+      resources: { subscribe: true, listChanged: true },
+      prompts: {},
+      completions: {},
     },
-  );
+    instructions: instructionsFor(session.workspace.access.policy),
+    inputRequired: { roundTimeoutMs: limits.confirmationMs },
+  });
   registerTools(server, session);
   registerResources(server, session, era === 'legacy' ? new LegacySubscriptions(server, session) : undefined);
   registerCompletion(server, session);

@@ -4,6 +4,8 @@ import {
   type CallToolResult,
   type ClientCapabilities,
   type InputRequiredResult,
+  type ProgressNotification,
+  type ProgressToken,
   type Server,
   type ServerContext,
 } from '@modelcontextprotocol/server';
@@ -47,7 +49,7 @@ async function callTool(
     args,
     signal: context.mcpReq.signal,
     confirmed: (each) => answers.agreed.includes(each),
-    progress: progressSender(context),
+    progress: progressSender(context.mcpReq._meta?.progressToken, context.mcpReq.notify),
   });
   return question !== undefined && !answers.cancelled && canAskUser(server, context)
     ? ask(subject(), answers.agreed, question)
@@ -61,14 +63,16 @@ function canAskUser(server: Server, context: ServerContext): boolean {
   return elicitation !== undefined && (elicitation.form !== undefined || elicitation.url === undefined);
 }
 
-function progressSender({ mcpReq }: ServerContext): (message: string) => void {
-  const progressToken = mcpReq._meta?.progressToken;
+export function progressSender(
+  progressToken: ProgressToken | undefined,
+  notify: (notification: ProgressNotification) => Promise<void>,
+): (message: string) => void {
   let progress = 0;
   return (message) => {
     if (progressToken === undefined) return;
     // Progress that cannot be sent is no reason to fail the call.
-    mcpReq
-      .notify({ method: 'notifications/progress', params: { progressToken, progress: ++progress, message } })
-      .catch(() => {});
+    notify({ method: 'notifications/progress', params: { progressToken, progress: ++progress, message } }).catch(
+      () => {},
+    );
   };
 }

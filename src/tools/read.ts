@@ -4,7 +4,7 @@ import { formatBytes } from '../base/text.ts';
 import type { Guard } from '../files/guard.ts';
 import { limits } from '../files/limits.ts';
 import { readFiles, wantedFile, type FileResult, type Wanted } from '../files/read-files.ts';
-import { cursorArgument, defineTool, type Call } from './tool.ts';
+import { cursorArgument, defineTool, type Call, type Outcome } from './tool.ts';
 
 export const readTool = defineTool({
   name: 'read',
@@ -49,19 +49,21 @@ export const readTool = defineTool({
       call.position ?? (path === undefined ? paths : [path]).map((typed) => wantedFile(call.guard, typed, offset));
     const options = { limit, pages, encoding, numbered: line_numbers, budget: call.budget, signal: call.signal };
     const { files, media, unfinished } = await readFiles(call.guard, wanted, options);
-    const cut = unfinished.length > 0 && {
-      cut: 'there is more. Pass the cursor, or ask for the lines you need (path:FROM-TO).',
-      next_cursor: call.cursorTo(unfinished),
-    };
-    if (path === undefined) return { files: files.map(plain), media, ...cut };
-    if (files[0]!.error) throw files[0]!.error;
-    return { ...files[0], media, ...cut };
+    if (path !== undefined && files[0]!.error) throw files[0]!.error;
+    const result: PlainResult & Outcome & { files?: PlainResult[] } =
+      path === undefined ? { files: files.map(plain) } : files[0]!;
+    if (media.length > 0) result.media = media;
+    if (unfinished.length > 0) {
+      result.cut = 'there is more. Pass the cursor, or ask for the lines you need (path:FROM-TO).';
+      result.next_cursor = call.cursorTo(unfinished);
+    }
+    return result;
   },
 
-  render: ({ files, ...single }, guard) =>
-    (files ?? [single])
-      .map((file) => renderFile(file, guard))
-      .reduce((text, next) => `${text}${text.endsWith('\n') ? '' : '\n'}\n${next}`),
+  render(result, guard) {
+    const texts = (result.files ?? [result]).map((file) => renderFile(file, guard));
+    return texts.reduce((text, next) => `${text}${text.endsWith('\n') ? '' : '\n'}\n${next}`);
+  },
 });
 
 type PlainResult = Partial<Omit<FileResult, 'error'>> & { error?: { code: string; message: string } };

@@ -3,21 +3,25 @@ import type { Readable, Writable } from 'node:stream';
 import { createServer } from '../mcp/server.ts';
 import { Session } from '../mcp/session.ts';
 import type { Workspace } from '../workspace/workspace.ts';
+import { DirectCalls } from './direct-calls.ts';
 import { ListeningTransport } from './listening-transport.ts';
 
 /** Serves one client over a pair of streams until its input ends and its calls finish. Gives the exit status. */
 export function serveConnection(workspace: Workspace, input: Readable, output: Writable): Promise<number> {
   const session = new Session(workspace);
   return new Promise((resolve) => {
-    const transport = new ListeningTransport(session, input, output, {
+    const direct = new DirectCalls(session, (message) => transport.send(message));
+    const transport: ListeningTransport = new ListeningTransport(session, input, output, {
       failFast: workspace.launch.failFast,
+      intercept: (message) => direct.take(message),
       onInputEnd: () => session.endInput(),
       onFinished: () => resolve(finish()),
     });
-    const entry = serveStdio(({ era }) => createServer(session, era), { transport });
+    const entry = serveStdio(({ era }) => createServer(session, (direct.era = era)), { transport });
 
     async function finish(): Promise<number> {
       session.endInput();
+      direct.cancelAll();
       await entry.close();
       // A cancelled change may still be putting things in order.
       await session.order.idle();

@@ -17,8 +17,8 @@ import { errorResponse, parseLine } from './parse-line.ts';
 export interface LineTransportOptions {
   /** Serve one request at a time, and refuse the rest after a failure. */
   failFast: boolean;
-  /** Sees each message just before the SDK does. */
-  onInbound?(message: JSONRPCMessage): void;
+  /** Sees each message just before the SDK would, and gives whether it has taken care of it. */
+  intercept(message: JSONRPCMessage): boolean;
   /** No more input will come. */
   onInputEnd(): void;
   /** Every request has been answered after the end of input, or the reader is gone. */
@@ -160,8 +160,7 @@ export class LineTransport implements Transport {
   }
 
   #deliver(message: JSONRPCMessage): void {
-    this.options.onInbound?.(message);
-    this.onmessage?.(message);
+    if (!this.options.intercept(message)) this.onmessage?.(message);
   }
 
   /** Starts one request in each turn of the event loop, so that a full pipe neither floods the reader nor starves others. */

@@ -22,19 +22,21 @@ export class ListeningTransport extends LineTransport {
     private readonly session: Session,
     input: Readable,
     output: Writable,
-    options: Omit<LineTransportOptions, 'onInbound'>,
+    options: LineTransportOptions,
   ) {
     const subscriptions = new Map<RequestId, Subscription>();
-    const onInbound = (message: JSONRPCMessage): void => {
-      if (!('method' in message) || message.method !== 'notifications/cancelled') return;
-      const id = message.params?.requestId as RequestId;
-      // The SDK may not have got to the request yet.
-      setImmediate(() => {
-        subscriptions.get(id)?.stop();
-        subscriptions.delete(id);
-      });
+    const intercept = (message: JSONRPCMessage): boolean => {
+      if ('method' in message && message.method === 'notifications/cancelled') {
+        const id = message.params?.requestId as RequestId;
+        // The SDK may not have got to the request yet.
+        setImmediate(() => {
+          subscriptions.get(id)?.stop();
+          subscriptions.delete(id);
+        });
+      }
+      return options.intercept(message);
     };
-    super(input, output, { ...options, onInbound });
+    super(input, output, { ...options, intercept });
     this.#subscriptions = subscriptions;
   }
 

@@ -11,6 +11,7 @@ import {
 import { isUtf8 } from 'node:buffer';
 import { limits } from '../base/limits.ts';
 import { formatBytes } from '../base/text.ts';
+import { isPlainCall } from './direct-calls.ts';
 import type { OversizedLine } from './line-splitter.ts';
 
 /** A message to serve, or the error that answers a line which is none. */
@@ -47,7 +48,8 @@ export function parseLine(line: Buffer | OversizedLine): ParsedLine | undefined 
       `Parse error: ${(error as Error).message.toWellFormed()}. Send one JSON object on each line.`,
     );
   }
-  if (isJSONRPCRequest(value) || isJSONRPCNotification(value) || isJSONRPCResponse(value)) return { message: value };
+  if (isPlainCall(value) || isJSONRPCRequest(value) || isJSONRPCNotification(value) || isJSONRPCResponse(value))
+    return { message: value };
   if (Array.isArray(value))
     return reject(INVALID_REQUEST, 'Invalid request: batches are not supported. Send one request on each line.');
   const id = (value as { id?: unknown } | null)?.id;

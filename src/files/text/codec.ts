@@ -89,7 +89,7 @@ function cannotHold(encoding: string, character: string): ScopeError {
 
 /** Whether a file that starts with these bytes, and has no named encoding, is something other than text. */
 export function looksBinary(start: Buffer): boolean {
-  return !bomOf(start) && start.subarray(0, sniffedBytes).includes(0);
+  return !bomOf(start) && (start.length > sniffedBytes ? start.subarray(0, sniffedBytes) : start).includes(0);
 }
 
 /** The text of a whole file, or nothing if it is binary or in an encoding that nothing names. */

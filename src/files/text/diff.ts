@@ -1,4 +1,5 @@
 import { limits } from '../limits.ts';
+import { lineNumberAt } from './lines.ts';
 
 const lineWidth = 200;
 
@@ -19,13 +20,6 @@ function commonSuffixLength(a: string, b: string, most: number): number {
     while (length + step <= most && piece(a, step) === piece(b, step)) length += step;
   }
   return length;
-}
-
-/** The number, from 1, of the line that holds an offset. */
-export function lineNumberAt(text: string, offset: number): number {
-  let line = 1;
-  for (let at = text.indexOf('\n'); at !== -1 && at < offset; at = text.indexOf('\n', at + 1)) line++;
-  return line;
 }
 
 /** A unified diff, with long lines cut to the part that differs. Empty for equal texts. */

@@ -18,11 +18,12 @@ export interface ExcerptRequest {
   mostLines: number;
   numbered: boolean;
   budget: number;
-  /** Names this text in this version, to find lines of a large one without starting over. */
-  key: string;
 }
 
-export interface Excerpt extends Page {
+export interface Excerpt {
+  page: Page;
+  /** The page's text, numbered if that was asked for. */
+  text: string;
   firstLine?: number;
   /** Absent at the end of the text. */
   next?: Place;
@@ -33,34 +34,44 @@ const placesKept = 64;
 /** Where the last excerpt of each large text started, so that paging by `offset` is linear too. */
 const lastPlaces = new Map<string, Required<Place>>();
 
+/** `key` names this text in this version. */
 export async function readExcerpt(
   source: ByteSource,
   codec: Codec,
+  key: string,
   request: ExcerptRequest,
   pace: Pace,
 ): Promise<Excerpt> {
   const { from, mostLines, numbered, budget } = request;
-  const { byte, line } = typeof from === 'number' ? await findLine(source, codec, from, request, pace) : from;
+  const { byte, line } =
+    from === 1
+      ? topOf(codec)
+      : typeof from === 'number'
+        ? await findLine(source, codec, from, { numbered, key }, pace)
+        : from;
   const bytesPerLine = numbered ? Math.max(numberWidth, String(line).length + 2) : 0;
   const page = readPage(source, codec, { start: byte, mostLines, budget, bytesPerLine });
   let number = line!;
   return {
-    ...page,
+    page,
     text: numbered ? page.text.replace(/[^\n]*\n|[^\n]+/g, (text) => `${number++}\t${text}`) : page.text,
     firstLine: line,
     next: page.end < source.size && page.end > byte ? { byte: page.end, line: line && line + page.lines } : undefined,
   };
 }
 
+function topOf(codec: Codec): Required<Place> {
+  return { byte: codec.bom.length, line: 1 };
+}
+
 async function findLine(
   source: ByteSource,
   codec: Codec,
   line: number,
-  { numbered, key }: ExcerptRequest,
+  { numbered, key }: { numbered: boolean; key: string },
   pace: Pace,
 ): Promise<Place> {
-  const top = { byte: codec.bom.length, line: 1 };
-  if (line === 1) return top;
+  const top = topOf(codec);
   const isLarge = source.size > limits.hashedBytes;
   if (line < 0) {
     const byte = await startOfTail(source, codec, -line, pace);

@@ -9,7 +9,10 @@ export interface ByteSource {
 }
 
 export function inMemory(bytes: Buffer): ByteSource {
-  return { size: bytes.length, read: (start, length) => bytes.subarray(start, start + length) };
+  return {
+    size: bytes.length,
+    read: (start, length) => (start === 0 && length >= bytes.length ? bytes : bytes.subarray(start, start + length)),
+  };
 }
 
 /** The offset just past the next line feed at or after `from`, or -1. `bytes` start with a whole code unit. */
@@ -17,6 +20,20 @@ export function nextLineStart(bytes: Buffer, { newline }: Codec, from: number): 
   let found = newline.length === 1 ? bytes.indexOf(0x0a, from) : bytes.indexOf(newline, from);
   while (found !== -1 && found % newline.length !== 0) found = bytes.indexOf(newline, found + 1);
   return found === -1 ? -1 : found + newline.length;
+}
+
+/** The offset just past the last line feed that ends at or before `end`, or -1. */
+export function lastLineStart(bytes: Buffer, { newline }: Codec, end: number): number {
+  let found = bytes.lastIndexOf(newline, end - newline.length);
+  while (found > 0 && found % newline.length !== 0) found = bytes.lastIndexOf(newline, found - 1);
+  return found === -1 ? -1 : found + newline.length;
+}
+
+/** The number, from 1, of the line that holds an offset. */
+export function lineNumberAt(text: string, offset: number): number {
+  let line = 1;
+  for (let at = text.indexOf('\n'); at !== -1 && at < offset; at = text.indexOf('\n', at + 1)) line++;
+  return line;
 }
 
 /** Chunks start small, so that a short way costs little, and grow, so that a long one costs few calls. */

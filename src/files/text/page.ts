@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { startsCharacter, type Codec } from './codec.ts';
-import { nextLineStart, type ByteSource } from './lines.ts';
+import { lastLineStart, lineNumberAt, nextLineStart, type ByteSource } from './lines.ts';
 
 export interface Page {
   text: string;
@@ -29,6 +29,7 @@ export function readPage(source: ByteSource, codec: Codec, request: PageRequest)
   let window = Math.max(leastWindow, request.budget * codec.newline.length);
   for (;;) {
     const page = pageWithin(source, codec, request, window);
+    if (page.text.length * 3 <= request.budget && request.bytesPerLine === 0) return page;
     const cost = Buffer.byteLength(page.text) + (page.lines + Number(page.endsInsideLine)) * request.bytesPerLine;
     if (cost <= request.budget || window === leastWindow) return page;
     // Text can take more room than its bytes did. Shrink in proportion, which fits at once unless it is uneven.
@@ -39,32 +40,27 @@ export function readPage(source: ByteSource, codec: Codec, request: PageRequest)
 function pageWithin(source: ByteSource, codec: Codec, { start, mostLines }: PageRequest, window: number): Page {
   // Four bytes more show whether the window ends inside a character.
   const bytes = source.read(start, window + 4);
-  let length = 0;
-  let lines = 0;
-  for (
-    let next = nextLineStart(bytes, codec, 0);
-    next !== -1 && next <= window && lines < mostLines;
-    next = nextLineStart(bytes, codec, next)
-  ) {
-    length = next;
-    lines++;
-  }
-
-  const reachesEnd = bytes.length <= window;
-  const endsInsideLine = lines === 0 && !reachesEnd;
-  if (endsInsideLine) {
+  let length = bytes.length <= window ? bytes.length : lastLineStart(bytes, codec, window);
+  const endsInsideLine = length === -1;
+  if (endsInsideLine)
     length =
       [0, 1, 2, 3].map((back) => window - back).find((offset) => startsCharacter(codec, bytes, offset)) ?? window;
-  } else if (reachesEnd && lines < mostLines && length < bytes.length) {
-    length = bytes.length;
-    lines++;
-  }
-  const taken = bytes.subarray(0, length);
+  else if (mostLines !== Infinity) length = endOfLines(bytes.subarray(0, length), codec, mostLines);
+
+  const taken = length === bytes.length ? bytes : bytes.subarray(0, length);
+  const text = codec.decode(taken).toWellFormed();
+  const lines = endsInsideLine || text === '' ? 0 : lineNumberAt(text, text.length - 1);
   return {
-    text: codec.decode(taken).toWellFormed(),
+    text,
     end: start + length,
     lines,
     endsInsideLine,
-    misread: codec.name === 'utf-8' && !isUtf8(taken),
+    misread: codec.name === 'utf-8' && text.includes('\ufffd') && !isUtf8(taken),
   };
+}
+
+function endOfLines(bytes: Buffer, codec: Codec, count: number): number {
+  let end = 0;
+  for (let line = 0; line < count && end !== -1; line++) end = nextLineStart(bytes, codec, end);
+  return end === -1 ? bytes.length : end;
 }

@@ -1,8 +1,8 @@
 import { ScopeError } from '../../base/errors.ts';
 import { formatBytes } from '../../base/text.ts';
 import { limits } from '../limits.ts';
-import { lineNumberAt } from './diff.ts';
 import { UnifiedText } from './line-endings.ts';
+import { lineNumberAt } from './lines.ts';
 import { describeNearest } from './nearest.ts';
 import type { TextView } from './view.ts';
 
