@@ -109,8 +109,6 @@ export async function run(tree: string) {
         const ranking = await rankers[ranker](query);
         const rank = ranking.findIndex((file) => answers.includes(file)) + 1;
         if (rank > 0) mean[ranker] += (100 * valueOf(rank)) / batch.length;
-        if (process.env.DEBUG_RANK && ranker === 'ours' && rank !== 1) console.error(rank, query, answers, ranking[0]);
-      }
     }
     const verdict = `at least ${least(mean.theirs).toFixed(1)}, ${mean.ours >= least(mean.theirs) ? 'met' : '**missed**'}`;
     report({

@@ -48,7 +48,13 @@ export function passageFinder({ terms }: RankedQuery): (chunk: Chunk) => Passage
       offsets.push(index);
       found.push(termOf.get(word.toLowerCase())!);
     }
-    const chunkWeight = [...new Set(found)].reduce((sum, term) => sum + terms[term]!.weight, 0);
+    const counts = terms.map(() => 0);
+    for (const term of found) counts[term]!++;
+    // As in BM25, each further use of a term counts for less.
+    const chunkWeight = terms.reduce(
+      (sum, { weight }, term) => sum + (weight * 2 * counts[term]!) / (counts[term]! + 1),
+      0,
+    );
     const passages: Passage[] = [];
     while (passages.length < passagesOfChunk) {
       const best = bestWindow(offsets, found, (term) => terms[term]!.weight);

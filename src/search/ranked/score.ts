@@ -41,9 +41,11 @@ export async function scorePassages(passages: readonly Passage[], query: RankedQ
     const { passage, shown, words } = entries[id as number]!;
     const { candidate, page } = passage.chunk;
     const { area, file } = candidate;
+    const inPath = new Set(wordsOf(file));
+    const pathWeight = query.terms.reduce((sum, { word, weight }) => sum + (inPath.has(word) ? weight : 0), 0);
     const score =
       // MiniSearch multiplies by the number of terms that matched, common ones too.
-      (bm25 / queryTerms.length / totalWeight + passage.chunkWeight / totalWeight / 2) *
+      ((bm25 / queryTerms.length + passage.chunkWeight / 2 + pathWeight) / totalWeight) *
       (1 + phraseShare(query.words, words)) *
       (1 + nameShare(query, shown.snippet)) *
       (1 + Math.max(0, ...shown.defines.map((each) => each.strength * namingBonus(query, each.name, isProse(file))))) *
