@@ -109,6 +109,7 @@ export async function run(tree: string) {
         const ranking = await rankers[ranker](query);
         const rank = ranking.findIndex((file) => answers.includes(file)) + 1;
         if (rank > 0) mean[ranker] += (100 * valueOf(rank)) / batch.length;
+      }
     }
     const verdict = `at least ${least(mean.theirs).toFixed(1)}, ${mean.ours >= least(mean.theirs) ? 'met' : '**missed**'}`;
     report({
