@@ -1,6 +1,24 @@
+import * as z from 'zod';
 import type { Environment } from '../base/environment.ts';
 import { ScopeError } from '../base/errors.ts';
+import { childOf } from '../base/paths.ts';
 import type { Guard } from '../files/guard.ts';
+import { isProtection } from '../policy/policy.ts';
+import { Git } from '../repo/git.ts';
+import { repositoryAt } from '../repo/repository.ts';
+
+const attachmentSchema = z.object({
+  version: z.literal(1),
+  top: z.string(),
+  cwd: z.string(),
+  head: z.string().optional(),
+  paths: z.array(z.string()),
+  /** Those of `paths` that were in the index, as `ls-files --stage` prints them. */
+  entries: z.array(z.string()),
+});
+
+/** What the journal keeps of a git command, beside the files. */
+export type GitAttachment = z.output<typeof attachmentSchema>;
 
 export interface GitUndo {
   /** For the reply, such as the old HEAD. */
@@ -10,9 +28,35 @@ export interface GitUndo {
 }
 
 /** Checks that the git part of a journalled change can be undone. With no guard, a person is undoing it from a shell. */
-export function prepareGitUndo(
-  _attachment: unknown,
-  _context: { guard?: Guard; environment: Environment },
+export async function prepareGitUndo(
+  attachment: unknown,
+  { guard, environment }: { guard?: Guard; environment: Environment },
 ): Promise<GitUndo> {
-  throw new ScopeError('operation_not_supported', 'Undoing git commands is not built yet.');
+  const parsed = attachmentSchema.safeParse(attachment);
+  if (!parsed.success)
+    throw new ScopeError(
+      'operation_not_supported',
+      'Another version of scopefs made this change. Undo it with that one.',
+    );
+  const { top, cwd, head, paths, entries } = parsed.data;
+  const repository = repositoryAt(top);
+  if (!repository)
+    return { notes: ['The repository is gone, so only files are restored.'], restoreIndex: async () => {} };
+
+  guard?.executable(cwd);
+  for (const absolute of paths.map((each) => childOf(top, each))) {
+    const refusal = guard?.policy.refusal('write', absolute);
+    if (refusal && !isProtection(refusal)) throw guard!.deny('write', absolute, refusal);
+  }
+  const git = await Git.open(repository, { environment, roots: guard?.policy.roots.map((root) => root.path) ?? [] });
+  const now = (await git.run(['rev-parse', '--quiet', '--verify', 'HEAD'])).stdout.trim();
+  const noObject = '0'.repeat(git.config.get('extensions.objectformat') === 'sha256' ? 64 : 40);
+  // Mode 0 removes every stage of a path.
+  const input = [...paths.map((each) => `0 ${noObject}\t${each}`), ...entries].map((line) => `${line}\0`).join('');
+  return {
+    notes: head && head !== now ? [`Undo moves no ref. Before that command HEAD was ${head.slice(0, 12)}.`] : [],
+    async restoreIndex() {
+      await git.text(['update-index', '-z', '--index-info'], { input });
+    },
+  };
 }

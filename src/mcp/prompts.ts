@@ -1,13 +1,144 @@
-import type { Server } from '@modelcontextprotocol/server';
+import type { Prompt, Server } from '@modelcontextprotocol/server';
+import { ScopeError } from '../base/errors.ts';
+import { abridge, didYouMean } from '../base/text.ts';
+import { gitTool } from '../tools/git.ts';
+import { readTool } from '../tools/read.ts';
+import type { Tool } from '../tools/tool.ts';
+import { inOrder } from './dispatcher.ts';
+import { consult, type Lookup } from './lookups.ts';
 import type { Session } from './session.ts';
 
-export function registerPrompts(_server: Server, _session: Session): void {}
+type Values = Record<string, string | undefined>;
 
-/** Values for one argument of a prompt that start with what has been typed. */
-export function completePromptArgument(
-  _session: Session,
-  _prompt: string,
-  _argument: { name: string; value: string },
+interface PromptDeclaration extends Prompt {
+  arguments: { name: 'cwd' | 'base' | 'path'; description: string; required?: boolean }[];
+  request: string;
+  /** The calls whose replies go with the request. They run as the client's own, so its scope holds. */
+  lookups(values: Values, session: Session): Lookup[];
+}
+
+const cwdArgument = { name: 'cwd', description: 'A folder of the repository (default: the first root)' } as const;
+
+function git(cwd: string | undefined, ...args: string[]): { tool: Tool; args: Record<string, unknown> } {
+  return { tool: gitTool, args: { args, cwd } };
+}
+
+const prompts: PromptDeclaration[] = [
+  {
+    name: 'review_changes',
+    description: 'Review the current changes of a repository',
+    arguments: [
+      cwdArgument,
+      { name: 'base', description: 'A branch to compare with (default: only uncommitted work)' },
+    ],
+    request:
+      'Review these changes. Look for bugs, missing tests and unclear code, and read the files around a change before ' +
+      'you judge it; untracked files are only named here. Report the most serious findings first, each with its file and line.',
+    lookups({ cwd, base }) {
+      if (base?.startsWith('-'))
+        throw new ScopeError('invalid_request', '`base` starts with a dash. Name a branch or a commit.');
+      const changes = base
+        ? [git(cwd, 'diff', '--merge-base', base, '--')]
+        : [git(cwd, 'diff', '--cached'), git(cwd, 'diff')];
+      return [git(cwd, 'status', '--short', '--branch'), ...changes];
+    },
+  },
+  {
+    name: 'commit_message',
+    description: 'Write a commit message for the staged changes',
+    arguments: [cwdArgument],
+    request:
+      'Write a commit message for the staged changes, in the style of the recent commits: a short subject, then a ' +
+      'body that says why. If nothing is staged, say so. Do not commit.',
+    lookups: ({ cwd }) => [
+      { ...git(cwd, 'log', '-10', '--format=%s'), optional: true },
+      git(cwd, 'status', '--short'),
+      git(cwd, 'diff', '--cached'),
+    ],
+  },
+  {
+    name: 'explain_file',
+    description: 'Explain a file from its content and history',
+    arguments: [{ name: 'path', description: 'The file', required: true }],
+    request: 'Explain this file: what it is for, how it works, and what its history says about why it is this way.',
+    lookups({ path }, { workspace }) {
+      const { real } = workspace.guard.readable(path!);
+      const history = git(
+        `${real}/..`,
+        'log',
+        '--follow',
+        '-20',
+        '--date=short',
+        '--format=%h %ad %an: %s',
+        '--',
+        `:(literal)${real}`,
+      );
+      return [
+        { tool: readTool, args: { path } },
+        { ...history, optional: true },
+      ];
+    },
+  },
+];
+
+function findPrompt(name: string): PromptDeclaration {
+  const prompt = prompts.find((each) => each.name === name);
+  if (prompt) return prompt;
+  const names = prompts.map((each) => each.name);
+  throw new ScopeError(
+    'invalid_request',
+    `There is no prompt "${abridge(name, 80)}".${didYouMean(name, names)} The prompts are: ${names.join(', ')}.`,
+  );
+}
+
+function findArgument(prompt: PromptDeclaration, name: string): PromptDeclaration['arguments'][number] {
+  const argument = prompt.arguments.find((each) => each.name === name);
+  if (argument) return argument;
+  const names = prompt.arguments.map((each) => each.name).join(', ');
+  throw new ScopeError('invalid_request', `${prompt.name} has no argument "${abridge(name, 80)}". It takes: ${names}.`);
+}
+
+export function registerPrompts(server: Server, session: Session): void {
+  server.setRequestHandler('prompts/list', () => ({
+    prompts: prompts.map((prompt) => ({
+      name: prompt.name,
+      description: prompt.description,
+      arguments: prompt.arguments,
+    })),
+  }));
+  server.setRequestHandler('prompts/get', (request, context) =>
+    inOrder(session, request, async () => {
+      const prompt = findPrompt(request.params.name);
+      const given = Object.entries(request.params.arguments ?? {});
+      const values: Values = Object.fromEntries(
+        given.map(([name, value]) => [findArgument(prompt, name).name, value || undefined]),
+      );
+      const missing = prompt.arguments.find(({ name, required }) => required && !values[name]);
+      if (missing) throw new ScopeError('invalid_request', `${prompt.name} needs \`${missing.name}\`. Add it.`);
+      const replies = await consult(session, prompt.lookups(values, session), context.mcpReq.signal);
+      const texts = [prompt.request, ...replies];
+      return {
+        description: prompt.description,
+        messages: texts.map((text) => ({ role: 'user' as const, content: { type: 'text' as const, text } })),
+      };
+    }),
+  );
+}
+
+/** Values for one argument of a prompt that start with what has been typed. `given` are the arguments so far. */
+export async function completePromptArgument(
+  session: Session,
+  prompt: string,
+  argument: { name: string; value: string },
+  given: Values = {},
 ): Promise<string[]> {
-  return Promise.resolve([]);
+  const { name } = findArgument(findPrompt(prompt), argument.name);
+  const { guard } = session.workspace;
+  if (name === 'base') {
+    const branches = git(given.cwd || undefined, 'branch', '--all', '--format=%(refname:short)');
+    const [listed = ''] = await consult(session, [{ ...branches, optional: true, bare: true }], session.ending);
+    return listed.split('\n').filter((branch) => /^[^([\s]\S*$/.test(branch) && branch.startsWith(argument.value));
+  }
+  const { completePath } = await import('../watch/listing/complete.ts');
+  return completePath(guard, argument.value).filter((path) => name === 'path' || path.endsWith('/'));
 }

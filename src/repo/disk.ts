@@ -1,12 +1,22 @@
 import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { sha256 } from '../base/digest.ts';
 
-/** The text of a regular file, or nothing: most of git's files are optional. */
-export function textOf(file: string): string | undefined {
+function bytesOf(file: string): Buffer | undefined {
   try {
-    return statSync(file, { throwIfNoEntry: false })?.isFile() ? readFileSync(file, 'utf8') : undefined;
+    return statSync(file, { throwIfNoEntry: false })?.isFile() ? readFileSync(file) : undefined;
   } catch {
     return undefined;
   }
+}
+
+/** The text of a regular file, or nothing: most of git's files are optional. */
+export function textOf(file: string): string | undefined {
+  return bytesOf(file)?.toString();
+}
+
+export function digestOf(file: string): string | undefined {
+  const bytes = bytesOf(file);
+  return bytes && sha256(bytes);
 }
 
 /** The names in a folder, sorted. None if it is missing. */

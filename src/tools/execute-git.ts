@@ -1,13 +1,23 @@
 import * as z from 'zod';
-import { ScopeError } from '../base/errors.ts';
-import { defineTool } from './tool.ts';
+import { callGit } from './git-call.ts';
+import { cwdArgument, processOutput, renderProcess, timeoutArgument, type Remainder } from './process-output.ts';
+import { cursorArgument, defineTool, type Call } from './tool.ts';
 
 export const executeGitTool = defineTool({
   name: 'execute_git',
-  description: 'Not built yet.',
+  description:
+    'Run git that changes things: add, commit, rm, mv, restore, reset, clean, branch, switch, checkout, tag, stash, ' +
+    'merge, rebase, cherry-pick, revert, worktree, init, fetch, pull, push, clone. No editor: pass -m. ' +
+    'Uncommitted work that it discards gets an undo_id.',
   effect: 'git',
-  input: z.object({}),
-  output: () => z.object({}),
-  run: () => Promise.reject(new ScopeError('operation_not_supported', 'This tool is not built yet.')),
-  render: () => '',
+  paged: true,
+  input: z.object({
+    args: z.array(z.string()).describe('One word each: ["commit","-m","Fix it"]'),
+    cwd: cwdArgument,
+    timeout_ms: timeoutArgument,
+    cursor: cursorArgument,
+  }),
+  output: () => processOutput().extend({ undo_id: z.string().optional() }),
+  run: (args, call: Call<Remainder>) => callGit(call, { ...args, mayChange: true }),
+  render: (result) => `${result.undo_id ? `undo_id: ${result.undo_id}\n` : ''}${renderProcess(result)}`,
 });

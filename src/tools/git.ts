@@ -1,13 +1,21 @@
 import * as z from 'zod';
-import { ScopeError } from '../base/errors.ts';
-import { defineTool } from './tool.ts';
+import { callGit } from './git-call.ts';
+import { cwdArgument, processOutput, renderProcess, type Remainder } from './process-output.ts';
+import { cursorArgument, defineTool, type Call } from './tool.ts';
 
 export const gitTool = defineTool({
   name: 'git',
-  description: 'Not built yet.',
+  description:
+    'Run a git command that changes nothing: status, diff, log, show, blame, grep, shortlog, describe, reflog, ' +
+    'rev-parse, rev-list, merge-base, ls-files, ls-tree, check-ignore, or listing branch, tag, stash, remote, worktree.',
   effect: 'inspect',
-  input: z.object({}),
-  output: () => z.object({}),
-  run: () => Promise.reject(new ScopeError('operation_not_supported', 'This tool is not built yet.')),
-  render: () => '',
+  paged: true,
+  input: z.object({
+    args: z.array(z.string()).describe('One word each: ["log","--oneline","-5"]'),
+    cwd: cwdArgument,
+    cursor: cursorArgument,
+  }),
+  output: processOutput,
+  run: (args, call: Call<Remainder>) => callGit(call, { ...args, mayChange: false }),
+  render: renderProcess,
 });

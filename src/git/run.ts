@@ -1,0 +1,97 @@
+import { ScopeError } from '../base/errors.ts';
+import { peek } from '../files/real-path.ts';
+import { Git } from '../repo/git.ts';
+import { findRepository, repositoryToBe } from '../repo/repository.ts';
+import { GitFailure } from '../repo/start-git.ts';
+import { changers, type ChangerName } from './change/index.ts';
+import { reportState } from './change/report.ts';
+import type { Caller, Context, GitReply } from './context.ts';
+import { inspectors, type InspectorName } from './inspect/index.ts';
+import type { Invocation } from './invocation.ts';
+import { limits } from './limits.ts';
+import { parseGitArguments } from './parse.ts';
+import { maskCredentials } from './quoting.ts';
+import { Scope } from './scope.ts';
+
+export interface GitRequest {
+  args: readonly string[];
+  cwd?: string;
+  /** Whether it came through `execute_git`. */
+  mayChange: boolean;
+}
+
+const comparesDisk = /^(status|diff|describe|blame|ls-files)$/;
+
+/** Runs one git command for a client, inside its scope. Git's own refusal is a reply, not a failure. */
+export async function runGit(caller: Caller, request: GitRequest): Promise<GitReply & { notes: string[] }> {
+  const invocation = parseGitArguments(request.args);
+  const { onlyInspects, name } = invocation;
+  if (!onlyInspects && !request.mayChange) throw wrongTool(caller, request);
+  const context = await openContext(caller, invocation, request.cwd ?? '.');
+  const { scope, notes, git } = context;
+
+  let reply: GitReply;
+  try {
+    reply = await (onlyInspects ? inspectors[name as InspectorName] : changers[name as ChangerName])(context);
+  } catch (error) {
+    if (!(error instanceof GitFailure)) throw error;
+    reply = error.output;
+  }
+  // The command has run, so a failure to read the state must not pass for its own.
+  if (!onlyInspects)
+    notes.push(...(await reportState(context, reply).catch(() => ['The state could not be read. Run status.'])));
+  const stderr = maskCredentials(scope.scrub(reply.stderr));
+
+  if (scope.withheld) notes.push('Anything that this client may not read is left out.');
+  const skipped = git.programs.some(
+    ({ purpose }) =>
+      (purpose === 'filter' && comparesDisk.test(name)) || (purpose === 'display' && /^(diff|show)$/.test(name)),
+  );
+  if (skipped)
+    notes.push(
+      "The repository's own filter and textconv programs were not run, so files that need them may look changed.",
+    );
+  return { ...reply, stderr, notes };
+}
+
+function wrongTool({ guard }: Caller, { args, cwd }: GitRequest): ScopeError {
+  // The denial says more than the name of a tool that the client is not offered.
+  guard.executable(cwd ?? '.');
+  return new ScopeError(
+    'invalid_request',
+    `This command changes the repository. Call execute_git with ${JSON.stringify({ args, cwd })}`,
+  );
+}
+
+async function openContext(caller: Caller, invocation: Invocation, typed: string): Promise<Context> {
+  const { guard, host } = caller;
+  const makesRepository = invocation.name === 'init' || invocation.name === 'clone';
+  const folder = invocation.onlyInspects || makesRepository ? guard.listable(typed) : guard.executable(typed);
+  const stats = peek(folder.real);
+  if (!stats) throw guard.notFound(folder);
+  if (!stats.isDirectory())
+    throw new ScopeError(
+      'invalid_request',
+      `\`cwd\` must be a folder, and ${guard.show(folder.path)} is not. Put files in \`args\`.`,
+    );
+
+  const cwd = folder.real;
+  const repository = makesRepository ? repositoryToBe(cwd) : findRepository(cwd);
+  if (!repository) {
+    throw new ScopeError(
+      'invalid_request',
+      `${folder.path} is not in a git repository. Set \`cwd\` to a folder that is, or make one with execute_git init.`,
+    );
+  }
+  const git = await Git.open(repository, host);
+  const maxBytes = caller.uncut ? undefined : limits.processOutputBytes;
+  return {
+    caller,
+    invocation,
+    git,
+    scope: new Scope(guard, repository),
+    cwd,
+    notes: [],
+    print: (args, options) => git.run(args, { cwd, maxBytes, timeoutMs: caller.timeoutMs, ...options }),
+  };
+}

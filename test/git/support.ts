@@ -1,0 +1,45 @@
+import { spawnSync } from 'node:child_process';
+import fs from 'node:fs';
+import { expect } from 'vitest';
+import type { TestClient } from '../support/client.ts';
+import type { Sandbox, Tree } from '../support/sandbox.ts';
+
+/** Splits a command line at spaces. `␣` stands for a space inside a word. */
+export const words = (line: string) => line.split(' ').map((word) => word.replaceAll('␣', ' '));
+
+export function realGit(sandbox: Sandbox, args: string[], cwd = '.') {
+  const { stdout, stderr, status } = spawnSync('git', args, {
+    cwd: sandbox.path(cwd),
+    env: sandbox.env,
+    encoding: 'utf8',
+  });
+  return { stdout, stderr, exit_code: status };
+}
+
+export function commit(sandbox: Sandbox, message: string, tree: Tree) {
+  sandbox.write(tree);
+  sandbox.commitAll(message);
+}
+
+/** Runs a command through `execute_git`. Git itself must succeed too. */
+export async function git(client: TestClient, line: string, cwd?: string) {
+  const reply = await client.ok('execute_git', { args: words(line), cwd });
+  expect(reply.data.exit_code, reply.text).toBe(0);
+  return reply;
+}
+
+export const refused = (client: TestClient, code: string, line: string, cwd?: string) =>
+  client.fails(code, 'execute_git', { args: words(line), cwd });
+
+export function script(sandbox: Sandbox, file: string, body: string) {
+  sandbox.write({ [file]: `#!/bin/sh\n${body}\n` });
+  fs.chmodSync(sandbox.path(file), 0o755);
+  return sandbox.path(file);
+}
+
+export function addUserConfig(sandbox: Sandbox, text: string) {
+  fs.appendFileSync(sandbox.path('../home/.gitconfig'), `${text}\n`);
+}
+
+/** Twenty different lines, so that git can tell a rename from a new file. */
+export const lines = (word: string) => Array.from({ length: 20 }, (_, index) => `${word} line ${index}\n`).join('');
