@@ -27,13 +27,13 @@ function readRaw(records: readonly string[]): Change[] {
   return changes;
 }
 
-/** What `git diff` with these arguments covers. It may list a file that was only touched. */
+/** What differs between two commits or, with `--cached`, between one and the index. */
 export async function diffChanges(
   { git, cwd }: Context,
   args: readonly string[],
   pathspecs: readonly string[] = [],
 ): Promise<Change[]> {
-  const command = ['diff', ...rawFormat, '-0', '--ignore-submodules=dirty', ...args, '--', ...pathspecs];
+  const command = ['diff', ...rawFormat, '--ignore-submodules=none', ...args, '--', ...pathspecs];
   return readRaw(await git.records(command, { cwd }));
 }
 

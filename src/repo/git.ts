@@ -161,6 +161,7 @@ export class Git {
       ...(protocols && { GIT_ALLOW_PROTOCOL: protocols.join(':') }),
       // Git must settle on the repository that was judged, not on one above it.
       GIT_CEILING_DIRECTORIES: path.dirname(this.repository.top),
+      ...(this.repository.top === this.repository.gitDirectory && { GIT_DIR: this.repository.top }),
       GIT_CONFIG_COUNT: String(settings.length / 2),
       ...Object.fromEntries(settings),
       ...options.environment,

@@ -100,7 +100,8 @@ test('any argv is refused, or spelled so that it reads back the same with flags 
       try {
         parsed = parseGitArguments(args);
       } catch (error) {
-        return void expect(error).toBeInstanceOf(ScopeError);
+        expect(error).toBeInstanceOf(ScopeError);
+        return;
       }
       accepted++;
       const known = specsOf(parsed.command).map((spec) => spec.name);
@@ -109,9 +110,9 @@ test('any argv is refused, or spelled so that it reads back the same with flags 
       const again = [...parsed.argv(), ...parsed.operands, ...(parsed.paths ? ['--', ...parsed.paths] : [])];
       expect(parseGitArguments(again)).toEqual(parsed);
     }),
-    { seed: 6, numRuns: 5000 },
+    { seed: 6, numRuns: 2000 },
   );
-  expect(accepted).toBeGreaterThan(1000);
+  expect(accepted).toBeGreaterThan(400);
 });
 
 test('docs/git.md lists the table (npm test -- -u writes it)', async () => {

@@ -1,0 +1,130 @@
+import { execFileSync } from 'node:child_process';
+import { expect, test } from 'vitest';
+import { connect } from '../support/client.ts';
+import { Sandbox } from '../support/sandbox.ts';
+import { addUserConfig, git, refused, script, words } from './support.ts';
+
+const emptyCommit = 'commit --allow-empty -m x';
+const record = (sandbox: Sandbox, word: string) => `echo ${word} >> ${sandbox.path('../ran')}`;
+const ran = (sandbox: Sandbox) => (sandbox.exists('../ran') ? sandbox.read('../ran') : '');
+
+function withHusky() {
+  const sandbox = new Sandbox({ 'a.txt': 'a' });
+  script(sandbox, '.husky/_/pre-commit', 'sh "$(dirname "$0")/../pre-commit"');
+  sandbox.write({ '.husky/pre-commit': record(sandbox, 'first') });
+  sandbox.commitAll().git('config', 'core.hooksPath', '.husky/_');
+  return sandbox;
+}
+
+test("one confirmation holds until a hook's real content changes", async () => {
+  const sandbox = withHusky();
+  const client = await connect(sandbox, { answer: () => 'accept' });
+  await git(client, 'add -A');
+  await git(client, emptyCommit);
+  await git(client, emptyCommit);
+  expect(client.questions).toEqual([
+    expect.stringMatching(/pre-commit hook.*may run files that the assistant can edit/),
+  ]);
+  await git(await connect(sandbox), emptyCommit);
+
+  sandbox.write({ '.husky/pre-commit': record(sandbox, 'second') });
+  await git(client, emptyCommit);
+  sandbox.write({ 'lefthook.yml': 'pre-commit: {}' });
+  await git(client, emptyCommit);
+  expect(client.questions).toHaveLength(3);
+  expect(ran(sandbox)).toBe('first\nfirst\nfirst\nsecond\nsecond\n');
+});
+
+test('a hook is never skipped, and the command that the refusal names gives trust to that client only', async () => {
+  const sandbox = withHusky();
+  const everything = { read: ['.'], write: ['.'], execute: ['.'] };
+  const file = sandbox.permissions({ one: everything, two: everything });
+  for (const args of [[], ['--permissions', file, '--client', 'one']]) {
+    const client = await connect(sandbox, { args });
+    expect(await refused(client, 'confirmation_required', `${emptyCommit} --no-verify`)).toContain(
+      'without the checks',
+    );
+    const text = await refused(client, 'confirmation_required', emptyCommit);
+    expect(sandbox.run(words(/`scopefs (.*?)`/.exec(text)![1]!)).stdout).toContain('the pre-commit hook');
+    await git(client, emptyCommit);
+  }
+  const two = ['--permissions', file, '--client', 'two'];
+  await refused(await connect(sandbox, { args: two }), 'confirmation_required', emptyCommit);
+  await git(await connect(sandbox, { args: [...two, '--allow', 'git-hooks'] }), emptyCommit);
+  expect(ran(sandbox)).toBe('first\n'.repeat(3));
+  expect(sandbox.git('rev-list', '--count', 'HEAD')).toBe('4\n');
+});
+
+test('a checkout that brings its own hook asks first', async () => {
+  const sandbox = new Sandbox().commitAll();
+  sandbox.git('switch', '-c', 'side');
+  script(sandbox, 'hooks/post-checkout', record(sandbox, 'new'));
+  sandbox.commitAll().git('switch', 'main');
+  addUserConfig(sandbox, '[core]\nhooksPath = hooks');
+  const client = await connect(sandbox, { args: ['--allow', 'git-network'] });
+  for (const line of ['switch side', 'clone -b side . copy', 'worktree add copy side'])
+    await refused(client, 'confirmation_required', line);
+  expect([ran(sandbox), sandbox.exists('copy')]).toEqual(['', false]);
+});
+
+test("the user's own hooks, filters and signing run without a question", async () => {
+  const sandbox = new Sandbox({ '.gitattributes': '*.txt filter=upper\n' }).commitAll();
+  script(sandbox, '../home/hooks/pre-commit', record(sandbox, 'own'));
+  execFileSync('ssh-keygen', ['-q', '-t', 'ed25519', '-N', '', '-f', sandbox.path('../home/key')]);
+  addUserConfig(
+    sandbox,
+    `[core]\nhooksPath = ~/hooks\n[filter "upper"]\nclean = tr a-z A-Z\n[gpg]\nformat = ssh\n[commit]\ngpgSign = true\n[user]\nsigningKey = ~/key`,
+  );
+  sandbox.write({ 'a.txt': 'text' });
+  const client = await connect(sandbox);
+  await git(client, 'add a.txt');
+  await git(client, 'commit -m Signed');
+  expect([ran(sandbox), sandbox.git('show', 'HEAD:a.txt')]).toEqual(['own\n', 'TEXT']);
+  expect(sandbox.git('cat-file', 'commit', 'HEAD')).toContain('SSH SIGNATURE');
+});
+
+test('a program is not trusted if its file, or the config that names it, lies in a root', async () => {
+  const sandbox = new Sandbox({ '.gitattributes': 'a filter=a\nb filter=b\n', a: 'a', b: 'b' }).commitAll();
+  script(sandbox, 'clean.sh', `${record(sandbox, 'file')}; cat`);
+  const outside = script(sandbox, '../clean.sh', `${record(sandbox, 'include')}; cat`);
+  addUserConfig(sandbox, `[filter "a"]\nclean = sh clean.sh\n[include]\npath = ${sandbox.path('more.cfg')}`);
+  sandbox.write({ a: 'A', b: 'B' });
+  const client = await connect(sandbox);
+  await git(client, 'diff');
+  // The included file appears only now.
+  await client.ok('write', { path: 'more.cfg', content: `[filter "b"]\nclean = ${outside}\n` });
+  expect((await git(client, 'diff')).text).toContain('programs were not run');
+  expect(await refused(client, 'confirmation_required', 'add b')).toContain('filter.b.clean');
+  expect(ran(sandbox)).toBe('');
+  sandbox.git('diff');
+  expect(ran(sandbox)).toMatch(/file[^]*include/);
+});
+
+test("inspecting runs nothing of a submodule's, nor of a bare repository in the tree", async () => {
+  const sandbox = new Sandbox({ 'sub/.gitattributes': '* filter=x\n', 'sub/a.txt': 'a' });
+  for (const line of ['init', 'add .', 'commit -m One']) sandbox.git('-C', 'sub', ...words(line));
+  sandbox.commitAll().git('init', '--bare', 'bare');
+  const planted = script(sandbox, '../planted', `${record(sandbox, 'planted')}; cat`);
+  for (const folder of ['sub', 'bare'])
+    for (const key of ['filter.x.clean', 'core.fsmonitor']) sandbox.git('-C', folder, 'config', key, planted);
+  sandbox.write({ 'sub/a.txt': 'b' });
+  const client = await connect(sandbox);
+  expect((await git(client, 'status -s')).data.stdout).toBe(' m sub\n');
+  expect((await git(client, 'status -s', 'sub')).data.stdout).toBe(' M a.txt\n');
+  for (const line of ['diff', 'describe --always --dirty']) await git(client, line);
+  await refused(client, 'permission_denied', 'status', 'bare');
+  await refused(client, 'confirmation_required', 'add -A');
+  expect(ran(sandbox)).toBe('');
+});
+
+test("a local remote's hooks need trust too", async () => {
+  const sandbox = new Sandbox().commitAll();
+  sandbox.git('init', '--bare', 'remote.git');
+  script(sandbox, 'remote.git/hooks/pre-receive', record(sandbox, 'remote'));
+  const client = await connect(sandbox, { args: ['--allow', 'git-network'] });
+  expect(await refused(client, 'confirmation_required', 'push remote.git main')).toContain('pre-receive');
+  expect(ran(sandbox)).toBe('');
+  sandbox.run(['trust', 'remote.git', '--root', '.']);
+  await git(client, 'push remote.git main');
+  expect(ran(sandbox)).toBe('remote\n');
+});
