@@ -30,6 +30,7 @@ interface Visit {
 /** Brings the tree in line with the disk, in the folders that have a chore and in those that this uncovers. */
 export class Pass {
   readonly #stamper: Stamper | undefined;
+  readonly #toLeave = new Set<Branch>();
 
   constructor(
     private readonly tree: Tree,
@@ -51,6 +52,9 @@ export class Pass {
       this.#stamper?.addOtherNames(this.chores);
       await this.#addRetracked();
     } while (this.chores.size > 0);
+    for (const branch of this.#toLeave) {
+      if (branch.state !== 'removed' && !this.tree.shouldEnter(branch.leaf, branch.parent!)) this.tree.leave(branch);
+    }
   }
 
   /** Git lists the tracked paths while the folders are being read. Those that it sheds new light on are read again. */
@@ -137,7 +141,9 @@ export class Pass {
     if (!isFolder) return;
 
     if (!tree.shouldEnter(leaf, branch)) {
-      if (leaf.branch) tree.leave(leaf.branch);
+      if (leaf.branch) this.#toLeave.add(leaf.branch);
+      // One last look tells what has been deleted from what has merely become ignored.
+      if (leaf.branch && !wasIgnored) this.chores.list(leaf.branch);
     } else if (!leaf.branch) {
       if (!isNew) tree.hasWidened = true;
       // What a pin uncovers is no news.
