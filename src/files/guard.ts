@@ -5,11 +5,12 @@ import { childOf } from '../base/paths.ts';
 import { nearestNames } from '../base/text.ts';
 import { gitDirectoryRule } from '../policy/compile.ts';
 import { denial } from '../policy/denial.ts';
+import { appearanceOf, mayHaveLookAlike } from '../policy/names.ts';
 import { isProtection, type EntryType, type Policy, type Refusal } from '../policy/policy.ts';
 import type { Right, Root } from '../policy/rule.ts';
 import { isInGitDirectory } from './git-directory.ts';
 import { existingRealPath, peek, realPath } from './real-path.ts';
-import { appearanceOf, mayHaveLookAlike, parsePath, showPath } from './spelling.ts';
+import { parsePath, showPath } from './spelling.ts';
 import { leadsToReadable, visibleEntries } from './visible-entries.ts';
 
 declare const rights: unique symbol;

@@ -46,18 +46,3 @@ export function showPath(absolute: string, roots: readonly Root[]): string {
   const relative = below(absolute, first) || '.';
   return /^(~|file:|\s)/i.test(relative) ? `.${path.sep}${relative}` : relative;
 }
-
-/** Whether a name has a character that people and models retype as another. */
-export function mayHaveLookAlike(name: string): boolean {
-  return /[^!#-&(-~]/.test(name);
-}
-
-/** Equal for names that look the same: composed or not, with any kind of space, quote or dash. */
-export function appearanceOf(name: string): string {
-  return name
-    .normalize('NFC')
-    .replace(/\p{Zs}/gu, ' ')
-    .replace(/[‘’ʼ]/g, "'")
-    .replace(/[“”]/g, '"')
-    .replace(/\p{Pd}/gu, '-');
-}

@@ -52,7 +52,10 @@ test('for any rules and path, the decision is what picomatch says of the path or
 });
 
 test('a deny holds in any case and Unicode form, and for folders named like globs', () => {
-  const policy = policyOf({ read: ['/*'], deny: ['Café', 'ΟΔΟΣ*', 'app/[id]', 'app/(admin)', '~/app/top/', 'straße'] });
+  const policy = policyOf({
+    read: ['/*'],
+    deny: ['Café', 'ΟΔΟΣ*', 'app/[id]', 'app/(admin)', '~/app/top/', 'straße', "Bob's\u00a0files"],
+  });
   const denied = [
     'x/cafe\u0301/y',
     'CAFÉ',
@@ -62,6 +65,7 @@ test('a deny holds in any case and Unicode form, and for folders named like glob
     'app/(admin)/x',
     'TOP/x',
     'STRASSE',
+    'Bob’s files/x',
     '.ENV',
     'a/.Env.local',
     '.g\u200cit/config',

@@ -1,4 +1,4 @@
-import { appearanceOf } from '../spelling.ts';
+import { appearanceOf } from '../../policy/names.ts';
 import { commonPrefixLength } from './diff.ts';
 
 const linesShown = 12;
