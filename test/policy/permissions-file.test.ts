@@ -69,3 +69,15 @@ test('the client must be named when there are several, and must exist', () => {
     /execute +yes +granted by "my-repo"/,
   );
 });
+
+test("the manual's recipes are valid", () => {
+  const box = new Sandbox();
+  const recipes = [...fs.readFileSync(`${project}/docs/permissions.md`, 'utf8').matchAll(/```json\n(.*)\n```/g)].map(
+    (match) => JSON.parse(match[1]!),
+  );
+  const writable = recipes.map((recipe) =>
+    /write +yes/.test(box.run(['check', '--permissions', box.permissions({ recipe }), 'inbox/a', 'app/a']).stdout),
+  );
+  expect(writable).toEqual([true, true, false]);
+  expect(box.run(['check', '--permissions', '../permissions.json', 'app/.env.test']).stdout).toMatch(/read +yes/);
+});

@@ -1,0 +1,111 @@
+import { execFile, execFileSync } from 'node:child_process';
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { promisify } from 'node:util';
+import { expect, test } from 'vitest';
+import { project, Sandbox } from '../support/sandbox.ts';
+
+const run = promisify(execFile);
+const blocksOf = (page: string, language: string) =>
+  [
+    ...fs.readFileSync(path.join(project, page), 'utf8').matchAll(new RegExp(`\`\`\`${language}\\n([^]*?)\`\`\``, 'g')),
+  ].map((match) => match[1]!);
+
+/** A new user's shell: this machine's npm settings and cache, but another home, global prefix and clone. */
+function newUser() {
+  const box = new Sandbox({ '../home/projects/app/README.md': 'An app.\n' });
+  const app = path.join(box.home, 'projects/app');
+  const clone = box.path('../clone');
+  const tracked = execFileSync('git', ['ls-files', '-z', '--cached', '--others', '--exclude-standard'], {
+    cwd: project,
+    encoding: 'utf8',
+  });
+  for (const file of tracked.split('\0').filter((each) => each && fs.existsSync(path.join(project, each)))) {
+    fs.cpSync(path.join(project, file), path.join(clone, file));
+  }
+  for (const folder of [app, clone])
+    for (const args of [['init'], ['add', '--all'], ['commit', '-m', 'Start']]) box.git('-C', folder, ...args);
+
+  const setting = (name: string) =>
+    execFileSync('npm', ['config', 'get', name], { cwd: os.tmpdir(), encoding: 'utf8' }).trim();
+  const env = {
+    ...Object.fromEntries(
+      Object.entries(process.env).filter(([name]) => !/^(npm_(?!config_(registry|cafile))|XDG_)/.test(name)),
+    ),
+    ...box.env,
+    PATH: [box.path('../prefix/bin'), process.env.PATH].join(path.delimiter),
+    npm_config_userconfig: setting('userconfig'),
+    npm_config_globalconfig: setting('globalconfig'),
+    npm_config_cache: setting('cache'),
+    npm_config_prefix: box.path('../prefix'),
+    npm_config_prefer_offline: 'true',
+  };
+  const shell = async (script: string, cwd: string) =>
+    (await run('bash', ['-euo', 'pipefail', '-c', script], { cwd, env })).stdout;
+  return { box, app, clone, shell };
+}
+
+/** Lists, reads, searches, writes and commits through one pipe, while a second client is refused the write. */
+async function expectMainJob({ box, app, shell }: ReturnType<typeof newUser>, command: string) {
+  box.write({ '../home/scopes.json': blocksOf('README.md', 'json')[0]! });
+  const calls: [string, object][] = [
+    ['list', { path: 'app' }],
+    ['read', { path: 'app/README.md' }],
+    ['search', { query: 'An app' }],
+    ['write', { path: 'app/NOTES.md', content: 'Noted.\n' }],
+    ['execute_git', { cwd: 'app', args: ['add', 'NOTES.md'] }],
+    ['execute_git', { cwd: 'app', args: ['commit', '-m', 'Add notes'] }],
+  ];
+  box.write({
+    '../calls': calls
+      .map(([name, args], id) =>
+        JSON.stringify({ jsonrpc: '2.0', id, method: 'tools/call', params: { name, arguments: args } }),
+      )
+      .join('\n'),
+  });
+  const textsFor = async (client: string) => {
+    const replies = (await shell(`${command} --permissions ~/scopes.json --client ${client} < calls`, box.base))
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line));
+    return replies.toSorted((a, b) => a.id - b.id).map((reply) => reply.result.content[0].text);
+  };
+  const seen = ['README.md', 'An app.', 'README.md'].map((text) => expect.stringContaining(text));
+  expect(await textsFor('reviewer')).toEqual([
+    ...seen,
+    ...Array(3).fill(expect.stringMatching(/^permission_denied: /)),
+  ]);
+  expect((await textsFor('coder')).slice(0, 3)).toEqual(seen);
+  expect(box.git('-C', app, 'show', '--format=%s', '--name-only')).toBe('Add notes\n\nNOTES.md\n');
+}
+
+test(
+  "on a fresh clone the README's commands work as written, and its tarball does the main job",
+  { timeout: 240_000 },
+  async () => {
+    const user = newUser();
+    const { box, clone, shell } = user;
+    const [start, install, scopes] = blocksOf('README.md', 'sh');
+    // In place of the host, this runs the command that it is given. `npm test` is what is running now.
+    const host = `claude() { shift 4; echo '{"jsonrpc":"2.0","id":1,"method":"tools/list"}' | (cd / && "$@"); }`;
+    const started = await shell(`${host}\n${start!.replace(/^npm test$/m, '')}`, clone);
+    expect(started).toMatch(/freshness barrier[^]*"name":"execute_git"/);
+
+    expect(await shell(install!, clone)).toContain('mcpServers');
+    fs.rmSync(clone, { recursive: true });
+    await expectMainJob(user, 'scopefs');
+    expect(await shell(scopes!, box.base)).toMatch(/write +no[^]*Add notes/);
+    expect(await shell(blocksOf('docs/scripting.md', 'sh').join('\n'), box.root)).toMatch(
+      /todo\.md[^]*"content":"one\\n"/,
+    );
+    expect(box.read('../prefix/lib/node_modules/scopefs/dist/THIRD-PARTY-NOTICES.txt')).toContain('picomatch');
+  },
+);
+
+test('installed from a git URL, it does the main job', { timeout: 240_000 }, async () => {
+  const user = newUser();
+  await user.shell(`npm init --yes && npm install 'git+${pathToFileURL(user.clone).href}'`, user.box.root);
+  await expectMainJob(user, 'root/node_modules/.bin/scopefs');
+});
