@@ -26,7 +26,7 @@ interface Query {
   ignore_case?: boolean;
 }
 
-const perKind = 12;
+const perKind = 10;
 const literalFree = ['\\w{25}\\s+\\w{25}\\s+\\w{25}', '[A-Z]{3}\\d{5}[a-z]', '\\d+\\.\\d+\\.\\d+\\.\\d+', '^\\s+$'];
 
 /** A whole scan: ripgrep cannot stop at the first hundred in path order. */

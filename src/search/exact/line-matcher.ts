@@ -15,7 +15,8 @@ export interface Hit {
   at: number;
 }
 
-const mostHeldBytes = 16 * MiB;
+/** Text that is held for long outlives V8's young generation, but each batch for ripgrep costs a process. */
+const mostHeldBytes = { here: 2 * MiB, forRipgrep: 16 * MiB };
 const mostSuspects = 50_000;
 /** JavaScript's engine backtracks and ripgrep's does not, so ripgrep takes over after this long. */
 const backtrackingMs = 25;
@@ -45,6 +46,7 @@ export class LineMatcher {
   #suspects: Hit[] = [];
   #weight = 0;
   #heldBytes = 0;
+  #hasAsked = false;
   #asciiLine: RegExp | undefined;
 
   constructor(
@@ -58,7 +60,9 @@ export class LineMatcher {
   }
 
   get isFull(): boolean {
-    return this.#weight >= this.batch || this.#heldBytes >= mostHeldBytes;
+    const most =
+      this.pattern.plain || (this.#asciiLine && !this.#hasAsked) ? mostHeldBytes.here : mostHeldBytes.forRipgrep;
+    return this.#weight >= this.batch || this.#heldBytes >= most;
   }
 
   /** Says whether the rest of the file is still of interest. */
@@ -121,6 +125,7 @@ export class LineMatcher {
 
   /** For each suspect, its matching lines. */
   async #askRipgrep(suspects: readonly Hit[]): Promise<Hit[][]> {
+    this.#hasAsked = true;
     const texts = suspects.map(({ chunk: { text }, start, end }) => {
       // A CR that ends the file must not become part of a CRLF.
       const ending = end === text.length && text.endsWith('\r') ? '\r\n' : '\n';

@@ -45,6 +45,7 @@ export async function scan(
   const ripgrep = new Ripgrep(pattern, effort);
   const matcher = new LineMatcher(pattern, ripgrep, collector.wanted, collector.firstOfFile);
   const query = toGramQuery(pattern.required);
+  const traits = { isNarrowed: query.length > 0, needsRipgrep: pattern.finder === undefined };
   /** The last file that was read to its end, and the last whose hits have all been collected. */
   let read: Candidate | undefined;
   let collected: Candidate | undefined;
@@ -68,7 +69,7 @@ export async function scan(
     const start = first ? areas.findIndex(({ target }) => target.path === first.area) : 0;
     for (const area of areas.slice(Math.max(0, start))) {
       const all = candidatesIn(area, query, area === areas[start] ? first?.file : undefined);
-      for await (const { candidates, through } of shortlist(all, query.length > 0, ripgrep, searcher)) {
+      for await (const { candidates, through } of shortlist(all, traits, ripgrep, searcher)) {
         for (const candidate of candidates) {
           await search(candidate);
           if (isFull) return { is: 'full' };

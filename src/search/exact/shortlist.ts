@@ -11,7 +11,7 @@ import type { Ripgrep } from './ripgrep.ts';
 const readDirectly = { unknown: 100, narrowed: 1000 };
 /** What a command line can safely hold. Each argument also takes a pointer, and in UTF-8 up to three bytes a character. */
 const commandBytes = isWindows ? 24 * KiB : 640 * KiB;
-const firstBatchFiles = 1000;
+const firstBatchFiles = 1500;
 /** With two, ripgrep's threads have work while it starts up again. */
 const batchesAhead = 2;
 
@@ -27,11 +27,12 @@ export interface Batch {
  */
 export async function* shortlist(
   all: Iterator<Candidate>,
-  isNarrowed: boolean,
+  { isNarrowed, needsRipgrep }: { isNarrowed: boolean; needsRipgrep: boolean },
   ripgrep: Ripgrep,
   { skipped }: Searcher,
 ): AsyncGenerator<Batch> {
-  yield { candidates: cheapStart(all, isNarrowed) };
+  // Starting ripgrep for the first few would only add to the times that it compiles the regex.
+  if (!needsRipgrep) yield { candidates: cheapStart(all, isNarrowed) };
   const next = [...cheapStart(all, isNarrowed)];
   const beyond = all.next();
   if (beyond.done) return yield { candidates: next };
@@ -56,7 +57,7 @@ function* cheapStart(all: Iterator<Candidate>, isNarrowed: boolean): Generator<C
   }
 }
 
-/** Batches that double in size, so that neither an early match nor a scan of everything pays much for them. */
+/** Batches that grow, so that neither an early match nor a scan of everything pays much for them. */
 function* batchesOf(start: Candidate[], rest: Iterator<Candidate>): Generator<Candidate[]> {
   let batch: Candidate[] = [];
   let [bytes, most] = [0, firstBatchFiles];
@@ -64,7 +65,7 @@ function* batchesOf(start: Candidate[], rest: Iterator<Candidate>): Generator<Ca
     for (const candidate of source) {
       if (batch.length === most || bytes > commandBytes) {
         yield batch;
-        [batch, bytes, most] = [[], 0, most * 2];
+        [batch, bytes, most] = [[], 0, most * 4];
       }
       batch.push(candidate);
       bytes += Buffer.byteLength(candidate.file) + 9;

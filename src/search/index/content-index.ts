@@ -1,4 +1,6 @@
+import { setFlagsFromString } from 'node:v8';
 import { explain } from '../../base/errors.ts';
+import { lazy } from '../../base/lazy.ts';
 import { SECOND } from '../../base/limits.ts';
 import { warn } from '../../base/log.ts';
 import type { Catalog } from '../../watch/catalog.ts';
@@ -10,6 +12,11 @@ import type { Signer } from './signer.ts';
 
 /** Changed files are searched directly for this long, so that a burst of edits is signed once. */
 const settleMs = 2 * SECOND;
+
+const largeRootFiles = 30_000;
+
+/** V8 lets garbage grow to several times the live heap. With a large root that is hundreds of megabytes. */
+const keepHeapSmall = lazy(() => setFlagsFromString('--optimize-for-size --heap-growing-percent=15'));
 
 /** The signatures of one root's files. It only ever rules files out, and never one that has changed since it was read. */
 export class ContentIndex {
@@ -91,6 +98,7 @@ export class ContentIndex {
         shards.push(shard);
       }
     }
+    if (files.length > largeRootFiles) keepHeapSmall();
     this.#files = files;
     this.#shards = shards;
   }

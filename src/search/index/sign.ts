@@ -18,11 +18,14 @@ export interface SignJob {
 const pieceBytes = { usual: 16 * KiB, dense: 2 * KiB };
 const fullestShare = 0.5;
 
-/** A signature's size follows from its own piece alone, so no file has a say in whether another is a candidate. */
+/**
+ * A piece gets the narrowest signature that its grams leave under a fifth full. That follows from the piece alone,
+ * so no file has a say in whether another is a candidate.
+ */
 const sizes = [
-  { longest: 1536, bits: widestSignature - 2 },
-  { longest: 5000, bits: widestSignature - 1 },
-  { longest: Infinity, bits: widestSignature },
+  { fullest: 0.04, bits: widestSignature - 2 },
+  { fullest: 0.09, bits: widestSignature - 1 },
+  { fullest: 1, bits: widestSignature },
 ];
 
 const marker = makeGramMarker();
@@ -64,11 +67,11 @@ class TableBuilder {
 
 const builders = sizes.map(({ bits }) => new TableBuilder(bits));
 
-/** Rows are filled at random, so the first 256 tell about all. */
-function isTooFull(): boolean {
+/** The share of rows that are marked. They are marked at random, so the first thousand tell about all. */
+function fullness(): number {
   let marked = 0;
-  for (let at = 0; at < 64; at++) marked += Math.imul(markWords[at]!, 0x01010101) >>> 24;
-  return marked > 256 * fullestShare;
+  for (let at = 0; at < 256; at++) marked += Math.imul(markWords[at]!, 0x01010101) >>> 24;
+  return marked / 1024;
 }
 
 /** Reads files and makes their signatures. It checks no scope: the index belongs to the root. */
@@ -87,14 +90,12 @@ export function sign({ folder, files }: SignJob): Signatures {
       const piece = bytes.subarray(from, to);
       const lines = marker.mark(piece, !isLast || to < bytes.length);
       if (hasOddCase) marker.mark(withPlainCases(piece), false);
-      const isDense = length === pieceBytes.dense;
-      if (!isDense && isTooFull()) {
+      const share = fullness();
+      if (share > fullestShare && length !== pieceBytes.dense) {
         markWords.fill(0);
         addStretch(file, { bytes: piece, start: start + from, isLast: true }, line, pieceBytes.dense);
       } else {
-        builders
-          .at(isDense ? -1 : sizes.findIndex(({ longest }) => piece.length <= longest))!
-          .add(pieces.length / pieceFields);
+        builders[sizes.findIndex(({ fullest }) => share <= fullest)]!.add(pieces.length / pieceFields);
         pieces.push(file, start + from, start + to, line);
       }
       line += lines;

@@ -12,7 +12,7 @@ function shapesOf(name: string): [strength: number, source: string, needsBody?: 
     [1, `^\\s*${modifiers}(?:struct|union|enum)\\s+(?:class\\s+)?${name}\\s*(?:[{<(:]|$)`],
     [0.95, `^func \\([^)]*\\) ${name}[(\\[]`],
     [0.95, `^(?:[A-Za-z_][\\w:<>,*& \\t]*[ \\t*&:])?${name} ?\\(`, true],
-    [0.9, `^\\s*#\\s*define\\s+${name}\\b`],
+    [0.9, `^\\s*#\\s*define\\s+${name}(?:\\W|$)`],
     [0.9, `^(?:\\}|typedef .*[ *])\\s*${name};`],
     [0.9, `^${modifiers}(?:const|let|var|val|static)\\s+${name}(?:\\s*[=:,]|\\s+[\\w.*\\[\\]]+\\s*(?:=|$))`],
     [0.8, `^\\s+(?:[\\w<>\\[\\],.?*&]+\\s+)*#?${name}(?:<[^>]*>)?\\([^;]*\\{\\s*$`],
