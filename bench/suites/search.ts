@@ -4,11 +4,11 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { pathToFileURL } from 'node:url';
+import { startFinder } from '../support/fff.ts';
 import { geometricMean, median, percentile, race, seededRandom, time } from '../support/measure.ts';
 import { report } from '../support/report.ts';
 import { residentMb, type RpcProcess } from '../support/rpc-process.ts';
-import { peerPath, startScopefs } from '../support/servers.ts';
+import { startScopefs } from '../support/servers.ts';
 import {
   drawMany,
   filesOf,
@@ -42,10 +42,8 @@ async function ripgrep(tree: string, { query, mode, ignore_case }: Query) {
 
 /** fff as its documentation advises for agents, with its cache and content index on. */
 async function startFff(tree: string) {
-  const { FileFinder } = await import(pathToFileURL(peerPath('@ff-labs/fff-node')).href);
   const start = performance.now();
-  const finder = FileFinder.create({ basePath: tree, aiMode: true }).value;
-  while (!finder.getScanProgress().value.isWarmupComplete) await sleep(5);
+  const finder = await startFinder(tree);
   const grep = ({ query, mode, ignore_case = false }: Query): unknown[] =>
     finder.grep(query, {
       mode: mode === 'regex' ? 'regex' : 'plain',

@@ -33,6 +33,8 @@ export interface Answer extends Found {
 /** Kept for the total and the like. */
 const spareBytes = 100;
 const relatedPassages = 3;
+/** Matches that are in hand do not wait for more files than this to be indexed. */
+const mostFilesAwaited = 3000;
 const seconds = limits.searchMs / SECOND;
 
 /** One call of the search tool. */
@@ -47,17 +49,8 @@ export class Search {
   ) {}
 
   async run(position: Position | undefined): Promise<Answer> {
-    const { mode, query } = this.request;
     try {
-      const answer = await (position
-        ? 'after' in position
-          ? this.#exact(position.mode, position.after)
-          : this.#ranked(position.mode, position.shown)
-        : mode === 'auto'
-          ? this.#auto(query)
-          : mode === 'literal' || mode === 'regex'
-            ? this.#exact(mode)
-            : this.#ranked(mode));
+      const answer = await this.#answer(position);
       const notes = [...this.#notes, ...this.searcher.skipped.notes(this.searcher.guard)];
       return notes.length > 0 ? { ...answer, notes } : answer;
     } catch (error) {
@@ -69,6 +62,16 @@ export class Search {
     } finally {
       for (const { index, kind } of this.#searched) if (kind === 'indexed') index.update();
     }
+  }
+
+  #answer(position: Position | undefined): Promise<Answer> {
+    if (position)
+      return 'after' in position
+        ? this.#exact(position.mode, position.after)
+        : this.#ranked(position.mode, position.shown);
+    const { mode, query } = this.request;
+    if (mode === 'auto') return this.#auto(query);
+    return mode === 'literal' || mode === 'regex' ? this.#exact(mode) : this.#ranked(mode);
   }
 
   async #auto(query: string): Promise<Answer> {
@@ -163,6 +166,11 @@ export class Search {
   }
 
   async #related(): Promise<Result[]> {
+    const unsigned = [...this.#searched].flatMap(({ shards }) => shards.filter(({ signed }) => !signed));
+    if (unsigned.reduce((sum, { files }) => sum + files.length, 0) > mostFilesAwaited) {
+      this.#notes.push('These files are not indexed yet, so no passages were ranked. Mode ranked waits for them.');
+      return [];
+    }
     const page = new Page(this.searcher.guard, relatedPassages, this.budget * 0.25);
     try {
       (await rank(this.searcher, await this.#areas('ranked'), this.request.query)).every((result) => page.add(result));

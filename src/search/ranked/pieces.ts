@@ -45,6 +45,8 @@ export async function likelyPieces(
       await searcher.effort.pace();
     }
   }
+  // The signatures tell which files are binary.
+  searcher.skipped.scannedBlind = false;
   const chosen = await bestPieces(searcher, holdings, query, most);
   const known = chosen.map(({ holding: { area, signed }, piece }): Candidate => {
     const { signatures, files } = signed;
