@@ -1,7 +1,7 @@
 import type MiniSearchClass from 'minisearch';
 import type { Result } from '../results.ts';
 import { lineNumbering } from '../chunk.ts';
-import { isProse } from './definitions.ts';
+import { isProse, type Definition } from './definitions.ts';
 import { show, type Passage } from './passages.ts';
 import { inverseFrequency, type RankedQuery } from './query.ts';
 import { standingOf } from './standing.ts';
@@ -48,7 +48,7 @@ export async function scorePassages(passages: readonly Passage[], query: RankedQ
       ((bm25 / queryTerms.length + passage.chunkWeight / 2 + pathWeight) / totalWeight) *
       (1 + phraseShare(query.words, words)) *
       (1 + nameShare(query, shown.snippet)) *
-      (1 + Math.max(0, ...shown.defines.map((each) => each.strength * namingBonus(query, each.name, isProse(file))))) *
+      (1 + Math.max(0, ...shown.defines.map((each) => namingBonus(query, each, isProse(file))))) *
       standingOf(file, query.wantsTests);
     const result = { path: area.pathOf(file), line: lineOf(passage.chunk, passage.first), snippet: shown.snippet };
     return {
@@ -87,10 +87,10 @@ function nameShare({ names }: RankedQuery, snippet: string): number {
 }
 
 /** Large for the definition of just what was asked for; otherwise by how much of the name and of the query meet. */
-function namingBonus({ text, words, names }: RankedQuery, name: string, isHeading: boolean): number {
-  if (name === text && !isHeading) return 10;
+function namingBonus({ text, words, names }: RankedQuery, { name, strength }: Definition, isHeading: boolean): number {
+  if (name === text && !isHeading) return 20 * strength ** 2;
   const named = wordsOf(name);
   const shared = named.filter((word) => words.includes(word)).length;
   const overlap = shared === 0 ? 0 : Math.min(1, shared ** 2 / named.length / words.length);
-  return overlap * (isHeading ? 1.5 : 1) + (names.some(({ word }) => word === name) ? 0.5 : 0);
+  return strength * (overlap * (isHeading ? 1.5 : 1) + (names.some(({ word }) => word === name) ? 0.5 : 0));
 }
