@@ -19,7 +19,7 @@ export function registerCompletion(server: Server, session: Session): void {
         );
       const all =
         ref.type === 'ref/prompt'
-          ? await completePromptArgument(session, ref.name, argument)
+          ? await completePromptArgument(session, ref.name, argument, request.params.context?.arguments)
           : (await import('../watch/listing/complete.ts')).completePath(session.workspace.guard, argument.value);
       return { completion: { values: all.slice(0, mostValues), total: all.length, hasMore: all.length > mostValues } };
     }),
