@@ -1,12 +1,13 @@
 import type { ReadResourceResult } from '@modelcontextprotocol/server';
 import { ScopeError } from '../base/errors.ts';
+import { childOf } from '../base/paths.ts';
 import { formatBytes } from '../base/text.ts';
 import type { Guard, Listable } from '../files/guard.ts';
 import { mediaTypeOf } from '../files/media-type.ts';
 import { OpenFile } from '../files/open-file.ts';
 import { wholeText } from '../files/text/codec.ts';
 import { limits } from '../watch/limits.ts';
-import { shallowArea } from '../watch/listing/area.ts';
+import { shownEntries } from '../watch/listing/area.ts';
 import { showEntry } from '../watch/listing/item.ts';
 import { isFolder } from '../watch/listing/list.ts';
 import { folderType, resourceAt } from './resource-uri.ts';
@@ -27,8 +28,9 @@ export async function readResource(guard: Guard, uri: string): Promise<Content> 
 }
 
 function folderText(guard: Guard, folder: Listable): string {
-  const { entries, sight } = shallowArea(guard, folder);
-  const text = entries.map((entry) => `${showEntry(guard, sight.spelled(entry), entry.type)}\n`).join('');
+  const text = shownEntries(guard, folder)
+    .map(({ name, type }) => `${showEntry(guard, childOf(folder.path, name), type)}\n`)
+    .join('');
   checkSize(Buffer.byteLength(text), `The listing of ${guard.show(folder.path)}`, 'list');
   return text;
 }

@@ -1,10 +1,11 @@
 import type { Host } from '../repo/start-git.ts';
 import { depths } from './barrier.ts';
+import type { Branch } from './branch.ts';
 import type { Change } from './change.ts';
 import type { Chores } from './chores.ts';
 import { Keeper } from './keeper.ts';
 import { sketch, type Interest } from './sketch.ts';
-import { isAtOrBelow, type Snapshot } from './snapshot.ts';
+import { isAtOrBelow, type Entry, type Snapshot } from './snapshot.ts';
 import { Tree } from './tree.ts';
 import { unlessAborted } from './turns.ts';
 
@@ -43,6 +44,18 @@ export class Catalog {
     const snapshot = await sketch(this.#tree.root, interest, { ...this.host(), signal });
     this.#keeper.report(() => {});
     return snapshot;
+  }
+
+  /** All that is in one folder, ignored or not. Nothing unless the catalog has that for less than it costs to read it. */
+  async entriesOf(folder: string, signal: AbortSignal): Promise<readonly Entry[] | undefined> {
+    const watched = (): Branch | undefined => {
+      const branch = this.#tree.top.nearest(folder);
+      const isWhole = branch.path === folder && branch.state === 'read' && branch.misnamed.length === 0;
+      return isWhole && this.#tree.unwatched.size === 0 ? branch : undefined;
+    };
+    if (!watched()) return undefined;
+    await this.freshNames(signal);
+    return watched()?.leaves;
   }
 
   /** Hears of each file that enters the searchable set, changes in it or leaves it. Gives the way to stop. */

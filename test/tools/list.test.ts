@@ -260,3 +260,16 @@ test('the first glob of a process, which does not wait for the catalog, gives th
     expect(text).toBe(second.text);
   }
 });
+
+test('a large folder is listed alike from the disk and from the catalog, and is never stale', async () => {
+  const names = numbered(`big/${'long'.repeat(50)}`, 400);
+  const sandbox = new Sandbox({ '.gitignore': '*.log', ...empty(...names, 'big/a.log', 'big/.env', 'big/sub/x') });
+  sandbox.git('init', '--bare', 'big/mirror');
+  const client = await connect(sandbox);
+  const listed = () => listAll(client, sandbox, { path: 'big' });
+  expect(await listed()).toEqual(['big/a.log', ...names, 'big/sub/']);
+  await client.ok('list', { recursive: true });
+  expect(await listed()).toEqual(['big/a.log', ...names, 'big/sub/']);
+  fs.renameSync(sandbox.path('big/a.log'), sandbox.path('big/b.log'));
+  expect(await listed()).toEqual(['big/b.log', ...names, 'big/sub/']);
+});

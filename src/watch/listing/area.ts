@@ -1,13 +1,15 @@
+import { KiB } from '../../base/limits.ts';
 import { below, childOf, withSlashes } from '../../base/paths.ts';
+import { Folder } from '../../files/descriptor.ts';
 import type { Guard, Listable } from '../../files/guard.ts';
-import { visibleEntries } from '../../files/visible-entries.ts';
+import { peek } from '../../files/real-path.ts';
 import type { Glob } from '../../policy/glob.ts';
 import type { Root } from '../../policy/rule.ts';
 import type { Catalog } from '../catalog.ts';
 import { depthOf, entryAt, isAtOrBelow, rangeBelow, sortEntries, typeOf, type Entry } from '../snapshot.ts';
 import { walkFolder } from '../walk.ts';
 import { nameFilterOf } from './candidates.ts';
-import { Sight, WarySight } from './sight.ts';
+import { ShallowSight, Sight, WarySight } from './sight.ts';
 
 /** What lies below one folder, not yet judged. */
 export interface Area {
@@ -39,10 +41,28 @@ export interface Extent {
 
 const nothingLeftOut = { ignored: [], beyondLimit: [], unreadable: [], partial: false };
 
-/** A folder's own entries, from the disk. */
-export function shallowArea(guard: Guard, folder: Listable): Area {
-  const entries = sortEntries(visibleEntries(guard.policy, folder).map((entry) => entryAt(entry.name, typeOf(entry))));
-  return { ...nothingLeftOut, sight: new Sight(guard.policy, folder), entries, start: '', isWhole: false };
+/** On most file systems a folder's size grows with its names. This is a few thousand. */
+const largeFolderBytes = 64 * KiB;
+
+function readEntries({ real }: Listable): Entry[] {
+  return sortEntries(Folder.with(real, (open) => open.entries()).map((entry) => entryAt(entry.name, typeOf(entry))));
+}
+
+/** All of a folder's own entries that the client may know of. Their paths are their names. */
+export function shownEntries(guard: Guard, folder: Listable): Entry[] {
+  const sight = new ShallowSight(guard.policy, folder);
+  return readEntries(folder).filter((entry) => sight.shows(entry));
+}
+
+/** A folder's own entries. A large one is not read again for each page, if the catalog has it. */
+export async function shallowArea(reach: Reach, folder: Listable): Promise<Area> {
+  const { policy } = reach.guard;
+  const root = policy.rootOf(folder.real)!;
+  const path = withSlashes(below(folder.real, root.path));
+  const isLarge = (peek(folder.real)?.size ?? 0) >= largeFolderBytes;
+  const known = isLarge ? await reach.catalogOf(root).entriesOf(path, reach.signal) : undefined;
+  const [entries, start] = known ? [known, path] : [readEntries(folder), ''];
+  return { ...nothingLeftOut, sight: new ShallowSight(policy, folder, start), entries, start, isWhole: false };
 }
 
 /** The tree below a folder: from the catalog if that holds it, else by a walk. */

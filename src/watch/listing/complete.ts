@@ -1,8 +1,8 @@
-import { isWindows, withSlashes } from '../../base/paths.ts';
+import { childOf, isWindows, withSlashes } from '../../base/paths.ts';
 import type { Guard } from '../../files/guard.ts';
 import { foldForDenial } from '../../policy/names.ts';
 import { nameOf } from '../snapshot.ts';
-import { shallowArea } from './area.ts';
+import { shownEntries } from './area.ts';
 import { listableRoots } from './list.ts';
 
 /** An absolute path as it stands in a URI, before any escaping. A folder's ends in a slash. */
@@ -20,13 +20,10 @@ export function completePath(guard: Guard, typed: string): string[] {
   const start = foldForDenial(nameOf(typed));
   const folder = typed.slice(0, typed.lastIndexOf('/') + 1);
   try {
-    const { entries, sight } = shallowArea(
-      guard,
-      guard.listable((isWindows ? folder.replace(/^\/(?=\w:)/, '') : folder) || '.'),
-    );
-    return entries
-      .filter((entry) => foldForDenial(entry.path).startsWith(start))
-      .map((entry) => inUri(sight.spelled(entry), entry.type === 'directory'));
+    const target = guard.listable((isWindows ? folder.replace(/^\/(?=\w:)/, '') : folder) || '.');
+    return shownEntries(guard, target)
+      .filter(({ name }) => foldForDenial(name).startsWith(start))
+      .map(({ name, type }) => inUri(childOf(target.path, name), type === 'directory'));
   } catch {
     // A folder that is missing and one that is denied both have nothing to offer.
     return [];

@@ -75,7 +75,7 @@ export async function list(
   const areas = [];
   for (const folder of folders) {
     try {
-      areas.push(isDeep ? await deepArea(reach, folder, request) : shallowArea(guard, folder));
+      areas.push(await (isDeep ? deepArea(reach, folder, request) : shallowArea(reach, folder)));
     } catch (error) {
       throw guard.explain(error, folder);
     }

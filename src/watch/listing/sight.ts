@@ -1,4 +1,5 @@
 import { childOf } from '../../base/paths.ts';
+import { isGitDirectory } from '../../files/git-directory.ts';
 import type { Listable } from '../../files/guard.ts';
 import { leadsToReadable } from '../../files/visible-entries.ts';
 import type { Policy } from '../../policy/policy.ts';
@@ -59,6 +60,13 @@ export class Sight {
   #judge(absolute: string, { type }: Entry): Verdict {
     if (type === 'directory') return this.policy.sightOf(absolute);
     return this.policy.allows('read', absolute) ? 'open' : 'hidden';
+  }
+}
+
+/** For a folder's own entries, among which git directories have not been told from other folders. */
+export class ShallowSight extends Sight {
+  override shows(entry: Entry): boolean {
+    return super.shows(entry) && !(entry.type === 'directory' && isGitDirectory(this.real(entry)));
   }
 }
 
