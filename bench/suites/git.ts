@@ -48,7 +48,8 @@ export async function run(tree: string) {
       MCP_TRANSPORT_TYPE: 'stdio',
       MCP_LOG_LEVEL: 'error',
       LOGS_DIR: scratchFolder(),
-      OTEL_ENABLED: 'false',
+      // The peer takes any other value, even "false", for yes.
+      OTEL_ENABLED: '',
       GIT_SIGN_COMMITS: 'false',
     },
   }).initialize();

@@ -13,6 +13,18 @@ export function unquote(printed: string): string {
   return printed.startsWith('"') ? unescape(printed.slice(1, -1)) : printed;
 }
 
+/** A path as git would print it. The short format of `status` quotes spaces too. */
+export function quote(name: string, { spaces, nonAscii }: { spaces: boolean; nonAscii: boolean }): string {
+  const escaped = name.replace(nonAscii ? /["\\]|[^ -~]/gu : /["\\]|[^ -~\u0080-\u{10ffff}]/gu, (character) => {
+    const letter = /["\\]/.test(character)
+      ? character
+      : Object.keys(escapes).find((each) => escapes[each] === character);
+    const codes = letter ? [letter] : [...Buffer.from(character)].map((byte) => byte.toString(8).padStart(3, '0'));
+    return codes.map((code) => `\\${code}`).join('');
+  });
+  return escaped !== name || (spaces && name.includes(' ')) ? `"${escaped}"` : name;
+}
+
 /** Hides the user, password and query of web URLs, where tokens are kept. */
 export function maskCredentials(text: string): string {
   return text

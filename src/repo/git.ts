@@ -34,10 +34,10 @@ const fixedEnvironment: Environment = {
   GIT_FLUSH: '0',
 };
 
-/** Settings that would take a command past the paths that were judged for it, or leave work running after it. */
+/** Settings that would colour the output, take a command past the paths that were judged for it, or leave work running after it. */
 const fixedConfig = {
   'safe.bareRepository': 'explicit',
-  'color.ui': 'false',
+  ...Object.fromEntries(['ui', 'status', 'diff', 'branch', 'grep'].map((part) => [`color.${part}`, 'false'])),
   'diff.autoRefreshIndex': 'false',
   'diff.submodule': 'short',
   'log.follow': 'false',

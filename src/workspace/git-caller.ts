@@ -1,3 +1,4 @@
+import { setTimeout } from 'node:timers/promises';
 import type { Caller } from '../git/context.ts';
 import { shellWord } from '../git/trust.ts';
 import type { Policy } from '../policy/policy.ts';
@@ -5,6 +6,9 @@ import type { Host } from '../repo/start-git.ts';
 import { catalogOf } from './catalogs.ts';
 import type { Launch } from './launch.ts';
 import type { Workspace } from './workspace.ts';
+
+/** A catalog that takes longer is still being built. It goes on, for the next call. */
+const catalogWaitMs = 30;
 
 export function gitHost({ environment, umask }: Launch, policy: Policy): Host {
   return { environment, umask, roots: policy.roots.map((root) => root.path) };
@@ -28,7 +32,13 @@ export function gitCaller(
     changing: (paths, change) => (paths.length > 0 ? workspace.changing(paths, change) : change()),
     async catalogAt(folder) {
       const root = policy.rootOf(folder);
-      return root && { root: root.path, snapshot: await catalogOf(workspace, root).freshNames(call.signal) };
+      // A single call would build the catalog only to drop it, and one that polls walks the tree as git would.
+      if (!root || call.uncut || launch.poll) return undefined;
+      const fresh = catalogOf(workspace, root)
+        .freshNames(call.signal)
+        .catch(() => undefined);
+      const snapshot = await Promise.race([fresh, setTimeout(catalogWaitMs, undefined, { ref: false })]);
+      return snapshot && { root: root.path, snapshot };
     },
   };
 }

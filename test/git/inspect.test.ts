@@ -88,13 +88,20 @@ test('status follows every change, with and without untracked files', async () =
     () => sandbox.write({ '.git/info/exclude': 'n/\nnested\n' }),
     () => sandbox.commitAll(),
     () => sandbox.write({ 'u.txt': '' }),
+    () => sandbox.write({ 'd/a b\t\x7f😀': '', ' lead': '', 'x -> y': '' }),
+    () => sandbox.git('config', 'core.quotePath', 'false'),
+    () => sandbox.git('switch', '--orphan', 'unborn'),
     () => sandbox.git('config', 'status.showUntrackedFiles', 'no'),
   ];
   for (const [at, step] of steps.entries()) {
     step();
-    for (const args of ['status', 'status -sb', 'status --porcelain -uall'].map(words))
-      expect((await client.ok('git', { args })).data, `${args.join(' ')} at step ${at}`).toEqual(
-        realGit(sandbox, args),
+    for (const [line, cwd] of [
+      ['status', '.'],
+      ['status -sb', 'd'],
+      ['status --porcelain -uall', 'd'],
+    ] as const)
+      expect((await client.ok('git', { args: words(line), cwd })).data, `${line} at step ${at}`).toEqual(
+        realGit(sandbox, words(line), cwd),
       );
   }
 });

@@ -166,3 +166,26 @@ test('git reads and removes nothing through a link that has replaced a tracked f
   expect(sandbox.read('../outside/f.txt')).toBe('OUTSIDE\n');
   expect(sandbox.read('d/f.txt')).toBe('inside\n');
 });
+
+test('status shows no hidden name, however git prints it', async () => {
+  const names = [' lead', 'a -> b', 'é "q"', 'x (new commits)', 'modified:   x', 'plain'];
+  const sandbox = new Sandbox(Object.fromEntries(names.map((name) => [name, lines(name)]))).commitAll();
+  const denied = ['[ ]lead', 'a -> b', 'é*', 'x ?new commits?', 'modified:*', 'plain', 'untracked'];
+  const client = await connect(sandbox, { args: denied.flatMap((glob) => ['--deny', glob]) });
+  const expectOnly = async (short: string) => {
+    expect((await client.ok('git', { args: ['status', '-s'] })).data.stdout).toBe(short);
+    const { text } = await client.ok('git', { args: ['status'] });
+    expect(text).toContain(leftOut);
+    expect(text.match(/^\t.*/gm) ?? []).toHaveLength(short ? 1 : 0);
+  };
+  for (const name of names) {
+    sandbox.write({ [name]: 'changed' });
+    await expectOnly('');
+    sandbox.git('restore', '.');
+    sandbox.git('mv', name, 'open');
+    await expectOnly('A  open\n');
+    sandbox.git('reset', '--hard');
+  }
+  sandbox.write({ untracked: '' });
+  await expectOnly('');
+});

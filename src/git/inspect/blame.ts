@@ -8,6 +8,9 @@ import { unquote } from '../quoting.ts';
 import { pinRanges, splitOperands } from '../revisions.ts';
 import { builtInDiff } from './diff.ts';
 
+/** If any line had another name, every line has a column for it, between the commit and the bracket. */
+const withoutNames = /^\^?[\da-f]+ \([^()\n]* \d\d:\d\d:\d\d [+-]\d{4} +\d+\) /;
+
 export async function blame(context: Context): Promise<GitOutput> {
   const { invocation, scope, git, caller } = context;
   const { revisions, pathspecs } = invocation.paths
@@ -31,11 +34,11 @@ export async function blame(context: Context): Promise<GitOutput> {
     '--',
     pathspecs[0]!,
   ];
+  const output = await context.print([...invocation.argv(), ...tail]);
+  if (output.code !== 0 || withoutNames.test(output.stdout)) return output;
+
   const listing = [...invocation.argv('--porcelain', '--line-porcelain'), '--incremental', ...tail];
-  const [output, origins] = await Promise.all([
-    context.print([...invocation.argv(), ...tail]),
-    git.text(listing, { cwd: context.cwd }),
-  ]);
+  const origins = await git.text(listing, { cwd: context.cwd });
   const names = [...origins.matchAll(/^(?:filename|previous [\da-f]+) (.*)$/gm)].map((match) => unquote(match[1]!));
   if (names.every((name) => scope.admits(name))) return output;
   context.notes.push('Renames were not followed, since the file once had a name that this client may not read.');

@@ -3,7 +3,7 @@ import type { GitOutput } from '../../repo/start-git.ts';
 import type { Context } from '../context.ts';
 import { limits } from '../limits.ts';
 import { logChanges, pathsOf } from '../listings.ts';
-import { withoutHidden } from '../pathspecs.ts';
+import { readPathspec, withoutHidden } from '../pathspecs.ts';
 import { findCommits, splitOperands } from '../revisions.ts';
 import { flagGroups, namesIn } from '../table.ts';
 import { builtInDiff } from './diff.ts';
@@ -29,12 +29,14 @@ export async function history(context: Context): Promise<GitOutput> {
   const { revisions, pathspecs } = await splitOperands(context);
   const isLog = invocation.name === 'log';
   const args = [...invocation.argv(), ...(isLog ? builtInDiff(context) : [])];
-  const readsPaths = pathspecs.length > 0 || invocation.has(...showsChanges, ...selectsByContent, '-L');
+  // Which commits touch a readable path tells no name. A pattern could be used to spell one out.
+  const hasPattern = pathspecs.some((typed) => readPathspec(context, typed).literal === undefined);
+  const readsPaths = hasPattern || invocation.has(...showsChanges, ...selectsByContent, '-L', '--follow');
   if (revisions.length === 0 && !invocation.has(...namesRefs) && invocation.name !== 'rev-list') {
     // With no revision, shortlog would read stdin.
     if (readsPaths || !isLog) revisions.push((await findCommits(context, ['HEAD']))[0] ?? 'HEAD');
   }
-  if (!readsPaths) return context.print([...args, ...revisions, '--']);
+  if (!readsPaths) return context.print([...args, ...revisions, '--', ...pathspecs]);
   if (invocation.has('--follow', '-L')) return followHistory(context, args, revisions, pathspecs);
 
   const selection = [...invocation.only(...selectsCommits, '--left-right'), ...revisions];

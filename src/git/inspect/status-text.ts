@@ -1,0 +1,52 @@
+import { unquote } from '../quoting.ts';
+
+/**
+ * The paths in the long or the short format of `git status`. Where a line can be read in two ways, as a name with
+ * ` -> ` in it can, both readings are given.
+ */
+export function namesInStatus(text: string, isShort: boolean): string[] {
+  const lines = text.split('\n');
+  const fields = isShort
+    ? lines.filter((line) => line !== '' && !line.startsWith('## ')).map((line) => line.slice(3))
+    : lines.filter((line) => line.startsWith('\t')).flatMap(readingsOfLongLine);
+  return fields.flatMap((field) => {
+    const parts = field.split(' -> ');
+    return parts
+      .flatMap((_, at) => [parts.slice(0, at + 1), parts.slice(at)])
+      .map((each) => unquote(each.join(' -> ')));
+  });
+}
+
+/** A tracked path follows a label and its padding, and a submodule has its state after it in brackets. */
+function readingsOfLongLine(line: string): string[] {
+  const [, label, padding = '', name = ''] = /^\t([a-z ]+:)( +)(.*)$/s.exec(line) ?? [];
+  if (label === undefined) return [line.slice(1)];
+  // The two sections with labels pad them to 12 and 17 columns; what is left over belongs to the name.
+  const padded = [12, 17]
+    .filter((width) => width < label.length + padding.length)
+    .map((width) => line.slice(1 + width));
+  return [line.slice(1), ...[name, ...padded].flatMap((each) => [each, each.replace(/ \([a-z, ]+\)$/, '')])];
+}
+
+const heading = 'Untracked files:\n  (use "git add <file>..." to include in what will be committed)\n';
+const onlyUntracked = 'nothing added to commit but untracked files present (use "git add" to track)\n';
+const noneStaged = 'no changes added to commit (use "git add" and/or "git commit -a")\n';
+const noneYet = 'nothing to commit (create/copy files and use "git add" to track)\n';
+
+/** Each last line of `status -uno`, and what git prints in its place with and without untracked files (wt-status.c). */
+const lastLines = new Map<string, [withSome: string, withNone: string]>([
+  ['Untracked files not listed (use -u option to show untracked files)\n', ['', '']],
+  ['nothing to commit (use -u to show untracked files)\n', [onlyUntracked, 'nothing to commit, working tree clean\n']],
+  [noneStaged, [noneStaged, noneStaged]],
+  [noneYet, [onlyUntracked, noneYet]],
+]);
+
+/** The output of `status -uno` as it would be with these untracked names. Nothing, if this git words it otherwise. */
+export function withUntracked(text: string, names: readonly string[], isShort: boolean): string | undefined {
+  if (isShort) return text + names.map((name) => `?? ${name}\n`).join('');
+  const start = text.lastIndexOf('\n', text.length - 2) + 1;
+  const endings = lastLines.get(text.slice(start));
+  if (!endings) return undefined;
+  const section = `${heading}${names.map((name) => `\t${name}\n`).join('')}\n`;
+  return text.slice(0, start) + (names.length > 0 ? section + endings[0] : endings[1]);
+}
