@@ -2,13 +2,11 @@ import path from 'node:path';
 import { ScopeError } from '../base/errors.ts';
 import { isWithin } from '../base/paths.ts';
 import { abridge } from '../base/text.ts';
+import { matchesNothing } from '../repo/git.ts';
 import type { Context } from './context.ts';
 
 /** Past this many, a list of paths costs git more than it saves, and nears the limit of a command line. */
 const mostListed = 300;
-
-/** Git never tracks or lists a path of this name. */
-export const matchesNothing = ':(top,literal).git';
 
 export function exactly(relative: string): string {
   return `:(top,literal)${relative}`;
@@ -61,13 +59,15 @@ export function readPathspec(context: Context, typed: string): Pathspec {
       'operation_not_supported',
       `The pathspec magic "${abridge(unknown, 40)}" is not offered. Name paths or globs.`,
     );
+  // A pattern must stay inside too: given two paths of which one is outside, `git diff` compares the files themselves.
+  const literal = repositoryPath(context, rest!, magic.includes('top') ? context.scope.top : context.cwd);
   if (magic.includes('exclude')) return {};
   if (magic.includes('icase') || (!magic.includes('literal') && /[*?[\\]/.test(rest!))) {
     // Said whatever the pattern matches, or the note itself would tell which hidden names exist.
     context.scope.withheld = true;
     return {};
   }
-  return { literal: repositoryPath(context, rest!, magic.includes('top') ? context.scope.top : context.cwd) };
+  return { literal };
 }
 
 /** Refuses a pathspec that names an unreadable path. Gives the paths that are named outright. */

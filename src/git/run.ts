@@ -1,3 +1,4 @@
+import path from 'node:path';
 import { ScopeError } from '../base/errors.ts';
 import { peek } from '../files/real-path.ts';
 import { Git } from '../repo/git.ts';
@@ -76,7 +77,8 @@ async function openContext(caller: Caller, invocation: Invocation, typed: string
     );
 
   const cwd = folder.real;
-  const repository = makesRepository ? repositoryToBe(cwd) : findRepository(cwd);
+  // `init` and `clone` do not read the config of a repository that happens to be at cwd.
+  const repository = makesRepository ? { ...repositoryToBe(path.join(cwd, '.git')), top: cwd } : findRepository(cwd);
   if (!repository) {
     throw new ScopeError(
       'invalid_request',

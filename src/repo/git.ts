@@ -57,6 +57,9 @@ const entersNoSubmodule = new Set(
    remote rev-list rev-parse shortlog show symbolic-ref tag`.split(/\s+/),
 );
 
+/** Git never tracks or lists a path of this name. */
+export const matchesNothing = ':(top,literal).git';
+
 const submodulesOf = new Map<string, { stamp: string; paths: string[] }>();
 
 /** Git for one repository and one call. Nothing that the repository names is run, unless a caller says `trusted`. */

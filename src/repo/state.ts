@@ -1,4 +1,5 @@
-import type { Git } from './git.ts';
+import path from 'node:path';
+import { matchesNothing, type Git } from './git.ts';
 import { limits } from './limits.ts';
 import { locateGit } from './start-git.ts';
 
@@ -9,10 +10,12 @@ export interface State {
   conflicts: string[];
 }
 
-/** Where a repository stands. Only `pathspecs` are compared with the disk, which is what takes the time. */
-export async function readState(git: Git, pathspecs: readonly string[]): Promise<State> {
+/** Where a repository stands. Looking for conflicts means reading the index, which is what takes the time. */
+export async function readState(git: Git, { withConflicts }: { withConflicts: boolean }): Promise<State> {
   const { simpleGit } = await import('simple-git');
-  const environment = await git.environmentFor('status', {});
+  // An index that does not exist is empty, so it has no submodules either.
+  const noIndex = { environment: { GIT_INDEX_FILE: path.join(git.repository.gitDirectory, 'no-index') } };
+  const environment = await (withConflicts ? git.environmentFor('status', {}) : git.environmentFor('branch', noIndex));
   const client = simpleGit({
     baseDir: git.repository.top,
     binary: locateGit(git.host),
@@ -28,7 +31,7 @@ export async function readState(git: Git, pathspecs: readonly string[]): Promise
     '--untracked-files=no',
     '--no-renames',
     '--',
-    ...pathspecs,
+    withConflicts ? ':/' : matchesNothing,
   ]);
   return {
     branch: detached ? undefined : (current ?? undefined),

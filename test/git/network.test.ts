@@ -83,6 +83,16 @@ test('only https, ssh and local paths in scope are allowed, after the rewriting 
     }
 });
 
+test('a local URL is judged as git will read it', async () => {
+  const sandbox = new Sandbox().commitAll();
+  for (const folder of ['inside.git', '../outside.git', '~root']) sandbox.git('init', '--bare', sandbox.path(folder));
+  // A clone does not read this.
+  sandbox.git('config', `url.${sandbox.path('inside.git')}.insteadOf`, '../outside.git');
+  const client = await connect(sandbox, { args: ['--allow', 'git-network'] });
+  expect(await refused(client, 'permission_denied', 'clone ../outside.git copy')).toContain('outside the roots');
+  await refused(client, 'file_not_found', 'fetch ~root');
+});
+
 test("ssh runs through the user's own command, after a confirmation that shows the URL", async () => {
   const { sandbox } = withRemote();
   // It stands in for ssh: the last argument is the command for the far end.

@@ -189,3 +189,8 @@ test('status shows no hidden name, however git prints it', async () => {
   sandbox.write({ untracked: '' });
   await expectOnly('');
 });
+
+test('diff compares no files outside the repository, whatever their names', async () => {
+  const client = await connect(new Sandbox({ '../[a]': 'a', '../[b]': 'b' }).commitAll());
+  expect(await refused(client, 'invalid_request', 'diff -- ../[a] ../[b]')).toContain('outside the repository');
+});

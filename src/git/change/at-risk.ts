@@ -76,11 +76,14 @@ export interface AtRisk {
 }
 
 /** The uncommitted work that a checkout could destroy: edits, staged content, and untracked or ignored files in its way. */
-export async function findAtRisk(context: Context, { checkout = [], dirty: known }: Plan): Promise<AtRisk> {
+export async function findAtRisk(context: Context, plan: Plan): Promise<AtRisk> {
   const { scope } = context;
-  if (checkout.length === 0) return { unsaved: [], staged: [], onDisk: [] };
+  const { dirty: known, sparesChanges } = plan;
+  const checkout = (plan.checkout ?? []).filter(({ status }) => !sparesChanges || status === 'A');
   const blockers = new Map<string, string | undefined>();
-  const places = [...new Set(checkout.map(({ path }) => blockerOf(scope, parentOf(path), blockers) ?? path))];
+  const reached = new Set(checkout.map(({ path }) => blockerOf(scope, parentOf(path), blockers) ?? path));
+  const places = [...reached].filter((place) => !sparesChanges || peek(scope.absolute(place)));
+  if (places.length === 0) return { unsaved: [], staged: [], onDisk: [] };
   const pathspecs = covering(places);
   const [dirty, entries] = await Promise.all([
     known ?? dirtyEntries(context, pathspecs),

@@ -126,7 +126,8 @@ async function runPlan(context: Context, plan: Plan, trusted: boolean): Promise<
   );
 
   // Git lists the state of the work tree after a tab, and names single paths when it fails or warns.
-  if (output.code !== 0 || /\t|^warning:/m.test(output.stdout + '\n' + output.stderr)) {
+  const mayName = output.code !== 0 || /\t|^warning:/m.test(`${output.stdout}\n${output.stderr}`);
+  if (mayName && plan.args[0] !== 'init' && plan.args[0] !== 'clone') {
     const state = await statusEntries(context, ['--untracked-files=all', '--ignore-submodules=dirty']).catch(() => []);
     for (const { path } of state) scope.admitsEntry(path);
   }

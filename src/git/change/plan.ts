@@ -5,6 +5,7 @@ import type { StatusEntry } from '../listings.ts';
 /** A path that git may write, and what it may put there. */
 export interface Target {
   path: string;
+  status?: string;
   newMode?: string;
 }
 
@@ -19,6 +20,8 @@ export interface Plan {
   stored?: readonly Target[];
   /** Paths that git may overwrite with, or remove in favour of, a version that it has stored. */
   checkout?: readonly Target[];
+  /** Whether git itself stops at a local change to a tracked file, so that only new paths put anything at risk. */
+  sparesChanges?: boolean;
   /** Paths that git removes or moves, with all below them. Built-in protection holds for them in full. */
   removes?: readonly string[];
   /** The uncommitted state of at least `checkout`, where the planner has read it already. */

@@ -70,7 +70,8 @@ async function openLocal(
   const repository = repositoryAt(real) ?? bareRepositoryAt(real);
   // After a name, `..` leads elsewhere for git than for the guard if that name is a link.
   const isPlain = !/(^|[/\\])(?!\.\.?[/\\])[^/\\]+[/\\]+(\.[/\\]+)*(\.|%2e){2}([/\\]|$)/i.test(url);
-  if (!repository || !isPlain)
+  // Git expands `~name` to that user's home.
+  if (!repository || !isPlain || /^~[^/]/.test(url))
     throw new ScopeError(
       'file_not_found',
       `${guard.show(spelled)} is neither a remote nor the plain path of a repository. See remote -v.`,

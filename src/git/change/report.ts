@@ -2,7 +2,6 @@ import { unfinishedOperation } from '../../repo/repository.ts';
 import type { GitOutput } from '../../repo/start-git.ts';
 import { readState } from '../../repo/state.ts';
 import type { Context } from '../context.ts';
-import { matchesNothing } from '../pathspecs.ts';
 import { listOf } from './judge.ts';
 
 /** What git's own advice assumes: a terminal, and a user who may edit the config. */
@@ -27,7 +26,9 @@ export async function reportState(context: Context, output: GitOutput): Promise<
   const operation = unfinishedOperation(git.repository);
   if (leavesState.test(invocation.name) && !operation) return notes;
 
-  const { branch, upstream, conflicts } = await readState(git, operation || output.code !== 0 ? [] : [matchesNothing]);
+  const { branch, upstream, conflicts } = await readState(git, {
+    withConflicts: operation !== undefined || output.code !== 0,
+  });
   const distance =
     upstream && (upstream.ahead || upstream.behind)
       ? `, ${upstream.ahead} ahead of and ${upstream.behind} behind ${upstream.name}`

@@ -6,9 +6,9 @@ import { unfinishedOperation } from '../../repo/repository.ts';
 import { parentOf } from '../../watch/snapshot.ts';
 import type { Context } from '../context.ts';
 import { diffChanges, dirtyEntries, logChanges, pathsOf, statusEntries } from '../listings.ts';
-import { checkPathspecs, excluding, repositoryPath } from '../pathspecs.ts';
+import { checkPathspecs, exactly, excluding, narrowedTo, repositoryPath } from '../pathspecs.ts';
 import { unquote } from '../quoting.ts';
-import { findCommits, requireCommits } from '../revisions.ts';
+import { fatal, findCommits, requireCommits } from '../revisions.ts';
 import { filesAt, indexEntries } from './at-risk.ts';
 import { listOf, Verdict, writeRefusal } from './judge.ts';
 import type { Plan } from './plan.ts';
@@ -41,10 +41,17 @@ export async function add(context: Context): Promise<Plan> {
   if (readable.length < skipped.length) notes.push('Paths that this client may not read were not staged.');
   const exclusions = [...[...readable, ...scope.hidden].flatMap(excluding), `:(top,glob,exclude)**/${stagedPrefix}*`];
   const left = new Set(skipped);
+  const entries = candidates.filter((name) => !left.has(name));
+  // Naming the files saves git a second walk. `--force` is for a tracked file in an ignored folder.
+  const isSweep = pathspecs.every((typed) => typed === '.');
+  const listed = narrowedTo(context, entries, []);
+  const isExact = listed.length === entries.length && listed[0] === exactly(entries[0]!);
+  if (isSweep && isExact && !entries.some((name) => peek(scope.absolute(name))?.isDirectory()))
+    return { args: [...invocation.argv(), '--force', '--', ...listed], entries };
   return {
     args: [...invocation.argv(), '--pathspec-from-file=-', '--pathspec-file-nul'],
     options: { input: [...(pathspecs.length > 0 ? pathspecs : [':/']), ...exclusions].join('\0') },
-    entries: candidates.filter((name) => !left.has(name)),
+    entries,
   };
 }
 
@@ -102,6 +109,8 @@ export async function mv(context: Context): Promise<Plan> {
     throw new ScopeError('invalid_request', 'Write: git mv SOURCE... DESTINATION');
   for (const name of [...names, destination]) scope.requireNamed(name);
   const intoFolder = peek(scope.absolute(destination))?.isDirectory();
+  if (!intoFolder && invocation.allOperands.at(-1)!.endsWith('/') && !peek(scope.absolute(names[0]!))?.isDirectory())
+    throw fatal(`destination directory does not exist: ${destination}`);
   const moves = names.map((from) => ({
     from,
     to: intoFolder ? path.posix.join(destination, path.posix.basename(from)) : destination,

@@ -53,7 +53,9 @@ export async function switchBranch(context: Context): Promise<Plan> {
     args,
     movesBranch: true,
     irreversible: replaced === undefined ? undefined : await losesCommits(context, [replaced], target),
-    ...(isForced ? await forcedCheckout(context, target) : { checkout: await changesTo(context, target) }),
+    ...(isForced
+      ? await forcedCheckout(context, target)
+      : { checkout: await changesTo(context, target), sparesChanges: true }),
   };
 }
 

@@ -40,7 +40,6 @@ async function printDiff(
     throw new ScopeError('operation_not_supported', 'git diff compares two states at most. For a merge, use show.');
   const sides = [...invocation.only('--cached', '--merge-base'), ...revisions];
   const onDisk = !invocation.has('--cached') && revisions.length < 2 && !/\.\.|\^[!-]/.test(revisions.join());
-  // With two pathspecs outside the repository git would compare files; there are none, as all were checked.
   const listing = ['diff', ...rawFormat.slice(1), '--name-only', ...sides, '--', ...pathspecs];
   const changed = pathsOf((await git.records(listing, { cwd })).map((path) => ({ path })));
   const admitted = changed.filter((path) => (onDisk ? scope.admitsOnDisk(path) : scope.admits(path)));
