@@ -1,3 +1,4 @@
+import path from 'node:path';
 import { isProgram } from '../base/environment.ts';
 import { explain } from '../base/errors.ts';
 import type { Guard } from '../files/guard.ts';
@@ -10,7 +11,10 @@ import { withWorkspace } from './with-workspace.ts';
 export function run(line: CommandLine): Promise<number> {
   if (line.positionals.length === 0) throw usageError('check needs at least one PATH.');
   return withWorkspace(line.launch(), ({ guard }) => {
-    for (const typed of line.positionals) {
+    // A person means the folder that the shell is in. Outside the roots that is no use, and the tools' rule applies.
+    const cwd = process.cwd();
+    for (const given of line.positionals) {
+      const typed = guard.policy.rootOf(cwd) && !/^(~|file:)/.test(given) ? path.resolve(cwd, given) : given;
       const verdicts = (['read', 'write', 'execute'] as const).map(
         (right) => `  ${right.padEnd(8)} ${verdict(guard, right, typed)}`,
       );

@@ -1,15 +1,15 @@
 import { homedir } from 'node:os';
 import path from 'node:path';
-import { explain, ScopeError, systemCode } from '../base/errors.ts';
+import { explain, systemCode, type ScopeError } from '../base/errors.ts';
 import { childOf } from '../base/paths.ts';
-import { nearestNames } from '../base/text.ts';
 import { gitDirectoryRule } from '../policy/compile.ts';
 import { denial } from '../policy/denial.ts';
 import { appearanceOf, mayHaveLookAlike } from '../policy/names.ts';
 import { isProtection, type EntryType, type Policy, type Refusal } from '../policy/policy.ts';
 import type { Right, Root } from '../policy/rule.ts';
 import { isInGitDirectory } from './git-directory.ts';
-import { existingRealPath, peek, realPath } from './real-path.ts';
+import { notFoundError } from './not-found.ts';
+import { peek, realPath } from './real-path.ts';
 import { parsePath, showPath } from './spelling.ts';
 import { leadsToReadable, visibleEntries } from './visible-entries.ts';
 
@@ -123,27 +123,7 @@ export class Guard {
 
   /** `file_not_found`, with the nearest readable names. */
   notFound(target: Listable): ScopeError {
-    let missing = target.real;
-    while (missing !== path.dirname(missing) && !peek(path.dirname(missing))) missing = path.dirname(missing);
-    const parent = path.dirname(missing);
-    const root = this.policy.rootOf(parent);
-    const nearest = nearestNames(path.basename(missing), this.#namesIn(parent), 3).map((name) => {
-      const corrected = childOf(parent, name) + target.real.slice(missing.length);
-      return this.show(
-        this.policy.allows('read', corrected) && existingRealPath(corrected) === corrected
-          ? corrected
-          : childOf(parent, name),
-      );
-    });
-    const next = !root
-      ? 'Its root is missing: is the drive plugged in?'
-      : nearest.length > 0
-        ? `Nearest: ${nearest.join(', ')}`
-        : `List ${this.show(parent)} to see what does, or search by filename.`;
-    return new ScopeError('file_not_found', `${this.show(target.path)} does not exist. ${next}`, {
-      path: target.path,
-      nearest,
-    });
+    return notFoundError(this.policy, target, (real) => this.#namesIn(real));
   }
 
   #check(right: Right, typed: string, type: EntryType, { followLast = true, exactName = false } = {}): Location {

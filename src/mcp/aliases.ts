@@ -25,6 +25,7 @@ const aliases = new Map<string, readonly string[]>(
     max_results: ['limit'],
     head_limit: ['limit'],
     head: ['limit'],
+    start_line: ['offset'],
     next_cursor: ['cursor'],
     from: ['source'],
     to: ['destination'],
@@ -38,7 +39,7 @@ export function aliasOf(name: string, known: object): string | undefined {
   return aliases.get(name)?.find((meaning) => Object.hasOwn(known, meaning));
 }
 
-/** Rewrites the habits that are more than a name: `tail`, and a single edit given flat. */
+/** Rewrites the habits that are more than a name: `tail`, `end_line`, and a single edit given flat. */
 export function reshape(tool: string, args: Arguments): Arguments {
   if (tool === 'read' && args.tail != null && args.tail !== '') {
     const { tail, ...rest } = args;
@@ -48,6 +49,10 @@ export function reshape(tool: string, args: Arguments): Arguments {
         '`tail` is a number of lines, and cannot go with `offset`. Use a negative `offset`.',
       );
     return { ...rest, offset: -Number(tail) };
+  }
+  if (tool === 'read' && Number(args.end_line) > 0 && args.limit == null) {
+    const { end_line, ...rest } = args;
+    return { ...rest, limit: Number(end_line) - Number(rest.start_line || rest.offset || 1) + 1 };
   }
   if (tool === 'edit' && args.edits == null && args.patch == null) {
     const entries = Object.entries(args);

@@ -30,7 +30,7 @@ export function treeSuffix(entries: number): string {
 
 export const transferInput = z.object({
   source: z.string(),
-  destination: z.string().describe('The whole new path'),
+  destination: z.string().describe('The new path, or folder/ to put it in'),
   overwrite: z.boolean().optional(),
 });
 

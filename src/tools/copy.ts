@@ -9,8 +9,9 @@ export const copyTool = defineTool({
   output: transferOutput,
 
   async run({ source, destination, overwrite = false }, call) {
-    const [from, to] = [call.guard.readable(source), call.guard.entry('write', destination)];
-    const { copyEntry } = await import('../files/changes/transfer.ts');
+    const { copyEntry, destinationOf } = await import('../files/changes/transfer.ts');
+    const from = call.guard.readable(source);
+    const to = destinationOf(call.guard, from, destination);
     const { entries, undoId } = await copyEntry(changeContext('copy', call), from, to, overwrite);
     return { source: from.path, destination: to.path, entries, undo_id: undoId };
   },

@@ -58,7 +58,7 @@ export const editTool = defineTool({
     // The change is made: a long diff would only crowd out the model's context.
     const room = Math.min(
       call.budget - Buffer.byteLength(listFiles(files, guard)) - 100,
-      dry_run || call.budget === Infinity ? Infinity : call.budget / 4,
+      dry_run || call.budget === Infinity ? Infinity : call.budget / 8,
     );
     const shown = cutToBytes(diff, room);
     if (shown === diff) return { files, diff, undo_id: undoId, notes };
@@ -67,12 +67,14 @@ export const editTool = defineTool({
   },
 
   render({ files, diff, undo_id }, guard, { dry_run }) {
+    const replacements = files.reduce((sum, file) => sum + file.replacements, 0);
+    const total = files.length > 1 ? `, with ${plural(replacements, 'replacement')}` : '';
     const outcome = dry_run
       ? 'Dry run: nothing was written.'
       : undo_id === undefined
         ? 'No undo_id.'
         : `undo_id: ${undo_id}`;
-    return `${dry_run ? 'Would edit' : 'Edited'} ${plural(files.length, 'file')}. ${outcome}\n${listFiles(files, guard)}\n${diff || 'The text is the same as before.'}`;
+    return `${dry_run ? 'Would edit' : 'Edited'} ${plural(files.length, 'file')}${total}. ${outcome}\n${listFiles(files, guard)}\n${diff || 'The text is the same as before.'}`;
   },
 });
 

@@ -9,11 +9,9 @@ export const moveTool = defineTool({
   output: transferOutput,
 
   async run({ source, destination, overwrite = false }, call) {
-    const { guard } = call;
-    const [from, alike] = [guard.entry('write', source), guard.entry('write', destination)];
-    // A rename may be just what turns a name into its look-alike.
-    const to = alike.real === from.real ? guard.entry('write', destination, { exactName: true }) : alike;
-    const { moveEntry } = await import('../files/changes/transfer.ts');
+    const { destinationOf, moveEntry } = await import('../files/changes/transfer.ts');
+    const from = call.guard.entry('write', source);
+    const to = destinationOf(call.guard, from, destination);
     const { entries, undoId } = await moveEntry(changeContext('move', call), from, to, overwrite);
     return { source: from.path, destination: to.path, entries, undo_id: undoId };
   },

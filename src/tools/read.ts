@@ -54,7 +54,10 @@ export const readTool = defineTool({
       path === undefined ? { files: files.map(plain) } : files[0]!;
     if (media.length > 0) result.media = media;
     if (unfinished.length > 0) {
-      result.cut = 'there is more. Pass the cursor, or ask for the lines you need (path:FROM-TO).';
+      result.cut =
+        limit === undefined
+          ? 'there is more. Pass the cursor, or ask for the lines you need (path:FROM-TO).'
+          : 'more follows.';
       result.next_cursor = call.cursorTo(unfinished);
     }
     return result;
@@ -79,6 +82,7 @@ function renderFile({ path, content, lines, more, note, metadata, error }: Plain
     metadata.encoding === 'binary'
       ? metadata.mime_type
       : metadata.encoding !== 'utf-8' && `encoding ${metadata.encoding}`,
+    content?.includes('\r\n') && 'CRLF',
     metadata.size === 0 ? 'empty' : formatBytes(metadata.size),
     `version ${metadata.version}`,
   ];

@@ -170,6 +170,7 @@ test('a mistyped path gets the nearest names that are readable', async () => {
     args: ['--deny', '*.secret'],
   });
   expect(await client.fails('file_not_found', 'read', { path: 'src/indx.ts' })).toMatch(/Nearest: src\/index.ts$/);
+  expect(await client.fails('file_not_found', 'read', { path: 'index.ts' })).toMatch(/Nearest: src\/index.ts$/);
   expect(await client.fails('file_not_found', 'read', { path: 'scr/index.ts' })).toMatch(/Nearest: src\/index.ts$/);
   expect(await client.fails('file_not_found', 'read', { path: 'src/indox.secre' })).not.toContain('indox.secret');
 });

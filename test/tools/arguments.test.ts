@@ -10,6 +10,7 @@ test('takes the names and types that models bring from other tools', async () =>
     'a\nb\n',
   );
   expect((await client.ok('read', { path: 'file', tail: 1, line_numbers: 'True' })).data.content).toBe('3\tc\n');
+  expect((await client.ok('read', { path: 'file', start_line: 2, end_line: '2' })).data.content).toBe('b\n');
   await client.ok('edit', { file_path: 'file', old_string: 'a', new_string: '' });
   await client.ok('edit', { path: 'file', edits: '[{"oldText": "b", "newText": "12"}]', dryRun: 'false' });
   await client.ok('write', { path: 'file', content: 'true', append: 'true' });

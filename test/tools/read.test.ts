@@ -199,9 +199,10 @@ test('takes the text from PDF and DOCX files', async () => {
     'broken.docx': Buffer.from('PK\0\0'),
   });
   const client = await connect(box);
-  expect((await client.ok('read', { path: 'a.pdf', pages: '3' })).data.content).toBe(
-    '--- page 3 of 3 ---\nThird page\n',
-  );
+  expect((await client.ok('read', { path: 'a.pdf', pages: '3' })).data).toMatchObject({
+    content: 'Third page\n',
+    note: 'Page 3 of 3.',
+  });
   expect((await client.ok('read', { path: 'a.pdf' })).text).toMatch(/No text on page 2.*First page.*Third page/s);
   expect((await client.ok('read', { path: 'scan.pdf' })).text).toMatch(/No text: .*scan/);
   expect((await client.ok('read', { path: 'jp.pdf' })).data.content).toContain('日本語');

@@ -58,6 +58,24 @@ test('nothing is replaced unasked, moved into itself, or mistaken for "into that
   expect(box.snapshot()).toEqual(start);
 });
 
+test('a destination that ends in / is a folder to put the source in', async () => {
+  const box = new Sandbox({ a: 'a', b: 'b', 'old/c': 'c' });
+  const client = await connect(box);
+  await client.ok('move', { source: 'a', destination: 'archive/' });
+  await client.ok('copy', { source: 'b', destination: 'archive/' });
+  await client.ok('move', { source: 'old', destination: 'new/' });
+  await client.ok('move', { source: 'new', destination: 'archive/' });
+  await client.fails('invalid_request', 'copy', { source: 'archive/a', destination: 'b/', overwrite: true });
+  expect(Object.keys(box.snapshot())).toEqual([
+    'archive/',
+    'archive/a',
+    'archive/b',
+    'archive/new/',
+    'archive/new/c',
+    'b',
+  ]);
+});
+
 test('deleting or moving a link leaves what it leads to', async () => {
   const box = new Sandbox({
     '../outside/file': 'kept',

@@ -13,7 +13,7 @@ test('undos follow one another, after a restart too, and can themselves be undon
 
   const client = await connect(box);
   expect((await client.ok('undo')).data.changes.map((change: any) => change.undo_id)).toEqual(ids.toReversed());
-  await client.fails('conflict', 'undo', { undo_id: ids[0] });
+  expect(await client.fails('conflict', 'undo', { undo_id: ids[0] })).toContain(`later write first: ${ids[1]}`);
   expect((await client.ok('undo', { undo_id: ids[1], dry_run: true })).data.files).toEqual([
     { path: box.path('file'), action: 'restored' },
   ]);
@@ -21,7 +21,7 @@ test('undos follow one another, after a restart too, and can themselves be undon
   await client.ok('undo', { undo_id: ids[1] });
   const { data } = await client.ok('undo', { undo_id: ids[0] });
   expect(box.read('file')).toBe('1');
-  await client.fails('conflict', 'undo', { undo_id: ids[0] });
+  expect(await client.fails('conflict', 'undo', { undo_id: ids[0] })).toContain('undone already');
   await client.ok('undo', { undo_id: data.undo_id });
   expect(box.read('file')).toBe('2');
 });

@@ -4,10 +4,24 @@ import type { Pace } from '../../base/pace.ts';
 import { isWithin } from '../../base/paths.ts';
 import type { Guard, Readable, Writable } from '../guard.ts';
 import { moveSteps, orAcrossDevices } from '../journal/move-steps.ts';
+import { peek } from '../real-path.ts';
 import type { LiveEntry, Tree } from '../tree/entry.ts';
 import { isSameEntry, scanTop, scanTree } from '../tree/scan.ts';
 import { changePaths, requireRewritable, type ChangeContext, type TreeChange } from './context.ts';
 import { refuseRoot, TreeJudge } from './judge.ts';
+
+/** As with `mv`, a destination that ends in `/` is a folder to put the source in, unless it is a folder's new name. */
+export function destinationOf(guard: Guard, source: Readable, typed: string): Writable {
+  const isRenamedFolder = (): boolean =>
+    peek(source.real)?.isDirectory() === true &&
+    guard.policy.allows('write', guard.absolute(typed), 'directory') &&
+    !peek(guard.absolute(typed));
+  const isInto = (typed.endsWith('/') || typed.endsWith(path.sep)) && !isRenamedFolder();
+  const named = isInto ? path.join(guard.absolute(typed), path.basename(source.path)) : typed;
+  const alike = guard.entry('write', named);
+  // A rename may be just what turns a name into its look-alike.
+  return alike.real === source.real ? guard.entry('write', named, { exactName: true }) : alike;
+}
 
 export function moveEntry(
   context: ChangeContext,

@@ -1,7 +1,8 @@
 import { ScopeError, systemCode, type Confirm } from '../../base/errors.ts';
 import type { Pace } from '../../base/pace.ts';
+import { isWithin } from '../../base/paths.ts';
 import type { Guard, Writable } from '../guard.ts';
-import { pathsOf, withContent, type PastChange } from '../journal/history.ts';
+import { listChanges, pathsOf, withContent, type ChangeHeading, type PastChange } from '../journal/history.ts';
 import { moveSteps, orAcrossDevices } from '../journal/move-steps.ts';
 import { transact, type Step, type TransactionContext } from '../journal/transaction.ts';
 import { matchesRecord, type LiveEntry, type Tree } from '../tree/entry.ts';
@@ -107,12 +108,7 @@ async function reverseStep(
     const top = scope?.guard.recorded(real);
     return (entry) => scope?.judge.requireOrConfirm(top!, entry);
   };
-  const changedSince = (real: string): ScopeError =>
-    new ScopeError(
-      'conflict',
-      `${show(real)} has changed since, or this change is undone already, so nothing was done. Undo the later changes first, or edit it.`,
-      { path: real },
-    );
+  const changedSince = (real: string): ScopeError => conflictAt(real, change, show);
 
   const old = withContent(change, change.before[index]!);
   // Git leaves many of the paths that it might have changed as they were.
@@ -131,6 +127,21 @@ async function reverseStep(
   const back = await moveSteps({ from: path, path: from, before: [], after: current }, byCopy, pace);
   if (old.length === 0) return back;
   return byCopy ? [back[0]!, { path, before: current, after: old }] : [...back, { path, before: [], after: old }];
+}
+
+/** Names the same client's last change of the path, if there is one: it is what to undo first. */
+function conflictAt(real: string, change: PastChange, show: Undoing['show']): ScopeError {
+  const touches = (other: ChangeHeading): boolean =>
+    pathsOf(other).some((each) => isWithin(each, real) || isWithin(real, each));
+  const later = [...listChanges(Date.parse(change.time) - 1)].find(
+    (other) => other.id > change.id && other.identity === change.identity && touches(other),
+  );
+  const next = !later
+    ? 'Read it, and edit it back if you need to.'
+    : later.summary === `undo ${change.summary}`
+      ? `It looks undone already, by ${later.id}.`
+      : `Undo the later ${later.tool} first: ${later.id}.`;
+  return new ScopeError('conflict', `${show(real)} has changed since, so nothing was done. ${next}`, { path: real });
 }
 
 function isSameRecord(one: Tree, other: Tree): boolean {

@@ -46,10 +46,11 @@ export function writeFile(context: ChangeContext, target: Writable, request: Wri
     const notes = old ? requireRewritable(shown, old) : [];
     requireVersion(shown, expectedVersion, () => old && versionOfEntry(target.real, old));
 
-    const bytes = await encode(
-      request,
-      old?.size ? OpenFile.with(guard, target, (file) => endsOf(file, append)) : undefined,
-    );
+    const ends = old?.size ? OpenFile.with(guard, target, (file) => endsOf(file, append)) : undefined;
+    const bytes = await encode(request, ends);
+    if (!append && ends?.start.includes('\r\n') && request.content.includes('\n') && !bytes.includes('\r')) {
+      notes.push(`${shown} had CRLF line endings, and now has LF, as sent. edit keeps them.`);
+    }
     const kept = append ? old : undefined;
     // A small file's version is made from its content after the commit, when the old file is gone.
     const keptInMemory = kept && kept.size <= limits.hashedBytes ? [bytesOf(kept)] : undefined;

@@ -61,9 +61,16 @@ export async function documentText(
   const numbers = pageNumbers(wanted ?? '1-', pages.length);
   const blank = numbers.filter((number) => pages[number - 1]!.trim() === '');
   const which = blank.length === numbers.length ? 'No text' : `No text on page ${abridge(blank.join(', '), 60)}`;
+  const notes = [
+    wanted !== undefined && `Page ${abridge(wanted, 40)} of ${pages.length}.`,
+    blank.length > 0 && `${which}: it is blank or a scan, which needs OCR.`,
+  ];
+  // A single page has no heading, so that its lines have the numbers that a search gives.
+  const heading = (number: number): string =>
+    numbers.length === 1 ? '' : `--- page ${number} of ${pages.length} ---\n`;
   return {
-    text: numbers.map((number) => `--- page ${number} of ${pages.length} ---\n${pages[number - 1]}\n`).join(''),
-    note: blank.length === 0 ? undefined : `${which}: it is blank or a scan, which needs OCR.`,
+    text: numbers.map((number) => `${heading(number)}${pages[number - 1]}\n`).join(''),
+    note: notes.filter(Boolean).join(' ') || undefined,
   };
 }
 
