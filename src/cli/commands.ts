@@ -48,7 +48,11 @@ export const commands: Readonly<Record<string, Command>> = {
     usage: 'history [ID]',
     help: 'show the latest changes and calls; with an ID, its diff',
     scoped: false,
-    flags: { diff: { help: 'show every diff' }, limit: { value: 'N', help: 'how many to show (default 20)' } },
+    flags: {
+      diff: { help: 'show every diff' },
+      client: { value: 'ID', help: 'only this client' },
+      limit: { value: 'N', help: 'how many to show (default 20)' },
+    },
     load: () => import('./history.ts'),
   },
   undo: {

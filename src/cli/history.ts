@@ -20,8 +20,10 @@ export async function run(line: CommandLine): Promise<number> {
     return 0;
   }
 
+  const client = line.value('client');
   let shown = 0;
   for (const change of listChanges()) {
+    if (client !== undefined && change.client !== client) continue;
     if (shown === 0) print('Changes, newest first:');
     if (line.has('diff')) await printWithDiff(change.id);
     else print(changeLine(change));
@@ -29,7 +31,7 @@ export async function run(line: CommandLine): Promise<number> {
   }
   if (shown === 0) print('No changes.');
 
-  const calls = readAudit(limit);
+  const calls = readAudit(limit, client);
   print(calls.length === 0 ? '\nNo calls.' : `\nCalls, newest first (all are in ${auditFolder()}):`);
   for (const call of calls) print(callLine(call));
   return 0;

@@ -1,9 +1,11 @@
+import { existsSync } from 'node:fs';
 import { constants } from 'node:os';
 import { explain } from '../base/errors.ts';
 import { version } from '../base/installation.ts';
 import { warn } from '../base/log.ts';
+import { didYouMean } from '../base/text.ts';
 import { commands, flagsOf, serve } from './commands.ts';
-import { CommandLine } from './flags.ts';
+import { CommandLine, usageError } from './flags.ts';
 import { helpText } from './help.ts';
 import { print } from './print.ts';
 
@@ -13,6 +15,7 @@ async function main(args: string[]): Promise<number> {
     (arg, index) => !arg.startsWith('-') && !flagsOf(serve)[args[index - 1]?.slice(2) ?? '']?.value,
   );
   const name = words[0] !== undefined && Object.hasOwn(commands, words[0]) ? words[0] : undefined;
+  if (name === undefined && words[0] !== undefined) refuseMistypedCommand(words[0]);
   const command = name === undefined ? serve : commands[name]!;
   const line = new CommandLine(
     args.map((arg) => (arg === '-h' ? '--help' : arg)),
@@ -23,6 +26,12 @@ async function main(args: string[]): Promise<number> {
   if (!line.has('help') && !line.has('version')) return (await command.load()).run(line);
   print(line.has('help') ? helpText() : version);
   return 0;
+}
+
+/** A bare word that is no folder would otherwise be reported as a missing root. */
+function refuseMistypedCommand(word: string): void {
+  const hint = /^[a-z]+$/i.test(word) && !existsSync(word) ? didYouMean(word, Object.keys(commands)) : '';
+  if (hint) throw usageError(`"${word}" is neither a command nor a folder.${hint}`);
 }
 
 /** Exits once stdout has taken everything, whatever watcher or worker is still alive. */

@@ -85,14 +85,15 @@ export function auditFolder(): string {
   return path.join(stateFolder(), 'audit');
 }
 
-/** The last `count` entries, newest first. */
-export function readAudit(count: number): LoggedEntry[] {
+/** The last `count` entries, of all clients or of one, newest first. */
+export function readAudit(count: number, client?: string): LoggedEntry[] {
   const folder = auditFolder();
   const entries: LoggedEntry[] = [];
   for (const name of [currentName, ...rotatedNames(folder)]) {
     if (entries.length >= count) break;
     const text = unlessMissing(() => readFileSync(path.join(folder, name), 'utf8')) ?? '';
-    for (const entry of text.split('\n').toReversed().map(parseEntry)) if (entry) entries.push(entry);
+    for (const entry of text.split('\n').toReversed().map(parseEntry))
+      if (entry && (client === undefined || entry.client === client)) entries.push(entry);
   }
   // The batches of different processes overlap in time.
   return entries.toSorted((a, b) => Date.parse(b.time) - Date.parse(a.time)).slice(0, count);

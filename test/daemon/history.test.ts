@@ -21,6 +21,9 @@ test('history shows changes, their diffs and the calls, newest first', async () 
     ['local', `edit ${sandbox.path('a.txt')}`, 'allowed'],
   ]);
   expect(history('--limit', '1')).not.toContain('a.txt');
+  expect(history('--client', 'local')).toBe(history());
+  expect(history('--client', 'other')).toBe('No changes.\n\nNo calls.\n');
+  expect(sandbox.run(['histroy']).stderr).toContain('Did you mean "history"?');
   expect(history(edited)).toContain('-one\n+two\n');
   expect(history(edited)).not.toContain('three');
   expect(history('--diff')).toMatch(/\+three\n.*\+two\n/s);
