@@ -194,3 +194,14 @@ test('diff compares no files outside the repository, whatever their names', asyn
   const client = await connect(new Sandbox({ '../[a]': 'a', '../[b]': 'b' }).commitAll());
   expect(await refused(client, 'invalid_request', 'diff -- ../[a] ../[b]')).toContain('outside the repository');
 });
+
+test('a commit that no ref leads to is judged before it is copied', async () => {
+  const sandbox = new Sandbox({ 'repo/secret.txt': 's' });
+  const inRepo = (line: string) => sandbox.git('-C', 'repo', ...words(line)).trim();
+  for (const line of ['init', 'commit --allow-empty -m One', 'add .', 'init ../mine', 'init --bare ../bare.git'])
+    inRepo(line);
+  const id = inRepo(`commit-tree -m Loose ${inRepo('write-tree')}`);
+  const client = await connect(sandbox, { args: ['--deny', 'repo/secret.txt', '--allow', 'git-network'] });
+  expect(await refused(client, 'permission_denied', `fetch ../repo ${id}`, 'mine')).toContain('The history of repo');
+  await refused(client, 'permission_denied', `push ../bare.git ${id}:refs/heads/x`, 'repo');
+});

@@ -5,11 +5,15 @@ import type { Scope } from '../scope.ts';
 
 /**
  * Rules are on paths, so a copy of a history is readable by the rules of its new place. Refuses the copy if that would
- * open any path that is closed at the source.
+ * open any path that is closed at the source. `commits` are copied too, though perhaps no ref leads to them.
  */
-export async function refuseUncovering(source: { git: Git; scope: Scope }, destination: Scope): Promise<void> {
+export async function refuseUncovering(
+  source: { git: Git; scope: Scope },
+  destination: Scope,
+  commits: readonly string[] = [],
+): Promise<void> {
   const { git, scope } = source;
-  const paths = pathsOf(await logChanges({ git, cwd: git.repository.top }, ['--all', '--reflog', '-m']));
+  const paths = pathsOf(await logChanges({ git, cwd: git.repository.top }, ['--all', '--reflog', '-m', ...commits]));
   if (!paths.some((path) => scope.refusal(path) && !destination.refusal(path))) return;
   throw new ScopeError(
     'permission_denied',

@@ -51,8 +51,9 @@ export async function fetch(context: Context, invocation = context.invocation): 
   const local = refspecs
     .map(readRefspec)
     .filter(({ destination }) => destination && !destination.startsWith('refs/remotes/'));
+  const ids = refspecs.map((refspec) => readRefspec(refspec).source).filter((source) => /^[\da-f]{40,}$/i.test(source));
   const remotes = await reachRemotes(context, names);
-  for (const remote of remotes) if (remote.local) await refuseUncovering(remote.local, context.scope);
+  for (const remote of remotes) if (remote.local) await refuseUncovering(remote.local, context.scope, ids);
   const overwrites =
     local.some(({ isForced }) => isForced || invocation.has('--force', '--prune')) ||
     (invocation.has('--force') && invocation.has('--tags'));
@@ -69,12 +70,11 @@ export async function push(context: Context): Promise<Plan> {
   const [name = await defaultRemote(context), ...typed] = invocation.operands;
   const refspecs = (typed.length > 0 ? typed : git.config.all(`remote.${name}.push`)).map(readRefspec);
   // An object id could name a blob, and send it under a name that no rule covers.
-  if (!invocation.has('--delete')) await findCommits(context, refspecs.map(({ source }) => source).filter(Boolean));
-  if (refspecs.some(({ source }) => source.includes(':')))
-    await requireCommits(
-      context,
-      refspecs.map(({ source }) => source),
-    );
+  const sources = invocation.has('--delete') ? [] : refspecs.map(({ source }) => source).filter(Boolean);
+  const commits = await (sources.some((source) => source.includes(':')) ? requireCommits : findCommits)(
+    context,
+    sources,
+  );
 
   const remotes = await reachRemotes(context, [name]);
   for (const { local } of remotes) {
@@ -87,7 +87,11 @@ export async function push(context: Context): Promise<Plan> {
         'operation_not_supported',
         'A push may change what that repository has checked out. Pull from there instead.',
       );
-    await refuseUncovering(context, local.scope);
+    await refuseUncovering(
+      context,
+      local.scope,
+      commits.flatMap((id) => id ?? []),
+    );
     await requireTrust(caller, local.git, 'receive');
   }
   const deletes =

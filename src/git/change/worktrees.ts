@@ -51,7 +51,7 @@ export async function worktreeAdd(context: Context): Promise<GitReply> {
   const [commit] = await requireCommits(context, [local ?? start ?? 'HEAD']);
 
   const there = new Scope(caller.guard, { ...git.repository, top: folder });
-  await refuseUncovering(context, there);
+  await refuseUncovering(context, there, [commit!]);
   const files = await filesOf(context, commit!);
   new Verdict({ ...context, scope: there }).allowStored(files, { unreadable: true }).settle();
   const { folder: hooks, isUsers } = git.hooks();

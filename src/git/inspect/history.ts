@@ -4,7 +4,7 @@ import type { Context } from '../context.ts';
 import { limits } from '../limits.ts';
 import { logChanges, pathsOf } from '../listings.ts';
 import { readPathspec, withoutHidden } from '../pathspecs.ts';
-import { findCommits, splitOperands } from '../revisions.ts';
+import { fatal, findCommits, splitOperands } from '../revisions.ts';
 import { flagGroups, namesIn } from '../table.ts';
 import { builtInDiff } from './diff.ts';
 import { followHistory } from './follow.ts';
@@ -34,7 +34,11 @@ export async function history(context: Context): Promise<GitOutput> {
   const readsPaths = hasPattern || invocation.has(...showsChanges, ...selectsByContent, '-L', '--follow');
   if (revisions.length === 0 && !invocation.has(...namesRefs) && invocation.name !== 'rev-list') {
     // With no revision, shortlog would read stdin.
-    if (readsPaths || !isLog) revisions.push((await findCommits(context, ['HEAD']))[0] ?? 'HEAD');
+    if (readsPaths || !isLog) {
+      const [head] = await findCommits(context, ['HEAD']);
+      if (head === undefined) throw fatal('your current branch does not have any commits yet');
+      revisions.push(head);
+    }
   }
   if (!readsPaths) return context.print([...args, ...revisions, '--', ...pathspecs]);
   if (invocation.has('--follow', '-L')) return followHistory(context, args, revisions, pathspecs);
