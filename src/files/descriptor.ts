@@ -1,27 +1,14 @@
-import {
-  closeSync,
-  constants,
-  existsSync,
-  fstatSync,
-  lstatSync,
-  openSync,
-  readdirSync,
-  readlinkSync,
-  type Dirent,
-} from 'node:fs';
+import { closeSync, constants, fstatSync, lstatSync, openSync, readdirSync, readlinkSync, type Dirent } from 'node:fs';
 import path from 'node:path';
 import { ScopeError, systemCode } from '../base/errors.ts';
-import { lazy } from '../base/lazy.ts';
 import { childOf } from '../base/paths.ts';
-import { existingRealPath } from './real-path.ts';
+import { existingRealPath, hasProc } from './real-path.ts';
 
 /** From macOS's <fcntl.h>; Node does not export it. It cannot be combined with O_NOFOLLOW. */
 const O_NOFOLLOW_ANY = 0x2000_0000;
 const noFollow = process.platform === 'darwin' ? O_NOFOLLOW_ANY : (constants.O_NOFOLLOW ?? 0);
 /** Opening a FIFO must not block, nor a terminal become ours. */
 const readFlags = constants.O_RDONLY | noFollow | (constants.O_NONBLOCK ?? 0) | (constants.O_NOCTTY ?? 0);
-
-const hasProc = lazy(() => process.platform === 'linux' && existsSync('/proc/self/fd'));
 
 function swapped(): ScopeError {
   return new ScopeError(

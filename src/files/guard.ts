@@ -11,7 +11,7 @@ import { isInGitDirectory } from './git-directory.ts';
 import { notFoundError } from './not-found.ts';
 import { peek, realPath } from './real-path.ts';
 import { parsePath, showPath } from './spelling.ts';
-import { leadsToReadable, visibleEntries } from './visible-entries.ts';
+import { leadsToReadable, visibleNames } from './visible-entries.ts';
 
 declare const rights: unique symbol;
 
@@ -123,7 +123,7 @@ export class Guard {
 
   /** `file_not_found`, with the nearest readable names. */
   notFound(target: Listable): ScopeError {
-    return notFoundError(this.policy, target, (real) => this.#namesIn(real));
+    return notFoundError(this.policy, target, (real, choose) => this.#namesIn(real, choose));
   }
 
   #check(right: Right, typed: string, type: EntryType, { followLast = true, exactName = false } = {}): Location {
@@ -161,14 +161,16 @@ export class Guard {
     const name = path.basename(asked);
     if (!mayHaveLookAlike(name) || peek(childOf(parent, name))) return childOf(parent, name);
     const appearance = appearanceOf(name);
-    const alike = this.#namesIn(realPath(parent)).filter((stored) => appearanceOf(stored) === appearance);
+    const alike = this.#namesIn(realPath(parent), (names) =>
+      names.filter((stored) => mayHaveLookAlike(stored) && appearanceOf(stored) === appearance),
+    );
     return childOf(parent, alike.length === 1 ? alike[0]! : name);
   }
 
-  #namesIn(real: string): string[] {
+  #namesIn(real: string, choose: (names: string[]) => string[]): string[] {
     try {
       if (this.policy.sightOf(real) === 'hidden' || this.#isInGitDirectory(real)) return [];
-      return visibleEntries(this.policy, { path: real, real }).map((entry) => entry.name);
+      return visibleNames(this.policy, real, choose);
     } catch {
       return [];
     }

@@ -7,11 +7,13 @@ import { isInGitDirectory } from './git-directory.ts';
 import { existingRealPath, peek } from './real-path.ts';
 import { showPath } from './spelling.ts';
 
-/** Says that a path does not exist, and what was probably meant. `namesIn` gives a folder's visible names. */
+const namesTried = 200;
+
+/** Says that a path does not exist, and what was probably meant. `namesIn` gives the visible ones of some names in a folder. */
 export function notFoundError(
   policy: Policy,
   target: { path: string; real: string },
-  namesIn: (real: string) => string[],
+  namesIn: (real: string, choose: (names: string[]) => string[]) => string[],
 ): ScopeError {
   const show = (absolute: string): string => showPath(absolute, policy.roots);
   const isThere = (real: string): boolean =>
@@ -22,15 +24,19 @@ export function notFoundError(
   let missing = target.real;
   while (missing !== path.dirname(missing) && !peek(path.dirname(missing))) missing = path.dirname(missing);
   const parent = path.dirname(missing);
-  const names = namesIn(parent);
-
-  const misspelt = nearestNames(path.basename(missing), names, 3).map((name) => {
+  const misspelt = namesIn(parent, (names) => nearestNames(path.basename(missing), names, namesTried)).map((name) => {
     const corrected = childOf(parent, name) + target.real.slice(missing.length);
     return isThere(corrected) ? corrected : childOf(parent, name);
   });
   // A path is often given from the top of a project that lies one folder down.
-  const oneDown = names.slice(0, 200).map((name) => childOf(parent, name) + target.real.slice(parent.length));
-  const nearest = [...oneDown.filter(isThere), ...misspelt].slice(0, 3).map(show);
+  const below = (name: string): string => childOf(parent, name) + target.real.slice(parent.length);
+  const isRoot = policy.roots.some((root) => root.path === parent);
+  const oneDown = isRoot
+    ? namesIn(parent, (names) => names.slice(0, namesTried))
+        .map(below)
+        .filter(isThere)
+    : [];
+  const nearest = [...oneDown, ...misspelt].slice(0, 3).map(show);
 
   let next = `List ${show(parent)} to see what does, or search by filename.`;
   if (!policy.rootOf(parent)) next = 'Its root is missing: is the drive plugged in?';

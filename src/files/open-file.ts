@@ -1,4 +1,4 @@
-import { closeSync, fstatSync, readSync, type BigIntStats } from 'node:fs';
+import { closeSync, fstatSync, readSync, type Stats } from 'node:fs';
 import { ScopeError } from '../base/errors.ts';
 import { openVerified } from './descriptor.ts';
 import type { Guard, Readable } from './guard.ts';
@@ -9,9 +9,9 @@ export class OpenFile {
 
   private constructor(
     readonly fd: number,
-    readonly stats: BigIntStats,
+    readonly stats: Stats,
   ) {
-    this.size = Number(stats.size);
+    this.size = stats.size;
   }
 
   /** Refuses folders, FIFOs, sockets and devices. The caller closes it. */
@@ -22,7 +22,7 @@ export class OpenFile {
     } catch (error) {
       throw guard.explain(error, target);
     }
-    const stats = fstatSync(fd, { bigint: true });
+    const stats = fstatSync(fd);
     if (stats.isFile()) return new OpenFile(fd, stats);
     closeSync(fd);
     throw stats.isDirectory()

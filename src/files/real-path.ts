@@ -1,5 +1,6 @@
-import { lstatSync, readlinkSync, realpathSync, type Stats } from 'node:fs';
+import { closeSync, existsSync, lstatSync, openSync, readlinkSync, realpathSync, type Stats } from 'node:fs';
 import path from 'node:path';
+import { lazy } from '../base/lazy.ts';
 import { childOf, componentsOf } from '../base/paths.ts';
 
 /** Linux gives up after as many. */
@@ -14,12 +15,28 @@ export function peek(absolute: string): Stats | undefined {
   }
 }
 
+/** From Linux's <fcntl.h>; Node does not export it. Such a descriptor names a file without opening it. */
+const O_PATH = 0o1000_0000;
+
+export const hasProc = lazy(() => process.platform === 'linux' && existsSync('/proc/self/fd'));
+
 /** The real path of something that exists. */
 export function existingRealPath(absolute: string): string | undefined {
   try {
-    return realpathSync.native(absolute);
+    return (hasProc() ? resolveInKernel(absolute) : undefined) ?? realpathSync.native(absolute);
   } catch {
     return undefined;
+  }
+}
+
+/** One walk of the path, where the C library makes one for each component. */
+function resolveInKernel(absolute: string): string | undefined {
+  const fd = openSync(absolute, O_PATH);
+  try {
+    const real = readlinkSync(`/proc/self/fd/${fd}`);
+    return real.startsWith('/') && !real.endsWith(' (deleted)') ? real : undefined;
+  } finally {
+    closeSync(fd);
   }
 }
 

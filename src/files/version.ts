@@ -1,4 +1,4 @@
-import type { BigIntStats } from 'node:fs';
+import type { Stats } from 'node:fs';
 import { sha256 } from '../base/digest.ts';
 import { ScopeError } from '../base/errors.ts';
 import { limits } from './limits.ts';
@@ -9,9 +9,9 @@ import { statEntry } from './tree/scan.ts';
  * A token that changes whenever a file's content does. A small file is hashed, since two writes can share a
  * timestamp. A large one is not, so that its tail stays quick to read; no program can set its ctime back.
  */
-export function versionOf(size: number, content: () => Buffer, stats: () => BigIntStats | undefined): string {
+export function versionOf(size: number, content: () => Buffer, stats: () => Stats | undefined): string {
   const large = size > limits.hashedBytes ? stats() : undefined;
-  return sha256(large ? `${large.ino} ${large.size} ${large.mtimeNs} ${large.ctimeNs}` : content()).slice(0, 16);
+  return sha256(large ? `${large.ino} ${large.size} ${large.mtimeMs} ${large.ctimeMs}` : content()).slice(0, 16);
 }
 
 /** The version of a file that has just been scanned or written. */

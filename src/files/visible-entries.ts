@@ -12,6 +12,12 @@ export function visibleEntries(policy: Policy, folder: { path: string; real: str
   );
 }
 
+/** The visible ones among the names that `choose` picks from a folder. In a large one, judging all would be slow. */
+export function visibleNames(policy: Policy, real: string, choose: (names: string[]) => string[]): string[] {
+  const entries = new Map(Folder.with(real, (open) => open.entries()).map((entry) => [entry.name, entry]));
+  return choose([...entries.keys()]).filter((name) => isVisible(policy, real, entries.get(name)!));
+}
+
 /** Whether a folder that is not readable itself holds something that is. */
 export function leadsToReadable(policy: Policy, real: string): boolean {
   try {

@@ -1,3 +1,4 @@
+import { applyPatch, createPatch } from 'diff';
 import fc from 'fast-check';
 import iconv from 'iconv-lite';
 import { expect, test } from 'vitest';
@@ -172,8 +173,7 @@ test('applies what git diff prints: changes, new files and deletions', async () 
   expect([box.git('status', '--short'), box.exists('sub')]).toEqual(['', false]);
 });
 
-test('any diff of two texts turns the one into the other', async () => {
-  const { createPatch } = await import('diff');
+test('any diff of two texts turns the one into the other, and so does the diff in the reply', async () => {
   const box = new Sandbox();
   const client = await connect(box);
   const text = fc
@@ -183,8 +183,9 @@ test('any diff of two texts turns the one into the other', async () => {
     fc.asyncProperty(text, text, fc.integer({ min: 0, max: 3 }), async (before, after, context) => {
       fc.pre(before !== after);
       box.write({ file: before });
-      await client.ok('edit', { patch: createPatch('file', before, after, '', '', { context }) });
+      const { data } = await client.ok('edit', { patch: createPatch('file', before, after, '', '', { context }) });
       expect(box.read('file')).toBe(after);
+      expect(applyPatch(before, data.diff)).toBe(after);
     }),
     { seed: 3, numRuns: 150 },
   );

@@ -5,13 +5,13 @@ import { drain, sizeOf } from '../tree/entry.ts';
 import type { Step } from './transaction.ts';
 
 /** Moving a tree back loses nothing, so its content is hashed for undo only where that is cheap. */
-const hashedBytes = 16 * MiB;
+const mostHashed = { bytes: 16 * MiB, entries: 2000 };
 
 /** The steps of a move: a rename, or a copy and a deletion. */
 export async function moveSteps(move: Required<Step>, byCopy: boolean, pace: Pace): Promise<Step[]> {
   const { from, ...copy } = move;
   if (byCopy) return [copy, { path: from, before: move.after, after: [] }];
-  if (sizeOf(move.after) > hashedBytes) return [move];
+  if (sizeOf(move.after) > mostHashed.bytes || move.after.length > mostHashed.entries) return [move];
   const after = [];
   // A file that cannot be read can still be moved.
   for (const entry of move.after)

@@ -51,7 +51,10 @@ export interface Progress {
 /** A record is lines of JSON whose fields add up. One that was cut short lacks the later ones. */
 export type JournalRecord = Claim & Partial<Plan & Progress> & { contentStart: number };
 
-const notStored = new Set(['content', 'stamp', 'hardLinks', 'isGitDirectory']);
+/** The fields of an entry that format 1 holds. */
+function storedForm({ path: relative, type, mode, uid, gid, size, modifiedMs, target, hash, stored }: Entry): Entry {
+  return { path: relative, type, mode, uid, gid, size, modifiedMs, target, hash, stored };
+}
 
 export class RecordWriter {
   readonly fd: number;
@@ -72,11 +75,9 @@ export class RecordWriter {
   }
 
   append(fields: Claim | Plan | Partial<Progress>): void {
-    const isStates = 'before' in fields || 'after' in fields;
-    writeFileSync(
-      this.fd,
-      `${JSON.stringify(fields, isStates ? (key, value: unknown) => (notStored.has(key) ? undefined : value) : undefined)}\n`,
-    );
+    const { before, after } = fields as Partial<Progress>;
+    const [storedBefore, storedAfter] = [before, after].map((trees) => trees?.map((tree) => tree.map(storedForm)));
+    writeFileSync(this.fd, `${JSON.stringify({ ...fields, before: storedBefore, after: storedAfter })}\n`);
     this.record = { ...this.record, ...fields };
   }
 

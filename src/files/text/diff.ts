@@ -2,6 +2,8 @@ import { limits } from '../limits.ts';
 import { lineNumberAt } from './lines.ts';
 
 const lineWidth = 200;
+/** The most that is taken of the unchanged text on either side, however long its lines. */
+const contextLength = 8192;
 
 /** How many characters two texts share at their start. Comparing slices is far quicker than characters. */
 export function commonPrefixLength(a: string, b: string): number {
@@ -25,16 +27,8 @@ function commonSuffixLength(a: string, b: string, most: number): number {
 /** A unified diff, with long lines cut to the part that differs. Empty for equal texts. */
 export async function compactDiff(name: string, before: string, after: string, context = 2): Promise<string> {
   if (before === after) return '';
-  // Only the stretch that differs is split into lines, so a small edit of a large file stays cheap.
-  const prefix = commonPrefixLength(before, after);
-  let start = prefix;
-  for (let count = 0; count <= context && start > 0; count++) start = before.lastIndexOf('\n', start - 1);
-  start = start > 0 ? start + 1 : 0;
-  let end = before.length - commonSuffixLength(before, after, Math.min(before.length, after.length) - prefix);
-  for (let count = 0; count <= context; count++) end = before.indexOf('\n', end) + 1 || before.length;
-
+  const { start, stretches } = differingStretch(before, after, context);
   const { structuredPatch } = await import('diff');
-  const stretches = [before.slice(start, end), after.slice(start, after.length - (before.length - end))] as const;
   const patch = structuredPatch('', '', ...stretches, '', '', { context, maxEditLength: limits.diffLines });
   const heading = `--- ${name}\n+++ ${name}\n`;
   if (!patch) return `${heading}(over ${limits.diffLines} lines differ)\n`;
@@ -47,6 +41,24 @@ export async function compactDiff(name: string, before: string, after: string, c
     ].join('\n'),
   );
   return `${heading}${hunks.join('\n')}\n`;
+}
+
+/** The lines that differ, and their context. Only these are compared, so a small edit of a large file stays cheap. */
+function differingStretch(
+  before: string,
+  after: string,
+  context: number,
+): { start: number; stretches: [string, string] } {
+  const prefix = commonPrefixLength(before, after);
+  const suffix = commonSuffixLength(before, after, Math.min(before.length, after.length) - prefix);
+  const head = before.slice(Math.max(0, prefix - contextLength), prefix).split('\n');
+  const tail = before.slice(before.length - suffix, before.length - suffix + contextLength).split(/(?<=\n)/);
+  const [lead, trail] = [head.slice(-context - 1).join('\n'), tail.slice(0, context + 1).join('')];
+  const opening = lead.length === contextLength && prefix > contextLength ? '…' : '';
+  const closing = trail.length === contextLength && suffix > contextLength ? '…\n' : '';
+  const stretchOf = (text: string): string =>
+    opening + lead + text.slice(prefix, text.length - suffix) + trail + closing;
+  return { start: prefix - lead.length, stretches: [stretchOf(before), stretchOf(after)] };
 }
 
 function narrowed(lines: readonly string[]): string[] {

@@ -27,7 +27,7 @@ function wordsOf(line: string): string[] {
 
 /** For an error: the passage of `text` most like `wanted`, and how the two differ. It is shown, never used. */
 export function describeNearest(text: string, wanted: string): string {
-  const lines = text.split('\n');
+  const lines = text.split('\n').map((line) => likeliestPart(line, wanted));
   const wantedLines = wanted.replace(/\n$/, '').split('\n');
   const first = nearestLine(lines, wantedLines.slice(0, linesCompared));
   if (first === undefined) return 'Nothing in the file is like it. Read the file again, and copy the text exactly.';
@@ -55,6 +55,15 @@ export function describeNearest(text: string, wanted: string): string {
   ].join('\n');
 }
 
+/** Of a very long line, the part around the longest start or end of `wanted` that it holds. */
+function likeliestPart(line: string, wanted: string): string {
+  const reach = 10_000 + wanted.length;
+  if (line.length <= 2 * reach) return line;
+  const ends = [40, 12].flatMap((length) => [wanted.slice(0, length), wanted.slice(-length)]);
+  const middle = line.indexOf(ends.find((end) => line.includes(end)) ?? '');
+  return line.slice(Math.max(0, middle - reach), middle + reach);
+}
+
 /** Each line of the file votes for the start that would put it opposite a wanted line, by the words that they share. */
 function nearestLine(lines: readonly string[], wanted: readonly string[]): number | undefined {
   const wantedWords = wanted.map((line) => new Set(wordsOf(line.slice(0, charactersCompared))));
@@ -73,7 +82,7 @@ function nearestLine(lines: readonly string[], wanted: readonly string[]): numbe
   let budget = 4_000_000;
   for (const [number, line] of lines.entries()) {
     if (budget <= 0 || !worthReading.test(line)) continue;
-    const words = new Set(wordsOf(line.slice(0, budget)));
+    const words = new Set(wordsOf(line));
     budget -= line.length;
     // Of two lines with the same words, the one with fewer others is nearer.
     const weight = 1 + 1 / (8 + words.size);

@@ -46,7 +46,7 @@ function byteView(codec: Codec, body: Buffer): TextView {
       return codec.encode(text).toString('latin1');
     },
     toText: (units) => codec.decode(asBytes(units)),
-    toBytes: (units) => Buffer.concat([codec.bom, asBytes(units)]),
+    toBytes: (units) => asBytes(codec.bom.toString('latin1') + units),
     startsCharacter(units, offset) {
       if (codec.name === 'utf-8') return true;
       // No byte below the digits is ever part of a longer character.

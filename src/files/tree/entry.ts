@@ -1,4 +1,4 @@
-import { closeSync, fstatSync, type BigIntStats } from 'node:fs';
+import { closeSync, fstatSync, type Stats } from 'node:fs';
 import { nodeCrypto } from '../../base/digest.ts';
 import { ScopeError } from '../../base/errors.ts';
 import { MiB } from '../../base/limits.ts';
@@ -43,8 +43,8 @@ export interface LiveEntry extends Entry {
 export type Tree<Each extends Entry = LiveEntry> = readonly Each[];
 
 /** Without ctime, which linking and renaming change. */
-export function stampOf({ ino, mode, size, mtimeNs }: BigIntStats): string {
-  return `${ino} ${mode} ${size} ${mtimeNs}`;
+export function stampOf({ ino, mode, size, mtimeMs }: Stats): string {
+  return `${ino} ${mode} ${size} ${mtimeMs}`;
 }
 
 export function changedMeanwhile(): ScopeError {
@@ -63,13 +63,16 @@ export function* chunksAt(fd: number, start: number, size: number): Iterable<Buf
   }
 }
 
+const noContent: Content = () => [];
+
 /** The content of a scanned file. Reading it fails if the file is no longer the one scanned. */
 export function contentOnDisk(real: string, stamp: string, size: number): Content {
+  if (size === 0) return noContent;
   return function* () {
     const fd = openVerified(real);
     try {
       yield* chunksAt(fd, 0, size);
-      if (stampOf(fstatSync(fd, { bigint: true })) !== stamp) throw changedMeanwhile();
+      if (stampOf(fstatSync(fd)) !== stamp) throw changedMeanwhile();
     } finally {
       closeSync(fd);
     }
@@ -77,7 +80,8 @@ export function contentOnDisk(real: string, stamp: string, size: number): Conten
 }
 
 export function bytesOf({ content }: LiveEntry): Buffer {
-  return Buffer.concat([...(content?.() ?? [])]);
+  const chunks = [...(content?.() ?? [])];
+  return chunks.length === 1 ? chunks[0]! : Buffer.concat(chunks);
 }
 
 /** Reads content through, handing each chunk on. Gives its hash. */

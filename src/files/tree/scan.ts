@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { lstatSync, readlinkSync, type BigIntStats } from 'node:fs';
+import { lstatSync, readlinkSync, type Stats } from 'node:fs';
 import { ScopeError } from '../../base/errors.ts';
 import type { Pace } from '../../base/pace.ts';
 import { childOf } from '../../base/paths.ts';
@@ -11,8 +11,8 @@ import { limits } from '../limits.ts';
 import { contentOnDisk, stampOf, type LiveEntry, type Tree } from './entry.ts';
 
 /** What is at a real path, by its verified folder. A link is not followed. */
-export function statEntry(real: string): BigIntStats | undefined {
-  return unlessMissing(() => atEntry(real, (at) => lstatSync(at, { bigint: true, throwIfNoEntry: false })));
+export function statEntry(real: string): Stats | undefined {
+  return unlessMissing(() => atEntry(real, (at) => lstatSync(at, { throwIfNoEntry: false })));
 }
 
 function cannotJournal(what: string): ScopeError {
@@ -23,33 +23,32 @@ function cannotJournal(what: string): ScopeError {
 }
 
 function describe(at: string, top: string, relative: string): LiveEntry | undefined {
-  const stats = lstatSync(at, { bigint: true, throwIfNoEntry: false });
+  const stats = lstatSync(at, { throwIfNoEntry: false });
   if (!stats) return undefined;
+  const { mode, uid, gid, size, mtimeMs, nlink } = stats;
   const stamp = stampOf(stats);
-  const entry = {
+  const entry: LiveEntry = {
     path: relative,
-    mode: Number(stats.mode) & 0o7777,
-    uid: Number(stats.uid),
-    gid: Number(stats.gid),
-    modifiedMs: Number(stats.mtimeMs),
+    type: 'directory',
+    mode: mode & 0o7777,
+    uid,
+    gid,
+    modifiedMs: Math.floor(mtimeMs),
     size: 0,
     stamp,
   };
-  if (stats.isDirectory()) return { ...entry, type: 'directory' };
-  if (stats.isSymbolicLink()) {
-    const target = readlinkSync(at, 'buffer');
-    if (!isUtf8(target)) throw cannotJournal('a link whose target is not UTF-8');
-    return { ...entry, type: 'symlink', target: target.toString() };
-  }
-  if (!stats.isFile()) throw cannotJournal('a FIFO, socket or device');
-  const size = Number(stats.size);
-  return {
-    ...entry,
-    type: 'file',
-    size,
-    hardLinks: Number(stats.nlink),
-    content: contentOnDisk(childOf(top, relative), stamp, size),
-  };
+  if (stats.isFile())
+    return Object.assign(entry, {
+      type: 'file',
+      size,
+      hardLinks: nlink,
+      content: contentOnDisk(childOf(top, relative), stamp, size),
+    });
+  if (stats.isDirectory()) return entry;
+  if (!stats.isSymbolicLink()) throw cannotJournal('a FIFO, socket or device');
+  const target = readlinkSync(at, 'buffer');
+  if (!isUtf8(target)) throw cannotJournal('a link whose target is not UTF-8');
+  return Object.assign(entry, { type: 'symlink', target: target.toString() });
 }
 
 /** The entry at a real path, without what is below it. */
@@ -89,5 +88,5 @@ export async function scanTree(real: string, pace: Pace, admit?: (entry: LiveEnt
 export function isSameEntry(one: string, other: string): boolean {
   if (foldForDenial(one) !== foldForDenial(other)) return false;
   const [a, b] = [statEntry(one), statEntry(other)];
-  return a !== undefined && a.ino === b?.ino && (a.nlink === 1n || a.isDirectory());
+  return a !== undefined && a.ino === b?.ino && (a.nlink === 1 || a.isDirectory());
 }
