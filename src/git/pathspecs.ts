@@ -2,6 +2,7 @@ import path from 'node:path';
 import { ScopeError } from '../base/errors.ts';
 import { isWithin } from '../base/paths.ts';
 import { abridge } from '../base/text.ts';
+import { peek } from '../files/real-path.ts';
 import { matchesNothing } from '../repo/git.ts';
 import type { Context } from './context.ts';
 
@@ -74,5 +75,20 @@ export function readPathspec(context: Context, typed: string): Pathspec {
 export function checkPathspecs(context: Context, pathspecs: readonly string[]): string[] {
   const named = pathspecs.flatMap((typed) => readPathspec(context, typed).literal ?? []);
   for (const relative of named) context.scope.requireNamed(relative);
+  for (const typed of pathspecs) noteOtherSpelling(context, typed);
   return named;
+}
+
+/** The file tools print paths from the first root. Given to git in another folder, one would quietly match nothing. */
+function noteOtherSpelling({ scope, cwd, caller, notes }: Context, typed: string): void {
+  const [here, there] = [path.resolve(cwd, typed), path.resolve(scope.policy.roots[0]!.path, typed)];
+  const exists = (absolute: string): boolean => {
+    try {
+      return peek(caller.guard.readable(absolute).real) !== undefined;
+    } catch {
+      return false;
+    }
+  };
+  if (here !== there && isWithin(there, scope.top) && exists(there) && !exists(here))
+    notes.push(`Paths are relative to cwd, where there is no ${typed}. Write ${path.relative(cwd, there) || '.'}`);
 }

@@ -1,8 +1,10 @@
 import path from 'node:path';
 import { ScopeError } from '../base/errors.ts';
+import type { Guard } from '../files/guard.ts';
 import { peek } from '../files/real-path.ts';
+import { visibleEntries } from '../files/visible-entries.ts';
 import { Git } from '../repo/git.ts';
-import { findRepository, repositoryToBe } from '../repo/repository.ts';
+import { findRepository, repositoryAt, repositoryToBe } from '../repo/repository.ts';
 import { GitFailure } from '../repo/start-git.ts';
 import { changers, type ChangerName } from './change/index.ts';
 import { reportState } from './change/report.ts';
@@ -64,6 +66,21 @@ function wrongTool({ guard }: Caller, { args, cwd }: GitRequest): ScopeError {
   );
 }
 
+const repositoriesNamed = 10;
+
+/** Names the readable repositories just below a folder, and the roots that are one. */
+function repositoriesNear(guard: Guard, real: string): string {
+  const { policy } = guard;
+  const inside = visibleEntries(policy, { path: real, real }).filter((entry) => entry.isDirectory());
+  const folders = new Set([
+    ...inside.map(({ name }) => path.join(real, name)),
+    ...policy.roots.map((root) => root.path),
+  ]);
+  const found = [...folders].filter((folder) => policy.sightOf(folder) === 'open' && repositoryAt(folder));
+  const shown = found.slice(0, repositoriesNamed).map((folder) => guard.show(folder));
+  return found.length > 0 ? ` Repositories here include: ${shown.join(', ')}` : '';
+}
+
 async function openContext(caller: Caller, invocation: Invocation, typed: string): Promise<Context> {
   const { guard, host } = caller;
   const makesRepository = invocation.name === 'init' || invocation.name === 'clone';
@@ -82,7 +99,7 @@ async function openContext(caller: Caller, invocation: Invocation, typed: string
   if (!repository) {
     throw new ScopeError(
       'invalid_request',
-      `${folder.path} is not in a git repository. Set \`cwd\` to a folder that is, or make one with execute_git init.`,
+      `${folder.path} is not in a git repository. Set \`cwd\` to a folder that is, or make one with execute_git init.${repositoriesNear(guard, cwd)}`,
     );
   }
   const git = await Git.open(repository, host);

@@ -40,8 +40,17 @@ const mergeStyle = '--ff --no-ff --ff-only --squash --no-commit --no-edit --no-s
 const picking = `${sequence} ${signing} ${strategy} -n|--no-commit --no-edit -m|--mainline= -s|--signoff`;
 const switching = `${quiet} -d|--detach -t|--track --no-track -f|--force`;
 
-/** Groups of flags that the scope checks treat alike. */
-export const flagGroups = { diffOutput, diffSelection, commitSelection, commitCount };
+/** Groups of flags that several commands share, and that the scope checks treat alike. */
+export const flagGroups = {
+  diffOutput,
+  diffTuning,
+  diffSelection,
+  commitSelection,
+  commitCount,
+  commitFormat,
+  walkFormat,
+  refListing,
+};
 
 /** All the git that scopefs runs. What is not here is refused. */
 export const gitTable = {

@@ -1,6 +1,13 @@
 import * as z from 'zod';
 import { callGit } from './git-call.ts';
-import { cwdArgument, processOutput, renderProcess, timeoutArgument, type Remainder } from './process-output.ts';
+import {
+  cwdArgument,
+  processOutput,
+  renderProcess,
+  timeoutArgument,
+  wordsArgument,
+  type Remainder,
+} from './process-output.ts';
 import { cursorArgument, defineTool, type Call } from './tool.ts';
 
 export const executeGitTool = defineTool({
@@ -12,7 +19,7 @@ export const executeGitTool = defineTool({
   effect: 'git',
   paged: true,
   input: z.object({
-    args: z.array(z.string()).describe('One word each: ["commit","-m","Fix it"]'),
+    args: wordsArgument.describe('One word each: ["commit","-m","Fix it"]'),
     cwd: cwdArgument,
     timeout_ms: timeoutArgument,
     cursor: cursorArgument,

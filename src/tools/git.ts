@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { callGit } from './git-call.ts';
-import { cwdArgument, processOutput, renderProcess, type Remainder } from './process-output.ts';
+import { cwdArgument, processOutput, renderProcess, wordsArgument, type Remainder } from './process-output.ts';
 import { cursorArgument, defineTool, type Call } from './tool.ts';
 
 export const gitTool = defineTool({
@@ -11,7 +11,7 @@ export const gitTool = defineTool({
   effect: 'inspect',
   paged: true,
   input: z.object({
-    args: z.array(z.string()).describe('One word each: ["log","--oneline","-5"]'),
+    args: wordsArgument.describe('One word each: ["log","--oneline","-5"]'),
     cwd: cwdArgument,
     cursor: cursorArgument,
   }),

@@ -10,6 +10,9 @@ export interface Remainder {
   exit_code: number;
 }
 
+export const wordsArgument = z.array(z.string(), {
+  error: 'expected an array with one word to an item, as in ["status","-s"]',
+});
 export const cwdArgument = z.string().optional().describe('Folder to run in (default: first root)');
 export const timeoutArgument = z.int().min(1).max(limits.longestProcessMs).optional().describe('Default 5 minutes');
 

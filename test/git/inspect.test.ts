@@ -173,3 +173,12 @@ test('no git, no repository and no identity each have their own message', async 
   expect(text).toContain('git has no identity');
   expect(data.exit_code).toBe(128);
 });
+
+test('common slips are answered with what to send', async () => {
+  const sandbox = new Sandbox({ 'lib/a.txt': 'a', 'hidden/': '' });
+  for (const folder of ['lib', 'hidden']) sandbox.git('init', folder);
+  const client = await connect(sandbox, { args: ['--deny', 'hidden'] });
+  expect(await client.fails('invalid_request', 'git', { args: ['status'] })).toMatch(/include: lib$/);
+  expect(await client.fails('invalid_request', 'git', { args: 'status -s' })).toContain('["status","-s"]');
+  expect((await client.ok('git', { args: words('diff -- lib/a.txt'), cwd: 'lib' })).text).toContain('Write a.txt');
+});

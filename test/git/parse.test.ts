@@ -4,7 +4,7 @@ import path from 'node:path';
 import { expect, test } from 'vitest';
 import { ScopeError } from '../../src/base/errors.ts';
 import { parseGitArguments } from '../../src/git/parse.ts';
-import { flagsIn, gitTable, type GitCommand } from '../../src/git/table.ts';
+import { flagGroups, flagsIn, gitTable, type GitCommand } from '../../src/git/table.ts';
 import { project } from '../support/sandbox.ts';
 import { words } from './support.ts';
 
@@ -117,18 +117,27 @@ test('any argv is refused, or spelled so that it reads back the same with flags 
 
 test('docs/git.md lists the table (npm test -- -u writes it)', async () => {
   const page = path.join(project, 'docs/git.md');
-  const show = (flags: string) =>
-    flagsIn(flags)
-      .map(
-        ({ spellings, value }) =>
-          `\`${spellings.join(' ')}${{ none: '', required: '=', next: '[=]', attached: '[=]' }[value]}\``,
-      )
-      .join(', ');
-  const rows = commands.map(
-    ([name, { effect, flags, listing }]) =>
-      `- **${name}** (${effect})${flags && `: ${show(flags)}`}${listing ? `. Listing form, which only inspects: ${show(listing)}` : ''}\n`,
+  const endings = { none: '', required: '=', next: '[=]', attached: '[=]' };
+  const spell = (flags: string) =>
+    flagsIn(flags).map(({ spellings, value }) => `\`${spellings.join(' ')}${endings[value]}\``);
+  const groups = Object.entries(flagGroups).map(
+    ([name, flags]) => [name.replace(/[A-Z]/, (letter) => ` ${letter.toLowerCase()}`), flags] as const,
   );
-  await expect(
-    fs.readFileSync(page, 'utf8').replace(/^- \*\*status\*\*[^]*/m, () => rows.join('')),
-  ).toMatchFileSnapshot(page);
+  const show = (flags: string) => {
+    const used = groups.filter(([, group]) => flags.includes(group));
+    const own = used.reduce((rest, [, group]) => rest.replace(group, ''), flags);
+    return [...spell(own), ...used.map(([name]) => `*${name}*`)].join(', ');
+  };
+  const rows = [
+    '| Command | Effect | Flags |\n| --- | --- | --- |',
+    ...commands.map(
+      ([name, { effect, flags, listing }]) =>
+        `| \`${name}\` | ${effect} | ${show(flags)}${listing ? `. To list, which only inspects: ${show(listing)}` : ''} |`,
+    ),
+    '\n| Group | Flags |\n| --- | --- |',
+    ...groups.map(([name, flags]) => `| *${name}* | ${spell(flags).join(', ')} |`),
+  ];
+  const text = fs.readFileSync(page, 'utf8').replace(/^\| Command \| Effect[^]*/m, () => `${rows.join('\n')}\n`);
+  expect(text).toContain(rows[1]);
+  await expect(text).toMatchFileSnapshot(page);
 });

@@ -38,6 +38,9 @@ export async function followHistory(
 
   // Git tracks a name only through the commits that it diffs, so the listing must select the very same ones.
   const selection = invocation.only(...steersFollowing);
+  // A flag that drops commits by their content makes the printed walk go further than the count.
+  if (!invocation.flags.some(({ name }) => /^(-[SG]|--diff-filter|--ignore-.*)$/.test(name)))
+    selection.push(...invocation.only('--max-count', '--skip'));
   if (invocation.has('--graph')) selection.push('--topo-order');
   if (invocation.has('-c', '--cc', '-R') || (ranges.length === 0 && invocation.has('--reverse', '--skip')))
     throw new ScopeError(
