@@ -20,6 +20,7 @@ export async function readCandidate(
     const pages = isDocument(candidate)
       ? await effort.waitFor(pagesOf(candidate, target, effort.cancelled))
       : undefined;
+    if (pages) skipped.hasReadDocument = true;
     for (const excerpt of pages ?? textOf(candidate, target, whole)) {
       const taken = take(excerpt);
       if (taken !== true && !(await taken)) break;

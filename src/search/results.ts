@@ -79,3 +79,8 @@ export class Page {
     return heading + Buffer.byteLength(lines) + count * 14;
   }
 }
+
+export function sharesLines(a: Result, b: Result): boolean {
+  const endOf = ({ line, snippet }: Result): number => line! + snippet!.split('\n').length;
+  return a.path === b.path && a.page === b.page && a.line! < endOf(b) && b.line! < endOf(a);
+}

@@ -5,10 +5,12 @@ import { OutOfTime } from './effort.ts';
 import { findMatches, type Key, type Output } from './exact/matches.ts';
 import { compilePattern, spansLines } from './exact/pattern.ts';
 import { InvalidRegex } from './exact/ripgrep.ts';
+import { hintsFor } from './hints.ts';
 import { limits } from './limits.ts';
 import { findFileNames } from './ranked/file-names.ts';
 import { rank } from './ranked/rank.ts';
-import { Page, type Found, type Mode, type Result } from './results.ts';
+import { isIdentifier } from './ranked/words.ts';
+import { Page, sharesLines, type Found, type Mode, type Result } from './results.ts';
 import { selectAreas, type Searcher, type Selection } from './select-areas.ts';
 
 export interface Request extends Selection {
@@ -41,6 +43,7 @@ const seconds = limits.searchMs / SECOND;
 export class Search {
   readonly #notes: string[] = [];
   readonly #searched = new Set<Area>();
+  #selected: readonly Area[] = [];
 
   constructor(
     private readonly searcher: Searcher,
@@ -51,6 +54,8 @@ export class Search {
   async run(position: Position | undefined): Promise<Answer> {
     try {
       const answer = await this.#answer(position);
+      if (!position && answer.results.length === 0)
+        this.#notes.push(...hintsFor(this.request, this.#selected, this.searcher));
       const notes = [...this.#notes, ...this.searcher.skipped.notes(this.searcher.guard)];
       return notes.length > 0 ? { ...answer, notes } : answer;
     } catch (error) {
@@ -82,7 +87,9 @@ export class Search {
       const wantsPassages = this.request.output === 'lines' && /[\p{L}\d]\s+\p{L}/u.test(query);
       answer = await this.#exact('literal', undefined, wantsPassages ? this.budget * 0.75 : this.budget);
       if (isFinal(answer))
-        return wantsPassages && answer.results.length > 0 ? { ...answer, related: await this.#related() } : answer;
+        return wantsPassages && answer.results.length > 0
+          ? { ...answer, related: await this.#related(answer.results) }
+          : answer;
       tried.push('as literal text');
     }
     if (!spansLines(query) && /[\\.+*?()|[\]{}^$]/.test(query)) {
@@ -95,10 +102,13 @@ export class Search {
       }
       tried.push(asRegex instanceof InvalidRegex ? `(nor is it a valid regex: ${asRegex.fault})` : 'or as a regex');
     }
-    if (this.request.output === 'count' && !spansLines(query)) return answer;
+    // These ask whether or where the very text occurs, so a near miss would read as a hit.
+    if ((this.request.output !== 'lines' || this.request.whole_word) && !spansLines(query)) return answer;
 
     const why = tried.length > 0 ? `No match ${tried.join(' ')}` : 'A query of several lines cannot match exactly';
-    const ranked = await this.#ranked('ranked');
+    const ranked = await this.#ranked('ranked', [], isIdentifier(query) ? relatedPassages : limits.rankedPerPage);
+    // The line that tells of a cut comes first, and must not read as if there were matches.
+    if (ranked.cut) return { ...ranked, cut: `${why}; these are the nearest passages, and ${ranked.cut}` };
     this.#notes.push(
       ranked.results.length > 0
         ? `${why}; these are the nearest passages, best first.`
@@ -109,6 +119,7 @@ export class Search {
 
   async #areas(mode: Mode): Promise<Area[]> {
     const areas = await selectAreas(this.searcher, this.request, mode === 'ranked');
+    this.#selected = areas;
     if (mode !== 'filename') for (const area of areas) this.#searched.add(area);
     return areas;
   }
@@ -133,7 +144,11 @@ export class Search {
     return { ...answer, cut: `${why}. Narrow with path or glob, or pass`, next: { mode, after: next } };
   }
 
-  async #ranked(mode: 'ranked' | 'filename', shown: readonly string[] = []): Promise<Answer> {
+  async #ranked(
+    mode: 'ranked' | 'filename',
+    shown: readonly string[] = [],
+    usual = limits.rankedPerPage,
+  ): Promise<Answer> {
     const { query, output } = this.request;
     if (output === 'count')
       throw new ScopeError(
@@ -142,7 +157,7 @@ export class Search {
       );
     const areas = await this.#areas(mode);
     const all = await (mode === 'ranked' ? rank : findFileNames)(this.searcher, areas, query);
-    const page = new Page(this.searcher.guard, this.#limit(limits.rankedPerPage), this.budget - spareBytes);
+    const page = new Page(this.searcher.guard, this.#limit(usual), this.budget - spareBytes);
     const seen = new Set(shown);
     for (const found of all.slice(0, limits.rankedResults)) {
       const result = output === 'files' ? { path: found.path, score: found.score } : found;
@@ -165,7 +180,7 @@ export class Search {
     };
   }
 
-  async #related(): Promise<Result[]> {
+  async #related(matches: readonly Result[]): Promise<Result[]> {
     const unsigned = [...this.#searched].flatMap(({ shards }) => shards.filter(({ signed }) => !signed));
     if (unsigned.reduce((sum, { files }) => sum + files.length, 0) > mostFilesAwaited) {
       this.#notes.push('These files are not indexed yet, so no passages were ranked. Mode ranked waits for them.');
@@ -173,7 +188,10 @@ export class Search {
     }
     const page = new Page(this.searcher.guard, relatedPassages, this.budget * 0.25);
     try {
-      (await rank(this.searcher, await this.#areas('ranked'), this.request.query)).every((result) => page.add(result));
+      const passages = await rank(this.searcher, await this.#areas('ranked'), this.request.query);
+      passages
+        .filter((passage) => !matches.some((match) => sharesLines(match, passage)))
+        .every((each) => page.add(each));
     } catch (error) {
       // The matches are the answer, and stand without these.
       if (!(error instanceof OutOfTime)) throw error;

@@ -5,6 +5,7 @@ import { limits } from './limits.ts';
 const reasons = {
   binary: 'binary files',
   unreadable: 'what the system would not let scopefs read',
+  encoding: 'the non-ASCII text of files that are not UTF-8',
   placeholder: 'cloud placeholders (name one in `path` to download and search it)',
   large: `files with a line or document over ${formatBytes(limits.searchedLineBytes)}`,
   damaged: 'damaged or encrypted documents',
@@ -27,6 +28,8 @@ export class Skipped {
   readonly #examples = new Map<Reason, string>();
   /** Set when ripgrep ruled files out, since it does not say which of them were binary. */
   scannedBlind = false;
+  /** A phrase that a document breaks across lines is missed. */
+  hasReadDocument = false;
 
   add(reason: Reason, absolute: string): void {
     if (!this.#examples.has(reason)) this.#examples.set(reason, absolute);
@@ -35,7 +38,9 @@ export class Skipped {
   notes(guard: Guard): string[] {
     const parts = Array.from(
       this.#examples,
-      ([reason, path]) => `${reasons[reason]}, such as ${abridge(guard.show(path), 80)}`,
+      // Nearly every tree has binary files, so they get the fewest words.
+      ([reason, path]) =>
+        reason === 'binary' ? reasons.binary : `${reasons[reason]}, such as ${abridge(guard.show(path), 80)}`,
     );
     if (this.scannedBlind && !this.#examples.has('binary')) parts.push('any binary files');
     return parts.length === 0 ? [] : [`Not searched: ${parts.join('; ')}.`];

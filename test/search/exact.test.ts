@@ -147,7 +147,7 @@ describe('which files are searched', () => {
         /^\[Not searched: .*binary files.*\]\nNo matches/,
       );
     await untilIndexed(client);
-    expect((await client.ok('search', literal('absent'))).text).toContain('binary files, such as z.bin');
+    expect((await client.ok('search', literal('absent'))).text).toContain('[Not searched: binary files.]');
     expect((await client.ok('search', literal('absent', { glob: '*.txt' }))).text).toBe('No matches.');
   });
 
@@ -244,4 +244,18 @@ test('searches the text of documents, with page numbers', async () => {
     expect(text).toContain('report.pdf (page 3)\n1: Quarterly costs fell');
     expect(text).toContain('damaged or encrypted documents, such as torn.pdf');
   }
+});
+
+test('says why nothing may have been found', async () => {
+  const sandbox = new Sandbox({
+    'lib/a.go': 'x\n',
+    'old.txt': Buffer.from('crème\n', 'latin1'),
+    'a.pdf': pdfOf(['one']),
+  });
+  const client = await connect(sandbox);
+  const textOf = async (args: object) => (await client.ok('search', args)).text;
+  expect(await textOf(literal('x', { path: 'lib', glob: 'lib/*' }))).toContain('matches no file');
+  expect(await textOf(literal('y', { path: 'lib', glob: '*.go' }))).toBe('No matches.');
+  expect(await textOf(literal('crème', { path: 'old.txt' }))).toContain('not UTF-8, such as old.txt');
+  expect(await textOf(literal('one two'))).toContain('within one line');
 });

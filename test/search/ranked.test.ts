@@ -112,7 +112,9 @@ test('filename finds a path by its parts, its letters, a slip or a glob', async 
 });
 
 test('auto tries literal, then regex, then ranked, and says which', async () => {
-  const client = await connect(new Sandbox({ 'a.ts': 'call(a.b);\nfunction openSocket() {}\n// open the door\n' }));
+  const client = await connect(
+    new Sandbox({ 'a.ts': 'call(a.b);\nfunction openSocket() {}\n// open the door\n', 'b.md': 'A door.\n' }),
+  );
   const auto = async (query: string) => {
     const { text, data } = await client.ok('search', { query });
     return { text, mode: data.mode, line: data.results[0]?.line, related: data.related };
@@ -135,9 +137,11 @@ test('auto tries literal, then regex, then ranked, and says which', async () => 
   expect(await auto('openSocket() {}\n// open')).toMatchObject({ mode: 'ranked', line: 2 });
   expect(await auto('the door')).toMatchObject({
     mode: 'literal',
-    related: [{ line: 3 }],
+    related: [{ snippet: 'A door.' }],
     text: expect.stringContaining('Best passages:'),
   });
+  for (const exact of [{ output: 'files' }, { whole_word: true }])
+    expect((await client.ok('search', { query: 'socketOpen', ...exact })).text).toBe('No matches.');
   expect(await auto('zebra')).toMatchObject({
     line: undefined,
     text: expect.stringContaining('no passage has its words'),

@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import type { Area } from '../area.ts';
 import type { Candidate } from '../candidate.ts';
 import { OutOfTime } from '../effort.ts';
@@ -45,6 +46,7 @@ export async function scan(
   const ripgrep = new Ripgrep(pattern, effort);
   const matcher = new LineMatcher(pattern, ripgrep, collector.wanted, collector.firstOfFile);
   const query = toGramQuery(pattern.required);
+  const isBeyondAscii = /\P{ASCII}/u.test(pattern.ripgrepArgs.join(''));
   const traits = { isNarrowed: query.length > 0, needsRipgrep: pattern.finder === undefined };
   /** The last file that was read to its end, and the last whose hits have all been collected. */
   let read: Candidate | undefined;
@@ -61,6 +63,7 @@ export async function scan(
   let isFull = false;
   const search = (candidate: Candidate): Promise<void> =>
     readCandidate(searcher, candidate, collector.needsContext, (excerpt) => {
+      if (isBeyondAscii && !isUtf8(excerpt.bytes)) skipped.add('encoding', candidate.area.pathOf(candidate.file));
       const goesOn = matcher.add(candidate, excerpt);
       return matcher.isFull ? collect().then((wantsMore) => !(isFull = !wantsMore) && goesOn) : goesOn;
     });

@@ -6,7 +6,7 @@ import { compilePattern } from '../exact/pattern.ts';
 import { scan } from '../exact/scan.ts';
 import { limits } from '../limits.ts';
 import { readCandidate } from '../read-candidate.ts';
-import type { Result } from '../results.ts';
+import { sharesLines, type Result } from '../results.ts';
 import type { Searcher } from '../select-areas.ts';
 import { definitionAt, definitionRegex } from './definitions.ts';
 import { passageFinder, type Passage } from './passages.ts';
@@ -48,11 +48,6 @@ export async function rank(searcher: Searcher, areas: readonly Area[], text: str
 function bestOf(passages: Passage[]): Passage[] {
   const merit = ({ weight, chunkWeight }: Passage): number => weight + chunkWeight / 2;
   return passages.sort((a, b) => merit(b) - merit(a)).slice(0, limits.rankedResults);
-}
-
-function sharesLines(a: Result, b: Result): boolean {
-  const endOf = ({ line, snippet }: Result): number => line! + snippet!.split('\n').length;
-  return a.path === b.path && a.page === b.page && a.line! < endOf(b) && b.line! < endOf(a);
 }
 
 async function readPassages(
