@@ -2,29 +2,34 @@ import { globSteps, searchSteps } from './finding.ts';
 import { changed, commitAll, nextPage, once, put, range, resourcePages, source, step, undoing } from './shape.ts';
 import type { Shape } from './shape.ts';
 
-const filesPerLevel = 20;
+const files = 4000;
 const folderAt = (depth: number) => `top${'/sub'.repeat(depth - 1)}`;
 
+/** The same files at each size, spread over more levels. */
 export const deep: Shape = {
   fullSize: 200,
   unit: 'folders deep',
   build(root, size) {
-    for (const index of range(size * filesPerLevel)) {
+    const filesPerLevel = files / size;
+    for (const index of range(files)) {
       const folder = folderAt(Math.floor(index / filesPerLevel) + 1);
       put(root, `${folder}/file${index}.js`, source(index));
-      if (index % filesPerLevel === 0) put(root, `${folder}/.gitignore`, `*.log\nbuild${index}/\n`);
+      if (index % filesPerLevel > 0) continue;
+      put(root, `${folder}/.gitignore`, `build${index}/\n`);
+      put(root, `${folder}/run.log`, '');
     }
+    put(root, '.gitignore', '*.log\n');
     commitAll(root);
   },
   steps(root, size) {
-    const last = size * filesPerLevel - 1;
+    const last = files - 1;
     const bottom = `${root}/${folderAt(size)}`;
     const file = `${bottom}/file${last}.js`;
     return [
       ...globSteps(root, `file${last}.js`),
       step('list the bottom', 'list', { path: bottom }, /file\d+/, { reference: ['list_directory', { path: bottom }] }),
-      step('tree', 'list', { recursive: true }, /file0\.js/, { reference: ['directory_tree', { path: root }] }),
-      nextPage('list', /file\d+/),
+      step('tree', 'list', { recursive: true }, /top\/\t/, { reference: ['directory_tree', { path: root }] }),
+      nextPage('list', /top/),
       resourcePages,
       step('read at the bottom', 'read', { path: file }, /handler/, { reference: ['read_text_file', { path: file }] }),
       ...searchSteps(last),

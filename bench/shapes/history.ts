@@ -37,7 +37,7 @@ export const history: Shape = {
     return [
       inspect('status', /main/, peer('git_status')),
       inspect('log -10', /Change number/, peer('git_log', { maxCount: 10 })),
-      inspect('log', /Change number/, peer('git_log')),
+      inspect('log', /Change number/),
       inspect('log --oneline', /Change number/),
       inspect('log -p', /\+export/),
       inspect(`log -10 -- ${file}`, /Change number/, peer('git_log', { maxCount: 10, filePath: file })),
@@ -48,7 +48,7 @@ export const history: Shape = {
       inspect('diff old main', /\+export/, peer('git_diff', { source: 'old', target: 'main' })),
       inspect('branch -v', /old/, peer('git_branch', { mode: 'list' })),
       change('switch old', /old/),
-      change('merge main', /files changed/),
+      change('merge main', /Fast-forward/),
       change('commit --allow-empty -m More', /More/),
     ];
   },

@@ -38,8 +38,10 @@ export class Stamper {
   async stampTheRest(signal: AbortSignal): Promise<void> {
     const [pace, noChore] = [pacer(signal), new Chore()];
     for (const branch of this.tree.branches) {
-      for (const leaf of branch.leaves) if (leaf.type !== 'directory') this.isModified(branch, leaf, noChore);
-      await pace();
+      for (const [index, leaf] of branch.leaves.entries()) {
+        if (index % 1024 === 0) await pace();
+        if (leaf.type !== 'directory') this.isModified(branch, leaf, noChore);
+      }
     }
   }
 

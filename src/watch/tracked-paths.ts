@@ -4,7 +4,7 @@ import type { Git } from '../repo/git.ts';
 import { indexStamp } from '../repo/index-file.ts';
 import { firstIndex, prefixOf, type Entry } from './snapshot.ts';
 
-/** The paths in a repository's index. Git is asked only once a rule has excluded something, which may be tracked. */
+/** The paths in a repository's index. They matter only once a rule has excluded something, which may be tracked. */
 export class TrackedPaths {
   #git: Git | undefined;
   #prefix = '';
@@ -24,9 +24,14 @@ export class TrackedPaths {
     this.#ignoreCase = ignoreCase;
   }
 
+  /** Asks git ahead of need, so that it works while the folders are being read. */
+  prefetch(): void {
+    if (!this.#listing) this.#list();
+  }
+
   /** As of the last `catchUp`. A folder is tracked if anything in it is, or if it is a submodule. */
   has(folderPrefix: string, { name, type }: Entry): boolean {
-    if (!this.#listing) this.#list();
+    this.prefetch();
     const path = this.#fold(folderPrefix.slice(this.#prefix.length) + name);
     const firstFrom = (start: string): string | undefined =>
       this.#paths[firstIndex(this.#paths, (each) => each >= start)];

@@ -10,7 +10,7 @@ const empty = (...paths: string[]) => Object.fromEntries(paths.map((path) => [pa
 test('random ignore files leave the same paths as they do for git', async () => {
   const [folders, files] = [
     ['a', 'b.d', 'A'],
-    ['x.c', 'y.o', 'a', '#z', 'sp ace', '한글.o', '...'],
+    ['x.c', 'y.o', 'a', '#z', 'sp ace', '한글.o', '...', '!w'],
   ];
   const places = ['', ...folders.flatMap((top) => [`${top}/`, ...folders.map((inner) => `${top}/${inner}/`)])];
   const paths = places.flatMap((place) => files.map((name) => place + name));

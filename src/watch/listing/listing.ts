@@ -1,8 +1,8 @@
 import { pacer, type Pace } from '../../base/pace.ts';
 import { plural } from '../../base/text.ts';
 import type { Guard } from '../../files/guard.ts';
-import { rangeBelow } from '../snapshot.ts';
 import type { Area, Extent } from './area.ts';
+import { countFiles } from './count.ts';
 import { itemOf, lineOf, type Item } from './item.ts';
 import { compareKeys, inPathOrder, shallowFirst, type Found, type Key } from './orders.ts';
 import { StatusReader } from './status.ts';
@@ -92,7 +92,7 @@ export class Listing {
           details || sort !== 'name' ? this.#statusOf(found) : undefined,
         );
         if (withCounts && area.isWhole && entry.type === 'directory')
-          item.files = await this.#countFiles(area, entry.path);
+          item.files = await countFiles(area, entry.path, this.#pace);
         room -= Buffer.byteLength(lineOf(item, this.guard)) + 1;
         if (room >= 0 || items.length === 0) {
           items.push(item);
@@ -109,15 +109,5 @@ export class Listing {
   #statusOf({ area, entry }: Found): ReturnType<StatusReader['of']> {
     const { sight } = this.areas[area]!;
     return sight.isOpen(entry) ? this.#status.of(sight.real(entry)) : undefined;
-  }
-
-  async #countFiles({ entries, sight }: Area, folder: string): Promise<number> {
-    const [start, end] = rangeBelow(entries, folder);
-    let count = 0;
-    for (let index = start; index < end; index++) {
-      if (index % 1024 === 0) await this.#pace();
-      if (entries[index]!.type !== 'directory' && sight.shows(entries[index]!)) count++;
-    }
-    return count;
   }
 }

@@ -25,6 +25,11 @@ export class Sight {
     this.#verdicts = verdictsOf.get(policy)!;
   }
 
+  /** Whether both judge all files alike. */
+  equals({ policy, folder }: Sight): boolean {
+    return policy === this.policy && folder.path === this.folder.path && folder.real === this.folder.real;
+  }
+
   /** From the folder. */
   relative(path: string): string {
     return this.start === '' ? path : path.slice(this.start.length + 1);
