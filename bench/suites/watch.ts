@@ -50,7 +50,7 @@ async function warmGlobs(tree: string, files: readonly path.ParsedPath[]) {
   for (const [kind, globOf] of Object.entries(globKinds)) {
     for (let round = 0; round < 10; round++) {
       const glob = globOf(pick(files, random)!);
-      if ((await server.call('list', { glob })).endsWith('Nothing matches.')) throw new Error(`${glob} found nothing.`);
+      if ((await server.call('list', { glob })).includes('Nothing matches.')) throw new Error(`${glob} found nothing.`);
       all.push(
         await race(7, {
           ours: () => server.call('list', { glob, limit: 100 }),

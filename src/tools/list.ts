@@ -64,10 +64,18 @@ export const listTool = defineTool({
 
   render({ items, roots, rights }, guard, args) {
     const lines =
-      items.map((item) => lineOf(item, guard)).join('\n') || (args.glob ? 'Nothing matches.' : 'Nothing to list.');
+      items.map((item) => lineOf(item, guard)).join('\n') ||
+      (args.glob ? `Nothing matches.${globHint(args.glob)}` : 'Nothing to list.');
     return (roots && rights ? describe({ roots, rights }) : '') + lines;
   },
 });
+
+function globHint(glob: string): string {
+  if (/[,|]/.test(glob.replace(/\{.*\}/s, ''))) return ' Alternatives are written in braces: {*.go,*.md}.';
+  return /^[^*].*\//s.test(glob)
+    ? ' A glob with a slash starts at `path`, or at each root; **/ before it matches at any depth.'
+    : '';
+}
 
 function overviewOf({ roots, parts }: Policy): Overview {
   const { read, write, execute } = parts.granted;

@@ -4,7 +4,7 @@ import type { Branch } from './branch.ts';
 import type { Change } from './change.ts';
 import type { Chores } from './chores.ts';
 import { Keeper } from './keeper.ts';
-import { sketch, type Interest } from './sketch.ts';
+import { sketch, survey, type Interest } from './sketch.ts';
 import { isAtOrBelow, type Entry, type Snapshot } from './snapshot.ts';
 import { Tree } from './tree.ts';
 import { unlessAborted } from './turns.ts';
@@ -44,6 +44,12 @@ export class Catalog {
     const snapshot = await sketch(this.#tree.root, interest, { ...this.host(), signal });
     this.#keeper.report(() => {});
     return snapshot;
+  }
+
+  /** In place of a snapshot, a `survey` of a folder below the root that the limits have cut short. Else nothing. */
+  async surveyIfCut({ beyondLimit }: Snapshot, folder: string, signal: AbortSignal): Promise<Snapshot | undefined> {
+    const isCut = folder !== '' && beyondLimit.some((path) => isAtOrBelow(path, folder) || isAtOrBelow(folder, path));
+    return isCut ? survey(this.#tree.root, folder, { ...this.host(), signal }) : undefined;
   }
 
   /** All that is in one folder, ignored or not. Nothing unless the catalog has that for less than it costs to read it. */

@@ -23,7 +23,9 @@ export class Feed {
   constructor(catalog: Catalog) {
     this.close = catalog.observe((changes) => {
       const seenMs = Date.now();
-      for (const change of changes) if (!change.byRules) this.#log.push({ ...change, seenMs });
+      // V8 stores a literal in less memory than a spread.
+      for (const { path, type, item, ignoredAt, ctimeMs, byRules } of changes)
+        if (!byRules) this.#log.push({ path, type, item, ignoredAt, ctimeMs, seenMs });
       // Dropping from the front moves all the rest, so it is done seldom.
       if (this.#log.length > limits.feedChanges * 1.25)
         this.#dropped += this.#log.splice(0, this.#log.length - limits.feedChanges).length;

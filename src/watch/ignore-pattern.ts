@@ -39,7 +39,10 @@ export class IgnorePattern {
 /** Asks for the longest part without a `*` of the pattern's last name. */
 function nameFilterOf(body: string): string {
   if (/[[\\]/.test(body.replace(/\[(0-9|a-z|A-Z|\w)+\]|\\[#!]/g, ''))) return '^';
-  const parts = body.slice(body.lastIndexOf('/') + 1).replace(/\\/g, '').split('*');
+  const parts = body
+    .slice(body.lastIndexOf('/') + 1)
+    .replace(/\\/g, '')
+    .split('*');
   const longest = parts.reduce((best, part, index) => (part.length > parts[best]!.length ? index : best), 0);
   const source = parts[longest]!.replace(/[$()+.^{|}]/g, '\\$&').replaceAll('?', '.');
   return `${longest === 0 ? '^' : ''}${source}${longest === parts.length - 1 ? '$' : ''}`;

@@ -1,9 +1,12 @@
 import { readdirSync } from 'node:fs';
 import { childOf } from '../base/paths.ts';
+import { Folder } from '../files/descriptor.ts';
 import type { Host } from '../repo/start-git.ts';
+import type { Branch } from './branch.ts';
 import { Chores } from './chores.ts';
+import type { Leaf } from './leaf.ts';
 import { Pass } from './pass.ts';
-import { readFolder } from './read-folder.ts';
+import { readFolder, type FolderContent } from './read-folder.ts';
 import { sightingOf, type Look } from './sighting.ts';
 import { isAtOrBelow, type Snapshot } from './snapshot.ts';
 import { Tree } from './tree.ts';
@@ -20,18 +23,39 @@ export interface Interest {
  * and reads folders by path. A link swapped in meanwhile could add names from elsewhere, so each name must be confirmed
  * through a verified folder before anyone is told of it.
  */
-export async function sketch(root: string, { folder, names }: Interest, host: Host): Promise<Snapshot> {
+export function sketch(root: string, { folder, names }: Interest, host: Host): Promise<Snapshot> {
+  return snapshotOf(root, folder, host, ({ real, path }) => {
+    const unverified = {
+      entries: () => readdirSync(real, { withFileTypes: true }),
+      at: (name: string) => childOf(real, name),
+    };
+    return readFolder(unverified, path, names);
+  });
+}
+
+/** A throwaway snapshot of all in one folder, which has the catalog's limits to itself. */
+export function survey(root: string, folder: string, host: Host): Promise<Snapshot> {
+  return snapshotOf(root, folder, host, ({ real, path }) => Folder.with(real, (open) => readFolder(open, path)));
+}
+
+/** The folders above are read for their ignore rules alone. */
+async function snapshotOf(
+  root: string,
+  folder: string,
+  host: Host,
+  read: (branch: Branch) => FolderContent,
+): Promise<Snapshot> {
   const look: Look = (branch) =>
     sightingOf(branch, () => {
-      const { real, path } = branch;
-      const unverified = {
-        entries: () => readdirSync(real, { withFileTypes: true }),
-        at: (name: string) => childOf(real, name),
+      const { found, hasGit, isGit, misnamed } = read(branch);
+      const isOnTheWay = (leaf: Leaf): boolean => leaf.name === '.gitignore' || isAtOrBelow(folder, leaf.path);
+      return {
+        found: isAtOrBelow(branch.path, folder) ? found : found.filter(isOnTheWay),
+        hasGit,
+        isGit,
+        misnamed,
+        ctimeMs: 0,
       };
-      const content = readFolder(unverified, path, names);
-      if (!isAtOrBelow(path, folder))
-        content.found = content.found.filter((leaf) => leaf.type !== 'directory' || isAtOrBelow(folder, leaf.path));
-      return { ...content, ctimeMs: 0 };
     });
   const tree = new Tree(root);
   const chores = new Chores();

@@ -18,10 +18,12 @@ export interface WalkOptions {
   signal: AbortSignal;
   /** Whether to list the content of a folder. */
   enter?(relative: string): boolean;
+  /** Passes the name of every file that is wanted. */
+  names?: RegExp;
 }
 
 /** Lists all below a real folder, ignored or not, but for git directories. It follows no link. */
-export async function walkFolder(real: string, { signal, enter }: WalkOptions): Promise<Walk> {
+export async function walkFolder(real: string, { signal, enter, names }: WalkOptions): Promise<Walk> {
   const found: Entry[] = [];
   const unreadable: string[] = [];
   const pace = pacer(signal);
@@ -34,7 +36,7 @@ export async function walkFolder(real: string, { signal, enter }: WalkOptions): 
     await pace();
     try {
       // Even a folder that is not entered is read, since it may be a git directory.
-      const content = Folder.with(childOf(real, path), (open) => readFolder(open, path));
+      const content = Folder.with(childOf(real, path), (open) => readFolder(open, path, names));
       if (content.isGit) continue;
       if (path !== '') found.push(folder);
       if (path !== '' && enter?.(path) === false) continue;

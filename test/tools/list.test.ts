@@ -210,7 +210,7 @@ test.each([false, true])(
       'mirror',
       'private/*',
     ])
-      expect((await client.ok('list', { glob, include_ignored })).text, glob).toBe('Nothing matches.');
+      expect((await client.ok('list', { glob, include_ignored })).text, glob).toMatch(/^Nothing matches\.[^\n]*$/);
     expect(await listAll(client, sandbox, { path: 'in', recursive: true, include_ignored })).toEqual(['in/a']);
     for (const path of ['out', 'mirror', '.git']) await client.fails('permission_denied', 'list', { path });
   },
@@ -272,4 +272,11 @@ test('a large folder is listed alike from the disk and from the catalog, and is 
   expect(await listed()).toEqual(['big/a.log', ...names, 'big/sub/']);
   fs.renameSync(sandbox.path('big/a.log'), sandbox.path('big/b.log'));
   expect(await listed()).toEqual(['big/b.log', ...names, 'big/sub/']);
+});
+
+test('a glob that matches nothing says how globs are read', async () => {
+  const client = await connect(new Sandbox(empty('lib/net/a.go')));
+  expect((await client.ok('list', { path: 'lib', glob: 'lib/net/**' })).text).toContain('starts at `path`');
+  expect((await client.ok('list', { glob: '*.go,*.md' })).text).toContain('{*.go,*.md}');
+  expect((await client.ok('list', { glob: '*.{c,h}' })).text).toBe('Nothing matches.');
 });

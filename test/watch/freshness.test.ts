@@ -165,6 +165,15 @@ test('a root past the limit stays usable, and says what is left out', async () =
   expect(await changes()).toEqual(['modified b/deep/4']);
 });
 
+test('a named folder that the limit cuts short is listed whole, under its ignore rules', async () => {
+  const many = Object.fromEntries(Array.from({ length: 20 }, (_, index) => [`z/${index}`, '']));
+  const sandbox = new Sandbox({ ...many, '.gitignore': '*.o', 'A/src/x.c': '', 'A/src/x.o': '' });
+  const client = await connect(sandbox, { env: { SCOPEFS_MAX_FILES: '20' } });
+  expect((await client.ok('list', { recursive: true })).text).toContain('Not entered: A/src/.');
+  expect(await listAll(client, sandbox, { path: 'A', recursive: true })).toEqual(['A/src/', 'A/src/x.c']);
+  expect(await listAll(client, sandbox, { path: 'A/src', glob: 'x.*' })).toEqual(['A/src/x.c']);
+});
+
 test.runIf(process.getuid?.())('a folder that the system will not list is named, and read once it will', async () => {
   const sandbox = new Sandbox({ 'locked/a': '' });
   const client = await connect(sandbox);

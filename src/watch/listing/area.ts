@@ -73,7 +73,8 @@ export async function deepArea(reach: Reach, folder: Listable, { depth, includeI
   const catalog = includeIgnored ? undefined : reach.catalogOf(root);
   const names = glob && nameFilterOf(glob.written, glob.compiled);
   const sketched = names && (await catalog?.sketch({ folder: start, names }, signal));
-  const snapshot = sketched ?? (await catalog?.freshNames(signal));
+  const known = sketched ? undefined : await catalog?.freshNames(signal);
+  const snapshot = sketched ?? (known && (await catalog?.surveyIfCut(known, start, signal))) ?? known;
   if (snapshot?.holds(start)) {
     const within = (paths: readonly string[]): string[] => paths.filter((path) => isAtOrBelow(path, start));
     return {
@@ -89,9 +90,11 @@ export async function deepArea(reach: Reach, folder: Listable, { depth, includeI
   }
   const enter = (path: string): boolean =>
     depthOf(path) < depth && guard.policy.sightOf(childOf(folder.real, path)) !== 'hidden';
-  const { entries, unreadable, partial } = glob
-    ? await (await import('./glob-walk.ts')).walkGlob(folder.real, glob.written, glob.compiled, { signal, enter })
-    : await walkFolder(folder.real, { signal, enter });
+  // fast-glob pays only where the start of a glob rules out folders.
+  const { entries, unreadable, partial } =
+    glob && !glob.compiled.byName && !glob.written.startsWith('**')
+      ? await (await import('./glob-walk.ts')).walkGlob(folder.real, glob.written, glob.compiled, { signal, enter })
+      : await walkFolder(folder.real, { signal, enter, names });
   const isWhole = depth === Infinity && !partial && !glob;
   return {
     ...nothingLeftOut,

@@ -55,9 +55,10 @@ export class Listing {
     const { depth, after } = this.request;
     const isPart = depth !== Infinity || after !== undefined;
     let filled = await this.#fill(shallowFirst(this.areas, depth, after), isPart);
-    if (filled.page.rest && !isPart) filled = await this.#fill(shallowFirst(this.areas, depth, after), true);
+    if (filled.page.rest && !isPart && this.areas.some((area) => area.isWhole))
+      filled = await this.#fill(shallowFirst(this.areas, depth, after), true);
     const { page, keys } = filled;
-    const order = keys.map((key, index) => ({ ...key, rank: 0, index })).sort(compareKeys);
+    const order = keys.map(({ area, path }, index) => ({ rank: 0, area, path, index })).sort(compareKeys);
     return { ...page, items: order.map(({ index }) => page.items[index]!) };
   }
 
@@ -83,9 +84,9 @@ export class Listing {
     let left = 0;
     for (const found of ordered) {
       if (left === 0 && items.length < limit) {
-        await this.#pace();
-        const { entry, ...key } = found;
-        const area = this.areas[key.area]!;
+        if (items.length % 256 === 0) await this.#pace();
+        const { entry } = found;
+        const area = this.areas[found.area]!;
         const item = itemOf(
           area.sight.spelled(entry),
           entry.type,
@@ -96,7 +97,7 @@ export class Listing {
         room -= Buffer.byteLength(lineOf(item, this.guard)) + 1;
         if (room >= 0 || items.length === 0) {
           items.push(item);
-          keys.push(key);
+          keys.push({ rank: found.rank, area: found.area, path: found.path });
           continue;
         }
       }
