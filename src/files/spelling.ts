@@ -40,7 +40,9 @@ export function toUri(absolute: string): string {
 
 /** The short form of a path for text. It is one line, and `parsePath` reads it back as the same path. */
 export function showPath(absolute: string, roots: readonly Root[]): string {
-  if (/[\p{Cc}\u2028\u2029]|\s$/u.test(absolute)) return toUri(absolute);
+  // A control character or a line separator, or a space at the end.
+  if (/[^ -~\xa0-\u2027\u202a-\uffff]/.test(absolute) || absolute.trimEnd().length < absolute.length)
+    return toUri(absolute);
   const first = roots[0]!.path;
   if (!isWithin(absolute, first)) return absolute;
   const relative = below(absolute, first) || '.';

@@ -1,5 +1,6 @@
 import path from 'node:path';
 import picomatch from 'picomatch';
+import { lazy } from '../base/lazy.ts';
 import type { Root, Rule, RuleKind, Segment } from './rule.ts';
 
 /** The first rule of each kind that matches a path or a folder above it. */
@@ -25,7 +26,17 @@ class Node {
   readonly kindsBelow = new Set<RuleKind>();
   anyDepth: Node | undefined;
 
+  #anyGlob: RegExp | undefined;
+
   constructor(readonly repeats = false) {}
+
+  /** False only if no name or glob here can match. Most globs are `*.ext` or `name.*`, and their fixed ends tell. */
+  mayMatch(name: string): boolean {
+    if (this.names.has(name)) return true;
+    return (
+      this.globs.size > 0 && (this.#anyGlob ??= new RegExp([...this.globs.keys()].map(fixedEndOf).join('|'))).test(name)
+    );
+  }
 }
 
 /**
@@ -34,13 +45,20 @@ class Node {
  */
 export class Matcher {
   readonly #top = new Node();
+  readonly #linkedRoots: ReadonlyMap<string, string>;
   readonly #folders = new Map<string, Match>();
+  /** Paths mostly come a folder at a time. */
+  #last: { prefix: string; match: Match } | undefined;
 
   constructor(
-    private readonly roots: readonly Root[],
+    roots: readonly Root[],
     /** Gives the form in which names are compared. */
     private readonly fold: (name: string) => string,
-  ) {}
+  ) {
+    this.#linkedRoots = new Map(
+      roots.filter((root) => root.spelled !== root.path).map((root) => [root.path, root.spelled]),
+    );
+  }
 
   add(segments: readonly Segment[], rule: Rule): void {
     let node = this.#top;
@@ -54,9 +72,9 @@ export class Matcher {
   match(absolute: string): Match {
     const match = this.#matchAsSpelled(absolute);
     // A root that is a link answers to patterns for either of its names.
-    const root = this.roots.find((each) => each.path === absolute && each.spelled !== absolute);
-    if (!root) return match;
-    const other = this.#walk(root.spelled);
+    const spelled = this.#linkedRoots.size > 0 ? this.#linkedRoots.get(absolute) : undefined;
+    if (spelled === undefined) return match;
+    const other = this.#walk(spelled);
     return { covering: { ...other.covering, ...match.covering }, open: [...match.open, ...other.open] };
   }
 
@@ -73,6 +91,12 @@ export class Matcher {
   }
 
   #matchAsSpelled(absolute: string): Match {
+    const nameStart = absolute.lastIndexOf(path.sep) + 1;
+    const last = this.#last;
+    if (last?.prefix.length === nameStart && nameStart < absolute.length && absolute.startsWith(last.prefix)) {
+      return this.#step(last.match, absolute.slice(nameStart));
+    }
+
     const parent = path.dirname(absolute);
     if (parent === absolute) return this.#walk(absolute);
     let above = this.#folders.get(parent);
@@ -81,7 +105,8 @@ export class Matcher {
       if (this.#folders.size >= foldersKept) this.#folders.clear();
       this.#folders.set(parent, above);
     }
-    return this.#step(above, path.basename(absolute));
+    this.#last = { prefix: absolute.slice(0, nameStart), match: above };
+    return this.#step(above, absolute.slice(nameStart));
   }
 
   #walk(absolute: string): Match {
@@ -96,6 +121,8 @@ export class Matcher {
   #step(above: Match, rawName: string): Match {
     if (above.open.length === 0) return above;
     const name = this.fold(rawName);
+    // Most names match nothing, and below a plain folder that leaves all as it was.
+    if (above.open.every((node) => node.repeats && !node.mayMatch(name))) return above;
     const open: Node[] = [];
     let covering = above.covering;
     const reach = (node: Node | undefined): void => {
@@ -106,6 +133,7 @@ export class Matcher {
     };
     for (const node of above.open) {
       if (node.repeats) reach(node);
+      if (!node.mayMatch(name)) continue;
       reach(node.names.get(name));
       for (const { matches, next } of node.globs.values()) if (matches(name)) reach(next);
     }
@@ -113,14 +141,16 @@ export class Matcher {
   }
 }
 
+/** The source of a regex for the plain start or end that every match of a glob has. It is empty if there is neither. */
+function fixedEndOf(glob: string): string {
+  const [start, end] = glob.replace(/\([^()]*\)/g, '').includes('|')
+    ? []
+    : [/^[\w.-]+(?![\w.+-])/.exec(glob)?.[0], /^\*([\w.-]+)$/.exec(glob)?.[1]];
+  return (start ? `^${start}` : end ? `${end}$` : '').replaceAll('.', '\\.');
+}
+
 /** A glob also matches its own text, since `[id]` and `(group)` are common names of folders. */
 function nameTest(glob: string): (name: string) => boolean {
-  // Most globs are `*.ext` or `name.*`; their fixed ends rule out nearly every name before a regex is even built.
-  const start = /^[\w.-]*/.exec(glob)![0];
-  const end = /(?<=\*)[\w.-]*$/.exec(glob)?.[0] ?? '';
-  let regex: RegExp | undefined;
-  return (name) =>
-    name.startsWith(start) &&
-    name.endsWith(end) &&
-    (name === glob || (regex ??= picomatch.makeRe(glob, globOptions)).test(name));
+  const regex = lazy(() => picomatch.makeRe(glob, globOptions));
+  return (name) => name === glob || regex().test(name);
 }

@@ -26,7 +26,10 @@ function policyOf(patterns: Partial<Record<WrittenPattern['kind'], string[]>>) {
 
 test('for any rules and path, the decision is what picomatch says of the path or a folder above it', () => {
   const pattern = fc
-    .array(fc.constantFrom('a', 'b', '*', '**', 'a*', '*.md', '{a,b}', '?', '[ab].md'), { minLength: 1, maxLength: 3 })
+    .array(
+      fc.constantFrom('a', 'b', '*', '**', 'a*', '*.md', '{a,b}', '?', '[ab].md', '*b', 'a?', 'a@(b|.md)', 'a{,b}'),
+      { minLength: 1, maxLength: 3 },
+    )
     .map((parts) => parts.join('/'));
   const rules = fc.array(pattern, { maxLength: 3 });
   const names = fc.array(fc.constantFrom('a', 'b', 'A', 'ab', 'a.md', '.hidden', 'x\ny'), {
