@@ -31,6 +31,16 @@ test.each([
   expect(sandbox.read(file)).toBe(printed.stdout);
 });
 
+test('a packaged Claude Desktop gets the entry in the file that it reads', () => {
+  const sandbox = new Sandbox();
+  const packaged = 'AppData/Local/Packages/Claude_pzs8sxrjxfjjc/LocalCache/Roaming/Claude/claude_desktop_config.json';
+  const file = path.join(sandbox.home, packaged);
+  fs.mkdirSync(path.dirname(file), { recursive: true });
+  fs.writeFileSync(file, '{}');
+  expect(sandbox.run(['setup', 'claude-desktop', '--write']).status).toBe(0);
+  expect(JSON.parse(sandbox.read(file)).mcpServers.scopefs.args).toEqual([executable, sandbox.root]);
+});
+
 test('the entry works from any folder, with no PATH', () => {
   const sandbox = new Sandbox({ 'my notes/a.txt': 'hello', 'my notes/-x': '' });
   const { stdout } = sandbox.run(['setup', 'cursor', 'my notes', '--deny=-x', '--exec', 'git']);

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import path from 'node:path';
 import { jsonFormat, tomlFormat, type ConfigFormat } from './formats.ts';
@@ -19,6 +20,14 @@ function applicationData(): string {
   return folderFrom('XDG_CONFIG_HOME', '.config');
 }
 
+/** Windows gives a packaged app its own copy of `APPDATA`, in which a file hides the one of the same name outside. */
+function claudeDesktopFile(): string {
+  const config = path.join('Claude', 'claude_desktop_config.json');
+  const packages = path.join(folderFrom('LOCALAPPDATA', 'AppData', 'Local'), 'Packages');
+  const packaged = path.join(packages, 'Claude_pzs8sxrjxfjjc', 'LocalCache', 'Roaming', config);
+  return existsSync(packaged) ? packaged : path.join(applicationData(), config);
+}
+
 export const hosts = new Map<string, Host>(
   Object.entries({
     'claude-code': {
@@ -28,7 +37,7 @@ export const hosts = new Map<string, Host>(
     },
     'claude-desktop': {
       title: 'Claude Desktop',
-      file: () => path.join(applicationData(), 'Claude', 'claude_desktop_config.json'),
+      file: claudeDesktopFile,
       format: jsonFormat('mcpServers'),
     },
     cursor: {
