@@ -35,7 +35,8 @@ export function startsAtHome(typed: string): boolean {
   return typed === '~' || typed.startsWith('~/') || typed.startsWith(`~${path.sep}`);
 }
 
-/** Makes a path absolute as a shell would. */
+/** Makes a path absolute as a shell would. A drive gets the capital that real paths have: editors send `c:`. */
 export function resolveTyped(typed: string, from: string, home: string): string {
-  return startsAtHome(typed) ? path.resolve(home, `.${typed.slice(1)}`) : path.resolve(from, typed);
+  const absolute = startsAtHome(typed) ? path.resolve(home, `.${typed.slice(1)}`) : path.resolve(from, typed);
+  return isWindows ? absolute.replace(/^[a-z]:/, (drive) => drive.toUpperCase()) : absolute;
 }

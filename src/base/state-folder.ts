@@ -2,12 +2,14 @@ import { mkdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import path from 'node:path';
 import { ScopeError, systemCode } from './errors.ts';
+import { isWindows } from './paths.ts';
 
 /** Where this platform keeps a user's application state. */
 export function defaultStateFolder(): string {
   if (process.platform === 'darwin') return path.join(homedir(), 'Library', 'Application Support', 'scopefs');
-  const chosen = process.platform === 'win32' ? process.env.LOCALAPPDATA : process.env.XDG_STATE_HOME;
-  return path.join(chosen && path.isAbsolute(chosen) ? chosen : path.join(homedir(), '.local', 'state'), 'scopefs');
+  const chosen = isWindows ? process.env.LOCALAPPDATA : process.env.XDG_STATE_HOME;
+  const usual = path.join(homedir(), isWindows ? 'AppData/Local' : '.local/state');
+  return path.join(chosen && path.isAbsolute(chosen) ? chosen : usual, 'scopefs');
 }
 
 /** Where the journal, the audit log and the socket live. It may not exist yet. */
