@@ -2,6 +2,7 @@
 import { build } from 'esbuild';
 import { execFileSync } from 'node:child_process';
 import { chmodSync, cpSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { licenceNotices } from './licence-notices.mjs';
@@ -39,6 +40,9 @@ const common = {
   outdir: dist,
   outExtension: { '.js': '.cjs' },
 };
+
+/** Bundled from its ES module, a library whose only export is `default` would arrive as `default.default`. */
+const asCommonJs = { minisearch: createRequire(import.meta.url).resolve('minisearch') };
 
 const usedLibraries = new Set();
 const splitLibraries = {
@@ -100,7 +104,10 @@ const results = await Promise.all([
   }),
 ]);
 results.push(
-  await build({ ...common, entryPoints: [...usedLibraries].map((name) => ({ in: name, out: `lib/${name}` })) }),
+  await build({
+    ...common,
+    entryPoints: [...usedLibraries].map((name) => ({ in: asCommonJs[name] ?? name, out: `lib/${name}` })),
+  }),
 );
 
 cpSync(path.join(project, 'node_modules/pdfjs-dist/cmaps'), path.join(dist, 'cmaps'), { recursive: true });
