@@ -8,7 +8,7 @@ import { limits } from './limits.ts';
 
 /** The daemon outlives the host that caused it, so it gets none of that host's tokens. */
 function daemonEnvironment(): NodeJS.ProcessEnv {
-  const settings = Object.entries(process.env).filter(([name]) => /^(SCOPEFS_\w+|NODE_EXTRA_CA_CERTS)$/.test(name));
+  const settings = Object.entries(process.env).filter(([name]) => name.startsWith('SCOPEFS_'));
   return { ...chooseEnvironment(process.env), ...Object.fromEntries(settings) };
 }
 

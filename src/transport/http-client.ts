@@ -8,7 +8,7 @@ import { HttpRefusal, type Exchange } from './http-exchange.ts';
 import { HttpSessions } from './http-sessions.ts';
 import { HttpSubscriptions, isListenRequest } from './http-subscriptions.ts';
 import { limits } from './limits.ts';
-import { Turns } from './turns.ts';
+import { RequestQueue } from './request-queue.ts';
 import { Usage } from './usage.ts';
 
 /** A body this small is read before its turn, so that a cancellation or an answer can pass the requests that wait. */
@@ -22,7 +22,7 @@ export class HttpClient {
   readonly #session: Session;
   readonly #stateless: McpHttpHandler;
   readonly #subscriptions: HttpSubscriptions;
-  readonly #turns = new Turns();
+  readonly #queue = new RequestQueue();
   readonly #calls = new Set<Promise<void>>();
 
   constructor(readonly workspace: Workspace) {
@@ -59,11 +59,11 @@ export class HttpClient {
     this.#calls.add(held);
     void held.then(() => this.#calls.delete(held));
 
-    if (!isSmall) await this.#turns.take(held);
+    if (!isSmall) await this.#queue.admit(held);
     const message = await exchange.readMessage();
     const isCall = 'id' in message && 'method' in message && message.method !== 'subscriptions/listen';
     if (!isCall) giveBack();
-    else if (isSmall) await this.#turns.take(held);
+    else if (isSmall) await this.#queue.admit(held);
     return message;
   }
 

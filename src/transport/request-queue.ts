@@ -4,13 +4,13 @@ import { limits } from '../base/limits.ts';
  * The turns of one client's HTTP requests. Like a connection on stdio, it has a bounded number served at once and
  * starts one in each turn of the event loop, so that a client with many requests waits as often as it makes others wait.
  */
-export class Turns {
+export class RequestQueue {
   readonly #waiting: (() => void)[] = [];
   #serving = 0;
   #startedThisTurn = false;
 
   /** Waits for a turn, and holds it until `over` settles. */
-  async take(over: Promise<void>): Promise<void> {
+  async admit(over: Promise<void>): Promise<void> {
     await new Promise<void>((start) => {
       this.#waiting.push(start);
       this.#advance();
