@@ -38,8 +38,6 @@ export const wide: Shape = {
       once('search after that', 'search', { query: 'handler-1End' }, /new\.js/),
       once('move the folder', 'move', { source: folder, destination: `${root}/moved` }, changed),
       undoing,
-      once('delete the folder', 'delete', { path: folder, recursive: true }, changed),
-      undoing,
     ];
   },
 };

@@ -1,6 +1,9 @@
+import type { Policy } from '../policy/policy.ts';
 import type { Branch } from './branch.ts';
 import type { Entry, ItemType } from './snapshot.ts';
 import type { Stamp } from './stamp.ts';
+
+export type Verdict = ReturnType<Policy['sightOf']>;
 
 /** One entry of a folder. There are very many, so each is small, and its path is made only when it is asked for. */
 export class Leaf implements Entry {
@@ -11,6 +14,9 @@ export class Leaf implements Entry {
   stamp: Stamp | undefined = undefined;
   /** Of a folder that the catalog enters. */
   branch: Branch | undefined = undefined;
+  /** What the last client's policy said of it. A map beside the entries would cost more than judging them again. */
+  verdict: Verdict = 'hidden';
+  judgedBy: Policy | undefined = undefined;
   #path: string | undefined = undefined;
 
   constructor(

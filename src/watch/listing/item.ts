@@ -1,5 +1,4 @@
 import type { Stats } from 'node:fs';
-import path from 'node:path';
 import { formatBytes, plural } from '../../base/text.ts';
 import type { Guard } from '../../files/guard.ts';
 import type { ItemType } from '../snapshot.ts';
@@ -16,14 +15,11 @@ export interface Item {
   files?: number;
 }
 
-export function itemOf(absolute: string, type: ItemType, stats?: Stats): Item {
-  return {
-    name: path.basename(absolute),
-    type,
-    path: absolute,
-    ...(stats && type === 'file' && { size: stats.size }),
-    ...(stats && { last_modified: stats.mtime.toISOString() }),
-  };
+export function itemOf(absolute: string, name: string, type: ItemType, stats?: Stats): Item {
+  const item: Item = { name, type, path: absolute };
+  if (stats && type === 'file') item.size = stats.size;
+  if (stats) item.last_modified = stats.mtime.toISOString();
+  return item;
 }
 
 /** A path for text. A folder's ends in a slash. */
@@ -35,13 +31,13 @@ export function showTime(iso: string): string {
   return iso.replace(/\.\d+Z/, 'Z');
 }
 
+const remarks = { symlink: ', link', other: ', special file', file: '', directory: '' };
+
 /** A tab, which no shown path holds, parts the path from the rest. */
-export function lineOf(item: Item, guard: Guard): string {
-  const facts = [
-    { symlink: 'link', other: 'special file', file: undefined, directory: undefined }[item.type],
-    item.files === undefined ? undefined : plural(item.files, 'file'),
-    item.size === undefined ? undefined : formatBytes(item.size),
-    item.last_modified && showTime(item.last_modified),
-  ].filter(Boolean);
-  return showEntry(guard, item.path, item.type) + (facts.length > 0 ? `\t${facts.join(', ')}` : '');
+export function lineOf({ path, type, files, size, last_modified }: Item, guard: Guard): string {
+  let facts = remarks[type];
+  if (files !== undefined) facts += `, ${plural(files, 'file')}`;
+  if (size !== undefined) facts += `, ${formatBytes(size)}`;
+  if (last_modified) facts += `, ${showTime(last_modified)}`;
+  return showEntry(guard, path, type) + (facts && `\t${facts.slice(', '.length)}`);
 }

@@ -1,3 +1,4 @@
+import path from 'node:path';
 import type { Guard, Listable } from '../../files/guard.ts';
 import { peek } from '../../files/real-path.ts';
 import { compileGlob } from '../../policy/glob.ts';
@@ -56,6 +57,7 @@ export async function list(
   const isDeep =
     args.depth !== undefined || (args.recursive ?? glob !== undefined) || args.glob?.includes('/') === true;
   const request: PageRequest = {
+    isDeep,
     glob,
     depth: args.depth ?? Infinity,
     includeIgnored: args.include_ignored ?? false,
@@ -88,5 +90,5 @@ export async function list(
 function fileItem(guard: Guard, target: Listable): Page['items'][number] {
   const stats = statusOf(target.real);
   if (!stats) throw guard.notFound(target);
-  return itemOf(target.path, typeOf(stats), stats);
+  return itemOf(target.path, path.basename(target.path), typeOf(stats), stats);
 }

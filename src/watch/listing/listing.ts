@@ -8,6 +8,8 @@ import { compareKeys, inPathOrder, shallowFirst, type Found, type Key } from './
 import { StatusReader } from './status.ts';
 
 export interface PageRequest extends Extent {
+  /** Whether it goes below the folders' own entries. */
+  isDeep: boolean;
   sort: 'name' | 'size' | 'modified';
   details: boolean;
   limit: number;
@@ -24,6 +26,7 @@ export interface Page {
 
 /** Counting further would cost more than the page itself. */
 const mostCounted = 1000;
+const itemsPerPace = 64;
 
 /** One page of what lies in some areas. */
 export class Listing {
@@ -43,7 +46,8 @@ export class Listing {
     const { areas, request } = this;
     try {
       if (request.sort !== 'name') return (await this.#fill(await this.#byStatus(), false)).page;
-      if (request.glob) return (await this.#fill(inPathOrder(areas, request, request.after), false)).page;
+      if (request.glob || !request.isDeep)
+        return (await this.#fill(inPathOrder(areas, request, request.after), false)).page;
       return await this.#tree();
     } finally {
       this.#status.close();
@@ -66,8 +70,9 @@ export class Listing {
   async #byStatus(): Promise<Found[]> {
     const { sort, after } = this.request;
     const ranked: Found[] = [];
+    let seen = 0;
     for (const found of inPathOrder(this.areas, this.request)) {
-      await this.#pace();
+      if (++seen % itemsPerPace === 0) await this.#pace();
       const stats = this.#statusOf(found);
       const value = sort === 'modified' ? stats?.mtimeMs : stats?.isFile() ? stats.size : undefined;
       found.rank = value === undefined ? Number.MAX_SAFE_INTEGER : -value;
@@ -84,11 +89,12 @@ export class Listing {
     let left = 0;
     for (const found of ordered) {
       if (left === 0 && items.length < limit) {
-        if (items.length % 256 === 0) await this.#pace();
+        if (items.length % itemsPerPace === itemsPerPace - 1) await this.#pace();
         const { entry } = found;
         const area = this.areas[found.area]!;
         const item = itemOf(
           area.sight.spelled(entry),
+          entry.name,
           entry.type,
           details || sort !== 'name' ? this.#statusOf(found) : undefined,
         );
@@ -97,14 +103,17 @@ export class Listing {
         room -= Buffer.byteLength(lineOf(item, this.guard)) + 1;
         if (room >= 0 || items.length === 0) {
           items.push(item);
-          keys.push({ rank: found.rank, area: found.area, path: found.path });
+          keys.push(found);
           continue;
         }
       }
       if (++left > mostCounted) break;
     }
     const amount = left > mostCounted ? `over ${mostCounted} more items` : plural(left, 'more item');
-    return { page: { items, ...(left > 0 && { rest: { after: keys.at(-1)!, amount } }) }, keys };
+    if (left === 0) return { page: { items }, keys };
+    // A cursor outlives the call, and must not keep the entry alive.
+    const { rank, area, path } = keys.at(-1)!;
+    return { page: { items, rest: { after: { rank, area, path }, amount } }, keys };
   }
 
   #statusOf({ area, entry }: Found): ReturnType<StatusReader['of']> {

@@ -3,27 +3,18 @@ import { isGitDirectory } from '../../files/git-directory.ts';
 import type { Listable } from '../../files/guard.ts';
 import { leadsToReadable } from '../../files/visible-entries.ts';
 import type { Policy } from '../../policy/policy.ts';
+import { Leaf, type Verdict } from '../leaf.ts';
 import type { Entry } from '../snapshot.ts';
 import { statusOf } from './status.ts';
 
-type Verdict = ReturnType<Policy['sightOf']>;
-
-/** A policy never changes, and the catalog's entries outlive its snapshots. */
-const verdictsOf = new WeakMap<Policy, WeakMap<Entry, Verdict>>();
-
 /** What one client may know of the entries below one folder, under the folder's spelled and its real path. */
 export class Sight {
-  readonly #verdicts: WeakMap<Entry, Verdict>;
-
   constructor(
     private readonly policy: Policy,
     private readonly folder: Listable,
     /** The folder's own path among the entries. */
     private readonly start = '',
-  ) {
-    if (!verdictsOf.has(policy)) verdictsOf.set(policy, new WeakMap());
-    this.#verdicts = verdictsOf.get(policy)!;
-  }
+  ) {}
 
   /** Whether both judge all files alike. */
   equals({ policy, folder }: Sight): boolean {
@@ -57,9 +48,13 @@ export class Sight {
 
   #verdict(entry: Entry): Verdict {
     if (this.folder.path !== this.folder.real && this.#judge(this.spelled(entry), entry) === 'hidden') return 'hidden';
-    let verdict = this.#verdicts.get(entry);
-    if (verdict === undefined) this.#verdicts.set(entry, (verdict = this.#judge(this.real(entry), entry)));
-    return verdict;
+    if (!(entry instanceof Leaf)) return this.#judge(this.real(entry), entry);
+    // A policy never changes, and the catalog's entries outlive its snapshots.
+    if (entry.judgedBy !== this.policy) {
+      entry.verdict = this.#judge(this.real(entry), entry);
+      entry.judgedBy = this.policy;
+    }
+    return entry.verdict;
   }
 
   #judge(absolute: string, { type }: Entry): Verdict {
