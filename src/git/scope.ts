@@ -5,7 +5,7 @@ import type { Guard } from '../files/guard.ts';
 import { peek } from '../files/real-path.ts';
 import { leadsToReadable } from '../files/visible-entries.ts';
 import type { Policy, Refusal } from '../policy/policy.ts';
-import { alternatesOf, type Repository } from '../repo/repository.ts';
+import { alternatesOf, linkedWorkTreesOf, type Repository } from '../repo/repository.ts';
 import { parentOf } from '../watch/snapshot.ts';
 import { unescape } from './quoting.ts';
 
@@ -31,6 +31,8 @@ export class Scope {
     this.#twins = [repository.commonDirectory, ...alternatesOf(repository).map((objects) => path.dirname(objects))]
       .filter((folder) => path.basename(folder) === '.git')
       .map((folder) => path.dirname(folder))
+      // Denying the folder that holds linked work trees must not close the main one.
+      .concat(linkedWorkTreesOf(repository).filter((top) => this.policy.sightOf(top) !== 'hidden'))
       .filter((top) => top !== this.top);
   }
 

@@ -54,8 +54,7 @@ export function compilePolicy(source: PolicySource): Policy {
     const { kind, text } = pattern;
     const places = placePattern(pattern, anchors);
     if (kind === 'deny' || kind === 'unprotect') {
-      // A deny that names a link also covers what the link leads to.
-      const targets = kind === 'deny' ? places.map(({ base, rest }) => ({ base: anchors.realPath(base), rest })) : [];
+      const targets = kind === 'deny' ? places.map((placed) => linkTargetOf(placed, anchors)) : [];
       for (const placed of [...places, ...targets]) denials.add(segmentsOf(placed), { kind, text });
       continue;
     }
@@ -90,6 +89,15 @@ export function compilePolicy(source: PolicySource): Policy {
     readOnly,
     fromFile: source.fromFile,
   });
+}
+
+/** A deny that names a link also covers what it leads to. Of a name at any depth, the one at a root's top is looked at. */
+function linkTargetOf({ base, rest }: Placed, anchors: Anchors): Placed {
+  const [first, name] = rest;
+  const isPlainName = rest.length === 2 && first === anyDepth && typeof name === 'string';
+  return isPlainName
+    ? { base: anchors.realPath(path.join(base, name)), rest: [] }
+    : { base: anchors.realPath(base), rest };
 }
 
 function addBuiltInRules(denials: Matcher): void {

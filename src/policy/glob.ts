@@ -1,8 +1,7 @@
-import picomatch from 'picomatch';
 import { ScopeError } from '../base/errors.ts';
 import { limits } from '../base/limits.ts';
 import { abridge } from '../base/text.ts';
-import { globOptions } from './matcher.ts';
+import { withPlainParentheses } from './matcher.ts';
 
 function starsIn(text: string): number {
   return text.match(/\*+/g)?.length ?? 0;
@@ -44,15 +43,8 @@ export function compileGlob(written: string): Glob {
   if (fault || glob === '')
     throw new ScopeError('invalid_request', `The glob "${abridge(written, 100)}" ${fault ?? 'is empty'}.`);
 
-  // Parentheses are names here, as in `app/(shop)/*`; as syntax they could repeat without bound.
-  const regex = picomatch.makeRe(
-    glob.replace(/\\.|[()|+]/g, (found) => (found.length === 1 ? `\\${found}` : found)),
-    {
-      ...globOptions,
-      noextglob: true,
-      fastpaths: false,
-    },
-  );
+  // As syntax, parentheses could repeat without bound.
+  const regex = withPlainParentheses(glob);
   const byName = !glob.includes('/');
   const matches = (relative: string): boolean =>
     regex.test(byName ? relative.slice(relative.lastIndexOf('/') + 1) : relative) !== negated;

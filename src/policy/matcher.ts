@@ -149,8 +149,17 @@ function fixedEndOf(glob: string): string {
   return (start ? `^${start}` : end ? `${end}$` : '').replaceAll('.', '\\.');
 }
 
-/** A glob also matches its own text, since `[id]` and `(group)` are common names of folders. */
+/** A regex for a glob in which parentheses are plain text, as in `app/(shop)/*` or `* (1).csv`. */
+export function withPlainParentheses(glob: string): RegExp {
+  const escaped = glob.replace(/\\.|[()|+]/g, (found) => (found.length === 1 ? `\\${found}` : found));
+  return picomatch.makeRe(escaped, { ...globOptions, noextglob: true, fastpaths: false });
+}
+
+/** A glob also matches its own text, since `[id]` is a common name. One like `a*(1)` is read as an extglob too. */
 function nameTest(glob: string): (name: string) => boolean {
-  const regex = lazy(() => picomatch.makeRe(glob, globOptions));
-  return (name) => name === glob || regex().test(name);
+  const regexes = lazy(() => [
+    withPlainParentheses(glob),
+    ...(/[?*+@!]\(/.test(glob) ? [picomatch.makeRe(glob, globOptions)] : []),
+  ]);
+  return (name) => name === glob || regexes().some((regex) => regex.test(name));
 }

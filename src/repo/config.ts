@@ -20,6 +20,8 @@ export interface Setting {
 export class Config {
   constructor(
     readonly settings: readonly Setting[],
+    /** Those behind an `includeIf` that does not hold now. It may on another branch, or in a new work tree. */
+    readonly dormant: readonly Setting[],
     /** The files that git reads for it, whether or not they exist. */
     readonly files: readonly string[],
   ) {}
@@ -62,10 +64,10 @@ export async function readConfig(repository: Repository, host: Host): Promise<Co
   // Read before git reads them, so that a change in between is noticed next time. So a new include costs a second run.
   const files = [...usualFiles(repository, host.environment), ...(kept?.sources.keys() ?? [])];
   const sources = new Map(files.map((file) => [file, textOf(file)]));
-  const { settings, consulted } = await listSettings(repository, host);
+  const { settings, dormant, consulted } = await listSettings(repository, host);
   for (const file of consulted) if (!sources.has(file)) sources.set(file, '\0unread');
   if (known.size >= configsKept) known.clear();
-  const config = new Config(settings, [...sources.keys()]);
+  const config = new Config(settings, dormant, [...sources.keys()]);
   known.set(key, { config, sources });
   return config;
 }
@@ -80,25 +82,38 @@ function usualFiles({ gitDirectory, commonDirectory }: Repository, environment: 
   ];
 }
 
-async function listSettings(repository: Repository, host: Host): Promise<{ settings: Setting[]; consulted: string[] }> {
+async function listSettings(
+  repository: Repository,
+  host: Host,
+): Promise<{ settings: Setting[]; dormant: Setting[]; consulted: string[] }> {
   const cwd = path.parse(repository.top).root;
-  const output = await startGit(host, ['config', '--list', '-z', '--show-scope', '--show-origin'], {
-    cwd,
-    environment: { ...host.environment, PATH: pathOutsideRoots(host), GIT_DIR: repository.gitDirectory },
-  });
-  if (output.code !== 0) throw new GitFailure(output);
-
-  const settings: Setting[] = [];
   const consulted = new Set<string>();
-  for (const [, scope, origin, key, value = 'true'] of output.stdout.matchAll(
-    /(\w+)\0[^:\0]*:([^\0]*)\0([^\n\0]*)(?:\n([^\0]*))?\0/g,
-  )) {
-    const file = path.resolve(cwd, origin!);
-    settings.push({ key: key!, value, isUsers: scope !== 'local' && scope !== 'worktree', file: resolved(file) });
-    consulted.add(file);
-    if (/^include(if\..*)?\.path$/s.test(key!))
-      consulted.add(resolveTyped(value, path.dirname(file), homeOf(host.environment)));
-    if (key!.startsWith('includeif.onbranch:')) consulted.add(path.join(repository.gitDirectory, 'HEAD'));
+  const includes: { file: string; isUsers: boolean }[] = [];
+
+  const list = async (only?: (typeof includes)[number]): Promise<Setting[]> => {
+    const args = ['config', '--list', '-z', '--show-scope', '--show-origin', ...(only ? [`--file=${only.file}`] : [])];
+    const environment = { ...host.environment, PATH: pathOutsideRoots(host), GIT_DIR: repository.gitDirectory };
+    const output = await startGit(host, args, { cwd, environment });
+    if (output.code !== 0 && !only) throw new GitFailure(output);
+    const records = output.stdout.matchAll(/(\w+)\0[^:\0]*:([^\0]*)\0([^\n\0]*)(?:\n([^\0]*))?\0/g);
+    return Array.from(records, ([, scope, origin, key, value = 'true']) => {
+      const file = path.resolve(cwd, origin!);
+      const isUsers = only?.isUsers ?? (scope !== 'local' && scope !== 'worktree');
+      consulted.add(file);
+      if (/^include(if\..*)?\.path$/s.test(key!))
+        includes.push({ file: resolveTyped(value, path.dirname(file), homeOf(host.environment)), isUsers });
+      if (key!.startsWith('includeif.onbranch:')) consulted.add(path.join(repository.gitDirectory, 'HEAD'));
+      return { key: key!, value, isUsers, file: resolved(file) };
+    });
+  };
+
+  const settings = await list();
+  const dormant: Setting[] = [];
+  // Listing a file may add to `includes`.
+  for (const included of includes) {
+    if (consulted.has(included.file)) continue;
+    consulted.add(included.file);
+    if (textOf(included.file)) dormant.push(...(await list(included)));
   }
-  return { settings, consulted: [...consulted] };
+  return { settings, dormant, consulted: [...consulted] };
 }

@@ -44,6 +44,8 @@ const fixedConfig = {
   'log.diffMerges': 'separate',
   'status.submoduleSummary': 'false',
   'merge.directoryRenames': 'false',
+  // A line break in it would add steps to a rebase, `exec` among them.
+  'rebase.instructionFormat': '%s',
   'submodule.recurse': 'false',
   'fetch.recurseSubmodules': 'false',
   'push.recurseSubmodules': 'no',
@@ -67,6 +69,8 @@ export class Git {
   readonly provenance: Provenance;
   /** The untrusted programs of this repository's config. */
   readonly programs: Program[];
+  readonly #submodulePrograms = lazy(async () => this.#programsAt(await this.#submodulePaths()));
+  readonly #arrivingPrograms: Program[] = [];
 
   private constructor(
     readonly repository: Repository,
@@ -128,18 +132,24 @@ export class Git {
   });
 
   /** The untrusted programs of this repository and, at any depth, of its checked-out submodules. */
-  readonly allPrograms = lazy(async (): Promise<Program[]> => {
-    const inner = (await this.#submodulePaths()).flatMap((relative) => {
-      const folder = childOf(this.repository.top, relative);
-      return (resolved(folder) === folder && repositoryAt(folder)) || [];
-    });
-    const programs = [...this.programs];
-    for (const repository of inner) {
-      const git = new Git(repository, this.host, await readConfig(repository, this.host));
-      programs.push(...(await git.allPrograms()));
+  async allPrograms(): Promise<Program[]> {
+    return [...this.programs, ...(await this.#submodulePrograms()), ...this.#arrivingPrograms];
+  }
+
+  /** A checkout may make submodules of repositories that lie at these paths already, and git then enters them. */
+  async expectSubmodules(paths: readonly string[]): Promise<void> {
+    this.#arrivingPrograms.push(...(await this.#programsAt(paths)));
+  }
+
+  async #programsAt(paths: readonly string[]): Promise<Program[]> {
+    const programs: Program[] = [];
+    for (const folder of paths.map((relative) => childOf(this.repository.top, relative))) {
+      const repository = repositoryAt(folder);
+      if (!repository || resolved(folder) !== folder) continue;
+      programs.push(...(await new Git(repository, this.host, await readConfig(repository, this.host)).allPrograms()));
     }
     return programs;
-  });
+  }
 
   async environmentFor(command: string, options: RunOptions): Promise<Environment> {
     const { trusted, protocols = trusted ? undefined : [] } = options;
@@ -151,6 +161,8 @@ export class Git {
       if (key.startsWith('filter.') && replacement === '') config[key.replace(/\w+$/, 'required')] = 'false';
     }
     if (!trusted && !this.hooks().isUsers) config['core.hooksPath'] = devNull;
+    else if (this.config.dormant.some(({ key }) => key === 'core.hookspath'))
+      config['core.hooksPath'] = this.hooks().folder;
 
     // Unlike `-c`, these variables take any key, one with `=` in it too.
     const settings = Object.entries(config).flatMap(([key, value], index) => [

@@ -55,15 +55,17 @@ export class Provenance {
     return setting.isUsers && !this.isExposed(setting.file);
   }
 
-  untrustedPrograms({ settings }: Config): Program[] {
-    const named = settings.flatMap((setting) => {
+  untrustedPrograms({ settings, dormant }: Config): Program[] {
+    const named = [...settings, ...dormant].flatMap((setting) => {
       const entry = programKeys.find(([key]) => key.test(setting.key));
       if (!entry) return [];
       const files = this.#exposedFiles(setting.value);
       return [{ setting, files, purpose: entry[1], none: entry[2], trusted: this.isUsers(setting) && !files[0] }];
     });
     return named.flatMap(({ setting: { key, value }, files, purpose, none, trusted }) => {
-      const own = named.findLast((other) => other.trusted && other.setting.key === key)?.setting.value;
+      const own = named.findLast(
+        (other) => other.trusted && other.setting.key === key && !dormant.includes(other.setting),
+      )?.setting.value;
       if (trusted || value === own || value === '') return [];
       return [{ key, command: value, purpose, files, replacement: own ?? none }];
     });

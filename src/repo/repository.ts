@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import path from 'node:path';
 import { resolved, textOf } from './disk.ts';
 
@@ -57,6 +57,15 @@ export function alternatesOf(repository: Repository): string[] {
   const objects = path.join(repository.commonDirectory, 'objects');
   const lines = textOf(path.join(objects, 'info', 'alternates'))?.split('\n') ?? [];
   return lines.filter((line) => /^[^#]/.test(line)).map((line) => resolved(path.resolve(objects, line)));
+}
+
+/** The tops of the repository's linked work trees. */
+export function linkedWorkTreesOf({ commonDirectory }: Repository): string[] {
+  const folder = path.join(commonDirectory, 'worktrees');
+  return (existsSync(folder) ? readdirSync(folder) : []).flatMap((name) => {
+    const marker = textOf(path.join(folder, name, 'gitdir'))?.trimEnd();
+    return marker ? [resolved(path.resolve(folder, name, marker, '..'))] : [];
+  });
 }
 
 export type Operation = 'rebase' | 'am' | 'merge' | 'cherry-pick' | 'revert';

@@ -57,7 +57,18 @@ test('for any rules and path, the decision is what picomatch says of the path or
 test('a deny holds in any case and Unicode form, and for folders named like globs', () => {
   const policy = policyOf({
     read: ['/*'],
-    deny: ['Café', 'ΟΔΟΣ*', 'app/[id]', 'app/(admin)', '~/app/top/', 'straße', "Bob's\u00a0files"],
+    deny: [
+      'Café',
+      'ΟΔΟΣ*',
+      'app/[id]',
+      'app/(admin)',
+      '~/app/top/',
+      'straße',
+      'Tax (2024)*',
+      '* (1).csv',
+      'scan*(2).png',
+      "Bob's\u00a0files",
+    ],
   });
   const denied = [
     'x/cafe\u0301/y',
@@ -68,6 +79,9 @@ test('a deny holds in any case and Unicode form, and for folders named like glob
     'app/(admin)/x',
     'TOP/x',
     'STRASSE',
+    'Tax (2024) return.txt',
+    'Passwords (1).csv',
+    'scan x(2).png',
     'Bob’s files/x',
     '.ENV',
     'a/.Env.local',
@@ -135,6 +149,13 @@ test('DIRs narrow the roots of a file, and never move its rules', async () => {
     status: 2,
     stderr: expect.stringContaining('only narrow'),
   });
+});
+
+test.each(['data/', './data'])('the deny %s covers the target of a link of that name', async (pattern) => {
+  const client = await connect(new Sandbox({ 'store/x': 'SECRET', data: { link: 'store' } }), {
+    args: ['--deny', pattern],
+  });
+  await client.fails('permission_denied', 'read', { path: 'store/x' });
 });
 
 test('flags stand in for a file', async () => {

@@ -48,6 +48,7 @@ export async function carryOut(context: Context, plan: Plan): Promise<GitReply> 
   for (const path of plan.mentions ?? []) scope.admits(path);
 
   if (plan.irreversible) requireForce(context, plan.irreversible);
+  await git.expectSubmodules(checkout.filter(({ newMode = '160000' }) => newMode === '160000').map(({ path }) => path));
   const trusted = await allowHooks(context, plan);
   const run = (): Promise<GitOutput> => runPlan(context, plan, trusted);
 
@@ -108,8 +109,13 @@ async function runPlan(context: Context, plan: Plan, trusted: boolean): Promise<
   const { caller, scope } = context;
   const changed = [...(plan.checkout ?? []).map(({ path }) => path), ...(plan.removes ?? [])];
   const hidesChanges = scope.hidden.size > 0;
-  // A diffstat shortens names past recognition.
-  const config = { ...(hidesChanges && { 'merge.stat': 'false', 'rebase.stat': 'false' }), ...plan.options?.config };
+  const config = {
+    // Only the long form is told by its tabs, below.
+    'status.short': 'false',
+    // A diffstat shortens names past recognition.
+    ...(hidesChanges && { 'merge.stat': 'false', 'rebase.stat': 'false' }),
+    ...plan.options?.config,
+  };
   const output = await caller.changing(changed.length > 0 ? [scope.top] : [], () =>
     context.print(plan.args, {
       // A partial clone fetches what it checks out.

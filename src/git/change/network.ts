@@ -4,7 +4,7 @@ import type { RunOptions } from '../../repo/git.ts';
 import type { Context, GitReply } from '../context.ts';
 import { Invocation } from '../invocation.ts';
 import { maskCredentials } from '../quoting.ts';
-import { fatal, findCommits, requireCommits } from '../revisions.ts';
+import { lookUp, fatal, findCommits, requireCommits } from '../revisions.ts';
 import { requireTrust } from '../trust.ts';
 import { carryOut } from './carry-out.ts';
 import { refuseUncovering } from './copies.ts';
@@ -129,9 +129,17 @@ export async function pull(context: Context): Promise<GitReply> {
 
   const configured = git.config.get(`branch.${branch}.rebase`) ?? git.config.get('pull.rebase');
   const fastForward = invocation.has('--ff', '--no-ff', '--ff-only') ? undefined : git.config.get('pull.ff');
+  const [head] = await lookUp(context, ['HEAD']);
+  // A branch with no commit yet has nothing to rebase.
   const rebases =
+    head !== undefined &&
     !invocation.has('--no-rebase', '--ff-only') &&
     (invocation.has('--rebase') || (!isOff(configured ?? '') && fastForward !== 'only'));
+  if (rebases && !invocation.has('--rebase') && /^(m|merges|i|interactive)$/.test(configured ?? ''))
+    throw new ScopeError(
+      'operation_not_supported',
+      `A pull that rebases with "${configured}" is not offered. Pull with --rebase, which flattens merges, or --no-rebase.`,
+    );
   // Read before the fetch moves the upstream, which may have been rewritten.
   const forkPoint =
     rebases && invocation.operands.length < 2

@@ -35,7 +35,10 @@ function fromTop(base: string, name: string): string {
 
 export async function lsFiles(context: Context): Promise<GitOutput> {
   const { invocation, scope, cwd } = context;
-  checkPathspecs(context, invocation.allOperands);
+  const named = checkPathspecs(context, invocation.allOperands);
+  // Git's answer would tell whether a pattern matches a hidden name.
+  if (invocation.has('--error-unmatch') && named.length < invocation.allOperands.length)
+    throw new ScopeError('operation_not_supported', '--error-unmatch takes plain paths. Drop it to list a pattern.');
   const output = await context.print([...invocation.argv(), '--', ...invocation.allOperands]);
   const base = invocation.has('--full-name') ? '' : scope.relative(cwd);
   // Untracked files have no stage column, so the two kinds of record could not be told apart.
@@ -73,11 +76,18 @@ export async function lsTree(context: Context): Promise<GitOutput> {
   return invocation.has('--name-only') ? { ...filtered, stdout: filtered.stdout.replace(columns, '') } : filtered;
 }
 
-export function checkIgnore(context: Context): Promise<GitOutput> {
+export async function checkIgnore(context: Context): Promise<GitOutput> {
   const { invocation, scope } = context;
   for (const typed of invocation.allOperands) scope.requireNamed(repositoryPath(context, typed));
   checkPathspecs(context, invocation.allOperands);
-  return context.print([...invocation.argv(), '--', ...invocation.allOperands]);
+  const output = await context.print([...invocation.argv(), '--', ...invocation.allOperands]);
+  // With -v, git quotes the rule and names its file. One that may not be read is left blank, as for no rule.
+  const stdout = output.stdout.replace(/^("?[^\t\n]*?\.gitignore"?):\d+:.*(?=\t)/gm, (rule, source: string) => {
+    if (path.isAbsolute(unquote(source)) || scope.admits(unquote(source))) return rule;
+    scope.withheld = true;
+    return '::';
+  });
+  return { ...output, stdout };
 }
 
 /** Unreadable files are excluded by name before any is searched, so nothing in the reply depends on what they hold. */
