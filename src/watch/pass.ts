@@ -99,7 +99,8 @@ export class Pass {
     const rulesBefore = branch.rules;
     if (sighting.isWhole) {
       const inherited = branch.workTree?.rules ?? branch.parent!.rules!;
-      const hasOwn = found.some(({ name, type }) => name === '.gitignore' && type === 'file');
+      // A sketch often finds nothing for the rules to judge.
+      const hasOwn = sighting.hasIgnoreFile && found.length > 0;
       const own = hasOwn ? readIgnoreFile(childOf(branch.real, '.gitignore')) : '';
       branch.rules = inherited.with(branch.prefix, own, rulesBefore);
       if (branch.misnamed.length + sighting.misnamed.length > 0) tree.touch();

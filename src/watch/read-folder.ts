@@ -6,12 +6,13 @@ import { Leaf } from './leaf.ts';
 import { isNeverListed, join, typeOf } from './snapshot.ts';
 
 /** Names that say something of their whole folder. */
-const telling = /^(?:\.gitignore|HEAD|commondir|objects|refs)$/;
+const telling = ['.gitignore', 'HEAD', 'commondir', 'objects', 'refs'];
 
 export interface FolderContent {
   found: Leaf[];
   /** Whether the folder is the top of a work tree. */
   hasGit: boolean;
+  hasIgnoreFile: boolean;
   /** Whether the folder is a git directory. Nothing is then found in it. */
   isGit: boolean;
   /** The paths whose names are not UTF-8, which Node cannot give back to the system. */
@@ -20,22 +21,30 @@ export interface FolderContent {
 
 /** `path` is what the folder is called in the paths of its entries. `wanted` drops the files whose names fail it. */
 export function readFolder(folder: Pick<Folder, 'entries' | 'at'>, path: string, wanted?: RegExp): FolderContent {
-  const content: FolderContent = { found: [], hasGit: false, isGit: false, misnamed: [] };
+  const content = nothingFound();
   const above = join(path, '');
+  const told: string[] = [];
   for (const entry of folder.entries()) {
     const { name } = entry;
+    if (telling.includes(name)) {
+      told.push(name);
+      content.hasIgnoreFile ||= name === '.gitignore' && entry.isFile();
+    }
     if (isNeverListed(name)) content.hasGit ||= name === '.git';
     else if (name.includes('\uFFFD') && !peek(folder.at(name))) content.misnamed.push(above + name);
-    else if (!wanted || wanted.test(name) || entry.isDirectory() || telling.test(name))
+    else if (!wanted || wanted.test(name) || entry.isDirectory())
       content.found.push(new Leaf(above, name, typeOf(entry)));
   }
-  const isGit = looksLikeGitDirectory((name) => content.found.some((leaf) => leaf.name === name));
-  return isGit ? { found: [], hasGit: false, isGit, misnamed: [] } : content;
+  return looksLikeGitDirectory((name) => told.includes(name)) ? { ...nothingFound(), isGit: true } : content;
+}
+
+function nothingFound(): FolderContent {
+  return { found: [], hasGit: false, hasIgnoreFile: false, isGit: false, misnamed: [] };
 }
 
 /** Whether a change to this name alters more than its own entry. */
 export function needsWholeFolder(name: string): boolean {
-  return telling.test(name) || name.includes('\uFFFD');
+  return telling.includes(name) || name.includes('\uFFFD');
 }
 
 /** Whether a folder could not be opened because it is no longer there, or no longer a folder. */

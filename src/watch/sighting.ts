@@ -13,6 +13,7 @@ export interface Sighting {
   found: Leaf[];
   isWhole: boolean;
   hasGit: boolean;
+  hasIgnoreFile: boolean;
   misnamed: string[];
   state: BranchState;
   ctimeMs: number;
@@ -56,13 +57,29 @@ type Reading = Partial<FolderContent> & Pick<Sighting, 'found' | 'ctimeMs'> & { 
 /** A folder that cannot be read is taken for empty, and loses its watch, so that each barrier tries it again. */
 export function sightingOf(branch: Branch, read: () => Reading): Sighting {
   try {
-    const { found, ctimeMs, isWhole = true, hasGit = false, isGit = false, misnamed = [] } = read();
-    return { found, isWhole, hasGit, misnamed, state: isGit ? 'git-directory' : 'read', ctimeMs };
+    const {
+      found,
+      ctimeMs,
+      isWhole = true,
+      hasGit = false,
+      hasIgnoreFile = false,
+      isGit = false,
+      misnamed = [],
+    } = read();
+    return { found, isWhole, hasGit, hasIgnoreFile, misnamed, state: isGit ? 'git-directory' : 'read', ctimeMs };
   } catch (error) {
     branch.unwatch?.();
     branch.unwatch = undefined;
     const state = isGone(error) ? 'read' : 'unreadable';
-    return { found: [], isWhole: true, hasGit: false, misnamed: [], state, ctimeMs: ctimeAbove(branch) };
+    return {
+      found: [],
+      isWhole: true,
+      hasGit: false,
+      hasIgnoreFile: false,
+      misnamed: [],
+      state,
+      ctimeMs: ctimeAbove(branch),
+    };
   }
 }
 

@@ -4,7 +4,6 @@ import { Folder } from '../files/descriptor.ts';
 import type { Host } from '../repo/start-git.ts';
 import type { Branch } from './branch.ts';
 import { Chores } from './chores.ts';
-import type { Leaf } from './leaf.ts';
 import { Pass } from './pass.ts';
 import { readFolder, type FolderContent } from './read-folder.ts';
 import { sightingOf, type Look } from './sighting.ts';
@@ -47,15 +46,9 @@ async function snapshotOf(
 ): Promise<Snapshot> {
   const look: Look = (branch) =>
     sightingOf(branch, () => {
-      const { found, hasGit, isGit, misnamed } = read(branch);
-      const isOnTheWay = (leaf: Leaf): boolean => leaf.name === '.gitignore' || isAtOrBelow(folder, leaf.path);
-      return {
-        found: isAtOrBelow(branch.path, folder) ? found : found.filter(isOnTheWay),
-        hasGit,
-        isGit,
-        misnamed,
-        ctimeMs: 0,
-      };
+      const { found, hasGit, hasIgnoreFile, isGit, misnamed } = read(branch);
+      const wanted = isAtOrBelow(branch.path, folder) ? found : found.filter((leaf) => isAtOrBelow(folder, leaf.path));
+      return { found: wanted, hasGit, hasIgnoreFile, isGit, misnamed, ctimeMs: 0 };
     });
   const tree = new Tree(root);
   const chores = new Chores();
