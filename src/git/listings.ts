@@ -42,9 +42,10 @@ export async function logChanges(
   { git, cwd }: Pick<Context, 'git' | 'cwd'>,
   args: readonly string[],
   pathspecs: readonly string[] = [],
+  input?: string,
 ): Promise<Change[]> {
   const command = ['log', '--format=', ...plainLog, ...rawFormat, '--ignore-submodules=none', ...args];
-  return readRaw(await git.records([...command, '--', ...pathspecs], { cwd }));
+  return readRaw(await git.records([...command, '--', ...pathspecs], { cwd, input }));
 }
 
 /** One path of `git status`. An untracked or ignored folder ends with `/`. */

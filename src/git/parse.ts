@@ -46,6 +46,7 @@ export function parseGitArguments(given: readonly string[]): Invocation {
     if (spec.value === 'none' && attached !== undefined) throw refuse(`${spelling} takes no value. Remove it.`);
     const value = attached ?? (spec.value === 'required' || spec.value === 'next' ? rest.shift() : undefined);
     if (value === undefined && spec.value === 'required') throw refuse(`${spelling} needs a value. Add one.`);
+    if (spec.name === '--find-copies') keepCopiesToChangedFiles(flags);
     flags.push({ name: spec.name, value: value ?? (spec.value === 'next' ? 'HEAD' : undefined) });
   };
 
@@ -67,6 +68,13 @@ export function parseGitArguments(given: readonly string[]): Invocation {
     }
   }
   return new Invocation(name, flags, operands);
+}
+
+/** After another -C, or `diff.renames=copies`, a -C looks for sources among unchanged files, which are never judged. */
+function keepCopiesToChangedFiles(earlier: Flag[]): void {
+  if (earlier.some(({ name }) => name === '--find-copies'))
+    throw refuse('A second -C would read files that did not change. Give it once.');
+  if (earlier.at(-1)?.name !== '--find-renames') earlier.push({ name: '--find-renames', value: undefined });
 }
 
 function takeCommand(rest: string[]): CommandName {

@@ -13,10 +13,22 @@ export function exactly(relative: string): string {
   return `:(top,literal)${relative}`;
 }
 
+const mostCovered = 100;
+
+/** Pathspecs that cover at least these paths. */
+export function covering(paths: readonly string[]): string[] {
+  return paths.length > mostCovered || paths.some((name) => name.includes('\ufffd')) ? [':/'] : paths.map(exactly);
+}
+
 /** A name that is not UTF-8 cannot be passed on, so its bad bytes become wildcards. */
 export function excluding(relative: string): string[] {
   if (!relative.includes('\ufffd')) return [`:(top,literal,exclude)${relative}`];
-  const glob = relative.replace(/[*?[\\]/g, '\\$&').replace(/\ufffd+/g, '*');
+  return excludingByGlob(relative);
+}
+
+/** The first character is escaped, so that git sees no literal start in it. */
+export function excludingByGlob(relative: string): string[] {
+  const glob = relative.replace(/^[^\ufffd]|[*?[\\]/gu, '\\$&').replace(/\ufffd+/g, '*');
   return [`:(top,glob,exclude)${glob}`, `:(top,glob,exclude)${glob}/**`];
 }
 

@@ -35,7 +35,10 @@ export function splitAtPath(name: string): { revision: string; file: string } | 
   return undefined;
 }
 
-export async function lookUp({ git }: Context, names: readonly string[]): Promise<(GitObject | undefined)[]> {
+export async function lookUp(
+  { git }: Pick<Context, 'git'>,
+  names: readonly string[],
+): Promise<(GitObject | undefined)[]> {
   if (names.length === 0) return [];
   const input = names.map((name) => `${/[\n\r]/.test(name) ? '' : name}\n`).join('');
   const lines = (await git.text(['cat-file', '--batch-check'], { input })).split('\n');

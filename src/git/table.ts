@@ -89,7 +89,7 @@ export const gitTable = {
       -v|--invert-match -E|--extended-regexp -F|--fixed-strings -P|--perl-regexp -I -h -H -r|--recursive -c|--count
       -l|--name-only|--files-with-matches -L|--files-without-match -o|--only-matching -A|--after-context=
       -B|--before-context= -C|--context= -m|--max-count= -p|--show-function -W|--function-context --heading --break
-      --full-name --max-depth= -z|--null ${quiet} --no-color`,
+      --full-name -z|--null ${quiet} --no-color`,
     number: '--context',
     paths: true,
   },

@@ -12,6 +12,8 @@ export interface ExternalChange extends Omit<TransactionContext, 'umask'> {
   paths: readonly string[];
   /** Any JSON. Undo hands it back to git. */
   attachment?: unknown;
+  /** Takes its place once the change is made. */
+  attachmentAfter?(): Promise<unknown>;
 }
 
 /** Journals some paths around a change that another program makes, so that it can be undone like our own. */
@@ -58,7 +60,7 @@ export async function journalAround<Result>(
     try {
       const after = await scanEach(paths, pace);
       for (const entry of after.flat()) entry.hash = entry.content && (await drain(entry.content, pace));
-      writer.append({ after, done: true });
+      writer.append({ after, attachment: (await change.attachmentAfter?.()) ?? attachment, done: true });
     } catch {
       // The old content is safe. Without the state after, undo asks before it overwrites.
     }

@@ -4,16 +4,9 @@ import { scanTree } from '../../files/tree/scan.ts';
 import { join, parentOf } from '../../watch/snapshot.ts';
 import type { Context } from '../context.ts';
 import { dirtyEntries, type StatusEntry } from '../listings.ts';
-import { exactly } from '../pathspecs.ts';
+import { covering } from '../pathspecs.ts';
 import type { Scope } from '../scope.ts';
 import type { Plan } from './plan.ts';
-
-const mostNarrowed = 100;
-
-/** Pathspecs that cover at least these paths. */
-export function covering(paths: readonly string[]): string[] {
-  return paths.length > mostNarrowed || paths.some((path) => path.includes('\ufffd')) ? [':/'] : paths.map(exactly);
-}
 
 /** The index entries below some pathspecs, as `ls-files --stage -v` has them. */
 export async function indexEntries(
@@ -79,7 +72,7 @@ export interface AtRisk {
 export async function findAtRisk(context: Context, plan: Plan): Promise<AtRisk> {
   const { scope } = context;
   const { dirty: known, sparesChanges } = plan;
-  const checkout = (plan.checkout ?? []).filter(({ status }) => !sparesChanges || status === 'A');
+  const checkout = (plan.checkout ?? []).filter(({ status }) => !sparesChanges || status === 'A' || status === 'T');
   const blockers = new Map<string, string | undefined>();
   const reached = new Set(checkout.map(({ path }) => blockerOf(scope, parentOf(path), blockers) ?? path));
   const places = [...reached].filter((place) => !sparesChanges || peek(scope.absolute(place)));
@@ -92,14 +85,22 @@ export async function findAtRisk(context: Context, plan: Plan): Promise<AtRisk> 
   const states = new Map(dirty.map((entry) => [entry.path, entry]));
   const tracked = new Map(entries.map((entry) => [entry.path, entry]));
   const submodules = new Set(checkout.filter((target) => target.newMode === '160000').map((target) => target.path));
-  const isUnsaved = (path: string): boolean =>
-    !tracked.get(path)?.isWatched || 'MT'.includes(states.get(path)?.unstaged ?? ' ');
+  const files = new Set(checkout.filter(({ newMode }) => /^1[02]/.test(newMode ?? '')).map((target) => target.path));
+  // Git leaves the content of a submodule alone, unless a file or a link takes its place.
+  const staysSubmodule = (path: string): boolean =>
+    !files.has(path) &&
+    states.get(path)?.staged !== 'T' &&
+    (submodules.has(path) || !!tracked.get(path)?.line.startsWith('160000'));
+  const isUnsaved = (path: string): boolean => {
+    const { staged = ' ', unstaged = ' ' } = states.get(path) ?? {};
+    // ` A` is a file of which the index has only the name.
+    return !tracked.get(path)?.isWatched || /^(.[MT]| A)$/.test(staged + unstaged);
+  };
 
   const risk: AtRisk = { unsaved: [], staged: [], onDisk: [] };
   for (const place of places) {
     const stats = peek(scope.absolute(place));
-    // Git leaves the content of a submodule alone.
-    if (stats?.isDirectory() && (submodules.has(place) || tracked.get(place)?.line.startsWith('160000'))) continue;
+    if (stats?.isDirectory() && staysSubmodule(place)) continue;
     const unsaved = (stats?.isDirectory() ? await filesAt(context, place) : stats ? [place] : []).filter(isUnsaved);
     risk.unsaved.push(...unsaved);
     if (unsaved.length > 0 || states.has(place)) risk.onDisk.push(place);

@@ -10,8 +10,8 @@ import { statusEntries } from '../listings.ts';
 import { maskCredentials } from '../quoting.ts';
 import { lookUp } from '../revisions.ts';
 import { requireTrust } from '../trust.ts';
-import type { GitAttachment } from '../undo.ts';
-import { covering, filesAt, findAtRisk, indexEntries, outermost } from './at-risk.ts';
+import { entriesAt, type GitAttachment } from '../undo.ts';
+import { filesAt, findAtRisk, outermost } from './at-risk.ts';
 import { Verdict } from './judge.ts';
 import type { Changer, Plan } from './plan.ts';
 
@@ -55,13 +55,15 @@ export async function carryOut(context: Context, plan: Plan): Promise<GitReply> 
   const onDisk = outermost([...risk.onDisk, ...removes]);
   const inIndex = [...new Set([...risk.staged, ...risk.onDisk, ...(plan.replacesEntries ? entries : [])])];
   if (onDisk.length + inIndex.length === 0) return run();
+  const attachment = await attachmentFor(context, inIndex);
   const { result, undoId } = await journalAround(
     {
       author: caller.author,
       tool: 'execute_git',
       summary: abridge(`git ${[...context.invocation.argv(), ...context.invocation.allOperands].join(' ')}`, 200),
       paths: onDisk.map((path) => scope.absolute(path)),
-      attachment: await attachmentFor(context, inIndex),
+      attachment,
+      attachmentAfter: async () => ({ ...attachment, after: await entriesAt(git, inIndex) }),
       confirm: caller.confirm,
       signal: caller.host.signal,
     },
@@ -71,13 +73,8 @@ export async function carryOut(context: Context, plan: Plan): Promise<GitReply> 
 }
 
 async function attachmentFor(context: Context, paths: string[]): Promise<GitAttachment> {
-  const wanted = new Set(paths);
-  const [[head], entries] = await Promise.all([
-    lookUp(context, ['HEAD']),
-    paths.length > 0 ? indexEntries(context, covering(paths)) : [],
-  ]);
-  const lines = entries.filter((entry) => wanted.has(entry.path)).map((entry) => entry.line);
-  return { version: 1, top: context.scope.top, cwd: context.cwd, head: head?.id, paths, entries: lines };
+  const [[head], entries] = await Promise.all([lookUp(context, ['HEAD']), entriesAt(context.git, paths)]);
+  return { version: 1, top: context.scope.top, cwd: context.cwd, head: head?.id, paths, entries };
 }
 
 /** Whether the repository's own hooks and programs are to run. */

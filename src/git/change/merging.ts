@@ -15,13 +15,26 @@ import {
   unknownRevision,
 } from '../revisions.ts';
 import type { Plan, Target } from './plan.ts';
-import { mergeTargets, reversed } from './replay.ts';
+import { indexTree, mergeTargets, reversed } from './replay.ts';
 import { changesTo, previousIfDash } from './switching.ts';
 
 /** The others change where files land, or are not needed. */
 const strategyOptions = /^(ours|theirs|patience|renormalize|ignore-(space-change|all-space|space-at-eol|cr-at-eol))$/;
 
-function argsOf(invocation: Invocation): string[] {
+/** What the config may add to a merge without changing where files land. */
+const plainMergeOptions = /^(\s*--(no-)?(ff|ff-only|commit|squash|stat|log(=\d+)?|edit|signoff)(?!\S))*\s*$/;
+
+function argsOf({ git }: Context, invocation: Invocation): string[] {
+  const steering = git.config.settings.find(
+    ({ key, value }) =>
+      (key === 'pull.twohead' && !/^(ort|recursive)$/.test(value)) ||
+      (invocation.name === 'merge' && /^branch\..*\.mergeoptions$/s.test(key) && !plainMergeOptions.test(value)),
+  );
+  if (steering)
+    throw new ScopeError(
+      'operation_not_supported',
+      `The setting ${steering.key} changes how git merges, so the result cannot be checked. Ask the user to run this.`,
+    );
   if (!invocation.values('--strategy-option').every((option) => strategyOptions.test(option)))
     throw new ScopeError(
       'operation_not_supported',
@@ -65,7 +78,7 @@ export async function merge(context: Context, invocation = context.invocation): 
     const changes = (await diffChanges(context, [base, theirs!])).filter((change) => differing.has(change.path));
     checkout.push(...(await mergeTargets(context, changes, ours, () => Promise.resolve([base]))));
   }
-  return withAutostash(context, invocation, { args: argsOf(invocation), checkout, movesBranch: true });
+  return withAutostash(context, invocation, { args: argsOf(context, invocation), checkout, movesBranch: true });
 }
 
 export async function rebase(context: Context, invocation = context.invocation): Promise<Plan> {
@@ -84,7 +97,7 @@ export async function rebase(context: Context, invocation = context.invocation):
     ...(branch === undefined ? [] : await changesTo(context, tip!)),
     ...(await replayTargets(context, ['--no-merges', `${upstream}..${tip}`], onto!)),
   ];
-  return withAutostash(context, invocation, { args: argsOf(invocation), checkout, movesBranch: true });
+  return withAutostash(context, invocation, { args: argsOf(context, invocation), checkout, movesBranch: true });
 }
 
 /** `cherry-pick` and `revert`. */
@@ -95,8 +108,9 @@ export async function pick(context: Context): Promise<Plan> {
   const ranges = await pinRanges(context, invocation.operands.map(previousIfDash));
   if (ranges.includes(undefined)) throw unknownRevision(invocation.operands[ranges.indexOf(undefined)]!);
   const selection = ['--no-walk', ...(ranges as string[])];
-  const checkout = await replayTargets(context, selection, await headOrEmpty(context), invocation.name === 'revert');
-  return { args: argsOf(invocation), checkout, movesBranch: true };
+  const ours = await (invocation.has('--no-commit') ? indexTree : headOrEmpty)(context);
+  const checkout = await replayTargets(context, selection, ours, invocation.name === 'revert');
+  return { args: argsOf(context, invocation), checkout, movesBranch: true };
 }
 
 /** Goes on with, or gives up, an unfinished operation. The user may have started it, so its own files say what is left. */

@@ -1,7 +1,9 @@
 import { ScopeError } from '../../base/errors.ts';
+import { parentOf } from '../../watch/snapshot.ts';
 import type { Context } from '../context.ts';
 import type { Change } from '../listings.ts';
-import { lookUp } from '../revisions.ts';
+import { exactly } from '../pathspecs.ts';
+import { fatal, lookUp } from '../revisions.ts';
 import type { Target } from './plan.ts';
 
 /** The changes as they are when a commit is reverted. */
@@ -33,12 +35,20 @@ export async function mergeTargets(
     changes.map(({ path }) => `${ours}:${path}`),
   );
   const made = new Set(changes.map(({ path, newId }) => `${newId} ${path}`));
+  const foreseen = new Set(changes.map(({ path, oldId }) => `${oldId} ${path}`));
+  const added = new Map<string, number>();
+  for (const { path, status } of changes)
+    added.set(path, (added.get(path) ?? 0) + Number(status === 'A') - Number(status === 'D'));
+  await refuseSettingAside(context, changes, ours);
   const targets: Target[] = [];
   const missing = new Set<string>();
   for (const [index, change] of changes.entries()) {
     const id = found[index]?.id;
     targets.push(change);
-    if (change.status === 'A' || id === change.oldId || made.has(`${change.oldId} ${change.path}`)) continue;
+    // A change may build on an earlier one, but only if they start from what `ours` has: a revert builds on its commit too.
+    const startsAtOurs = id === undefined ? added.get(change.path)! > 0 : foreseen.has(`${id} ${change.path}`);
+    if (change.status === 'A' || id === change.oldId || (startsAtOurs && made.has(`${change.oldId} ${change.path}`)))
+      continue;
     // With the file gone on one side and changed on the other, its content would follow it to a new name.
     if (scope.refusal(change.path) && (id === undefined) !== (change.status === 'D')) {
       throw new ScopeError(
@@ -51,6 +61,33 @@ export async function mergeTargets(
   for (const base of missing.size > 0 ? await bases() : [])
     targets.push(...(await renamedFrom(context, missing, base, ours)));
   return targets;
+}
+
+/** Where the two sides have different types at one path, git keeps the file as `PATH~SIDE`, which no rule may cover. */
+async function refuseSettingAside({ git, scope }: Context, changes: readonly Change[], ours: string): Promise<void> {
+  const types = new Map<string, Set<string>>();
+  for (const change of changes.filter(({ status }) => status !== 'D')) {
+    for (let path = change.path, mode = change.newMode; path !== ''; path = parentOf(path), mode = '040000')
+      types.set(path, (types.get(path) ?? new Set<string>()).add(mode.slice(0, 2)));
+  }
+  const exposed = [...types.keys()].filter((path) => scope.refusal(path) && !scope.refusal(`${path}~HEAD`));
+  if (exposed.length === 0) return;
+  for (const record of await git.records(['ls-tree', '-t', '-z', ours, '--', ...exposed.map(exactly)]))
+    types.get(record.slice(record.indexOf('\t') + 1))?.add(record.slice(0, 2));
+  if (exposed.some((path) => types.get(path)!.size > 1)) {
+    throw new ScopeError(
+      'permission_denied',
+      'A path that this client may not read is a file on one side, and a folder or a link on the other. Ask the user to run this.',
+    );
+  }
+}
+
+/** What `stash apply` and `--no-commit` merge into: the index, with what is staged. */
+export async function indexTree({ git }: Context): Promise<string> {
+  const { code, stdout } = await git.run(['write-tree']);
+  // Git's own message names the paths.
+  if (code !== 0) throw fatal('The index has conflicts or is locked. See status.');
+  return stdout.trim();
 }
 
 async function renamedFrom(context: Context, sources: Set<string>, base: string, ours: string): Promise<Target[]> {

@@ -6,10 +6,10 @@ import { unfinishedOperation } from '../../repo/repository.ts';
 import { parentOf } from '../../watch/snapshot.ts';
 import type { Context } from '../context.ts';
 import { diffChanges, dirtyEntries, logChanges, pathsOf, statusEntries } from '../listings.ts';
-import { checkPathspecs, exactly, excluding, narrowedTo, repositoryPath } from '../pathspecs.ts';
+import { checkPathspecs, exactly, excludingByGlob, narrowedTo, repositoryPath } from '../pathspecs.ts';
 import { unquote } from '../quoting.ts';
 import { fatal, findCommits, requireCommits } from '../revisions.ts';
-import { filesAt, indexEntries } from './at-risk.ts';
+import { filesAt, indexEntries, uncommitted } from './at-risk.ts';
 import { listOf, Verdict, writeRefusal } from './judge.ts';
 import type { Plan } from './plan.ts';
 
@@ -39,7 +39,11 @@ export async function add(context: Context): Promise<Plan> {
   const readable = skipped.filter((name) => scope.admitsOnDisk(name));
   if (readable.length > 0) notes.push(`Not staged, for want of write access: ${listOf(scope, readable)}.`);
   if (readable.length < skipped.length) notes.push('Paths that this client may not read were not staged.');
-  const exclusions = [...[...readable, ...scope.hidden].flatMap(excluding), `:(top,glob,exclude)**/${stagedPrefix}*`];
+  // Git takes a literal exclusion below an ignored folder for a path that was named, and fails.
+  const exclusions = [
+    ...[...readable, ...scope.hidden].flatMap(excludingByGlob),
+    `:(top,glob,exclude)**/${stagedPrefix}*`,
+  ];
   const left = new Set(skipped);
   const entries = candidates.filter((name) => !left.has(name));
   // Naming the files saves git a second walk. `--force` is for a tracked file in an ignored folder.
@@ -67,10 +71,13 @@ export async function commit(context: Context): Promise<Plan> {
   const fixup = invocation.value('--fixup');
   if (fixup !== undefined) await requireCommits(context, [fixup]);
 
-  const takesFromDisk = pathspecs.length > 0 || invocation.has('--all');
-  const changed = takesFromDisk ? await dirtyEntries(context, pathspecs) : await diffChanges(context, ['--cached']);
-  const fromDisk = changed.filter((entry) => 'unstaged' in entry && entry.unstaged !== ' ');
+  // Git reads the paths that are named straight from the disk: also through a link, or when told to assume no change.
+  const named = pathspecs.length > 0 ? await uncommitted(context, pathspecs) : undefined;
+  const changed =
+    named ?? (await (invocation.has('--all') ? dirtyEntries(context) : diffChanges(context, ['--cached'])));
+  const fromDisk = named ?? changed.filter((entry) => 'unstaged' in entry && entry.unstaged !== ' ');
   new Verdict(context).requireWritable(pathsOf(fromDisk).filter((name) => scope.refusal(name))).settle();
+  for (const name of pathsOf(named ?? [])) if (!scope.isPlainFolder(parentOf(name))) throw behindLink(context, name);
   const amended = invocation.has('--amend') ? await findCommits(context, ['HEAD']) : [];
   return {
     args: [...invocation.argv(), '--', ...pathspecs],

@@ -2,11 +2,11 @@ import { ScopeError } from '../../base/errors.ts';
 import type { Context } from '../context.ts';
 import { diffChanges, filesOf, pathsOf, statusEntries } from '../listings.ts';
 import { checkPathspecs } from '../pathspecs.ts';
-import { fatal, findCommits, headOrEmpty } from '../revisions.ts';
+import { fatal, findCommits } from '../revisions.ts';
 import { stashName } from '../stash-name.ts';
 import { uncommitted } from './at-risk.ts';
 import type { Plan } from './plan.ts';
-import { mergeTargets } from './replay.ts';
+import { indexTree, mergeTargets } from './replay.ts';
 
 export async function stashPush(context: Context): Promise<Plan> {
   const { invocation } = context;
@@ -34,7 +34,7 @@ export async function stashApply(context: Context): Promise<Plan> {
   );
   if (!stash || !base || !index) throw fatal(`${name} is not a stash entry. See stash list.`);
   const changes = [...(await diffChanges(context, [base, stash])), ...(await diffChanges(context, [base, index]))];
-  const merged = await mergeTargets(context, changes, await headOrEmpty(context), () => Promise.resolve([base]));
+  const merged = await mergeTargets(context, changes, await indexTree(context), () => Promise.resolve([base]));
   const checkout = [...merged, ...(untracked ? await filesOf(context, untracked) : [])];
   // These were never committed, so the exception for protected files does not hold.
   if (checkout.some(({ path }) => context.scope.refusal(path)))

@@ -11,8 +11,8 @@ import type { Context, GitReply } from '../context.ts';
 import { filesOf, pathsOf, statusEntries } from '../listings.ts';
 import { findCommits, requireCommits } from '../revisions.ts';
 import { Scope } from '../scope.ts';
-import { filesAt, outermost } from './at-risk.ts';
-import { carryOut } from './carry-out.ts';
+import { filesAt, indexEntries, outermost } from './at-risk.ts';
+import { carryOut, requireForce } from './carry-out.ts';
 import { refuseUncovering } from './copies.ts';
 import { Verdict } from './judge.ts';
 import type { Plan } from './plan.ts';
@@ -92,13 +92,17 @@ export async function worktreeRemove(context: Context): Promise<GitReply> {
     cwd: folder,
   };
   const state = await statusEntries(there, ['--untracked-files=normal', '--ignored', '--ignore-submodules=dirty']);
-  const unsaved = outermost(pathsOf(state).map((name) => name.replace(/\/$/, '')));
-  const verdict = new Verdict(there).allowStored(
-    (await there.git.trackedPaths()).map((name) => ({ path: name })),
-    { unreadable: true },
+  const tracked = await indexEntries(there, [':/']);
+  const unseen = tracked.filter(
+    (entry) => (!entry.isWatched || entry.line.startsWith('160000')) && peek(there.scope.absolute(entry.path)),
   );
+  const unsaved = outermost(pathsOf([...state, ...unseen]).map((name) => name.replace(/\/$/, '')));
+  const verdict = new Verdict(there).allowStored(tracked, { unreadable: true });
   for (const name of unsaved) verdict.requireWritable(await filesAt(there, name));
   verdict.settle();
+  // The index goes with the work tree, so undo has nowhere to put its entries.
+  if (invocation.has('--force') && state.some(({ staged, unstaged }) => /^[AMT][MTD]$/.test(staged + unstaged)))
+    requireForce(context, `discard content that is only staged in ${folder}`);
 
   // Git looks for changes with that work tree's config.
   const config = Object.fromEntries(

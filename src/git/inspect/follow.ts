@@ -4,14 +4,11 @@ import type { Context } from '../context.ts';
 import { plainLog } from '../listings.ts';
 import { checkPathspecs, repositoryPath } from '../pathspecs.ts';
 import { unquote } from '../quoting.ts';
-import { flagGroups, namesIn } from '../table.ts';
+import { selectionOf, type Tips } from './selection.ts';
 
 const stoppedNote = 'The history stops where the file came from a name that this client may not read.';
 const mostStops = 10;
-const steersFollowing = [
-  ...namesIn(flagGroups.commitSelection),
-  ...'--follow -L -m --find-renames --find-copies --no-renames'.split(' '),
-];
+const steersFollowing = '--follow -L -m --find-renames --find-copies --no-renames'.split(' ');
 
 /** How `-L` writes its file: after a range of numbers and `/regex/`es, or after `:function`. */
 const fileOfRange = /^(?:\^?:(?:\\.|[^\\:])*|(?:\/(?:\\.|[^\\/])*\/|[^/:])*):(.+)$/s;
@@ -20,7 +17,7 @@ const fileOfRange = /^(?:\^?:(?:\\.|[^\\:])*|(?:\/(?:\\.|[^\\/])*\/|[^/:])*):(.+
 export async function followHistory(
   context: Context,
   args: readonly string[],
-  revisions: readonly string[],
+  { revisions, input }: Tips,
   pathspecs: readonly string[],
 ): Promise<GitOutput> {
   const { invocation, scope, git, cwd } = context;
@@ -36,12 +33,10 @@ export async function followHistory(
     );
   for (const file of files) scope.requireFile(file);
 
-  // Git tracks a name only through the commits that it diffs, so the listing must select the very same ones.
-  const selection = invocation.only(...steersFollowing);
   // A flag that drops commits by their content makes the printed walk go further than the count.
-  if (!invocation.flags.some(({ name }) => /^(-[SG]|--diff-filter|--ignore-.*)$/.test(name)))
-    selection.push(...invocation.only('--max-count', '--skip'));
-  if (invocation.has('--graph')) selection.push('--topo-order');
+  const isCounted = !invocation.flags.some(({ name }) => /^(-[SG]|--diff-filter|--ignore-.*)$/.test(name));
+  // Git tracks a name only through the commits that it diffs, so the listing must select the very same ones.
+  const selection = selectionOf(invocation, isCounted, steersFollowing);
   if (invocation.has('-c', '--cc', '-R') || (ranges.length === 0 && invocation.has('--reverse', '--skip')))
     throw new ScopeError(
       'operation_not_supported',
@@ -53,13 +48,13 @@ export async function followHistory(
   while (stops.length < mostStops) {
     const tail = [...revisions, ...stops, '--', ...pathspecs];
     const listing = ['log', ...selection, ...plainLog, ...prefixes, '--format=%x00%x00%H', ...format, ...tail];
-    const commits = (await git.text(listing, { cwd })).split(/\0\0(?=[\da-f]{40})/).slice(1);
+    const commits = (await git.text(listing, { cwd, input })).split(/\0\0(?=[\da-f]{40})/).slice(1);
     const first = commits.find(
       (commit) => !(ranges.length > 0 ? namesInPatch : namesInStatus)(commit).every((name) => scope.admits(name)),
     );
     if (first === undefined) {
       if (stops.length > 0) context.notes.push(stoppedNote);
-      return context.print([...args, ...tail]);
+      return context.print([...args, ...tail], { input });
     }
     stops.push(`^${/^[\da-f]+/.exec(first)![0]}`);
   }

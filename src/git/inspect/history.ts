@@ -1,6 +1,7 @@
 import { ScopeError } from '../../base/errors.ts';
 import type { GitOutput } from '../../repo/start-git.ts';
 import type { Context } from '../context.ts';
+import { Invocation } from '../invocation.ts';
 import { limits } from '../limits.ts';
 import { logChanges, pathsOf } from '../listings.ts';
 import { readPathspec, withoutHidden } from '../pathspecs.ts';
@@ -8,6 +9,7 @@ import { fatal, findCommits, splitOperands } from '../revisions.ts';
 import { flagGroups, namesIn } from '../table.ts';
 import { builtInDiff } from './diff.ts';
 import { followHistory } from './follow.ts';
+import { pinRefs, selectionOf, walksRefs, type Tips } from './selection.ts';
 
 const showsChanges = [
   ...namesIn(flagGroups.diffOutput).filter((name) => name !== '--no-patch'),
@@ -16,61 +18,63 @@ const showsChanges = [
   '--cc',
 ];
 const selectsByContent = namesIn(flagGroups.diffSelection);
-const selectsCommits = namesIn(flagGroups.commitSelection);
-const countsCommits = namesIn(flagGroups.commitCount);
-const namesRefs = ['--all', '--branches', '--tags', '--remotes'];
 
 /** Excluding paths can send git down another side of a merge, so a listing is repeated until it is clean. */
 const mostRounds = 10;
 
 /** `log`, `shortlog` and `rev-list`. */
 export async function history(context: Context): Promise<GitOutput> {
-  const { invocation, caller, notes } = context;
+  const { invocation } = context;
   const { revisions, pathspecs } = await splitOperands(context);
-  const isLog = invocation.name === 'log';
-  const args = [...invocation.argv(), ...(isLog ? builtInDiff(context) : [])];
   // Which commits touch a readable path tells no name. A pattern could be used to spell one out.
   const hasPattern = pathspecs.some((typed) => readPathspec(context, typed).literal === undefined);
   const readsPaths = hasPattern || invocation.has(...showsChanges, ...selectsByContent, '-L', '--follow');
-  if (revisions.length === 0 && !invocation.has(...namesRefs) && invocation.name !== 'rev-list') {
+  if (revisions.length === 0 && !walksRefs(invocation) && invocation.name !== 'rev-list') {
     // With no revision, shortlog would read stdin.
-    if (readsPaths || !isLog) {
+    if (readsPaths || invocation.name !== 'log') {
       const [head] = await findCommits(context, ['HEAD']);
       if (head === undefined) throw fatal('your current branch does not have any commits yet');
       revisions.push(head);
     }
   }
-  if (!readsPaths) return context.print([...args, ...revisions, '--', ...pathspecs]);
-  if (invocation.has('--follow', '-L')) return followHistory(context, args, revisions, pathspecs);
+  if (!readsPaths) return context.print([...commandOf(context), ...revisions, '--', ...pathspecs]);
 
-  const selection = [...invocation.only(...selectsCommits, '--left-right'), ...revisions];
-  const count = invocation.only(...countsCommits);
-  if (invocation.has(...showsChanges) && !invocation.has('--max-count', ...selectsByContent) && !caller.uncut) {
-    const past = `--skip=${limits.commitsWithDiffs + Number(invocation.value('--skip') ?? 0)}`;
-    const next = ['log', '--format=%H', '--max-count=1', past, ...selection, '--', ...pathspecs];
-    if ((await context.git.text(next, { cwd: context.cwd })) !== '') {
-      const limit = `--max-count=${limits.commitsWithDiffs}`;
-      for (const list of [args, count]) list.push(limit);
-      notes.push(`Only the newest ${limits.commitsWithDiffs} commits are shown. Name a range, or pass -n or --skip.`);
-    }
-  }
-  return printCommits(context, { args: [...args, ...revisions], selection, count, pathspecs }).then(
-    ({ output }) => output,
-  );
+  const [pinned, tips] = await pinRefs(context, revisions);
+  if (tips.revisions.length === 0 && walksRefs(invocation)) return { stdout: '', stderr: '', code: 0 };
+  if (invocation.has('--follow', '-L')) return followHistory(pinned, commandOf(pinned), tips, pathspecs);
+  const capped = await withDefaultCount(pinned, tips, pathspecs);
+  const args = [...commandOf(capped), ...tips.revisions];
+  return (await printCommits(capped, { args, tips, pathspecs })).output;
+}
+
+function commandOf(context: Context): string[] {
+  return [...context.invocation.argv(), ...(context.invocation.name === 'log' ? builtInDiff(context) : [])];
+}
+
+/** Adds a count to a log that would show the changes of too many commits. */
+async function withDefaultCount(context: Context, tips: Tips, pathspecs: readonly string[]): Promise<Context> {
+  const { invocation, caller, git, cwd, notes } = context;
+  if (!invocation.has(...showsChanges) || invocation.has('--max-count', ...selectsByContent) || caller.uncut)
+    return context;
+  const past = `--skip=${limits.commitsWithDiffs + Number(invocation.value('--skip') ?? 0)}`;
+  const next = ['log', '--format=%H', '--max-count=1', ...selectionOf(invocation, true), past, ...tips.revisions];
+  if ((await git.text([...next, '--', ...pathspecs], { cwd, input: tips.input })) === '') return context;
+  notes.push(`Only the newest ${limits.commitsWithDiffs} commits are shown. Name a range, or pass -n or --skip.`);
+  const count = { name: '--max-count', value: String(limits.commitsWithDiffs) };
+  return { ...context, invocation: new Invocation(invocation.name, [count, ...invocation.flags], []) };
 }
 
 export interface Walk {
   /** The command to print, up to its `--`. */
   args: string[];
-  /** The flags and revisions that choose the same commits, and those that then count them. */
-  selection: string[];
-  count: string[];
+  tips: Tips;
   pathspecs: string[];
 }
 
 /** Prints commits with their changes, without the paths that the client may not read. Gives the other paths too. */
 export async function printCommits(context: Context, walk: Walk): Promise<{ output: GitOutput; paths: string[] }> {
   const { invocation, scope } = context;
+  const { revisions, input } = walk.tips;
   const showsMerges = invocation.name === 'show' || invocation.has('-m', '-c', '--cc', '--first-parent');
   // A search of content is left out of the listing, so nothing in the reply depends on what a hidden file holds.
   const isSearch = invocation.has(...selectsByContent) && invocation.name !== 'show';
@@ -81,11 +85,11 @@ export async function printCommits(context: Context, walk: Walk): Promise<{ outp
     // Exclusions alone must not drop the commits that touch nothing else.
     const keepAll = known > 0 && walk.pathspecs.length === 0 ? ['--full-history', '--sparse'] : [];
     const isCounted = !isSearch && (round === 0 || keepAll.length > 0);
-    const listing = [...(showsMerges ? ['-m'] : []), ...keepAll, ...(isCounted ? walk.count : []), ...walk.selection];
+    const listing = [...(showsMerges ? ['-m'] : []), ...selectionOf(invocation, isCounted), ...revisions, ...keepAll];
     // Printing starts at once, since the listing is nearly always clean. If it is not, the output is dropped.
     const [output, changes] = await Promise.all([
-      context.print([...walk.args, ...keepAll, '--', ...pathspecs]),
-      logChanges(context, listing, pathspecs),
+      context.print([...walk.args, ...keepAll, '--', ...pathspecs], { input }),
+      logChanges(context, listing, pathspecs, input),
     ]);
     const paths = pathsOf(changes);
     if (paths.filter((path) => !scope.admits(path)).length === 0) return { output, paths };

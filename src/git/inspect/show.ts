@@ -52,8 +52,8 @@ async function showCommits(context: Context): Promise<GitReply> {
     pathspecs.length === 0
   )
     return context.print([...args, '--']);
-  const selection = ['--no-walk=unsorted', ...invocation.only('--first-parent'), ...revisions];
-  const { output, paths } = await printCommits(context, { args, selection, count: [], pathspecs });
+  const tips = { revisions: ['--no-walk=unsorted', ...revisions] };
+  const { output, paths } = await printCommits(context, { args, tips, pathspecs });
   if (caller.uncut || output.stdout.length <= limits.plainShowBytes) return output;
 
   const first = paths.slice(0, limits.summaryFiles);

@@ -1,0 +1,46 @@
+import type { Context } from '../context.ts';
+import { Invocation } from '../invocation.ts';
+import { flagGroups, namesIn } from '../table.ts';
+
+const selects = [...namesIn(flagGroups.commitSelection), '--parents', '--left-right', '--cherry-mark'];
+const namesRefs = ['--all', '--branches', '--tags', '--remotes'];
+const noCount: Record<string, string> = { '--max-count': '-1', '--skip': '0' };
+
+/** The commits that a walk starts from. */
+export interface Tips {
+  /** To follow the flags. */
+  revisions: string[];
+  /** For `--stdin`, since there may be more refs than a command line holds. */
+  input?: string;
+}
+
+/**
+ * The flags with which a listing walks the very commits that `invocation` prints or, without the count, those and all
+ * after them. Their order is kept, since a count undoes an earlier `--no-walk`.
+ */
+export function selectionOf(invocation: Invocation, isCounted: boolean, others: readonly string[] = []): string[] {
+  const flags = invocation.flags.map((flag) =>
+    !isCounted && flag.name in noCount ? { ...flag, value: noCount[flag.name] } : flag,
+  );
+  const implied = invocation.has('--graph') ? ['--topo-order', '--parents'] : [];
+  return [
+    ...implied,
+    ...new Invocation(invocation.name, flags, []).only(...selects, ...Object.keys(noCount), ...others),
+  ];
+}
+
+export function walksRefs(invocation: Invocation): boolean {
+  return invocation.has(...namesRefs);
+}
+
+/** Puts ids in the place of `--all` and its like, so that what is printed is what was judged even if a ref moves. */
+export async function pinRefs(context: Context, revisions: string[]): Promise<[Context, Tips]> {
+  const { invocation, git } = context;
+  if (!walksRefs(invocation)) return [context, { revisions }];
+  const input = await git.text(['rev-list', '--no-walk=unsorted', ...invocation.only(...namesRefs), '--']);
+  const flags = invocation.flags.filter(({ name }) => !namesRefs.includes(name));
+  return [
+    { ...context, invocation: new Invocation(invocation.name, flags, []) },
+    input === '' ? { revisions } : { revisions: ['--stdin', ...revisions], input },
+  ];
+}

@@ -1,0 +1,126 @@
+import fs from 'node:fs';
+import { expect, test } from 'vitest';
+import { connect } from '../support/client.ts';
+import { Sandbox } from '../support/sandbox.ts';
+import { commit, git, lines, refused, script, words } from './support.ts';
+
+const secret = `${lines('setting')}PW=SECRET\n`;
+
+test('log judges the very commits that it prints, whatever orders or counts them', async () => {
+  const sandbox = new Sandbox({ 'a.txt': 'a' }).commitAll();
+  sandbox.git('switch', '-c', 'side');
+  sandbox.env.GIT_COMMITTER_DATE = '2001-01-01T00:00';
+  commit(sandbox, 'Side', { '.env': secret });
+  delete sandbox.env.GIT_COMMITTER_DATE;
+  sandbox.git('switch', 'main');
+  commit(sandbox, 'Main', { 'b.txt': 'b' });
+  sandbox.git('merge', 'side');
+  const client = await connect(sandbox);
+  for (const flags of ['--graph -n2', '--no-walk -n9', '--no-walk -n9 -SPW', '--all --graph -n2', '--branches']) {
+    const { text } = await client.ok('git', { args: words(`log -p --oneline ${flags}`) });
+    expect(text, flags).toContain('left out');
+    expect(text, flags).not.toContain('SECRET');
+  }
+  expect((await client.ok('git', { args: words('log -p --tags') })).data.stdout).toBe('');
+});
+
+test('log --all prints no commit that lands after its listing', async () => {
+  const sandbox = new Sandbox({ 'a.txt': 'a' }).commitAll();
+  commit(sandbox, 'Late', { '.env': secret });
+  const late = sandbox.git('rev-parse', 'HEAD').trim();
+  sandbox.git('reset', '--hard', 'HEAD~');
+  // A git that lets the commit land between the listing and the printing.
+  const wrapper = `PATH='${sandbox.env.PATH}'; listed=${sandbox.path('../listed')}
+case "$*" in *--raw*) git "$@"; touch $listed; exit;;
+*--patch*) until [ -e $listed ]; do sleep 0.01; done; git branch late ${late};; esac; exec git "$@"`;
+  script(sandbox, '../bin/git', wrapper);
+  const client = await connect(sandbox, {
+    daemon: false,
+    env: { PATH: `${sandbox.path('../bin')}:${sandbox.env.PATH}` },
+  });
+  const { text } = await client.ok('git', { args: words('log -p --all') });
+  expect(sandbox.git('branch')).toContain('late');
+  expect(text).toContain('a.txt');
+  expect(text).not.toContain('SECRET');
+});
+
+test('an unchanged file is never shown as the source of a copy', async () => {
+  const sandbox = new Sandbox({ '.env': secret }).commitAll();
+  commit(sandbox, 'Example', { '.env.example': lines('setting') });
+  sandbox.git('config', 'diff.renames', 'copies');
+  const client = await connect(sandbox);
+  for (const line of ['show -C', 'diff -C HEAD~ HEAD', 'log -p -1 -C']) {
+    expect((await git(client, line)).text, line).not.toContain('SECRET');
+    await refused(client, 'invalid_request', line.replace('-C', '-C -C'));
+  }
+  // Git would apply it to the exclusions too.
+  expect((await client.call('git', { args: words('grep --max-depth=0 PW') })).text).toMatch(/max-depth/);
+});
+
+test('a commit of named paths reads nothing through a link, nor a protected file that is assumed unchanged', async () => {
+  const sandbox = new Sandbox({ 'conf/a': 'a', 'app/.env': '', 'app/b': '', '../outside/a': secret }).commitAll();
+  fs.rmSync(sandbox.path('conf'), { recursive: true });
+  sandbox.git('update-index', '--assume-unchanged', 'app/.env');
+  sandbox.write({ conf: { link: '../outside' }, 'app/.env': secret, 'app/b': 'b' });
+  const client = await connect(sandbox);
+  expect(await refused(client, 'permission_denied', 'commit -m x -- . :!app')).toContain('behind a link');
+  await refused(client, 'permission_denied', 'commit -m x app');
+  await git(client, 'commit -m x app/b');
+  expect(sandbox.git('log', '-p')).not.toContain('SECRET');
+});
+
+test('a merge does not set a protected file aside under a readable name', async () => {
+  for (const other of [{ '.env/pyvenv.cfg': 'v' }, { '.env': { link: 'a.txt' } }]) {
+    const sandbox = new Sandbox({ 'a.txt': 'a' }).commitAll();
+    sandbox.git('switch', '-c', 'side');
+    commit(sandbox, 'Side', other);
+    sandbox.git('switch', 'main');
+    commit(sandbox, 'Main', { '.env': secret });
+    const client = await connect(sandbox);
+    for (const line of ['merge side', 'cherry-pick side', 'rebase side'])
+      expect(await refused(client, 'permission_denied', line), line).toContain('a file on one side');
+  }
+});
+
+test('a change and its revert are not replayed into a renamed, readable file', async () => {
+  const sandbox = new Sandbox({ '.env': lines('setting') }).commitAll();
+  sandbox.git('switch', '-c', 'side');
+  commit(sandbox, 'Oops', { '.env': secret });
+  sandbox.git('revert', '--no-edit', 'HEAD');
+  sandbox.git('switch', 'main');
+  sandbox.git('mv', '.env', '.env.example');
+  sandbox.commitAll().git('switch', 'side');
+  await refused(await connect(sandbox), 'permission_denied', 'rebase main');
+});
+
+test('a merge reaches no denied file through a staged rename or the config', async () => {
+  const sandbox = new Sandbox({ 'a.txt': lines('a'), 'private/keep': '' }).commitAll();
+  sandbox.git('switch', '-c', 'side');
+  commit(sandbox, 'Side', { 'a.txt': `${lines('a')}side\n` });
+  sandbox.git('switch', 'main');
+  sandbox.write({ 'a.txt': `${lines('a')}stashed\n` });
+  sandbox.git('stash');
+  sandbox.git('mv', 'a.txt', 'private');
+  const client = await connect(sandbox, { args: ['--deny', 'private'] });
+  for (const line of ['stash apply', 'cherry-pick -n side']) await refused(client, 'permission_denied', line);
+  expect(sandbox.read('private/a.txt')).toBe(lines('a'));
+
+  sandbox.git('reset', '--hard');
+  sandbox.git('config', 'branch.main.mergeOptions', '--no-ff -Xsubtree=private');
+  await refused(client, 'operation_not_supported', 'merge side');
+  sandbox.git('config', 'branch.main.mergeOptions', '--no-ff');
+  await git(client, 'merge side');
+});
+
+test("a bare copy is not cloned past the rules of its repository's work tree", async () => {
+  const sandbox = new Sandbox({ 'work/repo/secret/s.txt': secret, 'other/secret/s.txt': 'open' });
+  for (const folder of ['work/repo', 'other']) {
+    for (const line of ['init', 'add .', 'commit -m One']) sandbox.git('-C', folder, ...words(line));
+    sandbox.git('clone', '--bare', folder);
+  }
+  const client = await connect(sandbox, { args: ['--deny', 'work/repo/secret', '--allow', 'git-network'] });
+  await git(client, 'clone other.git copy');
+  expect(await refused(client, 'permission_denied', 'clone repo.git leak')).toContain('The history of repo.git');
+  await refused(client, 'permission_denied', 'fetch ../repo.git', 'copy');
+  await git(client, 'fetch ../../repo.git', 'work/repo');
+});
