@@ -1,10 +1,9 @@
 import { closeSync, fstatSync, type Stats } from 'node:fs';
-import { ScopeError } from '../base/errors.ts';
 import { openVerified } from '../files/descriptor.ts';
-import { documentKindOf, documentPages } from '../files/documents/document.ts';
+import { documentKindOf } from '../files/documents/document.ts';
 import type { Readable } from '../files/guard.ts';
-import { readAt } from '../files/open-file.ts';
 import type { Area } from './area.ts';
+import { textOfPages } from './document-pages.ts';
 import { limits } from './limits.ts';
 import { Unsearchable } from './skipped.ts';
 import { isPlaceholder, numbered, readSpan, stampOf, stretchesOf, type Span } from './text-file.ts';
@@ -55,24 +54,13 @@ export async function pagesOf(
   target: Readable,
   signal: AbortSignal,
 ): Promise<Excerpt[] | undefined> {
-  const { fd, stats } = open(area, target);
-  let bytes: Buffer;
-  try {
-    if (stats.size > limits.searchedLineBytes) throw new Unsearchable('large');
-    bytes = readAt(fd, 0, stats.size);
-  } finally {
-    closeSync(fd);
-  }
-  const kind = documentKindOf(file, bytes);
-  if (!kind) return undefined;
-  try {
-    const pages = await documentPages(kind, bytes, signal);
-    return pages.map((text, at) => ({
-      bytes: Buffer.from(text),
-      firstLine: 1,
-      page: kind === 'pdf' ? at + 1 : undefined,
-    }));
-  } catch (error) {
-    throw error instanceof ScopeError && !signal.aborted ? new Unsearchable('damaged') : error;
-  }
+  const opened = open(area, target);
+  const pages = textOfPages(file, opened, signal);
+  closeSync(opened.fd);
+  const isPaged = documentKindOf(file) === 'pdf';
+  return (await pages)?.map((text, at) => ({
+    bytes: Buffer.from(text),
+    firstLine: 1,
+    page: isPaged ? at + 1 : undefined,
+  }));
 }

@@ -2,6 +2,7 @@ import { ScopeError } from '../base/errors.ts';
 import { SECOND } from '../base/limits.ts';
 import type { Area } from './area.ts';
 import { OutOfTime } from './effort.ts';
+import { HeadStart } from './exact/head-start.ts';
 import { findMatches, type Key, type Output } from './exact/matches.ts';
 import { compilePattern, spansLines } from './exact/pattern.ts';
 import { InvalidRegex } from './exact/ripgrep.ts';
@@ -11,7 +12,7 @@ import { findFileNames } from './ranked/file-names.ts';
 import { rank } from './ranked/rank.ts';
 import { isIdentifier } from './ranked/words.ts';
 import { Page, sharesLines, type Found, type Mode, type Result } from './results.ts';
-import { selectAreas, type Searcher, type Selection } from './select-areas.ts';
+import { selectAreas, type Needs, type Searcher, type Selection } from './select-areas.ts';
 
 export interface Request extends Selection {
   query: string;
@@ -117,8 +118,8 @@ export class Search {
     return ranked;
   }
 
-  async #areas(mode: Mode): Promise<Area[]> {
-    const areas = await selectAreas(this.searcher, this.request, mode === 'ranked');
+  async #areas(mode: Mode, onWait?: Needs['onWait']): Promise<Area[]> {
+    const areas = await selectAreas(this.searcher, this.request, { toSign: mode === 'ranked', onWait });
     this.#selected = areas;
     if (mode !== 'filename') for (const area of areas) this.#searched.add(area);
     return areas;
@@ -133,8 +134,10 @@ export class Search {
     const pattern = compilePattern(query, { regex: mode === 'regex', ignoreCase, wholeWord });
     const limit = this.#limit(limits.matchesPerPage);
     const page = new Page(this.searcher.guard, limit, budget - spareBytes);
-    const wanted = { pattern, output, context, limit, after };
-    const { total, next, isLate } = await findMatches(this.searcher, await this.#areas(mode), wanted, page);
+    const headStart = new HeadStart(pattern, this.searcher.effort);
+    const { total, next, isLate } = await this.#areas(mode, (folder) => headStart.begin(folder))
+      .then((areas) => findMatches(this.searcher, areas, { pattern, output, context, limit, after, headStart }, page))
+      .finally(() => headStart.close());
     const answer = { mode, results: page.results, ...(total && { total }) };
     if (page.lostContext) this.#notes.push('Some context was left out to fit the reply.');
     if (!next) return answer;

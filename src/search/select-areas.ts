@@ -27,9 +27,16 @@ export interface Selection {
   include_ignored?: boolean;
 }
 
-/** The areas of a call, which share no file. `toSign` is for a search that cannot do without signatures. */
-export async function selectAreas(searcher: Searcher, selection: Selection, toSign = false): Promise<Area[]> {
-  const { guard, effort } = searcher;
+export interface Needs {
+  /** Set by a search that cannot do without signatures. */
+  toSign?: boolean;
+  /** Hears of a folder that is to be searched whole, before the wait for its root to be read. */
+  onWait?(folder: string): void;
+}
+
+/** The areas of a call, which share no file. */
+export async function selectAreas(searcher: Searcher, selection: Selection, needs: Needs): Promise<Area[]> {
+  const { guard } = searcher;
   const glob = selection.glob === undefined ? undefined : compileGlob(selection.glob);
   const targets = selection.path === undefined ? rootFolders(guard) : [existing(guard, selection.path)];
   const areas: Area[] = [];
@@ -39,10 +46,8 @@ export async function selectAreas(searcher: Searcher, selection: Selection, toSi
     const isFile = selection.path !== undefined && !peek(target.real)?.isDirectory();
     let listing = isFile ? oneFile(target) : undefined;
     if (!listing && !selection.include_ignored) {
-      const { snapshot, shards } = await index.view(effort.cancelled, toSign);
-      const folder = withSlashes(below(target.real, root.path));
-      const { unreadable, beyondLimit: unlisted } = snapshot;
-      if (snapshot.holds(folder)) listing = { kind: 'indexed', base: root.path, folder, shards, unreadable, unlisted };
+      if (index.catalog.isUnread && !glob && guard.nominated(target.real)) needs.onWait?.(target.real);
+      listing = await catalogued(searcher, root, target, { ...needs, isNamed: selection.path !== undefined });
     }
     // A root inside another is covered by it, unless the outer one ignores it.
     const isCovered = (outer: Area): boolean =>
@@ -53,6 +58,24 @@ export async function selectAreas(searcher: Searcher, selection: Selection, toSi
     areas.push(area);
   }
   return areas;
+}
+
+/** Nothing for an ignored folder. */
+async function catalogued(
+  searcher: Searcher,
+  root: Root,
+  target: Listable,
+  { toSign, isNamed }: Needs & { isNamed: boolean },
+): Promise<Listing | undefined> {
+  const { cancelled } = searcher.effort;
+  const index = searcher.indexOf(root);
+  const { snapshot, shards } = await index.view(cancelled, toSign);
+  const folder = withSlashes(below(target.real, root.path));
+  const own = isNamed ? await index.catalog.surveyIfCut(snapshot, folder, cancelled) : undefined;
+  if (!(own ?? snapshot).holds(folder)) return undefined;
+  const { unreadable, beyondLimit: unlisted } = own ?? snapshot;
+  const listing = { base: root.path, folder, unreadable, unlisted };
+  return own ? { ...listing, kind: 'walked', shards: shardsOf(own.files) } : { ...listing, kind: 'indexed', shards };
 }
 
 /** The roots in which the client can see something, each after those around it. */

@@ -28,6 +28,11 @@ export class Catalog {
     );
   }
 
+  /** Whether the next query must wait for the whole root to be read. */
+  get isUnread(): boolean {
+    return !this.#keeper.hasStarted;
+  }
+
   /** The freshness barrier. By the time it settles, all that was done before the call is in the snapshot, and has been reported. */
   fresh(signal?: AbortSignal): Promise<Snapshot> {
     return unlessAborted(this.#keeper.barrier(depths.contents), signal);

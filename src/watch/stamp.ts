@@ -18,7 +18,7 @@ export interface Stamp {
 const digestedBytes = MiB;
 
 /** The clock of a file system ticks every few milliseconds, or every second or two if it shows no fractions. */
-function isWithinTick(ctimeMs: number): boolean {
+export function isWithinTick(ctimeMs: number): boolean {
   return Math.abs(Date.now() - ctimeMs) < (ctimeMs % SECOND === 0 ? 3 * SECOND : 50);
 }
 

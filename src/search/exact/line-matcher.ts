@@ -20,6 +20,8 @@ const mostHeldBytes = { here: 2 * MiB, forRipgrep: 16 * MiB };
 const mostSuspects = 50_000;
 /** JavaScript's engine backtracks and ripgrep's does not, so ripgrep takes over after this long. */
 const backtrackingMs = 25;
+/** Bytes that a regex which does not backtrack gets through in a millisecond, at the least. */
+const scannedPerMs = 256 * KiB;
 
 const timed = lazy(() => ({ script: new Script('action()'), context: createContext({}) }));
 
@@ -36,6 +38,12 @@ function endsWithin(timeout: number, action: () => void): boolean {
   } finally {
     context.action = undefined;
   }
+}
+
+/** A line without its ending, if it is ASCII and holds no other CR. */
+function asciiLineOf({ chunk: { text }, start, end }: Hit): string | undefined {
+  const line = text.slice(start, end > start && text[end - 1] === '\r' ? end - 1 : end);
+  return line.includes('\r') || Buffer.byteLength(line) > line.length ? undefined : line;
 }
 
 /**
@@ -113,13 +121,13 @@ export class LineMatcher {
     const regex = this.#asciiLine;
     const verdicts: (number | undefined)[] = [];
     if (!regex) return verdicts;
-    const lines = suspects.map(({ chunk, start, end }) => chunk.text.slice(start, end));
+    const lines = suspects.map(asciiLineOf);
     const decide = (): void => {
-      for (const raw of lines) {
-        verdicts.push(/[\r\x80-\xff](?<!\r$)/.test(raw) ? undefined : raw.replace(/\r$/, '').search(regex));
-      }
+      for (const line of lines) verdicts.push(line?.search(regex));
     };
-    if (!endsWithin(backtrackingMs + Math.ceil(lines.length / 500), decide)) this.#asciiLine = undefined;
+    const bytes = lines.reduce((sum, line) => sum + (line?.length ?? 0), 0);
+    const linearMs = Math.ceil(lines.length / 500 + bytes / scannedPerMs);
+    if (!endsWithin(backtrackingMs + linearMs, decide)) this.#asciiLine = undefined;
     return verdicts;
   }
 

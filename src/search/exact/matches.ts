@@ -3,6 +3,7 @@ import { endOfLine, lineNumbering, startOfLine, type Chunk } from '../chunk.ts';
 import { OutOfTime } from '../effort.ts';
 import { showLine, type Found, type Page, type Result } from '../results.ts';
 import type { Searcher } from '../select-areas.ts';
+import type { HeadStart } from './head-start.ts';
 import type { Hit } from './line-matcher.ts';
 import type { Pattern } from './pattern.ts';
 import { placeOf, scan, type Collector, type Place } from './scan.ts';
@@ -21,6 +22,7 @@ export interface MatchRequest {
   context: number;
   limit: number;
   after?: Key;
+  headStart: HeadStart;
 }
 
 export interface Matches {
@@ -34,7 +36,7 @@ export interface Matches {
 export async function findMatches(
   searcher: Searcher,
   areas: readonly Area[],
-  { pattern, output, context, limit, after }: MatchRequest,
+  { pattern, output, context, limit, after, headStart }: MatchRequest,
   page: Page,
 ): Promise<Matches> {
   const lineOf = lineNumbering();
@@ -79,7 +81,7 @@ export async function findMatches(
     needsContext: output === 'lines' && context > 0,
     add,
   };
-  const ending = await scan(searcher, areas, pattern, collector, after);
+  const ending = await scan(searcher, areas, pattern, collector, { first: after, headStart });
 
   const shown = last && {
     ...placeOf(last.hit.chunk.candidate),

@@ -5,8 +5,8 @@ import { abridge } from '../../base/text.ts';
 import { OutOfTime, type Effort } from '../effort.ts';
 import type { Pattern } from './pattern.ts';
 
-/** Which files count, and which are binary, is decided here and not by ripgrep. */
-const commonArgs = ['--no-config', '--no-ignore', '--no-messages', '--no-mmap', '--text', '--crlf', '--color=never'];
+/** Which files are binary is decided here and not by ripgrep. */
+const commonArgs = ['--no-config', '--no-messages', '--no-mmap', '--text', '--crlf', '--color=never'];
 
 /** Time past the deadline for matching what has been read already. */
 const graceMs = 2 * SECOND;
@@ -34,7 +34,10 @@ export class Ripgrep {
   async nominate(folder: string, files: readonly string[]): Promise<(file: string) => boolean> {
     const argument = (file: string): string => (file === '-' ? './-' : file);
     const list = async (flag: string): Promise<{ listed: Set<string>; complete: boolean }> => {
-      const { stdout, complete } = await this.#run([flag, '--null', '--', ...files.map(argument)], folder);
+      const { stdout, complete } = await this.#run(
+        [flag, '--no-ignore', '--null', '--', ...files.map(argument)],
+        folder,
+      );
       return { listed: new Set(stdout.split('\0')), complete };
     };
     const matching = await list('--files-with-matches');
@@ -44,10 +47,24 @@ export class Ripgrep {
     return (file) => !cleared.listed.has(argument(file));
   }
 
+  /** Streams the files below a folder that have no match, each ended by a NUL. It skips what it takes to be ignored. */
+  async clearBelow(folder: string, threads: number, output: Buffer[]): Promise<void> {
+    const walk = ['--hidden', '--glob=!.git', '--no-require-git', '--no-ignore-dot', '--no-ignore-messages'];
+    await this.#run([...walk, `--threads=${threads}`, '--files-without-match', '--null'], folder, { stdout: output });
+  }
+
   /** The offset of the first match of each matching line. */
   async matchesIn(input: Buffer): Promise<number[]> {
-    const args = ['--encoding=none', '--column', '--no-line-number', '--byte-offset', '--max-columns=1', '-'];
-    const { stdout } = await this.#run(args, '/', input);
+    const args = [
+      '--no-ignore',
+      '--encoding=none',
+      '--column',
+      '--no-line-number',
+      '--byte-offset',
+      '--max-columns=1',
+      '-',
+    ];
+    const { stdout } = await this.#run(args, '/', { input });
     return Array.from(stdout.matchAll(/^(?:(\d+):)?(\d+):/gm), ([, column = 1, line]) => Number(line) + +column - 1);
   }
 
@@ -61,9 +78,12 @@ export class Ripgrep {
     if (this.#hasRun) this.#ending.abort();
   }
 
-  async #run(args: string[], cwd: string, input?: Buffer): Promise<{ stdout: string; complete: boolean }> {
+  async #run(
+    args: string[],
+    cwd: string,
+    { input, stdout = [] }: { input?: Buffer; stdout?: Buffer[] } = {},
+  ): Promise<{ stdout: string; complete: boolean }> {
     this.#hasRun = true;
-    const stdout: Buffer[] = [];
     let stderr = '';
     const exit = await runProcess({
       program: await ripgrepPath(),

@@ -5,6 +5,7 @@ import { OutOfTime } from '../effort.ts';
 import { readCandidate } from '../read-candidate.ts';
 import type { Searcher } from '../select-areas.ts';
 import { candidatesIn, firstBinaryIn, toGramQuery } from './candidates.ts';
+import type { HeadStart } from './head-start.ts';
 import { LineMatcher, type Hit } from './line-matcher.ts';
 import type { Pattern } from './pattern.ts';
 import { Ripgrep } from './ripgrep.ts';
@@ -40,7 +41,7 @@ export async function scan(
   areas: readonly Area[],
   pattern: Pattern,
   collector: Collector,
-  first?: Place,
+  { first, headStart }: { first?: Place; headStart?: HeadStart } = {},
 ): Promise<Ending> {
   const { effort, skipped } = searcher;
   const ripgrep = new Ripgrep(pattern, effort);
@@ -72,7 +73,8 @@ export async function scan(
     const start = first ? areas.findIndex(({ target }) => target.path === first.area) : 0;
     for (const area of areas.slice(Math.max(0, start))) {
       const all = candidatesIn(area, query, area === areas[start] ? first?.file : undefined);
-      for await (const { candidates, through } of shortlist(all, traits, ripgrep, searcher)) {
+      const cleared = headStart && (() => headStart.finish(area));
+      for await (const { candidates, through } of shortlist(all, { ...traits, cleared }, ripgrep, searcher)) {
         for (const candidate of candidates) {
           await search(candidate);
           if (isFull) return { is: 'full' };

@@ -21,13 +21,20 @@ export interface Batch {
   through?: Candidate;
 }
 
+interface Traits {
+  isNarrowed: boolean;
+  needsRipgrep: boolean;
+  /** Ends a scan that is under way already, and gives the test of a file that it found no match in. */
+  cleared?: () => (candidate: Candidate) => boolean;
+}
+
 /**
  * The candidates worth reading, in order. The first are all read, since they often fill the page; if many more
  * follow, ripgrep, which reads on every core, picks among them.
  */
 export async function* shortlist(
   all: Iterator<Candidate>,
-  { isNarrowed, needsRipgrep }: { isNarrowed: boolean; needsRipgrep: boolean },
+  { isNarrowed, needsRipgrep, cleared }: Traits,
   ripgrep: Ripgrep,
   { skipped }: Searcher,
 ): AsyncGenerator<Batch> {
@@ -37,8 +44,9 @@ export async function* shortlist(
   const beyond = all.next();
   if (beyond.done) return yield { candidates: next };
 
+  skipped.scannedBlind ||= next.some(({ known }) => !known);
   const ahead: Promise<Batch>[] = [];
-  for (const batch of batchesOf([...next, beyond.value], all)) {
+  for (const batch of batchesOf([...next, beyond.value], all, cleared?.())) {
     skipped.scannedBlind ||= batch.some(({ known }) => !known);
     const nominated = nominate(batch, ripgrep);
     // It is dropped unheard if the page fills first.
@@ -58,11 +66,16 @@ function* cheapStart(all: Iterator<Candidate>, isNarrowed: boolean): Generator<C
 }
 
 /** Batches that grow, so that neither an early match nor a scan of everything pays much for them. */
-function* batchesOf(start: Candidate[], rest: Iterator<Candidate>): Generator<Candidate[]> {
+function* batchesOf(
+  start: Candidate[],
+  rest: Iterator<Candidate>,
+  isCleared?: (candidate: Candidate) => boolean,
+): Generator<Candidate[]> {
   let batch: Candidate[] = [];
   let [bytes, most] = [0, firstBatchFiles];
   for (const source of [start, { [Symbol.iterator]: () => rest }]) {
     for (const candidate of source) {
+      if (isCleared?.(candidate)) continue;
       if (batch.length === most || bytes > commandBytes) {
         yield batch;
         [batch, bytes, most] = [[], 0, most * 4];
@@ -71,7 +84,7 @@ function* batchesOf(start: Candidate[], rest: Iterator<Candidate>): Generator<Ca
       bytes += Buffer.byteLength(candidate.file) + 9;
     }
   }
-  yield batch;
+  if (batch.length > 0) yield batch;
 }
 
 async function nominate(batch: Candidate[], ripgrep: Ripgrep): Promise<Batch> {

@@ -31,7 +31,7 @@ export class ContentIndex {
 
   constructor(
     private readonly root: string,
-    readonly catalog: Pick<Catalog, 'fresh' | 'freshNames' | 'onChange'>,
+    readonly catalog: Catalog,
     readonly signer: Signer,
     private readonly mostBytes = limits.indexBytes,
   ) {}

@@ -5,10 +5,10 @@ const modifiers =
 
 /** How surely a line of each shape defines `name`, surest first. */
 function shapesOf(name: string): [strength: number, source: string, needsBody?: true][] {
-  const keywords =
+  const defining =
     'function\\*?|func|fun|fn|def|sub|type|class|interface|trait|protocol|record|module|namespace|macro_rules!';
   return [
-    [1, `^\\s*${modifiers}(?:${keywords})\\s+${name}(?:[^\\w;,]|$)`],
+    [1, `^\\s*${modifiers}(?:${defining})\\s+${name}(?:[^\\w;,]|$)`],
     [1, `^\\s*${modifiers}(?:struct|union|enum)\\s+(?:class\\s+)?${name}\\s*(?:[{<(:]|$)`],
     [0.95, `^func \\([^)]*\\) ${name}[(\\[]`],
     [0.95, `^(?:[A-Za-z_][\\w:<>,*& \\t]*[ \\t*&:])?${name} ?\\(`, true],
@@ -27,11 +27,23 @@ const shapes = shapesOf('([A-Za-z_]\\w*)').map(([strength, source, needsBody]) =
   regex: new RegExp(source),
 }));
 const startsStatement = /^\s*(?:if|else|for|while|switch|catch|return|await|new|go|defer|throw|case|import|with)\b/;
+const keywords = new Set(
+  `abstract async await auto bool boolean break case catch char class const continue def default defer define do double elif
+   else endif enum export extends extern false final finally float fn for from func function goto if ifdef impl implements
+   import in include inline int interface let long mut namespace new nil None NULL null package private protected pub public
+   range return self short signed sizeof static string struct switch this throw true try type typedef union unsigned use var
+   void volatile where while`.split(/\s+/),
+);
 const longestLine = 240;
 
 export interface Definition {
   name: string;
   strength: number;
+}
+
+/** Whether common languages reserve a word. In others it may still be a name. */
+export function isKeyword(word: string): boolean {
+  return keywords.has(word);
 }
 
 /** A regex for the lines that may define an identifier. */

@@ -126,7 +126,10 @@ async function bestPieces(
     presence.push(held);
     await effort.pace();
   }
-  for (const [bit, term] of terms.entries()) term.weight = inverseFrequency(total, holders[bit]!);
+  for (const [bit, term] of terms.entries()) {
+    term.holders = holders[bit]!;
+    term.weight = inverseFrequency(total, term.holders);
+  }
 
   const weights = Float64Array.from(terms, ({ weight }) => weight);
   const inPath = new RegExp(query.terms.map(({ word }) => word).join('|'), 'gi');

@@ -7,6 +7,8 @@ export interface Term {
   grams: number[][];
   /** How rare it is among the client's files: the inverse document frequency of BM25. */
   weight: number;
+  /** How many of the client's pieces may hold it, where the index can tell. */
+  holders?: number;
 }
 
 export interface RankedQuery {

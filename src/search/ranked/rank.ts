@@ -8,7 +8,7 @@ import { limits } from '../limits.ts';
 import { readCandidate } from '../read-candidate.ts';
 import { sharesLines, type Result } from '../results.ts';
 import type { Searcher } from '../select-areas.ts';
-import { definitionAt, definitionRegex } from './definitions.ts';
+import { definitionAt, definitionRegex, isKeyword } from './definitions.ts';
 import { passageFinder, type Passage } from './passages.ts';
 import { likelyPieces } from './pieces.ts';
 import { parseQuery, type RankedQuery } from './query.ts';
@@ -19,6 +19,8 @@ import { isIdentifier } from './words.ts';
 /** How many pieces are read. More are needed when the index knows too few of the query's words to tell them apart. */
 const piecesRead = { usually: 250, forShortWords: 1000 };
 const mostDefinitions = 500;
+/** A keyword that more pieces than this hold is being used as one, and a search for its definition would read them all. */
+const mostKeywordPieces = 2000;
 
 /** The best passages for some words or an identifier, best first. */
 export async function rank(searcher: Searcher, areas: readonly Area[], text: string): Promise<Result[]> {
@@ -38,7 +40,8 @@ export async function rank(searcher: Searcher, areas: readonly Area[], text: str
     : (await hitsOf(searcher, areas, anyWordOf(query), piecesRead.usually, true)).flatMap(({ chunk }) =>
         passagesOf(chunk),
       );
-  const defining = isIdentifier(query.text) ? await definitionsOf(searcher, areas, query) : [];
+  const isSyntax = isKeyword(query.text) && query.terms.some(({ holders = 0 }) => holders > mostKeywordPieces);
+  const defining = isIdentifier(query.text) && !isSyntax ? await definitionsOf(searcher, areas, query) : [];
 
   const results = await scorePassages([...defining, ...bestOf(passages)].slice(0, limits.rankedResults), query);
   // A definition was read apart from the other passages, so one of them may show the same lines.
