@@ -9,14 +9,15 @@ import { sameFiles } from '../support/tree-text.ts';
 import type { PeerCalls, Step } from './shape.ts';
 
 const limitMs = 3000;
-const [mostRounds, enoughMs] = [101, 150];
+const [mostRounds, enoughMs, slowMs] = [101, 100, 700];
 
-/** The median time of an action, which is repeated while that is cheap. */
+/** The median time of an action, which is repeated while that is cheap. The first round only warms it, unless it is slow. */
 export async function timeStep({ once }: Step, action: () => unknown) {
+  const first = await time(action);
+  if (once || first > slowMs) return first;
+  const samples: number[] = [];
   const started = performance.now();
-  const samples = [await time(action)];
-  const rounds = once ? 1 : mostRounds;
-  while (samples.length < rounds && performance.now() - started < enoughMs) samples.push(await time(action));
+  while (samples.length < mostRounds && performance.now() - started < enoughMs) samples.push(await time(action));
   return median(samples);
 }
 
