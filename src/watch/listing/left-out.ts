@@ -4,13 +4,24 @@ import { isGitDirectory } from '../../files/git-directory.ts';
 import { limits } from '../limits.ts';
 import { depthOf, entryAt, type Entry } from '../snapshot.ts';
 import type { Area, Extent } from './area.ts';
+import { nameFilterOf } from './candidates.ts';
 import { showEntry } from './item.ts';
 
 const mostNames = 3;
 
+/** The ignored folders, then the ignored files that match. A built tree has very many, and only a few are asked for. */
+function* ignoredIn({ ignored, sight }: Area, glob: Extent['glob']): Generator<Entry> {
+  yield* ignored.filter(({ type }) => type === 'directory');
+  const names = glob && nameFilterOf(glob.written, glob.compiled);
+  for (const entry of ignored) {
+    if (entry.type === 'directory' || names?.test(entry.name) === false) continue;
+    if (glob?.compiled.matches(sight.relative(entry.path)) !== false) yield entry;
+  }
+}
+
 /** Notes on what a listing could not include. They name only what the client may know of. */
 export function notesOn(areas: readonly Area[], { glob, depth }: Extent, guard: Guard): string[] {
-  const named = (pick: (area: Area) => readonly Entry[]): string | undefined => {
+  const named = (pick: (area: Area) => Iterable<Entry>): string | undefined => {
     const names: string[] = [];
     for (const area of areas) {
       const { sight } = area;
@@ -25,10 +36,7 @@ export function notesOn(areas: readonly Area[], { glob, depth }: Extent, guard: 
   };
   const asFolders = (paths: readonly string[]): Entry[] => paths.map((path) => entryAt(path, 'directory'));
 
-  const ignored = named(({ ignored: all, sight }) => [
-    ...all.filter(({ type }) => type === 'directory'),
-    ...all.filter(({ type, path }) => type !== 'directory' && glob?.compiled.matches(sight.relative(path)) !== false),
-  ]);
+  const ignored = named((area) => ignoredIn(area, glob));
   const beyondLimit = named((area) => asFolders(area.beyondLimit));
   const unreadable = named((area) => asFolders(area.unreadable));
   return [
