@@ -53,8 +53,14 @@ export class Peers {
     return times.sort((a, b) => a.value - b.value)[0];
   }
 
-  async close() {
+  /** fff watches the tree, and would be at work under the timings of large changes. */
+  stopFinder() {
     this.#finder?.destroy();
+    this.#finder = undefined;
+  }
+
+  close() {
+    this.stopFinder();
     for (const server of this.#servers.values()) server.child.kill();
   }
 

@@ -40,11 +40,13 @@ async function* rowsOf(shape: Shape, size: number): AsyncGenerator<Row> {
       const ours = await timeStep(step, async () => (reply = await step.run(server, previous)));
       if (!step.expected.test(reply)) throw new Error(`${step.measure}: no ${step.expected} in ${reply.slice(0, 500)}`);
       yield { measure: step.measure, ours, peer: await peers?.best(step) };
+      if (step === steps.findLast((each) => each.peers?.fff)) peers?.stopFinder();
     }
     if (process.platform === 'linux')
       yield { measure: 'peak memory', ours: residentMb(server.child.pid!, 'VmHWM'), unit: 'MB' };
   } finally {
-    await Promise.all([server.close(), peers?.close()]);
+    peers?.close();
+    await server.close();
     fs.rmSync(root, { recursive: true });
   }
 }
