@@ -32,7 +32,8 @@ export function chooseEnvironment(all: NodeJS.ProcessEnv): Environment {
 
 /** Finds a program as a shell would, but never through a relative entry of PATH, which a root could supply. */
 export function findOnPath(name: string, environment: Environment): string | undefined {
-  const endings = isWindows ? ['', '.exe', '.com'] : [''];
+  // On Windows every file passes for executable, such as the shell script `npm`, but only these can be started.
+  const endings = isWindows && !/\.(exe|com)$/i.test(name) ? ['.exe', '.com'] : [''];
   return (environment.PATH ?? '')
     .split(path.delimiter)
     .filter((folder) => path.isAbsolute(folder))

@@ -43,7 +43,8 @@ export function systemCode(error: unknown): string | undefined {
   return 'code' in error && typeof error.code === 'string' ? error.code : undefined;
 }
 
-const refusedBySystem = "is refused by the operating system. Check its owner and mode, and its folder's.";
+const refusedBySystem =
+  'is refused by the operating system. Check the owner and mode of it, of its folder and of what it holds.';
 const noSpace = 'could not be written: the disk or quota is full. Free some space and try again.';
 const tooManyOpen = 'could not be opened: too many files are open. Try again, or raise `ulimit -n`.';
 
@@ -69,6 +70,11 @@ const systemFailures: Record<string, [ErrorCode, string]> = {
 export function explain(error: unknown, subject = 'The path'): ScopeError {
   if (error instanceof ScopeError) return error;
   const errno = systemCode(error);
+  if (errno === 'MODULE_NOT_FOUND')
+    return new ScopeError(
+      'server_error',
+      'A part of scopefs is missing, as after an upgrade. Ask the user to restart the server.',
+    );
   const known = errno === undefined ? undefined : systemFailures[errno];
   if (known) return new ScopeError(known[0], `${subject} ${known[1]}`, { errno });
   const cause = errno ?? (error instanceof Error ? error.message : String(error));

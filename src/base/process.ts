@@ -60,7 +60,12 @@ function start({ program, args, cwd, environment, input, umask }: Command): Chil
       windowsHide: true,
     });
   } catch (error) {
-    if (systemCode(error) !== 'E2BIG') throw explain(error, program);
+    if (isWindows && /\.(cmd|bat)$/i.test(program))
+      throw new ScopeError(
+        'operation_not_supported',
+        `${program} needs a shell. Ask the user to grant an .exe instead.`,
+      );
+    if (systemCode(error) !== (isWindows ? 'ENAMETOOLONG' : 'E2BIG')) throw explain(error, program);
     throw new ScopeError('limit_exceeded', 'The command line is longer than the system allows. Narrow the call.');
   } finally {
     if (ownMask !== undefined) process.umask(ownMask);
@@ -69,7 +74,7 @@ function start({ program, args, cwd, environment, input, umask }: Command): Chil
 
 /**
  * Runs a child in a process group of its own, with no terminal. The group ends with the child, on a timeout, and on
- * cancellation, which rejects.
+ * cancellation, which rejects. Windows has no such groups: only the child itself is ended there.
  */
 export function runProcess(command: Command): Promise<Exit> {
   return new Promise((resolve, reject) => {

@@ -1,10 +1,10 @@
 import { closeSync, constants, fstatSync, lstatSync, openSync, readdirSync, readlinkSync, type Dirent } from 'node:fs';
 import path from 'node:path';
 import { ScopeError, systemCode } from '../base/errors.ts';
-import { childOf } from '../base/paths.ts';
-import { existingRealPath, hasProc } from './real-path.ts';
+import { childOf, isWindows } from '../base/paths.ts';
+import { existingRealPath, hasProc, peek } from './real-path.ts';
 
-/** From macOS's <fcntl.h>; Node does not export it. It cannot be combined with O_NOFOLLOW. */
+/** From <fcntl.h> of macOS 11 and later; Node does not export it. It cannot be combined with O_NOFOLLOW. */
 const O_NOFOLLOW_ANY = 0x2000_0000;
 const noFollow = process.platform === 'darwin' ? O_NOFOLLOW_ANY : (constants.O_NOFOLLOW ?? 0);
 /** Opening a FIFO must not block, nor a terminal become ours. */
@@ -74,7 +74,18 @@ export class Folder {
   }
 
   entries(): Dirent[] {
-    return readdirSync(this.#handle, { withFileTypes: true });
+    const entries = readdirSync(this.#handle, { withFileTypes: true });
+    if (!isWindows) return entries;
+    // Windows lists every reparse point as a link, OneDrive's files and folders too. `lstat` tells them apart.
+    return entries.map((entry) => {
+      const stats = entry.isSymbolicLink() ? peek(this.at(entry.name)) : undefined;
+      if (!stats || stats.isSymbolicLink()) return entry;
+      return Object.assign(entry, {
+        isFile: () => stats.isFile(),
+        isDirectory: () => stats.isDirectory(),
+        isSymbolicLink: () => false,
+      });
+    });
   }
 
   close(): void {

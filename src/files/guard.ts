@@ -131,7 +131,9 @@ export class Guard {
     // Judged before the disk is touched, so a denial tells nothing of what exists.
     this.#require(right, asked, type);
     const spelled = exactName ? asked : this.#storedSpelling(asked);
-    const real = followLast ? realPath(spelled) : childOf(realPath(path.dirname(spelled)), path.basename(spelled));
+    // An entry that is no link goes by its stored name: on Windows, `ENV~1` is `.env`.
+    const resolvesLast = followLast || (!exactName && peek(spelled)?.isSymbolicLink() === false);
+    const real = resolvesLast ? realPath(spelled) : childOf(realPath(path.dirname(spelled)), path.basename(spelled));
     if (spelled !== asked) this.#require(right, spelled, type);
 
     const refusal = real === spelled ? undefined : this.policy.refusal(right, real, type);

@@ -22,7 +22,9 @@ export function parsePath(typed: string, roots: readonly Root[], home: string): 
     throw badPath(typed, 'names a device or a stream, or has a name that Windows would change. Use a plain name');
   }
   const linked = roots.find((root) => root.spelled !== root.path && isWithin(absolute, root.spelled));
-  return linked ? childOf(linked.path, below(absolute, linked.spelled)) : absolute;
+  if (linked) return childOf(linked.path, below(absolute, linked.spelled));
+  const recased = isWindows && roots.find((root) => isWithin(absolute.toLowerCase(), root.path.toLowerCase()));
+  return recased ? childOf(recased.path, below(absolute, recased.path)) : absolute;
 }
 
 function fromUri(uri: string): string {

@@ -21,11 +21,13 @@ export class LegacySubscriptions {
     server.setRequestHandler('resources/subscribe', (request) =>
       inOrder(session, request, () => this.#subscribe(request.params.uri)),
     );
-    server.setRequestHandler('resources/unsubscribe', ({ params: { uri } }) => {
-      this.#byUri.get(uri)?.stop();
-      this.#byUri.delete(uri);
-      return {};
-    });
+    server.setRequestHandler('resources/unsubscribe', (request) =>
+      inOrder(session, request, () => {
+        this.#byUri.get(request.params.uri)?.stop();
+        this.#byUri.delete(request.params.uri);
+        return Promise.resolve({});
+      }),
+    );
   }
 
   /** Until a client has the list, no root need be watched to keep it current. */

@@ -20,11 +20,11 @@ const sharedFields: Record<string, PublishedSchema> = {
   notes: { type: 'array', items: { type: 'string' } },
 };
 
-export function isOffered(tool: Tool, policy: Policy): boolean {
+function isOffered(tool: Tool, policy: Policy): boolean {
   return tool.offeredTo?.(policy) ?? policy.grants(effects[tool.effect].needs);
 }
 
-export function describeTool(tool: Tool, structured: boolean): ListedTool {
+function describeTool(tool: Tool, structured: boolean): ListedTool {
   const output = structured ? publish(tool.output()) : undefined;
   return {
     name: tool.name,

@@ -7,7 +7,7 @@ import type { Outcome } from '../tools/tool.ts';
 export const framingBytes = 700;
 
 export const errorMetaKey = 'scopefs/error';
-export const exitCodeMetaKey = 'scopefs/exit_code';
+const exitCodeMetaKey = 'scopefs/exit_code';
 
 /** Tools keep to their budget; this holds the limit even where one does not. */
 function bounded(text: string, maxBytes: number): string {

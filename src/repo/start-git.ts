@@ -4,6 +4,7 @@ import { ScopeError } from '../base/errors.ts';
 import { SECOND } from '../base/limits.ts';
 import { isWithin } from '../base/paths.ts';
 import { runProcess } from '../base/process.ts';
+import { resolved } from './disk.ts';
 import { limits } from './limits.ts';
 
 /** On whose behalf git runs. */
@@ -41,12 +42,26 @@ export class GitFailure extends ScopeError {
   }
 }
 
-/** PATH without the entries that a client could fill. */
-export function pathOutsideRoots({ environment, roots }: Host): string {
-  return (environment.PATH ?? '')
-    .split(path.delimiter)
-    .filter((folder) => path.isAbsolute(folder) && !roots.some((root) => isWithin(folder, root)))
-    .join(path.delimiter);
+/** A host stands for one call, which may start git several times. */
+const pathsOutsideRoots = new WeakMap<Host, string>();
+
+/** PATH without the entries that a client could fill, under whichever name they reach a root. */
+export function pathOutsideRoots(host: Host): string {
+  if (!pathsOutsideRoots.has(host)) {
+    const isInRoot = (folder: string): boolean => host.roots.some((root) => isWithin(folder, root));
+    const folders = (host.environment.PATH ?? '').split(path.delimiter);
+    const outside = folders.filter(
+      (folder) => path.isAbsolute(folder) && !leadsThrough(path.resolve(folder), isInRoot),
+    );
+    pathsOutsideRoots.set(host, outside.join(path.delimiter));
+  }
+  return pathsOutsideRoots.get(host)!;
+}
+
+/** Each folder on the way counts, since a client could create the rest, or replace it with a link. */
+function leadsThrough(folder: string, matches: (real: string) => boolean): boolean {
+  const parent = path.dirname(folder);
+  return matches(resolved(folder)) || (parent !== folder && leadsThrough(parent, matches));
 }
 
 const located = new Map<string, string>();

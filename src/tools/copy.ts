@@ -12,8 +12,8 @@ export const copyTool = defineTool({
     const { copyEntry, destinationOf } = await import('../files/changes/transfer.ts');
     const from = call.guard.readable(source);
     const to = destinationOf(call.guard, from, destination);
-    const { entries, undoId } = await copyEntry(changeContext('copy', call), from, to, overwrite);
-    return { source: from.path, destination: to.path, entries, undo_id: undoId };
+    const { entries, undoId, notes } = await copyEntry(changeContext('copy', call), from, to, overwrite);
+    return { source: from.path, destination: to.path, entries, undo_id: undoId, notes };
   },
 
   render: ({ source, destination, entries, undo_id }, guard) =>

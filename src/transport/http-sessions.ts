@@ -5,12 +5,16 @@ import { Session } from '../mcp/session.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { HttpRefusal } from './http-exchange.ts';
 import { limits } from './limits.ts';
+import { OpenQuestions } from './open-questions.ts';
 import { Usage } from './usage.ts';
 
 interface HttpSession {
   session: Session;
   transport: WebStandardStreamableHTTPServerTransport;
   usage: Usage;
+  questions: OpenQuestions;
+  /** The SDK finds a reply's stream by its id, so a second use would orphan the first. */
+  openIds: Set<unknown>;
 }
 
 /**
@@ -32,6 +36,13 @@ export class HttpSessions {
     const found = id === null ? await this.#open(request, message?.method === 'initialize', over) : this.#byId.get(id);
     if (!found) throw new HttpRefusal(404, 'resource_not_found', 'This session has ended. Send `initialize` again.');
     found.usage.during(over);
+    if (message?.id !== undefined && message.method === undefined) found.questions.answered(message.id);
+    else if (message?.id !== undefined) {
+      if (found.openIds.has(message.id))
+        throw new HttpRefusal(400, 'invalid_request', 'A request with this id is still open. Give each its own.');
+      found.openIds.add(message.id);
+      void over.then(() => found.openIds.delete(message.id));
+    }
     const response = await found.transport.handleRequest(request, { parsedBody: message });
     // A cancelled request gets no reply, and the SDK would leave its stream open.
     if (message?.method === 'notifications/cancelled')
@@ -55,9 +66,18 @@ export class HttpSessions {
       sessionIdGenerator: isKept ? () => nodeCrypto().randomUUID() : undefined,
       onsessioninitialized: (id) => this.#keep(id, opened),
     });
-    const opened = { session, transport, usage: new Usage() };
+    const questions = new OpenQuestions((answer) => transport.onmessage?.(answer));
+    const send = transport.send.bind(transport);
+    transport.send = (message, options) => {
+      questions.sent(message);
+      return send(message, options);
+    };
+    const opened = { session, transport, questions, usage: new Usage(), openIds: new Set() };
     const server = createServer(session, 'legacy');
-    const endInput = (): void => session.endInput();
+    const endInput = (): void => {
+      session.endInput();
+      questions.end();
+    };
     if (this.ending.aborted) endInput();
     this.ending.addEventListener('abort', endInput);
     server.onclose = () => {

@@ -12,6 +12,7 @@ import type { Readable, Writable } from 'node:stream';
 import { limits, MiB } from '../base/limits.ts';
 import { exitStatusOf } from '../mcp/reply.ts';
 import { LineSplitter, type OversizedLine } from './line-splitter.ts';
+import { OpenQuestions } from './open-questions.ts';
 import { errorResponse, parseLine } from './parse-line.ts';
 
 export interface LineTransportOptions {
@@ -42,8 +43,7 @@ export class LineTransport implements Transport {
   #waitingBytes = 0;
   /** A list, since a script may use one id for every line. */
   readonly #serving: RequestId[] = [];
-  /** Our questions to the client that it has not answered. */
-  readonly #asked = new Set<RequestId>();
+  readonly #questions = new OpenQuestions((answer) => this.#deliver(answer));
   /** Change notifications for a reader that has stalled. A repeat tells it nothing more, so it is kept once. */
   readonly #heldBack = new Set<string>();
   #hasServed = false;
@@ -64,7 +64,7 @@ export class LineTransport implements Transport {
       splitter.end();
       this.#inputEnded = true;
       this.options.onInputEnd();
-      for (const id of this.#asked) this.#cancelQuestion(id);
+      this.#questions.end();
       this.#advance();
     };
     this.input.on('data', (chunk: Buffer) => {
@@ -86,8 +86,7 @@ export class LineTransport implements Transport {
     } else {
       this.#write(message);
       if (!('method' in message)) this.#settle(message.id);
-      else if (this.#inputEnded) this.#cancelQuestion(message.id);
-      else this.#asked.add(message.id);
+      else this.#questions.sent(message);
     }
     return Promise.resolve();
   }
@@ -128,7 +127,7 @@ export class LineTransport implements Transport {
     const { message } = parsed;
     if ('method' in message && 'id' in message) return this.#enqueue(message, bytes);
 
-    if (!('method' in message)) this.#asked.delete(message.id as RequestId);
+    if (!('method' in message)) this.#questions.answered(message.id);
     else if (message.method === 'notifications/cancelled') this.#cancel(message.params?.requestId as RequestId);
     else return;
     // The SDK picks the era by the first message that it sees, which must be a request.
@@ -151,12 +150,6 @@ export class LineTransport implements Transport {
     const index = this.#serving.indexOf(id as RequestId);
     if (index !== -1) this.#serving.splice(index, 1);
     if (this.#waiting.length > 0 || this.#inputEnded) this.#advanceSoon();
-  }
-
-  /** Nobody is left to answer, which is what a host without a terminal says too. */
-  #cancelQuestion(id: RequestId): void {
-    this.#asked.delete(id);
-    queueMicrotask(() => this.#deliver({ jsonrpc: '2.0', id, result: { action: 'cancel' } }));
   }
 
   #deliver(message: JSONRPCMessage): void {

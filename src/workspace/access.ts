@@ -142,7 +142,12 @@ function chooseClient(clients: readonly ClientEntry[], wanted: string | undefine
   if (chosen) return chosen;
   const ids = clients.map((client) => client.client_id);
   const cause = wanted === undefined ? 'has several clients.' : `has no client "${wanted}".${didYouMean(wanted, ids)}`;
-  throw new ScopeError('invalid_request', `${file} ${cause} Pass --client with one of: ${ids.join(', ')}.`);
+  throw new ScopeError('invalid_request', `${file} ${cause} Pass --client with one of: ${ids.join(', ')}.`, {
+    forClient:
+      wanted === undefined
+        ? 'It now has several clients, and the launch names none.'
+        : 'It has no entry for this client.',
+  });
 }
 
 function locateProgram(typed: string, { cwd, environment }: Launch): string {

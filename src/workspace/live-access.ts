@@ -76,9 +76,11 @@ export class LiveAccess {
       this.#fault = undefined;
       for (const warning of this.#access.warnings) this.events.warn(warning);
     } catch (error) {
-      this.#fault = explain(error).message;
+      const { message, details } = explain(error);
+      // The user's message may name the other clients.
+      this.#fault = (details.forClient as string | undefined) ?? message;
       if (!isSaved) return;
-      this.events.warn(`Everything is denied until the permissions file is mended. ${this.#fault}`);
+      this.events.warn(`Everything is denied until the permissions file is mended. ${message}`);
     }
     this.events.onChange();
     queueMicrotask(() => [...this.#listeners].forEach((listener) => listener()));

@@ -1,7 +1,7 @@
 import { homedir } from 'node:os';
 import path from 'node:path';
 import { ScopeError } from '../base/errors.ts';
-import { isWithin, resolveTyped } from '../base/paths.ts';
+import { isWindows, isWithin, resolveTyped } from '../base/paths.ts';
 import { peek, realPath } from '../files/real-path.ts';
 import type { Root } from '../policy/rule.ts';
 
@@ -22,10 +22,12 @@ export function toRoots(typed: readonly string[], from: string): Root[] {
   return roots.filter((root, index) => roots.findIndex((other) => other.spelled === root.spelled) === index);
 }
 
-/** Hosts often start servers in `/` or the home folder, which nobody means to serve by default. */
+/** Hosts often start servers in `/`, the home folder or `C:\Windows\System32`, which nobody means to serve by default. */
 export function workingDirectoryRoot(cwd: string): Root[] {
   const real = realPath(cwd);
-  if (real === path.dirname(real) || real === realPath(homedir())) {
+  const system = process.env.SYSTEMROOT;
+  const isInSystem = isWindows && system !== undefined && isWithin(real, realPath(system));
+  if (isInSystem || real === path.dirname(real) || real === realPath(homedir())) {
     throw new ScopeError(
       'invalid_request',
       `The working directory is ${cwd}, too wide to serve by default. Name the folders to serve, as in: scopefs ~/projects`,

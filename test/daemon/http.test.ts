@@ -167,3 +167,15 @@ test('a port in use, or other settings for a running daemon, are refused', () =>
   second.run(['daemon', 'stop']);
   expect(refused).toMatchObject({ status: 2, stderr: expect.stringContaining(`Port ${port} is in use`) });
 });
+
+test('a question that is still open when the daemon stops counts as cancelled', async () => {
+  const sandbox = new Sandbox({ 'app/.env': '' });
+  const client = await new HttpDaemon(sandbox, { ann: everything }).connect('ann', {
+    era: 'legacy',
+    answer: () => new Promise(() => {}),
+  });
+  const call = client.fails('confirmation_required', 'delete', { path: 'app', recursive: true });
+  await eventually(() => expect(client.questions).toHaveLength(1));
+  expect(await new Piped(sandbox, ['daemon', 'stop', '--json']).exited).toBe(0);
+  await call;
+});

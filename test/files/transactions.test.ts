@@ -109,6 +109,37 @@ test.skipIf(!canMount).each(['root', 'state'])(
   },
 );
 
+test('a name that is too long leaves no folder and no lock', async () => {
+  const box = new Sandbox();
+  const client = await connect(box);
+  for (const path of [`new/${'x'.repeat(300)}`, `new/${'x'.repeat(300)}/y`])
+    await client.fails('invalid_request', 'write', { path, content: '' });
+  expect([box.snapshot(), activeRecords(box), client.stderr]).toEqual([{}, [], '']);
+});
+
+// Only root can make another user's files. Without its capabilities it is then as bound as any user.
+const canDropRights = process.getuid?.() === 0 && spawnSync('setpriv', ['--version']).status === 0;
+test.skipIf(!canDropRights)(
+  "another user's file is not rewritten, but comes back after a delete; their folder is refused whole",
+  () => {
+    const box = new Sandbox({ log: 'theirs', 'build/mine': '', 'build/cache/f': '' });
+    for (const name of ['log', 'build/cache']) fs.chownSync(box.path(name), 1234, 1234);
+    const call = (tool: string, args: object) =>
+      JSON.parse(
+        spawnSync(
+          'setpriv',
+          ['--bounding-set=-all', process.execPath, executable, 'call', tool, JSON.stringify(args), '--json'],
+          { cwd: box.root, env: box.env, encoding: 'utf8' },
+        ).stdout,
+      );
+    const before = box.snapshot();
+    expect(call('delete', { path: 'build', recursive: true }).error.code).toBe('permission_denied');
+    expect(call('write', { path: 'log', content: '', overwrite: true }).error.message).toContain('another user');
+    expect(call('undo', { undo_id: call('delete', { path: 'log' }).undo_id }).files).toHaveLength(1);
+    expect([box.snapshot(), activeRecords(box)]).toEqual([before, []]);
+  },
+);
+
 test('without a state folder, reading works and writing says why it does not', async () => {
   const box = new Sandbox({ file: 'old', '../state': 'a file in the way' });
   const client = await connect(box);

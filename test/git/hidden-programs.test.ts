@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { connect } from '../support/client.ts';
 import { Sandbox } from '../support/sandbox.ts';
-import { commit, git, refused } from './support.ts';
+import { commit, git, refused, script } from './support.ts';
 
 const planted = (sandbox: Sandbox) => `touch ${sandbox.path('../ran')}`;
 
@@ -57,4 +57,11 @@ test('a deny in a linked work tree holds from the main one, but denying all of i
     'show linked:private/x',
   );
   await git(await connect(sandbox, { args: ['--deny', 'linked'] }), 'show HEAD:a');
+});
+
+test('a git inside a root is not run, even where PATH reaches it through a link', async () => {
+  const sandbox = new Sandbox({ '../alias': { link: 'root' } }).commitAll();
+  script(sandbox, 'bin/git', planted(sandbox));
+  await git(await connect(sandbox, { env: { PATH: `${sandbox.path('../alias/bin')}:${process.env.PATH}` } }), 'status');
+  expect(sandbox.exists('../ran')).toBe(false);
 });

@@ -191,6 +191,18 @@ test('any diff of two texts turns the one into the other, and so does the diff i
   );
 });
 
+test('a hunk follows the drift of the one before, and no changed line is dropped', async () => {
+  const box = new Sandbox({ file: 'new\nnew\nhead\nx\nend\nx\nend\n' });
+  const client = await connect(box);
+  await client.ok('edit', { path: 'file', patch: '@@ -1 +1 @@\n-head\n+HEAD\n@@ -4,2 +4,2 @@\n-x\n+second\n end\n' });
+  for (const gap of ['', '...'])
+    await client.fails('invalid_request', 'edit', {
+      path: 'file',
+      patch: `@@ -3 +3 @@\n-HEAD\n+top\n${gap}\n-second\n+2\n`,
+    });
+  expect(box.read('file')).toBe('new\nnew\nHEAD\nx\nend\nsecond\nend\n');
+});
+
 test('a damaged patch applies whole or is refused with its cause', async () => {
   const box = new Sandbox();
   const client = await connect(box);
@@ -199,6 +211,7 @@ test('a damaged patch applies whole or is refused with its cause', async () => {
   await client.ok('edit', { patch: patch.replaceAll('\n', '\r\n') });
   expect(box.read('file')).toBe('top\na\r\nB\r\nc\r\n');
   expect(await client.fails('invalid_request', 'edit', { patch })).toContain('hunk 1');
+  await client.fails('operation_not_supported', 'edit', { path: 'file', patch: '@@ -1 +1 @@\n-top\n+\ufefftop\n' });
   await client.fails('permission_denied', 'edit', { patch: patch.replaceAll('/file', '/../outside') });
   await fc.assert(
     fc.asyncProperty(

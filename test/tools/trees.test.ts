@@ -76,6 +76,29 @@ test('a destination that ends in / is a folder to put the source in', async () =
   ]);
 });
 
+test('a file copied over another keeps its mode and its link, and none is moved onto itself', async () => {
+  const box = new Sandbox({ a: 'new', private: 'old', link: { link: 'private' } });
+  fs.chmodSync(box.path('private'), 0o600);
+  fs.linkSync(box.path('a'), box.path('twin'));
+  const client = await connect(box);
+  await client.ok('copy', { source: 'a', destination: 'link', overwrite: true });
+  await client.fails('invalid_request', 'move', { source: 'a', destination: 'twin', overwrite: true });
+  await client.fails('invalid_request', 'move', { source: 'link', destination: 'private', overwrite: true });
+  expect(box.snapshot()).toMatchObject({ private: '600 new', link: '-> private' });
+});
+
+test('a move that overwrote can be undone and redone, again and again', async () => {
+  const box = new Sandbox({ a: 'A', b: 'B' });
+  const client = await connect(box);
+  const states = [box.snapshot()];
+  let { undo_id } = (await client.ok('move', { source: 'a', destination: 'b', overwrite: true })).data;
+  states.push(box.snapshot());
+  for (let round = 0; round < 4; round++) {
+    ({ undo_id } = (await client.ok('undo', { undo_id })).data);
+    expect(box.snapshot()).toEqual(states[round % 2]);
+  }
+});
+
 test('deleting or moving a link leaves what it leads to', async () => {
   const box = new Sandbox({
     '../outside/file': 'kept',
@@ -136,6 +159,8 @@ test('a protected file moves with its folder only if it stays protected, and is 
     shortcut: { link: 'mine' },
   });
   const client = await connect(box, { answer: () => 'accept' });
+  const moved = await client.ok('move', { source: 'app', destination: 'away' });
+  await client.ok('undo', { undo_id: moved.data.undo_id });
   await client.ok('move', { source: 'app', destination: 'site' });
   await client.fails('permission_denied', 'move', { source: 'site/.claude', destination: 'site/plain' });
   await client.fails('permission_denied', 'move', { source: 'site/.env', destination: 'site/env.txt' });

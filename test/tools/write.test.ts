@@ -57,7 +57,7 @@ test("appending and rewriting keep a file's byte order mark, and appending its l
   const box = new Sandbox({ wide: wide('a\r\n'), marked: '\ufeffa', latin: Buffer.from('caf\xe9', 'latin1') });
   const client = await connect(box);
   await client.ok('write', { path: 'wide', content: 'é\n', append: true });
-  await client.ok('write', { path: 'marked', content: 'b', overwrite: true });
+  await client.ok('write', { path: 'marked', content: 'b', overwrite: true, encoding: 'UTF8' });
   expect([box.bytes('wide'), box.read('marked')]).toEqual([wide('a\r\né\r\n'), '\ufeffb']);
   expect(await client.fails('invalid_request', 'write', { path: 'latin', content: 'é', append: true })).toContain(
     '`encoding`',

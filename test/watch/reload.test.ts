@@ -90,3 +90,12 @@ test('a broken or missing file denies everything, saying why, until it is mended
   expect(await listAll(client, sandbox, { path: 'a' })).toEqual(['a/1']);
   await inbox.hears(uri);
 });
+
+test('a client that is removed from the file is not told of the others', async () => {
+  const sandbox = new Sandbox(tree);
+  const client = await connect(sandbox, {
+    args: ['--permissions', sandbox.permissions({ me: { read: ['a'] } }), '--client', 'me'],
+  });
+  sandbox.permissions({ colleague: { read: ['a'] } });
+  expect(await client.fails('permission_denied', 'list')).toMatch(/file\. It has no entry for this client\.$/);
+});

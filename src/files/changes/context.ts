@@ -87,7 +87,16 @@ export function replacementFile(
   content: () => Iterable<Buffer>,
   size: number,
 ): LiveEntry {
-  return { path: '', type: 'file', mode: old?.mode ?? 0o666 & ~umask, uid: old?.uid, gid: old?.gid, size, content };
+  return {
+    path: '',
+    type: 'file',
+    mode: old?.mode ?? 0o666 & ~umask,
+    uid: old?.uid,
+    gid: old?.gid,
+    needsOwner: true,
+    size,
+    content,
+  };
 }
 
 /** Replacing a file goes by its folder's rights, so its own must be honoured here. Gives a note if it has other names. */
@@ -112,4 +121,5 @@ export interface TreeChange {
   /** How many files, folders and links it covered. */
   entries: number;
   undoId?: string;
+  notes?: string[];
 }

@@ -99,10 +99,17 @@ async function planFile(
     const view = await viewOf(old ? bytesOf(old) : Buffer.alloc(0), encoding);
     let { units } = view;
     let replacements = 0;
+    // A hunk found off its line shows how far the later ones are off too.
+    let drift = 0;
     for (const edit of edits) {
       if (!edit.replacement) continue;
       label = `${shown}, ${edit.label}`;
-      const replaced = replaceText(view, units, edit.replacement);
+      const { hunk } = edit.replacement;
+      const replaced = replaceText(view, units, {
+        ...edit.replacement,
+        hunk: hunk && { ...hunk, line: hunk.line + drift },
+      });
+      if (hunk) drift = replaced.firstLine() - hunk.line;
       units = replaced.units;
       replacements += replaced.count;
       await pace();

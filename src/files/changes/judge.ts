@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { ScopeError, type Confirm } from '../../base/errors.ts';
 import { childOf, isWithin } from '../../base/paths.ts';
 import { gitDirectoryRule } from '../../policy/compile.ts';
@@ -29,10 +30,18 @@ export class TreeJudge {
 
   /** The entry moves. A protected one may go with its folder if the same rule protects it there. */
   requireMove(source: Writable, destination: Writable, entry: LiveEntry): void {
-    const [from, to] = [this.#refusal('write', source, entry), this.#refusal('write', destination, entry)];
-    if (from && to && entry.path !== '' && isProtection(from) && JSON.stringify(from) === JSON.stringify(to)) return;
-    if (from) throw this.#deny('write', source, entry, from);
-    if (to) throw this.#deny('write', destination, entry, to);
+    if (this.staysProtected(source, destination, entry)) return;
+    this.require('write', source, entry);
+    this.require('write', destination, entry);
+  }
+
+  staysProtected(source: Writable, destination: Writable, entry: LiveEntry): boolean {
+    const refusal = entry.path === '' ? undefined : this.#refusal('write', source, entry);
+    return (
+      refusal !== undefined &&
+      isProtection(refusal) &&
+      isDeepStrictEqual(refusal, this.#refusal('write', destination, entry))
+    );
   }
 
   confirmProtected(action: string, confirm: Confirm): void {

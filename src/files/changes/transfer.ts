@@ -4,10 +4,10 @@ import type { Pace } from '../../base/pace.ts';
 import { isWithin } from '../../base/paths.ts';
 import type { Guard, Readable, Writable } from '../guard.ts';
 import { moveSteps, orAcrossDevices } from '../journal/move-steps.ts';
-import { peek } from '../real-path.ts';
+import { peek, realPath } from '../real-path.ts';
 import type { LiveEntry, Tree } from '../tree/entry.ts';
 import { isSameEntry, scanTop, scanTree } from '../tree/scan.ts';
-import { changePaths, requireRewritable, type ChangeContext, type TreeChange } from './context.ts';
+import { changePaths, replacementFile, requireRewritable, type ChangeContext, type TreeChange } from './context.ts';
 import { refuseRoot, TreeJudge } from './judge.ts';
 
 /** As with `mv`, a destination that ends in `/` is a folder to put the source in, unless it is a folder's new name. */
@@ -32,6 +32,7 @@ export function moveEntry(
   const { guard } = context;
   refuseRoot(guard, source);
   refuseNesting(guard, source, destination);
+  refuseSameFile(source, destination);
   const summary = `move ${source.path} to ${destination.path}`;
   return orAcrossDevices((byCopy) =>
     changePaths(context, [destination, source], async (commit, pace) => {
@@ -55,10 +56,12 @@ export function moveEntry(
 export function copyEntry(
   context: ChangeContext,
   source: Readable,
-  destination: Writable,
+  named: Writable,
   overwrite: boolean,
 ): Promise<TreeChange> {
   const { guard } = context;
+  // A file is copied as it would be written: through a link, and with the mode and owner of the file that is there.
+  const destination = peek(source.real)?.isFile() ? guard.writable(named.path) : named;
   refuseNesting(guard, source, destination);
   const summary = `copy ${source.path} to ${destination.path}`;
   return changePaths(context, [destination, source], async (commit, pace) => {
@@ -67,22 +70,35 @@ export function copyEntry(
       judge.require('read', source, entry);
       judge.require('write', destination, entry);
     });
-    if (originals.length === 0) throw guard.notFound(source);
-    const before = await scanReplaced(guard, judge, originals[0]!, source, destination, overwrite, pace);
+    const [top] = originals;
+    if (!top) throw guard.notFound(source);
+    const before = await scanReplaced(guard, judge, top, source, destination, overwrite, pace);
     judge.confirmProtected(summary, context.confirm);
-    // A copy is the user's own, is new, and carries no set-id bit.
-    const after = originals.map((entry) => ({
-      ...entry,
-      mode: entry.mode & 0o777,
-      uid: undefined,
-      gid: undefined,
-      modifiedMs: undefined,
-    }));
-    return {
-      entries: after.length,
-      undoId: await commit({ summary, steps: [{ path: destination.real, before, after }] }),
-    };
+    const old = top.type === 'file' && before[0]?.type === 'file' ? before[0] : undefined;
+    // A new copy is the user's own, and carries no set-id bit.
+    const after = old
+      ? [replacementFile(old, context.umask, top.content!, top.size)]
+      : originals.map((entry) => ({
+          ...entry,
+          mode: entry.mode & 0o777,
+          uid: undefined,
+          gid: undefined,
+          modifiedMs: undefined,
+        }));
+    const undoId = await commit({ summary, steps: [{ path: destination.real, before, after }] });
+    return { entries: after.length, undoId, notes: old && requireRewritable(guard.show(destination.path), old) };
   });
+}
+
+/** Renaming a file onto its own hard link does nothing, and a link onto its target destroys both. */
+function refuseSameFile(source: Writable, destination: Writable): void {
+  const [moved, replaced] = [peek(realPath(source.real)), peek(destination.real)];
+  if (!moved || moved.ino !== replaced?.ino || moved.dev !== replaced.dev || isSameEntry(source.real, destination.real))
+    return;
+  throw new ScopeError(
+    'invalid_request',
+    'The source and the destination are the same file. Delete the name that you do not want.',
+  );
 }
 
 function refuseNesting(guard: Guard, source: Readable, destination: Writable): void {

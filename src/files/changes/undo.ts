@@ -84,7 +84,7 @@ async function reverse(undoing: Undoing, byCopy: boolean, commit: ScopedCommit, 
 
   const steps: Step[] = [];
   for (const index of [...change.steps.keys()].toReversed())
-    steps.push(...(await reverseStep(undoing, index, byCopy, pace)));
+    steps.push(...(await reverseStep(undoing, index, steps, byCopy, pace)));
   scope?.judge.confirmProtected(summary, undoing.confirm);
 
   const actions = new Map<string, Undone['files'][number]['action']>();
@@ -99,31 +99,39 @@ async function reverse(undoing: Undoing, byCopy: boolean, commit: ScopedCommit, 
 async function reverseStep(
   { change, scope, show }: Undoing,
   index: number,
+  earlier: readonly Step[],
   byCopy: boolean,
   pace: Pace,
 ): Promise<Step[]> {
   const { path, from } = change.steps[index]!;
   const recordedAfter = change.after?.[index];
-  const judgeAt = (real: string): ((entry: LiveEntry) => void) => {
-    const top = scope?.guard.recorded(real);
-    return (entry) => scope?.judge.requireOrConfirm(top!, entry);
-  };
   const changedSince = (real: string): ScopeError => conflictAt(real, change, show);
 
   const old = withContent(change, change.before[index]!);
   // Git leaves many of the paths that it might have changed as they were.
   if (change.method === 'external' && recordedAfter && isSameRecord(old, recordedAfter)) return [];
-  const current = await scanTree(path, pace, judgeAt(path)).catch((error: unknown) =>
-    Promise.reject(systemCode(error) === 'ENOTDIR' ? changedSince(path) : error),
-  );
+  const isVacated = (real: string): boolean =>
+    earlier.some((step) => step.from === real || (step.path === real && step.after.length === 0));
+  const [here, there] = [path, from].map((real) => (real === undefined ? undefined : scope?.guard.recorded(real)));
+  const judgeHere = (entry: LiveEntry): void => scope?.judge.requireOrConfirm(here!, entry);
+  const judge = (entry: LiveEntry): void => {
+    // What moved with its protection, unasked, moves back so too.
+    if (there && scope!.judge.staysProtected(here!, there, entry)) return;
+    judgeHere(entry);
+    if (there) scope!.judge.requireOrConfirm(there, entry);
+  };
+  const current = isVacated(path)
+    ? []
+    : await scanTree(path, pace, judge).catch((error: unknown) =>
+        Promise.reject(systemCode(error) === 'ENOTDIR' ? changedSince(path) : error),
+      );
   if (recordedAfter && !(await matchesRecord(current, recordedAfter, pace))) throw changedSince(path);
-  old.forEach(judgeAt(path));
+  old.forEach(judgeHere);
   // A file that comes back over another is new to a build tool; one that was deleted is as it was.
   const restored = current.length === 0 ? old : old.map((entry) => ({ ...entry, modifiedMs: undefined }));
   if (from === undefined) return current.length + old.length === 0 ? [] : [{ path, before: current, after: restored }];
 
-  if (!isSameEntry(from, path) && (await scanTree(from, pace)).length > 0) throw changedSince(from);
-  current.forEach(judgeAt(from));
+  if (!isVacated(from) && !isSameEntry(from, path) && (await scanTree(from, pace)).length > 0) throw changedSince(from);
   const back = await moveSteps({ from: path, path: from, before: [], after: current }, byCopy, pace);
   if (old.length === 0) return back;
   return byCopy ? [back[0]!, { path, before: current, after: old }] : [...back, { path, before: [], after: old }];

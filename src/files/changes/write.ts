@@ -83,7 +83,9 @@ async function encode({ content, encoding, append }: WriteRequest, old: Ends | u
     return codec.encode(endsLinesWithCrlf && !content.includes('\r') ? content.replaceAll('\n', '\r\n') : content);
   }
   // `read` does not show a byte order mark, so a rewrite keeps it, and its encoding.
-  const codec = await (encoding === undefined ? codecFor(old?.start ?? Buffer.alloc(0)) : namedCodec(encoding));
+  const own = await codecFor(old?.start ?? Buffer.alloc(0));
+  const named = encoding === undefined ? own : await namedCodec(encoding);
+  const codec = named.name === own.name ? own : named;
   return Buffer.concat([...(content.startsWith('\ufeff') ? [] : [codec.bom]), codec.encode(content)]);
 }
 

@@ -4,11 +4,10 @@ import { systemCode } from '../../base/errors.ts';
 import { pacer } from '../../base/pace.ts';
 import { peek } from '../real-path.ts';
 import { removeEmptyFolders } from '../tree/disk.ts';
-import { statEntry } from '../tree/scan.ts';
 import type { ActiveRecord } from './active.ts';
 import { isAlive, nobody, thisProcess } from './owner.ts';
 import { activeFolder, historyFolder, readRecord, type JournalRecord } from './record.ts';
-import { placesOf, removeLeftovers, rollBackStep } from './steps.ts';
+import { placesOf, reachable, removeLeftovers, rollBackStep } from './steps.ts';
 
 export function activeFile(id: string, owner = thisProcess()): string {
   return path.join(activeFolder(), `${id}.${owner}`);
@@ -38,7 +37,7 @@ async function putInOrder(record: JournalRecord): Promise<boolean> {
   if (method === 'external') return before !== undefined;
   const pace = pacer();
   const places = placesOf(record);
-  const isDone = record.done === true || (method === 'rename' && after !== undefined && !statEntry(places[0]!.waiting));
+  const isDone = record.done === true || (method === 'rename' && after !== undefined && !reachable(places[0]!.waiting));
   let rolledBack = !isDone;
   if (!isDone && before && after) {
     for (const [index, each] of [...places.entries()].toReversed()) {

@@ -1,4 +1,7 @@
+import type { Stats } from 'node:fs';
 import path from 'node:path';
+import { explain, ScopeError, systemCode } from '../../base/errors.ts';
+import { warn } from '../../base/log.ts';
 import type { Pace } from '../../base/pace.ts';
 import { childOf } from '../../base/paths.ts';
 import { stagedPrefix } from '../../policy/protection.ts';
@@ -70,17 +73,33 @@ export async function rollBackStep(
   pace: Pace,
 ): Promise<boolean> {
   const wasPlaced =
-    after.length > 0 && !statEntry(waiting) && statEntry(target) && (before.length === 0 || statEntry(aside));
+    after.length > 0 && !reachable(waiting) && reachable(target) && (before.length === 0 || reachable(aside));
   if (wasPlaced) {
     if (!(await matchesRecord(await scanTree(target, pace), after, pace))) return false;
     await renameEntry(target, waiting);
   }
-  const [kept, present] = [statEntry(aside), statEntry(target)];
+  const [kept, present] = [reachable(aside), reachable(target)];
   if (kept && !present) await renameEntry(aside, target);
   return !kept || !present || kept.ino === present.ino;
 }
 
 export async function removeLeftovers({ staged, aside }: Places, pace: Pace): Promise<void> {
-  await removeTree(staged, pace);
-  await removeTree(aside, pace);
+  for (const leftover of [staged, aside]) {
+    try {
+      if (reachable(leftover)) await removeTree(leftover, pace);
+    } catch (error) {
+      // The change itself is settled, and must not hold its lock for the sake of tidiness.
+      warn(`Remove what a change left behind: ${explain(error, leftover).message}`);
+    }
+  }
+}
+
+/** Nothing can be at a name that is too long, or whose folder has become a file or a link. */
+export function reachable(real: string): Stats | undefined {
+  try {
+    return statEntry(real);
+  } catch (error) {
+    if (error instanceof ScopeError || ['ENAMETOOLONG', 'ENOTDIR'].includes(systemCode(error) ?? '')) return undefined;
+    throw error;
+  }
 }

@@ -6,7 +6,7 @@ import { pacer, type Pace } from '../../base/pace.ts';
 import { formatBytes } from '../../base/text.ts';
 import { Folder } from '../descriptor.ts';
 import { limits } from '../limits.ts';
-import { ensureFolder, removeEmptyFolders } from '../tree/disk.ts';
+import { ensureFolder, removeEmptyFolders, requireRemovable } from '../tree/disk.ts';
 import { sizeOf, type Tree } from '../tree/entry.ts';
 import { Flusher } from '../tree/flusher.ts';
 import { stageTree } from '../tree/stage.ts';
@@ -102,6 +102,7 @@ async function commit(
   pace: Pace,
 ): Promise<void> {
   const oldBytes = steps.reduce((sum, step) => sum + sizeOf(step.before), 0);
+  for (const step of steps) requireRemovable(step.path, step.before);
   const undoable = confirmIfTooLarge(oldBytes, summary, context.confirm);
   const inOneRename = steps.length === 1 && replacesInOneRename(steps[0]!.before, steps[0]!.after);
   writer.append({

@@ -35,6 +35,12 @@ export async function parseUnifiedDiff(typed: string): Promise<FilePatch[]> {
   }
   const patches = parsed.filter((each) => each.hunks.length > 0 || each.isGit).map(toFilePatch);
   if (patches.length === 0) throw badPatch('has no hunks');
+  // The library skips what follows a finished hunk, which would drop the rest of a miscounted one without a word.
+  const isChange = (line: string): boolean => /^[+-]/.test(line) && !/^(--- |\+\+\+ |-- $)/.test(line);
+  const body = text.slice(text.search(/^@@/m));
+  const taken = parsed.flatMap((each) => each.hunks.flatMap((hunk) => hunk.lines)).filter(isChange);
+  if (body.split('\n').filter(isChange).length > taken.length)
+    throw badPatch("has changed lines past the count in a hunk's @@ line");
   return patches;
 }
 
@@ -77,8 +83,15 @@ function toReplacement({ lines, oldStart }: StructuredPatchHunk, line: number): 
       )
       .join('');
   // Git shows a byte order mark as part of the first line; here it is no part of the text.
-  const [oldText, newText] = [side('+'), side('-')].map((text) =>
-    oldStart === 1 && side('+') !== '' ? text.replace(/^\ufeff/, '') : text,
+  const sides = [side('+'), side('-')] as const;
+  const [oldText, newText] = sides.map((text) =>
+    oldStart === 1 && sides[0] !== '' ? text.replace(/^\ufeff/, '') : text,
   ) as [string, string];
+  if (sides[1] !== '' && sides[0].length - oldText.length !== sides[1].length - newText.length) {
+    throw new ScopeError(
+      'operation_not_supported',
+      'The patch adds or removes a byte order mark. Use write for that file.',
+    );
+  }
   return { oldText, newText, hunk: { line, endsFile: lines.some((each) => each.startsWith('\\')) } };
 }

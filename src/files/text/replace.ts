@@ -26,7 +26,11 @@ const linesNamed = 10;
  * Replaces text in a file's units. A `\n` in `oldText` stands for any line ending, and one in `newText` is written
  * like those that it replaces. If `oldText` has a carriage return, both are taken as typed.
  */
-export function replaceText(view: TextView, units: string, replacement: Replacement): { units: string; count: number } {
+export function replaceText(
+  view: TextView,
+  units: string,
+  replacement: Replacement,
+): { units: string; count: number; firstLine(): number } {
   const [oldUnits, newUnits] = [view.toUnits(replacement.oldText), view.toUnits(replacement.newText)];
   const unified = oldUnits.includes('\r') ? undefined : new UnifiedText(units);
   const starts = chooseMatches(view, unified?.text ?? units, oldUnits, replacement);
@@ -41,7 +45,11 @@ export function replaceText(view: TextView, units: string, replacement: Replacem
     parts.push(units.slice(copied, start), unified?.withEndingsOf(start, end, newUnits) ?? newUnits);
     copied = end;
   }
-  return { units: parts.join('') + units.slice(copied), count: starts.length };
+  return {
+    units: parts.join('') + units.slice(copied),
+    count: starts.length,
+    firstLine: () => lineNumberAt(unified?.text ?? units, starts[0]!),
+  };
 }
 
 export function tooLargeToEdit(): ScopeError {

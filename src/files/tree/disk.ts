@@ -1,10 +1,11 @@
-import { fchmodSync, fstatSync, linkSync, mkdirSync, renameSync, rmdirSync, unlinkSync } from 'node:fs';
+import { accessSync, constants, fchmodSync, linkSync, mkdirSync, renameSync, rmdirSync, unlinkSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { systemCode } from '../../base/errors.ts';
 import type { Pace } from '../../base/pace.ts';
 import { childOf, isWindows } from '../../base/paths.ts';
 import { atEntry, Folder } from '../descriptor.ts';
 import { setAttributes } from './attributes.ts';
+import type { Tree } from './entry.ts';
 import { statEntry } from './scan.ts';
 
 /** Virus scanners and indexers on Windows hold a file for a moment, and a rename then fails. */
@@ -60,6 +61,15 @@ export function removeEmptyFolders(folders: readonly string[]): void {
   }
 }
 
+/** Renaming a tree aside takes no rights inside it, but removing it does. Another user's folder, as Docker leaves, may lack them. */
+export function requireRemovable(real: string, tree: Tree): void {
+  const user = process.getuid?.();
+  const parents = new Set(tree.slice(1).map((entry) => entry.path.slice(0, Math.max(0, entry.path.lastIndexOf('/')))));
+  for (const { path, uid } of tree) {
+    if (uid !== user && parents.has(path)) accessSync(childOf(real, path), constants.W_OK | constants.X_OK);
+  }
+}
+
 /** Removes what is at a real path, if anything is. Unlike `fs.rm`, it cannot be led through a link. */
 export async function removeTree(real: string, pace: Pace): Promise<void> {
   const stats = statEntry(real);
@@ -67,7 +77,7 @@ export async function removeTree(real: string, pace: Pace): Promise<void> {
   if (!stats.isDirectory()) return atEntry(real, unlinkSync);
   const folder = new Folder(real);
   try {
-    if (!isWindows && (fstatSync(folder.fd).mode & 0o700) !== 0o700) fchmodSync(folder.fd, 0o700);
+    if (stats.uid === process.getuid?.() && (stats.mode & 0o700) !== 0o700) fchmodSync(folder.fd, 0o700);
     for (const entry of folder.entries()) {
       if (entry.isDirectory()) await removeTree(childOf(real, entry.name), pace);
       else unlinkSync(folder.at(entry.name));

@@ -35,6 +35,8 @@ export interface LiveEntry extends Entry {
   /** The entry's identity on disk when it was scanned. */
   stamp?: string;
   hardLinks?: number;
+  /** Whether to fail if the owner cannot be kept. An entry that is restored or moved becomes the user's instead. */
+  needsOwner?: boolean;
   /** Whether this folder is a git directory. */
   isGitDirectory?: boolean;
 }

@@ -14,7 +14,7 @@ export async function changesTo(context: Context, commit: string): Promise<Chang
 }
 
 /** What a checkout of a commit touches when it also discards every local change. */
-export async function forcedCheckout(context: Context, commit: string): Promise<Pick<Plan, 'checkout' | 'dirty'>> {
+async function forcedCheckout(context: Context, commit: string): Promise<Pick<Plan, 'checkout' | 'dirty'>> {
   const [changes, dirty] = await Promise.all([changesTo(context, commit), uncommitted(context)]);
   return { checkout: [...changes, ...dirty], dirty };
 }

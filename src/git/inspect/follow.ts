@@ -50,7 +50,7 @@ export async function followHistory(
     const listing = ['log', ...selection, ...plainLog, ...prefixes, '--format=%x00%x00%H', ...format, ...tail];
     const commits = (await git.text(listing, { cwd, input })).split(/\0\0(?=[\da-f]{40})/).slice(1);
     const first = commits.find(
-      (commit) => !(ranges.length > 0 ? namesInPatch : namesInStatus)(commit).every((name) => scope.admits(name)),
+      (commit) => !(ranges.length > 0 ? namesInPatch : namesInCommit)(commit).every((name) => scope.admits(name)),
     );
     if (first === undefined) {
       if (stops.length > 0) context.notes.push(stoppedNote);
@@ -69,7 +69,7 @@ function namesInPatch(commit: string): string[] {
     .map((name) => unquote(name).slice(2));
 }
 
-function namesInStatus(commit: string): string[] {
+function namesInCommit(commit: string): string[] {
   const records = commit.split('\0').slice(1);
   const names: string[] = [];
   for (let status = records.shift(); status; status = records.shift())

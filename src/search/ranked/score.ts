@@ -1,4 +1,3 @@
-import type MiniSearchClass from 'minisearch';
 import type { Result } from '../results.ts';
 import { lineNumbering } from '../chunk.ts';
 import { isProse, type Definition } from './definitions.ts';
@@ -12,7 +11,7 @@ const phraseGap = 3;
 
 /** Scores passages with BM25, and then by what BM25 cannot see: phrases, definitions and the kind of file. */
 export async function scorePassages(passages: readonly Passage[], query: RankedQuery): Promise<Result[]> {
-  const MiniSearch = await loadMiniSearch();
+  const { default: MiniSearch } = await import('minisearch');
   const weights = new Map(query.terms.map(({ word, weight }) => [word, weight]));
   const totalWeight = query.terms.reduce((sum, { weight }) => sum + weight, 0);
   const entries = passages.map((passage, id) => {
@@ -59,12 +58,6 @@ export async function scorePassages(passages: readonly Passage[], query: RankedQ
     };
   });
   return results.sort((a, b) => b.score - a.score || (a.path === b.path ? a.line - b.line : a.path < b.path ? -1 : 1));
-}
-
-/** The bundle has the library as CommonJS, whose default export comes wrapped in another. */
-async function loadMiniSearch(): Promise<typeof MiniSearchClass> {
-  const loaded = (await import('minisearch')).default;
-  return 'default' in loaded ? (loaded.default as typeof MiniSearchClass) : loaded;
 }
 
 /** A query may be one character of a script whose text is cut into pairs. */
