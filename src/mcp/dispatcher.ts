@@ -97,7 +97,7 @@ export async function dispatch(session: Session, tool: Tool, request: ToolReques
 export async function inOrder<Result>(
   session: Session,
   request: { method: string; params?: Arguments },
-  serve: () => Promise<Result>,
+  serve: (stepAside: () => void) => Promise<Result>,
 ): Promise<Result> {
   const place = session.order.enter('inspect');
   const attempt: Attempt = { tool: request.method, started: performance.now(), args: request.params ?? {} };
@@ -105,7 +105,7 @@ export async function inOrder<Result>(
   try {
     admitCall(access);
     if (place.turn) await place.turn;
-    return await serve();
+    return await serve(() => place.leave());
   } catch (error) {
     attempt.error = error;
     throw protocolError(error);

@@ -15,7 +15,9 @@ export function registerResources(server: Server, session: Session, legacy: Lega
   }));
 
   server.setRequestHandler('resources/list', (request, { mcpReq }) =>
-    inOrder(session, request, async () => {
+    inOrder(session, request, async (stepAside) => {
+      // Hosts list unasked as they start. The catalog of a large root takes seconds, which must not hold up a change.
+      stepAside();
       subscriptions.hasListed = true;
       await legacy?.followList();
       const { listResources } = await import('./resource-list.ts');
