@@ -20,7 +20,7 @@ export function planned(planner: (context: Context) => Promise<Plan>): Changer {
   return async (context) => carryOut(context, await planner(context));
 }
 
-function requireForce({ caller, scope }: Context, action: string): void {
+export function requireForce({ caller, scope }: Context, action: string): void {
   if (!scope.policy.has('git-force'))
     caller.confirm(`Let git ${action}, in ${scope.top}? This cannot be taken back.`, 'The user can allow git-force.');
 }
