@@ -17,7 +17,10 @@ export const rawFormat = ['--raw', '-z', '--no-abbrev', '--no-renames', '--no-re
 /** Makes `log` print nothing of a commit but what `--format` and `--raw` ask for. */
 export const plainLog = ['--no-show-signature', '--no-notes', '--no-color', '--root'];
 
-function readRaw(records: readonly string[]): Change[] {
+/** Makes `log` list every path that its commits change. */
+export const logListing = [...plainLog, ...rawFormat, '--ignore-submodules=none'];
+
+export function readRaw(records: readonly string[]): Change[] {
   const changes: Change[] = [];
   for (let at = 0; at < records.length; at++) {
     const [, oldMode = '', newMode = '', oldId = '', newId = '', status] =
@@ -44,7 +47,7 @@ export async function logChanges(
   pathspecs: readonly string[] = [],
   input?: string,
 ): Promise<Change[]> {
-  const command = ['log', '--format=', ...plainLog, ...rawFormat, '--ignore-submodules=none', ...args];
+  const command = ['log', '--format=', ...logListing, ...args];
   return readRaw(await git.records([...command, '--', ...pathspecs], { cwd, input }));
 }
 

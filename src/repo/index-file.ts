@@ -10,6 +10,10 @@ export function indexStamp(repository: Repository): string {
   return stats ? `${stats.ino} ${stats.size} ${stats.mtimeNs} ${stats.ctimeNs}` : 'none';
 }
 
+export function indexBytes(repository: Repository): number {
+  return statSync(indexFile(repository), { throwIfNoEntry: false })?.size ?? 0;
+}
+
 /**
  * False only if the index has no submodule. Each entry holds its mode as four plain bytes, so looking for those of
  * mode 160000 takes a tenth of the time that listing the entries would.

@@ -1,5 +1,5 @@
-import path from 'node:path';
-import { matchesNothing, type Git } from './git.ts';
+import type { SimpleGit } from 'simple-git';
+import type { Git } from './git.ts';
 import { limits } from './limits.ts';
 import { locateGit } from './start-git.ts';
 
@@ -10,13 +10,10 @@ export interface State {
   conflicts: string[];
 }
 
-/** Where a repository stands. Looking for conflicts means reading the index, which is what takes the time. */
-export async function readState(git: Git, { withConflicts }: { withConflicts: boolean }): Promise<State> {
+async function clientFor(git: Git, command: string): Promise<SimpleGit> {
   const { simpleGit } = await import('simple-git');
-  // An index that does not exist is empty, so it has no submodules either.
-  const noIndex = { environment: { GIT_INDEX_FILE: path.join(git.repository.gitDirectory, 'no-index') } };
-  const environment = await (withConflicts ? git.environmentFor('status', {}) : git.environmentFor('branch', noIndex));
-  const client = simpleGit({
+  const environment = await git.environmentFor(command, {});
+  return simpleGit({
     baseDir: git.repository.top,
     binary: locateGit(git.host),
     abort: git.host.signal,
@@ -27,11 +24,32 @@ export async function readState(git: Git, { withConflicts }: { withConflicts: bo
     unsafe: { allowUnsafeCustomBinary: true },
     completion: { onClose: true, onExit: false },
   }).env(environment);
+}
+
+/** Gives nothing before the first commit. */
+async function readBranch(git: Git): Promise<State | undefined> {
+  const format = '--format=%(HEAD)%(refname) %(upstream:short) %(upstream:track)';
+  const client = await clientFor(git, 'branch');
+  const listed = await client.raw(['branch', '--no-column', '--points-at=HEAD', format]).catch(() => '');
+  const line = listed.split('\n').find((each) => each.startsWith('*'));
+  if (line === undefined) return undefined;
+  const [, branch, name, track = ''] = /^\*refs\/heads\/([^ ]+) ([^ ]*) (.*)/s.exec(line) ?? [];
+  const count = (word: string): number => Number(new RegExp(`${word} (\\d+)`).exec(track)?.[1] ?? 0);
+  return {
+    branch,
+    upstream: name ? { name, ahead: count('ahead'), behind: count('behind') } : undefined,
+    conflicts: [],
+  };
+}
+
+/** Where a repository stands. Looking for conflicts means reading the index, which is what takes the time. */
+export async function readState(git: Git, { withConflicts }: { withConflicts: boolean }): Promise<State> {
+  const state = withConflicts ? undefined : await readBranch(git);
+  if (state) return state;
+  const client = await clientFor(git, 'status');
   const { current, detached, tracking, ahead, behind, conflicted } = await client.status([
     '--untracked-files=no',
     '--no-renames',
-    '--',
-    withConflicts ? ':/' : matchesNothing,
   ]);
   return {
     branch: detached ? undefined : (current ?? undefined),

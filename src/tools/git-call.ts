@@ -1,5 +1,4 @@
 import { formatBytes } from '../base/text.ts';
-import { limits } from '../git/limits.ts';
 import type { GitRequest } from '../git/run.ts';
 import { nextPage, progressOf, type Remainder } from './process-output.ts';
 import type { Call, Outcome } from './tool.ts';
@@ -26,7 +25,7 @@ export async function callGit(
     timeoutMs: request.timeout_ms,
   });
   const { stdout, stderr, code, truncated, summary, undoId, notes } = await runGit(caller, request);
-  if (truncated) notes.push(`Only the first ${formatBytes(limits.processOutputBytes)} of output were kept.`);
+  if (truncated) notes.push(`Only the first ${formatBytes(Buffer.byteLength(stdout))} of output were kept.`);
   const all = { stdout, stderr, exit_code: code };
   if (summary === undefined) return { ...nextPage(call, all, { narrow, notes }), ...(undoId && { undo_id: undoId }) };
   return {

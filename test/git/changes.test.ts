@@ -153,3 +153,20 @@ test("the user's interactive rebase is not continued past an exec step", async (
   await refused(await connect(sandbox), 'operation_not_supported', 'rebase --continue');
   expect(sandbox.exists('ran')).toBe(false);
 });
+
+test('the reply says where HEAD stands', async () => {
+  const sandbox = new Sandbox({ 'a.txt': 'a' });
+  sandbox.git('init');
+  const client = await connect(sandbox);
+  for (const [line, state] of [
+    ['add a.txt', 'On branch main.'],
+    ['commit -m One', 'On branch main.'],
+    ['switch -t -c side main', 'On branch side.'],
+    ['commit --allow-empty -m Two', 'On branch side, 1 ahead of and 0 behind main.'],
+    ['switch --detach main', 'HEAD is detached.'],
+    ['switch main', 'On branch main.'],
+    ['commit --allow-empty -m Three', 'On branch main.'],
+    ['switch side', 'On branch side, 1 ahead of and 1 behind main.'],
+  ] as const)
+    expect((await git(client, line)).text, line).toContain(`[${state}]`);
+});

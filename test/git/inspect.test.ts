@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { gitTable } from '../../src/git/table.ts';
 import { connect } from '../support/client.ts';
 import { Sandbox } from '../support/sandbox.ts';
-import { addUserConfig, commit, lines, realGit, refused, words } from './support.ts';
+import { addUserConfig, commit, lines, padding, realGit, refused, words } from './support.ts';
 
 function busyRepository() {
   const sandbox = new Sandbox({
@@ -74,7 +74,7 @@ test("with nothing denied, the output is git's own, and the index is left alone"
 });
 
 test('status follows every change, with and without untracked files', async () => {
-  const sandbox = new Sandbox({ 'a.txt': 'a', 'd/b.txt': 'b', '.gitignore': '*.log\n' }).commitAll();
+  const sandbox = new Sandbox({ ...padding, 'a.txt': 'a', 'd/b.txt': 'b', '.gitignore': '*.log\n' }).commitAll();
   const client = await connect(sandbox);
   const steps = [
     () => {},
@@ -181,4 +181,14 @@ test('common slips are answered with what to send', async () => {
   expect(await client.fails('invalid_request', 'git', { args: ['status'] })).toMatch(/include: lib$/);
   expect(await client.fails('invalid_request', 'git', { args: 'status -s' })).toContain('["status","-s"]');
   expect((await client.ok('git', { args: words('diff -- lib/a.txt'), cwd: 'lib' })).text).toContain('Write a.txt');
+});
+
+test('a long log is kept in part unless it has a count, and says so', async () => {
+  const sandbox = new Sandbox({ '../message': `Long\n\n${'some words\n'.repeat(100_000)}` }).commitAll();
+  sandbox.git('commit', '--allow-empty', '-F', '../message');
+  const client = await connect(sandbox);
+  expect((await client.ok('git', { args: ['log'] })).text).toMatch(
+    /Only the first 1(\.\d)? Mi?B.*\n.*--skip|--skip.*\n.*Only the first 1/,
+  );
+  expect((await client.ok('git', { args: ['log', '-2'] })).text).not.toContain('Only the first');
 });

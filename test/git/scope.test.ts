@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { connect } from '../support/client.ts';
 import { Sandbox } from '../support/sandbox.ts';
-import { commit, git, lines, refused, words } from './support.ts';
+import { commit, git, lines, padding, refused, words } from './support.ts';
 
 const leftOut = 'may not read is left out';
 
@@ -167,9 +167,15 @@ test('git reads and removes nothing through a link that has replaced a tracked f
   expect(sandbox.read('d/f.txt')).toBe('inside\n');
 });
 
-test('status shows no hidden name, however git prints it', async () => {
+test.for([
+  ['small', {}],
+  ['large', padding],
+] as const)('status shows no hidden name in a %s repository, however git prints it', async ([, others]) => {
   const names = [' lead', 'a -> b', 'é "q"', 'x (new commits)', 'modified:   x', 'plain'];
-  const sandbox = new Sandbox(Object.fromEntries(names.map((name) => [name, lines(name)]))).commitAll();
+  const sandbox = new Sandbox({
+    ...others,
+    ...Object.fromEntries(names.map((name) => [name, lines(name)])),
+  }).commitAll();
   const denied = ['[ ]lead', 'a -> b', 'é*', 'x ?new commits?', 'modified:*', 'plain', 'untracked'];
   const client = await connect(sandbox, { args: denied.flatMap((glob) => ['--deny', glob]) });
   const expectOnly = async (short: string) => {

@@ -41,5 +41,10 @@ export function addUserConfig(sandbox: Sandbox, text: string) {
   fs.appendFileSync(sandbox.path('../home/.gitconfig'), `${text}\n`);
 }
 
+/** Makes the index large enough for `status` to take untracked files from the catalog. */
+export const padding = Object.fromEntries(
+  Array.from({ length: 500 }, (_, n) => [`pad/${String(n).padStart(220, 'p')}`, '']),
+);
+
 /** Twenty different lines, so that git can tell a rename from a new file. */
 export const lines = (word: string) => Array.from({ length: 20 }, (_, index) => `${word} line ${index}\n`).join('');

@@ -38,7 +38,7 @@ async function findTarget(context: Context, name: string): Promise<string | unde
   return guesses[remotes.indexOf(preferred!)] ?? guesses.find(Boolean);
 }
 
-export async function switchBranch(context: Context): Promise<Plan> {
+export async function switchBranch(context: Context, found?: string): Promise<Plan> {
   const { invocation } = context;
   invocation.expectOperands(0, 1, '[-c NEW] [BRANCH]');
   const [name] = invocation.operands;
@@ -47,7 +47,7 @@ export async function switchBranch(context: Context): Promise<Plan> {
   const replaced = invocation.value('--force-create', '-B');
   if (name === undefined && !isForced && replaced === undefined) return { args, movesBranch: true };
 
-  const target = await findTarget(context, name ?? 'HEAD');
+  const target = found ?? (await findTarget(context, name ?? 'HEAD'));
   if (target === undefined) throw unknownRevision(name ?? 'HEAD');
   return {
     args,
@@ -62,10 +62,11 @@ export async function switchBranch(context: Context): Promise<Plan> {
 export async function checkout(context: Context): Promise<Plan> {
   const { invocation } = context;
   const { operands, paths = [] } = invocation;
-  const namesBranch =
-    operands.length === 0 ||
-    (operands.length === 1 && (invocation.has('-b', '-B') || (await findTarget(context, operands[0]!))));
-  if (namesBranch && paths.length === 0) return switchBranch(context);
+  if (operands.length < 2 && paths.length === 0) {
+    const target = operands[0] && (await findTarget(context, operands[0]));
+    if (target || operands.length === 0 || invocation.has('-b', '-B'))
+      return switchBranch(context, target || undefined);
+  }
   const [source] = await (invocation.paths ? requireCommits : findCommits)(context, operands.slice(0, 1));
   const pathspecs = invocation.allOperands.slice(source === undefined ? 0 : 1);
   const command = [...invocation.argv(), ...(source === undefined ? [] : [source])];

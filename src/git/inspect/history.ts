@@ -37,7 +37,7 @@ export async function history(context: Context): Promise<GitOutput> {
       revisions.push(head);
     }
   }
-  if (!readsPaths) return context.print([...commandOf(context), ...revisions, '--', ...pathspecs]);
+  if (!readsPaths) return printPlain(context, [...commandOf(context), ...revisions, '--', ...pathspecs]);
 
   const [pinned, tips] = await pinRefs(context, revisions);
   if (tips.revisions.length === 0 && walksRefs(invocation)) return { stdout: '', stderr: '', code: 0 };
@@ -49,6 +49,15 @@ export async function history(context: Context): Promise<GitOutput> {
 
 function commandOf(context: Context): string[] {
   return [...context.invocation.argv(), ...(context.invocation.name === 'log' ? builtInDiff(context) : [])];
+}
+
+/** Pages come from stored output, so the first page of a log waits for all that is kept. */
+async function printPlain(context: Context, args: string[]): Promise<GitOutput> {
+  const { invocation, caller, notes } = context;
+  if (invocation.name !== 'log' || invocation.has('--max-count') || caller.uncut) return context.print(args);
+  const output = await context.print(args, { maxBytes: limits.uncountedLogBytes });
+  if (output.truncated) notes.push('For more commits, name a range, or pass -n or --skip.');
+  return output;
 }
 
 /** Adds a count to a log that would show the changes of too many commits. */

@@ -1,8 +1,10 @@
 import { ScopeError } from '../../base/errors.ts';
 import { plural } from '../../base/text.ts';
+import { alternatesOf } from '../../repo/repository.ts';
 import type { GitOutput } from '../../repo/start-git.ts';
 import type { Context, GitReply } from '../context.ts';
 import { limits } from '../limits.ts';
+import { logListing, readRaw } from '../listings.ts';
 import { narrowedTo } from '../pathspecs.ts';
 import { lookUp, requireCommits, resolveAtPath, splitAtPath, splitOperands } from '../revisions.ts';
 import { builtInDiff } from './diff.ts';
@@ -10,7 +12,7 @@ import { printCommits } from './history.ts';
 
 export async function show(context: Context): Promise<GitReply> {
   const { operands } = context.invocation;
-  if (!operands.some(splitAtPath)) return showCommits(context);
+  if (!operands.some(splitAtPath)) return (await showAtOnce(context)) ?? showCommits(context);
   if (!operands.every(splitAtPath))
     throw new ScopeError('operation_not_supported', 'Show commits in one call, and REV:path in another.');
   const outputs: GitOutput[] = [];
@@ -35,6 +37,35 @@ async function showPath(context: Context, typed: string): Promise<GitOutput> {
     return [];
   });
   return { stdout: `tree ${typed}\n\n${names.join('')}`, stderr: '', code: 0 };
+}
+
+/**
+ * The usual call, in one round of processes: the listing names the commit that it judges, and the output must start
+ * with that one. Gives nothing where the full check is needed.
+ */
+async function showAtOnce(context: Context): Promise<GitOutput | undefined> {
+  const { invocation, git, scope } = context;
+  const [name = 'HEAD', ...others] = invocation.operands;
+  const isUsual =
+    /^(HEAD|[\da-f]{7,})([~^]\d*)*$/.test(name) &&
+    others.length === 0 &&
+    !invocation.paths &&
+    !invocation.has('--format', '--pretty', '--oneline', '--abbrev-commit', '--no-patch') &&
+    git.config.get('format.pretty') === undefined &&
+    alternatesOf(git.repository).length === 0;
+  if (!isUsual) return undefined;
+  const [output, listing] = await Promise.all([
+    context.print([...invocation.argv(), ...builtInDiff(context), name, '--'], { maxBytes: limits.plainShowBytes }),
+    git.run(['log', '--no-walk', '-m', '--format=%H', ...logListing, `${name}^{commit}`, '--'], {
+      maxBytes: limits.plainShowBytes,
+    }),
+  ]);
+  const id = /^[\da-f]+/.exec(listing.stdout)?.[0];
+  const isJudged =
+    [output, listing].every(({ code, truncated }) => code === 0 && !truncated) &&
+    output.stdout.startsWith(`commit ${id}`) &&
+    readRaw(listing.stdout.split('\0')).every(({ path }) => !scope.refusal(path));
+  return isJudged ? output : undefined;
 }
 
 async function showCommits(context: Context): Promise<GitReply> {

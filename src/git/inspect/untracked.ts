@@ -1,6 +1,7 @@
+import { KiB } from '../../base/limits.ts';
 import { below, isWithin, withSlashes } from '../../base/paths.ts';
 import { peek } from '../../files/real-path.ts';
-import { indexStamp } from '../../repo/index-file.ts';
+import { indexBytes, indexStamp } from '../../repo/index-file.ts';
 import { isAtOrBelow, parentOf, rangeBelow, type Entry } from '../../watch/snapshot.ts';
 import type { Context } from '../context.ts';
 
@@ -12,6 +13,8 @@ interface Tracked {
   others: WeakMap<readonly Entry[], Entry[]>;
 }
 
+/** About 1,500 files. Git walks fewer sooner than a second process starts. */
+const smallIndexBytes = 128 * KiB;
 const repositoriesKept = 8;
 const trackedIn = new Map<string, Tracked>();
 
@@ -38,7 +41,8 @@ export async function untrackedFromCatalog(
   eachFile: boolean,
 ): Promise<(() => Promise<string[] | undefined>) | undefined> {
   const { caller, scope, git } = context;
-  const catalog = git.config.isOn('core.ignorecase') ? undefined : await caller.catalogAt(scope.top);
+  if (git.config.isOn('core.ignorecase') || indexBytes(git.repository) < smallIndexBytes) return undefined;
+  const catalog = await caller.catalogAt(scope.top);
   if (!catalog || !isWithin(scope.top, catalog.root)) return undefined;
   const { snapshot } = catalog;
   const top = withSlashes(below(scope.top, catalog.root));
