@@ -13,6 +13,23 @@ test.each([
 ])('the words of %s', (text, words) => expect(wordsOf(text)).toEqual(words));
 
 describe('ranked', () => {
+  test('does not take a return type for a definition', async () => {
+    const sandbox = new Sandbox({
+      'a.c': 'static struct widget\n*widget_find(int widget)\n{\n}\n',
+      'b.h': 'struct widget\n{\n\tint size;\n};\n',
+    });
+    expect(await placesOf(await connect(sandbox), sandbox, ranked('widget', { output: 'files' }))).toEqual([
+      'b.h',
+      'a.c',
+    ]);
+  });
+
+  test('finds a definition that comes after hundreds of assignments', async () => {
+    const uses = Array.from({ length: 600 }, (_, at) => [`a/${at}.c`, '\twidget = 1;\n']);
+    const sandbox = new Sandbox({ ...Object.fromEntries(uses), 'z.h': 'struct widget {\n\tint size;\n};\n' });
+    expect((await placesOf(await connect(sandbox), sandbox, ranked('widget')))[0]).toBe('z.h:1');
+  });
+
   test('puts a definition above uses, declarations, tests and vendored copies', async () => {
     const definitions = {
       'a.ts': ['loadConfig', 'export async function loadConfig(path: string) {\n}\n'],

@@ -14,6 +14,8 @@ test.each([
   ['class Foo|def Foo|x*', []],
   ['^a\\s+Foo|bb\\sFoo', [['Foo'], ['Foo']]],
   ['\\bfoo\\b(bar)?', [['foo']]],
+  ['\\bid\\b|define id;', [['id'], ['id', 'define id;']]],
+  ['id|(?i:idle)', [['id', 'idle']]],
   ['[fb]oo{2}', [['o'], ['o']]],
   ['(?i)café', [['caf']]],
   ['(?x) a b', []],

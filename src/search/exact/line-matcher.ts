@@ -105,15 +105,18 @@ export class LineMatcher {
     const suspects = this.#suspects;
     [this.#suspects, this.#weight, this.#heldBytes] = [[], 0, 0];
     if (this.pattern.plain || suspects.length === 0) return suspects;
-    this.batch = Math.min(mostSuspects, this.batch * 4);
     const verdicts = this.#decideHere(suspects);
     const doubtful = suspects.filter((_, index) => verdicts[index] === undefined);
     const asked = doubtful.length === 0 ? [] : await this.#askRipgrep(doubtful);
     let next = 0;
-    return suspects.flatMap((suspect, index) => {
+    const hits = suspects.flatMap((suspect, index) => {
       const column = verdicts[index];
       return column === undefined ? asked[next++]! : column === -1 ? [] : { ...suspect, at: suspect.start + column };
     });
+    // Each question costs a process, so the fewer suspects match, the more are gathered for the next.
+    const growth = this.#hasAsked ? Math.max(4, this.batch / (hits.length + 1)) : 4;
+    this.batch = Math.min(mostSuspects, this.batch * growth);
+    return hits;
   }
 
   /** For each suspect, where in its line it matches: -1 for nowhere, and nothing if only ripgrep can say. */

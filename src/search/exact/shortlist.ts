@@ -1,5 +1,5 @@
 import { childOf, isWindows } from '../../base/paths.ts';
-import { KiB } from '../../base/limits.ts';
+import { KiB, MiB } from '../../base/limits.ts';
 import { peek } from '../../files/real-path.ts';
 import { parentOf } from '../../watch/snapshot.ts';
 import { isDocument, type Candidate } from '../candidate.ts';
@@ -7,8 +7,8 @@ import type { Searcher } from '../select-areas.ts';
 import { isPlaceholder, mayHavePlaceholders } from '../text-file.ts';
 import type { Ripgrep } from './ripgrep.ts';
 
-/** Reading this many files takes about as long as starting ripgrep and waiting for its first answer. */
-const readDirectly = { unknown: 100, narrowed: 1000 };
+/** Reading this many files or bytes takes about as long as starting ripgrep and waiting for its first answer. */
+const readDirectly = { unknown: 100, narrowed: 1000, wholeBytes: MiB };
 /** What a command line can safely hold. Each argument also takes a pointer, and in UTF-8 up to three bytes a character. */
 const commandBytes = isWindows ? 24 * KiB : 640 * KiB;
 const firstBatchFiles = 1500;
@@ -60,12 +60,18 @@ function* cheapStart(all: Iterator<Candidate>, isNarrowed: boolean): Generator<C
   for (let spent = 0; spent < 1;) {
     const { done, value } = all.next();
     if (done) return;
-    spent += 1 / (isNarrowed && value.known ? readDirectly.narrowed : readDirectly.unknown);
+    spent += costOf(value, isNarrowed);
     yield value;
   }
 }
 
-/** Batches that grow, so that neither an early match nor a scan of everything pays much for them. */
+/** Of reading a file here, as a share of what a start of ripgrep costs. */
+function costOf({ known }: Candidate, isNarrowed: boolean): number {
+  if (known && isNarrowed) return 1 / readDirectly.narrowed;
+  return Math.max(1 / readDirectly.unknown, (known?.spans.at(-1)!.end || 0) / readDirectly.wholeBytes);
+}
+
+/** A small batch, which an early match pays little for, and then as few as can be: each costs two processes. */
 function* batchesOf(
   start: Candidate[],
   rest: Iterator<Candidate>,
@@ -78,7 +84,7 @@ function* batchesOf(
       if (isCleared?.(candidate)) continue;
       if (batch.length === most || bytes > commandBytes) {
         yield batch;
-        [batch, bytes, most] = [[], 0, most * 4];
+        [batch, bytes, most] = [[], 0, Infinity];
       }
       batch.push(candidate);
       bytes += Buffer.byteLength(candidate.file) + 9;

@@ -4,14 +4,18 @@ const modifiers =
   '(?:(?:export|default|declare|pub(?:\\(\\w+\\))?|public|private|protected|internal|static|abstract|final|sealed|open|data|async|unsafe|override|typedef)\\s+)*';
 
 /** How surely a line of each shape defines `name`, surest first. */
-function shapesOf(name: string): [strength: number, source: string, needsBody?: true][] {
+function shapesOf(name: string): [strength: number, source: string, body?: RegExp][] {
   const defining =
     'function\\*?|func|fun|fn|def|sub|type|class|interface|trait|protocol|record|module|namespace|macro_rules!';
   return [
     [1, `^\\s*${modifiers}(?:${defining})\\s+${name}(?:[^\\w;,]|$)`],
-    [1, `^\\s*${modifiers}(?:struct|union|enum)\\s+(?:class\\s+)?${name}\\s*(?:[{<(:]|$)`],
+    [
+      1,
+      `^\\s*${modifiers}(?:struct|union|enum)\\s+(?:class\\s+)?${name}\\s*(?:[{<(:]|$)`,
+      /^.*(?:[{<(:]|\r?\n\s*(?:[{:]|where\b))/,
+    ],
     [0.95, `^func \\([^)]*\\) ${name}[(\\[]`],
-    [0.95, `^(?:[A-Za-z_][\\w:<>,*& \\t]*[ \\t*&:])?${name} ?\\(`, true],
+    [0.95, `^(?:[A-Za-z_][\\w:<>,*& \\t]*[ \\t*&:])?${name} ?\\(`, /^[^;]*\{/],
     [0.9, `^\\s*#\\s*define\\s+${name}(?:\\W|$)`],
     [0.9, `^(?:\\}|typedef .*[ *])\\s*${name};`],
     [0.9, `^${modifiers}(?:const|let|var|val|static)\\s+${name}(?:\\s*[=:,]|\\s+[\\w.*\\[\\]]+\\s*(?:=|$))`],
@@ -21,9 +25,9 @@ function shapesOf(name: string): [strength: number, source: string, needsBody?: 
   ];
 }
 
-const shapes = shapesOf('([A-Za-z_]\\w*)').map(([strength, source, needsBody]) => ({
+const shapes = shapesOf('([A-Za-z_]\\w*)').map(([strength, source, body]) => ({
   strength,
-  needsBody,
+  body,
   regex: new RegExp(source),
 }));
 const startsStatement = /^\s*(?:if|else|for|while|switch|catch|return|await|new|go|defer|throw|case|import|with)\b/;
@@ -46,10 +50,10 @@ export function isKeyword(word: string): boolean {
   return keywords.has(word);
 }
 
-/** A regex for the lines that may define an identifier. */
-export function definitionRegex(identifier: string): string {
+/** A regex for the lines that may define an identifier at least so surely. */
+export function definitionRegex(identifier: string, least = 0): string {
   return shapesOf(identifier)
-    .map(([, source]) => source)
+    .flatMap(([strength, source]) => (strength >= least ? [source] : []))
     .join('|');
 }
 
@@ -57,13 +61,13 @@ export function definitionRegex(identifier: string): string {
 export function definitionAt(text: string, start: number, end: number): Definition | undefined {
   const line = text.slice(start, Math.min(end, start + longestLine)).trimEnd();
   if (startsStatement.test(line)) return undefined;
-  for (const { strength, needsBody, regex } of shapes) {
+  for (const { strength, body, regex } of shapes) {
     const found = regex.exec(line);
     if (!found) continue;
     const name = found[1]!;
-    if (!needsBody) return { name, strength };
-    // In C and its kin only a body tells a definition from a declaration or a call.
-    const hasBody = /^[^;]*\{/.test(text.slice(start, start + 4 * longestLine));
+    if (!body) return { name, strength };
+    // In C and its kin only a body tells a definition from a declaration, a call or a return type.
+    const hasBody = body.test(text.slice(start, start + 4 * longestLine));
     return { name, strength: hasBody ? strength : 0.3 };
   }
   return undefined;

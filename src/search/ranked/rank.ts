@@ -3,7 +3,7 @@ import type { Candidate } from '../candidate.ts';
 import { toChunk } from '../chunk.ts';
 import type { Hit } from '../exact/line-matcher.ts';
 import { compilePattern } from '../exact/pattern.ts';
-import { scan } from '../exact/scan.ts';
+import { placeOf, scan, type Place } from '../exact/scan.ts';
 import { limits } from '../limits.ts';
 import { readCandidate } from '../read-candidate.ts';
 import { sharesLines, type Result } from '../results.ts';
@@ -18,7 +18,8 @@ import { isIdentifier } from './words.ts';
 
 /** How many pieces are read. More are needed when the index knows too few of the query's words to tell them apart. */
 const piecesRead = { usually: 250, forShortWords: 1000 };
-const mostDefinitions = 500;
+const mostDefinitions = { ofAnyShape: 200, sure: 500 };
+const sureStrength = 0.9;
 /** A keyword that more pieces than this hold is being used as one, and a search for its definition would read them all. */
 const mostKeywordPieces = 2000;
 
@@ -37,8 +38,8 @@ export async function rank(searcher: Searcher, areas: readonly Area[], text: str
   const passagesOf = passageFinder(query);
   const passages = candidates
     ? await readPassages(searcher, candidates, passagesOf)
-    : (await hitsOf(searcher, areas, anyWordOf(query), piecesRead.usually, true)).flatMap(({ chunk }) =>
-        passagesOf(chunk),
+    : (await hitsOf(searcher, areas, anyWordOf(query), piecesRead.usually, { firstOfFile: true })).flatMap(
+        ({ chunk }) => passagesOf(chunk),
       );
   const isSyntax = isKeyword(query.text) && query.terms.some(({ holders = 0 }) => holders > mostKeywordPieces);
   const defining = isIdentifier(query.text) && !isSyntax ? await definitionsOf(searcher, areas, query) : [];
@@ -84,20 +85,33 @@ async function hitsOf(
   areas: readonly Area[],
   regex: string,
   most: number,
-  firstOfFile: boolean,
+  { firstOfFile = false, first }: { firstOfFile?: boolean; first?: Place } = {},
 ): Promise<Hit[]> {
   const pattern = compilePattern(regex, { regex: true, ignoreCase: false, wholeWord: false });
   const hits: Hit[] = [];
   const add = (hit: Hit): boolean =>
     (firstOfFile && hit.chunk.candidate === hits.at(-1)?.chunk.candidate) || hits.push(hit) < most;
-  const ending = await scan(searcher, areas, pattern, { wanted: most, firstOfFile, needsContext: false, add });
+  const ending = await scan(
+    searcher,
+    areas,
+    pattern,
+    { wanted: most, firstOfFile, needsContext: false, add },
+    { first },
+  );
   if (ending.is === 'late') searcher.skipped.add('late', areas[0]!.target.path);
   return hits;
 }
 
 /** Signatures cannot tell a definition from a thousand uses, so definitions are looked for as a regex. */
 async function definitionsOf(searcher: Searcher, areas: readonly Area[], query: RankedQuery): Promise<Passage[]> {
-  const hits = await hitsOf(searcher, areas, definitionRegex(query.text), mostDefinitions, false);
+  const hits = await hitsOf(searcher, areas, definitionRegex(query.text), mostDefinitions.ofAnyShape);
+  // The assignments to a common name must not use up the places before its definition is reached.
+  if (hits.length === mostDefinitions.ofAnyShape) {
+    const first = placeOf(hits.at(-1)!.chunk.candidate);
+    hits.push(
+      ...(await hitsOf(searcher, areas, definitionRegex(query.text, sureStrength), mostDefinitions.sure, { first })),
+    );
+  }
   const weight = query.terms.reduce((sum, term) => sum + term.weight, 0);
   return hits
     .map((hit) => {

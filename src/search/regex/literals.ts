@@ -67,12 +67,17 @@ function ofSequence(items: readonly Node[]): Clause[] {
   return clauses;
 }
 
+/** Whether a line that meets one clause is sure to meet the other. */
+function implies(met: Clause, other: Clause): boolean {
+  return met.every((held) => other.some(({ text, fold }) => (fold || !held.fold) && held.text.includes(text)));
+}
+
 /** What every option requires, and then that one of them has what it requires most. */
 function ofChoice(options: readonly Clause[][]): Clause[] {
-  const keyOf = (clause: Clause): string => JSON.stringify(clause);
-  const keys = options.map((clauses) => new Set(clauses.map(keyOf)));
-  const shared = options[0]!.filter((clause) => keys.every((each) => each.has(keyOf(clause))));
+  const shared = options[0]!.filter((clause) =>
+    options.every((clauses) => clauses.some((own) => implies(own, clause))),
+  );
   const each = options.map(strongest);
-  const either = new Map(each.flatMap((clause) => clause ?? []).map((literal) => [keyOf([literal]), literal]));
+  const either = new Map(each.flatMap((clause) => clause ?? []).map((literal) => [JSON.stringify(literal), literal]));
   return each.includes(undefined) || either.size > mostAlternatives ? shared : [...shared, [...either.values()]];
 }
