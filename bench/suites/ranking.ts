@@ -105,9 +105,10 @@ export async function run(tree: string) {
     if (batch.length < 20) return;
     const mean = { ours: 0, theirs: 0 };
     for (const { query, answers } of batch) {
+      // Nothing is timed here, so the two work side by side.
+      const rankings = { ours: rankers.ours(query), theirs: rankers.theirs(query) };
       for (const ranker of ['ours', 'theirs'] as const) {
-        const ranking = await rankers[ranker](query);
-        const rank = ranking.findIndex((file) => answers.includes(file)) + 1;
+        const rank = (await rankings[ranker]).findIndex((file) => answers.includes(file)) + 1;
         if (rank > 0) mean[ranker] += (100 * valueOf(rank)) / batch.length;
       }
     }

@@ -106,26 +106,29 @@ async function timeFirstQuery(tree: string, query: Query) {
   return { ours, ripgrep: await time(() => ripgrep(tree, query)) };
 }
 
+/** Gives the last server and the last fff, both ready. That server's time includes the reads that it answered meanwhile. */
 async function timeIndexing(tree: string, smallFile: string) {
-  const [ready, fff, reads]: [number[], number[], number[]] = [[], [], []];
-  for (let round = 0; round < 3; round++) {
+  const [ready, theirs, reads]: [number[], number[], number[]] = [[], [], []];
+  for (let round = 0; round < 2; round++) {
     const server = await startScopefs(tree);
     ready.push(await time(() => indexReady(server)));
     await server.close();
     const peer = await startFff(tree);
-    fff.push(peer.readyMs);
+    theirs.push(peer.readyMs);
     peer.close();
   }
-  report({ measure: 'index ready', ours: median(ready), peer: { name: 'fff', value: median(fff) }, atMost: 1 });
 
   const server = await startScopefs(tree);
   await server.call('read', { path: smallFile });
   let isReady = false;
-  const building = indexReady(server).finally(() => (isReady = true));
+  const building = time(() => indexReady(server)).finally(() => (isReady = true));
   for (; !isReady; await sleep(2)) reads.push(await time(() => server.call('read', { path: smallFile })));
-  await building;
+  ready.push(await building);
+  const fff = await startFff(tree);
+  theirs.push(fff.readyMs);
+  report({ measure: 'index ready', ours: median(ready), peer: { name: 'fff', value: median(theirs) }, atMost: 1 });
   report({ measure: 'a small read while the index builds, p99', ours: percentile(reads, 0.99), atMost: 20 });
-  return server;
+  return { server, fff };
 }
 
 /** Reports the query that comes closest to, or furthest past, 1.3 times ripgrep's time plus 20 ms. */
@@ -145,8 +148,7 @@ export async function run(tree: string) {
   const queries = queriesOf(tree, (query) => drawing.grep(query).length);
   drawing.close();
 
-  const server = await timeIndexing(tree, queries.smallFile);
-  const fff = await startFff(tree);
+  const { server, fff } = await timeIndexing(tree, queries.smallFile);
   for (const [at, query] of queries.more.entries()) {
     await server.call('search', {
       query,
@@ -169,13 +171,23 @@ export async function run(tree: string) {
         ours: () => server.call('search', query),
         theirs: () => fff.grep(query),
       });
-      times.push({ query, ours, fff: theirs, ripgrep: await time(() => ripgrep(tree, query)) });
+      times.push({ query, ours, fff: theirs });
     }
     return times;
   };
   type Times = Awaited<ReturnType<typeof timeWarm>>;
-  const reportMean = (measure: string, times: Times, name: 'fff' | 'ripgrep', atMost?: number) => {
-    const mean = (of: 'ours' | typeof name) => geometricMean(times.map((each) => each[of]));
+  const withScans = async (times: Times) => {
+    const scanned = [];
+    for (const each of times) scanned.push({ ...each, ripgrep: await time(() => ripgrep(tree, each.query)) });
+    return scanned;
+  };
+  const reportMean = <Name extends string>(
+    measure: string,
+    times: Record<Name | 'ours', number>[],
+    name: Name,
+    atMost?: number,
+  ) => {
+    const mean = (of: Name | 'ours') => geometricMean(times.map((each) => each[of]));
     report({ measure, ours: mean('ours'), peer: { name, value: mean(name) }, atMost });
   };
 
@@ -186,10 +198,13 @@ export async function run(tree: string) {
     reportMean(`warm literal, ${kind}`, times, 'fff');
   }
   reportMean(`warm literal, first 100 results, geometric mean (seed ${seed})`, literals, 'fff', 0.5);
-  reportMean('the same, against a whole scan', literals, 'ripgrep', 0.05);
+  // A scan takes hundreds of times as long as a query, so it is timed for every fourth, and for our slowest.
+  const sample = await withScans(literals.filter((_, at) => at % 4 === 0));
+  reportMean('every fourth of those, against a whole scan', sample, 'ripgrep', 0.05);
   const regexes = await timeWarm(queries.regexes);
   reportMean('warm regex holding a literal, geometric mean', regexes, 'fff', 0.5);
-  reportWorst('slowest of all those', [...literals, ...regexes]);
+  const slowest = [...literals, ...regexes].sort((a, b) => b.ours - a.ours).slice(0, 4);
+  reportWorst('slowest of all those', await withScans(slowest));
   fff.close();
 
   const free = [];
@@ -199,7 +214,7 @@ export async function run(tree: string) {
 
   const ranked = [];
   for (const query of queries.ranked) ranked.push(await time(() => server.call('search', { query, mode: 'ranked' })));
-  const scan = median(literals.map((each) => each.ripgrep));
+  const scan = median(sample.map((each) => each.ripgrep));
   report({ measure: 'ranked, median', ours: median(ranked), peer: { name: 'ripgrep', value: scan }, atMost: 1 / 3 });
   report({ measure: 'ranked, slowest', ours: Math.max(...ranked), peer: { name: 'ripgrep', value: scan } });
   await server.close();
