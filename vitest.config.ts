@@ -4,6 +4,8 @@ export default defineConfig({
   test: {
     // Tests mostly wait for child processes, so more of them than there are cores still pays.
     maxWorkers: 3,
+    // The state under test lives in child processes, so files can share a worker and its imports.
+    isolate: false,
     testTimeout: 60_000,
     hookTimeout: 60_000,
     projects: [

@@ -1,15 +1,12 @@
-import { spawnSync } from 'node:child_process';
 import { expect, test } from 'vitest';
 import { connect } from '../support/client.ts';
+import { isAlive } from '../support/piped.ts';
 import { Sandbox } from '../support/sandbox.ts';
 import { script } from './support.ts';
 
 const patiently = { timeout: 20_000 };
 
-/** A zombie has ended too: in a container nothing may be there to reap it. */
-function hasEnded(pid: string) {
-  return /^\s*(Z|$)/.test(spawnSync('ps', ['-o', 'stat=', '-p', pid.trim()], { encoding: 'utf8' }).stdout);
-}
+const hasEnded = (pid: string) => !isAlive(Number(pid));
 
 test('only a granted program runs, with its arguments as they are and a chosen environment', async () => {
   const sandbox = new Sandbox({ 'sub/': '' });

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { expect, test } from 'vitest';
 import { connect } from '../support/client.ts';
 import { Sandbox } from '../support/sandbox.ts';
-import { addUserConfig, git, refused, script, words } from './support.ts';
+import { addUserConfig, git, refused, script, words, lacks } from './support.ts';
 
 const emptyCommit = 'commit --allow-empty -m x';
 const record = (sandbox: Sandbox, word: string) => `echo ${word} >> ${sandbox.path('../ran')}`;
@@ -67,7 +67,7 @@ test('a checkout that brings its own hook asks first', async () => {
   expect([ran(sandbox), sandbox.exists('copy')]).toEqual(['', false]);
 });
 
-test("the user's own hooks, filters and signing run without a question", async () => {
+test.skipIf(lacks('ssh-keygen'))("the user's own hooks, filters and signing run without a question", async () => {
   const sandbox = new Sandbox({ '.gitattributes': '*.txt filter=upper\n' }).commitAll();
   script(sandbox, '../home/hooks/pre-commit', record(sandbox, 'own'));
   execFileSync('ssh-keygen', ['-q', '-t', 'ed25519', '-N', '', '-f', sandbox.path('../home/key')]);
