@@ -8,6 +8,8 @@ export interface PatternOptions {
   regex: boolean;
   ignoreCase: boolean;
   wholeWord: boolean;
+  /** Classes such as `\w` hold ASCII alone, which ripgrep compiles and runs faster. */
+  ascii?: boolean;
 }
 
 /** A literal or regex query, with each shortcut that is sure to agree with ripgrep. */
@@ -29,7 +31,7 @@ export function spansLines(query: string): boolean {
   return /[\r\n]/.test(query);
 }
 
-export function compilePattern(query: string, { regex, ignoreCase, wholeWord }: PatternOptions): Pattern {
+export function compilePattern(query: string, { regex, ignoreCase, wholeWord, ascii }: PatternOptions): Pattern {
   if (spansLines(query))
     throw new ScopeError(
       'invalid_request',
@@ -44,7 +46,13 @@ export function compilePattern(query: string, { regex, ignoreCase, wholeWord }: 
   // An argument cannot hold a NUL.
   const expression = (regex ? query : query.replace(/[\\.+*?()|[\]{}^$]/g, '\\$&')).replaceAll('\0', '\\x00');
   return {
-    ripgrepArgs: [...(ignoreCase ? ['--ignore-case'] : []), ...(wholeWord ? ['--word-regexp'] : []), '-e', expression],
+    ripgrepArgs: [
+      ...(ascii ? ['--no-unicode'] : []),
+      ...(ignoreCase ? ['--ignore-case'] : []),
+      ...(wholeWord ? ['--word-regexp'] : []),
+      '-e',
+      expression,
+    ],
     required,
     finder: finders && ((odd) => finders[Number(odd)]!()),
     folds: clause?.some(({ fold }) => fold) ?? false,

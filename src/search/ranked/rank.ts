@@ -87,7 +87,12 @@ async function hitsOf(
   most: number,
   { firstOfFile = false, first }: { firstOfFile?: boolean; first?: Place } = {},
 ): Promise<Hit[]> {
-  const pattern = compilePattern(regex, { regex: true, ignoreCase: false, wholeWord: false });
+  const pattern = compilePattern(regex, {
+    regex: true,
+    ignoreCase: false,
+    wholeWord: false,
+    ascii: !/\P{ASCII}/u.test(regex),
+  });
   const hits: Hit[] = [];
   const add = (hit: Hit): boolean =>
     (firstOfFile && hit.chunk.candidate === hits.at(-1)?.chunk.candidate) || hits.push(hit) < most;
