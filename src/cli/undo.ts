@@ -23,8 +23,8 @@ export async function run(line: CommandLine): Promise<number> {
     if (!line.has('yes')) throw new ConfirmationNeeded(question, 'Add --yes to agree.');
   };
   const context = { author: { identity: 'user', clientName: 'user' }, tool: 'undo', umask, confirm };
-  const { files, notes, undoId } = await undoWithGit(change, { environment, dryRun }, () =>
-    undoAsUser(context, change, dryRun),
+  const { files, notes, undoId } = await undoWithGit(change, { environment, dryRun }, (reversed) =>
+    undoAsUser(context, reversed, dryRun),
   );
   for (const { path, action } of files) print(withoutEscapes(`${dryRun ? 'would be ' : ''}${action} ${path}`));
   notes.forEach(print);

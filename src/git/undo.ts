@@ -26,6 +26,8 @@ export type GitAttachment = z.output<typeof attachmentSchema>;
 export interface GitUndo {
   /** For the reply, such as the old HEAD. */
   notes: string[];
+  /** For the undo's own record, so that it can be undone in turn. */
+  reverse?: GitAttachment;
   /** Runs after the files are back. */
   restoreIndex(): Promise<void>;
 }
@@ -89,6 +91,7 @@ export async function prepareGitUndo(
   const input = [...paths.map((each) => `0 ${noObject}\t${each}`), ...entries].map((line) => `${line}\0`).join('');
   return {
     notes: head && head !== now ? [`Undo moves no ref. Before that command HEAD was ${head.slice(0, 12)}.`] : [],
+    reverse: { version: 1, top, cwd, paths, entries: present, after: entries },
     async restoreIndex() {
       await git.text(['update-index', '-z', '--index-info'], { input });
     },

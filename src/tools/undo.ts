@@ -49,7 +49,7 @@ export const undoTool = defineTool({
     const undone = await undoWithGit(
       change,
       { guard, environment: workspace.launch.environment, dryRun: dry_run },
-      () => undoAsClient(changeContext('undo', call), change, dry_run),
+      (reversed) => undoAsClient(changeContext('undo', call), reversed, dry_run),
     );
     const readable = undone.files.filter((file) => guard.policy.allows('read', file.path));
     let room = call.budget - 100;

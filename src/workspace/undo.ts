@@ -7,13 +7,13 @@ import type { PastChange } from '../files/journal/history.ts';
 export async function undoWithGit(
   change: PastChange,
   context: { guard?: Guard; environment: Environment; dryRun: boolean },
-  undoFiles: () => Promise<Undone>,
+  undoFiles: (change: PastChange) => Promise<Undone>,
 ): Promise<Undone & { notes: string[] }> {
   const git =
     change.attachment === undefined
       ? undefined
       : await (await import('../git/undo.ts')).prepareGitUndo(change.attachment, context);
-  const undone = await undoFiles();
+  const undone = await undoFiles({ ...change, attachment: git?.reverse });
   if (!context.dryRun) await git?.restoreIndex();
   return { ...undone, notes: git?.notes ?? [] };
 }

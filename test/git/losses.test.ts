@@ -74,3 +74,15 @@ test('add succeeds when it skips a tracked file in an ignored folder', async () 
   await git(await connect(sandbox), 'add -A :/');
   expect(sandbox.git('diff', '--cached', '--name-only')).toBe('src/a.txt\n');
 });
+
+test('undoing an undo puts the index back too', async () => {
+  const sandbox = new Sandbox({ 'a.txt': 'a' }).commitAll();
+  sandbox.write({ 'a.txt': 'staged' });
+  sandbox.git('add', '.');
+  const client = await connect(sandbox);
+  let { undo_id } = (await git(client, 'reset --hard')).data;
+  for (const status of ['M  a.txt\n', '', 'M  a.txt\n']) {
+    ({ undo_id } = (await client.ok('undo', { undo_id })).data);
+    expect(sandbox.git('status', '-s')).toBe(status);
+  }
+});

@@ -93,7 +93,15 @@ async function reverse(undoing: Undoing, byCopy: boolean, commit: ScopedCommit, 
     actions.set(path, after.length > 0 ? 'restored' : 'removed');
   }
   const files = [...actions].map(([path, action]) => ({ path, action }));
-  return { files, undoId: await commit({ summary, steps: undoing.dryRun ? [] : steps, emptied: change.folders }) };
+  return {
+    files,
+    undoId: await commit({
+      summary,
+      steps: undoing.dryRun ? [] : steps,
+      emptied: change.folders,
+      attachment: change.attachment,
+    }),
+  };
 }
 
 async function reverseStep(

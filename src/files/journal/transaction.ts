@@ -32,6 +32,8 @@ export interface Change {
   folders: readonly string[];
   /** Folders to remove afterwards, if they are then empty. */
   emptied?: readonly string[];
+  /** What git needs to undo its part. */
+  attachment?: unknown;
 }
 
 export interface TransactionContext {
@@ -97,7 +99,7 @@ function isKeptForDiff({ after, from }: Step): boolean {
 
 async function commit(
   writer: RecordWriter,
-  { summary, steps, folders }: Change,
+  { summary, steps, folders, attachment }: Change,
   context: TransactionContext,
   pace: Pace,
 ): Promise<void> {
@@ -111,6 +113,7 @@ async function commit(
     folders,
     method: inOneRename ? 'rename' : 'steps',
     undoable,
+    attachment,
     contents: undoable ? steps.filter(isKeptForDiff).reduce((sum, step) => sum + sizeOf(step.after), oldBytes) : 0,
   });
 
