@@ -44,6 +44,9 @@ const fixedConfig = {
   'log.diffMerges': 'separate',
   'status.submoduleSummary': 'false',
   'merge.directoryRenames': 'false',
+  // No editor opens, so a template and the status text would go into the message unread.
+  'commit.template': devNull,
+  'commit.status': 'false',
   // A line break in it would add steps to a rebase, `exec` among them.
   'rebase.instructionFormat': '%s',
   'submodule.recurse': 'false',

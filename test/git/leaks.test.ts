@@ -124,3 +124,40 @@ test("a bare copy is not cloned past the rules of its repository's work tree", a
   await refused(client, 'permission_denied', 'fetch ../repo.git', 'copy');
   await git(client, 'fetch ../../repo.git', 'work/repo');
 });
+
+test.each([
+  ['.env.example', '.env.local'],
+  ['.env.local', '.env.example'],
+])('a file renamed to %s on one side and %s on the other is not merged', async (theirs, ours) => {
+  const sandbox = new Sandbox({ '.env': lines('setting') }).commitAll();
+  for (const [branch, name] of [
+    ['side', theirs],
+    ['other', ours],
+  ] as const) {
+    sandbox.git('switch', '-c', branch, 'main');
+    sandbox.git('mv', '.env', name);
+    commit(sandbox, 'Rename', { [name]: name === '.env.local' ? secret : lines('setting') });
+  }
+  const client = await connect(sandbox);
+  const before = sandbox.git('status', '--short');
+  for (const line of ['merge side', 'cherry-pick side', 'rebase side'])
+    await refused(client, 'permission_denied', line);
+  expect(sandbox.git('status', '--short')).toBe(before);
+});
+
+test('no template or status text brings a hidden file into a commit message', async () => {
+  const sandbox = new Sandbox({ a: 'a' }).commitAll();
+  sandbox.git('switch', '-c', 'side');
+  commit(sandbox, 'Side', { a: 'side' });
+  sandbox.git('switch', 'main');
+  commit(sandbox, 'Main', { a: 'main' });
+  sandbox.write({ 'acme.txt': secret });
+  sandbox.git('config', 'commit.template', 'acme.txt');
+  sandbox.git('config', 'commit.cleanup', 'whitespace');
+  const client = await connect(sandbox, { args: ['--deny', 'acme*'] });
+  await client.ok('execute_git', { args: words('merge side') });
+  for (const line of ['add a', 'merge --continue', 'commit --allow-empty --no-edit --trailer A:b'])
+    await client.ok('execute_git', { args: words(line) });
+  expect(sandbox.git('log', '--merges', '--format=%s')).toContain('Merge');
+  expect(sandbox.git('log')).not.toMatch(/acme|SECRET/);
+});

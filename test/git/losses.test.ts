@@ -86,3 +86,17 @@ test('undoing an undo puts the index back too', async () => {
     expect(sandbox.git('status', '-s')).toBe(status);
   }
 });
+
+test('giving up a rebase journals an edit that git was told not to watch', async () => {
+  const sandbox = new Sandbox({ a: 'a', local: 'committed' }).commitAll();
+  sandbox.git('branch', 'side');
+  commit(sandbox, 'Main', { a: 'main' });
+  sandbox.git('switch', 'side');
+  commit(sandbox, 'Side', { a: 'side' });
+  sandbox.git('update-index', '--assume-unchanged', 'local');
+  sandbox.write({ local: 'mine' });
+  expect(() => sandbox.git('rebase', 'main')).toThrow();
+  const client = await connect(sandbox);
+  await client.ok('undo', { undo_id: (await git(client, 'rebase --abort')).data.undo_id });
+  expect(sandbox.read('local')).toBe('mine');
+});

@@ -14,6 +14,7 @@ import {
   requireCommits,
   unknownRevision,
 } from '../revisions.ts';
+import { uncommitted } from './at-risk.ts';
 import type { Plan, Target } from './plan.ts';
 import { indexTree, mergeTargets, reversed } from './replay.ts';
 import { changesTo, previousIfDash } from './switching.ts';
@@ -75,7 +76,10 @@ export async function merge(context: Context, invocation = context.invocation): 
   const differing = new Set(pathsOf(await diffChanges(context, [ours, theirs!])));
   const checkout: Target[] = [];
   for (const base of bases) {
-    const changes = (await diffChanges(context, [base, theirs!])).filter((change) => differing.has(change.path));
+    // A path that both sides lack may have been renamed on both.
+    const changes = (await diffChanges(context, [base, theirs!])).filter(
+      ({ path: changed, status }) => status === 'D' || differing.has(changed),
+    );
     checkout.push(...(await mergeTargets(context, changes, ours, () => Promise.resolve([base]))));
   }
   return withAutostash(context, invocation, { args: argsOf(context, invocation), checkout, movesBranch: true });
@@ -124,7 +128,9 @@ async function resume(context: Context): Promise<Plan> {
   if (operation === 'rebase' && stateFile(context, 'rebase-merge/onto') === undefined)
     throw forTheUser('uses the apply backend');
 
-  const dirty = await dirtyEntries(context);
+  // These reset the work tree, and so also reach the files that the user has told git not to watch.
+  const resets = operation === 'rebase' && invocation.has('--abort', '--skip');
+  const dirty = await (resets ? uncommitted : dirtyEntries)(context);
   const autostash = stateFile(context, operation === 'rebase' ? 'rebase-merge/autostash' : 'MERGE_AUTOSTASH')?.trim();
   const restored = autostash ? await diffChanges(context, [`${autostash}^`, autostash]) : [];
   const staged = dirty.filter((entry) => entry.staged !== ' ');

@@ -40,11 +40,12 @@ export async function mergeTargets(
   for (const { path, status } of changes)
     added.set(path, (added.get(path) ?? 0) + Number(status === 'A') - Number(status === 'D'));
   await refuseSettingAside(context, changes, ours);
+  const created = new Set(changes.filter(({ status }) => status === 'A').map(({ path }) => path));
   const targets: Target[] = [];
   const missing = new Set<string>();
   for (const [index, change] of changes.entries()) {
     const id = found[index]?.id;
-    targets.push(change);
+    if (change.status !== 'D' || id !== undefined || created.has(change.path)) targets.push(change);
     // A change may build on an earlier one, but only if they start from what `ours` has: a revert builds on its commit too.
     const startsAtOurs = id === undefined ? added.get(change.path)! > 0 : foreseen.has(`${id} ${change.path}`);
     if (change.status === 'A' || id === change.oldId || (startsAtOurs && made.has(`${change.oldId} ${change.path}`)))
@@ -58,8 +59,19 @@ export async function mergeTargets(
     }
     if (id === undefined) missing.add(change.path);
   }
-  for (const base of missing.size > 0 ? await bases() : [])
-    targets.push(...(await renamedFrom(context, missing, base, ours)));
+  const deleted = new Set(changes.filter(({ status }) => status === 'D').map(({ path }) => path));
+  for (const base of missing.size > 0 ? await bases() : []) {
+    for (const [from, path] of await renamesOf(context, missing, base, ours)) {
+      // Of a file renamed on both sides, git writes the merged content under both new names.
+      if (deleted.has(from) && [path, ...created].some((name) => scope.refusal(name))) {
+        throw new ScopeError(
+          'permission_denied',
+          'A file may have been moved on both sides, once to a path that this client may not read. Ask the user to run this.',
+        );
+      }
+      targets.push({ path });
+    }
+  }
   return targets;
 }
 
@@ -90,8 +102,15 @@ export async function indexTree({ git }: Context): Promise<string> {
   return stdout.trim();
 }
 
-async function renamedFrom(context: Context, sources: Set<string>, base: string, ours: string): Promise<Target[]> {
+async function renamesOf(
+  context: Context,
+  sources: Set<string>,
+  base: string,
+  ours: string,
+): Promise<[from: string, to: string][]> {
   const args = ['diff-tree', '-r', '-z', '--name-status', '--find-renames', '-l0', '--diff-filter=R', base, ours];
   const records = await context.git.records(args);
-  return records.flatMap((path, at) => (at % 3 === 2 && sources.has(records[at - 1]!) ? { path } : []));
+  return records.flatMap((path, at) =>
+    at % 3 === 2 && sources.has(records[at - 1]!) ? [[records[at - 1]!, path] as [string, string]] : [],
+  );
 }
