@@ -18,7 +18,7 @@ const stages = 20;
 /** What the least of the last quarter may exceed the least of the second by. A worker thread that comes and goes lifts the others. */
 const allowedGrowth = { 'resident MB': 25, 'heap MB': 3, descriptors: 2, watches: 4 };
 /** The change feed keeps a stated number of changes, and is still filling. Its share is taken off the memory. */
-const bytesPerChange = 500;
+const bytesPerChange = 300;
 
 function makeTree() {
   const root = scratchFolder();
