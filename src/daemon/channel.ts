@@ -1,4 +1,5 @@
 import type { Socket } from 'node:net';
+import { parseJsonIfValid } from '../base/json.ts';
 import type { Message } from './messages.ts';
 
 const headerBytes = 5;
@@ -67,9 +68,5 @@ export class Channel {
 }
 
 function parseMessage(body: Buffer): Message | undefined {
-  try {
-    return JSON.parse(body.toString()) as Message;
-  } catch {
-    return undefined;
-  }
+  return parseJsonIfValid(body.toString()) as Message | undefined;
 }

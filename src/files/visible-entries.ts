@@ -4,12 +4,9 @@ import type { Policy } from '../policy/policy.ts';
 import { Folder } from './descriptor.ts';
 import { isGitDirectory } from './git-directory.ts';
 
-/** The entries of a folder that the client may know of, under the folder's spelled and its real path. */
-export function visibleEntries(policy: Policy, folder: { path: string; real: string }): Dirent[] {
-  return Folder.with(folder.real, (open) => open.entries()).filter(
-    (entry) =>
-      isVisible(policy, folder.real, entry) && (folder.path === folder.real || mayShow(policy, folder.path, entry)),
-  );
+/** The entries of a real folder that the client may know of. */
+export function visibleEntries(policy: Policy, real: string): Dirent[] {
+  return Folder.with(real, (open) => open.entries()).filter((entry) => isVisible(policy, real, entry));
 }
 
 /** The visible ones among the names that `choose` picks from a folder. In a large one, judging all would be slow. */

@@ -71,7 +71,7 @@ const repositoriesNamed = 10;
 /** Names the readable repositories just below a folder, and the roots that are one. */
 function repositoriesNear(guard: Guard, real: string): string {
   const { policy } = guard;
-  const inside = visibleEntries(policy, { path: real, real }).filter((entry) => entry.isDirectory());
+  const inside = visibleEntries(policy, real).filter((entry) => entry.isDirectory());
   const folders = new Set([
     ...inside.map(({ name }) => path.join(real, name)),
     ...policy.roots.map((root) => root.path),

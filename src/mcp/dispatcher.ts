@@ -1,7 +1,6 @@
 import type { CallToolResult } from '@modelcontextprotocol/server';
 import { isDeepStrictEqual } from 'node:util';
 import { ConfirmationNeeded, explain, ScopeError } from '../base/errors.ts';
-import { abridge, didYouMean } from '../base/text.ts';
 import { tools } from '../tools/index.ts';
 import type { Call, Tool } from '../tools/tool.ts';
 import { flushAudit } from '../workspace/audit-log.ts';
@@ -9,6 +8,7 @@ import { admitCall } from '../workspace/rate-limit.ts';
 import type { Continuation, Workspace } from '../workspace/workspace.ts';
 import { normalizeArguments, validateArguments, type Arguments } from './arguments.ts';
 import { auditAttempt, type Attempt } from './audit.ts';
+import { findNamed } from './find-named.ts';
 import { protocolError } from './protocol-error.ts';
 import { failureReply, framingBytes, successReply } from './reply.ts';
 import type { Session } from './session.ts';
@@ -28,13 +28,7 @@ export interface Dispatched {
 }
 
 export function findTool(name: string): Tool {
-  const tool = tools.find((each) => each.name === name);
-  if (tool) return tool;
-  const names = tools.map((each) => each.name);
-  throw new ScopeError(
-    'invalid_request',
-    `There is no tool "${abridge(name, 80)}".${didYouMean(name, names)} The tools are: ${names.join(', ')}.`,
-  );
+  return findNamed('tool', tools, name);
 }
 
 /**

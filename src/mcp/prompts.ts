@@ -1,11 +1,12 @@
 import type { Prompt, Server } from '@modelcontextprotocol/server';
 import { ScopeError } from '../base/errors.ts';
-import { abridge, didYouMean } from '../base/text.ts';
+import { abridge } from '../base/text.ts';
 import { gitTool } from '../tools/git.ts';
 import { readTool } from '../tools/read.ts';
 import type { Tool } from '../tools/tool.ts';
 import { inOrder } from './dispatcher.ts';
 import { consult, type Lookup } from './lookups.ts';
+import { findNamed } from './find-named.ts';
 import type { Session } from './session.ts';
 
 type Values = Record<string, string | undefined>;
@@ -82,13 +83,7 @@ const prompts: PromptDeclaration[] = [
 ];
 
 function findPrompt(name: string): PromptDeclaration {
-  const prompt = prompts.find((each) => each.name === name);
-  if (prompt) return prompt;
-  const names = prompts.map((each) => each.name);
-  throw new ScopeError(
-    'invalid_request',
-    `There is no prompt "${abridge(name, 80)}".${didYouMean(name, names)} The prompts are: ${names.join(', ')}.`,
-  );
+  return findNamed('prompt', prompts, name);
 }
 
 function findArgument(prompt: PromptDeclaration, name: string): PromptDeclaration['arguments'][number] {

@@ -1,6 +1,6 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import path from 'node:path';
-import { resolved, textOf } from './disk.ts';
+import { namesIn, resolved, textOf } from './disk.ts';
 
 /** All paths are real and absolute. */
 export interface Repository {
@@ -62,7 +62,7 @@ export function alternatesOf(repository: Repository): string[] {
 /** The tops of the repository's linked work trees. */
 export function linkedWorkTreesOf({ commonDirectory }: Repository): string[] {
   const folder = path.join(commonDirectory, 'worktrees');
-  return (existsSync(folder) ? readdirSync(folder) : []).flatMap((name) => {
+  return namesIn(folder).flatMap((name) => {
     const marker = textOf(path.join(folder, name, 'gitdir'))?.trimEnd();
     return marker ? [resolved(path.resolve(folder, name, marker, '..'))] : [];
   });

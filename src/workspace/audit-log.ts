@@ -1,5 +1,6 @@
 import { appendFileSync, closeSync, fstatSync, openSync, readdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import path from 'node:path';
+import { parseJsonIfValid } from '../base/json.ts';
 import { explain, type ErrorCode } from '../base/errors.ts';
 import { warn } from '../base/log.ts';
 import { ensureStateFolder, stateFolder } from '../base/state-folder.ts';
@@ -101,10 +102,6 @@ export function readAudit(count: number, client?: string): LoggedEntry[] {
 
 /** Nothing, for a line in another format or one that a full disk cut short. */
 function parseEntry(line: string): LoggedEntry | undefined {
-  try {
-    const entry = JSON.parse(line) as LoggedEntry;
-    return entry.format === format ? entry : undefined;
-  } catch {
-    return undefined;
-  }
+  const entry = parseJsonIfValid(line) as LoggedEntry | undefined;
+  return entry?.format === format ? entry : undefined;
 }

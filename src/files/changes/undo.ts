@@ -83,8 +83,14 @@ async function reverse(undoing: Undoing, byCopy: boolean, commit: ScopedCommit, 
     );
 
   const steps: Step[] = [];
-  for (const index of [...change.steps.keys()].toReversed())
-    steps.push(...(await reverseStep(undoing, index, steps, byCopy, pace)));
+  const vacated = new Set<string>();
+  for (const index of [...change.steps.keys()].toReversed()) {
+    for (const step of await reverseStep(undoing, index, vacated, byCopy, pace)) {
+      steps.push(step);
+      if (step.from !== undefined) vacated.add(step.from);
+      if (step.after.length === 0) vacated.add(step.path);
+    }
+  }
   scope?.judge.confirmProtected(summary, undoing.confirm);
 
   const actions = new Map<string, Undone['files'][number]['action']>();
@@ -104,10 +110,11 @@ async function reverse(undoing: Undoing, byCopy: boolean, commit: ScopedCommit, 
   };
 }
 
+/** `vacated` are the paths that the steps before this one empty, though the disk does not show it yet. */
 async function reverseStep(
   { change, scope, show }: Undoing,
   index: number,
-  earlier: readonly Step[],
+  vacated: ReadonlySet<string>,
   byCopy: boolean,
   pace: Pace,
 ): Promise<Step[]> {
@@ -118,8 +125,6 @@ async function reverseStep(
   const old = withContent(change, change.before[index]!);
   // Git leaves many of the paths that it might have changed as they were.
   if (change.method === 'external' && recordedAfter && isSameRecord(old, recordedAfter)) return [];
-  const isVacated = (real: string): boolean =>
-    earlier.some((step) => step.from === real || (step.path === real && step.after.length === 0));
   const [here, there] = [path, from].map((real) => (real === undefined ? undefined : scope?.guard.recorded(real)));
   const judgeHere = (entry: LiveEntry): void => scope?.judge.requireOrConfirm(here!, entry);
   const judge = (entry: LiveEntry): void => {
@@ -128,7 +133,7 @@ async function reverseStep(
     judgeHere(entry);
     if (there) scope!.judge.requireOrConfirm(there, entry);
   };
-  const current = isVacated(path)
+  const current = vacated.has(path)
     ? []
     : await scanTree(path, pace, judge).catch((error: unknown) =>
         Promise.reject(systemCode(error) === 'ENOTDIR' ? changedSince(path) : error),
@@ -139,7 +144,8 @@ async function reverseStep(
   const restored = current.length === 0 ? old : old.map((entry) => ({ ...entry, modifiedMs: undefined }));
   if (from === undefined) return current.length + old.length === 0 ? [] : [{ path, before: current, after: restored }];
 
-  if (!isVacated(from) && !isSameEntry(from, path) && (await scanTree(from, pace)).length > 0) throw changedSince(from);
+  if (!vacated.has(from) && !isSameEntry(from, path) && (await scanTree(from, pace)).length > 0)
+    throw changedSince(from);
   const back = await moveSteps({ from: path, path: from, before: [], after: current }, byCopy, pace);
   if (old.length === 0) return back;
   return byCopy ? [back[0]!, { path, before: current, after: old }] : [...back, { path, before: [], after: old }];

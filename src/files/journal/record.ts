@@ -1,5 +1,6 @@
 import { closeSync, fstatSync, openSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
+import { parseJsonIfValid } from '../../base/json.ts';
 import { ScopeError } from '../../base/errors.ts';
 import { KiB } from '../../base/limits.ts';
 import type { Pace } from '../../base/pace.ts';
@@ -105,7 +106,8 @@ export function readRecord(file: string, mostLines = Infinity): JournalRecord | 
     let record: Partial<JournalRecord> | undefined;
     for (let offset = 0, count = 0; offset < size && count < mostLines; count++) {
       const line = lineAt(fd, offset);
-      const fields = line && parseLine(line);
+      // After a power cut, the end of a record may be anything.
+      const fields = line && (parseJsonIfValid(line.toString()) as Partial<JournalRecord> | undefined);
       if (!fields) break;
       offset += line.length + 1;
       record = { ...record, ...fields, ...(fields.contents !== undefined && { contentStart: offset }) };
@@ -128,14 +130,5 @@ function lineAt(fd: number, offset: number): Buffer | undefined {
     const end = bytes.indexOf(0x0a);
     if (end !== -1) return bytes.subarray(0, end);
     if (bytes.length < length) return undefined;
-  }
-}
-
-/** After a power cut, the end of a record may be anything. */
-function parseLine(line: Buffer): Partial<JournalRecord> | undefined {
-  try {
-    return JSON.parse(line.toString()) as Partial<JournalRecord>;
-  } catch {
-    return undefined;
   }
 }
