@@ -53,6 +53,7 @@ const systemFailures: Record<string, [ErrorCode, string]> = {
   ENOTDIR: ['invalid_request', 'has a file where a folder is needed. Check the path.'],
   EISDIR: ['invalid_request', 'is a folder. Name a file in it.'],
   EEXIST: ['already_exists', 'already exists. Choose another name.'],
+  ENOTEMPTY: ['conflict', 'was filled by another program at the same moment. Look at it again, and retry.'],
   EACCES: ['permission_denied', refusedBySystem],
   EPERM: ['permission_denied', refusedBySystem],
   EROFS: ['permission_denied', 'is on a read-only file system. Write somewhere else.'],

@@ -1,3 +1,6 @@
+/** What a rollback could not put back. Its old name may have protected it, so this one does too. */
+export const keptPrefix = 'scopefs-kept-';
+
 /** Built-in protection. Each pattern matches at any depth, and `unprotect` lifts it. */
 export const protection = {
   /** What usually holds a secret. */
@@ -39,6 +42,7 @@ export const protection = {
     '.claude/.credentials.json',
     '.codex/auth.json',
     '.gemini/oauth_creds.json',
+    `${keptPrefix}*`,
   ],
   /** What makes a host, a shell or git run code, or widens this server's scope. */
   unwritable: [

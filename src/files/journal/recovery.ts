@@ -1,9 +1,10 @@
 import { renameSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import { systemCode } from '../../base/errors.ts';
+import { warn } from '../../base/log.ts';
 import { pacer } from '../../base/pace.ts';
 import { peek } from '../real-path.ts';
-import { removeEmptyFolders } from '../tree/disk.ts';
+import { removeEmptyFolders, renameEntry } from '../tree/disk.ts';
 import type { ActiveRecord } from './active.ts';
 import { isAlive, nobody, thisProcess } from './owner.ts';
 import { activeFolder, historyFolder, readRecord, type JournalRecord } from './record.ts';
@@ -19,35 +20,46 @@ export function archive(id: string): void {
 
 /**
  * Ends one of our own records, wherever it stopped: a change that is done is tidied and kept, any other rolled back.
- * If that fails too, the record is left for whoever next meets its lock.
+ * If that fails too, the record is left for whoever next meets its lock. Says where anything is that could not go back.
  */
-export async function settle(record: JournalRecord): Promise<void> {
+export async function settle(record: JournalRecord): Promise<string | undefined> {
   try {
-    if (await putInOrder(record)) archive(record.id);
+    const { isWorthKeeping, kept } = await putInOrder(record);
+    if (isWorthKeeping) archive(record.id);
     else rmSync(activeFile(record.id));
+    return kept.length > 0
+      ? `Another program has written there since, so the old content is in: ${kept.join(', ')}`
+      : undefined;
   } catch (error) {
     renameSync(activeFile(record.id), activeFile(record.id, nobody));
     throw error;
   }
 }
 
-/** Gives whether the record is worth keeping. */
-async function putInOrder(record: JournalRecord): Promise<boolean> {
+async function putInOrder(record: JournalRecord): Promise<{ isWorthKeeping: boolean; kept: string[] }> {
   const { method, before, after, folders = [] } = record;
-  if (method === 'external') return before !== undefined;
+  if (method === 'external') return { isWorthKeeping: before !== undefined, kept: [] };
   const pace = pacer();
   const places = placesOf(record);
-  const isDone = record.done === true || (method === 'rename' && after !== undefined && !reachable(places[0]!.waiting));
-  let rolledBack = !isDone;
-  if (!isDone && before && after) {
-    for (const [index, each] of [...places.entries()].toReversed()) {
-      // Where a later edit stands in the way, the record holds the only copy of the old content.
-      if (!(await rollBackStep(each, before[index]!, after[index]!, pace))) rolledBack = false;
-    }
+  if (record.done === true || (method === 'rename' && after !== undefined && !reachable(places[0]!.waiting))) {
+    await removeLeftovers(
+      places.flatMap(({ staged, aside }) => [staged, aside]),
+      pace,
+    );
+    return { isWorthKeeping: true, kept: [] };
   }
-  for (const each of places) await removeLeftovers(each, pace);
-  if (!isDone) removeEmptyFolders(folders);
-  return !rolledBack;
+  let isWorthKeeping = false;
+  for (const [index, each] of before && after ? [...places.entries()].toReversed() : []) {
+    if (!reachable(each.kept) && (await rollBackStep(each, before![index]!, after![index]!, pace))) continue;
+    isWorthKeeping = true;
+    if (reachable(each.aside)) await renameEntry(each.aside, each.kept);
+  }
+  await removeLeftovers(
+    places.map(({ staged }) => staged),
+    pace,
+  );
+  removeEmptyFolders(folders);
+  return { isWorthKeeping, kept: places.map(({ kept }) => kept).filter(reachable) };
 }
 
 /** Recovers a record if its owner is dead. Gives whether it is out of the way. */
@@ -68,7 +80,8 @@ export async function recoverIfOrphaned(
     if (systemCode(error) === 'ENOENT') return true;
     throw error;
   }
-  if (record) await settle(record);
-  else rmSync(activeFile(id));
+  if (!record) rmSync(activeFile(id));
+  const left = record && (await settle(record));
+  if (left) warn(`An interrupted change (${record!.summary}) was not rolled back whole. ${left}`);
   return true;
 }

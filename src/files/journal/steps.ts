@@ -4,8 +4,11 @@ import { explain, ScopeError, systemCode } from '../../base/errors.ts';
 import { warn } from '../../base/log.ts';
 import type { Pace } from '../../base/pace.ts';
 import { childOf } from '../../base/paths.ts';
-import { stagedPrefix } from '../../policy/protection.ts';
-import { linkEntry, removeTree, renameEntry } from '../tree/disk.ts';
+import { cutToBytes } from '../../base/text.ts';
+import { keptPrefix, stagedPrefix } from '../../policy/protection.ts';
+import { Folder } from '../descriptor.ts';
+import { setAttributes } from '../tree/attributes.ts';
+import { linkEntry, removeEmptyFolders, removeTree, renameEntry, renameIfFree } from '../tree/disk.ts';
 import { changedMeanwhile, matchesRecord, stampOf, type Entry, type Tree } from '../tree/entry.ts';
 import { isSameEntry, scanTree, statEntry } from '../tree/scan.ts';
 import type { JournalRecord } from './record.ts';
@@ -18,12 +21,16 @@ export interface Places {
   staged: string;
   /** Where the old entry is kept until the change is done. */
   aside: string;
+  /** The visible name of the old entry, if it cannot go back. */
+  kept: string;
 }
 
 export function placesOf({ id, steps = [] }: JournalRecord): Places[] {
   return steps.map(({ path: target, from }, index) => {
     const staged = childOf(path.dirname(target), `${stagedPrefix}${id}-${index}`);
-    return { target, waiting: from ?? staged, staged, aside: `${staged}-old` };
+    const keptName = `${keptPrefix}${id.slice(-8)}-${index}-${cutToBytes(path.basename(target), 200)}`;
+    const kept = childOf(path.dirname(target), keptName);
+    return { target, waiting: from ?? staged, staged, aside: `${staged}-old`, kept };
   });
 }
 
@@ -63,8 +70,8 @@ async function isAsScanned(real: string, scanned: Tree, pace: Pace): Promise<boo
 }
 
 /**
- * Takes back a step, however far it got, and may be cut short and run again. A later edit is left alone;
- * the result is then false.
+ * Takes back a step, however far it got, and may be cut short and run again. A later edit is left alone; the result is
+ * then false. What could not go back to its place is still at `aside`.
  */
 export async function rollBackStep(
   { target, waiting, aside }: Places,
@@ -78,13 +85,30 @@ export async function rollBackStep(
     if (!(await matchesRecord(await scanTree(target, pace), after, pace))) return false;
     await renameEntry(target, waiting);
   }
-  const [kept, present] = [reachable(aside), reachable(target)];
-  if (kept && !present) await renameEntry(aside, target);
-  return !kept || !present || kept.ino === present.ino;
+  await putBack(aside, target, pace);
+  return !reachable(aside);
 }
 
-export async function removeLeftovers({ staged, aside }: Places, pace: Pace): Promise<void> {
-  for (const leftover of [staged, aside]) {
+/** Overwrites nothing. A folder that another program has made anew meanwhile is filled with the old entries. */
+async function putBack(from: string, to: string, pace: Pace): Promise<void> {
+  const kept = reachable(from);
+  if (!kept || (await renameIfFree(from, to))) return;
+  const present = reachable(to);
+  if (present?.ino === kept.ino && !kept.isDirectory()) return removeTree(from, pace);
+  if (!kept.isDirectory() || !present?.isDirectory()) return;
+  const { mode, uid, gid } = kept;
+  Folder.with(to, ({ fd }) =>
+    setAttributes(fd, { path: '', type: 'directory', mode: mode & 0o7777, uid, gid, size: 0 }),
+  );
+  for (const { name } of Folder.with(from, (folder) => folder.entries())) {
+    await putBack(childOf(from, name), childOf(to, name), pace);
+    await pace();
+  }
+  removeEmptyFolders([from]);
+}
+
+export async function removeLeftovers(leftovers: readonly string[], pace: Pace): Promise<void> {
+  for (const leftover of leftovers) {
     try {
       if (reachable(leftover)) await removeTree(leftover, pace);
     } catch (error) {

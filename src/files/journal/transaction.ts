@@ -1,6 +1,6 @@
 import { openSync } from 'node:fs';
 import path from 'node:path';
-import { explain, type Confirm } from '../../base/errors.ts';
+import { explain, ScopeError, type Confirm } from '../../base/errors.ts';
 import { warn } from '../../base/log.ts';
 import { pacer, type Pace } from '../../base/pace.ts';
 import { formatBytes } from '../../base/text.ts';
@@ -56,30 +56,38 @@ export async function transact<Result>(
   const writer = await lockPaths(context.author, context.tool, locks, context.signal);
   const pace = pacer(context.signal);
   let emptied: readonly string[] = [];
+  let result: Result;
   try {
-    return await body(async (change) => {
+    result = await body(async (change) => {
       if (change.steps.length === 0) return undefined;
       await commit(writer, change, context, pace);
       emptied = change.emptied ?? [];
       return writer.record.undoable ? writer.record.id : undefined;
     }, pace);
-  } finally {
-    await finish(writer);
-    removeEmptyFolders(emptied);
+  } catch (error) {
+    const left = await finish(writer);
+    throw left
+      ? new ScopeError('conflict', `The change failed, and was not rolled back whole. ${left}. Tell the user.`)
+      : error;
   }
+  await finish(writer);
+  removeEmptyFolders(emptied);
+  return result;
 }
 
 /** Releases the lock. The outcome of the change stands, whether or not tidying up succeeds. */
-export async function finish(writer: RecordWriter): Promise<void> {
+export async function finish(writer: RecordWriter): Promise<string | undefined> {
   const { record } = writer;
   writer.close();
+  let left: string | undefined;
   try {
     if (record.done && record.method === 'rename') archive(record.id);
-    else await settle(record);
+    else left = await settle(record);
     if (record.done) pruneNowAndThen(record.contents ?? 0);
   } catch (error) {
     warn(`Tidying up after a change failed, and will be tried again: ${explain(error).message}`);
   }
+  return left;
 }
 
 /** Whether the old content fits in the journal. If not, the user must agree to lose it. */

@@ -28,6 +28,22 @@ export function renameEntry(from: string, to: string): Promise<void> {
   return retryWhileHeld(() => atEntry(from, (source) => atEntry(to, (destination) => renameSync(source, destination))));
 }
 
+/** False if the name is taken. Node has no rename that refuses to replace a file, but a link does refuse. */
+export async function renameIfFree(from: string, to: string): Promise<boolean> {
+  if (statEntry(from)?.isFile() && linkEntry(from, to)) {
+    atEntry(from, unlinkSync);
+    return true;
+  }
+  try {
+    if (statEntry(to)) return false;
+    await renameEntry(from, to);
+    return true;
+  } catch (error) {
+    if (statEntry(to)) return false;
+    throw error;
+  }
+}
+
 /** Gives a file a second name. False where the file system has no hard links. */
 export function linkEntry(from: string, to: string): boolean {
   try {

@@ -1,0 +1,58 @@
+import { spawnSync } from 'node:child_process';
+import fs from 'node:fs';
+import { expect, test } from 'vitest';
+import { connect } from '../support/client.ts';
+import { aroundCall } from '../support/preload.ts';
+import { executable, Sandbox } from '../support/sandbox.ts';
+
+const site = { 'site/a': 'a', 'site/cache/old': 'old', 'site/deep/b': 'b', 'new/n': 'n' };
+
+/** A neighbour writes in `site` just before it is set aside, and makes it anew just after. */
+const neighbour = (box: Sandbox, file: string, then = '') =>
+  aroundCall(
+    box,
+    'renameSync',
+    `if (!args[1].endsWith('-old')) return call();
+    fs.writeFileSync('site/cache/early', 'early');
+    call();
+    fs.mkdirSync('site/cache', { recursive: true });
+    fs.writeFileSync('${file}', 'late');
+    ${then}`,
+  );
+
+function privateSite() {
+  const box = new Sandbox(site);
+  fs.chmodSync(box.path('site'), 0o700);
+  const added = { 'site/cache/early': '644 early', 'site/cache/late': '644 late' };
+  return { box, expected: { ...box.snapshot(), ...added } };
+}
+
+test.each([
+  ['delete', { path: 'site', recursive: true }],
+  ['copy', { source: 'new', destination: 'site', overwrite: true }],
+  ['move', { source: 'new', destination: 'site', overwrite: true }],
+])('%s of a folder that another program makes anew is a conflict, with every file in place', async (tool, args) => {
+  const { box, expected } = privateSite();
+  const client = await connect(box, { env: neighbour(box, 'site/cache/late') });
+  await client.fails('conflict', tool, args);
+  expect(box.snapshot()).toEqual(expected);
+  await (await connect(box)).ok(tool, args);
+});
+
+test('so it is in recovery', () => {
+  const { box, expected } = privateSite();
+  const env = { ...box.env, ...neighbour(box, 'site/cache/late', "process.kill(process.pid, 'SIGKILL');") };
+  const args = [executable, 'call', 'delete', '{"path": "site", "recursive": true}'];
+  expect(spawnSync(process.execPath, args, { cwd: box.root, env }).signal).toBe('SIGKILL');
+  expect(box.run([]).stderr).toBe('');
+  expect(box.snapshot()).toEqual(expected);
+});
+
+test('what cannot go back stays under a visible, protected name that the reply gives', async () => {
+  const box = new Sandbox(site);
+  const client = await connect(box, { env: neighbour(box, 'site/a') });
+  const text = await client.fails('conflict', 'delete', { path: 'site', recursive: true });
+  const kept = /scopefs-kept-[\w-]+/.exec(text)![0];
+  expect([box.read('site/a'), box.read('site/deep/b'), box.read(`${kept}/a`)]).toEqual(['late', 'b', 'a']);
+  await client.fails('permission_denied', 'read', { path: `${kept}/a` });
+});
