@@ -1,7 +1,28 @@
+import picomatch from 'picomatch';
 import { ScopeError } from '../base/errors.ts';
+import { lazy } from '../base/lazy.ts';
 import { limits } from '../base/limits.ts';
 import { abridge } from '../base/text.ts';
-import { withPlainParentheses } from './matcher.ts';
+import { composed } from './names.ts';
+
+/** Without `dot` a `*` skips hidden names, without `s` it stops at a newline, and without `posix` `[!x]` matches x. */
+export const globOptions = { dot: true, flags: 's', posix: true, nonegate: true, windows: false } as const;
+
+type NameTest = (name: string) => boolean;
+
+/** Parentheses and brackets match themselves too, since `* (1).csv` and `[id]` are common names. */
+export function nameTest(glob: string, extglob = /[?*+@!]\(/): NameTest {
+  const withPlain = (signs: RegExp): RegExp => {
+    const escaped = glob.replace(signs, (found) => (found.length === 1 ? `\\${found}` : found));
+    return picomatch.makeRe(escaped, { ...globOptions, noextglob: true, fastpaths: false });
+  };
+  const regexes = lazy(() => [
+    withPlain(/\\.|[()|+]/g),
+    ...(glob.includes('[') ? [withPlain(/\\.|[()|+[\]]/g)] : []),
+    ...(extglob.test(glob) ? [picomatch.makeRe(glob, globOptions)] : []),
+  ]);
+  return (name) => name === glob || regexes().some((regex) => regex.test(name));
+}
 
 function starsIn(text: string): number {
   return text.match(/\*+/g)?.length ?? 0;
@@ -24,29 +45,65 @@ export function checkGlobCost(glob: string): string | undefined {
 
 /** A caller's `glob` argument. */
 export interface Glob {
-  /** Tests a path with `/` separators, relative to the folder being listed or searched. */
-  matches(relative: string): boolean;
-  /** What `matches` tests: against the last name alone when `byName`, and inverted when `negated`. */
-  regex: RegExp;
-  byName: boolean;
+  /** Composed, without its `!`, and with `**` after a closing slash. */
+  text: string;
   negated: boolean;
+  /** Tests a path with `/` separators, relative to the folder being listed or searched. */
+  matches(relative: string, isFolder?: boolean): boolean;
 }
 
 /** A glob with no slash matches names at any depth; one that starts with `!` excludes. */
 export function compileGlob(written: string): Glob {
-  const negated = written.startsWith('!');
-  const glob = written.slice(negated ? 1 : 0).replace(/\/$/, '/**');
-  const leaves = glob.startsWith('/') || glob.split('/').includes('..');
-  const fault = leaves
-    ? 'leaves the folder. Put the folder in `path`, and make the glob relative to it'
-    : checkGlobCost(glob);
-  if (fault || glob === '')
-    throw new ScopeError('invalid_request', `The glob "${abridge(written, 100)}" ${fault ?? 'is empty'}.`);
+  const negated = /^!(?!\([^/]*[*?|][^/]*\)|\([^/]*\)[^/])/.test(written);
+  const text = composed(written.slice(Number(negated))).replace(/\/$/, '/**');
+  const fault = faultOf(text);
+  if (fault) throw new ScopeError('invalid_request', `The glob "${abridge(written, 100)}" ${fault}.`);
+  const choices = expandBraces(text.includes('/') ? text : `**/${text}`).map((glob) =>
+    glob
+      .split('/')
+      .filter((name) => name !== '' && name !== '.')
+      .map((name) => (name === '**' ? undefined : nameTest(name, /^(?!.*[*+]\().*[?@!]\(/s))),
+  );
+  const matches = (relative: string, isFolder = false): boolean =>
+    choices.some((tests) => matchesNames(tests, composed(relative), isFolder)) !== negated;
+  return { text, negated, matches };
+}
 
-  // As syntax, parentheses could repeat without bound.
-  const regex = withPlainParentheses(glob);
-  const byName = !glob.includes('/');
-  const matches = (relative: string): boolean =>
-    regex.test(byName ? relative.slice(relative.lastIndexOf('/') + 1) : relative) !== negated;
-  return { matches, regex, byName, negated };
+function faultOf(glob: string): string | undefined {
+  if (glob === '') return 'is empty';
+  if (glob.startsWith('/') || glob.split('/').includes('..'))
+    return 'leaves the folder. Put the folder in `path`, and make the glob relative to it';
+  // It could backtrack without bound.
+  if (/[*+]\([^)]*\|/.test(glob)) return 'repeats a group. Write alternatives as {a,b}';
+  return checkGlobCost(glob);
+}
+
+/** Names are matched one by one, so the braces that hold a slash are spelled out first. */
+function expandBraces(glob: string): string[] {
+  const globs = [glob];
+  for (let at = 0; at < globs.length && globs.length <= limits.globLength;) {
+    const [, start, group, end] = /\{[^}]*\/|\/[^{]*\}/.test(globs[at]!)
+      ? (/^(.*)\{([^{}]*,[^{}]*)\}(.*)$/s.exec(globs[at]!) ?? [])
+      : [];
+    if (group === undefined) at++;
+    else globs.splice(at, 1, ...group.split(',').map((choice) => start + choice + end));
+  }
+  if (globs.length <= limits.globLength) return globs;
+  throw new ScopeError('invalid_request', 'The glob has too many alternatives. Use fewer.');
+}
+
+/** From the end, where most paths fail. A missing test stands for `**`, which at the end takes the folder before it too. */
+function matchesNames(tests: readonly (NameTest | undefined)[], path: string, isFolder: boolean): boolean {
+  const startOf = (end: number): number => path.lastIndexOf('/', end - 1);
+  let [at, end] = [tests.length - 1, isFolder || tests.at(-1) ? path.length : startOf(path.length)];
+  let retry: [at: number, end: number] | undefined;
+  while (end > 0) {
+    if (at >= 0 && !tests[at]) {
+      if (at === 0) return true;
+      retry = [at--, startOf(end)];
+    } else if (tests[at]?.(path.slice(startOf(end) + 1, end))) [at, end] = [at - 1, startOf(end)];
+    else if (retry) [at, end, retry] = [...retry, undefined];
+    else return false;
+  }
+  return tests.slice(0, at + 1).every((test) => !test);
 }

@@ -1,6 +1,5 @@
 import path from 'node:path';
-import picomatch from 'picomatch';
-import { lazy } from '../base/lazy.ts';
+import { nameTest } from './glob.ts';
 import type { Root, Rule, RuleKind, Segment } from './rule.ts';
 
 /** The first rule of each kind that matches a path or a folder above it. */
@@ -12,9 +11,6 @@ export interface Match {
   /** The patterns that may still match further down. */
   readonly open: readonly Node[];
 }
-
-/** Without `dot` a `*` skips hidden names, and without `s` it stops at a newline in a name. */
-export const globOptions = { dot: true, flags: 's', nonegate: true, windows: false } as const;
 
 const foldersKept = 20_000;
 
@@ -147,19 +143,4 @@ function fixedEndOf(glob: string): string {
     ? []
     : [/^[\w.-]+(?![\w.+-])/.exec(glob)?.[0], /^\*([\w.-]+)$/.exec(glob)?.[1]];
   return (start ? `^${start}` : end ? `${end}$` : '').replaceAll('.', '\\.');
-}
-
-/** A regex for a glob in which parentheses are plain text, as in `app/(shop)/*` or `* (1).csv`. */
-export function withPlainParentheses(glob: string): RegExp {
-  const escaped = glob.replace(/\\.|[()|+]/g, (found) => (found.length === 1 ? `\\${found}` : found));
-  return picomatch.makeRe(escaped, { ...globOptions, noextglob: true, fastpaths: false });
-}
-
-/** A glob also matches its own text, since `[id]` is a common name. One like `a*(1)` is read as an extglob too. */
-function nameTest(glob: string): (name: string) => boolean {
-  const regexes = lazy(() => [
-    withPlainParentheses(glob),
-    ...(/[?*+@!]\(/.test(glob) ? [picomatch.makeRe(glob, globOptions)] : []),
-  ]);
-  return (name) => name === glob || regexes().some((regex) => regex.test(name));
 }

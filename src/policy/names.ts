@@ -17,10 +17,13 @@ export function foldForDenial(name: string, windows = isWindows): string {
     .normalize('NFC');
 }
 
+export function composed(name: string): string {
+  return ascii.test(name) ? name : name.normalize('NFC');
+}
+
 /** The form in which grants compare names. */
 export function foldForGrant(name: string): string {
-  const composed = ascii.test(name) ? name : name.normalize('NFC');
-  return isWindows ? composed.toLowerCase() : composed;
+  return isWindows ? composed(name).toLowerCase() : composed(name);
 }
 
 /** Whether Windows would take this name for a device or a stream, or quietly open another name. */

@@ -1,8 +1,8 @@
 import path from 'node:path';
 import picomatch from 'picomatch';
 import { componentsOf, isWithin, startsAtHome, withSlashes } from '../base/paths.ts';
-import { checkGlobCost } from './glob.ts';
-import { globOptions, Matcher } from './matcher.ts';
+import { checkGlobCost, globOptions } from './glob.ts';
+import { Matcher } from './matcher.ts';
 import { foldForDenial } from './names.ts';
 import { anyDepth, type Root, type Segment } from './rule.ts';
 
@@ -43,7 +43,7 @@ export function faultOf(written: string): string | undefined {
   if (/[*?[{].*\/\.\.(\/|$)/.test(pattern)) return 'has .. after a wildcard. Name the folder itself';
   try {
     for (const name of pattern.split('/').filter(Boolean))
-      picomatch.makeRe(name, { ...globOptions, debug: true, strictBrackets: true });
+      picomatch.makeRe(name.replace(/\[\[([^[\]]*)\]\]/g, '[$1]'), { ...globOptions, strictBrackets: true });
   } catch {
     return 'is not a valid glob. Close each bracket, or put a backslash before it';
   }

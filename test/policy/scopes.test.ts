@@ -1,12 +1,12 @@
 import fc from 'fast-check';
 import fs from 'node:fs';
-import picomatch from 'picomatch';
 import { expect, test } from 'vitest';
 import { compilePolicy, type WrittenPattern } from '../../src/policy/compile.ts';
 import { compileGlob } from '../../src/policy/glob.ts';
 import { foldForDenial, isSpecialOnWindows } from '../../src/policy/names.ts';
 import { connect } from '../support/client.ts';
 import { executable, Sandbox } from '../support/sandbox.ts';
+import { hasGlobstar, shellGlob } from '../support/shell.ts';
 
 function policyOf(patterns: Partial<Record<WrittenPattern['kind'], string[]>>) {
   const roots = [{ path: '/w/app', spelled: '/w/app' }];
@@ -24,35 +24,40 @@ function policyOf(patterns: Partial<Record<WrittenPattern['kind'], string[]>>) {
   });
 }
 
-test('for any rules and path, the decision is what picomatch says of the path or a folder above it', () => {
-  const pattern = fc
-    .array(
-      fc.constantFrom('a', 'b', '*', '**', 'a*', '*.md', '{a,b}', '?', '[ab].md', '*b', 'a?', 'a@(b|.md)', 'a{,b}'),
-      { minLength: 1, maxLength: 3 },
-    )
-    .map((parts) => parts.join('/'));
-  const rules = fc.array(pattern, { maxLength: 3 });
-  const names = fc.array(fc.constantFrom('a', 'b', 'A', 'ab', 'a.md', '.hidden', 'x\ny'), {
-    minLength: 1,
-    maxLength: 4,
-  });
-  fc.assert(
-    fc.property(rules, rules, rules, names, (read, write, deny, parts) => {
-      const upward = parts.map((_, index) => parts.slice(0, index + 1).join('/'));
-      // A closing `**` covers its folder too, which picomatch grants only after a plain name.
-      const covers = (glob: string, flags = 's') =>
-        upward.some((path) => picomatch.isMatch(path, glob.replace(/(\/\*\*)+$/, ''), { dot: true, flags }));
-      const readable =
-        read.some((glob) => covers(glob)) &&
-        !deny.some((glob) => covers(glob.includes('/') ? glob : `**/${glob}`, 'si'));
-      const policy = policyOf({ read, write, deny });
-      expect(policy.allows('read', `/w/app/${parts.join('/')}`)).toBe(readable);
-      expect(policy.allows('write', `/w/app/${parts.join('/')}`)).toBe(readable && write.some((glob) => covers(glob)));
-      expect(policy.allows('read', `/w/app-old/${parts.join('/')}`)).toBe(false);
-    }),
-    { seed: 7, numRuns: 1500 },
-  );
-});
+test.skipIf(!hasGlobstar)(
+  'for any rules and path, the decision is what bash says of the path or a folder above it',
+  () => {
+    const pieces = ['a', 'b', '*', '**', 'a*', '*.md', '{a,b}', '?', '[ab].md', '*b', 'a?', 'a@(b|.md)', 'a{,b}'];
+    const pattern = fc
+      .array(fc.constantFrom(...pieces, '[!a]', '[!.]*', '[^b]*'), { minLength: 1, maxLength: 2 })
+      .map((parts) => parts.join('/'));
+    const rules = fc.array(pattern, { maxLength: 3 });
+    const all = ['a', 'b', 'A', 'ab', 'a.md', '.hidden', 'x\ny'];
+    const names = fc.array(fc.constantFrom(...all), { minLength: 1, maxLength: 3 });
+    const box = new Sandbox(
+      Object.fromEntries(all.flatMap((a) => all.flatMap((b) => all.map((c) => [`${a}/${b}/${c}/`, ''])))),
+    );
+    const expanded = new Map<string, Set<string>>();
+    const matches = (glob: string) => expanded.get(glob) ?? expanded.set(glob, shellGlob(box.root, glob)).get(glob)!;
+    fc.assert(
+      fc.property(rules, rules, rules, names, (read, write, deny, parts) => {
+        const upward = parts.map((_, index) => parts.slice(0, index + 1).join('/'));
+        const covers = (glob: string, paths = upward) => paths.some((path) => matches(glob).has(path));
+        const lowered = upward.map((path) => path.toLowerCase());
+        const readable =
+          read.some((glob) => covers(glob)) &&
+          !deny.some((glob) => covers(glob.includes('/') ? glob : `**/${glob}`, lowered));
+        const policy = policyOf({ read, write, deny });
+        expect(policy.allows('read', `/w/app/${parts.join('/')}`)).toBe(readable);
+        expect(policy.allows('write', `/w/app/${parts.join('/')}`)).toBe(
+          readable && write.some((glob) => covers(glob)),
+        );
+        expect(policy.allows('read', `/w/app-old/${parts.join('/')}`)).toBe(false);
+      }),
+      { seed: 7, numRuns: 1500 },
+    );
+  },
+);
 
 test('a deny holds in any case and Unicode form, and for folders named like globs', () => {
   const policy = policyOf({
@@ -113,7 +118,8 @@ test("a caller's glob matches at any depth without a slash, and cannot be made t
   ]).toEqual([true, false, true, false]);
   for (const glob of ['*a*a*a*a*a*b', '{a,a}'.repeat(7), '../*', '/etc/*', 'a'.repeat(2000)])
     expect(() => compileGlob(glob)).toThrow(/glob/);
-  expect(matches('+(a|aa)+(a|aa)b', 'a'.repeat(200))).toBe(false);
+  expect(() => compileGlob('+(a|aa)+(a|aa)b')).toThrow('{a,b}');
+  expect(matches('+(a*)+(a*)b', 'a'.repeat(200))).toBe(false);
 });
 
 test('each client gets its own scopes, and a denial names the missing grant', async () => {
@@ -225,4 +231,14 @@ test('nothing lifts the rules on git directories, the state folder, the permissi
   for (const source of ['mine', 'shortcut'])
     await client.fails('permission_denied', 'move', { source, destination: 'later' });
   await client.ok('mkdir', { path: 'later/build' });
+});
+
+test('[!x] leaves x out, in a grant and in a deny', async () => {
+  const box = new Sandbox({ 'public.txt': '', '_private.txt': '' });
+  const file = box.permissions({ grant: { read: ['[!_]*'] }, deny: { read: ['/*'], deny: ['[!p]*'] } });
+  for (const name of ['grant', 'deny']) {
+    const client = await connect(box, { args: ['--permissions', file, '--client', name] });
+    await client.ok('read', { path: 'public.txt' });
+    await client.fails('permission_denied', 'read', { path: '_private.txt' });
+  }
 });

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
-import { compileGlob } from '../../src/policy/glob.ts';
 import { connect, eras } from '../support/client.ts';
 import { Sandbox, type Tree } from '../support/sandbox.ts';
+import { hasGlobstar, shellGlob } from '../support/shell.ts';
 import { listAll, shorten } from '../watch/support.ts';
 
 const empty = (...paths: string[]): Tree => Object.fromEntries(paths.map((path) => [path, '']));
@@ -138,7 +138,7 @@ test('what is ignored is left out and said to be, unless it is asked for', async
   expect(await listAll(client, sandbox, { glob: '*.js', recursive: false })).toEqual(['a.js']);
 });
 
-test('a glob finds the same in the catalog, by a walk and by testing each path', async () => {
+test.skipIf(!hasGlobstar)('a glob finds what bash does, in the catalog and by a walk', async () => {
   const folders = ['src/', 'src/(shop)/', 'src/[id]/', 'src/a\nb/', '\nc/', '.hid/', '100%/', 'a\\b/'];
   const paths = [
     ...folders,
@@ -159,11 +159,12 @@ test('a glob finds the same in the catalog, by a walk and by testing each path',
     '{a,src/b}',
     '[ab]',
     '[!a]',
+    '@(a|b)',
     '한글',
     'x',
   );
   const name = fc.oneof(
-    fc.constantFrom('*', '**', 'src', '.', '(shop)', '[id]', '100%', '.hid'),
+    fc.constantFrom('*', '**', 'src', '(shop)', '[id]', '100%', '.hid'),
     fc.array(piece, { minLength: 1, maxLength: 3 }).map((pieces) => pieces.join('')),
   );
   const globs = fc
@@ -172,16 +173,22 @@ test('a glob finds the same in the catalog, by a walk and by testing each path',
       fc.array(name, { minLength: 1, maxLength: 3 }),
       fc.constantFrom('', '', '', '/'),
     )
-    .map(([sign, names, end]) => sign + names.join('/') + end)
-    .filter((glob) => !glob.includes('..'));
+    // The shell expands braces first, which can leave an empty name, a `.` or a new `**`.
+    .filter(([, names]) => !names.some((each) => /^(\.|\{,a\})+$|\.\.|\*\*.|.\*\*|\*(\{,a\})+\*/.test(each)));
   await fc.assert(
-    fc.asyncProperty(globs, async (glob) => {
+    fc.asyncProperty(globs, async ([sign, names, end]) => {
+      const glob = sign + names.join('/') + end;
+      // As the manual has it: a glob with no slash matches at any depth, and brackets and parentheses match themselves too.
+      const inShell = `${glob.includes('/') ? '' : '**/'}${names.join('/')}${end && '/**'}`
+        .replaceAll('(shop)', '\\(shop\\)')
+        .replaceAll('[id]', '@([id]|\\[id\\])');
+      const matched = shellGlob(sandbox.path('[r]oot (1)'), inShell);
       const expected = paths
-        .filter((path) => compileGlob(glob).matches(path.replace(/\/$/, '')))
+        .filter((path) => matched.has(path.replace(/\/$/, '')) !== (sign === '!'))
         .map((path) => `[r]oot (1)/${path}`)
         .toSorted();
-      expect(await listAll(client, sandbox, { glob })).toEqual(expected);
-      expect(await listAll(client, sandbox, { glob, include_ignored: true })).toEqual(expected);
+      for (const include_ignored of [false, true])
+        expect(await listAll(client, sandbox, { glob, include_ignored }), glob).toEqual(expected);
     }),
     { seed: 7, numRuns: 250 },
   );
@@ -279,4 +286,19 @@ test('a glob that matches nothing says how globs are read', async () => {
   expect((await client.ok('list', { path: 'lib', glob: 'lib/net/**' })).text).toContain('starts at `path`');
   expect((await client.ok('list', { glob: '*.go,*.md' })).text).toContain('{*.go,*.md}');
   expect((await client.ok('list', { glob: '*.{c,h}' })).text).toBe('Nothing matches.');
+});
+
+test('route folders, extglobs and decomposed names match as written, in a glob and in a rule', async () => {
+  const routes = ['[...slug]', '[[...all]]', '[user-id]'].map((name) => `app/${name}/page.tsx`);
+  const decomposed = '회의록.md'.normalize('NFD');
+  const sandbox = new Sandbox(empty(...routes, decomposed, 'a.ts', 'a.test.ts'));
+  const client = await connect(sandbox);
+  for (const route of routes) {
+    const glob = route.replace('page', '*');
+    expect(await listAll(client, sandbox, { glob })).toEqual([route]);
+    await (await connect(sandbox, { args: ['--deny', glob] })).fails('permission_denied', 'read', { path: route });
+  }
+  for (const glob of ['*회의록*', decomposed]) expect(await listAll(client, sandbox, { glob })).toEqual([decomposed]);
+  expect(await listAll(client, sandbox, { glob: '!(*.test).ts' })).toEqual(['a.ts']);
+  expect(await client.fails('invalid_request', 'list', { glob: '+(a|b).ts' })).toContain('{a,b}');
 });

@@ -36,7 +36,7 @@ export interface Reach {
 export interface Extent {
   depth: number;
   includeIgnored: boolean;
-  glob?: { written: string; compiled: Glob };
+  glob?: Glob;
 }
 
 const nothingLeftOut = { ignored: [], beyondLimit: [], unreadable: [], partial: false };
@@ -71,7 +71,7 @@ export async function deepArea(reach: Reach, folder: Listable, { depth, includeI
   const root = guard.policy.rootOf(folder.real)!;
   const start = withSlashes(below(folder.real, root.path));
   const catalog = includeIgnored ? undefined : reach.catalogOf(root);
-  const names = glob && nameFilterOf(glob.written, glob.compiled);
+  const names = glob && nameFilterOf(glob);
   const sketched = names && (await catalog?.sketch({ folder: start, names }, signal));
   const known = sketched ? undefined : await catalog?.freshNames(signal);
   const snapshot = sketched ?? (known && (await catalog?.surveyIfCut(known, start, signal))) ?? known;
@@ -92,8 +92,8 @@ export async function deepArea(reach: Reach, folder: Listable, { depth, includeI
     depthOf(path) < depth && guard.policy.sightOf(childOf(folder.real, path)) !== 'hidden';
   // fast-glob pays only where the start of a glob rules out folders.
   const { entries, unreadable, partial } =
-    glob && !glob.compiled.byName && !glob.written.startsWith('**')
-      ? await (await import('./glob-walk.ts')).walkGlob(folder.real, glob.written, glob.compiled, { signal, enter })
+    glob && glob.text.includes('/') && !glob.text.startsWith('**')
+      ? await (await import('./glob-walk.ts')).walkGlob(folder.real, glob, { signal, enter })
       : await walkFolder(folder.real, { signal, enter, names });
   const isWhole = depth === Infinity && !partial && !glob;
   return {

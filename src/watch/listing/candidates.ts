@@ -23,22 +23,22 @@ function nameTextOf(entries: readonly Entry[]): NameText {
 }
 
 /** Whether a glob keeps to the syntax whose fixed parts are easy to tell. */
-function isPlain(written: string, glob: Glob): boolean {
-  const rest = written.replace(/\{[\w.-]*(?:,[\w.-]*)+\}|\[[!^]?[\w.-]+\]/g, '');
-  return !glob.negated && !/[\\"{}[\]]/.test(rest) && !written.includes('..');
+function isPlain({ text, negated }: Glob): boolean {
+  const rest = text.replace(/\{[\w.-]*(?:,[\w.-]*)+\}|\[[!^]?[\w.-]+\]/g, '');
+  return !negated && !/[\\"{}[\]]|[?@!]\(/.test(rest) && !text.includes('..');
 }
 
 /** The source of a regex for the longest fixed part of one name of a plain glob, with a slash for each end of the name. */
 function requiredPart(name: string): string | undefined {
-  const parts = `/${name}/`.match(/\[.*?\]|(?:[\w./\u0080-\uffff-]|\{.*?\})+/g)!;
+  const parts = `/${name}/`.match(/\[.*?\]|(?:[\w./-]|\{.*?\})+/g)!;
   const longest = parts.filter((part) => part[0] !== '[').reduce((a, b) => (b.length > a.length ? b : a));
   if (longest.replace(/\/|\{(?:[^}]*,)?(?:,[^}]*)?\}/g, '') === '') return undefined;
   return longest.replaceAll('.', '\\.').replace(/[{,}]/g, (sign) => ({ '{': '(?:', ',': '|', '}': ')' })[sign]!);
 }
 
 /** Passes the name of all that a glob matches, and few others. Nothing if the glob says too little of names. */
-export function nameFilterOf(written: string, glob: Glob): RegExp | undefined {
-  const source = isPlain(written, glob) ? requiredPart(nameOf(written)) : undefined;
+export function nameFilterOf(glob: Glob): RegExp | undefined {
+  const source = isPlain(glob) ? requiredPart(nameOf(glob.text)) : undefined;
   return source === undefined ? undefined : new RegExp(source.replace(/^\//, '^').replace(/\/$/, '$'));
 }
 
@@ -69,8 +69,8 @@ function* rangesUnder(entries: readonly Entry[], [start, end]: Range, name: stri
  * The entries in a range of a whole tree that could match a glob. One search through all their names takes a small part of the time
  * of a test for each, and leaves few to be tested.
  */
-export function* candidates(entries: readonly Entry[], range: Range, written: string, glob: Glob): Generator<Entry> {
-  const names = isPlain(written, glob) ? written.split('/') : ['*'];
+export function* candidates(entries: readonly Entry[], range: Range, glob: Glob): Generator<Entry> {
+  const names = isPlain(glob) ? glob.text.split('/') : ['*'];
   const source = requiredPart(names.pop()!);
   const required = source === undefined ? undefined : new RegExp(source, 'g');
   const folder = names.findLast((name) => /^[\w.-]*\w[\w.-]*$/.test(name));

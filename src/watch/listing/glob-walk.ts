@@ -15,10 +15,9 @@ function mask(name: string): string {
 }
 
 /** Patterns that match at least what the glob does, in the syntax that fast-glob and `compileGlob` read alike. */
-function widen(written: string, glob: Glob): string[] {
-  if (glob.byName || glob.negated || /\\|\{[^}]*[/{]|\[[^\]]*\/|[^/]\*\*|\*\*[^/]/.test(written)) return ['**'];
+function widen({ text: written, negated }: Glob): string[] {
+  if (negated || /\\|\{[^}]*[/{]|\[[^\]]*\/|[^/]\*\*|\*\*[^/]/.test(written)) return ['**'];
   const names = written
-    .replace(/\/$/, '/**')
     .split('/')
     .filter((name) => name !== '.' && name !== '')
     .map((name) => (/^[\w.*-]+$/.test(name) ? name : '*'));
@@ -41,12 +40,7 @@ function direntOf({ name, type }: Entry): object {
  * The matches of a glob below a real folder, ignored or not. fast-glob chooses the folders worth reading. Left to
  * itself it would follow a link that a pattern names, so it reads them through verified descriptors.
  */
-export async function walkGlob(
-  real: string,
-  written: string,
-  glob: Glob,
-  options: WalkOptions,
-): Promise<Omit<Walk, 'files'>> {
+export async function walkGlob(real: string, glob: Glob, options: WalkOptions): Promise<Omit<Walk, 'files'>> {
   const unreadable: string[] = [];
   const read = new Set(['']);
   let seen = 0;
@@ -74,7 +68,7 @@ export async function walkGlob(
     setImmediate(() => done(null, list(decodeURIComponent(withSlashes(below(asked, cwd))))));
   };
 
-  const found = await fastGlob(widen(written, glob), {
+  const found = await fastGlob(widen(glob), {
     cwd,
     fs: { readdir: readdir as unknown as FileSystemAdapter['readdir'] },
     dot: true,
@@ -86,7 +80,9 @@ export async function walkGlob(
   const entries = found
     .map((each) => entryAt(decodeURIComponent(each.path), typeOf(each.dirent)))
     .filter(
-      (each) => glob.matches(each.path) && !(each.type === 'directory' && isGitDirectory(childOf(real, each.path))),
+      (each) =>
+        glob.matches(each.path, each.type === 'directory') &&
+        !(each.type === 'directory' && isGitDirectory(childOf(real, each.path))),
     );
   return { entries: sortEntries(entries), unreadable, partial };
 }

@@ -12,10 +12,10 @@ const mostNames = 3;
 /** The ignored folders, then the ignored files that match. A built tree has very many, and only a few are asked for. */
 function* ignoredIn({ ignored, sight }: Area, glob: Extent['glob']): Generator<Entry> {
   yield* ignored.filter(({ type }) => type === 'directory');
-  const names = glob && nameFilterOf(glob.written, glob.compiled);
+  const names = glob && nameFilterOf(glob);
   for (const entry of ignored) {
     if (entry.type === 'directory' || names?.test(entry.name) === false) continue;
-    if (glob?.compiled.matches(sight.relative(entry.path)) !== false) yield entry;
+    if (glob?.matches(sight.relative(entry.path)) !== false) yield entry;
   }
 }
 

@@ -53,7 +53,7 @@ export async function list(
   after?: Key,
 ): Promise<Page & { notes: string[] }> {
   const { guard } = reach;
-  const glob = args.glob === undefined ? undefined : { written: args.glob, compiled: compileGlob(args.glob) };
+  const glob = args.glob === undefined ? undefined : compileGlob(args.glob);
   const isDeep =
     args.depth !== undefined || (args.recursive ?? glob !== undefined) || args.glob?.includes('/') === true;
   const request: PageRequest = {

@@ -46,11 +46,13 @@ function rangeAfter(
 export function* inPathOrder(areas: readonly Area[], { glob, depth }: Extent, after?: Key): Generator<Found> {
   for (const [area, { entries, sight, isWhole }] of areas.entries()) {
     const range = rangeAfter(entries, areas, { rank: 0, area }, after);
-    for (const entry of glob && isWhole
-      ? candidates(entries, range, glob.written, glob.compiled)
-      : entries.slice(...range)) {
+    for (const entry of glob && isWhole ? candidates(entries, range, glob) : entries.slice(...range)) {
       const relative = sight.relative(entry.path);
-      if (glob?.compiled.matches(relative) === false || (depth !== Infinity && depthOf(relative) > depth)) continue;
+      if (
+        glob?.matches(relative, entry.type === 'directory') === false ||
+        (depth !== Infinity && depthOf(relative) > depth)
+      )
+        continue;
       if (sight.shows(entry)) yield { rank: 0, area, path: sight.relative(keyOf(entry)), entry };
     }
   }
