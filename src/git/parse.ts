@@ -83,6 +83,8 @@ function takeCommand(rest: string[]): CommandName {
   if (/\s/.test(first))
     throw refuse('Each word of the command is one item of `args`, as in ["log", "--oneline", "-5"].');
   const isCommand = (name: string): name is CommandName => Object.hasOwn(gitTable, name);
+  // Git takes `-v` before a subcommand of `remote` too.
+  if (first === 'remote' && /^(-v|--verbose)$/.test(rest[0] ?? '') && /^\w/.test(rest[1] ?? '')) rest.shift();
   const pair = `${first} ${rest[0]}`;
   if (isCommand(pair)) {
     rest.shift();

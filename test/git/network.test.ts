@@ -142,3 +142,17 @@ test.skipIf(lacks('openssl'))(
     expect(sandbox.read('copy/a.txt')).toBe('a');
   },
 );
+
+test('no spelling of `remote` changes a remote through the read-only tool', async () => {
+  const sandbox = new Sandbox().commitAll();
+  sandbox.git('remote', 'add', 'origin', '../one.git');
+  const config = sandbox.read('.git/config');
+  const client = await connect(sandbox, { args: ['--read-only'] });
+  for (const flags of ['-v', '--verbose', '-vv', '-v -v']) {
+    for (const change of ['set-url origin ../two.git', 'add other ../two.git', 'remove origin', 'rename origin x'])
+      expect((await client.call('git', { args: words(`remote ${flags} ${change}`) })).error, change).toBeDefined();
+  }
+  expect(sandbox.read('.git/config')).toBe(config);
+  for (const line of ['remote -v', 'remote -v get-url origin'])
+    expect((await client.ok('git', { args: words(line) })).data.stdout).toBe(sandbox.git(...words(line)));
+});

@@ -4,7 +4,7 @@ import { blame } from './blame.ts';
 import { diff, stashShow } from './diff.ts';
 import { checkIgnore, grep, lsFiles, lsTree } from './files.ts';
 import { history } from './history.ts';
-import { describe, listRefs, mergeBase, printMasked, reflog, revParse, stashList, worktreeList } from './refs.ts';
+import { describe, listMasked, listRefs, mergeBase, printMasked, reflog, revParse, worktreeList } from './refs.ts';
 import { show } from './show.ts';
 import { status } from './status.ts';
 
@@ -27,9 +27,9 @@ export const inspectors: Record<InspectorName, (context: Context) => Promise<Git
   'ls-files': lsFiles,
   'ls-tree': lsTree,
   'check-ignore': checkIgnore,
-  remote: printMasked,
+  remote: listMasked,
   'remote get-url': printMasked,
-  'stash list': stashList,
+  'stash list': listMasked,
   'stash show': stashShow,
   'worktree list': worktreeList,
   branch: listRefs,

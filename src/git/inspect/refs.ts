@@ -17,7 +17,8 @@ export async function reflog(context: Context): Promise<GitOutput> {
   return printMasked(context, ['--']);
 }
 
-export function stashList(context: Context): Promise<GitOutput> {
+/** For a listing whose operands git would take for a subcommand, or for flags of `log`. */
+export function listMasked(context: Context): Promise<GitOutput> {
   context.invocation.expectOperands(0, 0, '');
   return printMasked(context);
 }
