@@ -156,3 +156,28 @@ test('no spelling of `remote` changes a remote through the read-only tool', asyn
   for (const line of ['remote -v', 'remote -v get-url origin'])
     expect((await client.ok('git', { args: words(line) })).data.stdout).toBe(sandbox.git(...words(line)));
 });
+
+test.each(['--rebase', '--no-rebase'])('pull %s changes nothing once the upstream branch is gone', async (style) => {
+  const { sandbox } = withRemote();
+  sandbox.git('clone', 'origin.git', 'mine');
+  const mine = (line: string) => sandbox.git('-C', 'mine', ...words(line));
+  for (const line of ['switch -c feature', 'commit --allow-empty -m Mine', 'push -u origin feature']) mine(line);
+  const client = await connect(sandbox, { args: ['--allow', 'git-network'] });
+  await git(client, `pull ${style} --prune`, 'mine');
+  sandbox.git('-C', 'origin.git', 'branch', '-D', 'feature');
+  const reply = await client.ok('execute_git', { args: ['pull', style, '--prune'], cwd: 'mine' });
+  expect([reply.data.exit_code, mine('log --format=%s')]).toEqual([128, 'Mine\nOne\n']);
+  expect(reply.text).toContain('deleted');
+});
+
+test('merge FETCH_HEAD takes one fetched branch, and refuses several', async () => {
+  const { sandbox, advance } = withRemote();
+  sandbox.git('clone', 'origin.git', 'mine');
+  advance('two');
+  const client = await connect(sandbox, { args: ['--allow', 'git-network'] });
+  await git(client, 'fetch origin side main', 'mine');
+  await refused(client, 'operation_not_supported', 'merge FETCH_HEAD', 'mine');
+  expect(sandbox.read('mine/.npmrc')).toBe('one');
+  for (const line of ['fetch origin main', 'merge FETCH_HEAD']) await git(client, line, 'mine');
+  expect(sandbox.read('mine/.npmrc')).toBe('two');
+});

@@ -66,10 +66,20 @@ async function replayTargets(context: Context, selection: string[], ours: string
   return mergeTargets(context, reverts ? reversed(changes) : changes, ours, bases);
 }
 
+/** The one head that the last fetch marked for merging. The bare name stands for the first that it saw, marked or not. */
+export function fetchedHead(context: Context): string {
+  const heads = stateFile(context, 'FETCH_HEAD')?.match(/^[\da-f]+(?=\t\t)/gm) ?? [];
+  if (heads.length === 1) return heads[0];
+  if (heads.length === 0)
+    throw fatal('No branch to merge or rebase onto was fetched. Has it been deleted? See branch -r.');
+  throw new ScopeError('operation_not_supported', 'Several branches were fetched. Merge them one at a time, by name.');
+}
+
 export async function merge(context: Context, invocation = context.invocation): Promise<Plan> {
   if (invocation.has('--continue', '--abort', '--quit')) return resume(context);
   invocation.expectOperands(0, 1, 'COMMIT');
-  const [theirs] = await requireCommits(context, [previousIfDash(invocation.operands[0] ?? '@{upstream}')]);
+  const [name = '@{upstream}'] = invocation.operands;
+  const [theirs] = await requireCommits(context, [name === 'FETCH_HEAD' ? fetchedHead(context) : previousIfDash(name)]);
   const ours = await headOrEmpty(context);
   const found = (await context.git.run(['merge-base', '--all', ours, theirs!])).stdout.match(/[\da-f]+/g);
   const bases = found ?? [await emptyTree(context)];

@@ -8,7 +8,7 @@ import { lookUp, fatal, findCommits, requireCommits } from '../revisions.ts';
 import { requireTrust } from '../trust.ts';
 import { carryOut } from './carry-out.ts';
 import { refuseUncovering } from './copies.ts';
-import { merge, rebase } from './merging.ts';
+import { fetchedHead, merge, rebase } from './merging.ts';
 import type { Plan } from './plan.ts';
 import { reachRemotes, remoteNames, type Remote } from './remotes.ts';
 
@@ -153,7 +153,7 @@ export async function pull(context: Context): Promise<GitReply> {
   if (fetched.code !== 0) return fetched;
   let plan: Plan;
   if (rebases) {
-    const [tip] = await requireCommits(context, ['FETCH_HEAD']);
+    const [tip] = await requireCommits(context, [fetchedHead(context)]);
     const { flags } = part('rebase', '--autostash --no-autostash --strategy-option --quiet', []);
     plan = await rebase(
       context,
