@@ -1,35 +1,72 @@
-// Holds the imports of src/ to the order of its layers: a folder may import only from those below it.
+// Holds the imports of src/ to the architecture: down the layers, in no cycle, and to the disk only through the guard.
 import { readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 
-const layers = [
-  ['cli'],
-  ['daemon'],
-  ['transport'],
-  ['mcp'],
-  ['tools'],
-  ['workspace'],
-  ['search', 'git'],
-  ['watch'],
-  ['files'],
-  ['repo'],
-  ['policy'],
-  ['base'],
-];
-const source = path.resolve(process.argv[2] ?? 'src');
-const depthOf = (folder) => layers.findIndex((layer) => layer.includes(folder));
+/** A folder may import only from those after it. */
+const layers = 'cli daemon mcp engine tools catalog journal content repo guard policy system base'.split(' ');
 
+/** All that a tool, or the protocol's code, may import from the layers that touch the disk. These take checked paths. */
+const doors = new RegExp(
+  `^(${[
+    'catalog/(selection|glob-candidates|shared-roots|root-changes|catalog|change|feed|index/(content-index|grams|shard|signatures))',
+    'journal/(transaction|history|entry|move-steps|journal)',
+    'content/(chunks|codec|diff|documents|formats/index|lines|odd-cases|version)',
+    'guard/(guard|checked-path|open-file|spelling|visibility|programs|tree-judge)',
+    'system/(platform|stamp|installation|environment)',
+  ].join('|')})\\.ts$`,
+);
+
+/** Git and ripgrep read the disk by themselves, so the code that judges their work looks past the guard too. */
+const pastTheGuard = {
+  'tools/git/': /^(repo\/|journal\/around\.ts)/,
+  'tools/git/scope.ts': /^(system\/disk|journal\/scan|guard\/git-directory)\.ts/,
+  'tools/git/change/copies.ts': /^catalog\/walk\.ts/,
+  'tools/search/exact/ripgrep.ts': /^system\/process\.ts/,
+};
+
+const source = path.resolve(process.argv[2] ?? 'src');
+const files = readdirSync(source, { recursive: true, encoding: 'utf8' })
+  .filter((name) => name.endsWith('.ts'))
+  .map((name) => name.replaceAll(path.sep, '/'));
+const layerOf = (file) => layers.indexOf(file.split('/')[0]);
 const faults = [];
-for (const file of readdirSync(source, { recursive: true, encoding: 'utf8' }).filter((name) => name.endsWith('.ts'))) {
-  const [folder] = file.split(path.sep);
-  if (depthOf(folder) === -1) faults.push(`${file}: ${folder} is not a layer`);
-  for (const [, specifier] of readFileSync(path.join(source, file), 'utf8').matchAll(
-    /\b(?:from|import)\s*\(?\s*'(\.[^']*\.ts)'/g,
-  )) {
-    const [target] = path.join(path.dirname(file), specifier).split(path.sep);
-    if (target !== folder && depthOf(target) <= depthOf(folder))
-      faults.push(`${file}: ${folder} may not import ${specifier}`);
+const graph = new Map();
+
+for (const file of files) {
+  const text = readFileSync(path.join(source, file), 'utf8');
+  const resolve = (pattern) =>
+    Array.from(text.matchAll(pattern), ([, specifier]) => path.posix.join(path.posix.dirname(file), specifier));
+  const imports = resolve(/\b(?:from|import|require)\s*\(?\s*['"`](\.[^'"`]*\.ts)['"`]/g);
+  const types = resolve(/^import type [^;]*'(\.[^']*)';/gm);
+  graph.set(file, imports);
+  if (layerOf(file) === -1) faults.push(`${file} is in no layer`);
+  // The linter sees imports and properties, but not these.
+  if (
+    !/^(system\/|base\/digest\.ts)/.test(file) &&
+    /getBuiltinModule|createRequire|\brequire\((?!'iconv-lite')/.test(text)
+  )
+    faults.push(`${file} loads a module behind the linter's back`);
+  for (const target of imports) {
+    if (layerOf(target) < layerOf(file)) faults.push(`${file} may not import ${target}, which is in a layer above`);
+    const isAllowed =
+      !/^(tools|mcp)\//.test(file) ||
+      !/^(catalog|journal|content|repo|guard|system)\//.test(target) ||
+      doors.test(target) ||
+      types.includes(target) ||
+      Object.entries(pastTheGuard).some(([start, allowed]) => file.startsWith(start) && allowed.test(target));
+    if (!isAllowed) faults.push(`${file} may not import ${target}, which takes paths that the guard has not checked`);
   }
 }
-console.log(faults.join('\n') || 'Imports point down the layers.');
+
+const finished = new Set();
+function visit(file, trail) {
+  if (trail.includes(file)) faults.push(`A cycle: ${[...trail.slice(trail.indexOf(file)), file].join(' > ')}`);
+  else if (!finished.has(file)) {
+    for (const target of graph.get(file) ?? []) visit(target, [...trail, file]);
+    finished.add(file);
+  }
+}
+for (const file of files) visit(file, []);
+
+console.log(faults.join('\n') || 'Imports keep to the architecture.');
 process.exitCode = faults.length > 0 ? 1 : 0;

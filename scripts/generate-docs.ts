@@ -2,10 +2,10 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
-import { DAY, MINUTE, SECOND, type LimitTable } from '../src/base/limits.ts';
+import { DAY, MINUTE, SECOND, limitTable } from '../src/base/limits.ts';
 import { formatBytes } from '../src/base/text.ts';
 import { helpText } from '../src/cli/help.ts';
-import { publish, type PublishedSchema } from '../src/mcp/published-schema.ts';
+import { publish, type PublishedSchema } from '../src/engine/published-schema.ts';
 import { protection } from '../src/policy/protection.ts';
 import { permissionsFileSchema } from '../src/policy/schema.ts';
 import { tools } from '../src/tools/index.ts';
@@ -64,30 +64,17 @@ function formatLimit(name: string, value: number): string {
   return `${value / size} ${unit}`;
 }
 
-async function limitReference(): Promise<string> {
-  const areas = {
-    base: 'All calls',
-    files: 'Files',
-    watch: 'Listing and changes',
-    search: 'Search',
-    repo: 'Git',
-    git: 'Git',
-    workspace: 'Clients',
-    transport: 'HTTP',
-    daemon: 'Daemon',
-  };
-  const rows: string[][] = [];
-  for (const [layer, area] of Object.entries(areas)) {
-    const { limitTable } = (await import(`../src/${layer}/limits.ts`)) as { limitTable: LimitTable };
-    rows.push(...Object.entries(limitTable).map(([name, [value, bounds]]) => [area, bounds, formatLimit(name, value)]));
-  }
+function limitReference(): string {
+  const rows = Object.entries(limitTable).flatMap(([area, limits]) =>
+    Object.entries(limits).map(([name, [value, bounds]]) => [area, bounds, formatLimit(name, value)]),
+  );
   return table(['Area', 'What', 'Limit'], rows);
 }
 
 const codeList = (patterns: readonly string[]) => patterns.map((pattern) => `\`${pattern}\``).join(', ');
 const sections: Record<string, string> = {
   tools: toolReference(),
-  limits: await limitReference(),
+  limits: limitReference(),
   help: `\`\`\`text\n${helpText()}\n\`\`\``,
   unreadable: codeList(protection.unreadable),
   unwritable: codeList(protection.unwritable),

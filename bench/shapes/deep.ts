@@ -1,6 +1,17 @@
 import { globSteps, searchSteps } from './finding.ts';
-import { changed, commitAll, nextPage, once, put, range, resourcePages, source, step, undoing } from './shape.ts';
-import type { Shape } from './shape.ts';
+import {
+  changed,
+  commitAll,
+  nextPage,
+  once,
+  put,
+  range,
+  resourcePages,
+  source,
+  step,
+  undoing,
+  type Shape,
+} from './shape.ts';
 
 const files = 4000;
 const folderAt = (depth: number) => `top${'/sub'.repeat(depth - 1)}`;

@@ -68,7 +68,7 @@ const systemFailures: Record<string, [ErrorCode, string]> = {
 };
 
 /** Any thrown value as a `ScopeError`. Node's own wording is dropped: it may name a path out of scope. */
-export function explain(error: unknown, subject = 'The path'): ScopeError {
+export function toScopeError(error: unknown, subject = 'The path'): ScopeError {
   if (error instanceof ScopeError) return error;
   const errno = systemCode(error);
   if (errno === 'MODULE_NOT_FOUND')
@@ -82,4 +82,14 @@ export function explain(error: unknown, subject = 'The path'): ScopeError {
   return new ScopeError('server_error', `Unexpected failure (${cause}). Try again, and report it if it stays.`, {
     errno,
   });
+}
+
+/** Nothing, if the action fails because a file does not exist. */
+export function unlessMissing<Result>(action: () => Result): Result | undefined {
+  try {
+    return action();
+  } catch (error) {
+    if (systemCode(error) === 'ENOENT') return undefined;
+    throw error;
+  }
 }

@@ -1,3 +1,5 @@
+import { ScopeError } from './errors.ts';
+
 export const KiB = 1024;
 export const MiB = 1024 * KiB;
 export const GiB = 1024 * MiB;
@@ -5,27 +7,132 @@ export const SECOND = 1000;
 export const MINUTE = 60 * SECOND;
 export const DAY = 24 * 60 * MINUTE;
 
-/** A value, and what it bounds. A name ending in `Bytes` or `Ms` gives the unit; any other is a count. */
-export type LimitTable = Record<string, readonly [value: number, bounds: string]>;
-
-export function valuesOf<Table extends LimitTable>(table: Table): Record<keyof Table, number> {
-  const values = Object.entries(table).map(([name, [value]]) => [name, value]);
-  return Object.fromEntries(values) as Record<keyof Table, number>;
-}
-
-/** The manual's table of limits is made from each layer's `limitTable`. */
+/** Each is a value, and what it bounds. A name ending in `Bytes` or `Ms` gives the unit. The manual's table is made from this. */
 export const limitTable = {
-  messageBytes: [64 * MiB, 'One JSON-RPC message'],
-  requestsAtOnce: [32, 'Requests being served on one connection; more wait their turn'],
-  replyBytes: [32_000, 'Text of one tool reply, unless `--max-reply-bytes` says otherwise'],
-  smallestReplyBytes: [2000, 'Lowest value of `--max-reply-bytes`'],
-  cursors: [1000, 'Cursors kept for one client; the oldest expires first'],
-  cursorBytes: [64 * MiB, "Output kept behind one client's cursors"],
-  confirmationMs: [10 * MINUTE, 'Time to answer a confirmation'],
-  pathLength: [4096, 'Characters in a path'],
-  globLength: [1024, 'Characters in a glob'],
-  globStars: [4, '`*` in one name of a glob, and `**` in the whole of it'],
-  globGroups: [6, '`{…}` groups in a glob'],
-} as const satisfies LimitTable;
+  'All calls': {
+    messageBytes: [64 * MiB, 'One JSON-RPC message'],
+    requestsAtOnce: [32, 'Requests being served on one connection; more wait their turn'],
+    replyBytes: [32_000, 'Text of one tool reply, unless `--max-reply-bytes` says otherwise'],
+    smallestReplyBytes: [2000, 'Lowest value of `--max-reply-bytes`'],
+    cursors: [1000, 'Cursors kept for one client; the oldest expires first'],
+    cursorBytes: [64 * MiB, "Output kept behind one client's cursors"],
+    confirmationMs: [10 * MINUTE, 'Time to answer a confirmation'],
+    pathLength: [4096, 'Characters in a path'],
+    globLength: [1024, 'Characters in a glob'],
+    globStars: [4, '`*` in one name of a glob, and `**` in the whole of it'],
+    globGroups: [6, '`{…}` groups in a glob'],
+  },
+  Files: {
+    pathsInRead: [200, 'Files in one `read`'],
+    hashedBytes: [
+      MiB,
+      "A file whose `version` is a hash of its content; a larger one's is made from its inode, size and times",
+    ],
+    uncutReadBytes: [256 * MiB, 'One page of `scopefs call read`'],
+    mediaBytes: [3.5 * MiB, 'Images and audio in one reply'],
+    documentBytes: [100 * MiB, 'A PDF or DOCX file'],
+    documentTextBytes: [32 * MiB, 'Text taken from one document'],
+    documentMs: [30 * SECOND, 'Time to parse one document'],
+    documentMemoryBytes: [GiB, 'Memory to parse one document'],
+    documentCacheBytes: [64 * MiB, 'Text of documents kept in memory'],
+    editedBytes: [128 * MiB, 'A file that `edit` changes, before and after'],
+    editsInCall: [5000, 'Edits or hunks in one `edit`'],
+    replacements: [1_000_000, 'Matches of one `replace_all`'],
+    diffLines: [2000, 'Changed lines of one file that a diff shows'],
+    treeEntries: [500_000, 'Entries of a tree that is moved, copied or deleted'],
+    lockWaitMs: [60 * SECOND, 'Wait for another change to the same paths'],
+    journalChangeBytes: [256 * MiB, 'Old content of one change; more needs a confirmation, and cannot be undone'],
+    journalBytes: [2 * GiB, 'The undo journal; the oldest changes go first'],
+    journalChanges: [10_000, 'Changes in the undo journal'],
+    journalAgeMs: [30 * DAY, 'Age of a change that can be undone'],
+  },
+  'Listing and changes': {
+    catalogEntries: [
+      500_000,
+      'Files and folders in the catalog of one root, unless `SCOPEFS_MAX_FILES` says otherwise',
+    ],
+    catalogFolders: [50_000, 'Folders in the catalog of one root'],
+    watches: [100_000, "Folders watched by one process (at most half the system's), or `SCOPEFS_MAX_WATCHES`"],
+    walkEntries: [500_000, 'Files and folders found by one walk of an ignored folder'],
+    ignoreFileBytes: [MiB, 'The part of an ignore file that is read'],
+    sweepMs: [MINUTE, 'Least time between two sweeps for changes that the kernel does not report'],
+    pollMs: [
+      SECOND / 2,
+      'Least time between two looks at a folder that is not watched, while a client waits for changes',
+    ],
+    burstMs: [100, 'Longest that a burst of changes holds back its notifications'],
+    feedChanges: [100_000, 'Changes remembered for one root; an older cursor gets `reset`'],
+    waitMs: [5 * MINUTE, '`wait_ms` of `changes`'],
+    followedPaths: [64, 'Ignored paths that `changes` follows in one root; the least recent gets `reset`'],
+    attributions: [1000, 'Paths changed by git commands that are remembered for `by`'],
+    subscriptions: [1000, 'URIs that one connection is subscribed to'],
+    listItems: [200, 'Items in one reply of `list` or `changes`, unless `limit` says otherwise'],
+    resourcesPerPage: [200, 'Resources in one page of `resources/list`'],
+    resourceBytes: [16 * MiB, 'One resource'],
+    resourceTtlMs: [5 * SECOND, 'Time that a client may cache a resource that a subscription covers'],
+  },
+  Search: {
+    queryLength: [2000, 'Characters in a search query'],
+    searchMs: [20 * SECOND, 'One call of `search`; its cursor goes on from there'],
+    matchesPerPage: [100, 'Matching lines or files in a reply, unless `limit` says otherwise'],
+    rankedPerPage: [10, 'Passages or file names in a reply, unless `limit` says otherwise'],
+    rankedResults: [200, 'Passages or file names that one query ranks'],
+    contextLines: [50, '`context` of a search'],
+    shownLineBytes: [300, 'A line in a search result; a longer one shows a window around the match'],
+    searchedLineBytes: [64 * MiB, 'A line, a UTF-16 file or a document that can be searched'],
+    binaryProbeBytes: [8 * KiB, 'Start of a file in which a NUL makes it binary to `search`'],
+    indexBytes: [256 * MiB, 'Content index of one root; files past it are scanned'],
+    indexedFileBytes: [256 * MiB, 'A file in the content index; a larger one is scanned, and is not ranked'],
+  },
+  Git: {
+    gitQueryMs: [MINUTE, 'One git command that only inspects'],
+    gitListingBytes: [256 * MiB, 'A list of paths that scopefs asks git for, to judge a command'],
+    processOutputBytes: [8 * MiB, 'Output of one git command or program that is kept for paging'],
+    uncountedLogBytes: [MiB, 'The same for `git log` with no `-n` and no changes shown'],
+    processMs: [5 * MINUTE, '`execute_git` and `execute`, unless `timeout_ms` says otherwise'],
+    longestProcessMs: [60 * MINUTE, 'Highest `timeout_ms`'],
+    commitsWithDiffs: [500, 'Commits that `git log` shows with their changes, unless `-n` says otherwise'],
+    plainShowBytes: [256 * KiB, 'Output of `git show` past which the first page is a summary'],
+    summaryFiles: [40, 'Files in that summary'],
+  },
+  Clients: {
+    callsPerMinute: [6_000_000, 'Calls of one client in a minute, unless its `rate_limit` says otherwise'],
+    auditFileBytes: [8 * MiB, 'One file of the audit log, before it is rotated'],
+    auditFiles: [8, 'Rotated files of the audit log that are kept'],
+    auditDelayMs: [250, 'Time until a call that changed nothing is in the audit log'],
+    auditPaths: [100, 'Paths named in one entry of the audit log; the rest are counted'],
+  },
+  HTTP: {
+    httpRequests: [256, 'Open HTTP requests and streams of one client'],
+    httpSessions: [64, 'HTTP sessions of one client; the least recently used is closed first'],
+    httpIdleMs: [DAY, 'Time until an unused HTTP session, or an HTTP client with its cursors, is forgotten'],
+    httpKeepAliveMs: [2 * MINUTE, 'Time that an HTTP connection is kept between requests'],
+    httpBacklogBytes: [4 * MiB, 'Events unread on one HTTP stream, before it is closed'],
+    issuerMs: [5 * SECOND, "Time to fetch an OAuth issuer's keys"],
+    tokenSkewMs: [5 * SECOND, "Difference allowed between an OAuth issuer's clock and this machine's"],
+    loggedRefusals: [60, 'Failed authentications that the audit log takes in a minute'],
+  },
+  Daemon: {
+    daemonIdleMs: [
+      15 * MINUTE,
+      'Time until an unused root is freed, and a daemon started on demand with no client exits',
+    ],
+    daemonStartMs: [30 * SECOND, 'Time for the daemon to start and answer'],
+    daemonStopMs: [MINUTE, 'Time that `daemon stop` gives calls to finish'],
+    daemonLogBytes: [MiB, "The daemon's own log, before a start empties it"],
+  },
+} as const;
 
-export const limits = valuesOf(limitTable);
+type KeysOfEach<Union> = Union extends unknown ? keyof Union : never;
+
+export const limits = Object.fromEntries(
+  Object.values(limitTable).flatMap((area) => Object.entries(area).map(([name, [value]]) => [name, value])),
+) as Record<KeysOfEach<(typeof limitTable)[keyof typeof limitTable]>, number>;
+
+/** A limit that the user has set in the environment. */
+export function limitFromEnvironment(name: 'SCOPEFS_MAX_FILES' | 'SCOPEFS_MAX_WATCHES'): number | undefined {
+  const text = process.env[name];
+  if (!text) return undefined;
+  if (/^\d+$/.test(text)) return Number(text);
+  throw new ScopeError('invalid_request', `${name} is "${text}". Ask the user to set it to a whole number.`);
+}

@@ -1,7 +1,7 @@
 import { text as readText } from 'node:stream/consumers';
 import { withoutEscapes } from '../base/text.ts';
-import type { Arguments } from '../mcp/arguments.ts';
-import { dispatch, findTool } from '../mcp/dispatcher.ts';
+import type { Arguments } from '../engine/arguments.ts';
+import { dispatch, findTool } from '../engine/dispatcher.ts';
 import { errorMetaKey, exitStatusOf } from '../mcp/reply.ts';
 import { Session } from '../mcp/session.ts';
 import { usageError, type CommandLine } from './flags.ts';

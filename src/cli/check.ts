@@ -1,9 +1,9 @@
 import path from 'node:path';
-import { isProgram } from '../base/environment.ts';
-import { explain } from '../base/errors.ts';
-import type { Guard } from '../files/guard.ts';
-import { peek } from '../files/real-path.ts';
+import { toScopeError } from '../base/errors.ts';
+import type { Guard } from '../guard/guard.ts';
 import type { Right } from '../policy/rule.ts';
+import { isProgram } from '../system/environment.ts';
+import { lstatOrNone } from '../system/real-path.ts';
 import { usageError, type CommandLine } from './flags.ts';
 import { print } from './print.ts';
 import { withWorkspace } from './with-workspace.ts';
@@ -27,7 +27,7 @@ export function run(line: CommandLine): Promise<number> {
 /** Asks the guard itself, so that the answer is the one a tool would get. */
 function verdict(guard: Guard, right: Right, typed: string): string {
   const absolute = guard.absolute(typed);
-  const stats = peek(absolute);
+  const stats = lstatOrNone(absolute);
   if (right === 'execute' && stats && !stats.isDirectory()) {
     if (guard.policy.parts.namedExactly.includes(absolute) && isProgram(absolute))
       return 'yes  it is a granted program';
@@ -41,6 +41,6 @@ function verdict(guard: Guard, right: Right, typed: string): string {
     };
     return `yes  granted by "${guard.policy.grantOf(right, checks[right]().real)?.text}"`;
   } catch (error) {
-    return `no   ${explain(error).message.replace(`No ${right} access to ${guard.show(absolute)}: `, '')}`;
+    return `no   ${toScopeError(error).message.replace(`No ${right} access to ${guard.show(absolute)}: `, '')}`;
   }
 }

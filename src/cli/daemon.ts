@@ -1,11 +1,10 @@
 import { homedir } from 'node:os';
+import { limits, SECOND } from '../base/limits.ts';
 import { warn } from '../base/log.ts';
-import { SECOND } from '../base/limits.ts';
 import { resolveTyped } from '../base/paths.ts';
 import { formatBytes, plural } from '../base/text.ts';
 import { ask, askOwnDaemon } from '../daemon/ask.ts';
 import { dialEveryDaemon } from '../daemon/directory.ts';
-import { limits } from '../daemon/limits.ts';
 import type { DaemonStatus, HttpSettings } from '../daemon/messages.ts';
 import { usageError, type CommandLine } from './flags.ts';
 import { print } from './print.ts';
@@ -45,8 +44,8 @@ async function httpSettings(line: CommandLine): Promise<HttpSettings | undefined
   if (port > highestPort) throw usageError(`--http takes a port up to ${highestPort}.`);
 
   const launch = { ...line.launch(), permissions: resolveTyped(typed, process.cwd(), homedir()) };
-  const { clients } = (await import('../workspace/read-permissions.ts')).readPermissions(launch.permissions);
-  const { loadAccess } = await import('../workspace/access.ts');
+  const { clients } = (await import('../engine/read-permissions.ts')).readPermissions(launch.permissions);
+  const { loadAccess } = await import('../engine/access.ts');
   (await loadAccess({ ...launch, client: clients[0]!.client_id })).warnings.forEach(warn);
   if (!clients.some((client) => client.api_key_sha256 ?? client.oauth))
     warn('No client has a credential yet, so every call will be refused. Make one with: scopefs key CLIENT');

@@ -1,10 +1,10 @@
 import { parseArgs, type ParseArgsConfig } from 'node:util';
-import { chooseEnvironment } from '../base/environment.ts';
 import { ScopeError } from '../base/errors.ts';
 import { limits } from '../base/limits.ts';
 import { didYouMean } from '../base/text.ts';
+import type { Launch } from '../engine/launch.ts';
 import { capabilities, type Capability } from '../policy/rule.ts';
-import type { Launch } from '../workspace/launch.ts';
+import { chooseEnvironment } from '../system/environment.ts';
 
 export interface Flag {
   /** What the help calls its value. A flag without one is a switch. */

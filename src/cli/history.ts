@@ -1,9 +1,8 @@
 import { withoutEscapes } from '../base/text.ts';
-import { recoverAtStart } from '../files/journal/active.ts';
-import { diffOfChange } from '../files/journal/change-diff.ts';
-import { findChange, listChanges } from '../files/journal/history.ts';
-import { auditFolder, readAudit, type LoggedEntry } from '../workspace/audit-log.ts';
-import { changeLine } from './change-line.ts';
+import { auditFolder, readAudit, type LoggedEntry } from '../engine/audit-log.ts';
+import { recoverAtStart } from '../journal/active.ts';
+import { diffOfChange } from '../journal/change-diff.ts';
+import { findChange, listChanges, type ChangeHeading } from '../journal/history.ts';
 import { usageError, type CommandLine } from './flags.ts';
 import { print } from './print.ts';
 
@@ -61,4 +60,11 @@ function callLine({
   const fields = [time, client ?? '-', what, error ? `${decision} (${error})` : decision, `${duration_ms} ms`];
   // A caller chooses its paths, and must not be able to forge a line with one.
   return withoutEscapes(fields.join('  ').replaceAll('\n', String.raw`\n`));
+}
+
+/** One line for a change in the journal. */
+export function changeLine({ id, time, client, summary, undoable }: ChangeHeading): string {
+  return withoutEscapes(
+    `${id}  ${time}  ${client}  ${summary.replaceAll('\n', ' ')}${undoable ? '' : '  (too large to undo)'}`,
+  );
 }

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { constants } from 'node:os';
-import { explain } from '../base/errors.ts';
-import { version } from '../base/installation.ts';
+import { toScopeError } from '../base/errors.ts';
 import { warn } from '../base/log.ts';
 import { didYouMean } from '../base/text.ts';
+import { version } from '../system/installation.ts';
 import { commands, flagsOf, serve } from './commands.ts';
 import { CommandLine, usageError } from './flags.ts';
 import { helpText } from './help.ts';
@@ -48,6 +48,6 @@ process.stdout.on('error', () => {});
 process.stderr.on('error', () => {});
 
 main(process.argv.slice(2)).then(exit, (error: unknown) => {
-  warn(explain(error).message);
+  warn(toScopeError(error).message);
   exit(2);
 });

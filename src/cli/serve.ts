@@ -8,6 +8,6 @@ export async function run(line: CommandLine): Promise<number> {
   if (line.has('daemon')) return (await import('../daemon/front.ts')).runFront(launch, process.stdin, process.stdout);
 
   const { withWorkspace } = await import('./with-workspace.ts');
-  const { serveConnection } = await import('../transport/connection.ts');
+  const { serveConnection } = await import('../mcp/stdio/connection.ts');
   return withWorkspace(launch, (workspace) => serveConnection(workspace, process.stdin, process.stdout));
 }

@@ -1,13 +1,13 @@
 import { homedir } from 'node:os';
 import { ScopeError } from '../base/errors.ts';
 import { resolveTyped } from '../base/paths.ts';
-import { peek, realPath } from '../files/real-path.ts';
-import { rememberTrust } from '../git/trust.ts';
+import { loadAccess } from '../engine/access.ts';
 import { Git } from '../repo/git.ts';
 import { hookFingerprint, wouldRun } from '../repo/hooks.ts';
 import { bareRepositoryAt, findRepository } from '../repo/repository.ts';
-import { loadAccess } from '../workspace/access.ts';
-import { gitHost } from '../workspace/git-caller.ts';
+import { lstatOrNone, realPath } from '../system/real-path.ts';
+import { gitEnvironment } from '../tools/git/run.ts';
+import { rememberTrust } from '../tools/git/trust.ts';
 import { usageError, type CommandLine } from './flags.ts';
 import { print } from './print.ts';
 
@@ -15,14 +15,14 @@ export async function run(line: CommandLine): Promise<number> {
   const [typed, extra] = line.positionals;
   if (!typed || extra !== undefined) throw usageError('trust takes one repository, as in: scopefs trust .');
   const folder = realPath(resolveTyped(typed, process.cwd(), homedir()));
-  const repository = peek(folder) && (bareRepositoryAt(folder) ?? findRepository(folder));
+  const repository = lstatOrNone(folder) && (bareRepositoryAt(folder) ?? findRepository(folder));
   if (!repository)
     throw new ScopeError('invalid_request', `${folder} is not in a git repository. Name a folder that is.`);
 
   // With no flags to say who the client is, it is the one that serves just this folder.
   const launch = line.launch(line.has('permissions') || line.has('root') ? [] : [folder]);
   const { identity, policy, file, clientName } = await loadAccess(launch);
-  const git = await Git.open(repository, gitHost(launch, policy));
+  const git = await Git.open(repository, gitEnvironment(launch, policy));
   const running = await wouldRun(git);
   if (running.length === 0) {
     print(`${repository.top} has no hooks or programs of its own, so there is nothing to trust.`);

@@ -1,11 +1,10 @@
 import { ConfirmationNeeded } from '../base/errors.ts';
 import { withoutEscapes } from '../base/text.ts';
-import { undoAsUser } from '../files/changes/undo.ts';
-import { recoverAtStart } from '../files/journal/active.ts';
-import { findChange, listChanges } from '../files/journal/history.ts';
-import { undoWithGit } from '../workspace/undo.ts';
-import { changeLine } from './change-line.ts';
+import { recoverAtStart } from '../journal/active.ts';
+import { findChange, listChanges } from '../journal/history.ts';
+import { undoAsUser, undoWithGit } from '../tools/undo/undo.ts';
 import { usageError, type CommandLine } from './flags.ts';
+import { changeLine } from './history.ts';
 import { print } from './print.ts';
 
 const listed = 20;

@@ -1,8 +1,8 @@
 import { warn } from '../base/log.ts';
-import { recoverAtStart } from '../files/journal/active.ts';
-import type { Launch } from '../workspace/launch.ts';
-import { SharedRoots } from '../workspace/shared-roots.ts';
-import { Workspace } from '../workspace/workspace.ts';
+import { SharedRoots } from '../catalog/shared-roots.ts';
+import type { Launch } from '../engine/launch.ts';
+import { Workspace } from '../engine/workspace.ts';
+import { recoverAtStart } from '../journal/active.ts';
 
 /** Runs a command that is its process's only client. */
 export async function withWorkspace<Result>(

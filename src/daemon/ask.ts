@@ -1,8 +1,7 @@
 import { ScopeError } from '../base/errors.ts';
-import { SECOND } from '../base/limits.ts';
+import { limits, SECOND } from '../base/limits.ts';
 import type { Channel } from './channel.ts';
 import { dialOwnDaemon, logFile } from './directory.ts';
-import { limits } from './limits.ts';
 import type { Answer, Aside, Opening } from './messages.ts';
 
 type Accepted = Exclude<Answer, { kind: 'refused' }>;

@@ -1,6 +1,6 @@
 import { Readable, Writable } from 'node:stream';
-import { serveConnection } from '../transport/connection.ts';
-import type { Workspace } from '../workspace/workspace.ts';
+import type { Workspace } from '../engine/workspace.ts';
+import { serveConnection } from '../mcp/stdio/connection.ts';
 import type { Channel } from './channel.ts';
 
 /** A front's connection, served as stdio is. */

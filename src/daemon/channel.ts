@@ -1,5 +1,5 @@
 import type { Socket } from 'node:net';
-import { parseJsonIfValid } from '../base/json.ts';
+import { parseJsonIfValid } from '../base/text.ts';
 import type { Message } from './messages.ts';
 
 const headerBytes = 5;

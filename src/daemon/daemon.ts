@@ -2,18 +2,17 @@ import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { createServer, type Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { explain, ScopeError } from '../base/errors.ts';
-import { version } from '../base/installation.ts';
-import { SECOND } from '../base/limits.ts';
-import { recoverAtStart } from '../files/journal/active.ts';
-import type { HttpServer } from '../transport/http-server.ts';
-import type { Launch } from '../workspace/launch.ts';
-import { SharedRoots } from '../workspace/shared-roots.ts';
-import { Workspace } from '../workspace/workspace.ts';
+import { ScopeError, toScopeError } from '../base/errors.ts';
+import { limits, SECOND } from '../base/limits.ts';
+import { SharedRoots } from '../catalog/shared-roots.ts';
+import type { Launch } from '../engine/launch.ts';
+import { Workspace } from '../engine/workspace.ts';
+import { recoverAtStart } from '../journal/active.ts';
+import type { HttpServer } from '../mcp/http/server.ts';
+import { version } from '../system/installation.ts';
 import { Attachment } from './attachment.ts';
 import { Channel } from './channel.ts';
 import { claim, enterDaemonFolder, newAddress } from './directory.ts';
-import { limits } from './limits.ts';
 import type { DaemonStatus, HttpSettings, Opening } from './messages.ts';
 
 const longestSweepMs = 5 * SECOND;
@@ -79,7 +78,7 @@ export class Daemon {
     channel.onMessage = (opening) => {
       channel.onMessage = () => {};
       this.#answer(channel, opening as Opening).catch((error: unknown) => {
-        const { code, message } = explain(error);
+        const { code, message } = toScopeError(error);
         channel.send({ kind: 'refused', code, message });
         socket.end();
       });
@@ -132,7 +131,7 @@ export class Daemon {
       }
     } else if (settings) {
       await recoverAtStart();
-      const { HttpServer } = await import('../transport/http-server.ts');
+      const { HttpServer } = await import('../mcp/http/server.ts');
       this.#http = { server: await HttpServer.listen(settings.port, settings.launch, this.#sharedRoots), settings };
     }
     this.#onDemand = false;

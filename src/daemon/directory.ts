@@ -6,10 +6,10 @@ import { homedir } from 'node:os';
 import path from 'node:path';
 import { randomToken, sha256 } from '../base/digest.ts';
 import { ScopeError, systemCode } from '../base/errors.ts';
-import { builtFile, version } from '../base/installation.ts';
 import { lazy } from '../base/lazy.ts';
 import { isWindows } from '../base/paths.ts';
-import { ensureStateFolder, stateFolder } from '../base/state-folder.ts';
+import { builtFile, version } from '../system/installation.ts';
+import { ensureStateFolder, stateFolder } from '../system/state-folder.ts';
 import { Channel } from './channel.ts';
 
 interface DaemonRecord {

@@ -1,6 +1,6 @@
 import type { Readable, Writable } from 'node:stream';
 import { warn } from '../base/log.ts';
-import type { Launch } from '../workspace/launch.ts';
+import type { Launch } from '../engine/launch.ts';
 import { askOwnDaemon } from './ask.ts';
 import { logFile } from './directory.ts';
 

@@ -1,10 +1,10 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, openSync, statSync } from 'node:fs';
-import { chooseEnvironment } from '../base/environment.ts';
-import { builtFile } from '../base/installation.ts';
+import { limits } from '../base/limits.ts';
+import { chooseEnvironment } from '../system/environment.ts';
+import { builtFile } from '../system/installation.ts';
 import { logFile } from './directory.ts';
-import { limits } from './limits.ts';
 
 /** The daemon outlives the host that caused it, so it gets none of that host's tokens. */
 function daemonEnvironment(): NodeJS.ProcessEnv {

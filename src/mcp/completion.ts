@@ -1,6 +1,6 @@
 import type { Server } from '@modelcontextprotocol/server';
 import { ScopeError } from '../base/errors.ts';
-import { inOrder } from './dispatcher.ts';
+import { inOrder } from '../engine/dispatcher.ts';
 import { completePromptArgument } from './prompts.ts';
 import { uriTemplate } from './resource-uri.ts';
 import type { Session } from './session.ts';
@@ -20,7 +20,7 @@ export function registerCompletion(server: Server, session: Session): void {
       const all =
         ref.type === 'ref/prompt'
           ? await completePromptArgument(session, ref.name, argument, request.params.context?.arguments)
-          : (await import('../watch/listing/complete.ts')).completePath(session.workspace.guard, argument.value);
+          : (await import('../tools/list/complete.ts')).completePath(session.workspace.guard, argument.value);
       return { completion: { values: all.slice(0, mostValues), total: all.length, hasMore: all.length > mostValues } };
     }),
   );

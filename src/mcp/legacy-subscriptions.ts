@@ -1,7 +1,7 @@
 import type { Server } from '@modelcontextprotocol/server';
 import { ScopeError } from '../base/errors.ts';
-import { limits } from '../watch/limits.ts';
-import { inOrder } from './dispatcher.ts';
+import { limits } from '../base/limits.ts';
+import { inOrder } from '../engine/dispatcher.ts';
 import { resourceAt } from './resource-uri.ts';
 import type { Session } from './session.ts';
 import { notificationOf, type Sink, type Subscription } from './subscriptions.ts';

@@ -1,6 +1,6 @@
 import { ScopeError } from '../base/errors.ts';
+import { validateArguments, type Arguments } from '../engine/arguments.ts';
 import type { Call, Tool } from '../tools/tool.ts';
-import { validateArguments, type Arguments } from './arguments.ts';
 import { framingBytes, successReply } from './reply.ts';
 import type { Session } from './session.ts';
 

@@ -1,12 +1,12 @@
 import type { Prompt, Server } from '@modelcontextprotocol/server';
 import { ScopeError } from '../base/errors.ts';
+import { findNamed } from '../base/find-named.ts';
 import { abridge } from '../base/text.ts';
-import { gitTool } from '../tools/git.ts';
-import { readTool } from '../tools/read.ts';
+import { inOrder } from '../engine/dispatcher.ts';
+import { gitTool } from '../tools/git/git.tool.ts';
+import { readTool } from '../tools/read/read.tool.ts';
 import type { Tool } from '../tools/tool.ts';
-import { inOrder } from './dispatcher.ts';
 import { consult, type Lookup } from './lookups.ts';
-import { findNamed } from './find-named.ts';
 import type { Session } from './session.ts';
 
 type Values = Record<string, string | undefined>;
@@ -134,6 +134,6 @@ export async function completePromptArgument(
     const [listed = ''] = await consult(session, [{ ...branches, optional: true, bare: true }], session.ending);
     return listed.split('\n').filter((branch) => /^[^([\s]\S*$/.test(branch) && branch.startsWith(argument.value));
   }
-  const { completePath } = await import('../watch/listing/complete.ts');
+  const { completePath } = await import('../tools/list/complete.ts');
   return completePath(guard, argument.value).filter((path) => name === 'path' || path.endsWith('/'));
 }

@@ -1,5 +1,5 @@
-import type { CallToolResult } from '@modelcontextprotocol/server';
-import type { ScopeError } from '../base/errors.ts';
+import { ProtocolError, ProtocolErrorCode, type CallToolResult } from '@modelcontextprotocol/server';
+import { toScopeError, type ScopeError } from '../base/errors.ts';
 import { cutToBytes } from '../base/text.ts';
 import type { Outcome } from '../tools/tool.ts';
 
@@ -52,4 +52,12 @@ export function failureReply({ code, message: full, details }: ScopeError, maxBy
 /** The status that a shell should see for a result. */
 export function exitStatusOf(result: { isError?: unknown; _meta?: Record<string, unknown> }): number {
   return result.isError ? 1 : Number(result._meta?.[exitCodeMetaKey] ?? 0);
+}
+
+/** A failure as a JSON-RPC error, for the methods whose results cannot carry one. */
+export function protocolError(error: unknown): ProtocolError {
+  if (error instanceof ProtocolError) return error;
+  const { code, message, details } = toScopeError(error);
+  const number = code === 'server_error' ? ProtocolErrorCode.InternalError : ProtocolErrorCode.InvalidParams;
+  return new ProtocolError(number, `${code}: ${message}`, { ...details, code });
 }

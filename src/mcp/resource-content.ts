@@ -1,15 +1,15 @@
 import type { ReadResourceResult } from '@modelcontextprotocol/server';
 import { ScopeError } from '../base/errors.ts';
+import { limits } from '../base/limits.ts';
 import { childOf } from '../base/paths.ts';
 import { formatBytes } from '../base/text.ts';
-import type { Guard, Listable } from '../files/guard.ts';
-import { mediaTypeOf } from '../files/media-type.ts';
-import { OpenFile } from '../files/open-file.ts';
-import { wholeText } from '../files/text/codec.ts';
-import { limits } from '../watch/limits.ts';
-import { shownEntries } from '../watch/listing/area.ts';
-import { showEntry } from '../watch/listing/item.ts';
-import { isFolder } from '../watch/listing/list.ts';
+import { shownEntries } from '../catalog/selection.ts';
+import { wholeText } from '../content/codec.ts';
+import { mediaTypeOf } from '../content/media-type.ts';
+import type { Guard, Listable } from '../guard/guard.ts';
+import { OpenFile } from '../guard/open-file.ts';
+import { showEntry } from '../tools/list/item.ts';
+import { isFolder } from '../tools/list/list.ts';
 import { folderType, resourceAt } from './resource-uri.ts';
 
 type Content = ReadResourceResult['contents'][number];
@@ -22,7 +22,7 @@ export async function readResource(guard: Guard, uri: string): Promise<Content> 
       ? { uri, mimeType: folderType, text: folderText(guard, target) }
       : await fileContent(guard, uri);
   } catch (error) {
-    const { code, message } = error instanceof ScopeError ? error : guard.explain(error, target);
+    const { code, message } = error instanceof ScopeError ? error : guard.toScopeError(error, target);
     throw new ScopeError(code === 'file_not_found' ? 'resource_not_found' : code, message, { uri });
   }
 }

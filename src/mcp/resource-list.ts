@@ -1,13 +1,13 @@
 import type { ListResourcesResult, Resource } from '@modelcontextprotocol/server';
 import { ScopeError } from '../base/errors.ts';
-import type { Guard } from '../files/guard.ts';
-import { toUri } from '../files/spelling.ts';
-import { limits } from '../watch/limits.ts';
-import { deepArea } from '../watch/listing/area.ts';
-import { listableRoots } from '../watch/listing/list.ts';
-import { shallowFirst, type Key } from '../watch/listing/orders.ts';
-import { reachOf } from '../workspace/catalogs.ts';
-import type { Workspace } from '../workspace/workspace.ts';
+import { limits } from '../base/limits.ts';
+import { reachOf } from '../catalog/catalogs.ts';
+import { deepArea } from '../catalog/selection.ts';
+import type { Workspace } from '../engine/workspace.ts';
+import type { Guard } from '../guard/guard.ts';
+import { toUri } from '../guard/spelling.ts';
+import { listableRoots } from '../tools/list/list.ts';
+import { shallowFirst, type Key } from '../tools/list/orders.ts';
 import { folderType } from './resource-uri.ts';
 
 const method = 'resources/list';
@@ -37,7 +37,7 @@ export async function listResources(
     if (entry.type !== 'file' && entry.type !== 'directory') continue;
     if (last && resources.length >= limits.resourcesPerPage)
       return { resources, nextCursor: cursors.issue({ method, args: {}, position: last }) };
-    resources.push(resourceOf(guard, areas[key.area]!.sight.spelled(entry), entry.type === 'directory'));
+    resources.push(resourceOf(guard, areas[key.area]!.filter.spelled(entry), entry.type === 'directory'));
     last = key;
   }
   return { resources };

@@ -1,6 +1,6 @@
 import { ScopeError } from '../base/errors.ts';
 import { abridge } from '../base/text.ts';
-import type { Guard, Listable } from '../files/guard.ts';
+import type { Guard, Listable } from '../guard/guard.ts';
 
 /** Reserved expansion keeps the slashes of an absolute path. */
 export const uriTemplate = 'file://{+path}';

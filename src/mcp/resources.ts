@@ -1,5 +1,5 @@
 import type { Server } from '@modelcontextprotocol/server';
-import { inOrder } from './dispatcher.ts';
+import { inOrder } from '../engine/dispatcher.ts';
 import type { LegacySubscriptions } from './legacy-subscriptions.ts';
 import { uriTemplate } from './resource-uri.ts';
 import type { Session } from './session.ts';

@@ -1,8 +1,8 @@
 import { Server } from '@modelcontextprotocol/server';
-import { version } from '../base/installation.ts';
 import { limits } from '../base/limits.ts';
 import { abridge } from '../base/text.ts';
 import type { Policy } from '../policy/policy.ts';
+import { version } from '../system/installation.ts';
 import { registerCompletion } from './completion.ts';
 import { LegacySubscriptions } from './legacy-subscriptions.ts';
 import { registerPrompts } from './prompts.ts';

@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
-import type { Workspace } from '../workspace/workspace.ts';
-import { Order } from './order.ts';
+import { Order } from '../engine/order.ts';
+import type { Workspace } from '../engine/workspace.ts';
 import { Subscriptions } from './subscriptions.ts';
 
 /** One connection of a client. It outlives the SDK's server objects, of which a connection may have several. */

@@ -1,7 +1,7 @@
 import type { SubscriptionFilter } from '@modelcontextprotocol/server';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { limits } from '../watch/limits.ts';
-import type { Workspace } from '../workspace/workspace.ts';
+import { limits } from '../base/limits.ts';
+import type { Workspace } from '../engine/workspace.ts';
 import { resourceAt } from './resource-uri.ts';
 
 /** The same shape as the events of the SDK's bus. */
@@ -50,7 +50,7 @@ export class Subscription {
   }
 
   async #follow(): Promise<void> {
-    const { ListFollowing, PathFollowing } = await import('../workspace/following.ts');
+    const { ListFollowing, PathFollowing } = await import('./following.ts');
     if (this.#isStopped) return;
     const { workspace } = this.owner;
     const start = (following: { start(): Promise<void>; stop(): void }): Promise<void> => {

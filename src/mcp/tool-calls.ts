@@ -9,13 +9,12 @@ import {
   type Server,
   type ServerContext,
 } from '@modelcontextprotocol/server';
-import { explain } from '../base/errors.ts';
-import { auditAttempt } from './audit.ts';
+import { toScopeError } from '../base/errors.ts';
+import { auditAttempt } from '../engine/audit.ts';
+import { dispatch, findTool } from '../engine/dispatcher.ts';
+import { listTools } from '../engine/tool-list.ts';
 import { ask, readAnswers, type Answers, type Subject } from './confirmations.ts';
-import { dispatch, findTool } from './dispatcher.ts';
-import { listTools } from './listing.ts';
-import { protocolError } from './protocol-error.ts';
-import { failureReply } from './reply.ts';
+import { failureReply, protocolError } from './reply.ts';
 import type { Session } from './session.ts';
 
 export function registerTools(server: Server, session: Session): void {
@@ -42,7 +41,7 @@ async function callTool(
     if (state !== undefined) answers = await readAnswers(subject(), state, context);
   } catch (error) {
     auditAttempt(workspace.access, { tool: name, started: performance.now(), args, error });
-    return failureReply(explain(error), workspace.access.maxReplyBytes);
+    return failureReply(toScopeError(error), workspace.access.maxReplyBytes);
   }
 
   const { reply, question } = await dispatch(session, tool, {

@@ -90,9 +90,9 @@ export class Policy {
 
   /**
    * How much of a folder shows. `open`: the folder is named freely (its entries are still judged one by one).
-   * `way`: a grant may match below it, and it shows only if something readable is really there.
+   * `ancestor`: a grant may match below it, and it shows only if something readable is really there.
    */
-  sightOf(folder: string): 'open' | 'way' | 'hidden' {
+  visibilityOf(folder: string): 'open' | 'ancestor' | 'hidden' {
     const refusal = this.refusal('read', folder, 'directory');
     if (!refusal) return 'open';
     if (refusal.kind !== 'ungranted' && refusal.kind !== 'unreadable') return 'hidden';
@@ -100,11 +100,11 @@ export class Policy {
       const liftedBelow = this.parts.denials
         .match(folder)
         .open.some((node) => !node.repeats && node.kindsBelow.has('unprotect'));
-      return liftedBelow ? 'way' : 'hidden';
+      return liftedBelow ? 'ancestor' : 'hidden';
     }
     const { covering, open } = this.parts.grants.match(folder);
     if (covering['read-inside'] || this.roots.some((root) => root.path === folder)) return 'open';
-    return open.some((node) => node.kindsBelow.has('read')) ? 'way' : 'hidden';
+    return open.some((node) => node.kindsBelow.has('read')) ? 'ancestor' : 'hidden';
   }
 
   /** A grant of `drafts/*` lets `drafts` itself be created, though not moved or deleted. */

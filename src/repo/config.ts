@@ -1,10 +1,10 @@
 import { homedir } from 'node:os';
 import path from 'node:path';
-import type { Environment } from '../base/environment.ts';
 import { resolveTyped } from '../base/paths.ts';
+import type { Environment } from '../system/environment.ts';
 import { resolved, textOf } from './disk.ts';
 import type { Repository } from './repository.ts';
-import { GitFailure, pathOutsideRoots, startGit, type Host } from './start-git.ts';
+import { GitFailure, pathOutsideRoots, startGit, type GitEnvironment } from './start-git.ts';
 
 export interface Setting {
   /** With its section and name in lower case, as git prints it. */
@@ -56,7 +56,7 @@ const configsKept = 200;
 const known = new Map<string, { config: Config; sources: Map<string, string | undefined> }>();
 
 /** Asks git only when the text of a file that it would read has changed. */
-export async function readConfig(repository: Repository, host: Host): Promise<Config> {
+export async function readConfig(repository: Repository, host: GitEnvironment): Promise<Config> {
   const key = JSON.stringify([repository, host.environment]);
   const kept = known.get(key);
   if (kept && [...kept.sources].every(([file, text]) => textOf(file) === text)) return kept.config;
@@ -84,7 +84,7 @@ function usualFiles({ gitDirectory, commonDirectory }: Repository, environment: 
 
 async function listSettings(
   repository: Repository,
-  host: Host,
+  host: GitEnvironment,
 ): Promise<{ settings: Setting[]; dormant: Setting[]; consulted: string[] }> {
   const cwd = path.parse(repository.top).root;
   const consulted = new Set<string>();

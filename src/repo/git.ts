@@ -1,15 +1,22 @@
 import { devNull } from 'node:os';
 import path from 'node:path';
-import type { Environment } from '../base/environment.ts';
 import { ScopeError } from '../base/errors.ts';
 import { lazy } from '../base/lazy.ts';
 import { childOf, resolveTyped } from '../base/paths.ts';
+import type { Environment } from '../system/environment.ts';
 import { homeOf, readConfig, userGitFolder, type Config } from './config.ts';
 import { resolved } from './disk.ts';
 import { indexStamp, mayHaveSubmodules } from './index-file.ts';
 import { Provenance, type Program } from './programs.ts';
 import { repositoryAt, type Repository } from './repository.ts';
-import { GitFailure, pathOutsideRoots, startGit, type GitOutput, type Host, type StartOptions } from './start-git.ts';
+import {
+  GitFailure,
+  pathOutsideRoots,
+  startGit,
+  type GitEnvironment,
+  type GitOutput,
+  type StartOptions,
+} from './start-git.ts';
 
 export interface RunOptions extends Partial<StartOptions> {
   config?: Readonly<Record<string, string>>;
@@ -77,14 +84,14 @@ export class Git {
 
   private constructor(
     readonly repository: Repository,
-    readonly host: Host,
+    readonly host: GitEnvironment,
     readonly config: Config,
   ) {
     this.provenance = new Provenance(repository, host);
     this.programs = this.provenance.untrustedPrograms(config);
   }
 
-  static async open(repository: Repository, host: Host): Promise<Git> {
+  static async open(repository: Repository, host: GitEnvironment): Promise<Git> {
     const config = await readConfig(repository, host);
     const workTree = config.get('core.worktree');
     const isMain = repository.gitDirectory === repository.commonDirectory;

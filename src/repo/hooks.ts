@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { sha256 } from '../base/digest.ts';
-import { isProgram } from '../base/environment.ts';
+import { isProgram } from '../system/environment.ts';
 import { digestOf, namesIn, textOf } from './disk.ts';
 import type { Git } from './git.ts';
 import type { Purpose } from './programs.ts';

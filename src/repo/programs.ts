@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
-import { findOnPath } from '../base/environment.ts';
 import { isWithin, resolveTyped } from '../base/paths.ts';
+import { findOnPath } from '../system/environment.ts';
 import { homeOf, type Config, type Setting } from './config.ts';
 import { resolved } from './disk.ts';
 import type { Repository } from './repository.ts';
-import type { Host } from './start-git.ts';
+import type { GitEnvironment } from './start-git.ts';
 
 /** When git would run a configured program. Those for `display` and `speed` are never needed for a right result. */
 export type Purpose = 'filter' | 'merge' | 'sign' | 'commit' | 'network' | 'hook' | 'display' | 'speed';
@@ -43,7 +43,7 @@ export interface Program {
 export class Provenance {
   constructor(
     private readonly repository: Repository,
-    private readonly host: Host,
+    private readonly host: GitEnvironment,
   ) {}
 
   isExposed(absolute: string): boolean {

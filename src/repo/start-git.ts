@@ -1,14 +1,13 @@
 import path from 'node:path';
-import { findOnPath, type Environment } from '../base/environment.ts';
 import { ScopeError } from '../base/errors.ts';
-import { SECOND } from '../base/limits.ts';
+import { limits, SECOND } from '../base/limits.ts';
 import { isWithin } from '../base/paths.ts';
-import { runProcess } from '../base/process.ts';
+import { findOnPath, type Environment } from '../system/environment.ts';
+import { runProcess } from '../system/process.ts';
 import { resolved } from './disk.ts';
-import { limits } from './limits.ts';
 
 /** On whose behalf git runs. */
-export interface Host {
+export interface GitEnvironment {
   environment: Environment;
   /** The real folders that clients reach. No program in them is trusted. */
   roots: readonly string[];
@@ -43,10 +42,10 @@ export class GitFailure extends ScopeError {
 }
 
 /** A host stands for one call, which may start git several times. */
-const pathsOutsideRoots = new WeakMap<Host, string>();
+const pathsOutsideRoots = new WeakMap<GitEnvironment, string>();
 
 /** PATH without the entries that a client could fill, under whichever name they reach a root. */
-export function pathOutsideRoots(host: Host): string {
+export function pathOutsideRoots(host: GitEnvironment): string {
   if (!pathsOutsideRoots.has(host)) {
     const isInRoot = (folder: string): boolean => host.roots.some((root) => isWithin(folder, root));
     const folders = (host.environment.PATH ?? '').split(path.delimiter);
@@ -66,7 +65,7 @@ function leadsThrough(folder: string, matches: (real: string) => boolean): boole
 
 const located = new Map<string, string>();
 
-export function locateGit(host: Host): string {
+export function locateGit(host: GitEnvironment): string {
   const PATH = pathOutsideRoots(host);
   const program = located.get(PATH) ?? findOnPath('git', { PATH });
   if (program === undefined) {
@@ -80,7 +79,11 @@ export function locateGit(host: Host): string {
 }
 
 /** Starts git as it is told to. `Git` adds the hardening, and is what the rest of scopefs uses. */
-export async function startGit(host: Host, args: readonly string[], options: StartOptions): Promise<GitOutput> {
+export async function startGit(
+  host: GitEnvironment,
+  args: readonly string[],
+  options: StartOptions,
+): Promise<GitOutput> {
   const { timeoutMs = limits.gitQueryMs, maxBytes = limits.gitListingBytes, stopWhenFull = true } = options;
   const [stdout, stderr]: [Buffer[], Buffer[]] = [[], []];
   let [stdoutBytes, stderrBytes] = [0, 0];

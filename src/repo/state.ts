@@ -1,6 +1,6 @@
 import type { SimpleGit } from 'simple-git';
+import { limits } from '../base/limits.ts';
 import type { Git } from './git.ts';
-import { limits } from './limits.ts';
 import { locateGit } from './start-git.ts';
 
 export interface State {

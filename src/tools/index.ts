@@ -1,18 +1,17 @@
-import { changesTool } from './changes.ts';
-import { copyTool } from './copy.ts';
-import { deleteTool } from './delete.ts';
-import { editTool } from './edit.ts';
-import { executeGitTool } from './execute-git.ts';
-import { executeTool } from './execute.ts';
-import { gitTool } from './git.ts';
-import { listTool } from './list.ts';
-import { mkdirTool } from './mkdir.ts';
-import { moveTool } from './move.ts';
-import { readTool } from './read.ts';
-import { searchTool } from './search.ts';
+import { changesTool } from './changes/changes.tool.ts';
+import { copyTool } from './edit/copy.tool.ts';
+import { deleteTool } from './edit/delete.tool.ts';
+import { editTool } from './edit/edit.tool.ts';
+import { mkdirTool } from './edit/mkdir.tool.ts';
+import { moveTool } from './edit/move.tool.ts';
+import { writeTool } from './edit/write.tool.ts';
+import { executeTool } from './execute/execute.tool.ts';
+import { executeGitTool, gitTool } from './git/git.tool.ts';
+import { listTool } from './list/list.tool.ts';
+import { readTool } from './read/read.tool.ts';
+import { searchTool } from './search/search.tool.ts';
 import type { Tool } from './tool.ts';
-import { undoTool } from './undo.ts';
-import { writeTool } from './write.ts';
+import { undoTool } from './undo/undo.tool.ts';
 
 export const tools: readonly Tool[] = [
   listTool,

@@ -1,6 +1,6 @@
 import * as z from 'zod';
+import { limits } from '../base/limits.ts';
 import { cutToBytes, formatBytes, withoutEscapes } from '../base/text.ts';
-import { limits } from '../git/limits.ts';
 import type { Call, Outcome } from './tool.ts';
 
 /** The output that a cursor has yet to give. The process is never run again. */

@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import type { Confirm } from '../base/errors.ts';
-import type { Guard } from '../files/guard.ts';
+import type { Workspace } from '../engine/workspace.ts';
+import type { Guard } from '../guard/guard.ts';
 import type { Policy } from '../policy/policy.ts';
-import type { Workspace } from '../workspace/workspace.ts';
 
 /**
  * What a tool can do. Its annotations, its place in a connection's order and who is offered it follow from this.

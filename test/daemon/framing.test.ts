@@ -2,8 +2,8 @@ import { PassThrough } from 'node:stream';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Channel } from '../../src/daemon/channel.ts';
-import { LineSplitter } from '../../src/transport/line-splitter.ts';
-import { parseLine } from '../../src/transport/parse-line.ts';
+import { LineSplitter } from '../../src/mcp/stdio/line-splitter.ts';
+import { parseLine } from '../../src/mcp/stdio/parse-line.ts';
 
 const seeded = { seed: 11, numRuns: 500 };
 const cuts = fc.array(fc.integer({ min: 1, max: 400 }), { minLength: 1 });

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { MinuteWindow } from '../../src/workspace/rate-limit.ts';
+import { MinuteWindow } from '../../src/engine/rate-limit.ts';
 
 test('no minute holds more than the limit, and a refusal comes only near it and names a wait that is enough', () => {
   const steps = fc.array(fc.record({ gap: fc.oneof(fc.nat(900), fc.nat(40_000)), obeys: fc.boolean() }), {

@@ -87,7 +87,7 @@ test('a link swapped in between the check and the use leads nowhere', async () =
 });
 
 test('the descriptor itself is verified, so a folder swapped after the check fails to open', async () => {
-  const { openVerified, Folder } = await import('../../src/files/descriptor.ts');
+  const { openVerified, Folder } = await import('../../src/system/descriptor.ts');
   const box = new Sandbox({ '../outside/deep/file': 'SECRET', door: { link: '../outside' } });
   expect(() => openVerified(box.path('door/deep/file'))).toThrow(/changed while/);
   expect(() => new Folder(box.path('door/deep'))).toThrow(/changed while/);

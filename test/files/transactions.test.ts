@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { retryWhileHeld } from '../../src/files/tree/disk.ts';
+import { retryWhileHeld } from '../../src/system/mutations.ts';
 import { connect } from '../support/client.ts';
 import { executable, Sandbox } from '../support/sandbox.ts';
 

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
-import { gitTable } from '../../src/git/table.ts';
+import { gitTable } from '../../src/tools/git/table.ts';
 import { connect } from '../support/client.ts';
 import { Sandbox } from '../support/sandbox.ts';
 import { addUserConfig, commit, lines, padding, realGit, refused, words } from './support.ts';

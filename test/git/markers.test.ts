@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
-import { flagsIn, gitTable, type CommandName, type GitCommand } from '../../src/git/table.ts';
+import { flagsIn, gitTable, type CommandName, type GitCommand } from '../../src/tools/git/table.ts';
 import { connect } from '../support/client.ts';
 import { Sandbox } from '../support/sandbox.ts';
 import { commit, lines, script, words } from './support.ts';

@@ -3,8 +3,8 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { ScopeError } from '../../src/base/errors.ts';
-import { parseGitArguments } from '../../src/git/parse.ts';
-import { flagGroups, flagsIn, gitTable, type GitCommand } from '../../src/git/table.ts';
+import { parseGitArguments } from '../../src/tools/git/parse.ts';
+import { flagGroups, flagsIn, gitTable, type GitCommand } from '../../src/tools/git/table.ts';
 import { project } from '../support/sandbox.ts';
 import { words } from './support.ts';
 

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { pathToFileURL } from 'node:url';
 import { describe, expect, test } from 'vitest';
-import { limits } from '../../src/watch/limits.ts';
+import { limits } from '../../src/base/limits.ts';
 import { connect, eras } from '../support/client.ts';
 import { Sandbox } from '../support/sandbox.ts';
 

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { isPlaceholder } from '../../src/search/text-file.ts';
+import { isPlaceholder } from '../../src/content/chunks.ts';
 import { connect, eras } from '../support/client.ts';
 import { docxOf, pdfOf } from '../support/documents.ts';
 import { Sandbox } from '../support/sandbox.ts';

@@ -1,13 +1,13 @@
 import fs from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
-import { Guard } from '../../src/files/guard.ts';
-import { Effort, OutOfTime } from '../../src/search/effort.ts';
-import { ContentIndex } from '../../src/search/index/content-index.ts';
-import { sign } from '../../src/search/index/sign.ts';
-import { Search, type Position, type Request } from '../../src/search/search.ts';
-import { Skipped } from '../../src/search/skipped.ts';
-import { Catalog } from '../../src/watch/catalog.ts';
-import { loadAccess } from '../../src/workspace/access.ts';
+import { Guard } from '../../src/guard/guard.ts';
+import { Deadline, OutOfTime } from '../../src/tools/search/deadline.ts';
+import { ContentIndex } from '../../src/catalog/index/content-index.ts';
+import { indexShard } from '../../src/catalog/index/index-shard.ts';
+import { Search, type Position, type SearchRequest } from '../../src/tools/search/search.ts';
+import { Skipped } from '../../src/tools/search/skipped.ts';
+import { Catalog } from '../../src/catalog/catalog.ts';
+import { loadAccess } from '../../src/engine/access.ts';
 import { Sandbox } from '../support/sandbox.ts';
 import { filler } from './support.ts';
 
@@ -19,10 +19,15 @@ async function open(sandbox: Sandbox, mostBytes?: number) {
   const flags = { readOnly: true, structured: false, failFast: false, poll: false };
   const { policy } = await loadAccess({ cwd: sandbox.root, environment: {}, umask: 0, ...lists, ...flags } as any);
   const catalog = new Catalog(sandbox.root, true, () => ({ environment: sandbox.env, roots: [sandbox.root] }));
-  const index = new ContentIndex(sandbox.root, catalog, { width: 1, sign: async (job) => sign(job) }, mostBytes);
+  const index = new ContentIndex(
+    sandbox.root,
+    catalog,
+    { width: 1, indexShard: async (job) => indexShard(job) },
+    mostBytes,
+  );
   onTestFinished(() => (index.close(), catalog.close()));
-  const search = (request: Partial<Request>, effort = new Effort(signal), position?: Position) => {
-    const searcher = { guard: new Guard(policy), effort, skipped: new Skipped(), indexOf: () => index };
+  const search = (request: Partial<SearchRequest>, deadline = new Deadline(signal), position?: Position) => {
+    const searcher = { guard: new Guard(policy), deadline, skipped: new Skipped(), indexOf: () => index };
     return new Search(searcher, { query: 'needle', mode: 'literal', output: 'lines', ...request }, Infinity).run(
       position,
     );
@@ -60,7 +65,7 @@ test('a search that runs out of time says so, and its cursor goes on', async () 
   const sandbox = new Sandbox(filler(60, (at) => (at % 2 === 0 ? 'needle\n' : 'hay\n')));
   const { search } = await open(sandbox);
   /** Out of time after so many steps. */
-  class Brief extends Effort {
+  class Brief extends Deadline {
     steps = 20;
     override pace() {
       return --this.steps < 0 ? Promise.reject(new OutOfTime()) : undefined;

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { wordsOf } from '../../src/search/ranked/words.ts';
+import { wordsOf } from '../../src/tools/search/ranked/words.ts';
 import { connect } from '../support/client.ts';
 import { Sandbox } from '../support/sandbox.ts';
 import { allResults, filler, placesOf } from './support.ts';

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { compilePattern } from '../../src/search/exact/pattern.ts';
-import { toByteRegex } from '../../src/search/regex/translate.ts';
+import { compilePattern } from '../../src/tools/search/exact/pattern.ts';
+import { toByteRegex } from '../../src/tools/search/regex/translate.ts';
 import { Sandbox } from '../support/sandbox.ts';
 import { line, noise, plainRipgrep, queries } from './patterns.ts';
 

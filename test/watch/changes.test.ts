@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
-import { Feed } from '../../src/watch/feed.ts';
-import { limits } from '../../src/watch/limits.ts';
+import { limits } from '../../src/base/limits.ts';
+import { Feed } from '../../src/catalog/feed.ts';
 import { connect } from '../support/client.ts';
 import { Sandbox } from '../support/sandbox.ts';
 import { connectWith, followChanges, sources } from './support.ts';

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { Catalog } from '../../src/watch/catalog.ts';
-import { limits } from '../../src/watch/limits.ts';
+import { limits } from '../../src/base/limits.ts';
+import { Catalog } from '../../src/catalog/catalog.ts';
 import { Sandbox } from '../support/sandbox.ts';
 import { eventually } from './support.ts';
 

@@ -1,16 +1,16 @@
+import { isUtf8 } from 'node:buffer';
 import { chmodSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import path from 'node:path';
-import { isUtf8 } from 'node:buffer';
-import { findOnPath } from '../../base/environment.ts';
-import { explain, ScopeError } from '../../base/errors.ts';
-import { builtFile } from '../../base/installation.ts';
+import { ScopeError, toScopeError } from '../../base/errors.ts';
 import { warn } from '../../base/log.ts';
 import { resolveTyped } from '../../base/paths.ts';
 import { didYouMean } from '../../base/text.ts';
-import { peek, realPath } from '../../files/real-path.ts';
-import { loadAccess } from '../../workspace/access.ts';
-import type { Launch } from '../../workspace/launch.ts';
+import { loadAccess } from '../../engine/access.ts';
+import type { Launch } from '../../engine/launch.ts';
+import { findOnPath } from '../../system/environment.ts';
+import { builtFile } from '../../system/installation.ts';
+import { lstatOrNone, realPath } from '../../system/real-path.ts';
 import { serve } from '../commands.ts';
 import { scopeFlags, usageError, type CommandLine, type Flags } from '../flags.ts';
 import { print } from '../print.ts';
@@ -65,7 +65,7 @@ function install(host: Host, named: string, entry: ServerEntry): void {
   const file = realPath(named);
   const staged = `${file}.${process.pid}.tmp`;
   try {
-    const stats = peek(file);
+    const stats = lstatOrNone(file);
     const bytes = stats ? readFileSync(file) : Buffer.alloc(0);
     if (!isUtf8(bytes)) throw new UneditableConfig('it is not UTF-8');
     const [, bom, text] = /^(\uFEFF?)(.*)$/s.exec(bytes.toString())!;
@@ -75,8 +75,8 @@ function install(host: Host, named: string, entry: ServerEntry): void {
     if (stats) chmodSync(staged, stats.mode);
     renameSync(staged, file);
   } catch (error) {
-    if (peek(staged)) rmSync(staged);
-    if (!(error instanceof UneditableConfig)) throw explain(error, named);
+    if (lstatOrNone(staged)) rmSync(staged);
+    if (!(error instanceof UneditableConfig)) throw toScopeError(error, named);
     throw new ScopeError(
       'conflict',
       `${named} was left as it is, since ${error.message}. Run without --write, and add the entry yourself.`,

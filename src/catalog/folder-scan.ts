@@ -1,0 +1,97 @@
+import { fstatSync } from 'node:fs';
+import { typeOf } from '../base/entries.ts';
+import { join } from '../base/relative-paths.ts';
+import { Folder } from '../system/descriptor.ts';
+import { lstatOrNone } from '../system/real-path.ts';
+import { EntryNode, type BranchState, type FolderNode } from './nodes.ts';
+import { isGone, needsWholeFolder, readFolder, type FolderContent } from './read-folder.ts';
+import type { RescanRequest } from './rescan-queue.ts';
+
+/** What the disk says of a folder. */
+export interface FolderScan {
+  /** All its entries or, unless `isWhole`, those of the named ones that are there. */
+  found: EntryNode[];
+  isWhole: boolean;
+  hasGit: boolean;
+  hasIgnoreFile: boolean;
+  misnamed: string[];
+  state: BranchState;
+  ctimeMs: number;
+}
+
+export type Look = (node: FolderNode, request: RescanRequest) => FolderScan;
+export type Watch = (node: FolderNode, folder: Folder, device: number) => (() => void) | undefined;
+
+/** Past this many names, reading a folder whole is cheaper than looking each one up. */
+const mostNames = 200;
+
+/** Looks at a folder, having first made sure of its watch: what the look misses, the watch then reports. */
+export function watchAndLook(node: FolderNode, request: RescanRequest, watch: Watch): FolderScan {
+  return scanOf(node, () =>
+    Folder.with(node.real, (folder) => {
+      const stats = fstatSync(folder.fd);
+      request.renew ||= !node.is(stats);
+      node.become(stats);
+      if (request.renew || !node.unwatch) {
+        const unwatchOld = node.unwatch;
+        node.unwatch = watch(node, folder, stats.dev);
+        unwatchOld?.();
+        request.restat ||= request.renew || node.unwatch !== undefined;
+      }
+      const { ctimeMs } = stats;
+      const names =
+        request.list || request.restat || node.state !== 'read' ? undefined : [...(request.names?.keys() ?? [])];
+      if (!names || names.length > mostNames || names.some(needsWholeFolder))
+        return { ...readFolder(folder, node.path), ctimeMs };
+      const found = names.flatMap((name) => {
+        const entry = lstatOrNone(folder.at(name));
+        return entry ? new EntryNode(join(node.path, ''), name, typeOf(entry)) : [];
+      });
+      return { found, isWhole: false, ctimeMs };
+    }),
+  );
+}
+
+type Reading = Partial<FolderContent> & Pick<FolderScan, 'found' | 'ctimeMs'> & { isWhole?: false };
+
+/** A folder that cannot be read is taken for empty, and loses its watch, so that each barrier tries it again. */
+export function scanOf(node: FolderNode, read: () => Reading): FolderScan {
+  try {
+    const {
+      found,
+      ctimeMs,
+      isWhole = true,
+      hasGit = false,
+      hasIgnoreFile = false,
+      isGit = false,
+      misnamed = [],
+    } = read();
+    return { found, isWhole, hasGit, hasIgnoreFile, misnamed, state: isGit ? 'git-directory' : 'read', ctimeMs };
+  } catch (error) {
+    node.unwatch?.();
+    node.unwatch = undefined;
+    const state = isGone(error) ? 'read' : 'unreadable';
+    return {
+      found: [],
+      isWhole: true,
+      hasGit: false,
+      hasIgnoreFile: false,
+      misnamed: [],
+      state,
+      ctimeMs: ctimeAbove(node),
+    };
+  }
+}
+
+/** The known entries that a scan lacks, or shows as something else. */
+export function vanished(node: FolderNode, request: RescanRequest, { found, isWhole }: FolderScan): EntryNode[] {
+  if (node.isEmpty) return [];
+  const types = new Map(found.map(({ name, type }) => [name, type]));
+  const looked = isWhole ? node.children : [...(request.names?.keys() ?? [])].flatMap((name) => node.get(name) ?? []);
+  return looked.filter(({ name, type }) => types.get(name) !== type);
+}
+
+/** Of the nearest folder above that is still there. */
+function ctimeAbove({ parent }: FolderNode): number {
+  return parent ? (lstatOrNone(parent.real)?.ctimeMs ?? ctimeAbove(parent)) : Date.now();
+}

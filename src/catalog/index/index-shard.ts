@@ -1,0 +1,132 @@
+import { closeSync, fstatSync } from 'node:fs';
+import { KiB, limits } from '../../base/limits.ts';
+import { childOf } from '../../base/paths.ts';
+import { chunksOf, holdsOddCase, isPlaceholder, stampOf, type Chunk } from '../../content/chunks.ts';
+import { documentKindOf } from '../../content/document.ts';
+import { openVerified } from '../../system/descriptor.ts';
+import { Unsearchable } from '../../tools/search/skipped.ts';
+import { makeGramMarker, widestSignature, withPlainCases } from './grams.ts';
+import { pieceFields, type Signatures, type Table } from './signatures.ts';
+
+export interface IndexJob {
+  folder: string;
+  files: readonly string[];
+}
+
+/** Hashes, encoded data and word lists would fill the signature of a usual piece, which then matches any query. */
+const pieceBytes = { usual: 16 * KiB, dense: 2 * KiB };
+const fullestShare = 0.5;
+
+/**
+ * A piece gets the narrowest signature that its grams leave under a fifth full. That follows from the piece alone,
+ * so no file has a say in whether another is a candidate.
+ */
+const sizes = [
+  { fullest: 0.04, bits: widestSignature - 2 },
+  { fullest: 0.09, bits: widestSignature - 1 },
+  { fullest: 1, bits: widestSignature },
+];
+
+const marker = makeGramMarker();
+const markWords = new Int32Array(marker.marks.buffer);
+
+class TableBuilder {
+  /** Eight columns each: one byte for each row. They are used again for the next shard. */
+  readonly #strips: Int32Array[] = [];
+  #pieces: number[] = [];
+
+  constructor(readonly bits: number) {}
+
+  /** Takes the marker's marks as the next column, and clears them. */
+  add(piece: number): void {
+    const column = this.#pieces.push(piece) - 1;
+    const length = 1 << (this.bits - 2);
+    const strip = (this.#strips[column >>> 3] ??= new Int32Array(length));
+    const [marks, shift] = [markWords, column & 7];
+    for (let at = 0; at < marks.length; at++) strip[at & (length - 1)]! |= marks[at]! << shift;
+    marks.fill(0);
+  }
+
+  finish(): Table {
+    const words = Math.ceil(this.#pieces.length / 32);
+    const height = 2 ** this.bits;
+    const rows = new Int32Array(words * height);
+    const stripAt = (at: number): Uint8Array => new Uint8Array(this.#strips[at]?.buffer ?? new ArrayBuffer(height));
+    for (let word = 0; word < words; word++) {
+      const [a, b, c, d] = [stripAt(4 * word), stripAt(4 * word + 1), stripAt(4 * word + 2), stripAt(4 * word + 3)];
+      for (let row = 0; row < height; row++)
+        rows[row * words + word] = a[row]! | (b[row]! << 8) | (c[row]! << 16) | (d[row]! << 24);
+      for (const strip of [a, b, c, d]) strip.fill(0);
+    }
+    const pieces = Uint32Array.from(this.#pieces);
+    this.#pieces = [];
+    return { bits: this.bits, rows, pieces };
+  }
+}
+
+const builders = sizes.map(({ bits }) => new TableBuilder(bits));
+
+/** The share of rows that are marked. They are marked at random, so the first thousand tell about all. */
+function fullness(): number {
+  let marked = 0;
+  for (let at = 0; at < 256; at++) marked += Math.imul(markWords[at]!, 0x01010101) >>> 24;
+  return marked / 1024;
+}
+
+/** Reads files and makes their signatures. It checks no scope: the index belongs to the root. */
+export function indexShard({ folder, files }: IndexJob): Signatures {
+  const pieces: number[] = [];
+  const stamps = new Float64Array(files.length);
+  const binary: number[] = [];
+  const unindexed: number[] = [];
+
+  /** Gives the line that follows. */
+  const addChunk = (file: number, { bytes, start, isLast }: Chunk, firstLine: number, length: number): number => {
+    let line = firstLine;
+    const hasOddCase = holdsOddCase(bytes);
+    for (let from = 0, to; from < bytes.length; from = to) {
+      to = (bytes.length - from > length && bytes.indexOf(10, from + length) + 1) || bytes.length;
+      const piece = bytes.subarray(from, to);
+      const lines = marker.mark(piece, !isLast || to < bytes.length);
+      if (hasOddCase) marker.mark(withPlainCases(piece), false);
+      const share = fullness();
+      if (share > fullestShare && length !== pieceBytes.dense) {
+        markWords.fill(0);
+        addChunk(file, { bytes: piece, start: start + from, isLast: true }, line, pieceBytes.dense);
+      } else {
+        builders[sizes.findIndex(({ fullest }) => share <= fullest)]!.add(pieces.length / pieceFields);
+        pieces.push(file, start + from, start + to, line);
+      }
+      line += lines;
+    }
+    return line;
+  };
+
+  const addFile = (file: number, fd: number): void => {
+    const stats = fstatSync(fd);
+    if (!stats.isFile() || stats.size > limits.indexedFileBytes || isPlaceholder(stats))
+      return void unindexed.push(file);
+    stamps[file] = stampOf(stats);
+    let line = 1;
+    for (const chunk of chunksOf(fd, stats.size)) {
+      // Offsets into transcoded text are not the file's, and no stamp equals NaN.
+      if (Number.isNaN(chunk.start)) stamps[file] = NaN;
+      line = addChunk(file, chunk, line, pieceBytes.usual);
+    }
+  };
+
+  for (const [file, relative] of files.entries()) {
+    let fd: number | undefined;
+    try {
+      if (documentKindOf(relative)) unindexed.push(file);
+      else addFile(file, (fd = openVerified(childOf(folder, relative))));
+    } catch (error) {
+      // The search that meets an unindexed file tells its client what is wrong with it.
+      (error instanceof Unsearchable && error.reason === 'binary' ? binary : unindexed).push(file);
+    } finally {
+      if (fd !== undefined) closeSync(fd);
+    }
+  }
+  const tables = builders.map((builder) => builder.finish()).filter((table) => table.pieces.length > 0);
+  return { tables, pieces: Uint32Array.from(pieces), stamps, binary, unindexed };
+}

@@ -1,0 +1,55 @@
+import { typeOf } from '../base/entries.ts';
+import { ScopeError, systemCode } from '../base/errors.ts';
+import { join } from '../base/relative-paths.ts';
+import { looksLikeGitDirectory } from '../guard/git-directory.ts';
+import type { Folder } from '../system/descriptor.ts';
+import { lstatOrNone } from '../system/real-path.ts';
+import { EntryNode } from './nodes.ts';
+import { isNeverListed } from './snapshot.ts';
+
+/** Names that say something of their whole folder. */
+const telling = ['.gitignore', 'HEAD', 'commondir', 'objects', 'refs'];
+
+export interface FolderContent {
+  found: EntryNode[];
+  /** Whether the folder is the top of a work tree. */
+  hasGit: boolean;
+  hasIgnoreFile: boolean;
+  /** Whether the folder is a git directory. Nothing is then found in it. */
+  isGit: boolean;
+  /** The paths whose names are not UTF-8, which Node cannot give back to the system. */
+  misnamed: string[];
+}
+
+/** `path` is what the folder is called in the paths of its entries. `wanted` drops the files whose names fail it. */
+export function readFolder(folder: Pick<Folder, 'entries' | 'at'>, path: string, wanted?: RegExp): FolderContent {
+  const content = nothingFound();
+  const above = join(path, '');
+  const told: string[] = [];
+  for (const entry of folder.entries()) {
+    const { name } = entry;
+    if (telling.includes(name)) {
+      told.push(name);
+      content.hasIgnoreFile ||= name === '.gitignore' && entry.isFile();
+    }
+    if (isNeverListed(name)) content.hasGit ||= name === '.git';
+    else if (name.includes('\uFFFD') && !lstatOrNone(folder.at(name))) content.misnamed.push(above + name);
+    else if (!wanted || wanted.test(name) || entry.isDirectory())
+      content.found.push(new EntryNode(above, name, typeOf(entry)));
+  }
+  return looksLikeGitDirectory((name) => told.includes(name)) ? { ...nothingFound(), isGit: true } : content;
+}
+
+function nothingFound(): FolderContent {
+  return { found: [], hasGit: false, hasIgnoreFile: false, isGit: false, misnamed: [] };
+}
+
+/** Whether a change to this name alters more than its own entry. */
+export function needsWholeFolder(name: string): boolean {
+  return telling.includes(name) || name.includes('\uFFFD');
+}
+
+/** Whether a folder could not be opened because it is no longer there, or no longer a folder. */
+export function isGone(error: unknown): boolean {
+  return error instanceof ScopeError || ['ENOENT', 'ENOTDIR'].includes(systemCode(error) ?? '');
+}

@@ -1,0 +1,91 @@
+import { KiB, MiB } from '../base/limits.ts';
+import type { Pace } from '../base/scheduling.ts';
+import type { Codec } from './codec.ts';
+
+/** A file, or text in memory. */
+export interface ByteSource {
+  size: number;
+  read(start: number, length: number): Buffer;
+}
+
+export function inMemory(bytes: Buffer): ByteSource {
+  return {
+    size: bytes.length,
+    read: (start, length) => (start === 0 && length >= bytes.length ? bytes : bytes.subarray(start, start + length)),
+  };
+}
+
+/** The offset just past the next line feed at or after `from`, or -1. `bytes` start with a whole code unit. */
+export function nextLineStart(bytes: Buffer, { newline }: Codec, from: number): number {
+  let found = newline.length === 1 ? bytes.indexOf(0x0a, from) : bytes.indexOf(newline, from);
+  while (found !== -1 && found % newline.length !== 0) found = bytes.indexOf(newline, found + 1);
+  return found === -1 ? -1 : found + newline.length;
+}
+
+/** The offset just past the last line feed that ends at or before `end`, or -1. */
+export function lastLineStart(bytes: Buffer, { newline }: Codec, end: number): number {
+  let found = bytes.lastIndexOf(newline, end - newline.length);
+  while (found > 0 && found % newline.length !== 0) found = bytes.lastIndexOf(newline, found - 1);
+  return found === -1 ? -1 : found + newline.length;
+}
+
+/** The number, from 1, of the line that holds an offset. */
+export function lineNumberAt(text: string, offset: number): number {
+  let line = 1;
+  for (let at = text.indexOf('\n'); at !== -1 && at < offset; at = text.indexOf('\n', at + 1)) line++;
+  return line;
+}
+
+/** Chunks start small, so that a short way costs little, and grow, so that a long one costs few calls. */
+function nextChunkBytes(last = 0): number {
+  return Math.min(MiB, Math.max(16 * KiB, last * 4));
+}
+
+/** Passes up to `count` line feeds between two offsets. Gives the offset after the last one passed. */
+export async function skipLines(
+  source: ByteSource,
+  codec: Codec,
+  span: { from: number; to: number },
+  count: number,
+  pace: Pace,
+): Promise<{ byte: number; passed: number }> {
+  let byte = span.from;
+  let passed = 0;
+  for (
+    let start = span.from, length = nextChunkBytes();
+    start < span.to && passed < count;
+    start += length, length = nextChunkBytes(length)
+  ) {
+    const chunk = source.read(start, Math.min(length, span.to - start));
+    for (
+      let next = nextLineStart(chunk, codec, 0);
+      next !== -1 && passed < count;
+      next = nextLineStart(chunk, codec, next)
+    ) {
+      byte = start + next;
+      passed++;
+    }
+    await pace();
+  }
+  return { byte, passed };
+}
+
+/** Where the last `count` lines start, found from the end. */
+export async function startOfTail(source: ByteSource, codec: Codec, count: number, pace: Pace): Promise<number> {
+  const first = codec.bom.length;
+  let wanted = count;
+  let end = source.size - (source.size % codec.newline.length);
+  for (let length = nextChunkBytes(); end > first; length = nextChunkBytes(length)) {
+    const start = Math.max(first, end - length);
+    const chunk = source.read(start, end - start);
+    const starts: number[] = [];
+    for (let next = nextLineStart(chunk, codec, 0); next !== -1; next = nextLineStart(chunk, codec, next)) {
+      if (start + next < source.size) starts.push(start + next);
+    }
+    if (starts.length >= wanted) return starts.at(-wanted)!;
+    wanted -= starts.length;
+    end = start;
+    await pace();
+  }
+  return first;
+}

@@ -1,0 +1,162 @@
+import { homedir } from 'node:os';
+import path from 'node:path';
+import { ScopeError } from '../base/errors.ts';
+import { limits } from '../base/limits.ts';
+import { isWithin, resolveTyped } from '../base/paths.ts';
+import { didYouMean } from '../base/text.ts';
+import {
+  compilePolicy,
+  placePattern,
+  type PathRule,
+  type PolicySource,
+  type WrittenPattern,
+} from '../policy/compile.ts';
+import type { PermissionsFile } from '../policy/permissions-file.ts';
+import type { Policy } from '../policy/policy.ts';
+import type { Root } from '../policy/rule.ts';
+import type { ClientEntry } from '../policy/schema.ts';
+import { findOnPath, isProgram } from '../system/environment.ts';
+import { realPath } from '../system/real-path.ts';
+import type { Launch } from './launch.ts';
+import { machineRules } from './machine-rules.ts';
+import { narrowRoots, toRoots, warnOfMissingRoots, workingDirectoryRoot } from './roots.ts';
+
+/** Who a client is and what it may do, as its flags and permissions file say now. */
+export interface Access {
+  /** The same in every launch of the same client. Undo ids and hook trust belong to it. */
+  identity: string;
+  /** For people: the `client_id`, or `local`. */
+  clientName: string;
+  policy: Policy;
+  /** The absolute path of the permissions file. */
+  file?: string;
+  structured: boolean;
+  maxReplyBytes: number;
+  callsPerMinute?: number;
+  warnings: string[];
+}
+
+/** The part of a policy that comes either from a file or from the DIRs. */
+interface Grants extends Pick<PolicySource, 'roots' | 'anchors' | 'patterns' | 'pathRules'> {
+  identity: string;
+  client?: ClientEntry;
+}
+
+export async function loadAccess(launch: Launch): Promise<Access> {
+  return (await accessLoader(launch))();
+}
+
+/** A function that reads the client's access anew. It is synchronous, so that no call can slip past a reload. */
+export async function accessLoader(launch: Launch): Promise<() => Access> {
+  if (launch.permissions === undefined) return () => accessOf(launch, grantsOfFlags(launch));
+  const file = resolveTyped(launch.permissions, launch.cwd, homedir());
+  const { readPermissions } = await import('./read-permissions.ts');
+  return () => accessOf(launch, grantsOfFile(readPermissions(file), file, launch), file);
+}
+
+function accessOf(launch: Launch, grants: Grants, file?: string): Access {
+  const { roots, anchors, patterns, pathRules, identity, client } = grants;
+  const flagged = (['deny', 'unprotect'] as const).flatMap((kind) =>
+    launch[kind].map((text): WrittenPattern => ({ kind, text, origin: `--${kind}` })),
+  );
+  const policy = compilePolicy({
+    roots,
+    anchors,
+    patterns: [...patterns, ...flagged],
+    pathRules: [...pathRules, ...machineRules(roots, file)],
+    programs: launch.exec.map((program) => locateProgram(program, launch)),
+    capabilities: [...(client?.permissions.allow ?? []), ...launch.allow],
+    readOnly: launch.readOnly,
+    fromFile: file !== undefined,
+  });
+  return {
+    identity,
+    clientName: client?.client_id ?? 'local',
+    policy,
+    file,
+    structured: launch.structured || (client?.structured ?? false),
+    maxReplyBytes: launch.maxReplyBytes ?? client?.max_reply_bytes ?? limits.replyBytes,
+    callsPerMinute: client?.rate_limit?.per_minute,
+    warnings: warnOfMissingRoots(roots),
+  };
+}
+
+function anchorsAt(roots: readonly Root[]): PolicySource['anchors'] {
+  const known = new Map<string, string>();
+  const remembered = (absolute: string): string =>
+    known.get(absolute) ?? known.set(absolute, realPath(absolute)).get(absolute)!;
+  return { roots, home: homedir(), realPath: remembered, isProgram };
+}
+
+function grantsOfFlags(launch: Launch): Grants {
+  if (launch.client !== undefined)
+    throw new ScopeError('invalid_request', '--client names a client of a permissions file. Add --permissions FILE.');
+  const writable = launch.dirs.length > 0 ? toRoots(launch.dirs, launch.cwd) : workingDirectoryRoot(launch.cwd);
+  const readOnly = toRoots(launch.read, launch.cwd);
+  const roots = [...writable, ...readOnly];
+  const grant = (kind: PathRule['kind'], to: readonly Root[]): PathRule[] =>
+    to.map((root) => ({ kind, text: root.path, path: root.path }));
+  // A --read folder inside a writable root is carved out of it; one around a writable root is not.
+  const carvedOut = readOnly.filter(
+    (root) => !writable.some((inner) => inner.path !== root.path && isWithin(inner.path, root.path)),
+  );
+  return {
+    roots,
+    anchors: anchorsAt(roots),
+    patterns: [],
+    pathRules: [
+      ...grant('read', roots),
+      ...grant('write', writable),
+      ...grant('execute', writable),
+      ...carvedOut.map((root): PathRule => ({ kind: 'read-only', text: `--read ${root.spelled}`, path: root.path })),
+    ],
+    identity: JSON.stringify({ roots: [...new Set(roots.map((root) => root.path))].toSorted() }),
+  };
+}
+
+function grantsOfFile(permissions: PermissionsFile, file: string, launch: Launch): Grants {
+  if (launch.read.length > 0)
+    throw new ScopeError(
+      'invalid_request',
+      '--read cannot add to the roots of a permissions file. Add the folder to its "roots".',
+    );
+  const client = chooseClient(permissions.clients, launch.client, file);
+  const anchors = anchorsAt(toRoots(permissions.roots, path.dirname(file)));
+  // A mistake in another client's rules is found now, not when that client is next launched.
+  for (const other of permissions.clients) {
+    if (other !== client) for (const pattern of permissions.patternsOf(other)) placePattern(pattern, anchors);
+  }
+  return {
+    roots: launch.dirs.length > 0 ? narrowRoots(anchors.roots, toRoots(launch.dirs, launch.cwd)) : anchors.roots,
+    anchors,
+    patterns: permissions.patternsOf(client),
+    pathRules: [],
+    identity: JSON.stringify({ file: realPath(file), client: client.client_id }),
+    client,
+  };
+}
+
+function chooseClient(clients: readonly ClientEntry[], wanted: string | undefined, file: string): ClientEntry {
+  const chosen =
+    wanted === undefined && clients.length === 1 ? clients[0] : clients.find((client) => client.client_id === wanted);
+  if (chosen) return chosen;
+  const ids = clients.map((client) => client.client_id);
+  const cause = wanted === undefined ? 'has several clients.' : `has no client "${wanted}".${didYouMean(wanted, ids)}`;
+  throw new ScopeError('invalid_request', `${file} ${cause} Pass --client with one of: ${ids.join(', ')}.`, {
+    forClient:
+      wanted === undefined
+        ? 'It now has several clients, and the launch names none.'
+        : 'It has no entry for this client.',
+  });
+}
+
+function locateProgram(typed: string, { cwd, environment }: Launch): string {
+  const found = path.basename(typed) === typed ? findOnPath(typed, environment) : resolveTyped(typed, cwd, homedir());
+  if (found === undefined || !isProgram(found))
+    throw new ScopeError(
+      'file_not_found',
+      `--exec ${typed}: no such program. Give a name on PATH, or the path of an executable file.`,
+    );
+  // Its own name is kept, since some programs act on the name that they are called by.
+  return path.join(realPath(path.dirname(found)), path.basename(found));
+}

@@ -1,0 +1,33 @@
+import { homedir } from 'node:os';
+import { childOf } from '../base/paths.ts';
+import type { PathRule } from '../policy/compile.ts';
+import { protection } from '../policy/protection.ts';
+import type { Root, Rule } from '../policy/rule.ts';
+import { ownFiles } from '../system/installation.ts';
+import { lstatOrNone, realPath } from '../system/real-path.ts';
+import { defaultStateFolder, stateFolder } from '../system/state-folder.ts';
+
+/** The built-in rules that depend on where things are on this machine. */
+export function machineRules(roots: readonly Root[], permissionsFile: string | undefined): PathRule[] {
+  const underBothNames = (paths: string[], rule: Rule): PathRule[] =>
+    [...new Set(paths.flatMap((each) => [each, realPath(each)]))].map((path) => ({ ...rule, path }));
+  return [
+    ...underBothNames([stateFolder(), defaultStateFolder()], { kind: 'closed', text: "scopefs's state folder" }),
+    ...underBothNames(ownFiles(), { kind: 'frozen', text: 'a file that scopefs runs from' }),
+    ...underBothNames(permissionsFile ? [permissionsFile] : [], { kind: 'frozen', text: 'the permissions file' }),
+    ...[realPath(homedir()), ...roots.map((root) => root.path)].flatMap(protectedLinkTargets),
+  ];
+}
+
+/** With `~/.zshrc` a link into a dotfiles repository, the file there needs the same protection. */
+function protectedLinkTargets(folder: string): PathRule[] {
+  return (['unreadable', 'unwritable'] as const).flatMap((kind) =>
+    protection[kind].flatMap((name) => {
+      const top = childOf(folder, name.split('/')[0]!);
+      if (!lstatOrNone(top)) return [];
+      const named = childOf(folder, name);
+      const path = realPath(named);
+      return path === named ? [] : [{ kind, text: `the target of the link ${name}`, path }];
+    }),
+  );
+}

@@ -1,0 +1,84 @@
+import path from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import { ScopeError, type Confirm } from '../base/errors.ts';
+import { childOf, isWithin } from '../base/paths.ts';
+import type { LiveEntry } from '../journal/entry.ts';
+import { gitDirectoryRule } from '../policy/compile.ts';
+import { describeRefusal } from '../policy/denial.ts';
+import { isProtection, type Refusal } from '../policy/policy.ts';
+import type { Right } from '../policy/rule.ts';
+import type { Guard, Readable, Writable } from './guard.ts';
+
+/** Judges each entry of the trees in one change. Any refusal stops the whole change. */
+export class TreeJudge {
+  #metProtection = false;
+
+  constructor(private readonly guard: Guard) {}
+
+  /** The entry needs the right as it would on its own. */
+  require(right: Right, top: Readable, entry: LiveEntry): void {
+    const refusal = this.#refusal(right, top, entry);
+    if (refusal) throw this.#deny(right, top, entry, refusal);
+  }
+
+  /** The entry is removed or restored. Built-in protection yields to `confirmProtected`. */
+  requireOrConfirm(top: Writable, entry: LiveEntry): void {
+    const refusal = this.#refusal('write', top, entry);
+    if (refusal && !isProtection(refusal)) throw this.#deny('write', top, entry, refusal);
+    if (refusal) this.#metProtection = true;
+  }
+
+  /** The entry moves. A protected one may go with its folder if the same rule protects it there. */
+  requireMove(source: Writable, destination: Writable, entry: LiveEntry): void {
+    if (this.staysProtected(source, destination, entry)) return;
+    this.require('write', source, entry);
+    this.require('write', destination, entry);
+  }
+
+  staysProtected(source: Writable, destination: Writable, entry: LiveEntry): boolean {
+    const refusal = entry.path === '' ? undefined : this.#refusal('write', source, entry);
+    return (
+      refusal !== undefined &&
+      isProtection(refusal) &&
+      isDeepStrictEqual(refusal, this.#refusal('write', destination, entry))
+    );
+  }
+
+  confirmProtected(action: string, confirm: Confirm): void {
+    if (!this.#metProtection) return;
+    confirm(
+      `This change (${action}) includes files under built-in protection, such as secrets or a host's settings. Go ahead?`,
+      'The user can allow it with --unprotect GLOB, or with "unprotect" in the permissions file.',
+    );
+  }
+
+  #refusal(right: Right, top: Readable, entry: LiveEntry): Refusal | undefined {
+    if (entry.isGitDirectory) return gitDirectoryRule;
+    const refusals = [...new Set([top.real, top.path])].flatMap(
+      (each) => this.guard.policy.refusal(right, childOf(each, entry.path), entry.type) ?? [],
+    );
+    return refusals.find((each) => !isProtection(each)) ?? refusals[0];
+  }
+
+  #deny(right: Right, top: Readable, entry: LiveEntry, refusal: Refusal): ScopeError {
+    const mayName = entry.path === '' || !this.#refusal('read', top, entry);
+    if (mayName) return this.guard.deny(right, childOf(top.path, entry.path), refusal);
+    const reason = describeRefusal(refusal, this.guard.policy);
+    return new ScopeError(
+      'permission_denied',
+      `Nothing was changed: ${this.guard.show(top.path)} holds, or would hold, an entry that is out of reach: ${reason}`,
+      { right, path: top.path, reason: refusal.kind },
+    );
+  }
+}
+
+/** Roots stay where they are: rules and watches are anchored to them. */
+export function refuseRoot(guard: Guard, target: Writable): void {
+  if (!guard.policy.roots.some((root) => isWithin(root.path, target.real) || isWithin(root.spelled, target.real)))
+    return;
+  const name = guard.show(target.path) === '.' ? path.basename(target.path) : guard.show(target.path);
+  throw new ScopeError(
+    'permission_denied',
+    `${name} is a root, or holds one, and cannot be moved, replaced or deleted. Change what is in it instead.`,
+  );
+}

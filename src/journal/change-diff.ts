@@ -1,0 +1,39 @@
+import { limits } from '../base/limits.ts';
+import { formatBytes, plural } from '../base/text.ts';
+import { codecFor, looksBinary } from '../content/codec.ts';
+import { compactDiff } from '../content/diff.ts';
+import { bytesOf, sizeOf, type Tree } from './entry.ts';
+import { withContent, type PastChange } from './history.ts';
+
+/** What a change did, for a person: a diff for each text file, and a line for anything else. */
+export async function diffOfChange(change: PastChange): Promise<string> {
+  const parts: string[] = [];
+  for (const [index, { path, from }] of change.steps.entries()) {
+    const [before, after] = [
+      withContent(change, change.before[index]!),
+      withContent(change, change.after?.[index] ?? []),
+    ];
+    const [oldText, newText] =
+      from === undefined && change.after ? await Promise.all([textOf(before), textOf(after)]) : [];
+    const diff = oldText === undefined || newText === undefined ? '' : await compactDiff(path, oldText, newText, 3);
+    parts.push(
+      diff || `${path}: ${describe(before)} -> ${from === undefined ? describe(after) : `moved from ${from}`}\n`,
+    );
+  }
+  return parts.join('');
+}
+
+async function textOf([top]: Tree): Promise<string | undefined> {
+  if (!top) return '';
+  if (!top.content || top.size > limits.hashedBytes) return undefined;
+  const bytes = bytesOf(top);
+  const codec = await codecFor(bytes);
+  return looksBinary(bytes) ? undefined : codec.decode(bytes.subarray(codec.bom.length));
+}
+
+function describe(tree: Tree): string {
+  const [top] = tree;
+  if (!top) return 'nothing';
+  if (top.type === 'symlink') return `a link to ${top.target}`;
+  return `${top.type === 'file' ? 'a file' : `a folder of ${plural(tree.length - 1, 'entry', 'entries')}`} (${formatBytes(sizeOf(tree))})`;
+}

@@ -1,0 +1,115 @@
+import { closeSync, fstatSync, type Stats } from 'node:fs';
+import { nodeCrypto } from '../base/digest.ts';
+import { ScopeError } from '../base/errors.ts';
+import { MiB } from '../base/limits.ts';
+import type { Pace } from '../base/scheduling.ts';
+import { readAt } from '../guard/open-file.ts';
+import type { EntryType } from '../policy/policy.ts';
+import { openVerified } from '../system/descriptor.ts';
+
+/** One file, folder or link of a tree, as the journal stores it. */
+export interface StoredEntry {
+  /** Below the tree's top, with `/`. The top itself has an empty path. */
+  path: string;
+  type: EntryType;
+  mode: number;
+  uid?: number;
+  gid?: number;
+  /** 0 for all but files. */
+  size: number;
+  modifiedMs?: number;
+  /** Of a link. */
+  target?: string;
+  /** SHA-256 of a file, where it was read. */
+  hash?: string;
+  /** Where a file's content starts among the contents of its record, if it is there. */
+  stored?: number;
+}
+
+/** A file's bytes, a chunk at a time. It can be read more than once. */
+export type Content = () => Iterable<Buffer>;
+
+/** An entry with its content at hand. */
+export interface LiveEntry extends StoredEntry {
+  content?: Content;
+  /** The entry's identity on disk when it was scanned. */
+  stamp?: string;
+  hardLinks?: number;
+  /** Whether to fail if the owner cannot be kept. An entry that is restored or moved becomes the user's instead. */
+  needsOwner?: boolean;
+  /** Whether this folder is a git directory. */
+  isGitDirectory?: boolean;
+}
+
+/** What is at a path, parents before their children. It is empty when nothing is there. */
+export type Tree<Each extends StoredEntry = LiveEntry> = readonly Each[];
+
+/** Without ctime, which linking and renaming change. */
+export function stampOf({ ino, mode, size, mtimeMs }: Stats): string {
+  return `${ino} ${mode} ${size} ${mtimeMs}`;
+}
+
+export function changedMeanwhile(): ScopeError {
+  return new ScopeError(
+    'conflict',
+    'Another program changed these files at the same moment, so nothing was written. Read them again, and retry.',
+  );
+}
+
+export function* chunksAt(fd: number, start: number, size: number): Iterable<Buffer> {
+  for (let done = 0; done < size; done += MiB) {
+    const wanted = Math.min(MiB, size - done);
+    const chunk = readAt(fd, start + done, wanted);
+    if (chunk.length < wanted) throw changedMeanwhile();
+    yield chunk;
+  }
+}
+
+const noContent: Content = () => [];
+
+/** The content of a scanned file. Reading it fails if the file is no longer the one scanned. */
+export function contentOnDisk(real: string, stamp: string, size: number): Content {
+  if (size === 0) return noContent;
+  return function* () {
+    const fd = openVerified(real);
+    try {
+      yield* chunksAt(fd, 0, size);
+      if (stampOf(fstatSync(fd)) !== stamp) throw changedMeanwhile();
+    } finally {
+      closeSync(fd);
+    }
+  };
+}
+
+export function bytesOf({ content }: LiveEntry): Buffer {
+  const chunks = [...(content?.() ?? [])];
+  return chunks.length === 1 ? chunks[0]! : Buffer.concat(chunks);
+}
+
+/** Reads content through, handing each chunk on. Gives its hash. */
+export async function drain(content: Content, pace: Pace, onChunk?: (chunk: Buffer) => void): Promise<string> {
+  const hash = nodeCrypto().createHash('sha256');
+  for (const chunk of content()) {
+    hash.update(chunk);
+    onChunk?.(chunk);
+    await pace();
+  }
+  return hash.digest('hex');
+}
+
+export function sizeOf(tree: Tree<StoredEntry>): number {
+  return tree.reduce((sum, entry) => sum + entry.size, 0);
+}
+
+/** Whether a tree on disk is as recorded: the same entries and modes, and the same content where a hash was kept. */
+export async function matchesRecord(live: Tree, recorded: Tree<StoredEntry>, pace: Pace): Promise<boolean> {
+  if (live.length !== recorded.length) return false;
+  const byPath = new Map(live.map((entry) => [entry.path, entry]));
+  for (const { path, type, mode, size, target, hash } of recorded) {
+    const found = byPath.get(path);
+    if (found?.type !== type || found.size !== size || found.target !== target) return false;
+    if (type !== 'symlink' && found.mode !== mode) return false;
+    if (hash !== undefined && hash !== (await drain(found.content!, pace))) return false;
+  }
+  return true;
+}

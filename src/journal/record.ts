@@ -1,0 +1,145 @@
+import { closeSync, fstatSync, openSync, rmSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import { ScopeError } from '../base/errors.ts';
+import { KiB } from '../base/limits.ts';
+import type { Pace } from '../base/scheduling.ts';
+import { parseJsonIfValid } from '../base/text.ts';
+import { readAt } from '../guard/open-file.ts';
+import { stateFolder } from '../system/state-folder.ts';
+import { drain, type StoredEntry, type Tree } from './entry.ts';
+
+export const journalFormat = 1;
+
+/** Records of changes under way, named `ID.OWNER`. Each is also the lock on its paths. */
+export const activeFolder = (): string => path.join(stateFolder(), 'journal', 'active');
+/** Records of finished changes, named `ID`. */
+export const historyFolder = (): string => path.join(stateFolder(), 'journal', 'history');
+
+/** The first line of a record. */
+export interface Claim {
+  format: number;
+  id: string;
+  time: string;
+  identity: string;
+  client: string;
+  tool: string;
+  locks: readonly string[];
+}
+
+/** The second, written before anything is staged. */
+export interface Plan {
+  summary: string;
+  /** Each replaces what is at `path`: with what is at `from`, else with what was staged, else with nothing. */
+  steps: readonly { path: string; from?: string }[];
+  /** Missing parents that the change creates. */
+  folders: readonly string[];
+  /** `rename`: one rename makes the whole change. `external`: git makes it. `steps`: it needs rolling back if cut short. */
+  method: 'rename' | 'steps' | 'external';
+  undoable: boolean;
+  /** What git needs to undo its part. */
+  attachment?: unknown;
+  /** The bytes of file content that follow this line. */
+  contents: number;
+}
+
+/** The lines after the contents. `after` is written once all is staged, and `done` once all is in place. */
+export interface Progress {
+  before: readonly Tree<StoredEntry>[];
+  after: readonly Tree<StoredEntry>[];
+  done: boolean;
+}
+
+/** A record is lines of JSON whose fields add up. One that was cut short lacks the later ones. */
+export type JournalRecord = Claim & Partial<Plan & Progress> & { contentStart: number };
+
+/** The fields of an entry that format 1 holds. */
+function storedForm({
+  path: relative,
+  type,
+  mode,
+  uid,
+  gid,
+  size,
+  modifiedMs,
+  target,
+  hash,
+  stored,
+}: StoredEntry): StoredEntry {
+  return { path: relative, type, mode, uid, gid, size, modifiedMs, target, hash, stored };
+}
+
+export class RecordWriter {
+  readonly fd: number;
+  /** What has been written so far. */
+  record: JournalRecord;
+  #stored = 0;
+
+  constructor(file: string, claim: Claim) {
+    this.fd = openSync(file, 'wx', 0o600);
+    this.record = { ...claim, contentStart: 0 };
+    try {
+      this.append(claim);
+    } catch (error) {
+      this.close();
+      rmSync(file);
+      throw error;
+    }
+  }
+
+  append(fields: Claim | Plan | Partial<Progress>): void {
+    const { before, after } = fields as Partial<Progress>;
+    const [storedBefore, storedAfter] = [before, after].map((trees) => trees?.map((tree) => tree.map(storedForm)));
+    writeFileSync(this.fd, `${JSON.stringify({ ...fields, before: storedBefore, after: storedAfter })}\n`);
+    this.record = { ...this.record, ...fields };
+  }
+
+  /** Copies the content of a tree's files into the record. Gives the tree with their places and hashes. */
+  async store(tree: Tree, pace: Pace): Promise<Tree> {
+    const entries = [];
+    for (const entry of tree) {
+      const hash = entry.content && (await drain(entry.content, pace, (chunk) => writeFileSync(this.fd, chunk)));
+      entries.push(hash ? { ...entry, hash, stored: this.#stored } : entry);
+      this.#stored += entry.size;
+    }
+    return entries;
+  }
+
+  close(): void {
+    closeSync(this.fd);
+  }
+}
+
+/** Reads the first `mostLines` whole lines of a record. Nothing, if even its claim is not yet whole. */
+export function readRecord(file: string, mostLines = Infinity): JournalRecord | undefined {
+  const fd = openSync(file, 'r');
+  try {
+    const { size } = fstatSync(fd);
+    let record: Partial<JournalRecord> | undefined;
+    for (let offset = 0, count = 0; offset < size && count < mostLines; count++) {
+      const line = lineAt(fd, offset);
+      // After a power cut, the end of a record may be anything.
+      const fields = line && (parseJsonIfValid(line.toString()) as Partial<JournalRecord> | undefined);
+      if (!fields) break;
+      offset += line.length + 1;
+      record = { ...record, ...fields, ...(fields.contents !== undefined && { contentStart: offset }) };
+      offset += fields.contents ?? 0;
+      if (record.format !== journalFormat)
+        throw new ScopeError(
+          'operation_not_supported',
+          'A change in the journal was made by a newer scopefs. Use that version.',
+        );
+    }
+    return record as JournalRecord | undefined;
+  } finally {
+    closeSync(fd);
+  }
+}
+
+function lineAt(fd: number, offset: number): Buffer | undefined {
+  for (let length = 2 * KiB; ; length *= 8) {
+    const bytes = readAt(fd, offset, length);
+    const end = bytes.indexOf(0x0a);
+    if (end !== -1) return bytes.subarray(0, end);
+    if (bytes.length < length) return undefined;
+  }
+}

@@ -1,0 +1,91 @@
+import { isUtf8 } from 'node:buffer';
+import { lstatSync, readlinkSync, type Stats } from 'node:fs';
+import { ScopeError, unlessMissing } from '../base/errors.ts';
+import { limits } from '../base/limits.ts';
+import { childOf } from '../base/paths.ts';
+import type { Pace } from '../base/scheduling.ts';
+import { looksLikeGitDirectory } from '../guard/git-directory.ts';
+import { foldForDenial } from '../policy/names.ts';
+import { atEntry, Folder } from '../system/descriptor.ts';
+import { contentOnDisk, stampOf, type LiveEntry, type Tree } from './entry.ts';
+
+/** What is at a real path, by its verified folder. A link is not followed. */
+export function statEntry(real: string): Stats | undefined {
+  return unlessMissing(() => atEntry(real, (at) => lstatSync(at, { throwIfNoEntry: false })));
+}
+
+function cannotJournal(what: string): ScopeError {
+  return new ScopeError(
+    'operation_not_supported',
+    `The path is or holds ${what}, which could not be put back. Ask the user to handle it.`,
+  );
+}
+
+function describe(at: string, top: string, relative: string): LiveEntry | undefined {
+  const stats = lstatSync(at, { throwIfNoEntry: false });
+  if (!stats) return undefined;
+  const { mode, uid, gid, size, mtimeMs, nlink } = stats;
+  const stamp = stampOf(stats);
+  const entry: LiveEntry = {
+    path: relative,
+    type: 'directory',
+    mode: mode & 0o7777,
+    uid,
+    gid,
+    modifiedMs: Math.floor(mtimeMs),
+    size: 0,
+    stamp,
+  };
+  if (stats.isFile())
+    return Object.assign(entry, {
+      type: 'file',
+      size,
+      hardLinks: nlink,
+      content: contentOnDisk(childOf(top, relative), stamp, size),
+    });
+  if (stats.isDirectory()) return entry;
+  if (!stats.isSymbolicLink()) throw cannotJournal('a FIFO, socket or device');
+  const target = readlinkSync(at, 'buffer');
+  if (!isUtf8(target)) throw cannotJournal('a link whose target is not UTF-8');
+  return Object.assign(entry, { type: 'symlink', target: target.toString() });
+}
+
+/** The entry at a real path, without what is below it. */
+export function scanTop(real: string): LiveEntry | undefined {
+  return unlessMissing(() => atEntry(real, (at) => describe(at, real, '')));
+}
+
+/** All that is at and below a real path. `admit` sees each entry before it is entered, and throws to stop. */
+export async function scanTree(real: string, pace: Pace, admit?: (entry: LiveEntry) => void): Promise<Tree> {
+  const top = scanTop(real);
+  const tree = top ? [top] : [];
+  for (const entry of tree) {
+    admit?.(entry);
+    if (entry.type !== 'directory') continue;
+    const folder = new Folder(childOf(real, entry.path));
+    try {
+      const names = folder.entries().map(({ name }) => name);
+      if (tree.length + names.length > limits.treeEntries) {
+        throw new ScopeError('limit_exceeded', `The tree has over ${limits.treeEntries} entries. Work on its parts.`);
+      }
+      entry.isGitDirectory = looksLikeGitDirectory((name) => names.includes(name));
+      if (entry.isGitDirectory) admit?.(entry);
+      for (const name of names) {
+        const child = describe(folder.at(name), real, entry.path === '' ? name : `${entry.path}/${name}`);
+        if (child) tree.push(child);
+        else if (name.includes('\ufffd')) throw cannotJournal('a name that is not UTF-8');
+        await pace();
+      }
+    } finally {
+      folder.close();
+    }
+  }
+  return tree;
+}
+
+/** Whether two paths are spellings of one name, as they are on a file system that ignores case. */
+export function isSameEntry(one: string, other: string): boolean {
+  if (foldForDenial(one) !== foldForDenial(other)) return false;
+  const [a, b] = [statEntry(one), statEntry(other)];
+  return a !== undefined && a.ino === b?.ino && (a.nlink === 1 || a.isDirectory());
+}

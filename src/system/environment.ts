@@ -1,0 +1,51 @@
+import { accessSync, constants, statSync } from 'node:fs';
+import path from 'node:path';
+import { isWindows } from '../base/paths.ts';
+
+export type Environment = Readonly<Record<string, string>>;
+
+/** Hosts put their own tokens in the server's environment, so children get only what is named here. */
+const passedOn = [
+  /^(PATH|HOME|USER|LOGNAME|SHELL|TMPDIR|TZ|LANG|LANGUAGE|LC_\w+|XDG_\w+)$/,
+  /^(PATHEXT|SYSTEMROOT|SYSTEMDRIVE|WINDIR|COMSPEC|TEMP|TMP|USERPROFILE|HOMEDRIVE|HOMEPATH|(LOCAL)?APPDATA)$/,
+  /^(USERNAME|PROGRAMDATA|PROGRAMFILES|PROGRAMFILES\(X86\)|DEVELOPER_DIR|SDKROOT)$/,
+  // Signing, ssh, and the keyrings that credential helpers use.
+  /^(SSH_AUTH_SOCK|SSH_AGENT_PID|GNUPGHOME|DISPLAY|WAYLAND_DISPLAY|XAUTHORITY|DBUS_SESSION_BUS_ADDRESS)$/,
+  // Proxies and certificates.
+  /^((HTTPS?|ALL|NO)_PROXY|SSL_CERT_(FILE|DIR)|(CURL|REQUESTS)_CA_BUNDLE|NODE_EXTRA_CA_CERTS|NIX_SSL_CERT_FILE)$/,
+  // The user's own git set-up, but nothing that points git at a repository.
+  /^(EMAIL|GIT_(AUTHOR|COMMITTER)_(NAME|EMAIL)|GIT_CONFIG_(GLOBAL|SYSTEM|NOSYSTEM))$/,
+  /^GIT_(EXEC_PATH|SSH|SSH_COMMAND|SSH_VARIANT|SSL_CAINFO|SSL_CAPATH)$/,
+  // Where version managers and toolchains keep their files.
+  /^(NVM|FNM|VOLTA|PNPM|ASDF|MISE|PYENV|RBENV|NODENV|SDKMAN|CARGO|RUSTUP|JAVA|GEM|DOTNET|ANDROID)_(DATA_)?(HOME|ROOT|DIR)$/,
+  /^(GOPATH|GOROOT|GOBIN|GOCACHE|GOMODCACHE|GEM_PATH|VIRTUAL_ENV|CONDA_PREFIX|(PY|RB|NOD)ENV_VERSION|RUSTUP_TOOLCHAIN)$/,
+];
+
+export function chooseEnvironment(all: NodeJS.ProcessEnv): Environment {
+  const chosen: Record<string, string> = {};
+  for (const [name, value] of Object.entries(all)) {
+    const upper = name.toUpperCase();
+    if (value !== undefined && passedOn.some((names) => names.test(upper))) chosen[isWindows ? upper : name] = value;
+  }
+  return chosen;
+}
+
+/** Finds a program as a shell would, but never through a relative entry of PATH, which a root could supply. */
+export function findOnPath(name: string, environment: Environment): string | undefined {
+  // On Windows every file passes for executable, such as the shell script `npm`, but only these can be started.
+  const endings = isWindows && !/\.(exe|com)$/i.test(name) ? ['.exe', '.com'] : [''];
+  return (environment.PATH ?? '')
+    .split(path.delimiter)
+    .filter((folder) => path.isAbsolute(folder))
+    .flatMap((folder) => endings.map((ending) => path.join(folder, name + ending)))
+    .find(isProgram);
+}
+
+export function isProgram(file: string): boolean {
+  try {
+    accessSync(file, constants.X_OK);
+    return statSync(file).isFile();
+  } catch {
+    return false;
+  }
+}

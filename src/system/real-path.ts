@@ -1,0 +1,79 @@
+import { closeSync, existsSync, lstatSync, openSync, readlinkSync, realpathSync, type Stats } from 'node:fs';
+import path from 'node:path';
+import { lazy } from '../base/lazy.ts';
+import { childOf, componentsOf } from '../base/paths.ts';
+
+/** Linux gives up after as many. */
+const mostLinks = 40;
+
+/** `lstat`, with nothing for a path that cannot be reached, whatever the reason. */
+export function lstatOrNone(absolute: string): Stats | undefined {
+  try {
+    return lstatSync(absolute, { throwIfNoEntry: false });
+  } catch {
+    return undefined;
+  }
+}
+
+/** From Linux's <fcntl.h>; Node does not export it. Such a descriptor names a file without opening it. */
+const O_PATH = 0o1000_0000;
+
+export const hasProc = lazy(() => process.platform === 'linux' && existsSync('/proc/self/fd'));
+
+/** The real path of something that exists. */
+export function existingRealPath(absolute: string): string | undefined {
+  try {
+    return (hasProc() ? resolveInKernel(absolute) : undefined) ?? realpathSync.native(absolute);
+  } catch {
+    return undefined;
+  }
+}
+
+/** One walk of the path, where the C library makes one for each component. */
+function resolveInKernel(absolute: string): string | undefined {
+  const fd = openSync(absolute, O_PATH);
+  try {
+    const real = readlinkSync(`/proc/self/fd/${fd}`);
+    return real.startsWith('/') && !real.endsWith(' (deleted)') ? real : undefined;
+  } finally {
+    closeSync(fd);
+  }
+}
+
+/**
+ * Where a path leads once every link is followed, dangling ones too; the part that does not exist is kept as it is.
+ * A loop ends at one of its links, which no later open will follow.
+ */
+export function realPath(absolute: string): string {
+  const existing = existingRealPath(absolute);
+  if (existing) return existing;
+
+  const [drive, ...pending] = componentsOf(absolute);
+  let reached = drive!;
+  let deepest = reached;
+  let links = 0;
+  for (let name = pending.shift(); name !== undefined; name = pending.shift()) {
+    const next = name === '..' ? path.dirname(reached) : name === '.' ? reached : childOf(reached, name);
+    const stats = lstatOrNone(next);
+    if (stats?.isSymbolicLink() && links++ < mostLinks) {
+      const [start, ...names] = componentsOf(targetOf(next));
+      if (start) reached = deepest = start;
+      pending.unshift(...names);
+    } else {
+      reached = next;
+      if (stats && !stats.isSymbolicLink()) deepest = next;
+    }
+  }
+  // On macOS and Windows the system also corrects the case and the short names of the part that exists.
+  if (process.platform === 'linux') return reached;
+  return path.join(existingRealPath(deepest) ?? deepest, path.relative(deepest, reached));
+}
+
+/** A link that has just been replaced leads to its own name, and is looked at again. */
+function targetOf(link: string): string {
+  try {
+    return readlinkSync(link);
+  } catch {
+    return path.basename(link);
+  }
+}

@@ -1,0 +1,221 @@
+import { entryAt, keyOf, type ItemType } from '../../base/entries.ts';
+import { below, withSlashes } from '../../base/paths.ts';
+import { isAtOrBelow } from '../../base/relative-paths.ts';
+import { Authors, journalledAttributions } from '../../catalog/authors.ts';
+import { entryOf, isInView, netChange, type ChangeType } from '../../catalog/change.ts';
+import type { Logged, Mark } from '../../catalog/feed.ts';
+import { createRootChanges, type Pin, type RootChanges } from '../../catalog/root-changes.ts';
+import type { Workspace } from '../../engine/workspace.ts';
+import type { Guard, Listable } from '../../guard/guard.ts';
+import { VisibilityFilter } from '../../guard/visibility.ts';
+import { outerRoots, tryListable } from '../list/list.ts';
+
+export interface ReportedChange {
+  path: string;
+  type: ItemType;
+  change_type: ChangeType;
+  timestamp: string;
+  by?: string;
+}
+
+/** What a cursor of `changes` stands for. */
+export interface FeedPosition {
+  /** By the path of each root. */
+  marks: Map<string, Mark>;
+  /** The pin of the path that was asked about. */
+  pin: Pin | undefined;
+  /** No change that is still to be read was made before this. */
+  timeMs: number;
+}
+
+export interface ChangeBatch {
+  changes: ReportedChange[];
+  place: FeedPosition;
+  /** Whether changes since the earlier place may have been missed. */
+  reset: boolean;
+  hasMore: boolean;
+  /** Whether the catalog's limit leaves out a folder that was asked about. */
+  isPartial: boolean;
+}
+
+export interface Room {
+  items: number;
+  bytes: number;
+  bytesOf(absolute: string): number;
+}
+
+interface View {
+  root: string;
+  service: RootChanges;
+  /** What was asked about, from the root. */
+  path: string;
+  filter: VisibilityFilter;
+  pin: Pin | undefined;
+}
+
+/** Reads the feeds of a path, or of all roots, as one client may see them. */
+export class ChangeReader {
+  readonly #views: View[];
+
+  constructor(workspace: Workspace, guard: Guard, typed: string | undefined) {
+    const { policy } = guard;
+    const viewOf = (target: Listable): View => {
+      const root = policy.rootOf(target.real)!;
+      const service = workspace.shared(root).service(createRootChanges);
+      const path = withSlashes(below(target.real, root.path));
+      return {
+        root: root.path,
+        service,
+        path,
+        filter: new VisibilityFilter(policy, target, path),
+        pin: path ? service.pin(path) : undefined,
+      };
+    };
+    const targets =
+      typed === undefined
+        ? outerRoots(policy).flatMap((root) => tryListable(guard, root.path) ?? [])
+        : [guard.listable(typed)];
+    this.#views = targets.map(viewOf);
+  }
+
+  /** Has a listener hear of each pass that finds a change, until the returned function is called. */
+  keepLive(listener: () => void): () => void {
+    const stops = this.#views.flatMap(({ service: { catalog } }) => [catalog.keepLive(), catalog.observe(listener)]);
+    return () => stops.forEach((stop) => stop());
+  }
+
+  /** Passes the barrier, and then reads. With no earlier place, it only finds the present one. */
+  async read(from: FeedPosition | undefined, room: Room, signal: AbortSignal): Promise<ChangeBatch> {
+    const timeMs = Date.now();
+    const snapshots = await Promise.all(this.#views.map(({ service }) => service.catalog.fresh(signal)));
+    const isPartial = this.#views.some(({ path, filter }, index) =>
+      snapshots[index]!.beyondLimit.some(
+        (folder) => isAtOrBelow(folder, path) && filter.shows(entryAt(folder, 'directory')),
+      ),
+    );
+    const marks = new Map(this.#views.map(({ root, service }) => [root, service.feed.end]));
+    const place = { marks, pin: this.#views[0]?.pin, timeMs };
+    const logs = this.#views.map(({ root, service, path, pin }) =>
+      pin !== from?.pin && service.catalog.needsPin(path) ? undefined : service.feed.since(from?.marks.get(root)),
+    );
+    if (!from || logs.includes(undefined))
+      return { changes: [], place, reset: from !== undefined, hasMore: false, isPartial };
+
+    const left = { ...room };
+    const changes: ReportedChange[] = [];
+    let hasMore = false;
+    for (const [index, view] of this.#views.entries()) {
+      const log = logs[index]!;
+      const { net, count } = take(log, view, left, changes.length === 0);
+      const start = from.marks.get(view.root)!;
+      marks.set(view.root, { ...start, count: start.count + count });
+      hasMore ||= count < log.length;
+      changes.push(...describe(net, view, from.timeMs));
+    }
+    return { changes, place: hasMore ? { ...place, timeMs: from.timeMs } : place, reset: false, hasMore, isPartial };
+  }
+}
+
+interface Net {
+  type: ChangeType;
+  last: Logged;
+}
+
+/** The net change of each visible path, from as much of the start of a log as there is room for. */
+function take(
+  log: readonly Logged[],
+  { path, filter }: View,
+  room: Room,
+  mustTakeOne: boolean,
+): { net: Net[]; count: number } {
+  const net = new Map<string, Net>();
+  let count = 0;
+  for (const change of log) {
+    const entry = entryOf(change);
+    if (isInView(change, path) && filter.isOpen(entry)) {
+      const key = keyOf(entry);
+      const earlier = net.get(key);
+      const type = netChange(earlier?.type, change.type);
+      const added = Number(type !== undefined) - Number(earlier !== undefined);
+      const bytes = added === 0 ? 0 : added * room.bytesOf(filter.spelled(entry));
+      if ((added > room.items || bytes > room.bytes) && added > 0 && !(mustTakeOne && net.size === 0)) break;
+      room.items -= added;
+      room.bytes -= bytes;
+      net.delete(key);
+      if (type) net.set(key, { type, last: change });
+    }
+    count++;
+  }
+  return { net: [...net.values()], count };
+}
+
+function describe(net: readonly Net[], { filter, service }: View, sinceMs: number): ReportedChange[] {
+  if (net.length === 0) return [];
+  const authors = new Authors([...service.attributions, ...journalledAttributions(sinceMs)]);
+  return net.map(({ type, last }) => {
+    const by = authors.of(filter.real(entryOf(last)), last);
+    // A file that was moved here keeps its older time.
+    const timeMs = last.ctimeMs >= sinceMs && last.ctimeMs <= last.seenMs ? last.ctimeMs : last.seenMs;
+    return {
+      path: filter.spelled(entryOf(last)),
+      type: last.item,
+      change_type: type,
+      timestamp: new Date(timeMs).toISOString(),
+      ...(by && { by }),
+    };
+  });
+}
+
+export interface ChangesRequest {
+  path: string | undefined;
+  from: FeedPosition | undefined;
+  waitMs: number;
+  room: Room;
+}
+
+export interface Waiter {
+  workspace: Workspace;
+  guard: Guard;
+  signal: AbortSignal;
+  ending: AbortSignal;
+  stepAside(): void;
+}
+
+/** The changes since a place. If there are none, it waits for some. */
+export async function readChanges({ path, from, waitMs, room }: ChangesRequest, waiter: Waiter): Promise<ChangeBatch> {
+  const { workspace, guard, signal, ending } = waiter;
+  const reader = new ChangeReader(workspace, guard, path);
+  let reading = await reader.read(from, room, signal);
+  const hasNews = (): boolean => reading.changes.length > 0 || reading.reset;
+  if (waitMs === 0 || hasNews()) return reading;
+
+  waiter.stepAside();
+  let wake: (() => void) | undefined;
+  let isOver = false;
+  const end = (): void => {
+    isOver = true;
+    wake?.();
+  };
+  const timer = setTimeout(end, waitMs);
+  const stops = [reader.keepLive(() => wake?.()), workspace.onRightsChange(end)];
+  for (const each of [signal, ending]) each.addEventListener('abort', end);
+  try {
+    for (;;) {
+      // Set before the reading, so that a change just after it is not slept through.
+      const woken = new Promise<void>((resolve) => (wake = resolve));
+      const isLast = isOver || ending.aborted;
+      reading = await reader.read(reading.place, room, signal);
+      if (workspace.guard !== guard)
+        return {
+          ...(await new ChangeReader(workspace, workspace.guard, path).read(undefined, room, signal)),
+          reset: true,
+        };
+      if (isLast || hasNews()) return reading;
+      await woken;
+    }
+  } finally {
+    clearTimeout(timer);
+    for (const stop of stops) stop();
+    for (const each of [signal, ending]) each.removeEventListener('abort', end);
+  }
+}

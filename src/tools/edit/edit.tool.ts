@@ -1,0 +1,134 @@
+import * as z from 'zod';
+import { ScopeError } from '../../base/errors.ts';
+import { cutToBytes, plural } from '../../base/text.ts';
+import type { Guard } from '../../guard/guard.ts';
+import { defineTool } from '../tool.ts';
+import type { FileEdit } from './edit.ts';
+import { changeContext, undoIdField } from './shared.ts';
+
+const edit = z.object({
+  path: z.string().optional(),
+  paths: z.array(z.string()).optional().describe('The same edit in several files'),
+  old_text: z.string().describe('Exact, and unique unless replace_all'),
+  new_text: z.string(),
+  replace_all: z.boolean().optional(),
+  whole_word: z.boolean().optional(),
+  expected_version: z.string().optional(),
+});
+
+interface EditedFile {
+  path: string;
+  version?: string;
+  replacements: number;
+}
+
+export const editTool = defineTool({
+  name: 'edit',
+  description:
+    'Replace text in one or many files, in order, all or nothing. Keeps line endings and encoding. Returns a diff; undoable.',
+  effect: 'change',
+  input: z.object({
+    path: z.string().optional().describe('For edits that name no path'),
+    edits: z.array(edit).optional(),
+    patch: z.string().optional().describe('A unified diff, instead of edits'),
+    dry_run: z.boolean().optional(),
+    encoding: z.string().optional().describe('Of files that are not UTF-8'),
+  }),
+  output: () =>
+    z.object({
+      files: z.array(z.object({ path: z.string(), version: z.string().optional(), replacements: z.int() })),
+      diff: z.string(),
+      undo_id: undoIdField,
+    }),
+
+  async run({ path, edits = [], patch, dry_run = false, encoding }, call) {
+    if ((patch === undefined) === (edits.length === 0))
+      throw new ScopeError('invalid_request', 'Give either `edits` or `patch`.');
+    const { guard } = call;
+    const checked =
+      patch === undefined
+        ? edits.flatMap((each, index) => fromEdit(guard, each, index, path))
+        : await fromPatch(guard, patch, path);
+    const { editFiles } = await import('./edit.ts');
+    const { files, diff, undoId, notes } = await editFiles(changeContext('edit', call), checked, {
+      dryRun: dry_run,
+      encoding,
+    });
+
+    // The change is made: a long diff would only crowd out the model's context.
+    const room = Math.min(
+      call.budget - Buffer.byteLength(listFiles(files, guard)) - 100,
+      dry_run || call.budget === Infinity ? Infinity : call.budget / 8,
+    );
+    const shown = cutToBytes(diff, room);
+    if (shown === diff) return { files, diff, undo_id: undoId, notes };
+    const cut = `only the start of the diff is shown${dry_run ? '. Try fewer edits at a time.' : '; every edit was made.'}`;
+    return { files, diff: shown.slice(0, shown.lastIndexOf('\n') + 1), undo_id: undoId, notes, cut };
+  },
+
+  render({ files, diff, undo_id }, guard, { dry_run }) {
+    const replacements = files.reduce((sum, file) => sum + file.replacements, 0);
+    const total = files.length > 1 ? `, with ${plural(replacements, 'replacement')}` : '';
+    const outcome = dry_run
+      ? 'Dry run: nothing was written.'
+      : undo_id === undefined
+        ? 'No undo_id.'
+        : `undo_id: ${undo_id}`;
+    return `${dry_run ? 'Would edit' : 'Edited'} ${plural(files.length, 'file')}${total}. ${outcome}\n${listFiles(files, guard)}\n${diff || 'The text is the same as before.'}`;
+  },
+});
+
+function listFiles(files: readonly EditedFile[], guard: Guard): string {
+  return files
+    .map(
+      ({ path, version, replacements }) =>
+        `${guard.show(path)}: ${plural(replacements, 'replacement')}${version ? `; version ${version}` : ''}`,
+    )
+    .join('\n');
+}
+
+function fromEdit(
+  guard: Guard,
+  typed: z.output<typeof edit>,
+  index: number,
+  defaultPath: string | undefined,
+): FileEdit[] {
+  const label = `edits[${index}]`;
+  const { path = defaultPath, paths = [], old_text, new_text, replace_all, whole_word, expected_version } = typed;
+  if (typed.path !== undefined && paths.length > 0)
+    throw new ScopeError('invalid_request', `${label} has both \`path\` and \`paths\`. Keep one.`);
+  if (path === undefined && paths.length === 0)
+    throw new ScopeError('invalid_request', `${label} names no file. Give it a \`path\`.`);
+  if (old_text === '')
+    throw new ScopeError(
+      'invalid_request',
+      `${label} has an empty old_text. Use write to create a file or append to it.`,
+    );
+  const replacement = { oldText: old_text, newText: new_text, all: replace_all, wholeWord: whole_word };
+  const targets = new Map(
+    (paths.length > 0 ? paths : [path!]).map((each) => guard.writable(each)).map((target) => [target.real, target]),
+  );
+  return [...targets.values()].map((target) => ({ target, label, replacement, expectedVersion: expected_version }));
+}
+
+async function fromPatch(guard: Guard, patch: string, path: string | undefined): Promise<FileEdit[]> {
+  const { parseUnifiedDiff } = await import('./patch.ts');
+  const patches = await parseUnifiedDiff(patch);
+  if (path !== undefined && patches.length > 1)
+    throw new ScopeError(
+      'invalid_request',
+      'The patch covers several files, so `path` cannot name its file. Drop `path`.',
+    );
+  return patches.flatMap(({ name, creates, deletes, executable, replacements }) => {
+    if ((path ?? name) === undefined)
+      throw new ScopeError('invalid_request', 'The patch names no file. Add its --- and +++ lines, or give `path`.');
+    const target = guard.writable((path ?? name)!);
+    // Deleting by a link's name would take the file that it leads to.
+    if (deletes && guard.entry('write', target.path).real !== target.real)
+      throw new ScopeError('operation_not_supported', `${guard.show(target.path)} is a link. Remove it with delete.`);
+    const file = { target, creates: creates ? { executable } : undefined, deletes };
+    return replacements.length === 0
+      ? [{ ...file, label: 'the header' }]
+      : replacements.map((replacement, index) => ({ ...file, label: `hunk ${index + 1}`, replacement }));
+  });
+}

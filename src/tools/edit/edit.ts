@@ -1,0 +1,149 @@
+import { ScopeError, toScopeError } from '../../base/errors.ts';
+import { limits } from '../../base/limits.ts';
+import type { Pace } from '../../base/scheduling.ts';
+import { compactDiff } from '../../content/diff.ts';
+import { requireVersion, versionOfEntry } from '../../content/version.ts';
+import type { Guard, Writable } from '../../guard/guard.ts';
+import { bytesOf, type LiveEntry } from '../../journal/entry.ts';
+import { scanTop } from '../../journal/scan.ts';
+import type { Step } from '../../journal/transaction.ts';
+import { changePaths, replacementFile, requireRewritable, type ChangeContext } from './context.ts';
+import { replaceText, tooLargeToEdit, type Replacement } from './replace.ts';
+import { viewOf } from './view.ts';
+
+/** One edit, or one hunk, of one file. */
+export interface FileEdit {
+  target: Writable;
+  /** How an error names it, such as `edits[2]`. */
+  label: string;
+  replacement?: Replacement;
+  expectedVersion?: string;
+  /** Only a patch creates or deletes a file. */
+  creates?: { executable: boolean };
+  deletes?: boolean;
+}
+
+export interface Edited {
+  files: { path: string; version?: string; replacements: number }[];
+  diff: string;
+  undoId?: string;
+  notes: string[];
+}
+
+interface PlannedFile {
+  target: Writable;
+  step: Step;
+  replacements: number;
+  diff: string;
+  notes: string[];
+  changes: boolean;
+}
+
+/** Applies edits in order, to all their files or to none. */
+export function editFiles(
+  context: ChangeContext,
+  edits: readonly FileEdit[],
+  options: { dryRun: boolean; encoding?: string },
+): Promise<Edited> {
+  if (edits.length > limits.editsInCall)
+    throw new ScopeError('limit_exceeded', `One call takes at most ${limits.editsInCall} edits. Split them up.`);
+  // Two names of one file, such as a link and its target, share one text.
+  const byFile = new Map<string, FileEdit[]>();
+  for (const edit of edits) byFile.set(edit.target.real, [...(byFile.get(edit.target.real) ?? []), edit]);
+  const targets = [...byFile.values()].map((each) => each[0]!.target) as [Writable, ...Writable[]];
+
+  return changePaths(context, targets, async (commit, pace) => {
+    const planned: PlannedFile[] = [];
+    for (const each of byFile.values()) {
+      planned.push(await planFile(context, each, options.encoding, pace));
+    }
+    const changed = options.dryRun ? [] : planned.filter((file) => file.changes);
+    const others = changed.length > 1 ? ` and ${changed.length - 1} more` : '';
+    const undoId = await commit({
+      summary: `edit ${changed[0]?.target.path}${others}`,
+      steps: changed.map((file) => file.step),
+    });
+    const files = planned.map((file) => {
+      const [now] = changed.includes(file) ? file.step.after : file.step.before;
+      return {
+        path: file.target.path,
+        version: now && versionOfEntry(file.target.real, now),
+        replacements: file.replacements,
+      };
+    });
+    return {
+      files,
+      diff: planned.map((file) => file.diff).join(''),
+      undoId,
+      notes: changed.flatMap((file) => file.notes),
+    };
+  });
+}
+
+async function planFile(
+  { guard, umask }: ChangeContext,
+  edits: readonly FileEdit[],
+  encoding: string | undefined,
+  pace: Pace,
+): Promise<PlannedFile> {
+  const { target, creates } = edits[0]!;
+  const shown = guard.show(target.path);
+  const old = existingFile(guard, edits[0]!);
+  const notes = old ? requireRewritable(shown, old) : [];
+  if (old && old.size > limits.editedBytes) throw tooLargeToEdit();
+  for (const { expectedVersion } of edits)
+    requireVersion(shown, expectedVersion, () => old && versionOfEntry(target.real, old));
+
+  let label = shown;
+  try {
+    const view = await viewOf(old ? bytesOf(old) : Buffer.alloc(0), encoding);
+    let { units } = view;
+    let replacements = 0;
+    // A hunk found off its line shows how far the later ones are off too.
+    let drift = 0;
+    for (const edit of edits) {
+      if (!edit.replacement) continue;
+      label = `${shown}, ${edit.label}`;
+      const { hunk } = edit.replacement;
+      const replaced = replaceText(view, units, {
+        ...edit.replacement,
+        hunk: hunk && { ...hunk, line: hunk.line + drift },
+      });
+      if (hunk) drift = replaced.firstLine() - hunk.line;
+      units = replaced.units;
+      replacements += replaced.count;
+      await pace();
+    }
+    const { deletes } = edits.at(-1)!;
+    if (deletes && units !== '')
+      throw new ScopeError(
+        'conflict',
+        'The patch deletes the file, but the file holds more than it removes. Read it again.',
+      );
+    const bytes = view.toBytes(units);
+    const file = replacementFile(old, umask, () => [bytes], bytes.length);
+    if (creates?.executable) file.mode |= 0o111 & ~umask;
+    return {
+      target,
+      step: { path: target.real, before: old ? [old] : [], after: deletes ? [] : [file] },
+      replacements,
+      diff: await compactDiff(shown, view.toText(view.units), view.toText(units)),
+      notes,
+      changes: old ? deletes === true || units !== view.units : !deletes,
+    };
+  } catch (thrown) {
+    const { code, message, details } = toScopeError(thrown, 'It');
+    throw new ScopeError(code, `Nothing was changed. In ${label}: ${message}`, { path: target.path, ...details });
+  }
+}
+
+function existingFile(guard: Guard, { target, creates }: FileEdit): LiveEntry | undefined {
+  const old = scanTop(target.real);
+  if (!old && !creates) throw guard.notFound(target);
+  if (old && creates)
+    throw new ScopeError(
+      'already_exists',
+      `The patch creates ${guard.show(target.path)}, which already exists. Read it, and patch what is there.`,
+    );
+  return old;
+}

@@ -1,0 +1,139 @@
+import path from 'node:path';
+import { ScopeError } from '../../base/errors.ts';
+import { isWithin } from '../../base/paths.ts';
+import type { Pace } from '../../base/scheduling.ts';
+import type { Guard, Readable, Writable } from '../../guard/guard.ts';
+import { refuseRoot, TreeJudge } from '../../guard/tree-judge.ts';
+import type { LiveEntry, Tree } from '../../journal/entry.ts';
+import { moveSteps, orAcrossDevices } from '../../journal/move-steps.ts';
+import { isSameEntry, scanTop, scanTree } from '../../journal/scan.ts';
+import { lstatOrNone, realPath } from '../../system/real-path.ts';
+import { changePaths, replacementFile, requireRewritable, type ChangeContext, type TreeChange } from './context.ts';
+
+/** As with `mv`, a destination that ends in `/` is a folder to put the source in, unless it is a folder's new name. */
+export function destinationOf(guard: Guard, source: Readable, typed: string): Writable {
+  const isRenamedFolder = (): boolean =>
+    lstatOrNone(source.real)?.isDirectory() === true &&
+    guard.policy.allows('write', guard.absolute(typed), 'directory') &&
+    !lstatOrNone(guard.absolute(typed));
+  const isInto = (typed.endsWith('/') || typed.endsWith(path.sep)) && !isRenamedFolder();
+  const named = isInto ? path.join(guard.absolute(typed), path.basename(source.path)) : typed;
+  const alike = guard.entry('write', named);
+  // A rename may be just what turns a name into its look-alike.
+  return alike.real === source.real ? guard.entry('write', named, { exactName: true }) : alike;
+}
+
+export function moveEntry(
+  context: ChangeContext,
+  source: Writable,
+  destination: Writable,
+  overwrite: boolean,
+): Promise<TreeChange> {
+  const { guard } = context;
+  refuseRoot(guard, source);
+  refuseNesting(guard, source, destination);
+  refuseSameFile(source, destination);
+  const summary = `move ${source.path} to ${destination.path}`;
+  return orAcrossDevices((byCopy) =>
+    changePaths(context, [destination, source], async (commit, pace) => {
+      const judge = new TreeJudge(guard);
+      const moved = await scanTree(source.real, pace, (entry) => judge.requireMove(source, destination, entry));
+      if (moved.length === 0) throw guard.notFound(source);
+      const replaced = isSameEntry(source.real, destination.real)
+        ? []
+        : await scanReplaced(guard, judge, moved[0]!, source, destination, overwrite, pace);
+      judge.confirmProtected(summary, context.confirm);
+      const steps = await moveSteps(
+        { from: source.real, path: destination.real, before: replaced, after: moved },
+        byCopy,
+        pace,
+      );
+      return { entries: moved.length, undoId: await commit({ summary, steps }) };
+    }),
+  );
+}
+
+export function copyEntry(
+  context: ChangeContext,
+  source: Readable,
+  named: Writable,
+  overwrite: boolean,
+): Promise<TreeChange> {
+  const { guard } = context;
+  // A file is copied as it would be written: through a link, and with the mode and owner of the file that is there.
+  const destination = lstatOrNone(source.real)?.isFile() ? guard.writable(named.path) : named;
+  refuseNesting(guard, source, destination);
+  const summary = `copy ${source.path} to ${destination.path}`;
+  return changePaths(context, [destination, source], async (commit, pace) => {
+    const judge = new TreeJudge(guard);
+    const originals = await scanTree(source.real, pace, (entry) => {
+      judge.require('read', source, entry);
+      judge.require('write', destination, entry);
+    });
+    const [top] = originals;
+    if (!top) throw guard.notFound(source);
+    const before = await scanReplaced(guard, judge, top, source, destination, overwrite, pace);
+    judge.confirmProtected(summary, context.confirm);
+    const old = top.type === 'file' && before[0]?.type === 'file' ? before[0] : undefined;
+    // A new copy is the user's own, and carries no set-id bit.
+    const after = old
+      ? [replacementFile(old, context.umask, top.content!, top.size)]
+      : originals.map((entry) => ({
+          ...entry,
+          mode: entry.mode & 0o777,
+          uid: undefined,
+          gid: undefined,
+          modifiedMs: undefined,
+        }));
+    const undoId = await commit({ summary, steps: [{ path: destination.real, before, after }] });
+    return { entries: after.length, undoId, notes: old && requireRewritable(guard.show(destination.path), old) };
+  });
+}
+
+/** Renaming a file onto its own hard link does nothing, and a link onto its target destroys both. */
+function refuseSameFile(source: Writable, destination: Writable): void {
+  const [moved, replaced] = [lstatOrNone(realPath(source.real)), lstatOrNone(destination.real)];
+  if (!moved || moved.ino !== replaced?.ino || moved.dev !== replaced.dev || isSameEntry(source.real, destination.real))
+    return;
+  throw new ScopeError(
+    'invalid_request',
+    'The source and the destination are the same file. Delete the name that you do not want.',
+  );
+}
+
+function refuseNesting(guard: Guard, source: Readable, destination: Writable): void {
+  if (!isWithin(destination.real, source.real)) return;
+  const cause = destination.real === source.real ? 'is the source itself' : `lies inside ${guard.show(source.path)}`;
+  throw new ScopeError('invalid_request', `The destination ${cause}. Choose another.`);
+}
+
+/** What is at the destination, if it may be replaced. */
+async function scanReplaced(
+  guard: Guard,
+  judge: TreeJudge,
+  incoming: LiveEntry,
+  source: Readable,
+  destination: Writable,
+  overwrite: boolean,
+  pace: Pace,
+): Promise<Tree> {
+  const old = scanTop(destination.real);
+  if (!old) return [];
+  const shown = guard.show(destination.path);
+  // People and models often mean "into this folder", which must never replace the folder.
+  const inside = `To put it inside that folder, give the whole new path: ${guard.show(path.join(destination.path, path.basename(source.path)))}`;
+  if (old.type === 'directory' && (incoming.type !== 'directory' || isWithin(source.real, destination.real))) {
+    throw new ScopeError('already_exists', `${shown} is a folder. ${inside}`);
+  }
+  if (!overwrite) {
+    throw new ScopeError(
+      'already_exists',
+      `${shown} already exists. Pass \`overwrite\`: true to replace it${old.type === 'directory' ? ` and all that it holds. ${inside}` : '.'}`,
+    );
+  }
+  if (old.type === 'file') requireRewritable(shown, old);
+  refuseRoot(guard, destination);
+  return scanTree(destination.real, pace, (entry) =>
+    entry.path === '' ? judge.require('write', destination, entry) : judge.requireOrConfirm(destination, entry),
+  );
+}

@@ -1,0 +1,75 @@
+import { isUtf8 } from 'node:buffer';
+import { ScopeError } from '../../base/errors.ts';
+import { codecFor, looksBinary, requireWellFormed, startsCharacter, type Codec } from '../../content/codec.ts';
+
+/**
+ * A file as a string of its code units, which turns back into the very same bytes. For UTF-8 and the legacy
+ * encodings a unit is a byte, so those that do not decode, or decode like others, come through an edit unharmed.
+ */
+export interface TextView {
+  units: string;
+  /** A caller's text as units. Throws if the encoding cannot hold it. */
+  toUnits(text: string): string;
+  toText(units: string): string;
+  toBytes(units: string): Buffer;
+  /** In Shift_JIS and its kin, the second byte of a character can equal an ASCII one. */
+  startsCharacter(units: string, offset: number): boolean;
+}
+
+export async function viewOf(bytes: Buffer, encoding: string | undefined): Promise<TextView> {
+  if (encoding === undefined && looksBinary(bytes)) {
+    throw new ScopeError(
+      'operation_not_supported',
+      'This is a binary file, or UTF-16 with no byte order mark. Replace it with write, or name its `encoding`.',
+    );
+  }
+  const codec = await codecFor(bytes, encoding);
+  const body = bytes.subarray(codec.bom.length);
+  return codec.newline.length === 1 ? byteView(codec, body) : wideView(codec, body);
+}
+
+/** Text beyond ASCII, added as UTF-8 to a file that is not, would leave it in two encodings. */
+export function requireKnownEncoding(codec: Codec, bytes: Buffer, text: string): void {
+  if (!codec.assumed || Buffer.byteLength(text) === text.length || isUtf8(bytes)) return;
+  throw new ScopeError(
+    'invalid_request',
+    'The file is not UTF-8, and the text is not plain ASCII. Name the `encoding` of the file, such as windows-1252 or shift_jis.',
+  );
+}
+
+function byteView(codec: Codec, body: Buffer): TextView {
+  const asBytes = (units: string): Buffer => Buffer.from(units, 'latin1');
+  return {
+    units: body.toString('latin1'),
+    toUnits(text) {
+      requireKnownEncoding(codec, body, text);
+      return codec.encode(text).toString('latin1');
+    },
+    toText: (units) => codec.decode(asBytes(units)),
+    toBytes: (units) => asBytes(codec.bom.toString('latin1') + units),
+    startsCharacter(units, offset) {
+      if (codec.name === 'utf-8') return true;
+      // No byte below the digits is ever part of a longer character.
+      let start = offset;
+      while (start > 0 && units[start - 1]! >= '0') start--;
+      return startsCharacter(codec, asBytes(units.slice(start, offset + 4)), offset - start);
+    },
+  };
+}
+
+function wideView(codec: Codec, body: Buffer): TextView {
+  const units = codec.decode(body);
+  if (!codec.encode(units).equals(body)) {
+    throw new ScopeError(
+      'operation_not_supported',
+      `The file is not valid ${codec.name}, so an edit could damage it. Replace it with write.`,
+    );
+  }
+  return {
+    units,
+    toUnits: requireWellFormed,
+    toText: (text) => text,
+    toBytes: (text) => Buffer.concat([codec.bom, codec.encode(text)]),
+    startsCharacter: () => true,
+  };
+}

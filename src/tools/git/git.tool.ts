@@ -1,0 +1,79 @@
+import * as z from 'zod';
+import { formatBytes } from '../../base/text.ts';
+import {
+  cwdArgument,
+  nextPage,
+  processOutput,
+  progressOf,
+  renderProcess,
+  timeoutArgument,
+  wordsArgument,
+  type Remainder,
+} from '../process-output.ts';
+import { cursorArgument, defineTool, type Call, type Outcome } from '../tool.ts';
+import type { GitRequest } from './run.ts';
+
+export const gitTool = defineTool({
+  name: 'git',
+  description:
+    'Run a git command that changes nothing: status, diff, log, show, blame, grep, shortlog, describe, reflog, ' +
+    'rev-parse, rev-list, merge-base, ls-files, ls-tree, check-ignore, or listing branch, tag, stash, remote, worktree.',
+  effect: 'inspect',
+  paged: true,
+  input: z.object({
+    args: wordsArgument.describe('One word each: ["log","--oneline","-5"]'),
+    cwd: cwdArgument,
+    cursor: cursorArgument,
+  }),
+  output: processOutput,
+  run: (args, call: Call<Remainder>) => callGit(call, { ...args, mayChange: false }),
+  render: renderProcess,
+});
+
+export const executeGitTool = defineTool({
+  name: 'execute_git',
+  description:
+    'Run git that changes things: add, commit, rm, mv, restore, reset, clean, branch, switch, checkout, tag, stash, ' +
+    'merge, rebase, cherry-pick, revert, worktree, init, fetch, pull, push, clone. No editor: pass -m. ' +
+    'Uncommitted work that it discards gets an undo_id.',
+  effect: 'git',
+  paged: true,
+  input: z.object({
+    args: wordsArgument.describe('One word each: ["commit","-m","Fix it"]'),
+    cwd: cwdArgument,
+    timeout_ms: timeoutArgument,
+    cursor: cursorArgument,
+  }),
+  output: () => processOutput().extend({ undo_id: z.string().optional() }),
+  run: (args, call: Call<Remainder>) => callGit(call, { ...args, mayChange: true }),
+  render: (result) => `${result.undo_id ? `undo_id: ${result.undo_id}\n` : ''}${renderProcess(result)}`,
+});
+
+const narrow = 'To narrow it, name paths after "--", or pass -n, --stat or --name-only.';
+
+/** What `git` and `execute_git` share: run the command, or go on from a cursor. */
+export async function callGit(
+  call: Call<Remainder>,
+  request: GitRequest & { timeout_ms?: number },
+): Promise<Remainder & Outcome & { undo_id?: string }> {
+  if (call.position) return nextPage(call, call.position, { narrow });
+  const [{ runGit }, { gitCaller }] = await Promise.all([import('./run.ts'), import('./run.ts')]);
+  const caller = gitCaller(call.workspace, {
+    guard: call.guard,
+    signal: call.signal,
+    confirm: call.confirm,
+    // Git's lines may name hidden paths until they are scrubbed.
+    onOutput: progressOf(call, { quote: false }),
+    uncut: call.budget === Infinity,
+    timeoutMs: request.timeout_ms,
+  });
+  const { stdout, stderr, code, truncated, summary, undoId, notes } = await runGit(caller, request);
+  if (truncated) notes.push(`Only the first ${formatBytes(Buffer.byteLength(stdout))} of output were kept.`);
+  const all = { stdout, stderr, exit_code: code };
+  if (summary === undefined) return { ...nextPage(call, all, { narrow, notes }), ...(undoId && { undo_id: undoId }) };
+  return {
+    ...nextPage(call, { ...all, stdout: summary }, { narrow, notes }),
+    cut: 'the patch is too long, so this is its summary. Name paths after "--" to see theirs, or page through all of it.',
+    next_cursor: call.cursorTo(all, stdout.length),
+  };
+}

@@ -1,0 +1,90 @@
+import { ScopeError } from '../../../base/errors.ts';
+import { withIndexCopy } from '../../../repo/index-file.ts';
+import type { GitOutput } from '../../../repo/start-git.ts';
+import type { Context } from '../context.ts';
+import { maskCredentials } from '../quoting.ts';
+import { pinRanges, requireCommits, resolveAtPath, splitAtPath, unknownRevision } from '../revisions.ts';
+
+/** For the commands whose output may hold a remote's URL. */
+export async function printMasked(context: Context, extra: readonly string[] = []): Promise<GitOutput> {
+  const { invocation } = context;
+  const output = await context.print([...invocation.argv(), ...invocation.operands, ...extra]);
+  return { ...output, stdout: maskCredentials(output.stdout) };
+}
+
+export async function reflog(context: Context): Promise<GitOutput> {
+  await requireCommits(context, context.invocation.operands);
+  return printMasked(context, ['--']);
+}
+
+/** For a listing whose operands git would take for a subcommand, or for flags of `log`. */
+export function listMasked(context: Context): Promise<GitOutput> {
+  context.invocation.expectOperands(0, 0, '');
+  return printMasked(context);
+}
+
+/** The listing forms of `branch` and `tag`. */
+export async function listRefs(context: Context): Promise<GitOutput> {
+  const { invocation, caller } = context;
+  // A tag can point at a blob, which `raw` would print.
+  const atom = /(?:%\(|^-?)(?:v(?:ersion)?:)?\*?(raw|worktreepath)/m.exec(
+    invocation.values('--format', '--sort').join('\n'),
+  );
+  if (atom) throw new ScopeError('operation_not_supported', `The field "${atom[1]}" is not offered. Leave it out.`);
+  await requireCommits(
+    context,
+    invocation.values('--contains', '--no-contains', '--merged', '--no-merged', '--points-at'),
+  );
+  const list = invocation.operands.length > 0 ? ['--list', ...invocation.operands] : [];
+  const output = await context.print([...invocation.argv(), ...list]);
+  // `branch -vv` names the folder of a branch that is checked out elsewhere.
+  const stdout = output.stdout.replace(/^(\+ \S+ +[\da-f]+ )\((.*?)\) /gm, (line, start: string, folder: string) =>
+    caller.guard.policy.visibilityOf(folder) === 'open' ? line : start,
+  );
+  return { ...output, stdout };
+}
+
+export async function describe(context: Context): Promise<GitOutput> {
+  const { invocation, git } = context;
+  const args = [...invocation.argv(), ...(await requireCommits(context, invocation.operands))];
+  if (!invocation.has('--dirty')) return context.print(args);
+  // It refreshes the index whatever the setting for optional locks.
+  return withIndexCopy(git.repository, (copy) =>
+    context.print(args, { config: { 'core.splitIndex': 'false' }, environment: { GIT_INDEX_FILE: copy } }),
+  );
+}
+
+export async function mergeBase(context: Context): Promise<GitOutput> {
+  await requireCommits(context, context.invocation.operands);
+  return printMasked(context);
+}
+
+export async function revParse(context: Context): Promise<GitOutput> {
+  const { invocation } = context;
+  const names: string[] = [];
+  for (const operand of invocation.operands) {
+    const atPath = splitAtPath(operand);
+    // Git would go on to look for a file of that name, unless it is only to verify.
+    if (!atPath && !(await pinRanges(context, [operand.replace(/\^\{tree\}$/, '')]))[0] && !invocation.has('--verify'))
+      throw unknownRevision(operand);
+    names.push(atPath ? (await resolveAtPath(context, atPath)).name : operand);
+  }
+  return context.print([...invocation.argv(), ...names]);
+}
+
+export async function worktreeList(context: Context): Promise<GitOutput> {
+  const { invocation, scope } = context;
+  invocation.expectOperands(0, 0, '');
+  const [output, listed] = await Promise.all([
+    context.print(invocation.argv()),
+    context.git.records(['worktree', 'list', '--porcelain', '-z']),
+  ]);
+  const folders = listed
+    .filter((record) => record.startsWith('worktree '))
+    .map((record) => record.slice('worktree '.length));
+  const isShown = folders.map((folder) => folder === scope.top || scope.policy.visibilityOf(folder) === 'open');
+  scope.withheld ||= isShown.includes(false);
+  const entries = output.stdout.split(invocation.has('--porcelain') ? /(?<=\n\n)/ : /(?<=\n)/);
+  const kept = entries.filter((entry, index) => isShown[index] && entry.includes(folders[index]!));
+  return { ...output, stdout: kept.join('') };
+}

@@ -1,0 +1,72 @@
+import path from 'node:path';
+import { isOff } from '../../../repo/config.ts';
+import { indexStamp } from '../../../repo/index-file.ts';
+import type { GitOutput } from '../../../repo/start-git.ts';
+import type { Context } from '../context.ts';
+import { pathsOf, statusEntries } from '../listings.ts';
+import { checkPathspecs, narrowedTo } from '../pathspecs.ts';
+import { quote } from '../quoting.ts';
+import { namesInStatus, withUntracked } from './status-text.ts';
+import { untrackedFromCatalog } from './untracked.ts';
+
+/**
+ * Comparing the tracked files is half of git's time, and the walk for untracked ones the other half. So git is run
+ * once where its output can be judged as it is, and without the walk where the catalog can stand in for that.
+ */
+export async function status(context: Context): Promise<GitOutput> {
+  const { invocation, scope } = context;
+  const pathspecs = invocation.allOperands;
+  checkPathspecs(context, pathspecs);
+  const atOnce = hasUsualForm(context) ? await printOnce(context) : undefined;
+  if (atOnce) return atOnce;
+
+  const flags = invocation.only('--untracked-files', '--ignored', '--ignore-submodules');
+  const paths = pathsOf(await statusEntries(context, flags, pathspecs));
+  const admitted = paths.filter((name) => scope.admitsEntry(name));
+  scope.withheld ||= admitted.length < paths.length;
+  return context.print([...invocation.argv(), '--', ...narrowedTo(context, admitted, pathspecs)]);
+}
+
+/** Whether git will print the long or the short format, as `status-text.ts` knows them. */
+function hasUsualForm({ invocation, git }: Context): boolean {
+  const isReshaped = git.config.settings.some(({ key }) =>
+    /^(status\.|column\.(ui|status)$|advice\.statushints$)/.test(key),
+  );
+  const formats = invocation.only('--short', '--long', '--porcelain');
+  return !isReshaped && !invocation.has('-z', '--show-stash') && formats.length < 2 && !/2/.test(formats.join());
+}
+
+/** Gives nothing if the output names a path that the client may not read. */
+async function printOnce(context: Context): Promise<GitOutput | undefined> {
+  const { invocation, scope, git, cwd } = context;
+  const isShort = invocation.has('--short', '--porcelain');
+  const base = invocation.has('--porcelain') ? '' : scope.relative(cwd);
+  const isAdmitted = ({ stdout, truncated, code }: GitOutput): boolean =>
+    code === 0 &&
+    !truncated &&
+    namesInStatus(stdout, isShort).every((name) => scope.admitsEntry(path.posix.join(base, name)));
+
+  const mode = invocation.value('--untracked-files') ?? 'normal';
+  const walksAll = invocation.allOperands.length === 0 && !invocation.has('--ignored') && /^(normal|all|)$/.test(mode);
+  const stamp = indexStamp(git.repository);
+  const findUntracked = walksAll && (await untrackedFromCatalog(context, mode !== 'normal'));
+  if (!findUntracked) {
+    const output = await context.print([...invocation.argv(), '--', ...invocation.allOperands]);
+    return isAdmitted(output) ? output : undefined;
+  }
+
+  const [output, untracked] = await Promise.all([
+    context.print([...invocation.argv(), '--untracked-files=no']),
+    findUntracked(),
+  ]);
+  if (!untracked || !isAdmitted(output) || stamp !== indexStamp(git.repository)) return undefined;
+  const admitted = untracked.filter((name) => scope.admitsEntry(name));
+  scope.withheld ||= admitted.length < untracked.length;
+  const style = { spaces: isShort, nonAscii: !isOff(git.config.get('core.quotepath') ?? 'true') };
+  const shown = admitted.map((name) => {
+    const relative = path.posix.relative(`/${base}`, `/${name}`) || '.';
+    return quote(name.endsWith('/') ? `${relative}/` : relative, style);
+  });
+  const stdout = withUntracked(output.stdout, shown, isShort);
+  return stdout === undefined ? undefined : { ...output, stdout };
+}

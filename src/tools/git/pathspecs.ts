@@ -1,0 +1,106 @@
+import path from 'node:path';
+import { ScopeError } from '../../base/errors.ts';
+import { isWithin } from '../../base/paths.ts';
+import { abridge } from '../../base/text.ts';
+import { matchesNothing } from '../../repo/git.ts';
+import { lstatOrNone } from '../../system/real-path.ts';
+import type { Context } from './context.ts';
+
+/** Past this many, a list of paths costs git more than it saves, and nears the limit of a command line. */
+const mostListed = 300;
+
+export function exactly(relative: string): string {
+  return `:(top,literal)${relative}`;
+}
+
+const mostCovered = 100;
+
+/** Pathspecs that cover at least these paths. */
+export function covering(paths: readonly string[]): string[] {
+  return paths.length > mostCovered || paths.some((name) => name.includes('\ufffd')) ? [':/'] : paths.map(exactly);
+}
+
+/** A name that is not UTF-8 cannot be passed on, so its bad bytes become wildcards. */
+export function excluding(relative: string): string[] {
+  if (!relative.includes('\ufffd')) return [`:(top,literal,exclude)${relative}`];
+  return excludingByGlob(relative);
+}
+
+/** The first character is escaped, so that git sees no literal start in it. */
+export function excludingByGlob(relative: string): string[] {
+  const glob = relative.replace(/^[^\ufffd]|[*?[\\]/gu, '\\$&').replace(/\ufffd+/g, '*');
+  return [`:(top,glob,exclude)${glob}`, `:(top,glob,exclude)${glob}/**`];
+}
+
+/** `pathspecs` without the paths that the scope has hidden so far. None means `whole`. */
+export function withoutHidden({ scope }: Context, pathspecs: readonly string[], whole = ':/'): string[] {
+  if (scope.hidden.size === 0) return [...pathspecs];
+  return [...(pathspecs.length > 0 ? pathspecs : [whole]), ...[...scope.hidden].flatMap(excluding)];
+}
+
+/** Pathspecs for just the judged paths, so that git compares no others: not even one that has changed since. */
+export function narrowedTo(context: Context, admitted: readonly string[], pathspecs: readonly string[]): string[] {
+  if (admitted.length > mostListed || admitted.some((name) => name.includes('\ufffd')))
+    return withoutHidden(context, pathspecs);
+  if (admitted.length === 0) return [matchesNothing];
+  // A file's name also matches what lies in a folder of that name on the other side.
+  const inside = [...context.scope.hidden].filter((hidden) => admitted.some((name) => hidden.startsWith(`${name}/`)));
+  return [...admitted.map(exactly), ...inside.flatMap(excluding)];
+}
+
+/** A caller's plain path, from the top of the work tree. */
+export function repositoryPath({ scope, cwd, caller }: Context, typed: string, from = cwd): string {
+  const absolute = caller.guard.absolute(path.resolve(from, typed));
+  if (isWithin(absolute, scope.top)) return scope.relative(absolute);
+  throw new ScopeError(
+    'invalid_request',
+    `${abridge(typed, 200)} is outside the repository at cwd. Set \`cwd\` to a folder of the repository that holds it.`,
+  );
+}
+
+export interface Pathspec {
+  /** The one path that it names, unless it is a pattern or an exclusion. */
+  literal?: string;
+}
+
+export function readPathspec(context: Context, typed: string): Pathspec {
+  const [, long, short = '', rest] = /^(?::\(([^)]*)\)|:([/!^]*):?)?(.*)$/s.exec(typed)!;
+  const magic = long?.split(',') ?? Array.from(short, (sign) => (sign === '/' ? 'top' : 'exclude'));
+  const unknown = magic.find((word) => !['top', 'literal', 'glob', 'icase', 'exclude'].includes(word));
+  if (unknown !== undefined)
+    throw new ScopeError(
+      'operation_not_supported',
+      `The pathspec magic "${abridge(unknown, 40)}" is not offered. Name paths or globs.`,
+    );
+  // A pattern must stay inside too: given two paths of which one is outside, `git diff` compares the files themselves.
+  const literal = repositoryPath(context, rest!, magic.includes('top') ? context.scope.top : context.cwd);
+  if (magic.includes('exclude')) return {};
+  if (magic.includes('icase') || (!magic.includes('literal') && /[*?[\\]/.test(rest!))) {
+    // Said whatever the pattern matches, or the note itself would tell which hidden names exist.
+    context.scope.withheld = true;
+    return {};
+  }
+  return { literal };
+}
+
+/** Refuses a pathspec that names an unreadable path. Gives the paths that are named outright. */
+export function checkPathspecs(context: Context, pathspecs: readonly string[]): string[] {
+  const named = pathspecs.flatMap((typed) => readPathspec(context, typed).literal ?? []);
+  for (const relative of named) context.scope.requireNamed(relative);
+  for (const typed of pathspecs) noteOtherSpelling(context, typed);
+  return named;
+}
+
+/** The file tools print paths from the first root. Given to git in another folder, one would quietly match nothing. */
+function noteOtherSpelling({ scope, cwd, caller, notes }: Context, typed: string): void {
+  const [here, there] = [path.resolve(cwd, typed), path.resolve(scope.policy.roots[0]!.path, typed)];
+  const exists = (absolute: string): boolean => {
+    try {
+      return lstatOrNone(caller.guard.readable(absolute).real) !== undefined;
+    } catch {
+      return false;
+    }
+  };
+  if (here !== there && isWithin(there, scope.top) && exists(there) && !exists(here))
+    notes.push(`Paths are relative to cwd, where there is no ${typed}. Write ${path.relative(cwd, there) || '.'}`);
+}

@@ -1,0 +1,184 @@
+import path from 'node:path';
+import { ScopeError } from '../../base/errors.ts';
+import { abridge } from '../../base/text.ts';
+import { alternatesOf } from '../../repo/repository.ts';
+import { GitFailure } from '../../repo/start-git.ts';
+import { lstatOrNone } from '../../system/real-path.ts';
+import type { Context } from './context.ts';
+import type { Invocation } from './invocation.ts';
+import { checkPathspecs, readPathspec, repositoryPath } from './pathspecs.ts';
+
+export interface GitObject {
+  id: string;
+  type: string;
+}
+
+/** Stops with a message of the kind that git itself would print. */
+export function fatal(message: string): GitFailure {
+  return new GitFailure({ stdout: '', stderr: `fatal: ${message}\n`, code: 128 });
+}
+
+export function unknownRevision(name: string): GitFailure {
+  return fatal(`ambiguous argument '${abridge(name, 200)}': unknown revision or path not in the working tree.`);
+}
+
+/** Splits `REV:path` where git does: at the first colon outside braces. `:/text` is a search, not a path. */
+export function splitAtPath(name: string): { revision: string; file: string } | undefined {
+  const staged = /^(:[0-3](?=:)|(?=:[^/])):(.*)$/s.exec(name);
+  if (staged) return { revision: staged[1]!, file: staged[2]! };
+  if (name.startsWith(':')) return undefined;
+  let depth = 0;
+  for (let at = 0; at < name.length; at++) {
+    if (name[at] === '{') depth++;
+    else if (name[at] === '}' && depth > 0) depth--;
+    else if (name[at] === ':' && depth === 0) return { revision: name.slice(0, at), file: name.slice(at + 1) };
+  }
+  return undefined;
+}
+
+export async function lookUp(
+  { git }: Pick<Context, 'git'>,
+  names: readonly string[],
+): Promise<(GitObject | undefined)[]> {
+  if (names.length === 0) return [];
+  const input = names.map((name) => `${/[\n\r]/.test(name) ? '' : name}\n`).join('');
+  const lines = (await git.text(['cat-file', '--batch-check'], { input })).split('\n');
+  return names.map((_, index) => {
+    const [, id, type] = /^([\da-f]{40,}) (\w+) \d+$/.exec(lines[index]!) ?? [];
+    return id === undefined ? undefined : { id, type: type! };
+  });
+}
+
+/**
+ * The commit that each name leads to, or nothing for a name that is unknown. A tree or a blob is refused: it has no
+ * path of its own by which it could be judged.
+ */
+export async function findCommits(context: Context, names: readonly string[]): Promise<(string | undefined)[]> {
+  // `REV:path` is never looked up here, since the answer would tell whether the path exists.
+  const asked = names.map((name) => (splitAtPath(name) ? '' : name));
+  const objects = await lookUp(
+    context,
+    asked.flatMap((name) => [name, name && `${name}^{}`]),
+  );
+  const commits = names.map((name, index) => {
+    const object = objects[2 * index]?.type === 'tag' ? objects[2 * index + 1] : objects[2 * index];
+    if (!object || object.type === 'commit') return object?.id;
+    throw new ScopeError(
+      'permission_denied',
+      `${abridge(name, 200)} is not a commit, so its path cannot be judged. Name a commit, or write REV:path.`,
+    );
+  });
+  await refuseBorrowed(
+    context,
+    commits.flatMap((id) => id ?? []),
+  );
+  return commits;
+}
+
+export async function requireCommits(context: Context, names: readonly string[]): Promise<string[]> {
+  const commits = await findCommits(context, names);
+  return commits.map((id, index) => {
+    if (id === undefined) throw unknownRevision(names[index]!);
+    return id;
+  });
+}
+
+/** With alternates, an id can name a commit that belongs only to the other repository. */
+async function refuseBorrowed({ git }: Context, commits: readonly string[]): Promise<void> {
+  if (commits.length === 0 || alternatesOf(git.repository).length === 0) return;
+  if ((await git.text(['rev-list', '--max-count=1', ...commits, '--not', '--all', '--reflog', '--'])) === '') return;
+  throw new ScopeError(
+    'permission_denied',
+    'This repository borrows objects from another, and no ref of its own leads to that commit. Name one that does.',
+  );
+}
+
+/** HEAD's commit, or the empty tree before the first commit. */
+export async function headOrEmpty(context: Context): Promise<string> {
+  const [head] = await lookUp(context, ['HEAD']);
+  return head?.id ?? emptyTree(context);
+}
+
+export async function emptyTree({ git }: Context): Promise<string> {
+  return (await git.text(['hash-object', '-t', 'tree', '--stdin'], { input: '' })).trim();
+}
+
+/** The names in a range such as `A..B`, `^A` or `A^!`, and how to write it again with ids. */
+function readRange(typed: string): { names: string[]; write(ids: readonly string[]): string } {
+  const dots = typed.startsWith(':') || typed === '..' ? null : /^(.*?)(\.\.\.?)(.*)$/s.exec(typed);
+  if (dots) return { names: [dots[1] || 'HEAD', dots[3] || 'HEAD'], write: (ids) => ids.join(dots[2]) };
+  const [, not, name, parents = ''] = /^(\^?)(.*?)(\^[@!]|\^-\d*)?$/s.exec(typed)!;
+  return { names: [name!], write: ([id]) => not! + id + parents };
+}
+
+/** Each range with ids for its names, so that what runs is what was judged even if a ref moves. */
+export async function pinRanges(context: Context, typed: readonly string[]): Promise<(string | undefined)[]> {
+  const ranges = typed.map(readRange);
+  const commits = await findCommits(
+    context,
+    ranges.flatMap((range) => range.names),
+  );
+  return ranges.map((range) => {
+    const ids = commits.splice(0, range.names.length);
+    return ids.includes(undefined) ? undefined : range.write(ids as string[]);
+  });
+}
+
+export interface Operands {
+  /** As typed, and pinned. */
+  typed: string[];
+  revisions: string[];
+  pathspecs: string[];
+}
+
+/** Tells revisions from paths as git does, and checks both. */
+export async function splitOperands(context: Context, operands = context.invocation.operands): Promise<Operands> {
+  const { paths } = context.invocation;
+  const pinned = await pinRanges(context, operands);
+  const count = pinned.includes(undefined) ? pinned.indexOf(undefined) : pinned.length;
+  const rest = operands.slice(count);
+  for (const operand of rest) {
+    if (!operand.startsWith(':') && splitAtPath(operand) && !lstatOrNone(path.resolve(context.cwd, operand))) {
+      throw new ScopeError(
+        'operation_not_supported',
+        `git ${context.invocation.name} takes no REV:path. Name commits, then "--" and the paths.`,
+      );
+    }
+    if (paths) throw fatal(`bad revision '${abridge(operand, 200)}'`);
+    const { literal } = readPathspec(context, operand);
+    if (literal === undefined) continue;
+    // An unreadable name gets the same answer whether or not it exists.
+    context.scope.requireNamed(literal);
+    if (
+      !context.scope.isPlainFolder(path.posix.dirname(literal).replace(/^\.$/, '')) ||
+      !lstatOrNone(context.scope.absolute(literal))
+    )
+      throw unknownRevision(operand);
+  }
+  const pathspecs = [...rest, ...(paths ?? [])];
+  checkPathspecs(context, pathspecs);
+  return { typed: operands.slice(0, count), revisions: pinned.slice(0, count) as string[], pathspecs };
+}
+
+/** `REV:path` or `:path`, judged by its path. `name` is what to give git. */
+export async function resolveAtPath(
+  context: Context,
+  { revision, file }: { revision: string; file: string },
+): Promise<GitObject & { name: string; relative: string }> {
+  const relative = repositoryPath(context, file, /^\.\.?(\/|$)/.test(file) ? context.cwd : context.scope.top);
+  context.scope.requireNamed(relative);
+  const inIndex = revision === '' || revision.startsWith(':');
+  const name = `${inIndex ? revision || ':0' : (await requireCommits(context, [revision]))[0]}:${relative}`;
+  const [object] = await lookUp(context, [name]);
+  if (object?.type !== 'tree') context.scope.requireFile(relative);
+  if (!object) throw fatal(`path '${relative}' does not exist in ${inIndex ? 'the index' : `'${revision}'`}`);
+  return { ...object, name, relative };
+}
+
+/** The stash that a command means. Any merge commit would pass for one with git, so only the list's are taken. */
+export function stashName(invocation: Invocation): string {
+  invocation.expectOperands(0, 1, '[stash@{N}]');
+  const number = /^(?:(\d+)|stash@\{(\d+)\}|stash)$/.exec(invocation.operands[0] ?? '0');
+  if (!number) throw new ScopeError('invalid_request', 'Name a stash as stash@{N}. `stash list` shows them.');
+  return `stash@{${number[1] ?? number[2] ?? 0}}`;
+}

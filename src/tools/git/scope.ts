@@ -1,0 +1,145 @@
+import path from 'node:path';
+import { below, childOf, withSlashes } from '../../base/paths.ts';
+import { parentOf } from '../../base/relative-paths.ts';
+import { isGitDirectory } from '../../guard/git-directory.ts';
+import type { Guard } from '../../guard/guard.ts';
+import { leadsToReadable } from '../../guard/visible-entries.ts';
+import type { Policy, Refusal } from '../../policy/policy.ts';
+import { alternatesOf, linkedWorkTreesOf, type Repository } from '../../repo/repository.ts';
+import { lstatOrNone } from '../../system/real-path.ts';
+import { unescape } from './quoting.ts';
+
+/** A client's read scope over the paths of one repository, for one call. Paths are git's: from the top, with `/`. */
+export class Scope {
+  readonly policy: Policy;
+  readonly top: string;
+  /** Whether the reply must say that something may have been left out. */
+  withheld = false;
+  /** The unreadable paths met so far, each cut short at the highest folder that is closed as a whole. */
+  readonly hidden = new Set<string>();
+  /** Other work trees with the same history. What a rule denies there is denied here. */
+  readonly #twins: string[];
+  readonly #plainFolders = new Map([['', true]]);
+  readonly #closedFolders = new Map<string, string | undefined>([['', undefined]]);
+
+  constructor(
+    readonly guard: Guard,
+    repository: Repository,
+  ) {
+    this.policy = guard.policy;
+    this.top = repository.top;
+    this.#twins = [repository.commonDirectory, ...alternatesOf(repository).map((objects) => path.dirname(objects))]
+      .filter((folder) => path.basename(folder) === '.git')
+      .map((folder) => path.dirname(folder))
+      // Denying the folder that holds linked work trees must not close the main one.
+      .concat(linkedWorkTreesOf(repository).filter((top) => this.policy.visibilityOf(top) !== 'hidden'))
+      .filter((top) => top !== this.top);
+  }
+
+  absolute(relative: string): string {
+    return childOf(this.top, relative);
+  }
+
+  /** Of a path that lies in the work tree. */
+  relative(absolute: string): string {
+    return withSlashes(below(absolute, this.top));
+  }
+
+  show(relative: string): string {
+    return this.guard.show(this.absolute(relative));
+  }
+
+  refusal(relative: string): Refusal | undefined {
+    // A crafted tree can hold these names, and the policy judges only normal paths.
+    if (/(^|\/)\.{0,2}\/|(^|\/)\.\.?$/.test(relative)) return { kind: 'outside' };
+    const refusal = this.policy.refusal('read', this.absolute(relative));
+    if (refusal || this.#twins.length === 0) return refusal;
+    return this.#twins
+      .map((top) => this.policy.refusal('read', childOf(top, relative)))
+      .find((r) => r?.kind === 'deny');
+  }
+
+  /** Whether a file may be shown. One that may not is remembered. */
+  admits(relative: string): boolean {
+    return !this.refusal(relative) || this.#hide(relative);
+  }
+
+  /** The same, for a file that git will read from the disk. */
+  admitsOnDisk(relative: string): boolean {
+    return this.admits(relative) && (this.isPlainFolder(parentOf(relative)) || this.#hide(relative));
+  }
+
+  admitsFolder(relative: string): boolean {
+    const absolute = this.absolute(relative);
+    const visibility = this.policy.visibilityOf(absolute);
+    const isOnTheWay =
+      this.#holdsRoot(absolute) || (visibility === 'ancestor' && leadsToReadable(this.policy, absolute));
+    return isOnTheWay || (visibility === 'open' && this.refusal(relative)?.kind !== 'deny') || this.#hide(relative);
+  }
+
+  /** For a name from one of git's lists of the disk, in which a folder ends with `/`. */
+  admitsEntry(name: string): boolean {
+    if (!name.endsWith('/')) return this.admitsOnDisk(name);
+    const folder = name.slice(0, -1);
+    return this.admitsFolder(folder) && (this.isPlainFolder(folder) || this.#hide(folder));
+  }
+
+  /** False where the way to a folder leads through a link or a git directory. */
+  isPlainFolder(relative: string): boolean {
+    let isPlain = this.#plainFolders.get(relative);
+    if (isPlain === undefined) {
+      const absolute = this.absolute(relative);
+      isPlain =
+        this.isPlainFolder(parentOf(relative)) && !lstatOrNone(absolute)?.isSymbolicLink() && !isGitDirectory(absolute);
+      this.#plainFolders.set(relative, isPlain);
+    }
+    return isPlain;
+  }
+
+  /** Refuses a path that the caller named, by its name alone. A folder passes if something in it may be readable. */
+  requireNamed(relative: string): void {
+    const refusal = this.refusal(relative);
+    const absolute = this.absolute(relative);
+    if (!refusal || (refusal.kind !== 'deny' && !this.#isClosed(absolute))) return;
+    throw this.guard.deny('read', absolute, refusal);
+  }
+
+  requireFile(relative: string): void {
+    const refusal = this.refusal(relative);
+    if (refusal) throw this.guard.deny('read', this.absolute(relative), refusal);
+  }
+
+  /** Drops the lines of git's messages that name a hidden path, however it is quoted or shortened. */
+  scrub(text: string): string {
+    if (text === '' || this.hidden.size === 0) return text;
+    const names = [...this.hidden].map((hidden) => hidden.slice(hidden.lastIndexOf('/') + 1));
+    const parts = new Set(names.flatMap((name) => name.split('\n')).filter(Boolean));
+    const escaped = [...parts].map((name) => name.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&'));
+    const mention = new RegExp(`(?<![\\w.-])(${escaped.join('|')})(?![\\w-]|\\.\\w)`);
+    const kept = text.split(/(?<=\n)/).filter((line) => !mention.test(line) && !mention.test(unescape(line)));
+    const scrubbed = kept.join('');
+    this.withheld ||= scrubbed !== text;
+    return scrubbed;
+  }
+
+  #hide(relative: string): false {
+    this.hidden.add(this.#closedFolderOf(parentOf(relative)) ?? relative);
+    return false;
+  }
+
+  #closedFolderOf(folder: string): string | undefined {
+    if (!this.#closedFolders.has(folder)) {
+      const above = this.#closedFolderOf(parentOf(folder));
+      this.#closedFolders.set(folder, above ?? (this.#isClosed(this.absolute(folder)) ? folder : undefined));
+    }
+    return this.#closedFolders.get(folder);
+  }
+
+  #isClosed(absolute: string): boolean {
+    return this.policy.visibilityOf(absolute) === 'hidden' && !this.#holdsRoot(absolute);
+  }
+
+  #holdsRoot(absolute: string): boolean {
+    return this.policy.roots.some((root) => root.path === absolute || root.path.startsWith(absolute + path.sep));
+  }
+}

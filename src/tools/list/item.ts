@@ -1,0 +1,43 @@
+import type { Stats } from 'node:fs';
+import type { ItemType } from '../../base/entries.ts';
+import { formatBytes, plural } from '../../base/text.ts';
+import type { Guard } from '../../guard/guard.ts';
+
+export const itemTypes = ['file', 'directory', 'symlink', 'other'] as const satisfies ItemType[];
+
+export interface Item {
+  name: string;
+  type: ItemType;
+  path: string;
+  size?: number;
+  last_modified?: string;
+  /** The files below a folder, in a tree that does not show them all. */
+  files?: number;
+}
+
+export function itemOf(absolute: string, name: string, type: ItemType, stats?: Stats): Item {
+  const item: Item = { name, type, path: absolute };
+  if (stats && type === 'file') item.size = stats.size;
+  if (stats) item.last_modified = stats.mtime.toISOString();
+  return item;
+}
+
+/** A path for text. A folder's ends in a slash. */
+export function showEntry(guard: Guard, absolute: string, type: ItemType): string {
+  return guard.show(absolute) + (type === 'directory' ? '/' : '');
+}
+
+export function showTime(iso: string): string {
+  return iso.replace(/\.\d+Z/, 'Z');
+}
+
+const remarks = { symlink: ', link', other: ', special file', file: '', directory: '' };
+
+/** A tab, which no shown path holds, parts the path from the rest. */
+export function lineOf({ path, type, files, size, last_modified }: Item, guard: Guard): string {
+  let facts = remarks[type];
+  if (files !== undefined) facts += `, ${plural(files, 'file')}`;
+  if (size !== undefined) facts += `, ${formatBytes(size)}`;
+  if (last_modified) facts += `, ${showTime(last_modified)}`;
+  return showEntry(guard, path, type) + (facts && `\t${facts.slice(', '.length)}`);
+}

@@ -1,0 +1,123 @@
+import { pacer, type Pace } from '../../base/scheduling.ts';
+import { plural } from '../../base/text.ts';
+import type { Extent, Selection } from '../../catalog/selection.ts';
+import { StatusReader } from '../../catalog/status.ts';
+import type { Guard } from '../../guard/guard.ts';
+import { countFiles } from './count.ts';
+import { itemOf, lineOf, type Item } from './item.ts';
+import { compareKeys, inPathOrder, shallowFirst, type Key, type Listed } from './orders.ts';
+
+export interface ListRequest extends Extent {
+  /** Whether it goes below the folders' own entries. */
+  isDeep: boolean;
+  sort: 'name' | 'size' | 'modified';
+  details: boolean;
+  limit: number;
+  /** Bytes of text. */
+  budget: number;
+  after: Key | undefined;
+}
+
+export interface ListPage {
+  items: Item[];
+  /** Where the next page starts, and how much is left, in words. */
+  rest?: { after: Key; amount: string };
+}
+
+/** Counting further would cost more than the page itself. */
+const mostCounted = 1000;
+const itemsPerPace = 64;
+
+/** One page of what lies in some areas. */
+export class Listing {
+  readonly #status = new StatusReader();
+  readonly #pace: Pace;
+
+  constructor(
+    private readonly areas: readonly Selection[],
+    private readonly request: ListRequest,
+    private readonly guard: Guard,
+    signal: AbortSignal,
+  ) {
+    this.#pace = pacer(signal);
+  }
+
+  async page(): Promise<ListPage> {
+    const { areas, request } = this;
+    try {
+      if (request.sort !== 'name') return (await this.#fill(await this.#byStatus(), false)).page;
+      if (request.glob || !request.isDeep)
+        return (await this.#fill(inPathOrder(areas, request, request.after), false)).page;
+      return await this.#tree();
+    } finally {
+      this.#status.close();
+    }
+  }
+
+  /** The shallowest entries, shown in the order of their paths. If some are left out, folders say how many files they hold. */
+  async #tree(): Promise<ListPage> {
+    const { depth, after } = this.request;
+    const isPart = depth !== Infinity || after !== undefined;
+    let filled = await this.#fill(shallowFirst(this.areas, depth, after), isPart);
+    if (filled.page.rest && !isPart && this.areas.some((area) => area.isWhole))
+      filled = await this.#fill(shallowFirst(this.areas, depth, after), true);
+    const { page, keys } = filled;
+    const order = keys.map(({ area, path }, index) => ({ rank: 0, area, path, index })).sort(compareKeys);
+    return { ...page, items: order.map(({ index }) => page.items[index]!) };
+  }
+
+  /** Largest or newest first. */
+  async #byStatus(): Promise<Listed[]> {
+    const { sort, after } = this.request;
+    const ranked: Listed[] = [];
+    let seen = 0;
+    for (const found of inPathOrder(this.areas, this.request)) {
+      if (++seen % itemsPerPace === 0) await this.#pace();
+      const stats = this.#statusOf(found);
+      const value = sort === 'modified' ? stats?.mtimeMs : stats?.isFile() ? stats.size : undefined;
+      found.rank = value === undefined ? Number.MAX_SAFE_INTEGER : -value;
+      if (!after || compareKeys(found, after) > 0) ranked.push(found);
+    }
+    return ranked.sort(compareKeys);
+  }
+
+  async #fill(ordered: Iterable<Listed>, withCounts: boolean): Promise<{ page: ListPage; keys: Key[] }> {
+    const { details, sort, limit } = this.request;
+    const items: Item[] = [];
+    const keys: Key[] = [];
+    let room = this.request.budget;
+    let left = 0;
+    for (const found of ordered) {
+      if (left === 0 && items.length < limit) {
+        if (items.length % itemsPerPace === itemsPerPace - 1) await this.#pace();
+        const { entry } = found;
+        const area = this.areas[found.area]!;
+        const item = itemOf(
+          area.filter.spelled(entry),
+          entry.name,
+          entry.type,
+          details || sort !== 'name' ? this.#statusOf(found) : undefined,
+        );
+        if (withCounts && area.isWhole && entry.type === 'directory')
+          item.files = await countFiles(area, entry.path, this.#pace);
+        room -= Buffer.byteLength(lineOf(item, this.guard)) + 1;
+        if (room >= 0 || items.length === 0) {
+          items.push(item);
+          keys.push(found);
+          continue;
+        }
+      }
+      if (++left > mostCounted) break;
+    }
+    const amount = left > mostCounted ? `over ${mostCounted} more items` : plural(left, 'more item');
+    if (left === 0) return { page: { items }, keys };
+    // A cursor outlives the call, and must not keep the entry alive.
+    const { rank, area, path } = keys.at(-1)!;
+    return { page: { items, rest: { after: { rank, area, path }, amount } }, keys };
+  }
+
+  #statusOf({ area, entry }: Listed): ReturnType<StatusReader['of']> {
+    const { filter } = this.areas[area]!;
+    return filter.isOpen(entry) ? this.#status.of(filter.real(entry)) : undefined;
+  }
+}

@@ -1,0 +1,86 @@
+import { firstIndex, keyOf, rangeBelow, type Entry } from '../../base/entries.ts';
+import { comparePaths, depthOf, join } from '../../base/relative-paths.ts';
+import { candidates } from '../../catalog/glob-candidates.ts';
+import type { Extent, Selection } from '../../catalog/selection.ts';
+
+/** A place in a listing. It stays good while files come and go, so a cursor holds one. */
+export interface Key {
+  /** What the listing is sorted by first. */
+  rank: number;
+  /** The index of the area. */
+  area: number;
+  /** `keyOf` the entry, from the area's folder. */
+  path: string;
+}
+
+/** An entry that the client may know of. */
+export interface Listed extends Key {
+  entry: Entry;
+}
+
+export function compareKeys(a: Key, b: Key): number {
+  return a.rank - b.rank || a.area - b.area || comparePaths(a.path, b.path);
+}
+
+/** Where the entries of an area lie in a sorted list, from just after a key. */
+function rangeAfter(
+  sorted: readonly Entry[],
+  areas: readonly Selection[],
+  at: Omit<Key, 'path'>,
+  after?: Key,
+): [number, number] {
+  const { start } = areas[at.area]!;
+  const [first, end] = rangeBelow(sorted, start);
+  const order = after ? at.rank - after.rank || at.area - after.area : 1;
+  if (order !== 0) return [order > 0 ? first : end, end];
+  const last = join(start, after!.path);
+  return [
+    Math.max(
+      first,
+      firstIndex(sorted, (entry) => keyOf(entry) > last),
+    ),
+    end,
+  ];
+}
+
+/** Entries are judged as they are asked for, so a page costs no more than its length. */
+export function* inPathOrder(areas: readonly Selection[], { glob, depth }: Extent, after?: Key): Generator<Listed> {
+  for (const [area, { entries, filter, isWhole }] of areas.entries()) {
+    const range = rangeAfter(entries, areas, { rank: 0, area }, after);
+    for (const entry of glob && isWhole ? candidates(entries, range, glob) : entries.slice(...range)) {
+      const relative = filter.relative(entry.path);
+      if (
+        glob?.matches(relative, entry.type === 'directory') === false ||
+        (depth !== Infinity && depthOf(relative) > depth)
+      )
+        continue;
+      if (filter.shows(entry)) yield { rank: 0, area, path: filter.relative(keyOf(entry)), entry };
+    }
+  }
+}
+
+const levelsByList = new WeakMap<readonly Entry[], Entry[][]>();
+
+/** The entries of each depth, in their order. */
+function levelsOf(entries: readonly Entry[]): Entry[][] {
+  let levels = levelsByList.get(entries);
+  if (!levels) {
+    levelsByList.set(entries, (levels = []));
+    for (const entry of entries) (levels[depthOf(entry.path)] ??= []).push(entry);
+  }
+  return levels;
+}
+
+export function* shallowFirst(areas: readonly Selection[], depth: number, after?: Key): Generator<Listed> {
+  const deepest = Math.min(depth, Math.max(...areas.map(({ entries }) => levelsOf(entries).length)));
+  for (let rank = after?.rank ?? 1; rank <= deepest; rank++) {
+    for (const [area, { entries, filter, start }] of areas.entries()) {
+      const level = levelsOf(entries)[depthOf(start) + rank] ?? [];
+      const [first, end] = rangeAfter(level, areas, { rank, area }, after);
+      for (let index = first; index < end; index++) {
+        const entry = level[index]!;
+        if (filter.shows(entry)) yield { rank, area, path: filter.relative(keyOf(entry)), entry };
+      }
+    }
+  }
+}

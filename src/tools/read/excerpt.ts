@@ -1,0 +1,94 @@
+import { ScopeError } from '../../base/errors.ts';
+import { limits } from '../../base/limits.ts';
+import type { Pace } from '../../base/scheduling.ts';
+import { plural } from '../../base/text.ts';
+import type { Codec } from '../../content/codec.ts';
+import { skipLines, startOfTail, type ByteSource } from '../../content/lines.ts';
+import { readPage, type TextPage } from './page.ts';
+
+/** A place in a text. The number of a line found from the end is not known. */
+export interface TextPosition {
+  byte: number;
+  line?: number;
+}
+
+export interface ExcerptRequest {
+  /** A line, from 1, or counted from the end when negative; or where an earlier excerpt ended. */
+  from: number | TextPosition;
+  mostLines: number;
+  numbered: boolean;
+  budget: number;
+}
+
+export interface LineExcerpt {
+  page: TextPage;
+  /** The page's text, numbered if that was asked for. */
+  text: string;
+  firstLine?: number;
+  /** Absent at the end of the text. */
+  next?: TextPosition;
+}
+
+const numberWidth = '1234567\t'.length;
+const placesKept = 64;
+/** Where the last excerpt of each large text started, so that paging by `offset` is linear too. */
+const lastPlaces = new Map<string, Required<TextPosition>>();
+
+/** `key` names this text in this version. */
+export async function readExcerpt(
+  source: ByteSource,
+  codec: Codec,
+  key: string,
+  request: ExcerptRequest,
+  pace: Pace,
+): Promise<LineExcerpt> {
+  const { from, mostLines, numbered, budget } = request;
+  const { byte, line } =
+    from === 1
+      ? topOf(codec)
+      : typeof from === 'number'
+        ? await findLine(source, codec, from, { numbered, key }, pace)
+        : from;
+  const bytesPerLine = numbered ? Math.max(numberWidth, String(line).length + 2) : 0;
+  const page = readPage(source, codec, { start: byte, mostLines, budget, bytesPerLine });
+  let number = line!;
+  return {
+    page,
+    text: numbered ? page.text.replace(/[^\n]*\n|[^\n]+/g, (text) => `${number++}\t${text}`) : page.text,
+    firstLine: line,
+    next: page.end < source.size && page.end > byte ? { byte: page.end, line: line && line + page.lines } : undefined,
+  };
+}
+
+function topOf(codec: Codec): Required<TextPosition> {
+  return { byte: codec.bom.length, line: 1 };
+}
+
+async function findLine(
+  source: ByteSource,
+  codec: Codec,
+  line: number,
+  { numbered, key }: { numbered: boolean; key: string },
+  pace: Pace,
+): Promise<TextPosition> {
+  const top = topOf(codec);
+  const isLarge = source.size > limits.hashedBytes;
+  if (line < 0) {
+    const byte = await startOfTail(source, codec, -line, pace);
+    if (isLarge && !numbered) return { byte };
+    return { byte, line: 1 + (await skipLines(source, codec, { from: top.byte, to: byte }, Infinity, pace)).passed };
+  }
+
+  const last = lastPlaces.get(key);
+  const from = last && last.line <= line ? last : top;
+  const { byte, passed } = await skipLines(source, codec, { from: from.byte, to: source.size }, line - from.line, pace);
+  const total = from.line + passed - (byte < source.size ? 0 : 1);
+  if (total < line)
+    throw new ScopeError(
+      'invalid_request',
+      `There is no line ${line}: the file has ${plural(total, 'line')}. Ask for an earlier one, or a negative \`offset\` for the end.`,
+    );
+  if (lastPlaces.size >= placesKept) lastPlaces.clear();
+  if (isLarge) lastPlaces.set(key, { byte, line });
+  return { byte, line };
+}

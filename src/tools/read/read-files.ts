@@ -1,0 +1,150 @@
+import { ScopeError, toScopeError } from '../../base/errors.ts';
+import { limits } from '../../base/limits.ts';
+import { cutToBytes } from '../../base/text.ts';
+import type { Guard } from '../../guard/guard.ts';
+import { lstatOrNone } from '../../system/real-path.ts';
+import { readFile, type Metadata, type Reading, type ReadRequest } from './read-file.ts';
+
+/** A file, and which part of it is still to be read. */
+export interface Wanted extends Pick<ReadRequest, 'from'> {
+  version?: string;
+  typed: string;
+  /** The lines left of a range in the path, after which reading stops. */
+  rangeLeft?: number;
+}
+
+export interface FileResult {
+  path: string;
+  content?: string;
+  lines?: Reading['lines'];
+  more?: boolean;
+  note?: string;
+  metadata?: Metadata;
+  error?: ScopeError;
+}
+
+interface Options extends Pick<ReadRequest, 'pages' | 'encoding' | 'numbered' | 'budget' | 'signal'> {
+  limit?: number;
+}
+
+interface Readings {
+  files: FileResult[];
+  media: NonNullable<Reading['media']>[];
+  unfinished: Wanted[];
+}
+
+interface Share {
+  result: FileResult;
+  media?: Reading['media'];
+  rest?: Wanted;
+  bytes: number;
+}
+
+/** The room for the line over a file's text, without its path. */
+const headingBytes = 220;
+const leastTextBytes = 200;
+
+/** Splits a line range from a path, unless a file has that very name. */
+export function wantedFile(guard: Guard, typed: string, offset: number | undefined): Wanted {
+  const [, name, first, dash, last] = /^(.+):([1-9]\d*)(-)?(\d+)?$/s.exec(typed) ?? [];
+  if (name === undefined || namesFile(guard, typed)) return { typed, from: offset || 1 };
+  if (offset)
+    throw new ScopeError('invalid_request', 'A line range in the path cannot go with `offset`. Keep one of them.');
+  const rangeLeft = dash && !last ? Infinity : Number(last ?? first) - Number(first) + 1;
+  if (rangeLeft < 1)
+    throw new ScopeError('invalid_request', `The range ${first}-${last} ends before it starts. Write it as FROM-TO.`);
+  return { typed: name, from: Number(first), rangeLeft };
+}
+
+function namesFile(guard: Guard, typed: string): boolean {
+  try {
+    return lstatOrNone(guard.readable(typed).real) !== undefined;
+  } catch {
+    return false;
+  }
+}
+
+/** Reads files within one budget. Each gets an equal share, and what the short ones leave goes to the long ones. */
+export async function readFiles(guard: Guard, wanted: readonly Wanted[], options: Options): Promise<Readings> {
+  const budget = Math.min(options.budget, limits.uncutReadBytes);
+  const now = wanted.slice(0, Math.max(1, Math.floor(budget / (headingBytes + leastTextBytes))));
+  const shares: Share[] = [];
+  let mediaBudget = limits.mediaBytes;
+  for (const each of now) {
+    const share = await readShare(guard, each, options, Math.floor(budget / now.length), mediaBudget);
+    if (share.media) mediaBudget -= share.result.metadata!.size;
+    shares.push(share);
+  }
+
+  const hungry =
+    now.length === 1
+      ? []
+      : shares.filter((share) => share.rest).toSorted((a, b) => a.result.metadata!.size - b.result.metadata!.size);
+  for (const [served, share] of hungry.entries()) {
+    const spare = budget - shares.reduce((sum, each) => sum + each.bytes, 0);
+    const index = shares.indexOf(share);
+    shares[index] = await readShare(
+      guard,
+      now[index]!,
+      options,
+      share.bytes + Math.floor(spare / (hungry.length - served)),
+      0,
+    );
+  }
+
+  const readings: Readings = { files: [], media: [], unfinished: [] };
+  for (const { result, media, rest } of shares) {
+    readings.files.push(result);
+    if (media) readings.media.push(media);
+    if (rest) readings.unfinished.push(rest);
+  }
+  readings.unfinished.push(...wanted.slice(now.length));
+  return readings;
+}
+
+async function readShare(
+  guard: Guard,
+  { typed, from, version, rangeLeft }: Wanted,
+  options: Options,
+  budget: number,
+  mediaBudget: number,
+): Promise<Share> {
+  let path: string | undefined;
+  try {
+    const target = guard.readable(typed);
+    path = target.path;
+    const heading = headingBytes + Buffer.byteLength(path);
+    const { limit = Infinity, pages, encoding, numbered, signal } = options;
+    const mostLines = Math.min(rangeLeft ?? Infinity, limit);
+    const request = {
+      from,
+      version,
+      mostLines,
+      pages,
+      encoding,
+      numbered,
+      signal,
+      mediaBudget,
+      budget: Math.max(0, budget - heading),
+    };
+    const { reading, metadata } = await readFile(guard, target, request);
+    const { content, lines, note, next, media } = reading;
+    const left = rangeLeft && rangeLeft - (reading.completedLines ?? 0);
+    return {
+      result: { path, content, lines, more: next !== undefined, note, metadata },
+      media,
+      rest: next && left !== 0 ? { typed, from: next, version: metadata.version, rangeLeft: left } : undefined,
+      bytes: heading + Buffer.byteLength(content),
+    };
+  } catch (thrown) {
+    options.signal.throwIfAborted();
+    const { code, message, details } = toScopeError(thrown);
+    // Not every message names its file, and among several it must.
+    const shown = path === undefined ? '' : guard.show(path);
+    const named = cutToBytes(message.includes(shown) ? message : `${shown}: ${message}`, budget - 40);
+    return {
+      result: { path: path ?? typed, error: new ScopeError(code, named, details) },
+      bytes: Buffer.byteLength(named) + 40,
+    };
+  }
+}

@@ -1,0 +1,90 @@
+import * as z from 'zod';
+import { ScopeError } from '../../base/errors.ts';
+import { limits } from '../../base/limits.ts';
+import { formatBytes } from '../../base/text.ts';
+import type { Guard } from '../../guard/guard.ts';
+import { cursorArgument, defineTool, type Call, type Outcome } from '../tool.ts';
+import { readFiles, wantedFile, type FileResult, type Wanted } from './read-files.ts';
+
+export const readTool = defineTool({
+  name: 'read',
+  description: 'Read files: text, images, audio, and the text of PDF and DOCX.',
+  effect: 'inspect',
+  paged: true,
+  input: z.object({
+    path: z.string().optional().describe('May end in a line range: a.ts:120-180'),
+    paths: z.array(z.string()).max(limits.pathsInRead).optional().describe('Several at once, instead of path'),
+    offset: z.int().optional().describe('First line, from 1; negative counts from the end'),
+    limit: z.int().min(1).optional().describe('Most lines'),
+    pages: z.string().optional().describe('Of a PDF: 1-3,7'),
+    encoding: z.string().optional().describe('Such as shift_jis, windows-1252 or base64'),
+    line_numbers: z.boolean().optional(),
+    cursor: cursorArgument,
+  }),
+  output() {
+    const file = z.object({
+      path: z.string().optional(),
+      content: z.string().optional(),
+      lines: z.object({ first: z.int(), last: z.int() }).optional(),
+      more: z.boolean().optional(),
+      note: z.string().optional(),
+      metadata: z
+        .object({
+          mime_type: z.string(),
+          size: z.int(),
+          last_modified: z.string(),
+          version: z.string(),
+          encoding: z.string(),
+        })
+        .optional(),
+    });
+    const error = z.object({ code: z.string(), message: z.string() }).optional();
+    return file.extend({ files: z.array(file.extend({ error })).optional() });
+  },
+
+  async run({ path, paths = [], offset, limit, pages, encoding, line_numbers = false }, call: Call<Wanted[]>) {
+    if ((path === undefined) === (paths.length === 0))
+      throw new ScopeError('invalid_request', 'Give either `path` or `paths`.');
+    const wanted =
+      call.position ?? (path === undefined ? paths : [path]).map((typed) => wantedFile(call.guard, typed, offset));
+    const options = { limit, pages, encoding, numbered: line_numbers, budget: call.budget, signal: call.signal };
+    const { files, media, unfinished } = await readFiles(call.guard, wanted, options);
+    if (path !== undefined && files[0]!.error) throw files[0]!.error;
+    const result: PlainResult & Outcome & { files?: PlainResult[] } =
+      path === undefined ? { files: files.map(plain) } : files[0]!;
+    if (media.length > 0) result.media = media;
+    if (unfinished.length > 0) {
+      result.cut =
+        limit === undefined
+          ? 'there is more. Pass the cursor, or ask for the lines you need (path:FROM-TO).'
+          : 'more follows.';
+      result.next_cursor = call.cursorTo(unfinished);
+    }
+    return result;
+  },
+
+  render(result, guard) {
+    const texts = (result.files ?? [result]).map((file) => renderFile(file, guard));
+    return texts.reduce((text, next) => `${text}${text.endsWith('\n') ? '' : '\n'}\n${next}`);
+  },
+});
+
+type PlainResult = Partial<Omit<FileResult, 'error'>> & { error?: { code: string; message: string } };
+
+function plain({ error, ...file }: FileResult): PlainResult {
+  return error ? { ...file, error: { code: error.code, message: error.message } } : file;
+}
+
+function renderFile({ path, content, lines, more, note, metadata, error }: PlainResult, guard: Guard): string {
+  if (!metadata) return `==> ${error?.code}: ${error?.message}`;
+  const facts = [
+    lines && `lines ${lines.first}-${lines.last}${more ? ', more follow' : ', the end'}`,
+    metadata.encoding === 'binary'
+      ? metadata.mime_type
+      : metadata.encoding !== 'utf-8' && `encoding ${metadata.encoding}`,
+    content?.includes('\r\n') && 'CRLF',
+    metadata.size === 0 ? 'empty' : formatBytes(metadata.size),
+    `version ${metadata.version}`,
+  ];
+  return `==> ${guard.show(path!)} (${facts.filter(Boolean).join('; ')})${note ? ` ${note}` : ''}\n${content}`;
+}

@@ -1,0 +1,34 @@
+import type { Candidate, Excerpt } from './candidate.ts';
+
+/** An excerpt as a byte string: one character for each byte of UTF-8, which is as fast to make as a copy. */
+export interface ByteText {
+  candidate: Candidate;
+  text: string;
+  firstLine: number;
+  page: number | undefined;
+}
+
+export function toByteText(candidate: Candidate, { bytes, firstLine, page }: Excerpt): ByteText {
+  return { candidate, text: bytes.toString('latin1'), firstLine, page };
+}
+
+export function startOfLine(text: string, at: number): number {
+  return at === 0 ? 0 : text.lastIndexOf('\n', at - 1) + 1;
+}
+
+/** The offset of the line's line feed, or the end of the text. */
+export function endOfLine(text: string, at: number): number {
+  const feed = text.indexOf('\n', at);
+  return feed === -1 ? text.length : feed;
+}
+
+/** Makes the function that gives the line of an offset. Offsets that come in order cost one pass over their chunk. */
+export function lineNumbering(): (chunk: ByteText, at: number) => number {
+  let current: ByteText | undefined;
+  let [start, line] = [0, 0];
+  return (chunk, at) => {
+    if (chunk !== current || at < start) [current, start, line] = [chunk, 0, chunk.firstLine];
+    for (let end; (end = endOfLine(chunk.text, start)) < at; line++) start = end + 1;
+    return line;
+  };
+}

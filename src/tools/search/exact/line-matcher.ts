@@ -1,0 +1,158 @@
+import { createContext, Script } from 'node:vm';
+import { lazy } from '../../../base/lazy.ts';
+import { KiB, MiB } from '../../../base/limits.ts';
+import { holdsOddCase } from '../../../content/chunks.ts';
+import { endOfLine, startOfLine, toByteText, type ByteText } from '../byte-text.ts';
+import type { Candidate, Excerpt } from '../candidate.ts';
+import type { Pattern } from './pattern.ts';
+import type { Ripgrep } from './ripgrep.ts';
+
+/** A matching line, by its offsets in a chunk. `end` is at its line feed, and `at` where the match starts. */
+export interface Hit {
+  chunk: ByteText;
+  start: number;
+  end: number;
+  at: number;
+}
+
+/** Text that is held for long outlives V8's young generation, but each batch for ripgrep costs a process. */
+const mostHeldBytes = { here: 2 * MiB, forRipgrep: 16 * MiB };
+const mostSuspects = 50_000;
+/** JavaScript's engine backtracks and ripgrep's does not, so ripgrep takes over after this long. */
+const backtrackingMs = 25;
+/** Bytes that a regex which does not backtrack gets through in a millisecond, at the least. */
+const scannedPerMs = 256 * KiB;
+
+const timed = lazy(() => ({ script: new Script('action()'), context: createContext({}) }));
+
+/** Runs `action`, and says whether it ended in time. Only `vm` can interrupt a regex. */
+function endsWithin(timeout: number, action: () => void): boolean {
+  const { script, context } = timed();
+  try {
+    context.action = action;
+    script.runInContext(context, { timeout });
+    return true;
+  } catch (error) {
+    if ((error as { code?: string }).code === 'ERR_SCRIPT_EXECUTION_TIMEOUT') return false;
+    throw error;
+  } finally {
+    context.action = undefined;
+  }
+}
+
+/** A line without its ending, if it is ASCII and holds no other CR. */
+function asciiLineOf({ chunk: { text }, start, end }: Hit): string | undefined {
+  const line = text.slice(start, end > start && text[end - 1] === '\r' ? end - 1 : end);
+  return line.includes('\r') || Buffer.byteLength(line) > line.length ? undefined : line;
+}
+
+/**
+ * Finds the matching lines in text that was read through the guard. Lines that hold a required literal are suspects.
+ * They are decided in batches: here where that is sure to agree with ripgrep, and otherwise by ripgrep itself.
+ */
+export class LineMatcher {
+  #suspects: Hit[] = [];
+  #weight = 0;
+  #heldBytes = 0;
+  #hasAsked = false;
+  #asciiLine: RegExp | undefined;
+
+  constructor(
+    private readonly pattern: Pattern,
+    private readonly ripgrep: Ripgrep,
+    /** How many suspects to collect before deciding them. */
+    private batch: number,
+    private readonly firstOfFile: boolean,
+  ) {
+    this.#asciiLine = pattern.finder && pattern.asciiLine;
+  }
+
+  get isFull(): boolean {
+    const most =
+      this.pattern.plain || (this.#asciiLine && !this.#hasAsked) ? mostHeldBytes.here : mostHeldBytes.forRipgrep;
+    return this.#weight >= this.batch || this.#heldBytes >= most;
+  }
+
+  /** Says whether the rest of the file is still of interest. */
+  add(candidate: Candidate, excerpt: Excerpt): boolean {
+    const { finder, plain, folds } = this.pattern;
+    const chunk = toByteText(candidate, excerpt);
+    const { text } = chunk;
+    const before = this.#suspects.length;
+    if (finder) {
+      const literal = finder(folds && holdsOddCase(excerpt.bytes));
+      literal.lastIndex = 0;
+      for (let found; (found = literal.exec(text));) {
+        const { index: at } = found;
+        const end = endOfLine(text, at);
+        this.#suspects.push({ chunk, start: startOfLine(text, at), end, at });
+        this.#weight++;
+        if (plain && this.firstOfFile) break;
+        literal.lastIndex = end + 1;
+      }
+    } else if (text !== '') {
+      // With no literal to go by, the whole chunk is one suspect.
+      this.#suspects.push({ chunk, start: 0, end: text.length - Number(text.endsWith('\n')), at: 0 });
+      this.#weight += text.length / KiB;
+    }
+    if (this.#suspects.length === before) return true;
+    this.#heldBytes += text.length;
+    return !(plain && this.firstOfFile);
+  }
+
+  /** The matches among what was added since the last call, in order. */
+  async take(): Promise<Hit[]> {
+    const suspects = this.#suspects;
+    [this.#suspects, this.#weight, this.#heldBytes] = [[], 0, 0];
+    if (this.pattern.plain || suspects.length === 0) return suspects;
+    const verdicts = this.#decideHere(suspects);
+    const doubtful = suspects.filter((_, index) => verdicts[index] === undefined);
+    const asked = doubtful.length === 0 ? [] : await this.#askRipgrep(doubtful);
+    let next = 0;
+    const hits = suspects.flatMap((suspect, index) => {
+      const column = verdicts[index];
+      return column === undefined ? asked[next++]! : column === -1 ? [] : { ...suspect, at: suspect.start + column };
+    });
+    // Each question costs a process, so the fewer suspects match, the more are gathered for the next.
+    const growth = this.#hasAsked ? Math.max(4, this.batch / (hits.length + 1)) : 4;
+    this.batch = Math.min(mostSuspects, this.batch * growth);
+    return hits;
+  }
+
+  /** For each suspect, where in its line it matches: -1 for nowhere, and nothing if only ripgrep can say. */
+  #decideHere(suspects: readonly Hit[]): (number | undefined)[] {
+    const regex = this.#asciiLine;
+    const verdicts: (number | undefined)[] = [];
+    if (!regex) return verdicts;
+    const lines = suspects.map(asciiLineOf);
+    const decide = (): void => {
+      for (const line of lines) verdicts.push(line?.search(regex));
+    };
+    const bytes = lines.reduce((sum, line) => sum + (line?.length ?? 0), 0);
+    const linearMs = Math.ceil(lines.length / 500 + bytes / scannedPerMs);
+    if (!endsWithin(backtrackingMs + linearMs, decide)) this.#asciiLine = undefined;
+    return verdicts;
+  }
+
+  /** For each suspect, its matching lines. */
+  async #askRipgrep(suspects: readonly Hit[]): Promise<Hit[][]> {
+    this.#hasAsked = true;
+    const texts = suspects.map(({ chunk: { text }, start, end }) => {
+      // A CR that ends the file must not become part of a CRLF.
+      const ending = end === text.length && text.endsWith('\r') ? '\r\n' : '\n';
+      return text.slice(start, end) + ending;
+    });
+    const offsets = await this.ripgrep.matchesIn(Buffer.from(texts.join(''), 'latin1'));
+    let [next, passed] = [0, 0];
+    return suspects.map(({ chunk, start, end }, index) => {
+      const hits: Hit[] = [];
+      const { length } = texts[index]!;
+      for (; offsets[next]! < passed + length; next++) {
+        const at = Math.min(end, start + offsets[next]! - passed);
+        hits.push({ chunk, start: startOfLine(chunk.text, at), end: endOfLine(chunk.text, at), at });
+      }
+      passed += length;
+      return hits;
+    });
+  }
+}

@@ -1,0 +1,62 @@
+import { ScopeError } from '../../../base/errors.ts';
+import { lazy } from '../../../base/lazy.ts';
+import { isPlainLiteral, requiredLiterals, strongest, type Clause } from '../regex/literals.ts';
+import { literalNode, parseRegex } from '../regex/syntax.ts';
+import { toAsciiRegex, toByteRegex } from '../regex/translate.ts';
+
+export interface PatternOptions {
+  regex: boolean;
+  ignoreCase: boolean;
+  wholeWord: boolean;
+  /** Classes such as `\w` hold ASCII alone, which ripgrep compiles and runs faster. */
+  ascii?: boolean;
+}
+
+/** A literal or regex query, with each shortcut that is sure to agree with ripgrep. */
+export interface Pattern {
+  ripgrepArgs: string[];
+  /** What the index narrows by. */
+  required: readonly Clause[];
+  /** Finds the lines that could match, in a byte string that does or does not hold an odd case. */
+  finder?: (odd: boolean) => RegExp;
+  /** Whether `finder` ignores case. */
+  folds: boolean;
+  /** Whether each line that `finder` finds is a match. */
+  plain: boolean;
+  /** Decides a line of ASCII. With it the pattern is also known to be valid. */
+  asciiLine?: RegExp;
+}
+
+export function spansLines(query: string): boolean {
+  return /[\r\n]/.test(query);
+}
+
+export function compilePattern(query: string, { regex, ignoreCase, wholeWord, ascii }: PatternOptions): Pattern {
+  if (spansLines(query))
+    throw new ScopeError(
+      'invalid_request',
+      'The query has a line break, but a match lies within one line. Search for one of its lines, with `context`.',
+    );
+  const node = regex ? parseRegex(query, ignoreCase) : literalNode(query, ignoreCase);
+  const required = node ? requiredLiterals(node) : [];
+  const clause = strongest(required);
+  const finders = clause && [false, true].map((odd) => lazy(() => toByteRegex(clause, odd)));
+  const plain = node !== undefined && !wholeWord && isPlainLiteral(node);
+  const source = node && !plain ? toAsciiRegex(node) : undefined;
+  // An argument cannot hold a NUL.
+  const expression = (regex ? query : query.replace(/[\\.+*?()|[\]{}^$]/g, '\\$&')).replaceAll('\0', '\\x00');
+  return {
+    ripgrepArgs: [
+      ...(ascii ? ['--no-unicode'] : []),
+      ...(ignoreCase ? ['--ignore-case'] : []),
+      ...(wholeWord ? ['--word-regexp'] : []),
+      '-e',
+      expression,
+    ],
+    required,
+    finder: finders && ((odd) => finders[Number(odd)]!()),
+    folds: clause?.some(({ fold }) => fold) ?? false,
+    plain,
+    asciiLine: source === undefined ? undefined : new RegExp(wholeWord ? `(?<!\\w)${source}(?!\\w)` : source),
+  };
+}

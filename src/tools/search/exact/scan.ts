@@ -1,0 +1,101 @@
+import { isUtf8 } from 'node:buffer';
+import type { Area } from '../area.ts';
+import { readCandidate, type Candidate } from '../candidate.ts';
+import { OutOfTime } from '../deadline.ts';
+import type { Searcher } from '../select-areas.ts';
+import { candidatesIn, firstBinaryIn, toGramQuery } from './candidates.ts';
+import type { HeadStart } from './head-start.ts';
+import { LineMatcher, type Hit } from './line-matcher.ts';
+import type { Pattern } from './pattern.ts';
+import { Ripgrep } from './ripgrep.ts';
+import { shortlist } from './shortlist.ts';
+
+/** A file in the order of a search. */
+export interface FilePosition {
+  /** The area, by the path of its folder. */
+  area: string;
+  file: string;
+}
+
+export interface Collector {
+  /** About how many hits it will take. */
+  wanted: number;
+  /** Whether one hit of a file is enough. */
+  firstOfFile: boolean;
+  needsContext: boolean;
+  /** Says whether it wants more. */
+  add(hit: Hit): boolean;
+}
+
+/** How a scan ended: at the end, when the collector was full, or at the deadline with all files `through` one searched. */
+export type Ending = { is: 'complete' | 'full' } | { is: 'late'; through: FilePosition | undefined };
+
+export function placeOf({ area, file }: Candidate): FilePosition {
+  return { area: area.target.path, file };
+}
+
+/** Gives the collector each matching line of the files that the client may read, in order, from `first` on. */
+export async function scan(
+  searcher: Searcher,
+  areas: readonly Area[],
+  pattern: Pattern,
+  collector: Collector,
+  { first, headStart }: { first?: FilePosition; headStart?: HeadStart } = {},
+): Promise<Ending> {
+  const { deadline, skipped } = searcher;
+  const ripgrep = new Ripgrep(pattern, deadline);
+  const matcher = new LineMatcher(pattern, ripgrep, collector.wanted, collector.firstOfFile);
+  const query = toGramQuery(pattern.required);
+  const isBeyondAscii = /\P{ASCII}/u.test(pattern.ripgrepArgs.join(''));
+  const traits = { isNarrowed: query.length > 0, needsRipgrep: pattern.finder === undefined };
+  /** The last file that was read to its end, and the last whose hits have all been collected. */
+  let read: Candidate | undefined;
+  let collected: Candidate | undefined;
+  let isCollecting = false;
+
+  const collect = async (): Promise<boolean> => {
+    isCollecting = true;
+    const wantsMore = (await matcher.take()).every((hit) => collector.add(hit));
+    [collected, isCollecting] = [read, false];
+    return wantsMore;
+  };
+
+  let isFull = false;
+  const search = (candidate: Candidate): Promise<void> =>
+    readCandidate(searcher, candidate, collector.needsContext, (excerpt) => {
+      if (isBeyondAscii && !isUtf8(excerpt.bytes)) skipped.add('encoding', candidate.area.pathOf(candidate.file));
+      const goesOn = matcher.add(candidate, excerpt);
+      return matcher.isFull ? collect().then((wantsMore) => !(isFull = !wantsMore) && goesOn) : goesOn;
+    });
+
+  try {
+    const start = first ? areas.findIndex(({ target }) => target.path === first.area) : 0;
+    for (const area of areas.slice(Math.max(0, start))) {
+      const all = candidatesIn(area, query, area === areas[start] ? first?.file : undefined);
+      const cleared = headStart && (() => headStart.finish(area));
+      for await (const { candidates, through } of shortlist(all, { ...traits, cleared }, ripgrep, searcher)) {
+        for (const candidate of candidates) {
+          await search(candidate);
+          if (isFull) return { is: 'full' };
+          read = candidate;
+          await deadline.pace();
+        }
+        read = through ?? read;
+        if (!(await collect())) return { is: 'full' };
+      }
+    }
+    await ripgrep.validate();
+    for (const area of areas) {
+      const binary = firstBinaryIn(area);
+      if (binary !== undefined) skipped.add('binary', area.pathOf(binary));
+    }
+    return { is: 'complete' };
+  } catch (error) {
+    if (!(error instanceof OutOfTime)) throw error;
+    // What has been read is still decided, unless deciding is what takes too long.
+    if (!isCollecting && !(await collect())) return { is: 'full' };
+    return { is: 'late', through: collected && placeOf(collected) };
+  } finally {
+    ripgrep.close();
+  }
+}

@@ -1,0 +1,130 @@
+import { limits } from '../../../base/limits.ts';
+import type { Area } from '../area.ts';
+import { toByteText } from '../byte-text.ts';
+import { readCandidate, type Candidate } from '../candidate.ts';
+import type { Hit } from '../exact/line-matcher.ts';
+import { compilePattern } from '../exact/pattern.ts';
+import { placeOf, scan, type FilePosition } from '../exact/scan.ts';
+import { sharesLines, type Result } from '../results.ts';
+import type { Searcher } from '../select-areas.ts';
+import { definitionAt, definitionRegex, isKeyword } from './definitions.ts';
+import { passageFinder, type Passage } from './passages.ts';
+import { likelyPieces } from './pieces.ts';
+import { parseQuery, type RankedQuery } from './query.ts';
+import { scorePassages } from './score.ts';
+import { standingOf } from './standing.ts';
+import { isIdentifier } from './words.ts';
+
+/** How many pieces are read. More are needed when the index knows too few of the query's words to tell them apart. */
+const piecesRead = { usually: 250, forShortWords: 1000 };
+const mostDefinitions = { ofAnyShape: 200, sure: 500 };
+const sureStrength = 0.9;
+/** A keyword that more pieces than this hold is being used as one, and a search for its definition would read them all. */
+const mostKeywordPieces = 2000;
+
+/** The best passages for some words or an identifier, best first. */
+export async function rank(searcher: Searcher, areas: readonly Area[], text: string): Promise<Result[]> {
+  const query = parseQuery(text.trim());
+  if (query.terms.length === 0) return [];
+  const indexed = query.terms.filter(({ grams }) => grams.length > 0).length;
+  const most =
+    indexed < Math.min(3, query.terms.length) && query.names.length === 0
+      ? piecesRead.forShortWords
+      : piecesRead.usually;
+  const candidates =
+    indexed > 0 || query.names.length > 0 ? await likelyPieces(searcher, areas, query, most) : undefined;
+
+  const passagesOf = passageFinder(query);
+  const passages = candidates
+    ? await readPassages(searcher, candidates, passagesOf)
+    : (await hitsOf(searcher, areas, anyWordOf(query), piecesRead.usually, { firstOfFile: true })).flatMap(
+        ({ chunk }) => passagesOf(chunk),
+      );
+  const isSyntax = isKeyword(query.text) && query.terms.some(({ holders = 0 }) => holders > mostKeywordPieces);
+  const defining = isIdentifier(query.text) && !isSyntax ? await definitionsOf(searcher, areas, query) : [];
+
+  const results = await scorePassages([...defining, ...bestOf(passages)].slice(0, limits.rankedResults), query);
+  // A definition was read apart from the other passages, so one of them may show the same lines.
+  return results.filter((result, at) => !results.slice(0, at).some((better) => sharesLines(better, result)));
+}
+
+function bestOf(passages: Passage[]): Passage[] {
+  const merit = ({ weight, chunkWeight }: Passage): number => weight + chunkWeight / 2;
+  return passages.sort((a, b) => merit(b) - merit(a)).slice(0, limits.rankedResults);
+}
+
+async function readPassages(
+  searcher: Searcher,
+  candidates: readonly Candidate[],
+  passagesOf: ReturnType<typeof passageFinder>,
+): Promise<Passage[]> {
+  let passages: Passage[] = [];
+  for (const candidate of candidates) {
+    await readCandidate(searcher, candidate, false, (excerpt) => {
+      if (passages.push(...passagesOf(toByteText(candidate, excerpt))) > 3 * limits.rankedResults)
+        passages = bestOf(passages);
+      return true;
+    });
+  }
+  return passages;
+}
+
+/** Short words leave the index nothing to go by, so they are looked for as a regex: alone, or as parts of names. */
+function anyWordOf({ terms }: RankedQuery): string {
+  const forms = (word: string): string[] => {
+    if (!/^\w+$/.test(word)) return [`(?i:${word})`];
+    const capitalized = word[0]!.toUpperCase() + word.slice(1);
+    return [`(?:^|[^A-Za-z])(?i:${word})s?(?:[^a-z]|$)`, `(?:${capitalized}|${word.toUpperCase()})s?(?:[^a-z]|$)`];
+  };
+  return terms.flatMap(({ word }) => forms(word)).join('|');
+}
+
+async function hitsOf(
+  searcher: Searcher,
+  areas: readonly Area[],
+  regex: string,
+  most: number,
+  { firstOfFile = false, first }: { firstOfFile?: boolean; first?: FilePosition } = {},
+): Promise<Hit[]> {
+  const pattern = compilePattern(regex, {
+    regex: true,
+    ignoreCase: false,
+    wholeWord: false,
+    ascii: !/\P{ASCII}/u.test(regex),
+  });
+  const hits: Hit[] = [];
+  const add = (hit: Hit): boolean =>
+    (firstOfFile && hit.chunk.candidate === hits.at(-1)?.chunk.candidate) || hits.push(hit) < most;
+  const ending = await scan(
+    searcher,
+    areas,
+    pattern,
+    { wanted: most, firstOfFile, needsContext: false, add },
+    { first },
+  );
+  if (ending.is === 'late') searcher.skipped.add('late', areas[0]!.target.path);
+  return hits;
+}
+
+/** Signatures cannot tell a definition from a thousand uses, so definitions are looked for as a regex. */
+async function definitionsOf(searcher: Searcher, areas: readonly Area[], query: RankedQuery): Promise<Passage[]> {
+  const hits = await hitsOf(searcher, areas, definitionRegex(query.text), mostDefinitions.ofAnyShape);
+  // The assignments to a common name must not use up the places before its definition is reached.
+  if (hits.length === mostDefinitions.ofAnyShape) {
+    const first = placeOf(hits.at(-1)!.chunk.candidate);
+    hits.push(
+      ...(await hitsOf(searcher, areas, definitionRegex(query.text, sureStrength), mostDefinitions.sure, { first })),
+    );
+  }
+  const weight = query.terms.reduce((sum, term) => sum + term.weight, 0);
+  return hits
+    .map((hit) => {
+      const { text, candidate } = hit.chunk;
+      const definition = definitionAt(text, hit.start, hit.end);
+      return { hit, merit: definition?.name === query.text ? definition.strength * standingOf(candidate.file) : 0 };
+    })
+    .filter(({ merit }) => merit > 0)
+    .sort((a, b) => b.merit - a.merit)
+    .slice(0, limits.rankedResults / 2)
+    .map(({ hit: { chunk, at } }) => ({ chunk, first: at, last: at, weight, chunkWeight: weight }));
+}

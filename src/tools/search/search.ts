@@ -1,0 +1,250 @@
+import { ScopeError } from '../../base/errors.ts';
+import { limits, SECOND } from '../../base/limits.ts';
+import { abridge } from '../../base/text.ts';
+import { createCatalog } from '../../catalog/catalogs.ts';
+import { ContentIndex } from '../../catalog/index/content-index.ts';
+import { IndexerPool } from '../../catalog/index/indexer-pool.ts';
+import type { SharedRoot } from '../../catalog/shared-roots.ts';
+import type { Workspace } from '../../engine/workspace.ts';
+import type { Guard } from '../../guard/guard.ts';
+import type { Area } from './area.ts';
+import { Deadline, OutOfTime } from './deadline.ts';
+import { HeadStart } from './exact/head-start.ts';
+import { findMatches, type MatchKey, type Output } from './exact/matches.ts';
+import { compilePattern, spansLines } from './exact/pattern.ts';
+import { InvalidRegex } from './exact/ripgrep.ts';
+import { findFileNames } from './ranked/file-names.ts';
+import { rank } from './ranked/rank.ts';
+import { isIdentifier } from './ranked/words.ts';
+import { ResultPage, sharesLines, type Found, type Mode, type Result } from './results.ts';
+import { selectAreas, type Needs, type SearchedFiles, type Searcher } from './select-areas.ts';
+import { Skipped } from './skipped.ts';
+
+export interface SearchRequest extends SearchedFiles {
+  query: string;
+  mode: Mode | 'auto';
+  ignore_case?: boolean;
+  whole_word?: boolean;
+  context?: number;
+  output: Output;
+  limit?: number;
+}
+
+/** Where a page starts: after a key in path order, or with the best results not yet shown. */
+export type Position =
+  | { mode: 'literal' | 'regex'; after: MatchKey }
+  | { mode: 'ranked' | 'filename'; shown: string[] };
+
+export interface SearchAnswer extends Found {
+  cut?: string;
+  next?: Position;
+  notes?: string[];
+}
+
+/** Kept for the total and the like. */
+const spareBytes = 100;
+const relatedPassages = 3;
+/** Matches that are in hand do not wait for more files than this to be indexed. */
+const mostFilesAwaited = 3000;
+const seconds = limits.searchMs / SECOND;
+
+/** One call of the search tool. */
+export class Search {
+  readonly #notes: string[] = [];
+  readonly #searched = new Set<Area>();
+  #selected: readonly Area[] = [];
+
+  constructor(
+    private readonly searcher: Searcher,
+    private readonly request: SearchRequest,
+    private readonly budget: number,
+  ) {}
+
+  async run(position: Position | undefined): Promise<SearchAnswer> {
+    try {
+      const answer = await this.#answer(position);
+      if (!position && answer.results.length === 0)
+        this.#notes.push(...hintsFor(this.request, this.#selected, this.searcher));
+      const notes = [...this.#notes, ...this.searcher.skipped.notes(this.searcher.guard)];
+      return notes.length > 0 ? { ...answer, notes } : answer;
+    } catch (error) {
+      if (!(error instanceof OutOfTime)) throw error;
+      throw new ScopeError(
+        'timeout',
+        `The search took over ${seconds} s. Narrow it with \`path\` or \`glob\`, or simplify it.`,
+      );
+    } finally {
+      for (const { index, kind } of this.#searched) if (kind === 'indexed') index.update();
+    }
+  }
+
+  #answer(position: Position | undefined): Promise<SearchAnswer> {
+    if (position)
+      return 'after' in position
+        ? this.#exact(position.mode, position.after)
+        : this.#ranked(position.mode, position.shown);
+    const { mode, query } = this.request;
+    if (mode === 'auto') return this.#auto(query);
+    return mode === 'literal' || mode === 'regex' ? this.#exact(mode) : this.#ranked(mode);
+  }
+
+  async #auto(query: string): Promise<SearchAnswer> {
+    const isFinal = (answer: SearchAnswer): boolean => answer.results.length > 0 || answer.cut !== undefined;
+    const tried: string[] = [];
+    let answer: SearchAnswer = { mode: 'literal', results: [] };
+    if (!spansLines(query)) {
+      const wantsPassages = this.request.output === 'lines' && /[\p{L}\d]\s+\p{L}/u.test(query);
+      answer = await this.#exact('literal', undefined, wantsPassages ? this.budget * 0.75 : this.budget);
+      if (isFinal(answer))
+        return wantsPassages && answer.results.length > 0
+          ? { ...answer, related: await this.#related(answer.results) }
+          : answer;
+      tried.push('as literal text');
+    }
+    if (!spansLines(query) && /[\\.+*?()|[\]{}^$]/.test(query)) {
+      const asRegex = await this.#exact('regex').catch((error) =>
+        error instanceof InvalidRegex ? error : Promise.reject(error),
+      );
+      if (!(asRegex instanceof InvalidRegex) && isFinal(asRegex)) {
+        this.#notes.push('No match as literal text; these match it as a regex.');
+        return asRegex;
+      }
+      tried.push(asRegex instanceof InvalidRegex ? `(nor is it a valid regex: ${asRegex.fault})` : 'or as a regex');
+    }
+    // These ask whether or where the very text occurs, so a near miss would read as a hit.
+    if ((this.request.output !== 'lines' || this.request.whole_word) && !spansLines(query)) return answer;
+
+    const why = tried.length > 0 ? `No match ${tried.join(' ')}` : 'A query of several lines cannot match exactly';
+    const ranked = await this.#ranked('ranked', [], isIdentifier(query) ? relatedPassages : limits.rankedPerPage);
+    // The line that tells of a cut comes first, and must not read as if there were matches.
+    if (ranked.cut) return { ...ranked, cut: `${why}; these are the nearest passages, and ${ranked.cut}` };
+    this.#notes.push(
+      ranked.results.length > 0
+        ? `${why}; these are the nearest passages, best first.`
+        : `${why}, and no passage has its words.`,
+    );
+    return ranked;
+  }
+
+  async #areas(mode: Mode, onWait?: Needs['onWait']): Promise<Area[]> {
+    const areas = await selectAreas(this.searcher, this.request, { toIndex: mode === 'ranked', onWait });
+    this.#selected = areas;
+    if (mode !== 'filename') for (const area of areas) this.#searched.add(area);
+    return areas;
+  }
+
+  #limit(usual: number): number {
+    return this.request.limit ?? (this.budget === Infinity ? Infinity : usual);
+  }
+
+  async #exact(mode: 'literal' | 'regex', after?: MatchKey, budget = this.budget): Promise<SearchAnswer> {
+    const { query, output, context = 0, ignore_case: ignoreCase = false, whole_word: wholeWord = false } = this.request;
+    const pattern = compilePattern(query, { regex: mode === 'regex', ignoreCase, wholeWord });
+    const limit = this.#limit(limits.matchesPerPage);
+    const page = new ResultPage(this.searcher.guard, limit, budget - spareBytes);
+    const headStart = new HeadStart(pattern, this.searcher.deadline);
+    const { total, next, isLate } = await this.#areas(mode, (folder) => headStart.begin(folder))
+      .then((areas) => findMatches(this.searcher, areas, { pattern, output, context, limit, after, headStart }, page))
+      .finally(() => headStart.close());
+    const answer = { mode, results: page.results, ...(total && { total }) };
+    if (page.lostContext) this.#notes.push('Some context was left out to fit the reply.');
+    if (!next) return answer;
+    const why = isLate
+      ? `the search stopped after ${seconds} s${total ? ', so the total is too low' : ''}`
+      : 'more matches follow';
+    return { ...answer, cut: `${why}. Narrow with path or glob, or pass`, next: { mode, after: next } };
+  }
+
+  async #ranked(
+    mode: 'ranked' | 'filename',
+    shown: readonly string[] = [],
+    usual = limits.rankedPerPage,
+  ): Promise<SearchAnswer> {
+    const { query, output } = this.request;
+    if (output === 'count')
+      throw new ScopeError(
+        'invalid_request',
+        `A ${mode} search has no count. Drop \`output\`, or use mode literal or regex.`,
+      );
+    const areas = await this.#areas(mode);
+    const all = await (mode === 'ranked' ? rank : findFileNames)(this.searcher, areas, query);
+    const page = new ResultPage(this.searcher.guard, this.#limit(usual), this.budget - spareBytes);
+    const seen = new Set(shown);
+    for (const found of all.slice(0, limits.rankedResults)) {
+      const result = output === 'files' ? { path: found.path, score: found.score } : found;
+      const key = JSON.stringify([result.path, result.page, result.line]);
+      if (seen.has(key)) continue;
+      if (!page.add(result))
+        return {
+          mode,
+          results: page.results,
+          cut: 'weaker results follow. For them, pass',
+          next: { mode, shown: [...seen] },
+        };
+      seen.add(key);
+    }
+    const isCapped = all.length > limits.rankedResults;
+    return {
+      mode,
+      results: page.results,
+      ...(isCapped && { cut: `only the best ${limits.rankedResults} are ranked. Add to the query.` }),
+    };
+  }
+
+  async #related(matches: readonly Result[]): Promise<Result[]> {
+    const unindexed = [...this.#searched].flatMap(({ shards }) => shards.filter(({ indexed }) => !indexed));
+    if (unindexed.reduce((sum, { files }) => sum + files.length, 0) > mostFilesAwaited) {
+      this.#notes.push('These files are not indexed yet, so no passages were ranked. Mode ranked waits for them.');
+      return [];
+    }
+    const page = new ResultPage(this.searcher.guard, relatedPassages, this.budget * 0.25);
+    try {
+      const passages = await rank(this.searcher, await this.#areas('ranked'), this.request.query);
+      passages
+        .filter((passage) => !matches.some((match) => sharesLines(match, passage)))
+        .every((each) => page.add(each));
+    } catch (error) {
+      // The matches are the answer, and stand without these.
+      if (!(error instanceof OutOfTime)) throw error;
+    }
+    return page.isOverfull ? [] : page.results;
+  }
+}
+
+/** Why a search may have found nothing, other than that the text is not there. */
+export function hintsFor(
+  { query, glob }: SearchedFiles & { query: string },
+  areas: readonly Area[],
+  { skipped }: Searcher,
+): string[] {
+  if (glob !== undefined && !areas.some(hasFile))
+    return [
+      `The glob "${abridge(glob, 60)}" matches no file. It is relative to \`path\`; write alternatives as *.{go,md}.`,
+    ];
+  return skipped.hasReadDocument && /\S\s+\S/.test(query)
+    ? ['A match lies within one line, and a document may break a phrase anywhere. Try fewer words, or mode ranked.']
+    : [];
+}
+
+function hasFile(area: Area): boolean {
+  return area.shards.some(({ files }) =>
+    files.slice(...area.rangeOf(files)).some((file) => area.matchesGlob(file) && area.admit(file)),
+  );
+}
+
+/** The roots of a process share its cores. */
+const indexer = new IndexerPool();
+
+function createIndex(root: SharedRoot): ContentIndex {
+  return new ContentIndex(root.path, root.service(createCatalog), indexer);
+}
+
+/** What one call of search works with. */
+export function searcherFor(workspace: Workspace, guard: Guard, signal: AbortSignal): Searcher {
+  return {
+    guard,
+    deadline: new Deadline(signal),
+    skipped: new Skipped(),
+    indexOf: (root) => workspace.shared(root).service(createIndex),
+  };
+}

@@ -1,7 +1,0 @@
-import { isProgram } from '../base/environment.ts';
-import type { Policy } from '../policy/policy.ts';
-
-/** The paths that `execute` names exactly, and that are programs now. */
-export function grantedPrograms(policy: Policy): string[] {
-  return [...new Set(policy.parts.namedExactly)].filter(isProgram);
-}
