@@ -1,27 +1,19 @@
-// Bundles src/ into dist/: the launcher, the main bundle, each worker, and the libraries that load on first use.
+// Bundles src/ into dist/: the launcher, the main bundle, the library, each worker, and the packages that load on first use.
 import { build } from 'esbuild';
 import { execFileSync } from 'node:child_process';
 import { chmodSync, cpSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
+import { writeLibraryTypes } from './library-types.mjs';
 import { licenceNotices } from './licence-notices.mjs';
 
 const project = path.dirname(import.meta.dirname);
 const dist = path.join(project, 'dist');
 
-/** Each gets a file of its own, so that a launch does not even parse it. */
-const loadedOnFirstUse = [
-  'chokidar',
-  'diff',
-  'fast-glob',
-  'iconv-lite',
-  'ignore',
-  'jose',
-  'mime-types',
-  'minisearch',
-  'simple-git',
-];
+/** Each gets a file of its own, as does any package that is imported dynamically, so that a launch does not even parse it. */
+const loadedOnFirstUse = ['iconv-lite', 'ignore', 'jose'];
+const fileOf = (name) => `lib/${name.replace(/\W/g, '-')}`;
 
 const common = {
   absWorkingDir: project,
@@ -48,9 +40,19 @@ const usedLibraries = new Set();
 const splitLibraries = {
   name: 'split-libraries',
   setup(builder) {
-    builder.onResolve({ filter: new RegExp(`^(${loadedOnFirstUse.join('|')})$`) }, ({ path: name }) => {
+    builder.onResolve({ filter: /^node:child_process$/ }, ({ importer }) =>
+      /node_modules.simple-git/.test(importer)
+        ? { path: path.join(project, 'src/system/simple-git-spawn.ts') }
+        : undefined,
+    );
+    builder.onResolve({ filter: /^[\w@]/ }, ({ path: name, kind, importer }) => {
+      // simple-git stays in the bundle, to share its table of running children.
+      const isSplit =
+        (kind === 'dynamic-import' || loadedOnFirstUse.includes(name)) &&
+        !/^(node:|simple-git$|@vscode\/ripgrep$)/.test(name);
+      if (!isSplit || importer.startsWith(path.join(project, 'node_modules'))) return undefined;
       usedLibraries.add(name);
-      return { path: `./lib/${name}.cjs`, external: true };
+      return { path: `./${fileOf(name)}.cjs`, external: true };
     });
   },
 };
@@ -97,6 +99,7 @@ const results = await Promise.all([
     banner: { js: '(function (require, __dirname) {' },
     footer: { js: '})' },
   }),
+  build({ ...ownCode, entryPoints: { library: 'src/engine/library.ts' } }),
   build({ ...ownCode, entryPoints: { scopefs: 'src/cli/launcher.ts' }, banner: { js: '#!/usr/bin/env node' } }),
   build({
     ...ownCode,
@@ -106,7 +109,7 @@ const results = await Promise.all([
 results.push(
   await build({
     ...common,
-    entryPoints: [...usedLibraries].map((name) => ({ in: asCommonJs[name] ?? name, out: `lib/${name}` })),
+    entryPoints: [...usedLibraries].map((name) => ({ in: asCommonJs[name] ?? name, out: fileOf(name) })),
   }),
 );
 
@@ -115,3 +118,5 @@ const bundled = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
 writeFileSync(path.join(dist, 'THIRD-PARTY-NOTICES.txt'), licenceNotices(bundled, project));
 chmodSync(path.join(dist, 'scopefs.cjs'), 0o755);
 writeCodeCache();
+for (const name of readdirSync(dist)) if (name.endsWith('.cache')) chmodSync(path.join(dist, name), 0o644);
+await writeLibraryTypes(project);

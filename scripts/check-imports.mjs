@@ -8,19 +8,17 @@ const layers = 'cli daemon mcp engine tools catalog journal content repo guard p
 /** All that a tool, or the protocol's code, may import from the layers that touch the disk. These take checked paths. */
 const doors = new RegExp(
   `^(${[
-    'catalog/(selection|glob-candidates|shared-roots|root-changes|catalog|change|feed|index/(content-index|grams|shard|signatures))',
-    'journal/(transaction|history|entry|move-steps|journal)',
+    'catalog/(selection|glob-candidates|root-changes|catalog|change|index/(content-index|grams|shard|signatures))',
+    'journal/(transaction|history|entry|move-steps)',
     'content/(chunks|codec|diff|documents|formats/index|lines|odd-cases|version)',
-    'guard/(guard|checked-path|open-file|spelling|visibility|programs|tree-judge)',
-    'system/(platform|stamp|installation|environment)',
+    'guard/(spelling|programs|tree-judge)',
+    'system/(platform|installation)',
   ].join('|')})\\.ts$`,
 );
 
 /** Git and ripgrep read the disk by themselves, so the code that judges their work looks past the guard too. */
 const pastTheGuard = {
-  'tools/git/': /^(repo\/|journal\/around\.ts)/,
-  'tools/git/scope.ts': /^(system\/disk|journal\/scan|guard\/git-directory)\.ts/,
-  'tools/git/change/copies.ts': /^catalog\/walk\.ts/,
+  'tools/git/': /^(repo\/|journal\/(around|scan)|system\/real-path|guard\/(git-directory|visibility)|catalog\/walk)/,
   'tools/search/exact/ripgrep.ts': /^system\/process\.ts/,
 };
 
@@ -43,7 +41,7 @@ for (const file of files) {
   // The linter sees imports and properties, but not these.
   if (
     !/^(system\/|base\/digest\.ts)/.test(file) &&
-    /getBuiltinModule|createRequire|\brequire\((?!'iconv-lite')/.test(text)
+    /getBuiltinModule|createRequire|(?<![.#\w])require\((?!'iconv-lite'|\w+:)/.test(text)
   )
     faults.push(`${file} loads a module behind the linter's back`);
   for (const target of imports) {

@@ -2,10 +2,11 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
-import { DAY, MINUTE, SECOND, limitTable } from '../src/base/limits.ts';
+import { DAY, limitTable, MINUTE, SECOND } from '../src/base/limits.ts';
 import { formatBytes } from '../src/base/text.ts';
 import { helpText } from '../src/cli/help.ts';
-import { publish, type PublishedSchema } from '../src/engine/published-schema.ts';
+import type { PublishedSchema } from '../src/engine/api.ts';
+import { publish } from '../src/engine/published-schema.ts';
 import { protection } from '../src/policy/protection.ts';
 import { permissionsFileSchema } from '../src/policy/schema.ts';
 import { tools } from '../src/tools/index.ts';

@@ -93,3 +93,12 @@ export function unlessMissing<Result>(action: () => Result): Result | undefined 
     throw error;
   }
 }
+
+/** Nothing, if the action fails for any reason. */
+export function unlessFailing<Result>(action: () => Result): Result | undefined {
+  try {
+    return action();
+  } catch {
+    return undefined;
+  }
+}

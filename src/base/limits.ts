@@ -23,6 +23,7 @@ export const limitTable = {
     globGroups: [6, '`{…}` groups in a glob'],
   },
   Files: {
+    sniffedBytes: [8 * KiB, 'Start of a file that tells text from binary'],
     pathsInRead: [200, 'Files in one `read`'],
     hashedBytes: [
       MiB,
@@ -80,7 +81,6 @@ export const limitTable = {
     contextLines: [50, '`context` of a search'],
     shownLineBytes: [300, 'A line in a search result; a longer one shows a window around the match'],
     searchedLineBytes: [64 * MiB, 'A line, a UTF-16 file or a document that can be searched'],
-    binaryProbeBytes: [8 * KiB, 'Start of a file in which a NUL makes it binary to `search`'],
     indexBytes: [256 * MiB, 'Content index of one root; files past it are scanned'],
     indexedFileBytes: [256 * MiB, 'A file in the content index; a larger one is scanned, and is not ranked'],
   },

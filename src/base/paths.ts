@@ -1,6 +1,6 @@
 import path from 'node:path';
 
-export const isWindows = process.platform === 'win32';
+const hasDrives = path.sep === '\\';
 
 /** Whether `child` is `folder` or lies below it. Both are absolute and normal; whole components are compared. */
 export function isWithin(child: string, folder: string): boolean {
@@ -16,13 +16,13 @@ export function below(child: string, folder: string): string {
 /** `path.join` for parts that are normal already, at a fraction of its cost. */
 export function childOf(folder: string, relative: string): string {
   if (relative === '') return folder;
-  const native = isWindows ? relative.replaceAll('/', path.sep) : relative;
+  const native = hasDrives ? relative.replaceAll('/', path.sep) : relative;
   return folder.endsWith(path.sep) ? folder + native : folder + path.sep + native;
 }
 
 /** With `/` between components, as globs, git and URIs have it. */
 export function withSlashes(native: string): string {
-  return isWindows ? native.replaceAll(path.sep, '/') : native;
+  return hasDrives ? native.replaceAll(path.sep, '/') : native;
 }
 
 /** The components of an absolute path. The first is its drive or share, or `/`. */
@@ -38,5 +38,5 @@ export function startsAtHome(typed: string): boolean {
 /** Makes a path absolute as a shell would. A drive gets the capital that real paths have: editors send `c:`. */
 export function resolveTyped(typed: string, from: string, home: string): string {
   const absolute = startsAtHome(typed) ? path.resolve(home, `.${typed.slice(1)}`) : path.resolve(from, typed);
-  return isWindows ? absolute.replace(/^[a-z]:/, (drive) => drive.toUpperCase()) : absolute;
+  return hasDrives ? absolute.replace(/^[a-z]:/, (drive) => drive.toUpperCase()) : absolute;
 }

@@ -1,4 +1,5 @@
 import { distance } from 'fastest-levenshtein';
+import { unlessFailing } from './errors.ts';
 
 /** The longest start of `text` that fits in `bytes` of UTF-8, in whole characters. */
 export function cutToBytes(text: string, bytes: number): string {
@@ -56,9 +57,10 @@ export function formatBytes(bytes: number): string {
 
 /** Nothing, for text that is not JSON. */
 export function parseJsonIfValid(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
+  return unlessFailing(() => JSON.parse(text) as unknown);
+}
+
+/** ` and 3 more`, or nothing. */
+export function andMore(count: number): string {
+  return count > 0 ? ` and ${count} more` : '';
 }

@@ -1,7 +1,8 @@
 import path from 'node:path';
+import { unlessFailing } from '../base/errors.ts';
 import { MINUTE } from '../base/limits.ts';
-import { recentChanges, type ChangeHeading } from '../journal/history.ts';
-import { historyFolder } from '../journal/record.ts';
+import { recentChanges } from '../journal/history.ts';
+import type { Journal } from '../journal/journal.ts';
 import { lstatOrNone } from '../system/real-path.ts';
 import type { Change, ChangeType } from './change.ts';
 
@@ -20,27 +21,20 @@ export interface Attribution {
 /** A file system's clock may be this far behind the process's. */
 const tickMs = 10;
 
-/** Changes are reported with or without a state folder that can be read. */
-function headingsSince(sinceMs: number): ChangeHeading[] {
-  try {
-    return recentChanges(sinceMs);
-  } catch {
-    return [];
-  }
-}
-
 /** What the journal knows of the changes, by any scopefs process, that ended after a time. */
-export function journalledAttributions(sinceMs: number): Attribution[] {
-  return headingsSince(sinceMs - MINUTE).flatMap(({ id, client, time, tool, steps, folders }) => {
+export function journalledAttributions(journal: Journal, sinceMs: number): Attribution[] {
+  // Changes are reported with or without a state folder that can be read.
+  const headings = unlessFailing(() => recentChanges(journal, sinceMs - MINUTE)) ?? [];
+  return headings.flatMap(({ id, client, time, steps, folders }) => {
     // A record moves into the history as its change ends.
-    const untilMs = lstatOrNone(path.join(historyFolder(), id))?.ctimeMs ?? Infinity;
+    const untilMs = lstatOrNone(journal.historyFile(id))?.ctimeMs ?? Infinity;
     if (untilMs < sinceMs - tickMs) return [];
     const attribution = { by: client, fromMs: Date.parse(time), untilMs };
     return [
       ...folders.map((folder): Attribution => ({ ...attribution, path: folder, isShallow: true, did: 'created' })),
       ...steps.flatMap((step): Attribution[] =>
         step.from === undefined
-          ? [{ ...attribution, path: step.path, did: tool === 'delete' ? 'deleted' : undefined }]
+          ? [{ ...attribution, path: step.path, did: step.removes ? 'deleted' : undefined }]
           : [
               { ...attribution, path: step.from, did: 'deleted' },
               { ...attribution, path: step.path, did: 'created' },

@@ -2,9 +2,11 @@ import type { Entry } from '../base/entries.ts';
 import { isAtOrBelow } from '../base/relative-paths.ts';
 import { unlessAborted } from '../base/scheduling.ts';
 import type { GitEnvironment } from '../repo/start-git.ts';
+import { Authority } from '../system/authority.ts';
 import type { Change } from './change.ts';
 import type { FolderNode } from './nodes.ts';
 import type { RescanQueue } from './rescan-queue.ts';
+import type { SharedRoot } from './shared-roots.ts';
 import { sketch, survey, type Interest } from './sketch.ts';
 import type { Snapshot } from './snapshot.ts';
 import { CatalogTree } from './tree.ts';
@@ -19,10 +21,12 @@ export class Catalog {
 
   /** `host` says on whose behalf git is asked about ignore rules and tracked files. */
   constructor(
+    authority: Authority,
     root: string,
     poll: boolean,
-    private readonly host: () => GitEnvironment,
+    private readonly host: GitEnvironment,
   ) {
+    Authority.require(authority);
     this.#tree = new CatalogTree(root);
     this.#updater = new CatalogUpdater(this.#tree, poll, host, (changes) =>
       [...this.#observers].forEach((observer) => observer(changes)),
@@ -47,7 +51,7 @@ export class Catalog {
   /** For the very first query, a `sketch`. The catalog is then built behind it. Nothing if that has begun already. */
   async sketch(interest: Interest, signal: AbortSignal): Promise<Snapshot | undefined> {
     if (this.#updater.hasStarted) return undefined;
-    const snapshot = await sketch(this.#tree.root, interest, { ...this.host(), signal });
+    const snapshot = await sketch(this.#tree.root, interest, { ...this.host, signal });
     this.#updater.report(() => {});
     return snapshot;
   }
@@ -55,7 +59,7 @@ export class Catalog {
   /** In place of a snapshot, a `survey` of a folder below the root that the limits have cut short. Else nothing. */
   async surveyIfCut({ beyondLimit }: Snapshot, folder: string, signal: AbortSignal): Promise<Snapshot | undefined> {
     const isCut = folder !== '' && beyondLimit.some((path) => isAtOrBelow(path, folder) || isAtOrBelow(folder, path));
-    return isCut ? survey(this.#tree.root, folder, { ...this.host(), signal }) : undefined;
+    return isCut ? survey(this.#tree.root, folder, { ...this.host, signal }) : undefined;
   }
 
   /** All that is in one folder, ignored or not. Nothing unless the catalog has that for less than it costs to read it. */
@@ -143,4 +147,12 @@ export class Catalog {
   close(): Promise<void> {
     return this.#updater.close();
   }
+}
+
+function createCatalog(root: SharedRoot): Catalog {
+  return new Catalog(Authority.ambient('a catalog serves all clients of its root'), root.path, root.poll, root.git);
+}
+
+export function catalogOf(root: SharedRoot): Catalog {
+  return root.service(createCatalog);
 }

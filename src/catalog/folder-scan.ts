@@ -1,4 +1,3 @@
-import { fstatSync } from 'node:fs';
 import { typeOf } from '../base/entries.ts';
 import { join } from '../base/relative-paths.ts';
 import { Folder } from '../system/descriptor.ts';
@@ -28,8 +27,8 @@ const mostNames = 200;
 /** Looks at a folder, having first made sure of its watch: what the look misses, the watch then reports. */
 export function watchAndLook(node: FolderNode, request: RescanRequest, watch: Watch): FolderScan {
   return scanOf(node, () =>
-    Folder.with(node.real, (folder) => {
-      const stats = fstatSync(folder.fd);
+    new Folder(node.real).use((folder) => {
+      const stats = folder.stats;
       request.renew ||= !node.is(stats);
       node.become(stats);
       if (request.renew || !node.unwatch) {

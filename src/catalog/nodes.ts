@@ -1,9 +1,8 @@
-import type { Stats } from 'node:fs';
 import type { Entry, ItemType } from '../base/entries.ts';
 import { childOf } from '../base/paths.ts';
 import { comparePaths } from '../base/relative-paths.ts';
-import type { Policy } from '../policy/policy.ts';
-import type { Stamp } from '../system/stamp.ts';
+import type { Stats } from '../system/file-handle.ts';
+import type { Observation } from '../system/stamped-file.ts';
 import type { IgnoreRules } from './ignore/ignore-rules.ts';
 import type { WorkTree } from './ignore/work-tree.ts';
 import { prefixOf } from './snapshot.ts';
@@ -103,20 +102,15 @@ export class FolderNode {
   }
 }
 
-export type Verdict = ReturnType<Policy['visibilityOf']>;
-
 /** One entry of a folder. There are very many, so each is small, and its path is made only when it is asked for. */
 export class EntryNode implements Entry {
   /** Whether an ignore rule covers it, or a folder above it. */
   excluded = false;
   /** Excluded, and not tracked. */
   ignored = false;
-  stamp: Stamp | undefined = undefined;
+  stamp: Observation | undefined = undefined;
   /** Of a folder that the catalog enters. */
   node: FolderNode | undefined = undefined;
-  /** What the last client's policy said of it. A map beside the entries would cost more than judging them again. */
-  verdict: Verdict = 'hidden';
-  judgedBy: Policy | undefined = undefined;
   #path: string | undefined = undefined;
 
   constructor(

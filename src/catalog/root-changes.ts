@@ -1,39 +1,41 @@
+import { LRUCache } from 'lru-cache';
 import { limits } from '../base/limits.ts';
-import { below, isWithin, withSlashes } from '../base/paths.ts';
-import type { Attribution } from './authors.ts';
-import type { Catalog } from './catalog.ts';
-import { createCatalog } from './catalogs.ts';
+import { isWithin } from '../base/paths.ts';
+import type { Journal } from '../journal/journal.ts';
+import { Authors, journalledAttributions, type Attribution } from './authors.ts';
+import { catalogOf, type Catalog } from './catalog.ts';
 import { Feed } from './feed.ts';
-import type { Activity, RootService, SharedRoot } from './shared-roots.ts';
+import type { Activity, SharedRoot } from './shared-roots.ts';
 
 /** The same for as long as a path has been followed without a break. A cursor holds one, so it must pin no memory. */
 export type Pin = symbol;
 
 /** All that `changes` keeps for one root: its feed, the ignored paths asked about, and who was changing what. */
-export class RootChanges implements RootService {
+export class RootChanges {
   readonly catalog: Catalog;
   readonly feed: Feed;
   readonly attributions: Attribution[] = [];
-  readonly #pins = new Map<string, { id: Pin; release(): void }>();
+  readonly #pins = new LRUCache<string, { id: Pin; release(): void }>({
+    max: limits.followedPaths,
+    dispose: ({ release }) => release(),
+  });
   readonly #underWay = new WeakMap<Activity, Attribution[]>();
 
   constructor(private readonly root: SharedRoot) {
-    this.catalog = root.service(createCatalog);
+    this.catalog = catalogOf(root);
     this.feed = new Feed(this.catalog);
     root.activity.on('begin', this.#begin).on('end', this.#end);
   }
 
   /** Follows a path from the next barrier on, ignored or not, until too many others have been asked about. */
   pin(path: string): Pin {
-    const pin = this.#pins.get(path) ?? { id: Symbol(path), release: this.catalog.pin(path) };
-    this.#pins.delete(path);
-    this.#pins.set(path, pin);
-    for (const [oldest, { release }] of this.#pins) {
-      if (this.#pins.size <= limits.followedPaths) break;
-      this.#pins.delete(oldest);
-      release();
-    }
-    return pin.id;
+    if (!this.#pins.has(path)) this.#pins.set(path, { id: Symbol(path), release: this.catalog.pin(path) });
+    return this.#pins.get(path)!.id;
+  }
+
+  /** Who was changing what since a time, in this process or another. */
+  authors(journal: Journal, sinceMs: number): Authors {
+    return new Authors([...this.attributions, ...journalledAttributions(journal, sinceMs)]);
   }
 
   status(): Record<string, unknown> {
@@ -59,8 +61,7 @@ export class RootChanges implements RootService {
   readonly #end = (activity: Activity): void => {
     const attributions = this.#underWay.get(activity) ?? [];
     for (const attribution of attributions) attribution.untilMs = Date.now() + 1;
-    if (attributions.length > 0)
-      this.catalog.catchUp(attributions.map(({ path }) => withSlashes(below(path, this.root.path))));
+    if (attributions.length > 0) this.catalog.catchUp(attributions.map(({ path }) => this.root.relative(path)));
   };
 }
 

@@ -1,23 +1,30 @@
-import { entryAt, rangeBelow, sortEntries, typeOf, type Entry } from '../base/entries.ts';
+import path from 'node:path';
+import { entryAt, rangeBelow, sortEntries, type Entry } from '../base/entries.ts';
+import { systemCode } from '../base/errors.ts';
+import { fastPath } from '../base/fast-path.ts';
 import { KiB } from '../base/limits.ts';
-import { below, childOf, withSlashes } from '../base/paths.ts';
+import { isWithin } from '../base/paths.ts';
 import { depthOf, isAtOrBelow } from '../base/relative-paths.ts';
-import type { Guard, Listable } from '../guard/guard.ts';
-import { ShallowFilter, VerifyingFilter, VisibilityFilter } from '../guard/visibility.ts';
+import type { Listable } from '../guard/checked-path.ts';
+import type { Guard } from '../guard/guard.ts';
+import { childrenOf, type VisibilityFilter } from '../guard/visibility.ts';
 import type { Glob } from '../policy/glob.ts';
+import type { Policy } from '../policy/policy.ts';
 import type { Root } from '../policy/rule.ts';
-import { Folder } from '../system/descriptor.ts';
-import { lstatOrNone } from '../system/real-path.ts';
-import type { Catalog } from './catalog.ts';
+import { catalogOf } from './catalog.ts';
 import { nameFilterOf } from './glob-candidates.ts';
-import { walkFolder } from './walk.ts';
+import type { SharedRoot } from './shared-roots.ts';
+import { reachOfGlob, walkFolder } from './walk.ts';
 
-/** What lies below one folder, not yet judged. */
+/** What lies below one folder, not yet judged: each entry must pass the filter before a client hears of it. */
 export interface Selection {
   filter: VisibilityFilter;
-  /** Sorted. Those below `start` belong to the area. */
+  /** The real folder that the entries are relative to. */
+  base: string;
+  /** Sorted. Those below the filter's `start` belong to the selection. */
   entries: readonly Entry[];
-  start: string;
+  /** The regular files among them, if they come from the root's own catalog. */
+  catalogued?: () => readonly string[];
   /** Whether `entries` are the whole tree, and not just its top or a glob's matches. */
   isWhole: boolean;
   /** What was left out, and why. */
@@ -30,14 +37,19 @@ export interface Selection {
 
 export interface Reach {
   guard: Guard;
-  catalogOf(root: Root): Catalog;
   signal: AbortSignal;
+  /** The outermost of the client's roots that holds a real path. */
+  rootOf(real: string): SharedRoot;
 }
 
 export interface Extent {
   depth: number;
   includeIgnored: boolean;
   glob?: Glob;
+  /** Whether a first query may leave the catalog to be built behind it. Its names must then pass `shows`. */
+  maySketch?: boolean;
+  /** Whether changes to a root's contents must have been reported too, and not only those to its names. */
+  needsContents?(root: SharedRoot): boolean;
 }
 
 const nothingLeftOut = { ignored: [], beyondLimit: [], unreadable: [], partial: false };
@@ -45,69 +57,105 @@ const nothingLeftOut = { ignored: [], beyondLimit: [], unreadable: [], partial: 
 /** On most file systems a folder's size grows with its names. This is a few thousand. */
 const largeFolderBytes = 64 * KiB;
 
-function readEntries({ real }: Listable): Entry[] {
-  return sortEntries(Folder.with(real, (open) => open.entries()).map((entry) => entryAt(entry.name, typeOf(entry))));
+/** The roots that lie in no other. Each has one catalog. */
+export function outerRoots(policy: Policy): Root[] {
+  return [...new Set(policy.roots.map((root) => policy.rootOf(root.path)!))];
 }
 
-/** All of a folder's own entries that the client may know of. Their paths are their names. */
-export function shownEntries(guard: Guard, folder: Listable): Entry[] {
-  const filter = new ShallowFilter(guard.policy, folder);
-  return readEntries(folder).filter((entry) => filter.shows(entry));
+/** Those of the roots that exist and are open to the client, each after those around it. */
+export function listableRoots(guard: Guard, roots = guard.policy.roots): Listable[] {
+  const depthAmong = (root: Root): number => roots.filter((outer) => isWithin(root.path, outer.path)).length;
+  return roots
+    .toSorted((a, b) => depthAmong(a) - depthAmong(b))
+    .flatMap((root) => guard.probe((silent) => silent.listable(root.path)) ?? [])
+    .filter((root) => root.stat());
+}
+
+/** One file, which a call has named. */
+export function selectFile(guard: Guard, file: Listable): Selection {
+  const entry = entryAt(path.basename(file.real), 'file');
+  return {
+    ...nothingLeftOut,
+    filter: guard.filter(file, entry.path),
+    base: path.dirname(file.real),
+    entries: [entry],
+    isWhole: false,
+  };
 }
 
 /** A folder's own entries. A large one is not read again for each page, if the catalog has it. */
-export async function shallowArea(reach: Reach, folder: Listable): Promise<Selection> {
-  const { policy } = reach.guard;
-  const root = policy.rootOf(folder.real)!;
-  const path = withSlashes(below(folder.real, root.path));
-  const isLarge = (lstatOrNone(folder.real)?.size ?? 0) >= largeFolderBytes;
-  const known = isLarge ? await reach.catalogOf(root).entriesOf(path, reach.signal) : undefined;
-  const [entries, start] = known ? [known, path] : [readEntries(folder), ''];
-  return { ...nothingLeftOut, filter: new ShallowFilter(policy, folder, start), entries, start, isWhole: false };
+export async function selectChildren({ guard, rootOf, signal }: Reach, folder: Listable): Promise<Selection> {
+  const root = rootOf(folder.real);
+  const start = root.relative(folder.real);
+  const isLarge = (folder.stat()?.size ?? 0) >= largeFolderBytes;
+  const known = isLarge && (await fastPath('large-folder', () => catalogOf(root).entriesOf(start, signal)));
+  const filter = guard.filter(folder, known ? start : '', 'raw');
+  const entries = known || sortEntries(childrenOf(folder.real));
+  return { ...nothingLeftOut, filter, base: known ? root.path : folder.real, entries, isWhole: false };
 }
 
-/** The tree below a folder: from the catalog if that holds it, else by a walk. */
-export async function deepArea(
-  reach: Reach,
-  folder: Listable,
-  { depth, includeIgnored, glob }: Extent,
-): Promise<Selection> {
-  const { guard, signal } = reach;
-  const root = guard.policy.rootOf(folder.real)!;
-  const start = withSlashes(below(folder.real, root.path));
-  const catalog = includeIgnored ? undefined : reach.catalogOf(root);
-  const names = glob && nameFilterOf(glob);
-  const sketched = names && (await catalog?.sketch({ folder: start, names }, signal));
-  const known = sketched ? undefined : await catalog?.freshNames(signal);
-  const snapshot = sketched ?? (known && (await catalog?.surveyIfCut(known, start, signal))) ?? known;
-  if (snapshot?.holds(start)) {
-    const within = (paths: readonly string[]): string[] => paths.filter((path) => isAtOrBelow(path, start));
-    return {
-      filter: new (sketched ? VerifyingFilter : VisibilityFilter)(guard.policy, folder, start),
-      entries: snapshot.entries,
-      start,
-      isWhole: true,
-      ignored: snapshot.ignored.slice(...rangeBelow(snapshot.ignored, start)),
-      beyondLimit: within(snapshot.beyondLimit),
-      unreadable: within(snapshot.unreadable),
-      partial: false,
-    };
+/** The trees below some folders, which share no entry: from the catalog where that holds them, else by a walk. */
+export async function selectTrees(reach: Reach, folders: readonly Listable[], extent: Extent): Promise<Selection[]> {
+  const selections: Selection[] = [];
+  const walked = new Set<Selection>();
+  for (const folder of folders) {
+    try {
+      const known = extent.includeIgnored ? undefined : await fromCatalog(reach, folder, extent);
+      // A root inside another is covered by it, unless the outer one ignores it.
+      const covers = (outer: Selection): boolean =>
+        isWithin(folder.real, outer.filter.folder.real) && (known !== undefined || walked.has(outer));
+      if (selections.some(covers)) continue;
+      selections.push(known ?? (await byWalk(reach, folder, extent)));
+      if (!known) walked.add(selections.at(-1)!);
+    } catch (error) {
+      throw systemCode(error) ? reach.guard.toScopeError(error, folder) : error;
+    }
   }
-  const enter = (path: string): boolean =>
-    depthOf(path) < depth && guard.policy.visibilityOf(childOf(folder.real, path)) !== 'hidden';
-  // fast-glob pays only where the start of a glob rules out folders.
-  const { entries, unreadable, partial } =
-    glob && glob.text.includes('/') && !glob.text.startsWith('**')
-      ? await (await import('./glob-walk.ts')).walkGlob(folder.real, glob, { signal, enter })
-      : await walkFolder(folder.real, { signal, enter, names });
-  const isWhole = depth === Infinity && !partial && !glob;
+  return selections;
+}
+
+/** Nothing for an ignored folder. */
+async function fromCatalog(
+  { guard, rootOf, signal }: Reach,
+  folder: Listable,
+  extent: Extent,
+): Promise<Selection | undefined> {
+  const root = rootOf(folder.real);
+  const [catalog, start] = [catalogOf(root), root.relative(folder.real)];
+  const names = extent.maySketch && extent.glob && nameFilterOf(extent.glob);
+  const sketched = names
+    ? await fastPath('first-glob', () => catalog.sketch({ folder: start, names }, signal))
+    : undefined;
+  const known = sketched
+    ? undefined
+    : await (extent.needsContents?.(root) ? catalog.fresh(signal) : catalog.freshNames(signal));
+  const snapshot = sketched ?? (await catalog.surveyIfCut(known!, start, signal)) ?? known!;
+  if (!snapshot.holds(start)) return undefined;
+  const within = (paths: readonly string[]): string[] => paths.filter((each) => isAtOrBelow(each, start));
+  return {
+    filter: guard.filter(folder, start, sketched && 'unverified'),
+    base: root.path,
+    entries: snapshot.entries,
+    catalogued: snapshot === known ? () => snapshot.files : undefined,
+    isWhole: true,
+    ignored: snapshot.ignored.slice(...rangeBelow(snapshot.ignored, start)),
+    beyondLimit: within(snapshot.beyondLimit),
+    unreadable: within(snapshot.unreadable),
+    partial: false,
+  };
+}
+
+async function byWalk({ guard, signal }: Reach, folder: Listable, { depth, glob }: Extent): Promise<Selection> {
+  const filter = guard.filter(folder);
+  const mayMatch = glob && (await reachOfGlob(glob));
+  const enter = (each: string): boolean =>
+    depthOf(each) < depth && mayMatch?.(each) !== false && filter.visibilityOf(each, 'directory') !== 'hidden';
+  const walk = await walkFolder(folder.real, { signal, enter, names: glob && nameFilterOf(glob) });
   return {
     ...nothingLeftOut,
-    filter: new VisibilityFilter(guard.policy, folder),
-    entries,
-    start: '',
-    isWhole,
-    unreadable,
-    partial,
+    ...walk,
+    filter,
+    base: folder.real,
+    isWhole: depth === Infinity && !walk.partial && !glob,
   };
 }

@@ -1,16 +1,7 @@
 import { EventEmitter } from 'node:events';
-import type { Launch } from '../engine/launch.ts';
-import type { Policy } from '../policy/policy.ts';
+import { below, withSlashes } from '../base/paths.ts';
+import { ServiceOwner } from '../base/runtime.ts';
 import type { GitEnvironment } from '../repo/start-git.ts';
-
-/** Something that belongs to a root and serves all its clients, such as the catalog or the index. */
-export interface RootService {
-  /** For `scopefs daemon status`. */
-  status(): Record<string, unknown>;
-  /** Whether a client is waiting on it or subscribed to it, so that its root must not be freed. */
-  inUse?(): boolean;
-  close(): void | Promise<void>;
-}
 
 /** A change that scopefs is making for a client, at or below some real paths. */
 export interface Activity {
@@ -18,43 +9,57 @@ export interface Activity {
   paths: readonly string[];
 }
 
-export type ServiceFactory<Service extends RootService> = (root: SharedRoot) => Service;
-
-export class SharedRoot {
-  readonly services = new Map<ServiceFactory<RootService>, RootService>();
+/** What belongs to a root and serves all its clients, such as its catalog and its index. */
+export class SharedRoot extends ServiceOwner {
   lastUsed = Date.now();
+  /** Git runs in the environment of the first client, and trusts no program in any client's roots. */
+  readonly git: GitEnvironment & { roots: string[] };
+  /** Kept private, so that a literal cannot pass for a root. */
+  readonly #path: string;
 
   constructor(
-    readonly path: string,
+    real: string,
     readonly poll: boolean,
     readonly activity: SharedRoots['activity'],
-  ) {}
-
-  /** The one service that `factory` makes for this root, made on first need. */
-  service<Service extends RootService>(factory: ServiceFactory<Service>): Service {
-    if (!this.services.has(factory)) this.services.set(factory, factory(this));
-    return this.services.get(factory) as Service;
+    { runtime, environment }: GitEnvironment,
+  ) {
+    super();
+    this.#path = real;
+    this.git = { runtime, environment, roots: [] };
   }
 
-  /** A service is made after those that it uses, so the last closes first. */
-  async close(): Promise<void> {
-    const services = [...this.services.values()].toReversed();
-    this.services.clear();
-    for (const service of services) await service.close();
+  get path(): string {
+    return this.#path;
+  }
+
+  /** A real path in the root, as the catalog has it. */
+  relative(real: string): string {
+    return withSlashes(below(real, this.#path));
   }
 }
 
-/** The per-root state of one process. Scope is never applied here, only on the way out to a client. */
+/** The per-root state of one engine. Scope is never applied here, only on the way out to a client. */
 export class SharedRoots {
   readonly activity = new EventEmitter<{ begin: [Activity]; end: [Activity] }>().setMaxListeners(0);
   readonly roots = new Map<string, SharedRoot>();
 
-  at(path: string, poll: boolean): SharedRoot {
+  at(path: string, poll: boolean, client: GitEnvironment): SharedRoot {
     const key = JSON.stringify([path, poll]);
-    const root = this.roots.get(key) ?? new SharedRoot(path, poll, this.activity);
+    const root = this.roots.get(key) ?? new SharedRoot(path, poll, this.activity, client);
+    for (const each of client.roots) if (!root.git.roots.includes(each)) root.git.roots.push(each);
     this.roots.set(key, root);
     root.lastUsed = Date.now();
     return root;
+  }
+
+  /** Runs a change, so that the change feed can say who made it. */
+  async announce<Result>(activity: Activity, change: () => Promise<Result>): Promise<Result> {
+    this.activity.emit('begin', activity);
+    try {
+      return await change();
+    } finally {
+      this.activity.emit('end', activity);
+    }
   }
 
   /** Frees the roots that nobody has used for `idleMs`. The next call that needs one builds it anew. */
@@ -71,17 +76,4 @@ export class SharedRoots {
     await Promise.all([...this.roots.values()].map((root) => root.close()));
     this.roots.clear();
   }
-}
-
-const hosts = new WeakMap<SharedRoot, GitEnvironment>();
-
-/** A root's services run git in the environment of its first client, and trust no program in any client's roots. */
-export function admitClient(root: SharedRoot, { environment }: Launch, policy: Policy): void {
-  const host = hosts.get(root) ?? { environment, roots: [] };
-  const added = policy.roots.map(({ path }) => path).filter((path) => !host.roots.includes(path));
-  if (added.length > 0) hosts.set(root, { ...host, roots: [...host.roots, ...added] });
-}
-
-export function gitEnvironmentOf(root: SharedRoot): GitEnvironment {
-  return hosts.get(root)!;
 }

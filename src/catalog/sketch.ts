@@ -1,8 +1,7 @@
-import { readdirSync } from 'node:fs';
 import { childOf } from '../base/paths.ts';
 import { isAtOrBelow } from '../base/relative-paths.ts';
 import type { GitEnvironment } from '../repo/start-git.ts';
-import { Folder } from '../system/descriptor.ts';
+import { direntsAt, Folder } from '../system/descriptor.ts';
 import { scanOf, type Look } from './folder-scan.ts';
 import type { FolderNode } from './nodes.ts';
 import { readFolder, type FolderContent } from './read-folder.ts';
@@ -25,17 +24,13 @@ export interface Interest {
  */
 export function sketch(root: string, { folder, names }: Interest, host: GitEnvironment): Promise<Snapshot> {
   return snapshotOf(root, folder, host, ({ real, path }) => {
-    const unverified = {
-      entries: () => readdirSync(real, { withFileTypes: true }),
-      at: (name: string) => childOf(real, name),
-    };
-    return readFolder(unverified, path, names);
+    return readFolder({ entries: () => direntsAt(real), at: (name) => childOf(real, name) }, path, names);
   });
 }
 
 /** A throwaway snapshot of all in one folder, which has the catalog's limits to itself. */
 export function survey(root: string, folder: string, host: GitEnvironment): Promise<Snapshot> {
-  return snapshotOf(root, folder, host, ({ real, path }) => Folder.with(real, (open) => readFolder(open, path)));
+  return snapshotOf(root, folder, host, ({ real, path }) => new Folder(real).use((open) => readFolder(open, path)));
 }
 
 /** The folders above are read for their ignore rules alone. */

@@ -1,7 +1,7 @@
 import { childOf } from '../base/paths.ts';
 import { pacer } from '../base/scheduling.ts';
 import { lstatOrNone } from '../system/real-path.ts';
-import { restamp } from '../system/stamp.ts';
+import { restamp } from '../system/stamped-file.ts';
 import type { EntryNode, FolderNode } from './nodes.ts';
 import { RescanRequest, type RescanQueue } from './rescan-queue.ts';
 import type { CatalogTree } from './tree.ts';

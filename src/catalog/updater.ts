@@ -1,10 +1,10 @@
 import { toScopeError } from '../base/errors.ts';
 import { limits } from '../base/limits.ts';
-import { warn } from '../base/log.ts';
 import { parentOf } from '../base/relative-paths.ts';
 import { CoalescedTask, Debounce } from '../base/scheduling.ts';
 import type { GitEnvironment } from '../repo/start-git.ts';
-import { hasProc, lstatOrNone } from '../system/real-path.ts';
+import { hasProc } from '../system/platform.ts';
+import { lstatOrNone } from '../system/real-path.ts';
 import type { Change } from './change.ts';
 import { watchAndLook, type Look, type Watch } from './folder-scan.ts';
 import { Reconciler } from './reconciler.ts';
@@ -40,7 +40,7 @@ export class CatalogUpdater {
   constructor(
     private readonly tree: CatalogTree,
     poll: boolean,
-    private readonly host: () => GitEnvironment,
+    private readonly host: GitEnvironment,
     private readonly publish: (changes: readonly Change[]) => void,
   ) {
     this.#queue.renew(tree.top);
@@ -50,6 +50,7 @@ export class CatalogUpdater {
     this.source = chooseSource(tree.root, poll, {
       hint: (path) => this.report((queue) => queue.list(tree.top.nearest(parentOf(path)), true)),
       lost: () => this.report((queue) => queue.renew(tree.top)),
+      warn: host.runtime.warn,
       covers: (path) => tree.covers(path),
     });
   }
@@ -69,7 +70,8 @@ export class CatalogUpdater {
   /** Starts a pass that nobody waits for. */
   catchUp(depth: Depth = depths.reported): void {
     this.#request(depth).catch((error: unknown) => {
-      if (!this.#closing.signal.aborted) warn(`While watching ${this.tree.root}: ${toScopeError(error).message}`);
+      if (!this.#closing.signal.aborted)
+        this.host.runtime.warn(`While watching ${this.tree.root}: ${toScopeError(error).message}`);
     });
   }
 
@@ -114,7 +116,7 @@ export class CatalogUpdater {
       const stamps = this.#stamps || isFirstToStamp;
       addUnreported(tree, queue, depth);
       if (queue.size > 0)
-        await new Reconciler(tree, queue, { look: this.#look, host: { ...this.host(), signal }, stamps }).run();
+        await new Reconciler(tree, queue, { look: this.#look, host: { ...this.host, signal }, stamps }).run();
       if (isFirstToStamp) await new Stamper(tree).stampTheRest(signal);
       this.#stamps = stamps;
     } catch (error) {
@@ -153,7 +155,7 @@ export class CatalogUpdater {
 
 export function chooseSource(root: string, poll: boolean, observer: Observer): ChangeSource {
   // A folder is watched through its descriptor, which takes /proc.
-  return hasProc() && !poll && process.env.SCOPEFS_WATCHER !== 'chokidar'
+  return hasProc && !poll && process.env.SCOPEFS_WATCHER !== 'chokidar'
     ? new InotifySource(observer)
     : new ChokidarSource(root, poll, observer);
 }

@@ -1,13 +1,15 @@
-import { entryAt, filesAmong, sortEntries, type Entry } from '../base/entries.ts';
+import { entryAt, sortEntries, type Entry } from '../base/entries.ts';
 import { limits } from '../base/limits.ts';
 import { childOf } from '../base/paths.ts';
+import { depthOf, isAtOrBelow } from '../base/relative-paths.ts';
 import { pacer } from '../base/scheduling.ts';
+import { isGitDirectory } from '../guard/git-directory.ts';
+import type { Glob } from '../policy/glob.ts';
 import { Folder } from '../system/descriptor.ts';
 import { isGone, readFolder } from './read-folder.ts';
 
 /** Like a snapshot, with paths relative to the folder that was walked. No scope is applied. */
 export interface Walk {
-  files: string[];
   entries: Entry[];
   unreadable: string[];
   /** Whether the walk stopped at its limit. The deepest folders are the ones left out. */
@@ -35,20 +37,38 @@ export async function walkFolder(real: string, { signal, enter, names }: WalkOpt
     if (partial) break;
     await pace();
     try {
-      // Even a folder that is not entered is read, since it may be a git directory.
-      const content = Folder.with(childOf(real, path), (open) => readFolder(open, path, names));
+      if (path !== '' && enter?.(path) === false) {
+        if (!isGitDirectory(childOf(real, path))) found.push(folder);
+        continue;
+      }
+      const content = new Folder(childOf(real, path)).use((open) => readFolder(open, path, names));
       if (content.isGit) continue;
       if (path !== '') found.push(folder);
-      if (path !== '' && enter?.(path) === false) continue;
       unreadable.push(...content.misnamed);
       for (const entry of content.found) (entry.type === 'directory' ? queue : found).push(entry);
     } catch (error) {
       if (path === '') throw error;
       if (isGone(error)) continue;
       found.push(folder);
-      if (enter?.(path) !== false) unreadable.push(path);
+      unreadable.push(path);
     }
   }
-  const entries = sortEntries(found);
-  return { files: filesAmong(entries), entries, unreadable, partial };
+  return { entries: sortEntries(found), unreadable, partial };
+}
+
+/** Tells the folders in which a glob could match. fast-glob finds where each of its alternatives starts. */
+export async function reachOfGlob({ text, negated }: Glob): Promise<(folder: string) => boolean> {
+  if (negated || !text.includes('/') || !/^[\w/.*?{,}-]+$/.test(text) || /(^|[/{,])\.[/,}]/.test(text))
+    return () => true;
+  const { default: fastGlob } = await import('fast-glob');
+  const patterns = fastGlob.generateTasks(text).flatMap(({ base, positive }) =>
+    positive.map((pattern) => ({
+      base: base === '.' ? '' : base,
+      depth: pattern.includes('**') ? Infinity : depthOf(pattern),
+    })),
+  );
+  return (folder) =>
+    patterns.some(
+      ({ base, depth }) => isAtOrBelow(base, folder) || (isAtOrBelow(folder, base) && depthOf(folder) < depth),
+    );
 }

@@ -4,13 +4,13 @@ import type { Guard } from '../guard/guard.ts';
 import type { Right } from '../policy/rule.ts';
 import { isProgram } from '../system/environment.ts';
 import { lstatOrNone } from '../system/real-path.ts';
+import { createEngine, withWorkspace } from './engine.ts';
 import { usageError, type CommandLine } from './flags.ts';
 import { print } from './print.ts';
-import { withWorkspace } from './with-workspace.ts';
 
 export function run(line: CommandLine): Promise<number> {
   if (line.positionals.length === 0) throw usageError('check needs at least one PATH.');
-  return withWorkspace(line.launch(), ({ guard }) => {
+  return withWorkspace(createEngine(), line.launch(), ({ guard }) => {
     // A person means the folder that the shell is in. Outside the roots that is no use, and the tools' rule applies.
     const cwd = process.cwd();
     for (const given of line.positionals) {

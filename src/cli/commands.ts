@@ -1,4 +1,4 @@
-import { scopeFlags, type CommandLine, type Flags } from './flags.ts';
+import { hostFlags, scopeFlags, type CommandLine, type Flags } from './flags.ts';
 
 export interface Command {
   usage: string;
@@ -13,10 +13,6 @@ export interface Command {
 const yes = { help: 'agree to any confirmation' };
 
 const json = { help: 'print JSON' };
-const hostFlags = {
-  structured: { help: 'add outputSchema and structuredContent' },
-  daemon: { help: 'attach to the shared daemon, starting it if needed' },
-};
 
 export const serve: Command = {
   usage: '[DIR...]',

@@ -1,13 +1,13 @@
 import { homedir } from 'node:os';
 import { limits, SECOND } from '../base/limits.ts';
-import { warn } from '../base/log.ts';
 import { resolveTyped } from '../base/paths.ts';
 import { formatBytes, plural } from '../base/text.ts';
 import { ask, askOwnDaemon } from '../daemon/ask.ts';
 import { dialEveryDaemon } from '../daemon/directory.ts';
 import type { DaemonStatus, HttpSettings } from '../daemon/messages.ts';
+import { chosenStateFolder } from '../system/state-folder.ts';
 import { usageError, type CommandLine } from './flags.ts';
-import { print } from './print.ts';
+import { print, warn } from './print.ts';
 
 const actions = new Map<string, (line: CommandLine) => Promise<number>>(
   Object.entries({ start, stop, status, run: runHere }),
@@ -46,7 +46,7 @@ async function httpSettings(line: CommandLine): Promise<HttpSettings | undefined
   const launch = { ...line.launch(), permissions: resolveTyped(typed, process.cwd(), homedir()) };
   const { clients } = (await import('../engine/read-permissions.ts')).readPermissions(launch.permissions);
   const { loadAccess } = await import('../engine/access.ts');
-  (await loadAccess({ ...launch, client: clients[0]!.client_id })).warnings.forEach(warn);
+  (await loadAccess({ ...launch, client: clients[0]!.client_id }, chosenStateFolder())).warnings.forEach(warn);
   if (!clients.some((client) => client.api_key_sha256 ?? client.oauth))
     warn('No client has a credential yet, so every call will be refused. Make one with: scopefs key CLIENT');
   return { port, launch };
@@ -103,7 +103,10 @@ function idleMs(): number {
 
 /** `daemon run` is the daemon's own process, which `daemon start` and `--daemon` spawn. */
 async function runHere(): Promise<number> {
-  const daemon = new (await import('../daemon/daemon.ts')).Daemon(idleMs());
+  const daemon = new (await import('../daemon/daemon.ts')).Daemon(
+    (await import('./engine.ts')).createEngine(),
+    idleMs(),
+  );
   for (const signal of ['SIGINT', 'SIGTERM'] as const)
     process.removeAllListeners(signal).once(signal, () => daemon.stop());
   await daemon.run(() => print('Listening.'));

@@ -2,9 +2,9 @@ import { parseArgs, type ParseArgsConfig } from 'node:util';
 import { ScopeError } from '../base/errors.ts';
 import { limits } from '../base/limits.ts';
 import { didYouMean } from '../base/text.ts';
-import type { Launch } from '../engine/launch.ts';
+import { launchOf } from '../engine/launch.ts';
+import type { Launch } from '../policy/launch.ts';
 import { capabilities, type Capability } from '../policy/rule.ts';
-import { chooseEnvironment } from '../system/environment.ts';
 
 export interface Flag {
   /** What the help calls its value. A flag without one is a switch. */
@@ -29,6 +29,12 @@ export const scopeFlags = {
   'max-reply-bytes': { value: 'N', help: `most text in one reply (default ${limits.replyBytes})` },
   poll: { help: 'find changes by polling, for network and container mounts' },
 } as const satisfies Flags;
+
+/** The flags that a host's entry may have beside those. */
+export const hostFlags = {
+  structured: { help: 'add outputSchema and structuredContent' },
+  daemon: { help: 'attach to the shared daemon, starting it if needed' },
+};
 
 /** A command line, checked against the flags of its command. */
 export class CommandLine {
@@ -80,13 +86,8 @@ export class CommandLine {
 
   /** The launch that the scope flags describe. */
   launch(dirs: string[] = []): Launch {
-    const unknown = this.all('allow').find((name) => !capabilities.includes(name as Capability));
-    if (unknown !== undefined) throw usageError(`--allow takes one of ${capabilities.join(', ')}, not "${unknown}".`);
-    return {
-      cwd: process.cwd(),
-      environment: chooseEnvironment(process.env),
-      umask: currentUmask(),
-      dirs: [...dirs, ...this.all('root')],
+    const launch = launchOf({
+      roots: [...dirs, ...this.all('root')],
       permissions: this.value('permissions'),
       client: this.value('client'),
       readOnly: this.has('read-only'),
@@ -95,21 +96,13 @@ export class CommandLine {
       unprotect: this.all('unprotect'),
       exec: this.all('exec'),
       allow: this.all('allow') as Capability[],
-      structured: this.has('structured'),
-      failFast: this.has('fail-fast'),
       poll: this.has('poll'),
       maxReplyBytes: this.integer('max-reply-bytes', limits.smallestReplyBytes),
-    };
+    });
+    return { ...launch, structured: this.has('structured'), failFast: this.has('fail-fast') };
   }
 }
 
 export function usageError(message: string): ScopeError {
   return new ScopeError('invalid_request', `${message} See scopefs --help.`);
-}
-
-/** The mask can be read only by setting it. */
-function currentUmask(): number {
-  const mask = process.umask(0o077);
-  process.umask(mask);
-  return mask;
 }

@@ -1,8 +1,10 @@
-import { withoutEscapes } from '../base/text.ts';
-import { auditFolder, readAudit, type LoggedEntry } from '../engine/audit-log.ts';
-import { recoverAtStart } from '../journal/active.ts';
+import path from 'node:path';
+import { andMore, withoutEscapes } from '../base/text.ts';
+import { readAudit, type LoggedEntry } from '../engine/audit-log.ts';
+import type { Engine } from '../engine/engine.ts';
 import { diffOfChange } from '../journal/change-diff.ts';
 import { findChange, listChanges, type ChangeHeading } from '../journal/history.ts';
+import { createEngine } from './engine.ts';
 import { usageError, type CommandLine } from './flags.ts';
 import { print } from './print.ts';
 
@@ -13,31 +15,33 @@ export async function run(line: CommandLine): Promise<number> {
   const [id, extra] = line.positionals;
   if (extra !== undefined) throw usageError('history takes at most one ID.');
   const limit = line.integer('limit', 1) ?? shownByDefault;
-  await recoverAtStart();
+  const engine = createEngine();
+  await engine.recover();
   if (id !== undefined) {
-    await printWithDiff(id);
+    await printWithDiff(engine, id);
     return 0;
   }
 
   const client = line.value('client');
   let shown = 0;
-  for (const change of listChanges()) {
+  for (const change of listChanges(engine.journal)) {
     if (client !== undefined && change.client !== client) continue;
     if (shown === 0) print('Changes, newest first:');
-    if (line.has('diff')) await printWithDiff(change.id);
+    if (line.has('diff')) await printWithDiff(engine, change.id);
     else print(changeLine(change));
     if (++shown === limit) break;
   }
   if (shown === 0) print('No changes.');
 
-  const calls = readAudit(limit, client);
-  print(calls.length === 0 ? '\nNo calls.' : `\nCalls, newest first (all are in ${auditFolder()}):`);
+  const folder = path.join(engine.stateFolder, 'audit');
+  const calls = readAudit(folder, limit, client);
+  print(calls.length === 0 ? '\nNo calls.' : `\nCalls, newest first (all are in ${folder}):`);
   for (const call of calls) print(callLine(call));
   return 0;
 }
 
-async function printWithDiff(id: string): Promise<void> {
-  const change = findChange(id);
+async function printWithDiff({ journal }: Engine, id: string): Promise<void> {
+  const change = findChange(journal, id);
   print(changeLine(change));
   print(await diffOfChange(change));
 }
@@ -53,10 +57,9 @@ function callLine({
   error,
   duration_ms,
 }: LoggedEntry): string {
-  const unnamed = paths.length + more_paths - pathsShown;
-  const what = [tool, command ?? [], paths.slice(0, pathsShown), unnamed > 0 ? `and ${unnamed} more` : []]
-    .flat()
-    .join(' ');
+  const what =
+    [tool, command ?? [], paths.slice(0, pathsShown)].flat().join(' ') +
+    andMore(paths.length + more_paths - pathsShown);
   const fields = [time, client ?? '-', what, error ? `${decision} (${error})` : decision, `${duration_ms} ms`];
   // A caller chooses its paths, and must not be able to forge a line with one.
   return withoutEscapes(fields.join('  ').replaceAll('\n', String.raw`\n`));

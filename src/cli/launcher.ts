@@ -1,23 +1,18 @@
 // The `scopefs` executable. It runs the bundle with V8's code cache, which saves a good part of the launch.
-import { readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { Script } from 'node:vm';
+import { FileHandle } from '../system/file-handle.ts';
+import { bytesIn, textIn } from '../system/files.ts';
+import { machineName } from '../system/installation.ts';
 
 type CommonJsModule = (require: NodeJS.Require, dirname: string) => void;
 
 const bundle = path.join(import.meta.dirname, 'main.cjs');
-const cache = path.join(import.meta.dirname, `main-${process.version}-${process.platform}-${process.arch}.cache`);
+// It is missing if another Node built the package.
+const cache = path.join(import.meta.dirname, `main-${process.version}-${machineName}.cache`);
 
-function readCache(): Buffer | undefined {
-  try {
-    return readFileSync(cache);
-  } catch {
-    // The package was built by another Node.
-    return undefined;
-  }
-}
-
-const script = new Script(readFileSync(bundle, 'utf8'), { filename: bundle, cachedData: readCache() });
+const script = new Script(textIn(bundle)!, { filename: bundle, cachedData: bytesIn(cache) });
 // The build sets this for one run, so that the cache holds the functions that a session really calls.
-if (process.env.SCOPEFS_WRITE_CODE_CACHE) process.on('exit', () => writeFileSync(cache, script.createCachedData()));
+if (process.env.SCOPEFS_WRITE_CODE_CACHE)
+  process.on('exit', () => FileHandle.open(cache, 'w').write(script.createCachedData()));
 (script.runInThisContext() as CommonJsModule)(require, import.meta.dirname);

@@ -1,13 +1,12 @@
-import { existsSync } from 'node:fs';
 import { constants } from 'node:os';
 import { toScopeError } from '../base/errors.ts';
-import { warn } from '../base/log.ts';
 import { didYouMean } from '../base/text.ts';
+import { exists } from '../system/files.ts';
 import { version } from '../system/installation.ts';
 import { commands, flagsOf, serve } from './commands.ts';
 import { CommandLine, usageError } from './flags.ts';
 import { helpText } from './help.ts';
-import { print } from './print.ts';
+import { print, warn } from './print.ts';
 
 async function main(args: string[]): Promise<number> {
   // Flags may stand before the command, so its name is the first word that is no flag's value.
@@ -30,7 +29,7 @@ async function main(args: string[]): Promise<number> {
 
 /** A bare word that is no folder would otherwise be reported as a missing root. */
 function refuseMistypedCommand(word: string): void {
-  const hint = /^[a-z]+$/i.test(word) && !existsSync(word) ? didYouMean(word, Object.keys(commands)) : '';
+  const hint = /^[a-z]+$/i.test(word) && !exists(word) ? didYouMean(word, Object.keys(commands)) : '';
   if (hint) throw usageError(`"${word}" is neither a command nor a folder.${hint}`);
 }
 

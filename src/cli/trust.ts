@@ -5,9 +5,10 @@ import { loadAccess } from '../engine/access.ts';
 import { Git } from '../repo/git.ts';
 import { hookFingerprint, wouldRun } from '../repo/hooks.ts';
 import { bareRepositoryAt, findRepository } from '../repo/repository.ts';
+import { gitEnvironment } from '../repo/start-git.ts';
+import { rememberTrust } from '../repo/trust.ts';
 import { lstatOrNone, realPath } from '../system/real-path.ts';
-import { gitEnvironment } from '../tools/git/run.ts';
-import { rememberTrust } from '../tools/git/trust.ts';
+import { createEngine } from './engine.ts';
 import { usageError, type CommandLine } from './flags.ts';
 import { print } from './print.ts';
 
@@ -21,8 +22,9 @@ export async function run(line: CommandLine): Promise<number> {
 
   // With no flags to say who the client is, it is the one that serves just this folder.
   const launch = line.launch(line.has('permissions') || line.has('root') ? [] : [folder]);
-  const { identity, policy, file, clientName } = await loadAccess(launch);
-  const git = await Git.open(repository, gitEnvironment(launch, policy));
+  const engine = createEngine();
+  const { identity, policy, file, clientName } = await loadAccess(launch, engine.stateFolder);
+  const git = await Git.open(repository, gitEnvironment(engine, launch, policy));
   const running = await wouldRun(git);
   if (running.length === 0) {
     print(`${repository.top} has no hooks or programs of its own, so there is nothing to trust.`);

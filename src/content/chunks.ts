@@ -1,10 +1,8 @@
-import { isAscii } from 'node:buffer';
-import { readSync, type Stats } from 'node:fs';
 import { KiB, limits } from '../base/limits.ts';
-import { readAt } from '../guard/open-file.ts';
-import { oddCases } from '../tools/search/regex/literals.ts';
-import { Unsearchable } from '../tools/search/skipped.ts';
-import { bomOf } from './codec.ts';
+import type { FileHandle, Stats } from '../system/file-handle.ts';
+import { platform } from '../system/platform.ts';
+import { codecFor, utf8, type Codec } from './codec.ts';
+import { formatOf } from './formats/index.ts';
 
 /** Whole lines of a file. */
 export interface Piece {
@@ -23,25 +21,28 @@ export interface Chunk {
 
 /** One buffer serves nearly every read, and stays in the processor's cache. */
 const scratch = Buffer.allocUnsafeSlow(256 * KiB);
-const oddCaseBytes = Object.values(oddCases).map((char) => Buffer.from(char));
 
-export function readRange(fd: number, start: number, length: number): Buffer {
-  if (length > scratch.length) return readAt(fd, start, length);
-  let filled = 0;
-  for (let count = -1; count !== 0 && filled < length; filled += count)
-    count = readSync(fd, scratch, filled, length - filled, start + filled);
-  return scratch.subarray(0, filled);
+/** Thrown for a file that cannot be searched. */
+export class Unsearchable extends Error {
+  constructor(readonly reason: 'binary' | 'unreadable' | 'placeholder' | 'large' | 'damaged') {
+    super(reason);
+  }
+}
+
+export function readPiece(file: FileHandle, { start, end }: Piece): Buffer {
+  return file.read(start, end - start, scratch);
 }
 
 /** A text file from start to end, without its BOM, in chunks of about `length`. Throws `Unsearchable`. */
-export function* chunksOf(fd: number, size: number, length = scratch.length): Generator<Chunk> {
+export function* chunksOf(file: FileHandle, length = scratch.length): Generator<Chunk> {
+  const { size } = file;
   for (let start = 0; start < size;) {
     const wanted = Math.min(length, size - start);
-    const bytes = readRange(fd, start, wanted);
+    const bytes = file.read(start, wanted, scratch);
     const isLast = bytes.length < wanted || start + wanted === size;
-    const bom = start === 0 && bytes[0]! >= 0xef ? bomOf(bytes) : undefined;
-    if (bom?.encoding.startsWith('utf-16')) return yield transcoded(fd, size, bom.encoding);
-    if (start === 0) requireText(bytes);
+    if (start === 0 && formatOf('', bytes).kind !== 'text') throw new Unsearchable('binary');
+    const codec = start === 0 ? codecFor(bytes) : utf8;
+    if (codec.name !== 'utf-8') return yield transcoded(file, codec);
 
     const end = isLast ? bytes.length : bytes.lastIndexOf(10) + 1;
     if (end === 0 && !isLast) {
@@ -49,22 +50,16 @@ export function* chunksOf(fd: number, size: number, length = scratch.length): Ge
       length *= 4;
       continue;
     }
-    const mark = bom?.bytes.length ?? 0;
+    const mark = codec.bom.length;
     yield { bytes: bytes.subarray(mark, end), start: start + mark, isLast };
     if (isLast) return;
     start += end;
   }
 }
 
-function transcoded(fd: number, size: number, encoding: string): Chunk {
-  if (size > limits.searchedLineBytes) throw new Unsearchable('large');
-  const bytes = Buffer.from(new TextDecoder(encoding).decode(readRange(fd, 0, size)));
-  requireText(bytes);
-  return { bytes, start: NaN, isLast: true };
-}
-
-function requireText(start: Buffer): void {
-  if (start.subarray(0, limits.binaryProbeBytes).includes(0)) throw new Unsearchable('binary');
+function transcoded(file: FileHandle, codec: Codec): Chunk {
+  if (file.size > limits.searchedLineBytes) throw new Unsearchable('large');
+  return { bytes: Buffer.from(codec.decode(file.read(codec.bom.length))), start: NaN, isLast: true };
 }
 
 /** How many of a word's four bytes are line feeds. */
@@ -93,23 +88,10 @@ export function* numbered(chunks: Iterable<Chunk>): Generator<{ bytes: Buffer; f
   }
 }
 
-export function holdsOddCase(bytes: Buffer): boolean {
-  return !isAscii(bytes) && oddCaseBytes.some((odd) => bytes.includes(odd));
-}
-
-/** Differs once a file has been written, so that offsets noted earlier are not used on other content. */
-export function stampOf(stats: Stats): number {
-  return stats.ctimeMs + stats.size;
-}
-
 /**
  * iCloud, OneDrive and their like keep a file's size but not its blocks, and reading it starts a download. A small
  * file can have no blocks anyway, and so can any file of a FUSE mount on Linux.
  */
-export function isPlaceholder(stats: Pick<Stats, 'size' | 'blocks'>, platform = process.platform): boolean {
-  return mayHavePlaceholders(platform) && stats.blocks === 0 && stats.size > 4 * KiB;
-}
-
-export function mayHavePlaceholders(platform = process.platform): boolean {
-  return platform === 'darwin' || platform === 'win32';
+export function isPlaceholder(stats: Pick<Stats, 'size' | 'blocks'>, { hasPlaceholders } = platform): boolean {
+  return hasPlaceholders && stats.blocks === 0 && stats.size > 4 * KiB;
 }

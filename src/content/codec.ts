@@ -1,6 +1,4 @@
-import { isUtf8 } from 'node:buffer';
 import { ScopeError } from '../base/errors.ts';
-import { KiB } from '../base/limits.ts';
 import { abridge } from '../base/text.ts';
 
 /** How one file's bytes stand for text. */
@@ -16,9 +14,6 @@ export interface Codec {
   /** Throws for text that the encoding cannot hold. */
   encode(text: string): Buffer;
 }
-
-/** How much of a file decides whether it is text. Git looks as far. */
-export const sniffedBytes = 8 * KiB;
 
 const noBytes = Buffer.alloc(0);
 
@@ -38,20 +33,21 @@ export function requireWellFormed(text: string): string {
 }
 
 /** The codec of a file that starts with these bytes: by its byte order mark, else as named, else UTF-8. */
-export async function codecFor(start: Buffer, named?: string): Promise<Codec> {
+export function codecFor(start: Buffer, named?: string): Codec {
   const bom = bomOf(start);
-  if (bom) return { ...(await namedCodec(bom.encoding)), bom: bom.bytes };
-  return named === undefined ? utf8 : { ...(await namedCodec(named)), bom: noBytes };
+  if (bom) return { ...namedCodec(bom.encoding), bom: bom.bytes };
+  return named === undefined ? utf8 : { ...namedCodec(named), bom: noBytes };
 }
 
 /** A codec for writing a whole file. UTF-16 and UTF-32 get a byte order mark, or the file would not read back. */
-export async function namedCodec(typed: string): Promise<Codec> {
+export function namedCodec(typed: string): Codec {
   const name = typed
     .toLowerCase()
     .replace(/^utf[-_]?(8|16|32)[-_]?/, 'utf-$1')
     .replace(/^utf-(16|32)$/, 'utf-$1le');
   if (name === 'utf-8') return { ...utf8, assumed: false };
-  const { default: iconv } = await import('iconv-lite');
+  // Loaded on first use, and without a wait, since the index reads files in one go.
+  const iconv = require('iconv-lite') as typeof import('iconv-lite');
   // iconv-lite also knows encodings in which a line cannot be found, or read on its own.
   if (!iconv.encodingExists(name) || /^(hex|base64|utf.?7|unicode.*7)/.test(name)) {
     throw new ScopeError(
@@ -84,18 +80,6 @@ function cannotHold(encoding: string, character: string): ScopeError {
     'invalid_request',
     `${encoding} cannot hold the character U+${code}, so nothing was written. Use another character, or another \`encoding\`.`,
   );
-}
-
-/** Whether a file that starts with these bytes, and has no named encoding, is something other than text. */
-export function looksBinary(start: Buffer): boolean {
-  return !bomOf(start) && (start.length > sniffedBytes ? start.subarray(0, sniffedBytes) : start).includes(0);
-}
-
-/** The text of a whole file, or nothing if it is binary or in an encoding that nothing names. */
-export async function wholeText(bytes: Buffer): Promise<string | undefined> {
-  if (looksBinary(bytes)) return undefined;
-  const codec = await codecFor(bytes);
-  return codec.name === 'utf-8' && !isUtf8(bytes) ? undefined : codec.decode(bytes.subarray(codec.bom.length));
 }
 
 /** Whether a character starts at `offset` of some bytes that begin with a whole one. */

@@ -2,15 +2,14 @@ import { parentPort } from 'node:worker_threads';
 import { ScopeError } from '../base/errors.ts';
 import { limits } from '../base/limits.ts';
 import { abridge, formatBytes } from '../base/text.ts';
-import type { ParseReply, ParseRequest } from './document-parser.ts';
+import type { ParseReply, ParseRequest } from './documents.ts';
+import { formats } from './formats/index.ts';
 
-async function parse({ kind, bytes }: ParseRequest): Promise<ParseReply> {
+async function parse({ format, bytes }: ParseRequest): Promise<ParseReply> {
   try {
     const pages: string[] = [];
     let size = 0;
-    for await (const page of kind === 'pdf'
-      ? (await import('./formats/pdf.ts')).pdfPages(bytes)
-      : [await (await import('./formats/docx.ts')).docxText(bytes)]) {
+    for await (const page of formats.find(({ name }) => name === format)!.pages!(bytes)) {
       size += Buffer.byteLength(page);
       if (size > limits.documentTextBytes)
         throw new ScopeError(
@@ -27,7 +26,7 @@ async function parse({ kind, bytes }: ParseRequest): Promise<ParseReply> {
       name === 'PasswordException' ? 'it has a password' : `it is damaged or encrypted (${abridge(message, 100)})`;
     return {
       code: 'operation_not_supported',
-      message: `No text can be taken from this ${kind.toUpperCase()}: ${cause}. Ask the user for another copy.`,
+      message: `No text can be taken from this ${format}: ${cause}. Ask the user for another copy.`,
     };
   }
 }

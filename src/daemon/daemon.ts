@@ -1,14 +1,13 @@
 import { once } from 'node:events';
-import { existsSync } from 'node:fs';
 import { createServer, type Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ScopeError, toScopeError } from '../base/errors.ts';
 import { limits, SECOND } from '../base/limits.ts';
-import { SharedRoots } from '../catalog/shared-roots.ts';
-import type { Launch } from '../engine/launch.ts';
+import type { Engine } from '../engine/engine.ts';
 import { Workspace } from '../engine/workspace.ts';
-import { recoverAtStart } from '../journal/active.ts';
 import type { HttpServer } from '../mcp/http/server.ts';
+import type { Launch } from '../policy/launch.ts';
+import { exists } from '../system/files.ts';
 import { version } from '../system/installation.ts';
 import { Attachment } from './attachment.ts';
 import { Channel } from './channel.ts';
@@ -19,7 +18,6 @@ const longestSweepMs = 5 * SECOND;
 
 /** One process for all of a user's clients. It is on demand, and exits when idle, until `daemon start` reaches it. */
 export class Daemon {
-  readonly #sharedRoots = new SharedRoots();
   readonly #attachments = new Set<Attachment>();
   readonly #listener = createServer((socket) => this.#accept(socket));
   readonly #stopping = new AbortController();
@@ -30,7 +28,10 @@ export class Daemon {
   #onDemand = true;
   #lastBusy = performance.now();
 
-  constructor(private readonly idleMs: number) {}
+  constructor(
+    private readonly engine: Engine,
+    private readonly idleMs: number,
+  ) {}
 
   /** Returns when the daemon has stopped, or at once if another one serves. */
   async run(onListening: () => void): Promise<void> {
@@ -46,7 +47,7 @@ export class Daemon {
       this.#listener.close();
     }
     await Promise.race([this.#finishCalls(), sleep(limits.daemonStopMs)]);
-    await this.#sharedRoots.close();
+    await this.engine.close();
   }
 
   stop(): void {
@@ -56,12 +57,12 @@ export class Daemon {
   async #sweepUntilStopped(record: string): Promise<void> {
     const { signal } = this.#stopping;
     while (await sleep(Math.min(longestSweepMs, this.idleMs / 4), true, { signal }).catch(() => false)) {
-      await this.#sharedRoots.freeIdle(this.idleMs);
+      await this.engine.roots.freeIdle(this.idleMs);
       await this.#http?.server.closeIdle();
       if (this.#attachments.size > 0) this.#lastBusy = performance.now();
       const isIdle = this.#onDemand && performance.now() - this.#lastBusy >= this.idleMs;
       // Without its record, as when the state folder was removed, nobody could find this daemon to stop it.
-      if (this.#connections === 0 && (isIdle || !existsSync(record))) this.stop();
+      if (this.#connections === 0 && (isIdle || !exists(record))) this.stop();
     }
   }
 
@@ -101,14 +102,12 @@ export class Daemon {
 
   async #attach(channel: Channel, launch: Launch, pid: number): Promise<void> {
     const warn = (text: string): void => channel.send({ kind: 'warning', text });
-    await recoverAtStart();
-    const workspace = await Workspace.open(launch, this.#sharedRoots, warn);
+    const workspace = await Workspace.open(this.engine, launch, warn);
     if (this.#stopping.signal.aborted) {
       // The front has sent no request yet, so it can go to the next daemon.
       workspace.close();
       return void channel.socket.destroy();
     }
-    workspace.access.warnings.forEach(warn);
     channel.send({ kind: 'attached', pid: process.pid });
     const attachment = new Attachment(channel, workspace, pid);
     this.#attachments.add(attachment);
@@ -130,9 +129,9 @@ export class Daemon {
         );
       }
     } else if (settings) {
-      await recoverAtStart();
+      await this.engine.recover();
       const { HttpServer } = await import('../mcp/http/server.ts');
-      this.#http = { server: await HttpServer.listen(settings.port, settings.launch, this.#sharedRoots), settings };
+      this.#http = { server: await HttpServer.listen(settings.port, settings.launch, this.engine), settings };
     }
     this.#onDemand = false;
   }
@@ -158,10 +157,10 @@ export class Daemon {
         })),
         ...(this.#http?.server.workspaces() ?? []).map((each) => ({ ...describe(each), transport: 'http' as const })),
       ],
-      roots: [...this.#sharedRoots.roots.values()].map((root) => ({
+      roots: [...this.engine.roots.roots.values()].map((root) => ({
         path: root.path,
         idle_ms: Date.now() - root.lastUsed,
-        services: [...root.services.values()].map((service) => service.status()),
+        services: [...root.services.values()].flatMap((service) => (service.status ? [service.status()] : [])),
       })),
     };
   }

@@ -1,15 +1,16 @@
 // Where daemons are found. Each listens at an address of its own, then claims the next generation of its key with a
 // record, which only one can create. So nobody ever removes a socket to take its place, and no lock can go stale.
-import { linkSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { connect } from 'node:net';
 import { homedir } from 'node:os';
 import path from 'node:path';
 import { randomToken, sha256 } from '../base/digest.ts';
 import { ScopeError, systemCode } from '../base/errors.ts';
 import { lazy } from '../base/lazy.ts';
-import { isWindows } from '../base/paths.ts';
+import { parseJsonIfValid } from '../base/text.ts';
+import { link, readNames, remove, replaceFile, statOrNone, textIn } from '../system/files.ts';
 import { builtFile, version } from '../system/installation.ts';
-import { ensureStateFolder, stateFolder } from '../system/state-folder.ts';
+import { platform } from '../system/platform.ts';
+import { chosenStateFolder, ensureStateFolder } from '../system/state-folder.ts';
 import { Channel } from './channel.ts';
 
 interface DaemonRecord {
@@ -23,7 +24,7 @@ const format = 1;
 /** Names all that a daemon takes from its own process, not from a launch: its code, its Node and the meaning of `~`. */
 const ownKey = lazy(() => {
   const bundle = builtFile('main.cjs');
-  return `${version}-${sha256(JSON.stringify([bundle, statSync(bundle).mtimeMs, process.execPath, homedir()])).slice(0, 12)}`;
+  return `${version}-${sha256(JSON.stringify([bundle, statOrNone(bundle)?.mtimeMs, process.execPath, homedir()])).slice(0, 12)}`;
 });
 
 /**
@@ -32,11 +33,10 @@ const ownKey = lazy(() => {
  */
 export const enterDaemonFolder = lazy(() => {
   // A relative setting must keep its meaning.
-  process.env.SCOPEFS_STATE_DIR = stateFolder();
-  const folder = ensureStateFolder('daemon');
+  const folder = ensureStateFolder((process.env.SCOPEFS_STATE_DIR = chosenStateFolder()), 'daemon');
   process.chdir(folder);
-  const { uid, mode } = statSync('.');
-  if (!isWindows && (uid !== process.getuid!() || (mode & 0o077) !== 0)) {
+  const { uid, mode } = statOrNone('.')!;
+  if (!platform.isWindows && (uid !== process.getuid!() || (mode & 0o077) !== 0)) {
     throw new ScopeError(
       'permission_denied',
       `${folder} is open to other users, who could then act as you. Remove it, or make it yours with mode 700.`,
@@ -52,7 +52,7 @@ export function logFile(): string {
 /** The latest generation first. */
 function records(): DaemonRecord[] {
   enterDaemonFolder();
-  return readdirSync('.')
+  return readNames('.')
     .flatMap((name) => {
       const [, key, generation] = /^(.+)\.(\d+)\.json$/.exec(name) ?? [];
       return key === undefined ? [] : [{ name, key, generation: Number(generation) }];
@@ -65,13 +65,9 @@ function ownRecords(): DaemonRecord[] {
 }
 
 function addressIn({ name }: DaemonRecord): string | undefined {
-  try {
-    const stored = JSON.parse(readFileSync(name, 'utf8')) as { format: number; address: string };
-    return stored.format === format ? stored.address : undefined;
-  } catch {
-    // A later generation has removed it, or a power cut has emptied it.
-    return undefined;
-  }
+  // A later generation may have removed it, or a power cut emptied it.
+  const stored = parseJsonIfValid(textIn(name) ?? '') as { format: number; address: string } | undefined;
+  return stored?.format === format ? stored.address : undefined;
 }
 
 /** Nothing, when the record's daemon is gone. */
@@ -98,7 +94,7 @@ export async function dialEveryDaemon(): Promise<Channel[]> {
 }
 
 export function newAddress(): string {
-  return isWindows ? String.raw`\\.\pipe\scopefs-${randomToken()}${randomToken()}` : `./${randomToken()}.sock`;
+  return platform.isWindows ? String.raw`\\.\pipe\scopefs-${randomToken()}${randomToken()}` : `./${randomToken()}.sock`;
 }
 
 /** Publishes an address that is listening. Gives the record's path, or nothing when another daemon serves already. */
@@ -117,27 +113,27 @@ export async function claim(address: string): Promise<string | undefined> {
       return path.resolve(name);
     }
     // The name was free only because a later generation had cleared it away.
-    rmSync(name, { force: true });
+    remove(name);
   }
 }
 
 /** False if the name is taken. A link, unlike an exclusive open, never shows a file that is still empty. */
 function createWhole(name: string, content: string): boolean {
   const draft = `${process.pid}.draft`;
-  writeFileSync(draft, content);
+  replaceFile(draft, content);
   try {
-    linkSync(draft, name);
+    link(draft, name);
     return true;
   } catch (error) {
     if (systemCode(error) === 'EEXIST') return false;
     throw error;
   } finally {
-    rmSync(draft);
+    remove(draft);
   }
 }
 
 function removeStale(record: DaemonRecord): void {
   const address = addressIn(record);
-  if (address !== undefined && !isWindows) rmSync(path.basename(address), { force: true });
-  rmSync(record.name, { force: true });
+  if (address !== undefined && !platform.isWindows) remove(path.basename(address));
+  remove(record.name);
 }

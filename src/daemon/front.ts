@@ -1,11 +1,11 @@
 import type { Readable, Writable } from 'node:stream';
-import { warn } from '../base/log.ts';
-import type { Launch } from '../engine/launch.ts';
+import type { Warn } from '../base/runtime.ts';
+import type { Launch } from '../policy/launch.ts';
 import { askOwnDaemon } from './ask.ts';
 import { logFile } from './directory.ts';
 
 /** Attaches to the daemon, and passes bytes both ways without looking at them. Gives the exit status. */
-export async function runFront(launch: Launch, input: Readable, output: Writable): Promise<number> {
+export async function runFront(launch: Launch, input: Readable, output: Writable, warn: Warn): Promise<number> {
   let status: number | undefined;
   const { channel, answer } = await askOwnDaemon<'attached'>({ kind: 'attach', launch, pid: process.pid }, (aside) => {
     if (aside.kind === 'warning') warn(aside.text);

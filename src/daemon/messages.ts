@@ -1,5 +1,5 @@
 import type { ErrorCode } from '../base/errors.ts';
-import type { Launch } from '../engine/launch.ts';
+import type { Launch } from '../policy/launch.ts';
 
 /** A port, and the launch that each HTTP client gets, but for its `client`. */
 export interface HttpSettings {

@@ -11,30 +11,14 @@ import {
   type PolicySource,
   type WrittenPattern,
 } from '../policy/compile.ts';
+import type { Access, Launch } from '../policy/launch.ts';
 import type { PermissionsFile } from '../policy/permissions-file.ts';
-import type { Policy } from '../policy/policy.ts';
 import type { Root } from '../policy/rule.ts';
 import type { ClientEntry } from '../policy/schema.ts';
 import { findOnPath, isProgram } from '../system/environment.ts';
 import { realPath } from '../system/real-path.ts';
-import type { Launch } from './launch.ts';
 import { machineRules } from './machine-rules.ts';
 import { narrowRoots, toRoots, warnOfMissingRoots, workingDirectoryRoot } from './roots.ts';
-
-/** Who a client is and what it may do, as its flags and permissions file say now. */
-export interface Access {
-  /** The same in every launch of the same client. Undo ids and hook trust belong to it. */
-  identity: string;
-  /** For people: the `client_id`, or `local`. */
-  clientName: string;
-  policy: Policy;
-  /** The absolute path of the permissions file. */
-  file?: string;
-  structured: boolean;
-  maxReplyBytes: number;
-  callsPerMinute?: number;
-  warnings: string[];
-}
 
 /** The part of a policy that comes either from a file or from the DIRs. */
 interface Grants extends Pick<PolicySource, 'roots' | 'anchors' | 'patterns' | 'pathRules'> {
@@ -42,19 +26,19 @@ interface Grants extends Pick<PolicySource, 'roots' | 'anchors' | 'patterns' | '
   client?: ClientEntry;
 }
 
-export async function loadAccess(launch: Launch): Promise<Access> {
-  return (await accessLoader(launch))();
+export async function loadAccess(launch: Launch, stateFolder: string): Promise<Access> {
+  return (await accessLoader(launch, stateFolder))();
 }
 
 /** A function that reads the client's access anew. It is synchronous, so that no call can slip past a reload. */
-export async function accessLoader(launch: Launch): Promise<() => Access> {
-  if (launch.permissions === undefined) return () => accessOf(launch, grantsOfFlags(launch));
+export async function accessLoader(launch: Launch, stateFolder: string): Promise<() => Access> {
+  if (launch.permissions === undefined) return () => accessOf(launch, stateFolder, grantsOfFlags(launch));
   const file = resolveTyped(launch.permissions, launch.cwd, homedir());
   const { readPermissions } = await import('./read-permissions.ts');
-  return () => accessOf(launch, grantsOfFile(readPermissions(file), file, launch), file);
+  return () => accessOf(launch, stateFolder, grantsOfFile(readPermissions(file), file, launch), file);
 }
 
-function accessOf(launch: Launch, grants: Grants, file?: string): Access {
+function accessOf(launch: Launch, stateFolder: string, grants: Grants, file?: string): Access {
   const { roots, anchors, patterns, pathRules, identity, client } = grants;
   const flagged = (['deny', 'unprotect'] as const).flatMap((kind) =>
     launch[kind].map((text): WrittenPattern => ({ kind, text, origin: `--${kind}` })),
@@ -63,7 +47,7 @@ function accessOf(launch: Launch, grants: Grants, file?: string): Access {
     roots,
     anchors,
     patterns: [...patterns, ...flagged],
-    pathRules: [...pathRules, ...machineRules(roots, file)],
+    pathRules: [...pathRules, ...machineRules(roots, stateFolder, file)],
     programs: launch.exec.map((program) => locateProgram(program, launch)),
     capabilities: [...(client?.permissions.allow ?? []), ...launch.allow],
     readOnly: launch.readOnly,
@@ -91,7 +75,7 @@ function anchorsAt(roots: readonly Root[]): PolicySource['anchors'] {
 function grantsOfFlags(launch: Launch): Grants {
   if (launch.client !== undefined)
     throw new ScopeError('invalid_request', '--client names a client of a permissions file. Add --permissions FILE.');
-  const writable = launch.dirs.length > 0 ? toRoots(launch.dirs, launch.cwd) : workingDirectoryRoot(launch.cwd);
+  const writable = launch.roots.length > 0 ? toRoots(launch.roots, launch.cwd) : workingDirectoryRoot(launch.cwd);
   const readOnly = toRoots(launch.read, launch.cwd);
   const roots = [...writable, ...readOnly];
   const grant = (kind: PathRule['kind'], to: readonly Root[]): PathRule[] =>
@@ -127,7 +111,7 @@ function grantsOfFile(permissions: PermissionsFile, file: string, launch: Launch
     if (other !== client) for (const pattern of permissions.patternsOf(other)) placePattern(pattern, anchors);
   }
   return {
-    roots: launch.dirs.length > 0 ? narrowRoots(anchors.roots, toRoots(launch.dirs, launch.cwd)) : anchors.roots,
+    roots: launch.roots.length > 0 ? narrowRoots(anchors.roots, toRoots(launch.roots, launch.cwd)) : anchors.roots,
     anchors,
     patterns: permissions.patternsOf(client),
     pathRules: [],

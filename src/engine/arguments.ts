@@ -1,17 +1,14 @@
 import type * as z from 'zod';
 import { ScopeError } from '../base/errors.ts';
-import { abridge, didYouMean } from '../base/text.ts';
-import type { Tool } from '../tools/tool.ts';
-import { aliasOf, reshape } from './aliases.ts';
-import { publish, type PublishedSchema } from './published-schema.ts';
-
-export type Arguments = Record<string, unknown>;
+import { abridge, didYouMean, parseJsonIfValid } from '../base/text.ts';
+import { aliasOf } from '../tools/aliases.ts';
+import type { Arguments, Tool } from '../tools/tool.ts';
+import type { PublishedSchema } from './api.ts';
+import { publish } from './published-schema.ts';
 
 /** A model's arguments under their own names and types. Nothing is ignored but an empty optional value. */
 export function normalizeArguments(tool: Tool, raw: Arguments): Arguments {
-  const args = normalizeObject(reshape(tool.name, raw), publish(tool.input), tool.name);
-  if (tool.name.endsWith('git') && Array.isArray(args.args) && args.args[0] === 'git') args.args = args.args.slice(1);
-  return args;
+  return normalizeObject(tool.reshape?.(raw) ?? raw, publish(tool.input), tool.name);
 }
 
 export function validateArguments(tool: Tool, args: Arguments): Arguments {
@@ -38,7 +35,7 @@ function normalizeObject(raw: Arguments, schema: PublishedSchema, owner: string)
         `${owner} has no argument "${abridge(given, 80)}".${didYouMean(given, names)} It takes: ${names.join(', ')}.`,
       );
     }
-    if (value === null || (value === '' && !schema.required?.includes(name))) continue;
+    if (value == null || (value === '' && !schema.required?.includes(name))) continue;
     if (name in args) throw new ScopeError('invalid_request', `\`${name}\` is given twice, under two names. Keep one.`);
     args[name] = normalizeValue(value, known[name]!, name);
   }
@@ -62,4 +59,11 @@ function readAs(text: string, { type }: PublishedSchema): unknown {
     // Validation names the type that was expected.
     return text;
   }
+}
+
+/** A call's arguments, from an object or its JSON. */
+export function argumentsIn(given: unknown): Arguments {
+  const args = typeof given === 'string' ? parseJsonIfValid(given.trim()) : (given ?? {});
+  if (typeof args === 'object' && args !== null && !Array.isArray(args)) return args as Arguments;
+  throw new ScopeError('invalid_request', 'The arguments are not JSON of one object. Write them as {"path": "a.txt"}.');
 }

@@ -1,10 +1,12 @@
-import { appendFileSync, closeSync, fstatSync, openSync, readdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import { toScopeError, unlessMissing, type ErrorCode } from '../base/errors.ts';
 import { limits } from '../base/limits.ts';
-import { warn } from '../base/log.ts';
+import type { Runtime } from '../base/runtime.ts';
 import { parseJsonIfValid } from '../base/text.ts';
-import { ensureStateFolder, stateFolder } from '../system/state-folder.ts';
+import { FileHandle } from '../system/file-handle.ts';
+import { namesInFolder, remove, rename, textIn } from '../system/files.ts';
+import { atExit } from '../system/process.ts';
+import { ensureStateFolder } from '../system/state-folder.ts';
 
 /** One request: who asked for what, and how it ended. Never any content. */
 export interface AuditEntry {
@@ -16,6 +18,8 @@ export interface AuditEntry {
   command?: string;
   paths: string[];
   more_paths?: number;
+  /** Those of the paths that the guard refused. */
+  denied?: string[];
   decision: 'allowed' | 'denied' | 'unconfirmed' | 'cancelled' | 'failed';
   error?: ErrorCode;
   undo_id?: string;
@@ -27,71 +31,62 @@ export type LoggedEntry = AuditEntry & { format: number; time: string };
 const format = 1;
 const currentName = 'audit.jsonl';
 
-let pending: { time: number; entry: AuditEntry }[] = [];
-let timer: NodeJS.Timeout | undefined;
-let hasWarned = false;
-process.on('exit', flushAudit);
+export class AuditLog {
+  #pending: { time: number; entry: AuditEntry }[] = [];
+  #stopWaiting: (() => void) | undefined;
+  #hasWarned = false;
 
-/** Entries are written in batches, since a write for each would cost as much as a small read. */
-export function audit(entry: AuditEntry): void {
-  pending.push({ time: Date.now(), entry });
-  timer ??= setTimeout(flushAudit, limits.auditDelayMs).unref();
-}
+  constructor(private readonly runtime: Runtime) {}
 
-export function flushAudit(): void {
-  if (pending.length === 0) return;
-  const lines = pending.map(({ time, entry }) => `${JSON.stringify({ format, time: new Date(time), ...entry })}\n`);
-  pending = [];
-  clearTimeout(timer);
-  timer = undefined;
-  try {
-    append(ensureStateFolder('audit'), lines.join(''));
-  } catch (error) {
-    if (!hasWarned) warn(`Calls are served, but not logged. ${toScopeError(error, 'The audit log').message}`);
-    hasWarned = true;
+  /** Entries are written in batches, since a write for each would cost as much as a small read. */
+  add(entry: AuditEntry): void {
+    if (this.#pending.push({ time: Date.now(), entry }) > 1) return;
+    const [timer, release] = [setTimeout(() => this.flush(), limits.auditDelayMs).unref(), atExit(() => this.flush())];
+    this.#stopWaiting = () => (clearTimeout(timer), release());
+  }
+
+  flush(): void {
+    if (this.#pending.length === 0) return;
+    this.#stopWaiting!();
+    const lines = this.#pending
+      .splice(0)
+      .map(({ time, entry }) => `${JSON.stringify({ format, time: new Date(time), ...entry })}\n`);
+    try {
+      append(ensureStateFolder(this.runtime.stateFolder, 'audit'), lines.join(''));
+    } catch (error) {
+      if (!this.#hasWarned)
+        this.runtime.warn(`Calls are served, but not logged. ${toScopeError(error, 'The audit log').message}`);
+      this.#hasWarned = true;
+    }
   }
 }
 
 /** Several processes share the log, so each batch is one append to whichever file has the name now. */
 function append(folder: string, text: string): void {
-  const descriptor = openSync(path.join(folder, currentName), 'a', 0o600);
-  let size: number;
-  try {
-    appendFileSync(descriptor, text);
-    size = fstatSync(descriptor).size;
-  } finally {
-    closeSync(descriptor);
-  }
+  const size = FileHandle.open(path.join(folder, currentName), 'a').use((file) => (file.write(text), file.size));
   if (size >= limits.auditFileBytes) rotate(folder);
 }
 
 /** The new name is unique, so two processes that rotate at once overwrite nothing. */
 function rotate(folder: string): void {
   const name = `audit-${new Date().toISOString().replaceAll(':', '')}-${process.pid}.jsonl`;
-  unlessMissing(() => renameSync(path.join(folder, currentName), path.join(folder, name)));
-  for (const old of rotatedNames(folder).slice(limits.auditFiles)) rmSync(path.join(folder, old), { force: true });
+  unlessMissing(() => rename(path.join(folder, currentName), path.join(folder, name)));
+  for (const old of rotatedNames(folder).slice(limits.auditFiles)) remove(path.join(folder, old));
 }
 
 /** Newest first. */
 function rotatedNames(folder: string): string[] {
-  const names = unlessMissing(() => readdirSync(folder)) ?? [];
-  return names
+  return namesInFolder(folder)
     .filter((name) => /^audit-.*\.jsonl$/.test(name))
-    .toSorted()
     .toReversed();
 }
 
-export function auditFolder(): string {
-  return path.join(stateFolder(), 'audit');
-}
-
 /** The last `count` entries, of all clients or of one, newest first. */
-export function readAudit(count: number, client?: string): LoggedEntry[] {
-  const folder = auditFolder();
+export function readAudit(folder: string, count: number, client?: string): LoggedEntry[] {
   const entries: LoggedEntry[] = [];
   for (const name of [currentName, ...rotatedNames(folder)]) {
     if (entries.length >= count) break;
-    const text = unlessMissing(() => readFileSync(path.join(folder, name), 'utf8')) ?? '';
+    const text = textIn(path.join(folder, name)) ?? '';
     for (const entry of text.split('\n').toReversed().map(parseEntry))
       if (entry && (client === undefined || entry.client === client)) entries.push(entry);
   }

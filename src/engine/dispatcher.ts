@@ -1,110 +1,161 @@
-import type { CallToolResult } from '@modelcontextprotocol/server';
+import { setMaxListeners } from 'node:events';
 import { isDeepStrictEqual } from 'node:util';
-import { ConfirmationNeeded, ScopeError, toScopeError } from '../base/errors.ts';
+import { ConfirmationNeeded, ScopeError, toScopeError, type ErrorCode } from '../base/errors.ts';
 import { findNamed } from '../base/find-named.ts';
-import { failureReply, framingBytes, protocolError, successReply } from '../mcp/reply.ts';
-import type { Session } from '../mcp/session.ts';
+import { limits } from '../base/limits.ts';
+import type { SharedRoot } from '../catalog/shared-roots.ts';
+import type { Guard } from '../guard/guard.ts';
 import { tools } from '../tools/index.ts';
-import type { Call, Tool } from '../tools/tool.ts';
-import { normalizeArguments, validateArguments, type Arguments } from './arguments.ts';
-import { flushAudit } from './audit-log.ts';
-import { auditAttempt, type Attempt } from './audit.ts';
-import { admitCall } from './rate-limit.ts';
-import type { Continuation, Workspace } from './workspace.ts';
+import type { Arguments, Continuation, Effect, Tool } from '../tools/tool.ts';
+import { normalizeArguments, validateArguments } from './arguments.ts';
+import type { AuditEntry } from './audit-log.ts';
+import { Order } from './order.ts';
+import { failureOf, framingBytes, successOf, type Reply, type Success } from './reply.ts';
+import type { Workspace } from './workspace.ts';
 
 export interface ToolRequest {
   args: Arguments;
   signal: AbortSignal;
+  /** In the place of the client's own bound on a reply. */
+  maxBytes?: number;
   /** Whether the user has agreed to a question. */
-  confirmed(question: string): boolean;
-  progress(message: string): void;
+  confirmed?(question: string): boolean;
+  progress?(message: string): void;
 }
 
-/** A reply, and the question for the user if the call stopped for want of an answer. */
-export interface Dispatched {
-  reply: CallToolResult;
-  question?: string;
-}
+const decisions: Partial<Record<ErrorCode, AuditEntry['decision']>> = {
+  permission_denied: 'denied',
+  rate_limit_exceeded: 'denied',
+  confirmation_required: 'unconfirmed',
+};
 
 export function findTool(name: string): Tool {
   return findNamed('tool', tools, name);
 }
 
-/**
- * The one way into a tool: order, limit, validate, run, render, audit, and turn what was thrown into a reply.
- * A tool that is not offered to the client still runs, and its guard names the missing right.
- */
-export async function dispatch(session: Session, tool: Tool, request: ToolRequest): Promise<Dispatched> {
-  const { workspace } = session;
-  // Taken before the first await, so that places follow the order of arrival.
-  const place = session.order.enter(tool.effect);
-  const attempt: Attempt = { tool: tool.name, started: performance.now(), args: request.args };
-  let { access } = workspace;
-  try {
-    admitCall(access);
-    if (place.turn) {
-      await place.turn;
-      access = workspace.access;
+/** One connection of a client, and the one way into a tool. It knows nothing of the protocol that carries the calls. */
+export class Connection {
+  readonly order = new Order();
+  readonly #ending = new AbortController();
+
+  constructor(readonly workspace: Workspace) {
+    setMaxListeners(0, this.#ending.signal);
+  }
+
+  /** Aborts at the end of input. */
+  get ending(): AbortSignal {
+    return this.#ending.signal;
+  }
+
+  /** Ends waits and subscriptions. Accepted calls go on. */
+  endInput(): void {
+    this.#ending.abort();
+  }
+
+  /** A tool that is not offered to the client still runs, and its guard names the missing right. */
+  call(tool: Tool, request: ToolRequest): Promise<Reply> {
+    return this.serve({ ...request, name: tool.name, effect: tool.effect }, (turn) => turn.run(tool, request)).catch(
+      (error: unknown) => failureOf(error, request.maxBytes ?? this.workspace.access.maxReplyBytes),
+    );
+  }
+
+  /** Serves any request within the rate limit and in the connection's order, and logs what the guard decided for it. */
+  async serve<Result>(
+    { name, effect = 'inspect', signal }: { name: string; effect?: Effect; signal?: AbortSignal },
+    work: (turn: Turn) => Promise<Result>,
+  ): Promise<Result> {
+    const { engine, access } = this.workspace;
+    // Taken before the first await, so that turns follow the order of arrival.
+    const ticket = this.order.enter(effect);
+    const turn = new Turn(this.workspace, this.ending, ticket.leave);
+    const started = performance.now();
+    let error: ErrorCode | undefined;
+    try {
+      engine.rates.admit(access);
+      if (ticket.turn) await ticket.turn;
+      signal?.throwIfAborted();
+      return await work(turn);
+    } catch (thrown) {
+      error = toScopeError(thrown).code;
+      throw thrown;
+    } finally {
+      ticket.leave();
+      const paths = [...turn.paths.keys()].slice(0, limits.auditPaths);
+      const denied = [...turn.paths.keys()].filter((each) => !turn.paths.get(each)).slice(0, limits.auditPaths);
+      const outcome = error ? (decisions[error] ?? 'failed') : denied.length > 0 ? 'denied' : 'allowed';
+      engine.audit.add({
+        client: access.clientName,
+        tool: name,
+        command: turn.command,
+        paths,
+        more_paths: turn.paths.size - paths.length || undefined,
+        denied: denied.length > 0 ? denied : undefined,
+        decision: error && signal?.aborted ? 'cancelled' : outcome,
+        error: signal?.aborted ? undefined : error,
+        undo_id: turn.undoId,
+        duration_ms: Math.round((performance.now() - started) * 100) / 100,
+      });
+      // A change is on record before it is reported.
+      if (effect !== 'inspect') engine.audit.flush();
     }
-    request.signal.throwIfAborted();
-    const { guard } = workspace;
-    const { args: given, position } = resume(workspace, tool, normalizeArguments(tool, request.args));
-    attempt.args = given;
-    const args = validateArguments(tool, given);
-    const call: Call<unknown> = {
-      workspace,
-      guard,
-      signal: request.signal,
-      ending: session.ending,
-      budget: access.maxReplyBytes - framingBytes,
-      position,
-      cursorTo: (next, bytes) => workspace.cursors.issue({ method: tool.name, args: given, position: next }, bytes),
-      confirm(question, howToAllow) {
-        if (!request.confirmed(question)) throw new ConfirmationNeeded(question, howToAllow);
-      },
-      progress: (message) => request.progress(message),
-      stepAside: () => place.leave(),
-    };
-    const result = await tool.run(args, call);
-    attempt.result = result;
-    return {
-      reply: successReply(result, tool.render(result, guard, args), {
-        structured: access.structured,
-        maxBytes: access.maxReplyBytes,
-      }),
-    };
-  } catch (error) {
-    attempt.error = error;
-    const reply = failureReply(toScopeError(error), access.maxReplyBytes);
-    return { reply, question: error instanceof ConfirmationNeeded ? error.question : undefined };
-  } finally {
-    place.leave();
-    attempt.cancelled = request.signal.aborted;
-    auditAttempt(access, attempt);
-    // A change is on record before it is reported.
-    if (tool.effect !== 'inspect') flushAudit();
   }
 }
 
-/** Serves a resource, prompt or completion request in the connection's order. A failure becomes a JSON-RPC error. */
-export async function inOrder<Result>(
-  session: Session,
-  request: { method: string; params?: Arguments },
-  serve: (stepAside: () => void) => Promise<Result>,
-): Promise<Result> {
-  const place = session.order.enter('inspect');
-  const attempt: Attempt = { tool: request.method, started: performance.now(), args: request.params ?? {} };
-  const { access } = session.workspace;
-  try {
-    admitCall(access);
-    if (place.turn) await place.turn;
-    return await serve(() => place.leave());
-  } catch (error) {
-    attempt.error = error;
-    throw protocolError(error);
-  } finally {
-    place.leave();
-    auditAttempt(access, attempt);
+/** One request while it is being served, and what the audit log is to say of it. */
+export class Turn {
+  /** Whether the guard passed each. */
+  readonly paths = new Map<string, boolean>();
+  command: string | undefined;
+  undoId: string | undefined;
+  #guard: Guard | undefined;
+
+  constructor(
+    readonly workspace: Workspace,
+    private readonly ending: AbortSignal,
+    /** Gives up the request's place in the connection's order, before a wait. */
+    readonly stepAside: () => void,
+  ) {}
+
+  get guard(): Guard {
+    return (this.#guard ??= this.workspace.guard.reportingTo((absolute, isAllowed) =>
+      this.paths.set(absolute, isAllowed && this.paths.get(absolute) !== false),
+    ));
+  }
+
+  readonly rootOf = (real: string): SharedRoot => this.workspace.rootOf(this.guard.policy, real);
+
+  /** Validates, pages, runs and renders. */
+  async run(tool: Tool, request: ToolRequest): Promise<Success> {
+    const { workspace, guard } = this;
+    const { engine, access, launch } = workspace;
+    const { maxBytes = access.maxReplyBytes } = request;
+    const { args: given, position } = resume(workspace, tool, normalizeArguments(tool, request.args));
+    const args = validateArguments(tool, given);
+    this.command ??= tool.commandOf?.(args);
+    const result = await tool.run(args, {
+      tool: tool.name,
+      client: workspace,
+      author: access,
+      runtime: engine,
+      journal: engine.journal,
+      environment: launch.environment,
+      umask: launch.umask,
+      guard,
+      signal: request.signal,
+      ending: this.ending,
+      budget: maxBytes - framingBytes,
+      position,
+      rootOf: this.rootOf,
+      announce: (paths, change) => engine.roots.announce({ by: access.clientName, paths }, change),
+      cursorTo: (next, bytes) => workspace.cursors.issue({ method: tool.name, args: given, position: next }, bytes),
+      confirm(question, howToAllow) {
+        if (!request.confirmed?.(question)) throw new ConfirmationNeeded(question, howToAllow);
+      },
+      progress: (message) => request.progress?.(message),
+      stepAside: this.stepAside,
+    });
+    this.undoId = result.undo_id as string | undefined;
+    return successOf(result, tool.render(result, guard, args), maxBytes);
   }
 }
 

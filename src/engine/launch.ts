@@ -1,23 +1,27 @@
-import type { Capability } from '../policy/rule.ts';
-import type { Environment } from '../system/environment.ts';
+import { ScopeError } from '../base/errors.ts';
+import { limits } from '../base/limits.ts';
+import { didYouMean } from '../base/text.ts';
+import type { Launch } from '../policy/launch.ts';
+import { capabilities } from '../policy/rule.ts';
+import { chooseEnvironment } from '../system/environment.ts';
+import type { OpenOptions } from './api.ts';
 
-/** What a client is started with. It is plain data, so that it can be sent to the daemon. */
-export interface Launch {
-  cwd: string;
-  /** What children get, and where programs are looked up. */
-  environment: Environment;
-  umask: number;
-  dirs: string[];
-  permissions?: string;
-  client?: string;
-  readOnly: boolean;
-  read: string[];
-  deny: string[];
-  unprotect: string[];
-  exec: string[];
-  allow: Capability[];
-  structured: boolean;
-  failFast: boolean;
-  poll: boolean;
-  maxReplyBytes?: number;
+const noFlags = { roots: [], read: [], deny: [], unprotect: [], exec: [], allow: [], readOnly: false, poll: false };
+const others = ['permissions', 'client', 'maxReplyBytes'];
+
+/** A launch in this process's folder and environment. A misspelt or mistyped option could widen it, so each is checked. */
+export function launchOf(flags: Omit<OpenOptions, 'stateFolder' | 'confirm' | 'warn'>): Launch {
+  const given = Object.entries(flags).filter(([, value]) => value !== undefined);
+  const known = [...Object.keys(noFlags), ...others];
+  const refuse = (message: string): ScopeError => new ScopeError('invalid_request', message);
+  for (const [name, value] of given) {
+    if (!known.includes(name)) throw refuse(`There is no option "${name}".${didYouMean(name, known)}`);
+    if (Array.isArray(noFlags[name as 'deny']) && !Array.isArray(value)) throw refuse(`"${name}" takes a list.`);
+  }
+  const unknown = flags.allow?.find((name) => !capabilities.includes(name));
+  if (unknown !== undefined) throw refuse(`--allow takes one of ${capabilities.join(', ')}, not "${unknown}".`);
+  if (flags.maxReplyBytes! < limits.smallestReplyBytes)
+    throw refuse(`maxReplyBytes is at least ${limits.smallestReplyBytes}.`);
+  const machine = { cwd: process.cwd(), environment: chooseEnvironment(process.env), umask: process.umask() };
+  return { ...noFlags, ...Object.fromEntries(given), ...machine, structured: false, failFast: false };
 }

@@ -4,9 +4,12 @@ import { ScopeError, toScopeError } from '../base/errors.ts';
 import { resolveTyped } from '../base/paths.ts';
 import { Debounce } from '../base/scheduling.ts';
 import { Guard } from '../guard/guard.ts';
-import { StampedFile } from '../system/stamp.ts';
-import { accessLoader, type Access } from './access.ts';
-import type { Launch } from './launch.ts';
+import type { Access, Launch } from '../policy/launch.ts';
+import { Authority } from '../system/authority.ts';
+import { StampedFile } from '../system/stamped-file.ts';
+import { accessLoader } from './access.ts';
+
+const authority = Authority.ambient('a guard passes the paths that it has checked');
 
 /** An editor may empty the file before it writes it. */
 const settleMs = 30;
@@ -28,13 +31,19 @@ export class LiveAccess {
     private readonly events: { warn(message: string): void; onChange(): void },
   ) {
     this.#access = load();
-    this.#guard = new Guard(this.#access.policy);
+    this.#guard = new Guard(authority, this.#access.policy);
+    this.#access.warnings.forEach((warning) => events.warn(warning));
   }
 
   /** `onChange` is called before anything is done with the new rights. */
-  static async open(launch: Launch, events: LiveAccess['events']): Promise<LiveAccess> {
+  static async open(launch: Launch, stateFolder: string, events: LiveAccess['events']): Promise<LiveAccess> {
     const path = launch.permissions && resolveTyped(launch.permissions, launch.cwd, homedir());
-    return new LiveAccess(path ? new StampedFile(path) : undefined, launch.poll, await accessLoader(launch), events);
+    return new LiveAccess(
+      path ? new StampedFile(path) : undefined,
+      launch.poll,
+      await accessLoader(launch, stateFolder),
+      events,
+    );
   }
 
   /** While the file is broken, this is the last that it gave. */
@@ -72,7 +81,7 @@ export class LiveAccess {
     if (!isSaved && !retry) return;
     try {
       this.#access = this.load();
-      this.#guard = new Guard(this.#access.policy);
+      this.#guard = new Guard(authority, this.#access.policy);
       this.#fault = undefined;
       for (const warning of this.#access.warnings) this.events.warn(warning);
     } catch (error) {

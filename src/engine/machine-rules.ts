@@ -5,14 +5,18 @@ import { protection } from '../policy/protection.ts';
 import type { Root, Rule } from '../policy/rule.ts';
 import { ownFiles } from '../system/installation.ts';
 import { lstatOrNone, realPath } from '../system/real-path.ts';
-import { defaultStateFolder, stateFolder } from '../system/state-folder.ts';
+import { defaultStateFolder } from '../system/state-folder.ts';
 
 /** The built-in rules that depend on where things are on this machine. */
-export function machineRules(roots: readonly Root[], permissionsFile: string | undefined): PathRule[] {
+export function machineRules(
+  roots: readonly Root[],
+  stateFolder: string,
+  permissionsFile: string | undefined,
+): PathRule[] {
   const underBothNames = (paths: string[], rule: Rule): PathRule[] =>
     [...new Set(paths.flatMap((each) => [each, realPath(each)]))].map((path) => ({ ...rule, path }));
   return [
-    ...underBothNames([stateFolder(), defaultStateFolder()], { kind: 'closed', text: "scopefs's state folder" }),
+    ...underBothNames([stateFolder, defaultStateFolder()], { kind: 'closed', text: "scopefs's state folder" }),
     ...underBothNames(ownFiles(), { kind: 'frozen', text: 'a file that scopefs runs from' }),
     ...underBothNames(permissionsFile ? [permissionsFile] : [], { kind: 'frozen', text: 'the permissions file' }),
     ...[realPath(homedir()), ...roots.map((root) => root.path)].flatMap(protectedLinkTargets),

@@ -1,14 +1,5 @@
 import type * as z from 'zod';
-
-/** The part of JSON Schema that every host accepts. The zod schemas validate the rest. */
-export interface PublishedSchema {
-  type?: string;
-  description?: string;
-  enum?: string[];
-  items?: PublishedSchema;
-  properties?: Record<string, PublishedSchema>;
-  required?: string[];
-}
+import type { PublishedSchema } from './api.ts';
 
 const published = new WeakMap<z.ZodType, PublishedSchema>();
 

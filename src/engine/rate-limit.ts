@@ -1,7 +1,8 @@
+import { LRUCache } from 'lru-cache';
 import { ScopeError } from '../base/errors.ts';
 import { limits, MINUTE, SECOND } from '../base/limits.ts';
 import { plural } from '../base/text.ts';
-import type { Access } from './access.ts';
+import type { Access } from '../policy/launch.ts';
 
 /** The events of the last minute. Those of one second expire together, so it holds some sixty numbers at any rate. */
 export class MinuteWindow {
@@ -10,7 +11,7 @@ export class MinuteWindow {
 
   /** Counts an event and gives 0, or gives the milliseconds until there is room for one. */
   admit(most: number, now = performance.now()): number {
-    if (this.countAt(now) >= most) {
+    if (this.#countAt(now) >= most) {
       let staying = this.#count;
       return this.#batches.find(({ count }) => (staying -= count) < most)!.last + MINUTE - now;
     }
@@ -23,30 +24,24 @@ export class MinuteWindow {
     return 0;
   }
 
-  countAt(now: number): number {
+  #countAt(now: number): number {
     while (this.#batches[0] && this.#batches[0].last + MINUTE <= now) this.#count -= this.#batches.shift()!.count;
     return this.#count;
   }
 }
 
-/** By identity, so that a second connection or another transport brings no second allowance. */
-const windows = new Map<string, MinuteWindow>();
+export class RateLimiter {
+  /** By identity, so that a second connection or another transport brings no second allowance. */
+  readonly #windows = new LRUCache<string, MinuteWindow>({ max: 1000, memoMethod: () => new MinuteWindow() });
 
-function windowOf(identity: string): MinuteWindow {
-  if (!windows.has(identity)) {
-    for (const [other, window] of windows) if (window.countAt(performance.now()) === 0) windows.delete(other);
-    windows.set(identity, new MinuteWindow());
+  /** Counts a call against its client's rate limit, or refuses it. A refused call is not counted. */
+  admit({ identity, callsPerMinute = limits.callsPerMinute }: Access): void {
+    const wait = Math.ceil(this.#windows.memo(identity).admit(callsPerMinute));
+    if (wait === 0) return;
+    throw new ScopeError(
+      'rate_limit_exceeded',
+      `This client may make ${plural(callsPerMinute, 'call')} a minute. Try again in ${plural(Math.ceil(wait / SECOND), 'second')}.`,
+      { retry_after_ms: wait, per_minute: callsPerMinute },
+    );
   }
-  return windows.get(identity)!;
-}
-
-/** Counts a call against its client's rate limit, or refuses it. A refused call is not counted. */
-export function admitCall({ identity, callsPerMinute = limits.callsPerMinute }: Access): void {
-  const wait = Math.ceil(windowOf(identity).admit(callsPerMinute));
-  if (wait === 0) return;
-  throw new ScopeError(
-    'rate_limit_exceeded',
-    `This client may make ${plural(callsPerMinute, 'call')} a minute. Try again in ${plural(Math.ceil(wait / SECOND), 'second')}.`,
-    { retry_after_ms: wait, per_minute: callsPerMinute },
-  );
 }

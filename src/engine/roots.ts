@@ -1,8 +1,9 @@
 import { homedir } from 'node:os';
 import path from 'node:path';
 import { ScopeError } from '../base/errors.ts';
-import { isWindows, isWithin, resolveTyped } from '../base/paths.ts';
+import { isWithin, resolveTyped } from '../base/paths.ts';
 import type { Root } from '../policy/rule.ts';
+import { platform } from '../system/platform.ts';
 import { lstatOrNone, realPath } from '../system/real-path.ts';
 
 export function toRoots(typed: readonly string[], from: string): Root[] {
@@ -26,7 +27,7 @@ export function toRoots(typed: readonly string[], from: string): Root[] {
 export function workingDirectoryRoot(cwd: string): Root[] {
   const real = realPath(cwd);
   const system = process.env.SYSTEMROOT;
-  const isInSystem = isWindows && system !== undefined && isWithin(real, realPath(system));
+  const isInSystem = platform.isWindows && system !== undefined && isWithin(real, realPath(system));
   if (isInSystem || real === path.dirname(real) || real === realPath(homedir())) {
     throw new ScopeError(
       'invalid_request',

@@ -1,12 +1,12 @@
-import type { Tool as ListedTool, ToolAnnotations } from '@modelcontextprotocol/server';
+import type { Access } from '../policy/launch.ts';
 import type { Policy } from '../policy/policy.ts';
 import type { Right } from '../policy/rule.ts';
 import { tools } from '../tools/index.ts';
 import type { Effect, Tool } from '../tools/tool.ts';
-import type { Access } from './access.ts';
-import { publish, type PublishedSchema } from './published-schema.ts';
+import type { ListedTool, PublishedSchema } from './api.ts';
+import { publish } from './published-schema.ts';
 
-const effects: Record<Effect, { needs: Right; annotations: ToolAnnotations }> = {
+const effects: Record<Effect, { needs: Right; annotations: ListedTool['annotations'] }> = {
   inspect: { needs: 'read', annotations: { readOnlyHint: true, openWorldHint: false } },
   add: { needs: 'write', annotations: { readOnlyHint: false, destructiveHint: false, openWorldHint: false } },
   change: { needs: 'write', annotations: { readOnlyHint: false, destructiveHint: true, openWorldHint: false } },
@@ -29,9 +29,9 @@ function describeTool(tool: Tool, structured: boolean): ListedTool {
   return {
     name: tool.name,
     description: tool.description,
-    inputSchema: publish(tool.input) as ListedTool['inputSchema'],
+    inputSchema: publish(tool.input),
     ...(output && {
-      outputSchema: { ...output, properties: { ...output.properties, ...sharedFields } } as ListedTool['outputSchema'],
+      outputSchema: { ...output, properties: { ...output.properties, ...sharedFields } },
     }),
     annotations: effects[tool.effect].annotations,
   };

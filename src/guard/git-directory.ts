@@ -1,6 +1,6 @@
-import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { childOf } from '../base/paths.ts';
+import { exists } from '../system/files.ts';
 
 /** Git's own test (`is_git_directory`), short of reading HEAD, given which names a folder has. */
 export function looksLikeGitDirectory(has: (name: string) => boolean): boolean {
@@ -8,7 +8,7 @@ export function looksLikeGitDirectory(has: (name: string) => boolean): boolean {
 }
 
 export function isGitDirectory(real: string): boolean {
-  return looksLikeGitDirectory((name) => existsSync(childOf(real, name)));
+  return looksLikeGitDirectory((name) => exists(childOf(real, name)));
 }
 
 /** Whether a real path is or lies in a git directory of any name, such as a bare repository. Folders above `top` are not looked at. */

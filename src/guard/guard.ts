@@ -1,62 +1,86 @@
+import { LRUCache } from 'lru-cache';
 import { homedir } from 'node:os';
 import path from 'node:path';
-import { systemCode, toScopeError, type ScopeError } from '../base/errors.ts';
+import { ScopeError, systemCode, toScopeError, unlessFailing } from '../base/errors.ts';
 import { childOf } from '../base/paths.ts';
 import { gitDirectoryRule } from '../policy/compile.ts';
 import { denial } from '../policy/denial.ts';
 import { appearanceOf, mayHaveLookAlike } from '../policy/names.ts';
 import { isProtection, type EntryType, type Policy, type Refusal } from '../policy/policy.ts';
-import type { Right, Root } from '../policy/rule.ts';
+import type { Right } from '../policy/rule.ts';
+import type { Authority } from '../system/authority.ts';
+import { openVerified } from '../system/descriptor.ts';
+import type { FileHandle } from '../system/file-handle.ts';
 import { lstatOrNone, realPath } from '../system/real-path.ts';
+import {
+  CheckedPath,
+  type Executable,
+  type Listable,
+  type Readable,
+  type Replaceable,
+  type Writable,
+} from './checked-path.ts';
 import { isInGitDirectory } from './git-directory.ts';
 import { notFoundError } from './not-found.ts';
 import { parsePath, showPath } from './spelling.ts';
-import { leadsToReadable, visibleNames } from './visible-entries.ts';
+import { childrenOf, showsFolder, VisibilityFilter, type Memos, type Trust } from './visibility.ts';
 
-declare const rights: unique symbol;
+const uses = {
+  list: { list: true },
+  read: { list: true, read: true },
+  replace: { replace: true },
+  write: { list: true, read: true, replace: true, write: true },
+  execute: { list: true, read: true, execute: true },
+} as const;
 
-/** A path that the guard has passed. Only this file can make one, and file operations take nothing else. */
-interface Checked<Rights extends string> {
-  /** Absolute, as the caller spelled it. Replies name this one. */
-  readonly path: string;
-  /** With links resolved. The disk is reached by this one, through a verified descriptor. */
-  readonly real: string;
-  readonly [rights]: Record<Rights, true>;
-}
+type Use = keyof typeof uses;
+type Checked<Of extends Use> = CheckedPath<keyof (typeof uses)[Of] & string>;
 
-/** Readable, or a folder on the way to something that is. Its entries must still be judged one by one. */
-export type Listable = Checked<'list'>;
-export type Readable = Checked<'list' | 'read'>;
-export type Writable = Checked<'list' | 'read' | 'write'>;
-/** A folder in which git may change the repository. */
-export type Executable = Checked<'list' | 'read' | 'execute'>;
+/** Hears of each path that is passed or refused. */
+export type Report = (absolute: string, isAllowed: boolean) => void;
 
-interface Location {
-  path: string;
-  real: string;
-}
-
-/** CoalescedTask callers' strings into checked paths. A right is needed on both the spelled and the real path. */
+/** Turns callers' strings into checked paths. A right is needed on both the spelled and the real path. */
 export class Guard {
-  readonly #home = homedir();
-  readonly #closedFromAbove = new Map<Root, boolean>();
+  /** The same guard, reporting to nobody: for paths that the caller did not ask about. */
+  readonly silent: Guard;
+  readonly #authority: Authority;
+  readonly #report: Report | undefined;
+  readonly #shared: { home: string; closedFromAbove: Map<string, boolean>; memos: Memos };
 
-  constructor(readonly policy: Policy) {}
+  constructor(
+    authority: Authority,
+    readonly policy: Policy,
+    reporting?: { of: Guard; to: Report },
+  ) {
+    this.#authority = authority;
+    this.#report = reporting?.to;
+    this.silent = reporting?.of ?? this;
+    this.#shared = reporting
+      ? reporting.of.#shared
+      : { home: homedir(), closedFromAbove: new Map(), memos: new LRUCache({ max: 16 }) };
+  }
+
+  reportingTo(report: Report): Guard {
+    return new Guard(this.#authority, this.policy, { of: this.silent, to: report });
+  }
+
+  /** Tries a check whose failure is no refusal of the call. */
+  probe<Result>(check: (guard: Guard) => Result): Result | undefined {
+    return unlessFailing(() => check(this.silent));
+  }
 
   readable(typed: string): Readable {
-    return this.#check('read', typed, 'file') as Readable;
+    return this.#check('read', typed, 'file');
   }
 
   /** A file to write. A link is followed, so it stays a link. */
   writable(typed: string): Writable {
-    return this.#check('write', typed, 'file') as Writable;
+    return this.#check('write', typed, 'file');
   }
 
   /** An entry to move, copy, delete or create. A link at the end is the entry itself, and is not followed. */
-  entry(right: 'read', typed: string): Readable;
-  entry(right: 'write', typed: string, options?: { exactName: boolean }): Writable;
-  entry(right: Right, typed: string, options?: { exactName: boolean }): Readable {
-    return this.#check(right, typed, 'directory', { followLast: false, ...options }) as Writable;
+  entry<Needed extends Right>(right: Needed, typed: string, options?: { exactName: boolean }): Checked<Needed> {
+    return this.#check(right, typed, 'directory', { followLast: false, ...options });
   }
 
   /** A folder to create, which a grant on its contents allows too. */
@@ -64,49 +88,55 @@ export class Guard {
     const spelled = this.absolute(typed);
     const real = this.policy.mayCreateFolder(spelled) ? realPath(this.#storedSpelling(spelled)) : undefined;
     const allowed = real !== undefined && this.policy.mayCreateFolder(real) && !this.#isInGitDirectory(real);
-    return (allowed ? { path: spelled, real } : this.#check('write', typed, 'directory')) as Writable;
+    return allowed ? this.#pass('write', spelled, real) : this.#check('write', typed, 'directory');
   }
 
   executable(typed: string): Executable {
-    return this.#check('execute', typed, 'directory') as Executable;
+    return this.#check('execute', typed, 'directory');
   }
 
   listable(typed: string): Listable {
-    try {
-      return this.readable(typed);
-    } catch (error) {
-      const spelled = this.absolute(typed);
-      if (this.policy.visibilityOf(spelled) === 'hidden') throw error;
-      const real = realPath(spelled);
-      const visibility = this.policy.visibilityOf(real);
-      const shows =
-        visibility === 'open'
-          ? lstatOrNone(real)?.isDirectory() !== false
-          : visibility === 'ancestor' && leadsToReadable(this.policy, real);
-      if (!shows || this.#isInGitDirectory(real)) throw error;
-      return { path: spelled, real } as Listable;
-    }
+    const spelled = this.absolute(typed);
+    const readable = this.probe((guard) => guard.readable(typed));
+    if (readable) return this.#pass('list', readable.path, readable.real);
+    const real = this.policy.visibilityOf(spelled) === 'hidden' ? undefined : realPath(spelled);
+    const shows = real !== undefined && lstatOrNone(real)?.isDirectory() !== false && showsFolder(this.policy, real);
+    return shows && !this.#isInGitDirectory(real) ? this.#pass('list', spelled, real) : this.readable(typed);
   }
 
-  /**
-   * A real path found by a walk that skips git directories, such as the catalog's. It is judged by name alone,
-   * which is enough: opening it fails if a link has taken the place of any part.
-   */
-  nominated(real: string): Readable | undefined {
-    return this.policy.allows('read', real) ? ({ path: real, real } as Readable) : undefined;
-  }
-
-  /** A real path from the journal. Built-in protection is left for the caller to confirm. */
-  recorded(real: string): Writable {
-    const refusal = this.policy.refusal('write', real, 'directory');
+  /** A real path that git or the journal names. */
+  replaceable(real: string): Replaceable {
+    const refusal = this.policy.refusal('write', path.resolve(real), 'directory');
     if (refusal && !isProtection(refusal)) throw this.deny('write', real, refusal);
     if (this.#isInGitDirectory(path.dirname(real))) throw this.deny('write', real, gitDirectoryRule);
-    return { path: real, real } as Writable;
+    return this.#pass('replace', real, path.resolve(real));
+  }
+
+  /** What the client may know of below a folder. `start` is the folder's own path among the entries to be judged. */
+  filter(folder: Listable, start = '', trust?: Trust): VisibilityFilter {
+    CheckedPath.require('list', folder);
+    return new VisibilityFilter(this.#authority, this.policy, this.#shared.memos, folder, start, trust);
+  }
+
+  /** Refuses folders, FIFOs, sockets and devices. The caller closes it. */
+  open(target: Readable): FileHandle {
+    let file: FileHandle;
+    try {
+      file = openVerified(CheckedPath.require('read', target));
+    } catch (error) {
+      throw this.toScopeError(error, target);
+    }
+    if (file.stats.isFile()) return file;
+    file.close();
+    const shown = this.show(target.path);
+    throw file.stats.isDirectory()
+      ? new ScopeError('invalid_request', `${shown} is a folder. Use list, or name a file in it.`)
+      : new ScopeError('operation_not_supported', `${shown} is a FIFO, socket or device. Name a regular file.`);
   }
 
   /** A caller's path made absolute, unchecked. */
   absolute(typed: string): string {
-    return parsePath(typed, this.policy.roots, this.#home);
+    return parsePath(typed, this.policy.roots, this.#shared.home);
   }
 
   /** The form in which text names a path. */
@@ -114,21 +144,32 @@ export class Guard {
     return showPath(absolute, this.policy.roots);
   }
 
-  deny(right: Right, absolute: string, refusal: Refusal): ScopeError {
-    return denial(right, this.show(absolute), refusal, this.policy);
+  deny(right: Right, absolute: string, refusal: Refusal, subject = this.show(absolute)): ScopeError {
+    this.#report?.(absolute, false);
+    return denial(right, subject, refusal, this.policy);
   }
 
   /** A failed system call on a checked path, in words for the caller. */
-  toScopeError(error: unknown, target: Listable): ScopeError {
+  toScopeError(error: unknown, target: CheckedPath): ScopeError {
     return systemCode(error) === 'ENOENT' ? this.notFound(target) : toScopeError(error, this.show(target.path));
   }
 
   /** `file_not_found`, with the nearest readable names. */
-  notFound(target: Listable): ScopeError {
+  notFound(target: CheckedPath): ScopeError {
     return notFoundError(this.policy, target, (real, choose) => this.#namesIn(real, choose));
   }
 
-  #check(right: Right, typed: string, type: EntryType, { followLast = true, exactName = false } = {}): Location {
+  #pass<Of extends Use>(use: Of, spelled: string, real: string): Checked<Of> {
+    this.#report?.(spelled, true);
+    return new CheckedPath(this.#authority, uses[use] as Record<string, true>, spelled, real);
+  }
+
+  #check<Needed extends Right>(
+    right: Needed,
+    typed: string,
+    type: EntryType,
+    { followLast = true, exactName = false } = {},
+  ): Checked<Needed> {
     const asked = this.absolute(typed);
     // Judged before the disk is touched, so a denial tells nothing of what exists.
     this.#require(right, asked, type);
@@ -139,18 +180,19 @@ export class Guard {
     if (spelled !== asked) this.#require(right, spelled, type);
 
     const refusal = real === spelled ? undefined : this.policy.refusal(right, real, type);
-    if (refusal) throw denial(right, `the target of the link ${this.show(spelled)}`, refusal, this.policy);
+    if (refusal) throw this.deny(right, spelled, refusal, `the target of the link ${this.show(spelled)}`);
     const isLink = !followLast && lstatOrNone(real)?.isSymbolicLink();
     if (this.#isInGitDirectory(isLink ? path.dirname(real) : real)) throw this.deny(right, spelled, gitDirectoryRule);
-    return { path: spelled, real };
+    return this.#pass(right, spelled, real);
   }
 
   #isInGitDirectory(real: string): boolean {
     const root = this.policy.rootOf(real);
     if (!root) return isInGitDirectory(real);
     // No client can change what is above its roots, so that is looked at once.
-    if (!this.#closedFromAbove.has(root)) this.#closedFromAbove.set(root, isInGitDirectory(path.dirname(root.path)));
-    return this.#closedFromAbove.get(root)! || isInGitDirectory(real, root.path);
+    const known = this.#shared.closedFromAbove;
+    if (!known.has(root.path)) known.set(root.path, isInGitDirectory(path.dirname(root.path)));
+    return known.get(root.path)! || isInGitDirectory(real, root.path);
   }
 
   #require(right: Right, absolute: string, type: EntryType): void {
@@ -172,11 +214,10 @@ export class Guard {
   }
 
   #namesIn(real: string, choose: (names: string[]) => string[]): string[] {
-    try {
-      if (this.policy.visibilityOf(real) === 'hidden' || this.#isInGitDirectory(real)) return [];
-      return visibleNames(this.policy, real, choose);
-    } catch {
-      return [];
-    }
+    if (this.policy.visibilityOf(real) === 'hidden' || this.#isInGitDirectory(real)) return [];
+    // In a large folder, judging all names would be slow.
+    const entries = new Map(unlessFailing(() => childrenOf(real))?.map((entry) => [entry.name, entry]));
+    const filter = this.filter(this.silent.#pass('list', real, real), '', 'raw');
+    return choose([...entries.keys()]).filter((name) => filter.shows(entries.get(name)!));
   }
 }

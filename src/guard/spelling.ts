@@ -2,10 +2,11 @@ import path from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { ScopeError } from '../base/errors.ts';
 import { limits } from '../base/limits.ts';
-import { below, childOf, componentsOf, isWindows, isWithin, resolveTyped } from '../base/paths.ts';
+import { below, childOf, componentsOf, isWithin, resolveTyped } from '../base/paths.ts';
 import { abridge } from '../base/text.ts';
 import { isSpecialOnWindows } from '../policy/names.ts';
 import type { Root } from '../policy/rule.ts';
+import { platform } from '../system/platform.ts';
 
 function badPath(typed: string, fault: string): ScopeError {
   return new ScopeError('invalid_request', `The path ${JSON.stringify(abridge(typed, 200))} ${fault}.`);
@@ -17,13 +18,13 @@ export function parsePath(typed: string, roots: readonly Root[], home: string): 
   if (plain.length > limits.pathLength)
     throw badPath(typed, `is longer than ${limits.pathLength} characters. Shorten it`);
   if (plain.includes('\0') || !plain.isWellFormed()) throw badPath(typed, 'holds a NUL or half a character. Remove it');
-  const absolute = resolveTyped(plain, roots[0]!.path, home);
-  if (isWindows && componentsOf(absolute).slice(1).some(isSpecialOnWindows)) {
+  const absolute = resolveTyped(plain, roots[0]?.path ?? home, home);
+  if (platform.isWindows && componentsOf(absolute).slice(1).some(isSpecialOnWindows)) {
     throw badPath(typed, 'names a device or a stream, or has a name that Windows would change. Use a plain name');
   }
   const linked = roots.find((root) => root.spelled !== root.path && isWithin(absolute, root.spelled));
   if (linked) return childOf(linked.path, below(absolute, linked.spelled));
-  const recased = isWindows && roots.find((root) => isWithin(absolute.toLowerCase(), root.path.toLowerCase()));
+  const recased = platform.isWindows && roots.find((root) => isWithin(absolute.toLowerCase(), root.path.toLowerCase()));
   return recased ? childOf(recased.path, below(absolute, recased.path)) : absolute;
 }
 
@@ -45,8 +46,8 @@ export function showPath(absolute: string, roots: readonly Root[]): string {
   // A control character or a line separator, or a space at the end.
   if (/[^ -~\xa0-\u2027\u202a-\uffff]/.test(absolute) || absolute.trimEnd().length < absolute.length)
     return toUri(absolute);
-  const first = roots[0]!.path;
-  if (!isWithin(absolute, first)) return absolute;
+  const first = roots[0]?.path;
+  if (first === undefined || !isWithin(absolute, first)) return absolute;
   const relative = below(absolute, first) || '.';
   return /^(~|file:|\s)/i.test(relative) ? `.${path.sep}${relative}` : relative;
 }

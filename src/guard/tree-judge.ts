@@ -2,46 +2,63 @@ import path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { ScopeError, type Confirm } from '../base/errors.ts';
 import { childOf, isWithin } from '../base/paths.ts';
-import type { LiveEntry } from '../journal/entry.ts';
 import { gitDirectoryRule } from '../policy/compile.ts';
 import { describeRefusal } from '../policy/denial.ts';
-import { isProtection, type Refusal } from '../policy/policy.ts';
+import { isProtection, type EntryType, type Refusal } from '../policy/policy.ts';
 import type { Right } from '../policy/rule.ts';
-import type { Guard, Readable, Writable } from './guard.ts';
+import type { CheckedPath, Writable } from './checked-path.ts';
+import type { Guard } from './guard.ts';
+
+interface TreeEntry {
+  /** Below the tree's top, with `/`. */
+  path: string;
+  type: EntryType;
+  isGitDirectory?: boolean;
+}
 
 /** Judges each entry of the trees in one change. Any refusal stops the whole change. */
 export class TreeJudge {
   #metProtection = false;
+  /** The real paths that are protected, and may be changed all the same. */
+  readonly #excused = new Set<string>();
 
   constructor(private readonly guard: Guard) {}
 
   /** The entry needs the right as it would on its own. */
-  require(right: Right, top: Readable, entry: LiveEntry): void {
+  require(right: Right, top: CheckedPath, entry: TreeEntry): void {
     const refusal = this.#refusal(right, top, entry);
     if (refusal) throw this.#deny(right, top, entry, refusal);
   }
 
   /** The entry is removed or restored. Built-in protection yields to `confirmProtected`. */
-  requireOrConfirm(top: Writable, entry: LiveEntry): void {
+  requireOrConfirm(top: CheckedPath, entry: TreeEntry): void {
     const refusal = this.#refusal('write', top, entry);
     if (refusal && !isProtection(refusal)) throw this.#deny('write', top, entry, refusal);
-    if (refusal) this.#metProtection = true;
+    if (!refusal) return;
+    this.#metProtection = true;
+    this.#excused.add(childOf(top.real, entry.path));
+  }
+
+  /** The entry has the right, or one of the other methods has excused it. */
+  requireJudged(right: Right, top: CheckedPath, entry: TreeEntry): void {
+    const real = childOf(top.real, entry.path);
+    const isBareFolder = entry.path === '' && entry.type === 'directory' && this.guard.policy.mayCreateFolder(real);
+    if (!isBareFolder && !this.#excused.has(real)) this.require(right, top, entry);
   }
 
   /** The entry moves. A protected one may go with its folder if the same rule protects it there. */
-  requireMove(source: Writable, destination: Writable, entry: LiveEntry): void {
+  requireMove(source: CheckedPath, destination: CheckedPath, entry: TreeEntry): void {
     if (this.staysProtected(source, destination, entry)) return;
     this.require('write', source, entry);
     this.require('write', destination, entry);
   }
 
-  staysProtected(source: Writable, destination: Writable, entry: LiveEntry): boolean {
+  staysProtected(source: CheckedPath, destination: CheckedPath, entry: TreeEntry): boolean {
     const refusal = entry.path === '' ? undefined : this.#refusal('write', source, entry);
-    return (
-      refusal !== undefined &&
-      isProtection(refusal) &&
-      isDeepStrictEqual(refusal, this.#refusal('write', destination, entry))
-    );
+    const stays =
+      refusal && isProtection(refusal) && isDeepStrictEqual(refusal, this.#refusal('write', destination, entry));
+    if (stays) for (const { real } of [source, destination]) this.#excused.add(childOf(real, entry.path));
+    return stays === true;
   }
 
   confirmProtected(action: string, confirm: Confirm): void {
@@ -52,15 +69,15 @@ export class TreeJudge {
     );
   }
 
-  #refusal(right: Right, top: Readable, entry: LiveEntry): Refusal | undefined {
+  #refusal(right: Right, top: CheckedPath, entry: TreeEntry): Refusal | undefined {
     if (entry.isGitDirectory) return gitDirectoryRule;
-    const refusals = [...new Set([top.real, top.path])].flatMap(
-      (each) => this.guard.policy.refusal(right, childOf(each, entry.path), entry.type) ?? [],
-    );
-    return refusals.find((each) => !isProtection(each)) ?? refusals[0];
+    const refusalAt = (folder: string): Refusal | undefined =>
+      this.guard.policy.refusal(right, childOf(folder, entry.path), entry.type);
+    const [real, spelled] = [refusalAt(top.real), top.path === top.real ? undefined : refusalAt(top.path)];
+    return spelled && (!real || (isProtection(real) && !isProtection(spelled))) ? spelled : real;
   }
 
-  #deny(right: Right, top: Readable, entry: LiveEntry, refusal: Refusal): ScopeError {
+  #deny(right: Right, top: CheckedPath, entry: TreeEntry, refusal: Refusal): ScopeError {
     const mayName = entry.path === '' || !this.#refusal('read', top, entry);
     if (mayName) return this.guard.deny(right, childOf(top.path, entry.path), refusal);
     const reason = describeRefusal(refusal, this.guard.policy);

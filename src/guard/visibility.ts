@@ -1,24 +1,53 @@
-import type { Entry } from '../base/entries.ts';
+import type { LRUCache } from 'lru-cache';
+import { entryAt, sortEntries, typeOf, type Entry, type ItemType } from '../base/entries.ts';
+import { unlessFailing } from '../base/errors.ts';
 import { childOf } from '../base/paths.ts';
-import { EntryNode, type Verdict } from '../catalog/nodes.ts';
-import { statusOf } from '../catalog/status.ts';
-import type { Policy } from '../policy/policy.ts';
+import type { Policy, Visibility } from '../policy/policy.ts';
+import type { Authority } from '../system/authority.ts';
+import { Folder, statEntry, StatusReader } from '../system/descriptor.ts';
+import type { Stats } from '../system/file-handle.ts';
+import { CheckedPath, type Listable, type Readable } from './checked-path.ts';
 import { isGitDirectory } from './git-directory.ts';
-import type { Listable } from './guard.ts';
-import { leadsToReadable } from './visible-entries.ts';
+
+/** Where entries come from, if not from a verified walk that skips git directories: one folder's `raw` list, or an `unverified` walk. */
+export type Trust = 'raw' | 'unverified';
+
+/** For each folder that a client has asked about, what was worked out from its verdicts. */
+export type Memos = LRUCache<string, WeakMap<object, unknown>>;
+
+export function childrenOf(real: string): Entry[] {
+  return new Folder(real).use((open) => open.entries()).map((entry) => entryAt(entry.name, typeOf(entry)));
+}
+
+function judge(policy: Policy, absolute: string, type: ItemType): Visibility {
+  if (type === 'directory') return policy.visibilityOf(absolute);
+  return policy.allows('read', absolute) ? 'open' : 'hidden';
+}
+
+/** Whether a real folder is open, or holds something that is readable. */
+export function showsFolder(policy: Policy, real: string, visibility = policy.visibilityOf(real)): boolean {
+  const shows = ({ name, type }: Entry): boolean => {
+    const child = childOf(real, name);
+    return type === 'directory' ? showsFolder(policy, child) && !isGitDirectory(child) : policy.allows('read', child);
+  };
+  return visibility === 'ancestor' ? unlessFailing(() => childrenOf(real).some(shows)) === true : visibility === 'open';
+}
 
 /** What one client may know of the entries below one folder, under the folder's spelled and its real path. */
 export class VisibilityFilter {
-  constructor(
-    private readonly policy: Policy,
-    private readonly folder: Listable,
-    /** The folder's own path among the entries. */
-    private readonly start = '',
-  ) {}
+  readonly #authority: Authority;
+  readonly #status = new StatusReader();
 
-  /** Whether both judge all files alike. */
-  equals({ policy, folder }: VisibilityFilter): boolean {
-    return policy === this.policy && folder.path === this.folder.path && folder.real === this.folder.real;
+  constructor(
+    authority: Authority,
+    private readonly policy: Policy,
+    private readonly memos: Memos,
+    readonly folder: Listable,
+    /** The folder's own path among the entries. */
+    readonly start: string,
+    private readonly trust?: Trust,
+  ) {
+    this.#authority = authority;
   }
 
   /** From the folder. */
@@ -27,52 +56,57 @@ export class VisibilityFilter {
   }
 
   /** The absolute path by which replies name an entry. */
-  spelled(entry: Entry): string {
-    return childOf(this.folder.path, this.relative(entry.path));
+  spelled(path: string): string {
+    return childOf(this.folder.path, this.relative(path));
   }
 
-  real(entry: Entry): string {
-    return childOf(this.folder.real, this.relative(entry.path));
+  real(path: string): string {
+    return childOf(this.folder.real, this.relative(path));
   }
 
-  /** Readable, or a folder on the way to something that is. */
-  shows(entry: Entry): boolean {
-    const verdict = this.#verdict(entry);
-    return verdict === 'ancestor' ? leadsToReadable(this.policy, this.real(entry)) : verdict === 'open';
+  visibilityOf(path: string, type: ItemType): Visibility {
+    const { policy, folder } = this;
+    const isHiddenAsSpelled = folder.path !== folder.real && judge(policy, this.spelled(path), type) === 'hidden';
+    return isHiddenAsSpelled ? 'hidden' : judge(policy, this.real(path), type);
   }
 
   /** Whether more than its name may be told. */
-  isOpen(entry: Entry): boolean {
-    return this.#verdict(entry) === 'open';
+  isOpen({ path, type }: Entry): boolean {
+    return this.visibilityOf(path, type) === 'open';
   }
 
-  #verdict(entry: Entry): Verdict {
-    if (this.folder.path !== this.folder.real && this.#judge(this.spelled(entry), entry) === 'hidden') return 'hidden';
-    if (!(entry instanceof EntryNode)) return this.#judge(this.real(entry), entry);
-    // A policy never changes, and the catalog's entries outlive its snapshots.
-    if (entry.judgedBy !== this.policy) {
-      entry.verdict = this.#judge(this.real(entry), entry);
-      entry.judgedBy = this.policy;
-    }
-    return entry.verdict;
+  /** Readable, or a folder on the way to something that is. */
+  shows({ path, type }: Entry, trust = this.trust): boolean {
+    const visibility = this.visibilityOf(path, type);
+    if (visibility !== 'open' && !showsFolder(this.policy, this.real(path), visibility)) return false;
+    if (trust === 'unverified') return unlessFailing(() => statEntry(this.real(path))) !== undefined;
+    return trust !== 'raw' || type !== 'directory' || !isGitDirectory(this.real(path));
   }
 
-  #judge(absolute: string, { type }: Entry): Verdict {
-    if (type === 'directory') return this.policy.visibilityOf(absolute);
-    return this.policy.allows('read', absolute) ? 'open' : 'hidden';
+  /** The folder's own entries that show, sorted. Their paths are their names. */
+  children(): Entry[] {
+    return sortEntries(childrenOf(this.folder.real)).filter((entry) => this.shows(entry, 'raw'));
   }
-}
 
-/** For a folder's own entries, among which git directories have not been told from other folders. */
-export class ShallowFilter extends VisibilityFilter {
-  override shows(entry: Entry): boolean {
-    return super.shows(entry) && !(entry.type === 'directory' && isGitDirectory(this.real(entry)));
+  /** A file that a walk has found. Its name is enough to judge by: opening it fails if a link has taken the place of any part. */
+  admit(file: string): Readable | undefined {
+    if (this.visibilityOf(file, 'file') !== 'open' || /(^|\/)\.\.(\/|$)/.test(file)) return undefined;
+    return new CheckedPath(this.#authority, { list: true, read: true }, this.spelled(file), this.real(file));
   }
-}
 
-/** For the entries of a sketch, which are believed only once they are found in a verified folder. */
-export class VerifyingFilter extends VisibilityFilter {
-  override shows(entry: Entry): boolean {
-    return super.shows(entry) && statusOf(this.real(entry)) !== undefined;
+  /** Through the entry's verified folder, which stays open until `close`. */
+  statusOf(entry: Entry): Stats | undefined {
+    return this.isOpen(entry) ? this.#status.of(this.real(entry.path)) : undefined;
+  }
+
+  close(): void {
+    this.#status.close();
+  }
+
+  /** Keeps, for this client and folder alone, what follows from judging a shared list that never changes. */
+  remember<Value>(list: object, compute: () => Value): Value {
+    const key = `${this.folder.path}\0${this.folder.real}`;
+    const memo = this.memos.get(key) ?? this.memos.set(key, new WeakMap()).get(key)!;
+    return (memo.get(list) ?? memo.set(list, compute()).get(list)) as Value;
   }
 }

@@ -1,15 +1,17 @@
 import { systemCode } from '../base/errors.ts';
 import { pacer, type Pace } from '../base/scheduling.ts';
+import { CheckedPath, type Replaceable } from '../guard/checked-path.ts';
 import { Flusher } from '../system/flusher.ts';
+import { confirmIfTooLarge, finish } from './commit.ts';
 import { drain, sizeOf, type Tree } from './entry.ts';
 import { lockPaths } from './lock.ts';
 import { scanTree } from './scan.ts';
-import { confirmIfTooLarge, finish, type TransactionContext } from './transaction.ts';
+import type { ChangeContext } from './transaction.ts';
 
-export interface ExternalChange extends Omit<TransactionContext, 'umask'> {
+export interface ExternalChange {
   summary: string;
-  /** Real paths of what may be lost, existing or not. None lies below another. */
-  paths: readonly string[];
+  /** What may be lost, existing or not. None lies below another. */
+  targets: readonly Replaceable[];
   /** Any JSON. Undo hands it back to git. */
   attachment?: unknown;
   /** Takes its place once the change is made. */
@@ -18,16 +20,18 @@ export interface ExternalChange extends Omit<TransactionContext, 'umask'> {
 
 /** Journals some paths around a change that another program makes, so that it can be undone like our own. */
 export async function journalAround<Result>(
+  context: ChangeContext,
   change: ExternalChange,
   action: () => Promise<Result>,
 ): Promise<{ result: Result; undoId?: string }> {
-  const { paths, summary, attachment } = change;
-  const writer = await lockPaths(change.author, change.tool, paths, change.signal);
+  const { summary, attachment } = change;
+  const paths = change.targets.map((target) => CheckedPath.require('replace', target));
+  const writer = await lockPaths(context, paths);
   try {
-    const pace = pacer(change.signal);
+    const pace = pacer(context.signal);
     const scanned = await scanEach(paths, pace);
     const oldBytes = scanned.reduce((sum, tree) => sum + sizeOf(tree), 0);
-    const undoable = confirmIfTooLarge(oldBytes, summary, change.confirm);
+    const undoable = confirmIfTooLarge(oldBytes, summary, context.confirm);
     if (!undoable) return { result: await action() };
 
     writer.append({
@@ -43,7 +47,7 @@ export async function journalAround<Result>(
     for (const tree of scanned) before.push(await writer.store(tree, pace));
     writer.append({ before });
     const flusher = new Flusher();
-    await flusher.flushOpen(writer.fd);
+    await flusher.flushOpen(writer.file);
     await flusher.done();
     try {
       return { result: await action(), undoId: writer.record.id };
@@ -52,7 +56,7 @@ export async function journalAround<Result>(
       await recordAfter();
     }
   } finally {
-    await finish(writer);
+    await finish(context.journal, writer);
   }
 
   async function recordAfter(): Promise<void> {

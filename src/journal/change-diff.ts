@@ -1,7 +1,8 @@
 import { limits } from '../base/limits.ts';
 import { formatBytes, plural } from '../base/text.ts';
-import { codecFor, looksBinary } from '../content/codec.ts';
+import { codecFor } from '../content/codec.ts';
 import { compactDiff } from '../content/diff.ts';
+import { formatOf } from '../content/formats/index.ts';
 import { bytesOf, sizeOf, type Tree } from './entry.ts';
 import { withContent, type PastChange } from './history.ts';
 
@@ -13,8 +14,7 @@ export async function diffOfChange(change: PastChange): Promise<string> {
       withContent(change, change.before[index]!),
       withContent(change, change.after?.[index] ?? []),
     ];
-    const [oldText, newText] =
-      from === undefined && change.after ? await Promise.all([textOf(before), textOf(after)]) : [];
+    const [oldText, newText] = from === undefined && change.after ? [textOf(path, before), textOf(path, after)] : [];
     const diff = oldText === undefined || newText === undefined ? '' : await compactDiff(path, oldText, newText, 3);
     parts.push(
       diff || `${path}: ${describe(before)} -> ${from === undefined ? describe(after) : `moved from ${from}`}\n`,
@@ -23,12 +23,12 @@ export async function diffOfChange(change: PastChange): Promise<string> {
   return parts.join('');
 }
 
-async function textOf([top]: Tree): Promise<string | undefined> {
+function textOf(file: string, [top]: Tree): string | undefined {
   if (!top) return '';
   if (!top.content || top.size > limits.hashedBytes) return undefined;
   const bytes = bytesOf(top);
-  const codec = await codecFor(bytes);
-  return looksBinary(bytes) ? undefined : codec.decode(bytes.subarray(codec.bom.length));
+  const codec = codecFor(bytes);
+  return formatOf(file, bytes).kind !== 'text' ? undefined : codec.decode(bytes.subarray(codec.bom.length));
 }
 
 function describe(tree: Tree): string {

@@ -1,11 +1,11 @@
-import { closeSync, fstatSync, type Stats } from 'node:fs';
 import { nodeCrypto } from '../base/digest.ts';
 import { ScopeError } from '../base/errors.ts';
 import { MiB } from '../base/limits.ts';
 import type { Pace } from '../base/scheduling.ts';
-import { readAt } from '../guard/open-file.ts';
+import type { Stamp } from '../base/stamp.ts';
 import type { EntryType } from '../policy/policy.ts';
-import { openVerified } from '../system/descriptor.ts';
+import type { Attributes } from '../system/attributes.ts';
+import type { FileHandle } from '../system/file-handle.ts';
 
 /** One file, folder or link of a tree, as the journal stores it. */
 export interface StoredEntry {
@@ -30,24 +30,17 @@ export interface StoredEntry {
 export type Content = () => Iterable<Buffer>;
 
 /** An entry with its content at hand. */
-export interface LiveEntry extends StoredEntry {
+export interface LiveEntry extends StoredEntry, Attributes {
   content?: Content;
   /** The entry's identity on disk when it was scanned. */
-  stamp?: string;
+  stamp?: Stamp;
   hardLinks?: number;
-  /** Whether to fail if the owner cannot be kept. An entry that is restored or moved becomes the user's instead. */
-  needsOwner?: boolean;
   /** Whether this folder is a git directory. */
   isGitDirectory?: boolean;
 }
 
 /** What is at a path, parents before their children. It is empty when nothing is there. */
 export type Tree<Each extends StoredEntry = LiveEntry> = readonly Each[];
-
-/** Without ctime, which linking and renaming change. */
-export function stampOf({ ino, mode, size, mtimeMs }: Stats): string {
-  return `${ino} ${mode} ${size} ${mtimeMs}`;
-}
 
 export function changedMeanwhile(): ScopeError {
   return new ScopeError(
@@ -56,29 +49,13 @@ export function changedMeanwhile(): ScopeError {
   );
 }
 
-export function* chunksAt(fd: number, start: number, size: number): Iterable<Buffer> {
+export function* chunksAt(file: FileHandle, start: number, size: number): Iterable<Buffer> {
   for (let done = 0; done < size; done += MiB) {
     const wanted = Math.min(MiB, size - done);
-    const chunk = readAt(fd, start + done, wanted);
+    const chunk = file.read(start + done, wanted);
     if (chunk.length < wanted) throw changedMeanwhile();
     yield chunk;
   }
-}
-
-const noContent: Content = () => [];
-
-/** The content of a scanned file. Reading it fails if the file is no longer the one scanned. */
-export function contentOnDisk(real: string, stamp: string, size: number): Content {
-  if (size === 0) return noContent;
-  return function* () {
-    const fd = openVerified(real);
-    try {
-      yield* chunksAt(fd, 0, size);
-      if (stampOf(fstatSync(fd)) !== stamp) throw changedMeanwhile();
-    } finally {
-      closeSync(fd);
-    }
-  };
 }
 
 export function bytesOf({ content }: LiveEntry): Buffer {

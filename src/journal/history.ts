@@ -1,19 +1,18 @@
-import { closeSync, openSync, readdirSync } from 'node:fs';
-import path from 'node:path';
 import { nodeCrypto } from '../base/digest.ts';
 import { ScopeError, unlessMissing } from '../base/errors.ts';
 import { DAY, limits } from '../base/limits.ts';
 import { abridge } from '../base/text.ts';
-import { activeRecords } from './active.ts';
+import { FileHandle } from '../system/file-handle.ts';
+import { readNames } from '../system/files.ts';
 import { chunksAt, type StoredEntry, type Tree } from './entry.ts';
-import { timeOfId } from './lock.ts';
-import { historyFolder, readRecord, type Claim, type JournalRecord, type Plan } from './record.ts';
+import { timeOfId, type Journal } from './journal.ts';
+import { readRecord, type Claim, type JournalRecord, type Plan } from './record.ts';
 
 /** What a record says of its change, without the states and contents. */
 export type ChangeHeading = Claim & Plan;
 
 /** A finished change. `after` is missing if git was cut short. */
-export type PastChange = JournalRecord & Plan & { before: readonly Tree<StoredEntry>[] };
+export type PastChange = JournalRecord & Plan & { file: string; before: readonly Tree<StoredEntry>[] };
 
 function headingOf(file: string): ChangeHeading | undefined {
   const record = unlessMissing(() => readRecord(file, 2));
@@ -21,32 +20,33 @@ function headingOf(file: string): ChangeHeading | undefined {
 }
 
 /** Every path that a change touched. */
-export function pathsOf({ steps }: Plan): string[] {
+export function pathsOf({ steps }: Pick<Plan, 'steps'>): string[] {
   return steps.flatMap((step) => (step.from === undefined ? [step.path] : [step.from, step.path]));
 }
 
 /** The finished changes of all clients, newest first. */
-export function* listChanges(sinceMs = 0): Generator<ChangeHeading> {
+export function* listChanges(journal: Journal, sinceMs = 0): Generator<ChangeHeading> {
   const since = Math.max(sinceMs, Date.now() - limits.journalAgeMs);
-  const ids = (unlessMissing(() => readdirSync(historyFolder())) ?? []).filter((id) => timeOfId(id) >= since);
+  const ids = (unlessMissing(() => readNames(journal.historyFolder)) ?? []).filter((id) => timeOfId(id) >= since);
   for (const id of ids.toSorted().toReversed()) {
-    const heading = headingOf(path.join(historyFolder(), id));
+    const heading = headingOf(journal.historyFile(id));
     if (heading) yield heading;
   }
 }
 
 /** The changes of any process that are under way, or began at or after a time. */
-export function recentChanges(sinceMs: number): ChangeHeading[] {
+export function recentChanges(journal: Journal, sinceMs: number): ChangeHeading[] {
   // In this order, so that a change which ends meanwhile is not missed.
-  const active = (unlessMissing(activeRecords) ?? []).flatMap(({ file }) => headingOf(file) ?? []);
-  return [...active, ...listChanges(sinceMs)];
+  const active = (unlessMissing(() => journal.activeRecords()) ?? []).flatMap(({ file }) => headingOf(file) ?? []);
+  return [...active, ...listChanges(journal, sinceMs)];
 }
 
 /** With an identity, another client's change reads the same as none. */
-export function findChange(id: string, identity?: string): PastChange {
+export function findChange(journal: Journal, id: string, identity?: string): PastChange {
   const isCurrent = /^[\da-z]{26}$/.test(id) && Date.now() - timeOfId(id) <= limits.journalAgeMs;
-  const record = isCurrent ? unlessMissing(() => readRecord(path.join(historyFolder(), id))) : undefined;
-  if (record?.before && (identity === undefined || record.identity === identity)) return record as PastChange;
+  const record = isCurrent ? unlessMissing(() => readRecord(journal.historyFile(id))) : undefined;
+  if (record?.before && (identity === undefined || record.identity === identity))
+    return { ...record, file: journal.historyFile(id) } as PastChange;
   throw new ScopeError(
     'invalid_request',
     `There is no change "${abridge(id, 40)}"${identity === undefined ? '' : ' of this client'}; the journal keeps ${limits.journalAgeMs / DAY} days. Run undo with no id to list the recent ones.`,
@@ -58,15 +58,15 @@ export function withContent(change: PastChange, tree: Tree<StoredEntry>): Tree {
   return tree.map(({ stored, ...entry }) => {
     if (stored === undefined) return entry;
     const content = function* (): Iterable<Buffer> {
-      const fd = openSync(path.join(historyFolder(), change.id), 'r');
+      const file = FileHandle.open(change.file, 'r');
       const hash = nodeCrypto().createHash('sha256');
       try {
-        for (const chunk of chunksAt(fd, change.contentStart + stored, entry.size)) {
+        for (const chunk of chunksAt(file, change.contentStart + stored, entry.size)) {
           hash.update(chunk);
           yield chunk;
         }
       } finally {
-        closeSync(fd);
+        file.close();
       }
       if (hash.digest('hex') !== entry.hash)
         throw new ScopeError(

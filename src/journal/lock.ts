@@ -1,30 +1,24 @@
-import { existsSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { randomToken } from '../base/digest.ts';
 import { ScopeError, systemCode, toScopeError } from '../base/errors.ts';
 import { limits, SECOND } from '../base/limits.ts';
 import { foldForDenial } from '../policy/names.ts';
+import { exists, remove } from '../system/files.ts';
 import { ensureStateFolder } from '../system/state-folder.ts';
-import { activeRecords, type ActiveRecord } from './active.ts';
-import { activeFolder, historyFolder, journalFormat, readRecord, RecordWriter, type Claim } from './record.ts';
-import { activeFile, recoverIfOrphaned } from './recovery.ts';
+import type { ActiveRecord, Journal } from './journal.ts';
+import { journalFormat, readRecord, RecordWriter, type Claim } from './record.ts';
+import { recoverIfOrphaned } from './recovery.ts';
 
 export interface Author {
   identity: string;
   clientName: string;
 }
 
-let lastTick = 0;
-
-/** Ids sort by time, and end in 64 random bits. */
-function newId(): string {
-  lastTick = Math.max(lastTick + 1, Date.now() * 36);
-  return lastTick.toString(36).padStart(10, '0') + randomToken();
-}
-
-export function timeOfId(id: string): number {
-  return Math.floor(Number.parseInt(id.slice(0, 10), 36) / 36);
+export interface Claimant {
+  journal: Journal;
+  author: Author;
+  tool: string;
+  signal?: AbortSignal;
 }
 
 /**
@@ -34,14 +28,12 @@ export function timeOfId(id: string): number {
  * The older keeps its claim while it waits, and the younger withdraws until the older is gone: nobody starves.
  */
 export async function lockPaths(
-  author: Author,
-  tool: string,
+  { journal, author, tool, signal }: Claimant,
   locks: readonly string[],
-  signal?: AbortSignal,
 ): Promise<RecordWriter> {
   const claim: Claim = {
     format: journalFormat,
-    id: newId(),
+    id: journal.newId(),
     time: new Date().toISOString(),
     identity: author.identity,
     client: author.clientName,
@@ -49,20 +41,20 @@ export async function lockPaths(
     locks,
   };
   const deadline = Date.now() + limits.lockWaitMs;
-  let writer: RecordWriter | undefined = writeClaim(claim);
+  let writer: RecordWriter | undefined = writeClaim(journal, claim);
   const withdraw = (): void => {
     writer?.close();
     writer = undefined;
-    rmSync(activeFile(claim.id), { force: true });
+    remove(journal.activeFile(claim.id));
   };
   try {
     for (let pauseMs = 1; ; pauseMs = Math.min(pauseMs * 1.2, 50)) {
-      const rivals = activeRecords().filter((other) => other.id !== claim.id && overlaps(other, locks));
+      const rivals = journal.activeRecords().filter((other) => other.id !== claim.id && overlaps(other, locks));
       if (rivals.length === 0 && writer) return writer;
       const yields = rivals.some((rival) => rival.id < claim.id);
       if (yields) withdraw();
-      else writer ??= writeClaim(claim);
-      const gone = await Promise.all(rivals.map((rival) => recoverIfOrphaned(rival)));
+      else writer ??= writeClaim(journal, claim);
+      const gone = await Promise.all(rivals.map((rival) => recoverIfOrphaned(journal, rival)));
       if (gone.every(Boolean)) continue;
       if (Date.now() > deadline)
         throw new ScopeError(
@@ -77,11 +69,11 @@ export async function lockPaths(
   }
 }
 
-function writeClaim(claim: Claim): RecordWriter {
-  for (const folder of [historyFolder(), activeFolder()])
-    if (!existsSync(folder)) ensureStateFolder('journal', path.basename(folder));
+function writeClaim(journal: Journal, claim: Claim): RecordWriter {
+  for (const folder of [journal.historyFolder, journal.activeFolder])
+    if (!exists(folder)) ensureStateFolder(journal.runtime.stateFolder, 'journal', path.basename(folder));
   try {
-    return new RecordWriter(activeFile(claim.id), claim);
+    return new RecordWriter(journal.activeFile(claim.id), claim);
   } catch (error) {
     throw toScopeError(error, 'The undo journal');
   }

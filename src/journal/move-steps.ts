@@ -10,7 +10,7 @@ const mostHashed = { bytes: 16 * MiB, entries: 2000 };
 /** The steps of a move: a rename, or a copy and a deletion. */
 export async function moveSteps(move: Required<Step>, byCopy: boolean, pace: Pace): Promise<Step[]> {
   const { from, ...copy } = move;
-  if (byCopy) return [copy, { path: from, before: move.after, after: [] }];
+  if (byCopy) return [copy, { target: from, before: move.after, after: [] }];
   if (sizeOf(move.after) > mostHashed.bytes || move.after.length > mostHashed.entries) return [move];
   const after = [];
   // A file that cannot be read can still be moved.

@@ -1,19 +1,12 @@
-import { closeSync, fstatSync, openSync, rmSync, writeFileSync } from 'node:fs';
-import path from 'node:path';
 import { ScopeError } from '../base/errors.ts';
 import { KiB } from '../base/limits.ts';
 import type { Pace } from '../base/scheduling.ts';
 import { parseJsonIfValid } from '../base/text.ts';
-import { readAt } from '../guard/open-file.ts';
-import { stateFolder } from '../system/state-folder.ts';
+import { FileHandle } from '../system/file-handle.ts';
+import { remove } from '../system/files.ts';
 import { drain, type StoredEntry, type Tree } from './entry.ts';
 
 export const journalFormat = 1;
-
-/** Records of changes under way, named `ID.OWNER`. Each is also the lock on its paths. */
-export const activeFolder = (): string => path.join(stateFolder(), 'journal', 'active');
-/** Records of finished changes, named `ID`. */
-export const historyFolder = (): string => path.join(stateFolder(), 'journal', 'history');
 
 /** The first line of a record. */
 export interface Claim {
@@ -30,7 +23,7 @@ export interface Claim {
 export interface Plan {
   summary: string;
   /** Each replaces what is at `path`: with what is at `from`, else with what was staged, else with nothing. */
-  steps: readonly { path: string; from?: string }[];
+  steps: readonly { path: string; from?: string; removes?: boolean }[];
   /** Missing parents that the change creates. */
   folders: readonly string[];
   /** `rename`: one rename makes the whole change. `external`: git makes it. `steps`: it needs rolling back if cut short. */
@@ -69,19 +62,19 @@ function storedForm({
 }
 
 export class RecordWriter {
-  readonly fd: number;
+  readonly file: FileHandle;
   /** What has been written so far. */
   record: JournalRecord;
   #stored = 0;
 
   constructor(file: string, claim: Claim) {
-    this.fd = openSync(file, 'wx', 0o600);
+    this.file = FileHandle.open(file, 'wx');
     this.record = { ...claim, contentStart: 0 };
     try {
       this.append(claim);
     } catch (error) {
       this.close();
-      rmSync(file);
+      remove(file);
       throw error;
     }
   }
@@ -89,7 +82,7 @@ export class RecordWriter {
   append(fields: Claim | Plan | Partial<Progress>): void {
     const { before, after } = fields as Partial<Progress>;
     const [storedBefore, storedAfter] = [before, after].map((trees) => trees?.map((tree) => tree.map(storedForm)));
-    writeFileSync(this.fd, `${JSON.stringify({ ...fields, before: storedBefore, after: storedAfter })}\n`);
+    this.file.write(`${JSON.stringify({ ...fields, before: storedBefore, after: storedAfter })}\n`);
     this.record = { ...this.record, ...fields };
   }
 
@@ -97,7 +90,7 @@ export class RecordWriter {
   async store(tree: Tree, pace: Pace): Promise<Tree> {
     const entries = [];
     for (const entry of tree) {
-      const hash = entry.content && (await drain(entry.content, pace, (chunk) => writeFileSync(this.fd, chunk)));
+      const hash = entry.content && (await drain(entry.content, pace, (chunk) => this.file.write(chunk)));
       entries.push(hash ? { ...entry, hash, stored: this.#stored } : entry);
       this.#stored += entry.size;
     }
@@ -105,18 +98,16 @@ export class RecordWriter {
   }
 
   close(): void {
-    closeSync(this.fd);
+    this.file.close();
   }
 }
 
 /** Reads the first `mostLines` whole lines of a record. Nothing, if even its claim is not yet whole. */
 export function readRecord(file: string, mostLines = Infinity): JournalRecord | undefined {
-  const fd = openSync(file, 'r');
-  try {
-    const { size } = fstatSync(fd);
+  return FileHandle.open(file, 'r').use((open) => {
     let record: Partial<JournalRecord> | undefined;
-    for (let offset = 0, count = 0; offset < size && count < mostLines; count++) {
-      const line = lineAt(fd, offset);
+    for (let offset = 0, count = 0; offset < open.size && count < mostLines; count++) {
+      const line = lineAt(open, offset);
       // After a power cut, the end of a record may be anything.
       const fields = line && (parseJsonIfValid(line.toString()) as Partial<JournalRecord> | undefined);
       if (!fields) break;
@@ -130,14 +121,12 @@ export function readRecord(file: string, mostLines = Infinity): JournalRecord | 
         );
     }
     return record as JournalRecord | undefined;
-  } finally {
-    closeSync(fd);
-  }
+  });
 }
 
-function lineAt(fd: number, offset: number): Buffer | undefined {
+function lineAt(file: FileHandle, offset: number): Buffer | undefined {
   for (let length = 2 * KiB; ; length *= 8) {
-    const bytes = readAt(fd, offset, length);
+    const bytes = file.read(offset, length);
     const end = bytes.indexOf(0x0a);
     if (end !== -1) return bytes.subarray(0, end);
     if (bytes.length < length) return undefined;

@@ -1,42 +1,38 @@
-import { renameSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import { systemCode } from '../base/errors.ts';
-import { warn } from '../base/log.ts';
+import type { Warn } from '../base/runtime.ts';
 import { pacer } from '../base/scheduling.ts';
+import { remove, rename } from '../system/files.ts';
 import { removeEmptyFolders, renameEntry } from '../system/mutations.ts';
-import { isAlive, nobody, thisProcess } from '../system/owner.ts';
+import { isAlive, nobody } from '../system/owner.ts';
 import { lstatOrNone } from '../system/real-path.ts';
-import type { ActiveRecord } from './active.ts';
-import { activeFolder, historyFolder, readRecord, type JournalRecord } from './record.ts';
+import type { ActiveRecord, Journal } from './journal.ts';
+import { readRecord, type JournalRecord } from './record.ts';
 import { reachable, removeLeftovers, rollBackStep, stepPathsOf } from './steps.ts';
 
-export function activeFile(id: string, owner = thisProcess()): string {
-  return path.join(activeFolder(), `${id}.${owner}`);
-}
-
-export function archive(id: string): void {
-  renameSync(activeFile(id), path.join(historyFolder(), id));
+export function archive(journal: Journal, id: string): void {
+  rename(journal.activeFile(id), journal.historyFile(id));
 }
 
 /**
  * Ends one of our own records, wherever it stopped: a change that is done is tidied and kept, any other rolled back.
  * If that fails too, the record is left for whoever next meets its lock. Says where anything is that could not go back.
  */
-export async function settle(record: JournalRecord): Promise<string | undefined> {
+export async function settle(journal: Journal, record: JournalRecord): Promise<string | undefined> {
   try {
-    const { isWorthKeeping, kept } = await putInOrder(record);
-    if (isWorthKeeping) archive(record.id);
-    else rmSync(activeFile(record.id));
+    const { isWorthKeeping, kept } = await putInOrder(record, journal.runtime.warn);
+    if (isWorthKeeping) archive(journal, record.id);
+    else remove(journal.activeFile(record.id));
     return kept.length > 0
       ? `Another program has written there since, so the old content is in: ${kept.join(', ')}`
       : undefined;
   } catch (error) {
-    renameSync(activeFile(record.id), activeFile(record.id, nobody));
+    rename(journal.activeFile(record.id), journal.activeFile(record.id, nobody));
     throw error;
   }
 }
 
-async function putInOrder(record: JournalRecord): Promise<{ isWorthKeeping: boolean; kept: string[] }> {
+async function putInOrder(record: JournalRecord, warn: Warn): Promise<{ isWorthKeeping: boolean; kept: string[] }> {
   const { method, before, after, folders = [] } = record;
   if (method === 'external') return { isWorthKeeping: before !== undefined, kept: [] };
   const pace = pacer();
@@ -45,6 +41,7 @@ async function putInOrder(record: JournalRecord): Promise<{ isWorthKeeping: bool
     await removeLeftovers(
       places.flatMap(({ staged, aside }) => [staged, aside]),
       pace,
+      warn,
     );
     return { isWorthKeeping: true, kept: [] };
   }
@@ -57,6 +54,7 @@ async function putInOrder(record: JournalRecord): Promise<{ isWorthKeeping: bool
   await removeLeftovers(
     places.map(({ staged }) => staged),
     pace,
+    warn,
   );
   removeEmptyFolders(folders);
   return { isWorthKeeping, kept: places.map(({ kept }) => kept).filter(reachable) };
@@ -64,6 +62,7 @@ async function putInOrder(record: JournalRecord): Promise<{ isWorthKeeping: bool
 
 /** Recovers a record if its owner is dead. Gives whether it is out of the way. */
 export async function recoverIfOrphaned(
+  journal: Journal,
   { file, id, owner }: ActiveRecord,
   { waitForDrive = false } = {},
 ): Promise<boolean> {
@@ -76,13 +75,13 @@ export async function recoverIfOrphaned(
     if (waitForDrive && record?.after && record.steps?.every((step) => !lstatOrNone(path.dirname(step.path))))
       return false;
     // Of the processes that try this, one succeeds. The record stays a lock meanwhile.
-    renameSync(file, activeFile(id));
+    rename(file, journal.activeFile(id));
   } catch (error) {
     if (systemCode(error) === 'ENOENT') return true;
     throw error;
   }
-  if (!record) rmSync(activeFile(id));
-  const left = record && (await settle(record));
-  if (left) warn(`An interrupted change (${record!.summary}) was not rolled back whole. ${left}`);
+  if (!record) remove(journal.activeFile(id));
+  const left = record && (await settle(journal, record));
+  if (left) journal.runtime.warn(`An interrupted change (${record!.summary}) was not rolled back whole. ${left}`);
   return true;
 }

@@ -1,18 +1,13 @@
 import { isUtf8 } from 'node:buffer';
-import { lstatSync, readlinkSync, type Stats } from 'node:fs';
 import { ScopeError, unlessMissing } from '../base/errors.ts';
 import { limits } from '../base/limits.ts';
 import { childOf } from '../base/paths.ts';
 import type { Pace } from '../base/scheduling.ts';
+import { stampOf, type Stamp } from '../base/stamp.ts';
 import { looksLikeGitDirectory } from '../guard/git-directory.ts';
 import { foldForDenial } from '../policy/names.ts';
-import { atEntry, Folder } from '../system/descriptor.ts';
-import { contentOnDisk, stampOf, type LiveEntry, type Tree } from './entry.ts';
-
-/** What is at a real path, by its verified folder. A link is not followed. */
-export function statEntry(real: string): Stats | undefined {
-  return unlessMissing(() => atEntry(real, (at) => lstatSync(at, { throwIfNoEntry: false })));
-}
+import { atEntry, Folder, linkTargetAt, openVerified, statAt, statEntry } from '../system/descriptor.ts';
+import { changedMeanwhile, chunksAt, type Content, type LiveEntry, type Tree } from './entry.ts';
 
 function cannotJournal(what: string): ScopeError {
   return new ScopeError(
@@ -22,10 +17,10 @@ function cannotJournal(what: string): ScopeError {
 }
 
 function describe(at: string, top: string, relative: string): LiveEntry | undefined {
-  const stats = lstatSync(at, { throwIfNoEntry: false });
+  const stats = statAt(at);
   if (!stats) return undefined;
   const { mode, uid, gid, size, mtimeMs, nlink } = stats;
-  const stamp = stampOf(stats);
+  const stamp = stampOf(stats, 'across renames');
   const entry: LiveEntry = {
     path: relative,
     type: 'directory',
@@ -45,7 +40,7 @@ function describe(at: string, top: string, relative: string): LiveEntry | undefi
     });
   if (stats.isDirectory()) return entry;
   if (!stats.isSymbolicLink()) throw cannotJournal('a FIFO, socket or device');
-  const target = readlinkSync(at, 'buffer');
+  const target = linkTargetAt(at);
   if (!isUtf8(target)) throw cannotJournal('a link whose target is not UTF-8');
   return Object.assign(entry, { type: 'symlink', target: target.toString() });
 }
@@ -88,4 +83,20 @@ export function isSameEntry(one: string, other: string): boolean {
   if (foldForDenial(one) !== foldForDenial(other)) return false;
   const [a, b] = [statEntry(one), statEntry(other)];
   return a !== undefined && a.ino === b?.ino && (a.nlink === 1 || a.isDirectory());
+}
+
+const noContent: Content = () => [];
+
+/** The content of a scanned file. Reading it fails if the file is no longer the one scanned. */
+export function contentOnDisk(real: string, stamp: Stamp, size: number): Content {
+  if (size === 0) return noContent;
+  return function* () {
+    const file = openVerified(real);
+    try {
+      yield* chunksAt(file, 0, size);
+      if (stampOf(file.statNow(), 'across renames') !== stamp) throw changedMeanwhile();
+    } finally {
+      file.close();
+    }
+  };
 }

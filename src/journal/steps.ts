@@ -1,17 +1,18 @@
-import type { Stats } from 'node:fs';
 import path from 'node:path';
 import { ScopeError, systemCode, toScopeError } from '../base/errors.ts';
-import { warn } from '../base/log.ts';
 import { childOf } from '../base/paths.ts';
+import type { Warn } from '../base/runtime.ts';
 import type { Pace } from '../base/scheduling.ts';
+import { stampOf } from '../base/stamp.ts';
 import { cutToBytes } from '../base/text.ts';
 import { keptPrefix, stagedPrefix } from '../policy/protection.ts';
 import { setAttributes } from '../system/attributes.ts';
-import { Folder } from '../system/descriptor.ts';
+import { Folder, statEntry } from '../system/descriptor.ts';
+import type { Stats } from '../system/file-handle.ts';
 import { linkEntry, removeEmptyFolders, removeTree, renameEntry, renameIfFree } from '../system/mutations.ts';
-import { changedMeanwhile, matchesRecord, stampOf, type StoredEntry, type Tree } from './entry.ts';
+import { changedMeanwhile, matchesRecord, type StoredEntry, type Tree } from './entry.ts';
 import type { JournalRecord } from './record.ts';
-import { isSameEntry, scanTree, statEntry } from './scan.ts';
+import { isSameEntry, scanTree } from './scan.ts';
 
 /** The places of one step. A change is made by renames among them alone, so renames can take it back. */
 export interface StepPaths {
@@ -49,7 +50,7 @@ export async function applyStep(
   // Our locks do not bind editors and other programs.
   const found = statEntry(target);
   const renamesCase = before.length === 0 && isSameEntry(waiting, target);
-  if (!renamesCase && (found && stampOf(found)) !== before[0]?.stamp) throw changedMeanwhile();
+  if (!renamesCase && (found && stampOf(found, 'across renames')) !== before[0]?.stamp) throw changedMeanwhile();
 
   if (keepOld && before.length > 0) {
     // With a hard link, the target's name is never missing.
@@ -97,17 +98,15 @@ async function putBack(from: string, to: string, pace: Pace): Promise<void> {
   if (present?.ino === kept.ino && !kept.isDirectory()) return removeTree(from, pace);
   if (!kept.isDirectory() || !present?.isDirectory()) return;
   const { mode, uid, gid } = kept;
-  Folder.with(to, ({ fd }) =>
-    setAttributes(fd, { path: '', type: 'directory', mode: mode & 0o7777, uid, gid, size: 0 }),
-  );
-  for (const { name } of Folder.with(from, (folder) => folder.entries())) {
+  new Folder(to).use((folder) => setAttributes(folder, { mode: mode & 0o7777, uid, gid }));
+  for (const { name } of new Folder(from).use((folder) => folder.entries())) {
     await putBack(childOf(from, name), childOf(to, name), pace);
     await pace();
   }
   removeEmptyFolders([from]);
 }
 
-export async function removeLeftovers(leftovers: readonly string[], pace: Pace): Promise<void> {
+export async function removeLeftovers(leftovers: readonly string[], pace: Pace, warn: Warn): Promise<void> {
   for (const leftover of leftovers) {
     try {
       if (reachable(leftover)) await removeTree(leftover, pace);

@@ -1,161 +1,183 @@
-import { openSync } from 'node:fs';
 import path from 'node:path';
 import { ScopeError, toScopeError, type Confirm } from '../base/errors.ts';
-import { limits } from '../base/limits.ts';
-import { warn } from '../base/log.ts';
+import { childOf, componentsOf } from '../base/paths.ts';
 import { pacer, type Pace } from '../base/scheduling.ts';
-import { formatBytes } from '../base/text.ts';
-import { Folder } from '../system/descriptor.ts';
-import { Flusher } from '../system/flusher.ts';
-import { ensureFolder, removeEmptyFolders, requireRemovable } from '../system/mutations.ts';
-import { sizeOf, type Tree } from './entry.ts';
-import { lockPaths, type Author } from './lock.ts';
-import { pruneNowAndThen } from './prune.ts';
-import { activeFolder, type RecordWriter } from './record.ts';
-import { archive, settle } from './recovery.ts';
-import { stageTree } from './stage.ts';
-import { applyStep, replacesInOneRename, stepPathsOf } from './steps.ts';
+import { CheckedPath, type Readable, type Replaceable, type Writable } from '../guard/checked-path.ts';
+import { looksLikeGitDirectory } from '../guard/git-directory.ts';
+import type { Guard } from '../guard/guard.ts';
+import { TreeJudge } from '../guard/tree-judge.ts';
+import { gitDirectoryRule } from '../policy/compile.ts';
+import { foldForDenial } from '../policy/names.ts';
+import { removeEmptyFolders } from '../system/mutations.ts';
+import { lstatOrNone } from '../system/real-path.ts';
+import { carryThrough, finish, type RealStep } from './commit.ts';
+import type { LiveEntry, Tree } from './entry.ts';
+import { pathsOf } from './history.ts';
+import { lockPaths, type Claimant } from './lock.ts';
+import type { RecordWriter } from './record.ts';
+import { isSameEntry, scanTop, scanTree } from './scan.ts';
 
-/** Replaces what is at a real path. With `from`, `after` is the tree there, and it moves. */
+/** Replaces what is at a checked path. With `from`, `after` is the tree there, and it moves. */
 export interface Step {
-  path: string;
+  target: Replaceable;
   before: Tree;
   after: Tree;
-  from?: string;
+  from?: Replaceable;
 }
 
 export interface PlannedChange {
   /** For the history. */
   summary: string;
   steps: readonly Step[];
-  /** Missing parents to create, the outermost first. */
-  folders: readonly string[];
   /** Folders to remove afterwards, if they are then empty. */
-  emptied?: readonly string[];
+  emptied?: readonly Replaceable[];
   /** What git needs to undo its part. */
   attachment?: unknown;
 }
 
-export interface TransactionContext {
-  author: Author;
-  tool: string;
+/** Who makes a change. */
+export interface ChangeContext extends Claimant {
+  guard: Guard;
   umask: number;
   confirm: Confirm;
-  signal?: AbortSignal;
+  /** Tells the change feed who is changing what lies at or below these real paths. */
+  announce<Result>(paths: readonly string[], change: () => Promise<Result>): Promise<Result>;
 }
 
-/** Makes a change, all or nothing. Gives its undo id, unless it is empty or too large to journal. */
-export type Commit = (change: PlannedChange) => Promise<string | undefined>;
+const gitDirectoryParts = new Set(['head', 'objects', 'refs', 'commondir']);
 
-/** Runs `body` with real paths locked. It reads what is there, and may commit one change. */
-export async function transact<Result>(
-  context: TransactionContext,
-  locks: readonly string[],
-  body: (commit: Commit, pace: Pace) => Promise<Result>,
-): Promise<Result> {
-  const writer = await lockPaths(context.author, context.tool, locks, context.signal);
-  const pace = pacer(context.signal);
-  let emptied: readonly string[] = [];
-  let result: Result;
-  try {
-    result = await body(async (change) => {
-      if (change.steps.length === 0) return undefined;
-      await commit(writer, change, context, pace);
-      emptied = change.emptied ?? [];
-      return writer.record.undoable ? writer.record.id : undefined;
-    }, pace);
-  } catch (error) {
-    const left = await finish(writer);
-    throw left
-      ? new ScopeError('conflict', `The change failed, and was not rolled back whole. ${left}. Tell the user.`)
-      : error;
+/** Holds the locks on some checked paths, reads what is there, and may commit one change. */
+export class Transaction {
+  readonly judge: TreeJudge;
+  readonly pace: Pace;
+  #emptied: string[] = [];
+
+  private constructor(
+    private readonly context: ChangeContext,
+    private readonly writer: RecordWriter,
+    private readonly locked: ReadonlySet<string>,
+  ) {
+    this.judge = new TreeJudge(context.guard);
+    this.pace = pacer(context.signal);
   }
-  await finish(writer);
-  removeEmptyFolders(emptied);
-  return result;
-}
 
-/** Releases the lock. The outcome of the change stands, whether or not tidying up succeeds. */
-export async function finish(writer: RecordWriter): Promise<string | undefined> {
-  const { record } = writer;
-  writer.close();
-  let left: string | undefined;
-  try {
-    if (record.done && record.method === 'rename') archive(record.id);
-    else left = await settle(record);
-    if (record.done) pruneNowAndThen(record.contents ?? 0);
-  } catch (error) {
-    warn(`Tidying up after a change failed, and will be tried again: ${toScopeError(error).message}`);
+  /** A system error is said to be about the target, if there is just one. */
+  static async run<Result>(
+    context: ChangeContext,
+    targets: readonly CheckedPath[],
+    body: (transaction: Transaction) => Promise<Result>,
+  ): Promise<Result> {
+    const reals = targets.map((target) => target.real);
+    const writer = await lockPaths(context, reals.map(lockFor));
+    const transaction = new Transaction(context, writer, new Set(reals));
+    let result: Result;
+    try {
+      result = await body(transaction);
+    } catch (error) {
+      const left = await finish(context.journal, writer);
+      if (left)
+        throw new ScopeError('conflict', `The change failed, and was not rolled back whole. ${left}. Tell the user.`);
+      throw toScopeError(error, targets.length === 1 ? context.guard.show(targets[0]!.path) : 'One of the paths');
+    }
+    await finish(context.journal, writer);
+    removeEmptyFolders(transaction.#emptied);
+    return result;
   }
-  return left;
+
+  /** The entry at a path, without what is below it. */
+  scanTop(target: Writable): LiveEntry | undefined {
+    return scanTop(CheckedPath.require('read', target));
+  }
+
+  /** All that is at and below a path. `admit` judges each entry before it is entered, and throws to stop. */
+  scan(target: Readable | Replaceable, admit: (entry: LiveEntry) => void): Promise<Tree> {
+    return scanTree(this.#held(target), this.pace, (entry) => {
+      admit(entry);
+      this.judge.requireJudged('read', target, entry);
+    });
+  }
+
+  /** Whether two paths are spellings of one name, as they are on a file system that ignores case. */
+  isSameEntry(one: CheckedPath, other: CheckedPath): boolean {
+    return isSameEntry(one.real, other.real);
+  }
+
+  /** Makes a change, all or nothing. Gives its undo id, unless it is empty or too large to journal. */
+  async commit({ summary, steps: planned, emptied = [], attachment }: PlannedChange): Promise<string | undefined> {
+    const { context, writer } = this;
+    const { guard } = context;
+    this.judge.confirmProtected(summary, context.confirm);
+    const steps: RealStep[] = [];
+    for (const step of planned) steps.push(await this.#check(step));
+    if (steps.length === 0) return undefined;
+
+    const created = steps.filter((step) => step.after.length > 0).map((step) => step.path);
+    const folders = missingParents(created);
+    for (const folder of [...folders, ...created]) refuseMissingRoot(guard, folder);
+    for (const folder of folders) guard.silent.creatable(folder);
+    refuseNewGitDirectory(guard, [...folders, ...created]);
+    await context.announce(pathsOf({ steps }), () =>
+      carryThrough(writer, { summary, steps, folders, attachment }, context, this.pace),
+    );
+    this.#emptied = emptied.map((folder) => CheckedPath.require('replace', folder));
+    return writer.record.undoable ? writer.record.id : undefined;
+  }
+
+  /** A checked folder says nothing of what it holds, so a tool that forgot to judge an entry is stopped here. */
+  async #check({ target, from, before, after }: Step): Promise<RealStep> {
+    const [real, source] = [target, from].map(
+      (each) => each && (CheckedPath.require('replace', each), this.#held(each)),
+    );
+    for (const [top, tree] of [[target, before], [target, after], ...(from ? [[from, after] as const] : [])] as const) {
+      for (const entry of tree) {
+        this.judge.requireJudged('write', top, entry);
+        await this.pace();
+      }
+    }
+    return { path: real!, from: source, before, after };
+  }
+
+  #held(target: CheckedPath): string {
+    if (target instanceof CheckedPath && this.locked.has(target.real)) return target.real;
+    throw new TypeError('a transaction was given a path that it has not locked');
+  }
 }
 
-/** Whether the old content fits in the journal. If not, the user must agree to lose it. */
-export function confirmIfTooLarge(oldBytes: number, summary: string, confirm: Confirm): boolean {
-  if (oldBytes <= limits.journalChangeBytes) return true;
-  confirm(
-    `This change (${summary}) replaces over ${formatBytes(limits.journalChangeBytes)}, too much to keep for undo. Make it for good?`,
-    'Change less at a time, or ask the user to run it with `scopefs call TOOL JSON --yes`.',
+/** Two changes could each add part of a git directory, so such a name locks its whole folder. */
+function lockFor(real: string): string {
+  const components = componentsOf(real);
+  const part = components.findIndex((name) => gitDirectoryParts.has(foldForDenial(name)));
+  return part === -1 ? real : path.join(...components.slice(0, part));
+}
+
+/** The outermost first. */
+function missingParents(reals: readonly string[]): string[] {
+  const missing = new Set<string>();
+  for (const real of reals) {
+    for (let parent = path.dirname(real); !missing.has(parent) && !lstatOrNone(parent); parent = path.dirname(parent))
+      missing.add(parent);
+  }
+  return [...missing].toSorted((a, b) => a.length - b.length);
+}
+
+/** Creating a root would put files on the disk below an empty mount point. */
+function refuseMissingRoot({ policy }: Guard, real: string): void {
+  if (policy.rootOf(real) && !policy.roots.some((root) => root.path === real)) return;
+  throw new ScopeError(
+    'file_not_found',
+    'The root of this path is missing: is the drive plugged in? Ask the user to bring it back.',
   );
-  return false;
 }
 
-/** The new content of small files is kept too, so that the history can show a diff. */
-function isKeptForDiff({ after, from }: Step): boolean {
-  return from === undefined && after.length === 1 && after[0]!.size <= limits.hashedBytes;
-}
-
-async function commit(
-  writer: RecordWriter,
-  { summary, steps, folders, attachment }: PlannedChange,
-  context: TransactionContext,
-  pace: Pace,
-): Promise<void> {
-  const oldBytes = steps.reduce((sum, step) => sum + sizeOf(step.before), 0);
-  for (const step of steps) requireRemovable(step.path, step.before);
-  const undoable = confirmIfTooLarge(oldBytes, summary, context.confirm);
-  const inOneRename = steps.length === 1 && replacesInOneRename(steps[0]!.before, steps[0]!.after);
-  writer.append({
-    summary,
-    steps: steps.map((step) => ({ path: step.path, from: step.from })),
-    folders,
-    method: inOneRename ? 'rename' : 'steps',
-    undoable,
-    attachment,
-    contents: undoable ? steps.filter(isKeptForDiff).reduce((sum, step) => sum + sizeOf(step.after), oldBytes) : 0,
-  });
-
-  const places = stepPathsOf(writer.record);
-  const flusher = new Flusher();
-  const before: Tree[] = [];
-  const after: Tree[] = [];
-  for (const folder of folders) ensureFolder(folder, 0o777 & ~context.umask);
-  for (const [index, step] of steps.entries()) {
-    before.push(undoable ? await writer.store(step.before, pace) : step.before);
-    const planned = undoable && isKeptForDiff(step) ? await writer.store(step.after, pace) : step.after;
-    after.push(step.from === undefined ? await stageTree(places[index]!.staged, planned, flusher, pace) : planned);
+function refuseNewGitDirectory(guard: Guard, created: readonly string[]): void {
+  const folded = new Set(created.map((each) => foldForDenial(each)));
+  for (const real of created.filter((each) => gitDirectoryParts.has(foldForDenial(path.basename(each))))) {
+    const sibling = (name: string): string => childOf(path.dirname(real), name);
+    if (
+      looksLikeGitDirectory(
+        (name) => folded.has(foldForDenial(sibling(name))) || lstatOrNone(sibling(name)) !== undefined,
+      )
+    )
+      throw guard.deny('write', real, gitDirectoryRule);
   }
-  writer.append({ before, after });
-  await flusher.flushOpen(writer.fd);
-  if (!inOneRename) await flusher.flushFolder(openSync(activeFolder(), 'r'));
-  await flusher.done();
-  context.signal?.throwIfAborted();
-
-  // From here the change is not cancelled: it ends sooner than it would roll back.
-  const steady = pacer();
-  for (const [index, step] of steps.entries())
-    await applyStep(places[index]!, step.before, step.after, !inOneRename, steady);
-  const touched = [...folders, ...places.flatMap(({ target, waiting }) => [target, waiting])];
-  for (const parent of new Set(touched.map((each) => path.dirname(each))))
-    await flusher.flushFolder(new Folder(parent).fd);
-  await flusher.done();
-
-  if (inOneRename) {
-    // The disk itself shows that the one rename was made.
-    writer.record.done = true;
-    return;
-  }
-  writer.append({ done: true });
-  await flusher.flushOpen(writer.fd);
-  await flusher.done();
 }

@@ -1,6 +1,5 @@
 import type { Server } from '@modelcontextprotocol/server';
 import { ScopeError } from '../base/errors.ts';
-import { inOrder } from '../engine/dispatcher.ts';
 import { completePromptArgument } from './prompts.ts';
 import { uriTemplate } from './resource-uri.ts';
 import type { Session } from './session.ts';
@@ -10,7 +9,7 @@ const mostValues = 100;
 
 export function registerCompletion(server: Server, session: Session): void {
   server.setRequestHandler('completion/complete', (request) =>
-    inOrder(session, request, async () => {
+    session.answer(request, async (turn) => {
       const { ref, argument } = request.params;
       if (ref.type === 'ref/resource' && (ref.uri !== uriTemplate || argument.name !== 'path'))
         throw new ScopeError(
@@ -19,8 +18,8 @@ export function registerCompletion(server: Server, session: Session): void {
         );
       const all =
         ref.type === 'ref/prompt'
-          ? await completePromptArgument(session, ref.name, argument, request.params.context?.arguments)
-          : (await import('../tools/list/complete.ts')).completePath(session.workspace.guard, argument.value);
+          ? await completePromptArgument(turn, ref.name, argument, request.params.context?.arguments)
+          : (await import('../tools/list/complete.ts')).completePath(turn.guard.silent, argument.value);
       return { completion: { values: all.slice(0, mostValues), total: all.length, hasMore: all.length > mostValues } };
     }),
   );

@@ -7,8 +7,8 @@ import {
 import { nodeCrypto, sha256 } from '../base/digest.ts';
 import { ScopeError } from '../base/errors.ts';
 import { Handles } from '../base/handles.ts';
-import { lazy } from '../base/lazy.ts';
 import { limits, SECOND } from '../base/limits.ts';
+import type { Runtime } from '../base/runtime.ts';
 import { withoutEscapes } from '../base/text.ts';
 
 /** A call, exactly, and whose it is. */
@@ -27,10 +27,16 @@ export interface Answers {
 const responseKey = 'confirm';
 
 /** The signature shows that state is ours and fresh. Spending its handle stops a replay, which a signature allows. */
-const codec = lazy(() =>
-  createRequestStateCodec<string>({ key: nodeCrypto().randomBytes(32), ttlSeconds: limits.confirmationMs / SECOND }),
-);
-const asked = new Handles<{ subject: string; questions: string[] }>();
+function createQuestions(): {
+  codec: ReturnType<typeof createRequestStateCodec<string>>;
+  asked: Handles<{ subject: string; questions: string[] }>;
+} {
+  const codec = createRequestStateCodec<string>({
+    key: nodeCrypto().randomBytes(32),
+    ttlSeconds: limits.confirmationMs / SECOND,
+  });
+  return { codec, asked: new Handles() };
+}
 
 function digestOf(subject: Subject): string {
   const sortKeys = (_: string, value: unknown): unknown =>
@@ -41,7 +47,13 @@ function digestOf(subject: Subject): string {
 }
 
 /** Asks the user. For a host of the `initialize` era the SDK turns this into an elicitation, and calls again. */
-export async function ask(subject: Subject, agreed: readonly string[], question: string): Promise<InputRequiredResult> {
+export async function ask(
+  runtime: Runtime,
+  subject: Subject,
+  agreed: readonly string[],
+  question: string,
+): Promise<InputRequiredResult> {
+  const { codec, asked } = runtime.service(createQuestions);
   const handle = asked.issue({ subject: digestOf(subject), questions: [...agreed, question] });
   return inputRequired({
     inputRequests: {
@@ -50,15 +62,19 @@ export async function ask(subject: Subject, agreed: readonly string[], question:
         requestedSchema: { type: 'object', properties: {} },
       }),
     },
-    requestState: await codec().mint(handle),
+    requestState: await codec.mint(handle),
   });
 }
 
 /** Reads the answer that a retried call carries. An answer that comes without our state counts for nothing. */
-export async function readAnswers(subject: Subject, state: string, context: ServerContext): Promise<Answers> {
-  const handle = await codec()
-    .verify(state, context)
-    .catch(() => undefined);
+export async function readAnswers(
+  runtime: Runtime,
+  subject: Subject,
+  state: string,
+  context: ServerContext,
+): Promise<Answers> {
+  const { codec, asked } = runtime.service(createQuestions);
+  const handle = await codec.verify(state, context).catch(() => undefined);
   const pending = handle === undefined ? undefined : asked.take(handle);
   if (pending?.subject !== digestOf(subject)) {
     throw new ScopeError(

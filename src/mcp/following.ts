@@ -1,13 +1,13 @@
-import { below, withSlashes } from '../base/paths.ts';
+import { homedir } from 'node:os';
+import { unlessFailing } from '../base/errors.ts';
 import { parentOf } from '../base/relative-paths.ts';
-import type { Catalog } from '../catalog/catalog.ts';
-import { catalogOf } from '../catalog/catalogs.ts';
+import { catalogOf, type Catalog } from '../catalog/catalog.ts';
 import { entryOf, isInView, type Change } from '../catalog/change.ts';
+import { outerRoots } from '../catalog/selection.ts';
 import type { Workspace } from '../engine/workspace.ts';
-import { Guard, type Listable } from '../guard/guard.ts';
-import { VisibilityFilter } from '../guard/visibility.ts';
+import type { Listable } from '../guard/checked-path.ts';
+import { parsePath } from '../guard/spelling.ts';
 import type { Policy } from '../policy/policy.ts';
-import { outerRoots } from '../tools/list/list.ts';
 
 /** Something that one client is told about when it changes. What it may see is decided anew at each change. */
 export abstract class Following {
@@ -58,11 +58,7 @@ export abstract class Following {
 
   /** Nothing while the permissions file is broken. */
   protected listable(typed: string): Listable | undefined {
-    try {
-      return this.workspace.guard.listable(typed);
-    } catch {
-      return undefined;
-    }
+    return unlessFailing(() => this.workspace.guard.listable(typed));
   }
 
   /** The new holds are taken first, so that nothing is let go in between. */
@@ -96,10 +92,9 @@ export class PathFollowing extends Following {
       [target?.path ?? this.#spelled(policy), target?.real].filter((place) => place !== undefined),
     );
     const barriers = [...places].flatMap((place) => {
-      const root = policy.rootOf(place);
-      if (!root) return [];
-      const catalog = catalogOf(this.workspace, root);
-      const path = withSlashes(below(place, root.path));
+      if (!policy.rootOf(place)) return [];
+      const root = this.workspace.rootOf(policy, place);
+      const [catalog, path] = [catalogOf(root), root.relative(place)];
       this.hold(catalog, (changes) => this.#observe(changes, target, place === target?.real ? path : undefined), path);
       return catalog.fresh();
     });
@@ -107,7 +102,7 @@ export class PathFollowing extends Following {
   }
 
   #spelled(policy: Policy): string | undefined {
-    const absolute = new Guard(policy).absolute(this.uri);
+    const absolute = parsePath(this.uri, policy.roots, homedir());
     return policy.visibilityOf(absolute) === 'hidden' ? undefined : absolute;
   }
 
@@ -115,10 +110,12 @@ export class PathFollowing extends Following {
     if (changes.some(({ item }) => item === 'symlink') && this.listable(this.uri)?.real !== target?.real)
       return this.renew();
     if (!target || path === undefined) return;
-    const filter = new VisibilityFilter(this.workspace.access.policy, target, path);
+    const filter = unlessFailing(() => this.workspace.guard.filter(target, path));
     // A folder's own resource names its ignored entries too.
     const concerns = (change: Change): boolean =>
-      !change.byRules && (isInView(change, path) || parentOf(change.path) === path) && filter.isOpen(entryOf(change));
+      !change.byRules &&
+      (isInView(change, path) || parentOf(change.path) === path) &&
+      !!filter?.isOpen(entryOf(change));
     if (changes.some(concerns) && this.isVisible()) this.tell();
   }
 }
@@ -132,7 +129,7 @@ export class ListFollowing extends Following {
   protected async watch(): Promise<void> {
     const { policy } = this.workspace.access;
     const barriers = outerRoots(policy).map((root) => {
-      const catalog = catalogOf(this.workspace, root);
+      const catalog = catalogOf(this.workspace.rootOf(policy, root.path));
       this.hold(catalog, (changes) => this.#observe(changes, root.path));
       return catalog.freshNames();
     });
@@ -142,7 +139,7 @@ export class ListFollowing extends Following {
   #observe(changes: readonly Change[], root: string): void {
     const folder = this.listable(root);
     if (!folder) return;
-    const filter = new VisibilityFilter(this.workspace.access.policy, folder);
+    const filter = this.workspace.guard.filter(folder);
     const listed = changes.filter((change) => change.ignoredAt === undefined && change.type !== 'modified');
     if (listed.some((change) => filter.isOpen(entryOf(change)))) this.tell();
   }

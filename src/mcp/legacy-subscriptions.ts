@@ -1,7 +1,7 @@
 import type { Server } from '@modelcontextprotocol/server';
 import { ScopeError } from '../base/errors.ts';
 import { limits } from '../base/limits.ts';
-import { inOrder } from '../engine/dispatcher.ts';
+import type { Guard } from '../guard/guard.ts';
 import { resourceAt } from './resource-uri.ts';
 import type { Session } from './session.ts';
 import { notificationOf, type Sink, type Subscription } from './subscriptions.ts';
@@ -19,10 +19,10 @@ export class LegacySubscriptions {
     this.#sink = (event) => server.notification(notificationOf(event));
     session.subscriptions.listen({ toolsListChanged: true }, this.#sink);
     server.setRequestHandler('resources/subscribe', (request) =>
-      inOrder(session, request, () => this.#subscribe(request.params.uri)),
+      session.answer(request, ({ guard }) => this.#subscribe(guard, request.params.uri)),
     );
     server.setRequestHandler('resources/unsubscribe', (request) =>
-      inOrder(session, request, () => {
+      session.answer(request, () => {
         this.#byUri.get(request.params.uri)?.stop();
         this.#byUri.delete(request.params.uri);
         return Promise.resolve({});
@@ -35,8 +35,8 @@ export class LegacySubscriptions {
     return (this.#list ??= this.session.subscriptions.listen({ resourcesListChanged: true }, this.#sink)).ready;
   }
 
-  async #subscribe(uri: string): Promise<Record<string, never>> {
-    resourceAt(this.session.workspace.guard, uri);
+  async #subscribe(guard: Guard, uri: string): Promise<Record<string, never>> {
+    resourceAt(guard, uri);
     if (!this.#byUri.has(uri)) {
       if (this.#byUri.size >= limits.subscriptions)
         throw new ScopeError(

@@ -2,12 +2,20 @@ import type { Prompt, Server } from '@modelcontextprotocol/server';
 import { ScopeError } from '../base/errors.ts';
 import { findNamed } from '../base/find-named.ts';
 import { abridge } from '../base/text.ts';
-import { inOrder } from '../engine/dispatcher.ts';
+import type { Turn } from '../engine/dispatcher.ts';
+import { framingBytes } from '../engine/reply.ts';
+import type { Guard } from '../guard/guard.ts';
 import { gitTool } from '../tools/git/git.tool.ts';
 import { readTool } from '../tools/read/read.tool.ts';
-import type { Tool } from '../tools/tool.ts';
-import { consult, type Lookup } from './lookups.ts';
+import type { Arguments, Tool } from '../tools/tool.ts';
 import type { Session } from './session.ts';
+
+/** A call that is made for the client, to fill a prompt. An `optional` one is left out if it fails. */
+interface Lookup {
+  tool: Tool;
+  args: Arguments;
+  optional?: boolean;
+}
 
 type Values = Record<string, string | undefined>;
 
@@ -15,12 +23,12 @@ interface PromptDeclaration extends Prompt {
   arguments: { name: 'cwd' | 'base' | 'path'; description: string; required?: boolean }[];
   request: string;
   /** The calls whose replies go with the request. They run as the client's own, so its scope holds. */
-  lookups(values: Values, session: Session): Lookup[];
+  lookups(values: Values, guard: Guard): Lookup[];
 }
 
 const cwdArgument = { name: 'cwd', description: 'A folder of the repository (default: the first root)' } as const;
 
-function git(cwd: string | undefined, ...args: string[]): { tool: Tool; args: Record<string, unknown> } {
+function git(cwd: string | undefined, ...args: string[]): Lookup {
   return { tool: gitTool, args: { args, cwd } };
 }
 
@@ -62,8 +70,8 @@ const prompts: PromptDeclaration[] = [
     description: 'Explain a file from its content and history',
     arguments: [{ name: 'path', description: 'The file', required: true }],
     request: 'Explain this file: what it is for, how it works, and what its history says about why it is this way.',
-    lookups({ path }, { workspace }) {
-      const { real } = workspace.guard.readable(path!);
+    lookups({ path }, guard) {
+      const { real } = guard.readable(path!);
       const history = git(
         `${real}/..`,
         'log',
@@ -93,6 +101,24 @@ function findArgument(prompt: PromptDeclaration, name: string): PromptDeclaratio
   throw new ScopeError('invalid_request', `${prompt.name} has no argument "${abridge(name, 80)}". It takes: ${names}.`);
 }
 
+/** The replies' texts, which share the room of one reply. The cursor of a cut one works with its tool. */
+async function consult(turn: Turn, lookups: readonly Lookup[], signal: AbortSignal): Promise<string[]> {
+  const texts: string[] = [];
+  let room = turn.workspace.access.maxReplyBytes;
+  for (const [index, { tool, args, optional }] of lookups.entries()) {
+    try {
+      const maxBytes = Math.max(framingBytes + 500, Math.floor(room / (lookups.length - index)));
+      const { text, result } = await turn.run(tool, { args, signal, maxBytes });
+      if (result.exit_code) throw new ScopeError('invalid_request', text);
+      texts.push(`Reply of ${tool.name} ${JSON.stringify(args)}:\n${text}`);
+      room -= Buffer.byteLength(texts.at(-1)!);
+    } catch (error) {
+      if (!optional || !(error instanceof ScopeError)) throw error;
+    }
+  }
+  return texts;
+}
+
 export function registerPrompts(server: Server, session: Session): void {
   server.setRequestHandler('prompts/list', () => ({
     prompts: prompts.map((prompt) => ({
@@ -102,15 +128,15 @@ export function registerPrompts(server: Server, session: Session): void {
     })),
   }));
   server.setRequestHandler('prompts/get', (request, context) =>
-    inOrder(session, request, async () => {
-      const prompt = findPrompt(request.params.name);
+    session.answer(request, async (turn) => {
+      const prompt = findPrompt((turn.command = abridge(request.params.name, 200)));
       const given = Object.entries(request.params.arguments ?? {});
       const values: Values = Object.fromEntries(
         given.map(([name, value]) => [findArgument(prompt, name).name, value || undefined]),
       );
       const missing = prompt.arguments.find(({ name, required }) => required && !values[name]);
       if (missing) throw new ScopeError('invalid_request', `${prompt.name} needs \`${missing.name}\`. Add it.`);
-      const replies = await consult(session, prompt.lookups(values, session), context.mcpReq.signal);
+      const replies = await consult(turn, prompt.lookups(values, turn.guard), context.mcpReq.signal);
       const texts = [prompt.request, ...replies];
       return {
         description: prompt.description,
@@ -122,18 +148,21 @@ export function registerPrompts(server: Server, session: Session): void {
 
 /** Values for one argument of a prompt that start with what has been typed. `given` are the arguments so far. */
 export async function completePromptArgument(
-  session: Session,
+  turn: Turn,
   prompt: string,
   argument: { name: string; value: string },
   given: Values = {},
 ): Promise<string[]> {
   const { name } = findArgument(findPrompt(prompt), argument.name);
-  const { guard } = session.workspace;
   if (name === 'base') {
     const branches = git(given.cwd || undefined, 'branch', '--all', '--format=%(refname:short)');
-    const [listed = ''] = await consult(session, [{ ...branches, optional: true, bare: true }], session.ending);
+    const request = { args: branches.args, signal: new AbortController().signal };
+    const listed = await turn.run(branches.tool, request).then(
+      ({ result }) => result.stdout as string,
+      () => '',
+    );
     return listed.split('\n').filter((branch) => /^[^([\s]\S*$/.test(branch) && branch.startsWith(argument.value));
   }
   const { completePath } = await import('../tools/list/complete.ts');
-  return completePath(guard, argument.value).filter((path) => name === 'path' || path.endsWith('/'));
+  return completePath(turn.guard.silent, argument.value).filter((path) => name === 'path' || path.endsWith('/'));
 }

@@ -3,13 +3,10 @@ import { ScopeError } from '../base/errors.ts';
 import { limits } from '../base/limits.ts';
 import { childOf } from '../base/paths.ts';
 import { formatBytes } from '../base/text.ts';
-import { shownEntries } from '../catalog/selection.ts';
-import { wholeText } from '../content/codec.ts';
-import { mediaTypeOf } from '../content/media-type.ts';
-import type { Guard, Listable } from '../guard/guard.ts';
-import { OpenFile } from '../guard/open-file.ts';
+import { binary, formatOf, mediaTypeOf, wholeText } from '../content/formats/index.ts';
+import type { Listable } from '../guard/checked-path.ts';
+import type { Guard } from '../guard/guard.ts';
 import { showEntry } from '../tools/list/item.ts';
-import { isFolder } from '../tools/list/list.ts';
 import { folderType, resourceAt } from './resource-uri.ts';
 
 type Content = ReadResourceResult['contents'][number];
@@ -18,7 +15,7 @@ type Content = ReadResourceResult['contents'][number];
 export async function readResource(guard: Guard, uri: string): Promise<Content> {
   const target = resourceAt(guard, uri);
   try {
-    return isFolder(target)
+    return target.stat()?.isDirectory()
       ? { uri, mimeType: folderType, text: folderText(guard, target) }
       : await fileContent(guard, uri);
   } catch (error) {
@@ -28,7 +25,9 @@ export async function readResource(guard: Guard, uri: string): Promise<Content> 
 }
 
 function folderText(guard: Guard, folder: Listable): string {
-  const text = shownEntries(guard, folder)
+  const text = guard
+    .filter(folder)
+    .children()
     .map(({ name, type }) => `${showEntry(guard, childOf(folder.path, name), type)}\n`)
     .join('');
   checkSize(Buffer.byteLength(text), `The listing of ${guard.show(folder.path)}`, 'list');
@@ -37,12 +36,12 @@ function folderText(guard: Guard, folder: Listable): string {
 
 async function fileContent(guard: Guard, uri: string): Promise<Content> {
   const target = guard.readable(uri);
-  const bytes = OpenFile.with(guard, target, (file) => {
+  const bytes = guard.open(target).use((file) => {
     checkSize(file.size, guard.show(target.path), 'read');
     return file.read();
   });
-  const text = await wholeText(bytes);
-  const mimeType = await mediaTypeOf(target.path, text !== undefined);
+  const text = wholeText(target.path, bytes);
+  const mimeType = await mediaTypeOf(target.path, text === undefined ? binary : formatOf(target.path, bytes));
   return text === undefined ? { uri, mimeType, blob: bytes.toString('base64') } : { uri, mimeType, text };
 }
 

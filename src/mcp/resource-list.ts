@@ -1,12 +1,10 @@
 import type { ListResourcesResult, Resource } from '@modelcontextprotocol/server';
 import { ScopeError } from '../base/errors.ts';
 import { limits } from '../base/limits.ts';
-import { reachOf } from '../catalog/catalogs.ts';
-import { deepArea } from '../catalog/selection.ts';
-import type { Workspace } from '../engine/workspace.ts';
+import { listableRoots, outerRoots, selectTrees } from '../catalog/selection.ts';
+import type { Turn } from '../engine/dispatcher.ts';
 import type { Guard } from '../guard/guard.ts';
 import { toUri } from '../guard/spelling.ts';
-import { listableRoots } from '../tools/list/list.ts';
 import { shallowFirst, type Key } from '../tools/list/orders.ts';
 import { folderType } from './resource-uri.ts';
 
@@ -14,11 +12,10 @@ const method = 'resources/list';
 
 /** The roots, then all in them that is not ignored, shallow paths first. Links are reached by the template. */
 export async function listResources(
-  workspace: Workspace,
+  { workspace: { cursors }, guard, rootOf }: Turn,
   cursor: string | undefined,
   signal: AbortSignal,
 ): Promise<ListResourcesResult> {
-  const { guard, cursors } = workspace;
   const earlier = cursor ? cursors.get(cursor) : undefined;
   if (cursor && earlier?.method !== method)
     throw new ScopeError(
@@ -26,18 +23,15 @@ export async function listResources(
       'This cursor has expired, or was not given to this client. List again without it.',
     );
 
-  const roots = listableRoots(guard);
-  const reach = reachOf(workspace, guard, signal);
-  const areas = await Promise.all(
-    roots.map((root) => deepArea(reach, root, { depth: Infinity, includeIgnored: false })),
-  );
+  const roots = listableRoots(guard, outerRoots(guard.policy));
+  const areas = await selectTrees({ guard, rootOf, signal }, roots, { depth: Infinity, includeIgnored: false });
   const resources = earlier ? [] : roots.map((root) => resourceOf(guard, root.path, true));
   let last: Key | undefined;
   for (const { entry, ...key } of shallowFirst(areas, Infinity, earlier?.position as Key | undefined)) {
     if (entry.type !== 'file' && entry.type !== 'directory') continue;
     if (last && resources.length >= limits.resourcesPerPage)
       return { resources, nextCursor: cursors.issue({ method, args: {}, position: last }) };
-    resources.push(resourceOf(guard, areas[key.area]!.filter.spelled(entry), entry.type === 'directory'));
+    resources.push(resourceOf(guard, areas[key.area]!.filter.spelled(entry.path), entry.type === 'directory'));
     last = key;
   }
   return { resources };

@@ -1,6 +1,7 @@
 import { ScopeError } from '../base/errors.ts';
 import { abridge } from '../base/text.ts';
-import type { Guard, Listable } from '../guard/guard.ts';
+import type { Listable } from '../guard/checked-path.ts';
+import type { Guard } from '../guard/guard.ts';
 
 /** Reserved expansion keeps the slashes of an absolute path. */
 export const uriTemplate = 'file://{+path}';

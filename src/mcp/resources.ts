@@ -1,11 +1,10 @@
 import type { Server } from '@modelcontextprotocol/server';
-import { inOrder } from '../engine/dispatcher.ts';
 import type { LegacySubscriptions } from './legacy-subscriptions.ts';
 import { uriTemplate } from './resource-uri.ts';
 import type { Session } from './session.ts';
 
 export function registerResources(server: Server, session: Session, legacy: LegacySubscriptions | undefined): void {
-  const { workspace, subscriptions } = session;
+  const { subscriptions } = session;
   // Taken before the disk is read, so that a subscription counts only if it will report a later change.
   const cacheHints = (uri?: string): object =>
     legacy ? {} : { cacheScope: 'private', ttlMs: subscriptions.ttlMs(uri) };
@@ -15,21 +14,21 @@ export function registerResources(server: Server, session: Session, legacy: Lega
   }));
 
   server.setRequestHandler('resources/list', (request, { mcpReq }) =>
-    inOrder(session, request, async (stepAside) => {
+    session.answer(request, async (turn) => {
       // Hosts list unasked as they start. The catalog of a large root takes seconds, which must not hold up a change.
-      stepAside();
+      turn.stepAside();
       subscriptions.hasListed = true;
       await legacy?.followList();
       const { listResources } = await import('./resource-list.ts');
-      return { ...cacheHints(), ...(await listResources(workspace, request.params?.cursor, mcpReq.signal)) };
+      return { ...cacheHints(), ...(await listResources(turn, request.params?.cursor, mcpReq.signal)) };
     }),
   );
 
   server.setRequestHandler('resources/read', (request) =>
-    inOrder(session, request, async () => {
+    session.answer(request, async ({ guard }) => {
       const { uri } = request.params;
       const { readResource } = await import('./resource-content.ts');
-      return { ...cacheHints(uri), contents: [await readResource(workspace.guard, uri)] };
+      return { ...cacheHints(uri), contents: [await readResource(guard, uri)] };
     }),
   );
 }

@@ -1,26 +1,13 @@
-import { setMaxListeners } from 'node:events';
-import { Order } from '../engine/order.ts';
-import type { Workspace } from '../engine/workspace.ts';
+import { Connection, type Turn } from '../engine/dispatcher.ts';
+import { protocolError } from './reply.ts';
 import { Subscriptions } from './subscriptions.ts';
 
-/** One connection of a client. It outlives the SDK's server objects, of which a connection may have several. */
-export class Session {
-  readonly order = new Order();
-  readonly subscriptions: Subscriptions;
-  readonly #ending = new AbortController();
+/** A connection over the protocol. It outlives the SDK's server objects, of which it may have several. */
+export class Session extends Connection {
+  readonly subscriptions = new Subscriptions(this.workspace, this.ending);
 
-  constructor(readonly workspace: Workspace) {
-    setMaxListeners(0, this.#ending.signal);
-    this.subscriptions = new Subscriptions(workspace, this.#ending.signal);
-  }
-
-  /** Aborts at the end of input. */
-  get ending(): AbortSignal {
-    return this.#ending.signal;
-  }
-
-  /** Ends waits and subscriptions. Accepted calls go on. */
-  endInput(): void {
-    this.#ending.abort();
+  /** Serves a resource, prompt or completion request. A failure becomes a JSON-RPC error. */
+  answer<Result>({ method }: { method: string }, work: (turn: Turn) => Promise<Result>): Promise<Result> {
+    return this.serve({ name: method }, work).catch((error: unknown) => Promise.reject(protocolError(error)));
   }
 }

@@ -1,5 +1,6 @@
 import type { SubscriptionFilter } from '@modelcontextprotocol/server';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { unlessFailing } from '../base/errors.ts';
 import { limits } from '../base/limits.ts';
 import type { Workspace } from '../engine/workspace.ts';
 import { resourceAt } from './resource-uri.ts';
@@ -114,7 +115,7 @@ export class Subscriptions {
     const held = [...this.active].reduce((sum, each) => sum + (each.accepted.resourceSubscriptions?.length ?? 0), 0);
     const uris = [...new Set(resourceSubscriptions)]
       .slice(0, limits.subscriptions - held)
-      .filter((uri) => this.#mayFollow(uri));
+      .filter((uri) => unlessFailing(() => resourceAt(this.workspace.guard, uri)));
     const accepted = {
       ...(toolsListChanged && { toolsListChanged }),
       ...(resourcesListChanged && { resourcesListChanged }),
@@ -135,14 +136,5 @@ export class Subscriptions {
       isLive &&
       (uri === undefined ? accepted.resourcesListChanged : accepted.resourceSubscriptions?.includes(uri)) === true;
     return [...this.active].some(covers) ? limits.resourceTtlMs : 0;
-  }
-
-  #mayFollow(uri: string): boolean {
-    try {
-      resourceAt(this.workspace.guard, uri);
-      return true;
-    } catch {
-      return false;
-    }
   }
 }

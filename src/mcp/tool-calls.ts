@@ -4,21 +4,21 @@ import {
   type CallToolResult,
   type ClientCapabilities,
   type InputRequiredResult,
+  type ListToolsResult,
   type ProgressNotification,
   type ProgressToken,
   type Server,
   type ServerContext,
 } from '@modelcontextprotocol/server';
-import { toScopeError } from '../base/errors.ts';
-import { auditAttempt } from '../engine/audit.ts';
-import { dispatch, findTool } from '../engine/dispatcher.ts';
+import { findTool } from '../engine/dispatcher.ts';
+import { failureOf } from '../engine/reply.ts';
 import { listTools } from '../engine/tool-list.ts';
 import { ask, readAnswers, type Answers, type Subject } from './confirmations.ts';
-import { failureReply, protocolError } from './reply.ts';
+import { protocolError, toolResult } from './reply.ts';
 import type { Session } from './session.ts';
 
 export function registerTools(server: Server, session: Session): void {
-  server.setRequestHandler('tools/list', () => ({ tools: listTools(session.workspace.access) }));
+  server.setRequestHandler('tools/list', () => ({ tools: listTools(session.workspace.access) }) as ListToolsResult);
   server.setRequestHandler('tools/call', (request, context) =>
     callTool(server, session, request, context).catch((error) => Promise.reject(protocolError(error))),
   );
@@ -37,22 +37,27 @@ async function callTool(
 
   let answers: Answers = { agreed: [], cancelled: false };
   const state = context.mcpReq.requestState<string>();
+  const { structured, maxReplyBytes } = workspace.access;
   try {
-    if (state !== undefined) answers = await readAnswers(subject(), state, context);
+    if (state !== undefined) answers = await readAnswers(workspace.engine, subject(), state, context);
   } catch (error) {
-    auditAttempt(workspace.access, { tool: name, started: performance.now(), args, error });
-    return failureReply(toScopeError(error), workspace.access.maxReplyBytes);
+    // Served, so that the refusal is logged.
+    return toolResult(
+      failureOf(await session.serve({ name }, () => Promise.reject(error)).catch((thrown) => thrown), maxReplyBytes),
+      false,
+    );
   }
 
-  const { reply, question } = await dispatch(session, tool, {
+  const reply = await session.call(tool, {
     args,
     signal: context.mcpReq.signal,
     confirmed: (each) => answers.agreed.includes(each),
     progress: progressSender(context.mcpReq._meta?.progressToken, context.mcpReq.notify),
   });
+  const question = reply.error && reply.question;
   return question !== undefined && !answers.cancelled && canAskUser(server, context)
-    ? ask(subject(), answers.agreed, question)
-    : reply;
+    ? ask(workspace.engine, subject(), answers.agreed, question)
+    : toolResult(reply, structured);
 }
 
 function canAskUser(server: Server, context: ServerContext): boolean {

@@ -135,3 +135,13 @@ export function placePattern({ kind, text, origin }: WrittenPattern, anchors: Po
     `can match nothing in the roots (${roots})${kind === 'execute' ? ', and names no program' : ''}. ${fix}`,
   );
 }
+
+/** For the person at a shell, whom no scope binds. */
+export function unrestrictedPolicy(): Policy {
+  const none = new Matcher([], foldForGrant);
+  const rules = { grants: none, denials: none, namedExactly: [], granted: { read: [], write: [], execute: [] } };
+  return Object.assign(new Policy({ ...rules, roots: [], capabilities: new Set(), readOnly: false, fromFile: false }), {
+    refusal: () => undefined,
+    rootOf: (absolute: string): Root => ({ path: path.parse(absolute).root, spelled: '' }),
+  });
+}

@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import path from 'node:path';
 import { nameTest } from './glob.ts';
 import type { Root, Rule, RuleKind, Segment } from './rule.ts';
@@ -42,7 +43,7 @@ class Node {
 export class Matcher {
   readonly #top = new Node();
   readonly #linkedRoots: ReadonlyMap<string, string>;
-  readonly #folders = new Map<string, Match>();
+  readonly #folders = new LRUCache<string, Match>({ maxSize: foldersKept, sizeCalculation: () => 1 });
   /** Paths mostly come a folder at a time. */
   #last: { prefix: string; match: Match } | undefined;
 
@@ -98,7 +99,6 @@ export class Matcher {
     let above = this.#folders.get(parent);
     if (!above) {
       above = this.match(parent);
-      if (this.#folders.size >= foldersKept) this.#folders.clear();
       this.#folders.set(parent, above);
     }
     this.#last = { prefix: absolute.slice(0, nameStart), match: above };

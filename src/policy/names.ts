@@ -1,11 +1,11 @@
-import { isWindows } from '../base/paths.ts';
+import { platform } from '../system/platform.ts';
 
 const ascii = /^[ -~]*$/;
 /** HFS+ leaves these out when it compares names. */
 const ignorable = /[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]/g;
 
 /** The form in which denials compare names: any spelling that a file system or a reader takes for the same name. */
-export function foldForDenial(name: string, windows = isWindows): string {
+export function foldForDenial(name: string, windows = platform.isWindows): string {
   const opened = windows ? name.replace(/(?<=[^. ])[. ]+$/, '') : name;
   if (ascii.test(opened)) return opened.toLowerCase();
   // Lowering a sigma depends on its place in the word, which differs between a glob and a name.
@@ -23,7 +23,7 @@ export function composed(name: string): string {
 
 /** The form in which grants compare names. */
 export function foldForGrant(name: string): string {
-  return isWindows ? composed(name).toLowerCase() : composed(name);
+  return platform.isWindows ? composed(name).toLowerCase() : composed(name);
 }
 
 /** Whether Windows would take this name for a device or a stream, or quietly open another name. */

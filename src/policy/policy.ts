@@ -6,6 +6,8 @@ import type { Capability, Right, Root, Rule, RuleKind } from './rule.ts';
 /** What is at a path, or is to be put there. */
 export type EntryType = 'file' | 'directory' | 'symlink';
 
+export type Visibility = 'open' | 'ancestor' | 'hidden';
+
 /** Why a right is missing: a rule that takes it, no grant that gives it, or a path in no root. */
 export type Refusal = Rule | { kind: 'ungranted'; right: Right } | { kind: 'outside' };
 
@@ -92,7 +94,7 @@ export class Policy {
    * How much of a folder shows. `open`: the folder is named freely (its entries are still judged one by one).
    * `ancestor`: a grant may match below it, and it shows only if something readable is really there.
    */
-  visibilityOf(folder: string): 'open' | 'ancestor' | 'hidden' {
+  visibilityOf(folder: string): Visibility {
     const refusal = this.refusal('read', folder, 'directory');
     if (!refusal) return 'open';
     if (refusal.kind !== 'ungranted' && refusal.kind !== 'unreadable') return 'hidden';

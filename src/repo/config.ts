@@ -1,8 +1,11 @@
+import { LRUCache } from 'lru-cache';
 import { homedir } from 'node:os';
 import path from 'node:path';
 import { resolveTyped } from '../base/paths.ts';
 import type { Environment } from '../system/environment.ts';
-import { resolved, textOf } from './disk.ts';
+import { textIn } from '../system/files.ts';
+import { realPath } from '../system/real-path.ts';
+import { StampedFile } from '../system/stamped-file.ts';
 import type { Repository } from './repository.ts';
 import { GitFailure, pathOutsideRoots, startGit, type GitEnvironment } from './start-git.ts';
 
@@ -52,23 +55,22 @@ export function userGitFolder(environment: Environment): string {
   return path.join(environment.XDG_CONFIG_HOME || path.join(homeOf(environment), '.config'), 'git');
 }
 
-const configsKept = 200;
-const known = new Map<string, { config: Config; sources: Map<string, string | undefined> }>();
+const createCache = (): LRUCache<string, { config: Config; sources: StampedFile[]; isStale: boolean }> =>
+  new LRUCache({ max: 200 });
 
-/** Asks git only when the text of a file that it would read has changed. */
+/** Asks git only when a file that it would read has changed. */
 export async function readConfig(repository: Repository, host: GitEnvironment): Promise<Config> {
+  const cache = host.runtime.service(createCache);
   const key = JSON.stringify([repository, host.environment]);
-  const kept = known.get(key);
-  if (kept && [...kept.sources].every(([file, text]) => textOf(file) === text)) return kept.config;
+  const kept = cache.get(key);
+  if (kept && !(kept.isStale ||= kept.sources.some((source) => source.hasChanged()))) return kept.config;
 
-  // Read before git reads them, so that a change in between is noticed next time. So a new include costs a second run.
-  const files = [...usualFiles(repository, host.environment), ...(kept?.sources.keys() ?? [])];
-  const sources = new Map(files.map((file) => [file, textOf(file)]));
+  // Stamped before git reads them, so that a change in between is noticed next time. So a new include costs a second run.
+  const files = new Set([...usualFiles(repository, host.environment), ...(kept?.config.files ?? [])]);
+  const sources = Array.from(files, (file) => new StampedFile(file));
   const { settings, dormant, consulted } = await listSettings(repository, host);
-  for (const file of consulted) if (!sources.has(file)) sources.set(file, '\0unread');
-  if (known.size >= configsKept) known.clear();
-  const config = new Config(settings, dormant, [...sources.keys()]);
-  known.set(key, { config, sources });
+  const config = new Config(settings, dormant, [...new Set([...files, ...consulted])]);
+  cache.set(key, { config, sources, isStale: config.files.length > files.size });
   return config;
 }
 
@@ -103,7 +105,7 @@ async function listSettings(
       if (/^include(if\..*)?\.path$/s.test(key!))
         includes.push({ file: resolveTyped(value, path.dirname(file), homeOf(host.environment)), isUsers });
       if (key!.startsWith('includeif.onbranch:')) consulted.add(path.join(repository.gitDirectory, 'HEAD'));
-      return { key: key!, value, isUsers, file: resolved(file) };
+      return { key: key!, value, isUsers, file: realPath(file) };
     });
   };
 
@@ -113,7 +115,7 @@ async function listSettings(
   for (const included of includes) {
     if (consulted.has(included.file)) continue;
     consulted.add(included.file);
-    if (textOf(included.file)) dormant.push(...(await list(included)));
+    if (textIn(included.file)) dormant.push(...(await list(included)));
   }
   return { settings, dormant, consulted: [...consulted] };
 }

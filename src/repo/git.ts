@@ -1,11 +1,16 @@
+import { LRUCache } from 'lru-cache';
 import { devNull } from 'node:os';
 import path from 'node:path';
 import { ScopeError } from '../base/errors.ts';
+import { fastPath } from '../base/fast-path.ts';
 import { lazy } from '../base/lazy.ts';
 import { childOf, resolveTyped } from '../base/paths.ts';
+import type { Stamp } from '../base/stamp.ts';
+import { CheckedPath, type Executable } from '../guard/checked-path.ts';
 import type { Environment } from '../system/environment.ts';
+import { textIn } from '../system/files.ts';
+import { realPath } from '../system/real-path.ts';
 import { homeOf, readConfig, userGitFolder, type Config } from './config.ts';
-import { resolved } from './disk.ts';
 import { indexStamp, mayHaveSubmodules } from './index-file.ts';
 import { Provenance, type Program } from './programs.ts';
 import { repositoryAt, type Repository } from './repository.ts';
@@ -72,7 +77,14 @@ const entersNoSubmodule = new Set(
 /** Git never tracks or lists a path of this name. */
 export const matchesNothing = ':(top,literal).git';
 
-const submodulesOf = new Map<string, { stamp: string; paths: string[] }>();
+/** The commands that change nothing, with the words that make sure of it. */
+const queries = new RegExp(
+  `^(${`blame cat-file check-ignore describe diff diff-tree grep hash-object log ls-files ls-tree merge-base rev-list rev-parse
+    shortlog show status write-tree (branch|tag)\\0--(list|show-current) reflog\\0show (stash|worktree)\\0list clean\\0--dry-run
+    remote(\\0--verbose)*$ remote\\0get-url symbolic-ref\\0--quiet\\0HEAD$`.replace(/\s+/g, '|')})(\\0|$)`,
+);
+
+const createSubmodules = (): LRUCache<string, { stamp: Stamp; paths: string[] }> => new LRUCache({ max: 200 });
 
 /** Git for one repository and one call. Nothing that the repository names is run, unless a caller says `trusted`. */
 export class Git {
@@ -95,7 +107,7 @@ export class Git {
     const config = await readConfig(repository, host);
     const workTree = config.get('core.worktree');
     const isMain = repository.gitDirectory === repository.commonDirectory;
-    if (isMain && workTree && resolved(path.resolve(repository.gitDirectory, workTree)) !== repository.top) {
+    if (isMain && workTree && realPath(path.resolve(repository.gitDirectory, workTree)) !== repository.top) {
       throw new ScopeError(
         'operation_not_supported',
         'This repository sets core.worktree to another folder, so its paths cannot be judged. Ask the user to unset it.',
@@ -104,8 +116,24 @@ export class Git {
     return new Git(repository, host, config);
   }
 
-  /** Runs at the top of the work tree, unless `cwd` says otherwise. */
-  async run(args: readonly string[], options: RunOptions = {}): Promise<GitOutput> {
+  /** A command that changes nothing. It runs at the top of the work tree, unless `cwd` says otherwise. */
+  run(args: readonly string[], options: RunOptions = {}): Promise<GitOutput> {
+    if (!queries.test(args.join('\0'))) throw new TypeError(`git ${args[0]} was run without the right to execute`);
+    return this.#start(args, options);
+  }
+
+  /** Any other command needs a folder that the guard has passed for it. */
+  change(folder: Executable, args: readonly string[], options: RunOptions = {}): Promise<GitOutput> {
+    CheckedPath.require('execute', folder);
+    return this.#start(args, options);
+  }
+
+  /** One of the files in which git keeps the state of an operation. */
+  stateFile(name: string): string | undefined {
+    return textIn(path.join(this.repository.gitDirectory, name));
+  }
+
+  async #start(args: readonly string[], options: RunOptions): Promise<GitOutput> {
     const environment = await this.environmentFor(args[0]!, options);
     return startGit(this.host, args, { cwd: this.repository.top, ...options, environment });
   }
@@ -155,7 +183,7 @@ export class Git {
     const programs: Program[] = [];
     for (const folder of paths.map((relative) => childOf(this.repository.top, relative))) {
       const repository = repositoryAt(folder);
-      if (!repository || resolved(folder) !== folder) continue;
+      if (!repository || realPath(folder) !== folder) continue;
       programs.push(...(await new Git(repository, this.host, await readConfig(repository, this.host)).allPrograms()));
     }
     return programs;
@@ -200,9 +228,12 @@ export class Git {
 
   async #submodulePaths(): Promise<string[]> {
     const stamp = indexStamp(this.repository);
+    const submodulesOf = this.host.runtime.service(createSubmodules);
     const kept = submodulesOf.get(this.repository.gitDirectory);
     if (kept?.stamp === stamp) return kept.paths;
-    const entries = mayHaveSubmodules(this.repository) ? await this.records(['ls-files', '-z', '--stage']) : [];
+    const entries = fastPath('no-submodules', () => !mayHaveSubmodules(this.repository))
+      ? []
+      : await this.records(['ls-files', '-z', '--stage']);
     const paths = entries
       .filter((entry) => entry.startsWith('160000 '))
       .map((entry) => entry.slice(entry.indexOf('\t') + 1));

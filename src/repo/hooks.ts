@@ -1,7 +1,8 @@
 import path from 'node:path';
 import { sha256 } from '../base/digest.ts';
+import { parseJsonIfValid } from '../base/text.ts';
 import { isProgram } from '../system/environment.ts';
-import { digestOf, namesIn, textOf } from './disk.ts';
+import { bytesIn, namesInFolder, textIn } from '../system/files.ts';
 import type { Git } from './git.ts';
 import type { Purpose } from './programs.ts';
 
@@ -77,7 +78,7 @@ export async function wouldRun(git: Git, commands = Object.keys(triggers) as Tri
   const purposes = new Set<Purpose>(['hook', ...commands.flatMap((command) => triggers[command][1])]);
   const hooks = isUsers
     ? []
-    : namesIn(folder).filter((name) => hookNames.has(name) && isProgram(path.join(folder, name)));
+    : namesInFolder(folder).filter((name) => hookNames.has(name) && isProgram(path.join(folder, name)));
   const programs = (purposes.has('filter') ? await git.allPrograms() : git.programs).filter(({ purpose }) =>
     purposes.has(purpose),
   );
@@ -89,7 +90,7 @@ export async function hookSources(git: Git): Promise<string[]> {
   const { top } = git.repository;
   const { folder, isUsers } = git.hooks();
   const configured = ['', '.config'].flatMap((inner) =>
-    namesIn(path.join(top, inner))
+    namesInFolder(path.join(top, inner))
       .filter((name) => managersFile.test(name))
       .map((name) => path.join(top, inner, name)),
   );
@@ -109,10 +110,10 @@ export function isManagersFile(absolute: string): boolean {
 /** Changes whenever the real content of a hook or program does. Links are followed. */
 export async function hookFingerprint(git: Git): Promise<string> {
   const describe = (file: string, depth: number): unknown =>
-    digestOf(file) ??
+    digestOf(bytesIn(file)) ??
     (depth > deepestHookFolder
       ? []
-      : namesIn(file).map((name) => [
+      : namesInFolder(file).map((name) => [
           name,
           isProgram(path.join(file, name)),
           describe(path.join(file, name), depth + 1),
@@ -122,11 +123,13 @@ export async function hookFingerprint(git: Git): Promise<string> {
   return sha256(JSON.stringify([programs, sources, hooksInManifest(git.repository.top)]));
 }
 
+function digestOf(bytes: Buffer | undefined): string | undefined {
+  return bytes && sha256(bytes);
+}
+
 function hooksInManifest(top: string): unknown {
-  try {
-    const manifest = JSON.parse(textOf(path.join(top, 'package.json'))?.trim() ?? '{}') as Record<string, unknown>;
-    return [manifest.husky, manifest['simple-git-hooks'], manifest.gitHooks];
-  } catch {
-    return [undefined, undefined, undefined];
-  }
+  const manifest = parseJsonIfValid(textIn(path.join(top, 'package.json'))?.trim() ?? '') as
+    | Record<string, unknown>
+    | undefined;
+  return [manifest?.husky, manifest?.['simple-git-hooks'], manifest?.gitHooks];
 }

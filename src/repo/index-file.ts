@@ -1,17 +1,26 @@
-import { copyFileSync, existsSync, mkdtempSync, readFileSync, rmSync, statSync, utimesSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
-import { namesIn } from './disk.ts';
+import { stampOf, type Stamp } from '../base/stamp.ts';
+import {
+  copyFile,
+  exists,
+  makeTemporaryFolder,
+  namesInFolder,
+  readBytes,
+  remove,
+  setTimes,
+  statOrNone,
+} from '../system/files.ts';
 import { indexFile, type Repository } from './repository.ts';
 
 /** Differs whenever the index does: git replaces the file, and never writes into it. */
-export function indexStamp(repository: Repository): string {
-  const stats = statSync(indexFile(repository), { bigint: true, throwIfNoEntry: false });
-  return stats ? `${stats.ino} ${stats.size} ${stats.mtimeNs} ${stats.ctimeNs}` : 'none';
+export function indexStamp(repository: Repository): Stamp {
+  const stats = statOrNone(indexFile(repository));
+  return stats ? stampOf(stats) : -1;
 }
 
 export function indexBytes(repository: Repository): number {
-  return statSync(indexFile(repository), { throwIfNoEntry: false })?.size ?? 0;
+  return statOrNone(indexFile(repository))?.size ?? 0;
 }
 
 /**
@@ -19,9 +28,9 @@ export function indexBytes(repository: Repository): number {
  * mode 160000 takes a tenth of the time that listing the entries would.
  */
 export function mayHaveSubmodules(repository: Repository): boolean {
-  if (!existsSync(indexFile(repository))) return false;
-  if (namesIn(repository.gitDirectory).some((name) => name.startsWith('sharedindex.'))) return true;
-  const bytes = readFileSync(indexFile(repository));
+  if (!exists(indexFile(repository))) return false;
+  if (namesInFolder(repository.gitDirectory).some((name) => name.startsWith('sharedindex.'))) return true;
+  const bytes = readBytes(indexFile(repository));
   // Before version 4, entries are padded, and a mode starts at a multiple of four.
   const alignment = bytes[7] === 4 ? 1 : 4;
   for (let at = bytes.indexOf(0xe0, 12); at !== -1; at = bytes.indexOf(0xe0, at + 1)) {
@@ -35,18 +44,18 @@ export async function withIndexCopy<Result>(
   repository: Repository,
   use: (copy: string) => Promise<Result>,
 ): Promise<Result> {
-  const folder = mkdtempSync(path.join(tmpdir(), 'scopefs-index-'));
+  const folder = makeTemporaryFolder(path.join(tmpdir(), 'scopefs-index-'));
   try {
     const copy = path.join(folder, 'index');
-    const stats = statSync(indexFile(repository), { throwIfNoEntry: false });
+    const stats = statOrNone(indexFile(repository));
     if (stats) {
-      copyFileSync(indexFile(repository), copy);
+      copyFile(indexFile(repository), copy);
       // Git distrusts the entries that are as new as the index, so the copy must not look newer.
       const seconds = Math.floor(stats.mtimeMs / 1000);
-      utimesSync(copy, seconds, seconds);
+      setTimes(copy, seconds, seconds);
     }
     return await use(copy);
   } finally {
-    rmSync(folder, { recursive: true, force: true });
+    remove(folder);
   }
 }

@@ -1,9 +1,9 @@
-import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { isWithin, resolveTyped } from '../base/paths.ts';
 import { findOnPath } from '../system/environment.ts';
+import { exists } from '../system/files.ts';
+import { realPath } from '../system/real-path.ts';
 import { homeOf, type Config, type Setting } from './config.ts';
-import { resolved } from './disk.ts';
 import type { Repository } from './repository.ts';
 import type { GitEnvironment } from './start-git.ts';
 
@@ -48,7 +48,7 @@ export class Provenance {
 
   isExposed(absolute: string): boolean {
     const folders = [...this.host.roots, this.repository.top, this.repository.commonDirectory];
-    return [absolute, resolved(absolute)].some((name) => folders.some((folder) => isWithin(name, folder)));
+    return [absolute, realPath(absolute)].some((name) => folders.some((folder) => isWithin(name, folder)));
   }
 
   isUsers(setting: Setting): boolean {
@@ -85,7 +85,7 @@ export class Provenance {
           ? findOnPath(word, environment)
           : resolveTyped(spelled, this.repository.top, homeOf(environment));
       // A later bare word, as in `sh clean.sh`, is taken for a file only if it has the look of one and is there.
-      const counts = isPath || index === 0 || (/\w\.\w/.test(word) && existsSync(file!));
+      const counts = isPath || index === 0 || (/\w\.\w/.test(word) && exists(file!));
       return file !== undefined && counts && this.isExposed(file) ? [file] : [];
     });
   }

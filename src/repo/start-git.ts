@@ -1,18 +1,31 @@
+import { LRUCache } from 'lru-cache';
 import path from 'node:path';
 import { ScopeError } from '../base/errors.ts';
 import { limits, SECOND } from '../base/limits.ts';
 import { isWithin } from '../base/paths.ts';
+import type { Runtime } from '../base/runtime.ts';
+import type { Launch } from '../policy/launch.ts';
+import type { Policy } from '../policy/policy.ts';
 import { findOnPath, type Environment } from '../system/environment.ts';
-import { runProcess } from '../system/process.ts';
-import { resolved } from './disk.ts';
+import { startProcess } from '../system/process.ts';
+import { realPath } from '../system/real-path.ts';
 
 /** On whose behalf git runs. */
 export interface GitEnvironment {
+  runtime: Runtime;
   environment: Environment;
   /** The real folders that clients reach. No program in them is trusted. */
   roots: readonly string[];
   umask?: number;
   signal?: AbortSignal;
+}
+
+export function gitEnvironment(
+  runtime: Runtime,
+  { environment, umask }: Pick<Launch, 'environment' | 'umask'>,
+  policy: Policy,
+): GitEnvironment {
+  return { runtime, environment, umask, roots: policy.roots.map((root) => root.path) };
 }
 
 export interface GitOutput {
@@ -60,13 +73,14 @@ export function pathOutsideRoots(host: GitEnvironment): string {
 /** Each folder on the way counts, since a client could create the rest, or replace it with a link. */
 function leadsThrough(folder: string, matches: (real: string) => boolean): boolean {
   const parent = path.dirname(folder);
-  return matches(resolved(folder)) || (parent !== folder && leadsThrough(parent, matches));
+  return matches(realPath(folder)) || (parent !== folder && leadsThrough(parent, matches));
 }
 
-const located = new Map<string, string>();
+const createLocated = (): LRUCache<string, string> => new LRUCache({ max: 50 });
 
 export function locateGit(host: GitEnvironment): string {
   const PATH = pathOutsideRoots(host);
+  const located = host.runtime.service(createLocated);
   const program = located.get(PATH) ?? findOnPath('git', { PATH });
   if (program === undefined) {
     throw new ScopeError(
@@ -87,7 +101,7 @@ export async function startGit(
   const { timeoutMs = limits.gitQueryMs, maxBytes = limits.gitListingBytes, stopWhenFull = true } = options;
   const [stdout, stderr]: [Buffer[], Buffer[]] = [[], []];
   let [stdoutBytes, stderrBytes] = [0, 0];
-  const exit = await runProcess({
+  const exit = await startProcess({
     ...options,
     program: locateGit(host),
     args,
@@ -105,7 +119,7 @@ export async function startGit(
       if (stderrBytes <= maxBytes) stderr.push(chunk);
       stderrBytes += chunk.length;
     },
-  });
+  }).exited;
   if (exit.stopped === 'timeout') {
     throw new ScopeError(
       'timeout',

@@ -1,4 +1,3 @@
-import type { SimpleGit } from 'simple-git';
 import { limits } from '../base/limits.ts';
 import type { Git } from './git.ts';
 import { locateGit } from './start-git.ts';
@@ -10,27 +9,10 @@ export interface State {
   conflicts: string[];
 }
 
-async function clientFor(git: Git, command: string): Promise<SimpleGit> {
-  const { simpleGit } = await import('simple-git');
-  const environment = await git.environmentFor(command, {});
-  return simpleGit({
-    baseDir: git.repository.top,
-    binary: locateGit(git.host),
-    abort: git.host.signal,
-    timeout: { block: limits.gitQueryMs },
-    // These are scopefs's own settings, which turn programs off.
-    allowEnvironment: Object.keys(environment),
-    allowConfig: ['*'],
-    unsafe: { allowUnsafeCustomBinary: true },
-    completion: { onClose: true, onExit: false },
-  }).env(environment);
-}
-
 /** Gives nothing before the first commit. */
 async function readBranch(git: Git): Promise<State | undefined> {
   const format = '--format=%(HEAD)%(refname) %(upstream:short) %(upstream:track)';
-  const client = await clientFor(git, 'branch');
-  const listed = await client.raw(['branch', '--no-column', '--points-at=HEAD', format]).catch(() => '');
+  const listed = (await git.run(['branch', '--list', '--no-column', '--points-at=HEAD', format])).stdout;
   const line = listed.split('\n').find((each) => each.startsWith('*'));
   if (line === undefined) return undefined;
   const [, branch, name, track = ''] = /^\*refs\/heads\/([^ ]+) ([^ ]*) (.*)/s.exec(line) ?? [];
@@ -46,7 +28,19 @@ async function readBranch(git: Git): Promise<State | undefined> {
 export async function readState(git: Git, { withConflicts }: { withConflicts: boolean }): Promise<State> {
   const state = withConflicts ? undefined : await readBranch(git);
   if (state) return state;
-  const client = await clientFor(git, 'status');
+  const { simpleGit } = await import('simple-git');
+  const environment = await git.environmentFor('status', {});
+  const client = simpleGit({
+    baseDir: git.repository.top,
+    binary: locateGit(git.host),
+    abort: git.host.signal,
+    timeout: { block: limits.gitQueryMs },
+    // These are scopefs's own settings, which turn programs off.
+    allowEnvironment: Object.keys(environment),
+    allowConfig: ['*'],
+    unsafe: { allowUnsafeCustomBinary: true },
+    completion: { onClose: true, onExit: false },
+  }).env(environment);
   const { current, detached, tracking, ahead, behind, conflicted } = await client.status([
     '--untracked-files=no',
     '--no-renames',

@@ -1,15 +1,27 @@
 import { fchmodSync, fchownSync, fstatSync, futimesSync } from 'node:fs';
-import { ScopeError, systemCode } from '../base/errors.ts';
-import { isWindows } from '../base/paths.ts';
-import type { LiveEntry } from '../journal/entry.ts';
+import { ScopeError, systemCode, unlessFailing } from '../base/errors.ts';
+import type { FileHandle } from './file-handle.ts';
+import { platform } from './platform.ts';
 
 const setGroupId = 0o2000;
 
-/** Gives a new file or folder its entry's mode, and its owner and time where the entry has them. Returns the mode that stuck. */
-export function setAttributes(fd: number, { type, mode, uid, gid, modifiedMs, needsOwner }: LiveEntry): number {
+export interface Attributes {
+  mode: number;
+  uid?: number;
+  gid?: number;
+  modifiedMs?: number;
+  /** Whether to fail if the owner cannot be kept. An entry that is restored or moved becomes the user's instead. */
+  needsOwner?: boolean;
+}
+
+/** Gives a new file or folder a mode, and an owner and time if there are any. Returns the mode that stuck. */
+export function setAttributes({ fd }: FileHandle, { mode, uid, gid, modifiedMs, needsOwner }: Attributes): number {
   const made = fstatSync(fd);
-  if (isWindows && type === 'directory') return made.mode & 0o7777;
-  const hasOwner = uid === undefined || (uid === made.uid && gid === made.gid) || giveAway(fd, uid, gid!);
+  if (platform.isWindows && made.isDirectory()) return made.mode & 0o7777;
+  const hasOwner =
+    uid === undefined ||
+    (uid === made.uid && gid === made.gid) ||
+    unlessFailing(() => (fchownSync(fd, uid, gid!), true));
   if (!hasOwner && needsOwner) {
     throw new ScopeError(
       'permission_denied',
@@ -18,7 +30,7 @@ export function setAttributes(fd: number, { type, mode, uid, gid, modifiedMs, ne
   }
   if (modifiedMs !== undefined) futimesSync(fd, new Date(), new Date(modifiedMs));
   // A new folder in a group's shared folder stays shared.
-  const inheritedMode = type === 'directory' && uid === undefined ? made.mode & setGroupId : 0;
+  const inheritedMode = made.isDirectory() && uid === undefined ? made.mode & setGroupId : 0;
   try {
     fchmodSync(fd, (hasOwner ? mode : mode & 0o1777) | inheritedMode);
   } catch (error) {
@@ -26,13 +38,4 @@ export function setAttributes(fd: number, { type, mode, uid, gid, modifiedMs, ne
     if (!['EPERM', 'ENOTSUP'].includes(systemCode(error) ?? '')) throw error;
   }
   return fstatSync(fd).mode & 0o7777;
-}
-
-function giveAway(fd: number, uid: number, gid: number): boolean {
-  try {
-    fchownSync(fd, uid, gid);
-    return true;
-  } catch {
-    return false;
-  }
 }

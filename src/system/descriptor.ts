@@ -1,12 +1,24 @@
-import { closeSync, constants, fstatSync, lstatSync, openSync, readdirSync, readlinkSync, type Dirent } from 'node:fs';
+import {
+  closeSync,
+  constants,
+  fstatSync,
+  lstatSync,
+  openSync,
+  readdirSync,
+  readlinkSync,
+  type Dirent,
+  type Stats,
+} from 'node:fs';
 import path from 'node:path';
-import { ScopeError, systemCode } from '../base/errors.ts';
-import { childOf, isWindows } from '../base/paths.ts';
-import { existingRealPath, hasProc, lstatOrNone } from './real-path.ts';
+import { ScopeError, systemCode, unlessFailing, unlessMissing } from '../base/errors.ts';
+import { childOf } from '../base/paths.ts';
+import { FileHandle } from './file-handle.ts';
+import { hasProc, platform } from './platform.ts';
+import { existingRealPath, lstatOrNone } from './real-path.ts';
 
 /** From <fcntl.h> of macOS 11 and later; Node does not export it. It cannot be combined with O_NOFOLLOW. */
 const O_NOFOLLOW_ANY = 0x2000_0000;
-const noFollow = process.platform === 'darwin' ? O_NOFOLLOW_ANY : (constants.O_NOFOLLOW ?? 0);
+const noFollow = platform.verifiesOpenBy === 'flag' ? O_NOFOLLOW_ANY : (constants.O_NOFOLLOW ?? 0);
 /** Opening a FIFO must not block, nor a terminal become ours. */
 const readFlags = constants.O_RDONLY | noFollow | (constants.O_NONBLOCK ?? 0) | (constants.O_NOCTTY ?? 0);
 
@@ -18,21 +30,17 @@ function swapped(): ScopeError {
 }
 
 function isOpenAt(fd: number, real: string): boolean {
-  if (hasProc()) {
+  if (hasProc) {
     const opened = readlinkSync(`/proc/self/fd/${fd}`);
     // An editor's save may have replaced the file since the open; it was still the right one.
     return opened === real || (opened === `${real} (deleted)` && fstatSync(fd).nlink === 0);
   }
-  if (process.platform === 'darwin') return true;
+  if (platform.verifiesOpenBy === 'flag') return true;
   const [opened, named] = [fstatSync(fd, { bigint: true }), lstatSync(real, { bigint: true })];
   return existingRealPath(real) === real && opened.ino === named.ino && opened.dev === named.dev;
 }
 
-/**
- * Opens a real path for reading, and proves that no link was followed: one may have been swapped in since the
- * path was checked. It checks no scope, so tools reach it only through a checked path.
- */
-export function openVerified(real: string, flags = 0): number {
+function openDescriptor(real: string, flags: number): number {
   let fd: number;
   try {
     fd = openSync(real, readFlags | flags);
@@ -48,24 +56,23 @@ export function openVerified(real: string, flags = 0): number {
   }
 }
 
+/** Opens a real path for reading, and proves that no link was followed: one may have been swapped in since the check. */
+export function openVerified(real: string): FileHandle {
+  return new FileHandle(openDescriptor(real, 0));
+}
+
+/** The start of a real file, or nothing if it cannot be read. */
+export function startOf(real: string, bytes: number): Buffer {
+  return unlessFailing(() => openVerified(real).use((file) => file.read(0, bytes))) ?? Buffer.alloc(0);
+}
+
 /** An open, verified folder. On Linux its entries are reached through the descriptor, as `openat` would. */
-export class Folder {
-  readonly fd: number;
+export class Folder extends FileHandle {
   readonly #handle: string;
 
   constructor(readonly real: string) {
-    this.fd = openVerified(real, constants.O_DIRECTORY ?? 0);
-    this.#handle = hasProc() ? `/proc/self/fd/${this.fd}` : real;
-  }
-
-  /** Opens a folder for the length of one synchronous action. */
-  static with<Result>(real: string, action: (folder: Folder) => Result): Result {
-    const folder = new Folder(real);
-    try {
-      return action(folder);
-    } finally {
-      folder.close();
-    }
+    super(openDescriptor(real, constants.O_DIRECTORY ?? 0));
+    this.#handle = hasProc ? `/proc/self/fd/${this.fd}` : real;
   }
 
   /** The path to give the system for one entry of this folder. */
@@ -74,26 +81,60 @@ export class Folder {
   }
 
   entries(): Dirent[] {
-    const entries = readdirSync(this.#handle, { withFileTypes: true });
-    if (!isWindows) return entries;
-    // Windows lists every reparse point as a link, OneDrive's files and folders too. `lstat` tells them apart.
-    return entries.map((entry) => {
-      const stats = entry.isSymbolicLink() ? lstatOrNone(this.at(entry.name)) : undefined;
-      if (!stats || stats.isSymbolicLink()) return entry;
-      return Object.assign(entry, {
-        isFile: () => stats.isFile(),
-        isDirectory: () => stats.isDirectory(),
-        isSymbolicLink: () => false,
-      });
-    });
+    return direntsAt(this.#handle);
   }
+}
 
-  close(): void {
-    closeSync(this.fd);
-  }
+/** Unverified: the way to the folder may lead through a link. */
+export function direntsAt(folder: string): Dirent[] {
+  const entries = readdirSync(folder, { withFileTypes: true });
+  if (!platform.isWindows) return entries;
+  // Windows lists every reparse point as a link, OneDrive's files and folders too. `lstat` tells them apart.
+  return entries.map((entry) => {
+    const stats = entry.isSymbolicLink() ? lstatOrNone(childOf(folder, entry.name)) : undefined;
+    if (!stats || stats.isSymbolicLink()) return entry;
+    return Object.assign(entry, {
+      isFile: () => stats.isFile(),
+      isDirectory: () => stats.isDirectory(),
+      isSymbolicLink: () => false,
+    });
+  });
 }
 
 /** Acts on the entry at a real path through its verified folder. */
 export function atEntry<Result>(real: string, action: (at: string) => Result): Result {
-  return Folder.with(path.dirname(real), (folder) => action(folder.at(path.basename(real))));
+  return new Folder(path.dirname(real)).use((folder) => action(folder.at(path.basename(real))));
+}
+
+/** For a path from `Folder.at`. A link is not followed. */
+export function statAt(at: string): Stats | undefined {
+  return lstatSync(at, { throwIfNoEntry: false });
+}
+
+export function linkTargetAt(at: string): Buffer {
+  return readlinkSync(at, 'buffer');
+}
+
+/** What is at a real path, by its verified folder. */
+export function statEntry(real: string): Stats | undefined {
+  return unlessMissing(() => atEntry(real, statAt));
+}
+
+/** Looks up the status of real paths through their verified folder, which stays open for the next of its entries. */
+export class StatusReader {
+  #folder: Folder | undefined;
+
+  /** Nothing if it has gone, or cannot be reached. */
+  of(real: string): Stats | undefined {
+    if (this.#folder?.real !== path.dirname(real)) {
+      this.close();
+      this.#folder = unlessFailing(() => new Folder(path.dirname(real)));
+    }
+    return this.#folder && lstatOrNone(this.#folder.at(path.basename(real)));
+  }
+
+  close(): void {
+    this.#folder?.close();
+    this.#folder = undefined;
+  }
 }

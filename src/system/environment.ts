@@ -1,6 +1,7 @@
 import { accessSync, constants, statSync } from 'node:fs';
 import path from 'node:path';
-import { isWindows } from '../base/paths.ts';
+import { unlessFailing } from '../base/errors.ts';
+import { platform } from './platform.ts';
 
 export type Environment = Readonly<Record<string, string>>;
 
@@ -25,7 +26,8 @@ export function chooseEnvironment(all: NodeJS.ProcessEnv): Environment {
   const chosen: Record<string, string> = {};
   for (const [name, value] of Object.entries(all)) {
     const upper = name.toUpperCase();
-    if (value !== undefined && passedOn.some((names) => names.test(upper))) chosen[isWindows ? upper : name] = value;
+    if (value !== undefined && passedOn.some((names) => names.test(upper)))
+      chosen[platform.isWindows ? upper : name] = value;
   }
   return chosen;
 }
@@ -33,7 +35,7 @@ export function chooseEnvironment(all: NodeJS.ProcessEnv): Environment {
 /** Finds a program as a shell would, but never through a relative entry of PATH, which a root could supply. */
 export function findOnPath(name: string, environment: Environment): string | undefined {
   // On Windows every file passes for executable, such as the shell script `npm`, but only these can be started.
-  const endings = isWindows && !/\.(exe|com)$/i.test(name) ? ['.exe', '.com'] : [''];
+  const endings = platform.isWindows && !/\.(exe|com)$/i.test(name) ? ['.exe', '.com'] : [''];
   return (environment.PATH ?? '')
     .split(path.delimiter)
     .filter((folder) => path.isAbsolute(folder))
@@ -42,10 +44,5 @@ export function findOnPath(name: string, environment: Environment): string | und
 }
 
 export function isProgram(file: string): boolean {
-  try {
-    accessSync(file, constants.X_OK);
-    return statSync(file).isFile();
-  } catch {
-    return false;
-  }
+  return unlessFailing(() => (accessSync(file, constants.X_OK), statSync(file).isFile())) ?? false;
 }

@@ -1,5 +1,6 @@
-import { closeSync, fsync } from 'node:fs';
 import { systemCode } from '../base/errors.ts';
+import { Folder } from './descriptor.ts';
+import type { FileHandle } from './file-handle.ts';
 
 const mostOpen = 64;
 
@@ -7,22 +8,16 @@ const mostOpen = 64;
 export class Flusher {
   #pending: Promise<Error | null>[] = [];
 
-  /** Takes the descriptor over, and closes it. */
-  flushFile(fd: number): Promise<void> | undefined {
-    return this.#add(flush(fd).finally(() => closeSync(fd)));
+  /** Leaves the file open. */
+  flushOpen(file: FileHandle): Promise<void> | undefined {
+    return this.#add(file.flush());
   }
 
-  /** The same, but Windows and some network mounts cannot flush a folder. */
-  flushFolder(fd: number): Promise<void> | undefined {
-    const flushed = flush(fd).then((error) =>
-      ['EPERM', 'EINVAL', 'ENOTSUP', 'EISDIR'].includes(systemCode(error) ?? '') ? null : error,
-    );
-    return this.#add(flushed.finally(() => closeSync(fd)));
-  }
-
-  /** Leaves the descriptor open. */
-  flushOpen(fd: number): Promise<void> | undefined {
-    return this.#add(flush(fd));
+  /** Takes the file over, and closes it. Windows and some network mounts cannot flush a folder. */
+  flush(file: FileHandle): Promise<void> | undefined {
+    const isExcused = (error: unknown): boolean =>
+      file instanceof Folder && ['EPERM', 'EINVAL', 'ENOTSUP', 'EISDIR'].includes(systemCode(error) ?? '');
+    return this.#add(file.flush().then((error) => (file.close(), isExcused(error) ? null : error)));
   }
 
   /** Waits for all, and throws the first failure. */
@@ -35,8 +30,4 @@ export class Flusher {
     this.#pending.push(flushed);
     return this.#pending.length < mostOpen ? undefined : this.done();
   }
-}
-
-function flush(fd: number): Promise<Error | null> {
-  return new Promise((resolve) => fsync(fd, resolve));
 }

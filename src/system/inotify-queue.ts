@@ -1,8 +1,10 @@
-import { readFileSync, watch, type FSWatcher, type WatchListener } from 'node:fs';
+import { statfsSync, watch, type FSWatcher, type WatchListener } from 'node:fs';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { systemCode } from '../base/errors.ts';
+import { lazy } from '../base/lazy.ts';
 import { limitFromEnvironment, limits } from '../base/limits.ts';
-import { warn } from '../base/log.ts';
+import type { Warn } from '../base/runtime.ts';
+import { textIn } from './files.ts';
 
 /** Each close queues an event of its own, which nobody gets to count. */
 const closesPerTurn = 256;
@@ -10,18 +12,14 @@ const closesPerTurn = 256;
 const longestCloseMs = 100;
 
 function kernelLimit(name: string, usual: number): number {
-  try {
-    return Number(readFileSync(`/proc/sys/fs/inotify/${name}`, 'utf8')) || usual;
-  } catch {
-    return usual;
-  }
+  return Number(textIn(`/proc/sys/fs/inotify/${name}`)) || usual;
 }
 
 /**
  * The one inotify queue that all watchers of a process share. Node does not report its overflow. But libuv empties
  * the queue whenever it reads it, so an overflow shows as a queue's worth of events in one turn of the event loop.
  */
-export class InotifyQueue {
+class InotifyQueue {
   readonly onLoss = new Set<() => void>();
   /** Half the queue, which leaves a margin for events that are not counted here. */
   readonly #suspectEvents = kernelLimit('max_queued_events', 16_384) / 2;
@@ -35,8 +33,8 @@ export class InotifyQueue {
   #hasWarned = false;
 
   /** Gives the way to stop, or nothing when watches have run out. */
-  watch(path: string, listener: WatchListener<string>): (() => void) | undefined {
-    if (this.#watches >= this.#mostWatches) return this.#runOut();
+  watch(path: string, listener: WatchListener<string>, warn: Warn): (() => void) | undefined {
+    if (this.#watches >= this.#mostWatches) return this.#runOut(warn);
     let isLive = true;
     try {
       const watcher = watch(path, { persistent: false }, (event, name) => {
@@ -51,7 +49,7 @@ export class InotifyQueue {
         if (!this.#isClosing) void this.#closeRetired();
       };
     } catch (error) {
-      return ['ENOSPC', 'EMFILE'].includes(systemCode(error) ?? '') ? this.#runOut() : undefined;
+      return ['ENOSPC', 'EMFILE'].includes(systemCode(error) ?? '') ? this.#runOut(warn) : undefined;
     }
   }
 
@@ -86,11 +84,40 @@ export class InotifyQueue {
     this.#isClosing = false;
   }
 
-  #runOut(): undefined {
+  #runOut(warn: Warn): undefined {
     if (this.#hasWarned) return;
     this.#hasWarned = true;
     warn(
       `Out of watches after ${this.#watches} folders. Answers stay right, but the other folders are read again for each query, which is slower. Raise the limit with: sudo sysctl fs.inotify.max_user_watches=524288 fs.inotify.max_user_instances=1024`,
     );
   }
+}
+
+export const inotifyQueue = lazy(() => new InotifyQueue());
+
+/** File systems whose content can change without this kernel's knowledge, by their numbers in statfs(2). */
+const unreported = new Set(
+  Object.values({
+    afs: 0x5346414f,
+    ceph: 0x00c36400,
+    cifs: 0xff534d42,
+    coda: 0x73757245,
+    fuseAndVirtiofs: 0x65735546,
+    gfs2: 0x01161970,
+    gpfs: 0x47504653,
+    kafs: 0x6b414653,
+    lustre: 0x0bd00bd0,
+    nfs: 0x6969,
+    ocfs2: 0x7461636f,
+    plan9: 0x01021997,
+    proc: 0x9fa0,
+    smb: 0x517b,
+    smb2: 0xfe534d42,
+    sysfs: 0x62656572,
+    vboxsf: 0x786f4256,
+  }),
+);
+
+export function reportsChanges(folder: string): boolean {
+  return !unreported.has(statfsSync(folder).type >>> 0);
 }

@@ -1,17 +1,29 @@
-import { accessSync, constants, fchmodSync, linkSync, mkdirSync, renameSync, rmdirSync, unlinkSync } from 'node:fs';
+import {
+  accessSync,
+  constants,
+  fchmodSync,
+  linkSync,
+  mkdirSync,
+  renameSync,
+  rmdirSync,
+  symlinkSync,
+  unlinkSync,
+} from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { systemCode } from '../base/errors.ts';
-import { childOf, isWindows } from '../base/paths.ts';
+import type { ItemType } from '../base/entries.ts';
+import { systemCode, unlessFailing } from '../base/errors.ts';
+import { childOf } from '../base/paths.ts';
+import { parentOf } from '../base/relative-paths.ts';
 import type { Pace } from '../base/scheduling.ts';
-import type { Tree } from '../journal/entry.ts';
-import { statEntry } from '../journal/scan.ts';
 import { setAttributes } from './attributes.ts';
-import { atEntry, Folder } from './descriptor.ts';
+import { atEntry, Folder, statEntry } from './descriptor.ts';
+import { FileHandle } from './file-handle.ts';
+import { platform } from './platform.ts';
 
 /** Virus scanners and indexers on Windows hold a file for a moment, and a rename then fails. */
 export async function retryWhileHeld(
   action: () => void,
-  pausesMs: readonly number[] = isWindows ? [10, 20, 50, 100, 200, 400] : [],
+  pausesMs: readonly number[] = platform.isWindows ? [10, 20, 50, 100, 200, 400] : [],
 ): Promise<void> {
   for (const pause of pausesMs) {
     try {
@@ -46,12 +58,20 @@ export async function renameIfFree(from: string, to: string): Promise<boolean> {
 
 /** Gives a file a second name. False where the file system has no hard links. */
 export function linkEntry(from: string, to: string): boolean {
-  try {
-    atEntry(from, (source) => atEntry(to, (destination) => linkSync(source, destination)));
-    return true;
-  } catch {
-    return false;
-  }
+  return unlessFailing(() => atEntry(from, (source) => atEntry(to, (name) => (linkSync(source, name), true)))) ?? false;
+}
+
+/** Makes a new entry, private until it is given its own mode. A file comes open for writing. */
+export function createEntry(
+  real: string,
+  { type, target }: { type: ItemType; target?: string },
+): FileHandle | undefined {
+  return atEntry(real, (at) => {
+    if (type === 'file') return FileHandle.open(at, 'wx');
+    if (type === 'directory') mkdirSync(at, 0o700);
+    else symlinkSync(target!, at);
+    return undefined;
+  });
 }
 
 /** Another change may need the same folder, and may have made it first. */
@@ -63,24 +83,18 @@ export function ensureFolder(real: string, mode: number): void {
     throw error;
   }
   // In the daemon, the process's umask is not the client's.
-  Folder.with(real, ({ fd }) => setAttributes(fd, { path: '', type: 'directory', mode, size: 0 }));
+  new Folder(real).use((folder) => setAttributes(folder, { mode }));
 }
 
 /** Removes those of the folders that are empty, the deepest first. */
 export function removeEmptyFolders(folders: readonly string[]): void {
-  for (const real of folders.toSorted((a, b) => b.length - a.length)) {
-    try {
-      atEntry(real, (at) => rmdirSync(at));
-    } catch {
-      // It is in use, or gone.
-    }
-  }
+  for (const real of folders.toSorted((a, b) => b.length - a.length)) unlessFailing(() => atEntry(real, rmdirSync));
 }
 
 /** Renaming a tree aside takes no rights inside it, but removing it does. Another user's folder, as Docker leaves, may lack them. */
-export function requireRemovable(real: string, tree: Tree): void {
+export function requireRemovable(real: string, tree: readonly { path: string; uid?: number }[]): void {
   const user = process.getuid?.();
-  const parents = new Set(tree.slice(1).map((entry) => entry.path.slice(0, Math.max(0, entry.path.lastIndexOf('/')))));
+  const parents = new Set(tree.slice(1).map((entry) => parentOf(entry.path)));
   for (const { path, uid } of tree) {
     if (uid !== user && parents.has(path)) accessSync(childOf(real, path), constants.W_OK | constants.X_OK);
   }

@@ -1,23 +1,26 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { ScopeError, systemCode, toScopeError } from '../base/errors.ts';
-import { isWindows } from '../base/paths.ts';
 import type { Environment } from './environment.ts';
+import type { FileHandle } from './file-handle.ts';
+import { platform } from './platform.ts';
 
-export interface Command {
+export interface ProcessCommand {
   /** An absolute path. No shell is involved. */
   program: string;
   args: readonly string[];
-  cwd: string;
+  cwd?: string;
   environment: Environment;
   /** Without it the child's stdin is closed: it never reads the server's. */
   input?: string | Buffer;
   /** The child's, where it differs from this process's: a daemon serves many clients. */
   umask?: number;
-  timeoutMs: number;
+  timeoutMs?: number;
   signal?: AbortSignal;
   /** Returning `'enough'` ends the child early. */
-  onStdout(chunk: Buffer): 'enough' | void;
-  onStderr(chunk: Buffer): void;
+  onStdout?(chunk: Buffer): 'enough' | void;
+  onStderr?(chunk: Buffer): void;
+  /** Makes it a daemon, which outlives this process and writes its errors here. */
+  log?: FileHandle;
 }
 
 export interface Exit {
@@ -32,40 +35,50 @@ export interface Exit {
 const graceMs = 500;
 const graceAtExitMs = 50;
 
-const running = new Set<ChildProcess>();
-process.on('exit', () => {
-  if (running.size === 0) return;
-  for (const child of running) signalGroup(child, 'SIGTERM');
+const exitHooks = new Set<() => void>();
+const runExitHooks = (): void => exitHooks.forEach((hook) => hook());
+
+/** Runs a hook if the process exits before the returned function is called. With no hook, no handler is set. */
+export function atExit(hook: () => void): () => void {
+  if (exitHooks.size === 0) process.on('exit', runExitHooks);
+  exitHooks.add(hook);
+  return () => {
+    if (exitHooks.delete(hook) && exitHooks.size === 0) process.off('exit', runExitHooks);
+  };
+}
+
+function endAtOnce(child: ChildProcess): void {
+  signalGroup(child, 'SIGTERM');
   Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, graceAtExitMs);
-  for (const child of running) signalGroup(child, 'SIGKILL');
-});
+  signalGroup(child, 'SIGKILL');
+}
 
 function signalGroup(child: ChildProcess, signal: NodeJS.Signals): void {
   try {
-    if (isWindows || child.pid === undefined) child.kill(signal);
+    if (platform.isWindows || child.pid === undefined) child.kill(signal);
     else process.kill(-child.pid, signal);
   } catch {
     // The group has ended already.
   }
 }
 
-function start({ program, args, cwd, environment, input, umask }: Command): ChildProcess {
-  const ownMask = umask === undefined ? undefined : process.umask(umask);
+function start({ program, args, cwd, environment, input, umask, log }: ProcessCommand): ChildProcess {
+  const ownMask = umask === undefined || umask === process.umask() ? undefined : process.umask(umask);
   try {
     return spawn(program, args, {
       cwd,
       env: environment,
-      stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],
-      detached: !isWindows,
+      stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', log?.fd ?? 'pipe'],
+      detached: !platform.isWindows || log !== undefined,
       windowsHide: true,
     });
   } catch (error) {
-    if (isWindows && /\.(cmd|bat)$/i.test(program))
+    if (platform.isWindows && /\.(cmd|bat)$/i.test(program))
       throw new ScopeError(
         'operation_not_supported',
         `${program} needs a shell. Ask the user to grant an .exe instead.`,
       );
-    if (systemCode(error) !== (isWindows ? 'ENAMETOOLONG' : 'E2BIG')) throw toScopeError(error, program);
+    if (systemCode(error) !== (platform.isWindows ? 'ENAMETOOLONG' : 'E2BIG')) throw toScopeError(error, program);
     throw new ScopeError('limit_exceeded', 'The command line is longer than the system allows. Narrow the call.');
   } finally {
     if (ownMask !== undefined) process.umask(ownMask);
@@ -76,12 +89,11 @@ function start({ program, args, cwd, environment, input, umask }: Command): Chil
  * Runs a child in a process group of its own, with no terminal. The group ends with the child, on a timeout, and on
  * cancellation, which rejects. Windows has no such groups: only the child itself is ended there.
  */
-export function runProcess(command: Command): Promise<Exit> {
-  return new Promise((resolve, reject) => {
-    command.signal?.throwIfAborted();
-    const child = start(command);
-    running.add(child);
-
+export function startProcess(command: ProcessCommand): { child: ChildProcess; exited: Promise<Exit> } {
+  command.signal?.throwIfAborted();
+  const child = start(command);
+  const release = command.log ? undefined : atExit(() => endAtOnce(child));
+  const exited = new Promise<Exit>((resolve, reject) => {
     let stopped: Exit['stopped'];
     const stop = (reason?: Exit['stopped']): void => {
       stopped ??= reason;
@@ -90,15 +102,15 @@ export function runProcess(command: Command): Promise<Exit> {
       timers.push(setTimeout(signalGroup, graceMs, child, 'SIGKILL'));
     };
     const cancel = (): void => stop();
-    const timers = [setTimeout(stop, command.timeoutMs, 'timeout')];
+    const timers = command.timeoutMs === undefined ? [] : [setTimeout(stop, command.timeoutMs, 'timeout')];
     command.signal?.addEventListener('abort', cancel);
 
     // A child may exit without reading its input; its exit code tells the rest.
     child.stdin?.on('error', () => {}).end(command.input);
     child.stdout?.on('data', (chunk: Buffer) => {
-      if (stopped !== 'enough' && command.onStdout(chunk) === 'enough') stop('enough');
+      if (stopped !== 'enough' && command.onStdout?.(chunk) === 'enough') stop('enough');
     });
-    child.stderr?.on('data', (chunk: Buffer) => command.onStderr(chunk));
+    child.stderr?.on('data', (chunk: Buffer) => command.onStderr?.(chunk));
     child.on('error', (error) => reject(toScopeError(error, command.program)));
     child.on('exit', () => {
       signalGroup(child, 'SIGKILL');
@@ -107,11 +119,14 @@ export function runProcess(command: Command): Promise<Exit> {
       timers.push(setTimeout(() => setImmediate(closePipes), graceMs));
     });
     child.on('close', (code, signal) => {
-      running.delete(child);
+      release?.();
       timers.forEach(clearTimeout);
       command.signal?.removeEventListener('abort', cancel);
       if (command.signal?.aborted) reject(new ScopeError('timeout', 'The call was cancelled.'));
       else resolve({ code, signal, stopped });
     });
   });
+  // Not every caller waits for the end.
+  exited.catch(() => {});
+  return { child, exited };
 }

@@ -1,32 +1,23 @@
-import { closeSync, existsSync, lstatSync, openSync, readlinkSync, realpathSync, type Stats } from 'node:fs';
+import { closeSync, lstatSync, openSync, readlinkSync, realpathSync, type Stats } from 'node:fs';
 import path from 'node:path';
-import { lazy } from '../base/lazy.ts';
+import { unlessFailing } from '../base/errors.ts';
 import { childOf, componentsOf } from '../base/paths.ts';
+import { hasProc, platform } from './platform.ts';
 
 /** Linux gives up after as many. */
 const mostLinks = 40;
 
 /** `lstat`, with nothing for a path that cannot be reached, whatever the reason. */
 export function lstatOrNone(absolute: string): Stats | undefined {
-  try {
-    return lstatSync(absolute, { throwIfNoEntry: false });
-  } catch {
-    return undefined;
-  }
+  return unlessFailing(() => lstatSync(absolute, { throwIfNoEntry: false }));
 }
 
 /** From Linux's <fcntl.h>; Node does not export it. Such a descriptor names a file without opening it. */
 const O_PATH = 0o1000_0000;
 
-export const hasProc = lazy(() => process.platform === 'linux' && existsSync('/proc/self/fd'));
-
 /** The real path of something that exists. */
 export function existingRealPath(absolute: string): string | undefined {
-  try {
-    return (hasProc() ? resolveInKernel(absolute) : undefined) ?? realpathSync.native(absolute);
-  } catch {
-    return undefined;
-  }
+  return unlessFailing(() => (hasProc ? resolveInKernel(absolute) : undefined) ?? realpathSync.native(absolute));
 }
 
 /** One walk of the path, where the C library makes one for each component. */
@@ -64,16 +55,11 @@ export function realPath(absolute: string): string {
       if (stats && !stats.isSymbolicLink()) deepest = next;
     }
   }
-  // On macOS and Windows the system also corrects the case and the short names of the part that exists.
-  if (process.platform === 'linux') return reached;
+  if (!platform.correctsSpelling) return reached;
   return path.join(existingRealPath(deepest) ?? deepest, path.relative(deepest, reached));
 }
 
 /** A link that has just been replaced leads to its own name, and is looked at again. */
 function targetOf(link: string): string {
-  try {
-    return readlinkSync(link);
-  } catch {
-    return path.basename(link);
-  }
+  return unlessFailing(() => readlinkSync(link)) ?? path.basename(link);
 }

@@ -1,8 +1,12 @@
 import * as z from 'zod';
-import type { Confirm } from '../base/errors.ts';
-import type { Workspace } from '../engine/workspace.ts';
+import type { Handles } from '../base/handles.ts';
+import type { Runtime } from '../base/runtime.ts';
+import type { Reach } from '../catalog/selection.ts';
 import type { Guard } from '../guard/guard.ts';
+import type { ChangeContext } from '../journal/transaction.ts';
+import type { Access, Launch } from '../policy/launch.ts';
 import type { Policy } from '../policy/policy.ts';
+import type { Environment } from '../system/environment.ts';
 
 /**
  * What a tool can do. Its annotations, its place in a connection's order and who is offered it follow from this.
@@ -10,11 +14,34 @@ import type { Policy } from '../policy/policy.ts';
  */
 export type Effect = 'inspect' | 'add' | 'change' | 'git' | 'program';
 
-/** One call of a tool. `Position` is what its cursors remember. */
-export interface Call<Position = never> {
-  workspace: Workspace;
-  /** With the client's rights as they were when the call's turn came. */
-  guard: Guard;
+/** What a cursor stands for: a call, and how far it got. */
+export interface Continuation {
+  method: string;
+  args: Arguments;
+  position: unknown;
+}
+
+export type Arguments = Record<string, unknown>;
+
+/** What one client holds between its calls. */
+export interface Client {
+  readonly launch: Launch;
+  /** As the permissions file says now. While that is broken, as it last said. */
+  readonly access: Access;
+  /** Throws `permission_denied` while the permissions file is broken. */
+  readonly guard: Guard;
+  /** They are forgotten when the rights change, since they may hold what is no longer readable. */
+  readonly cursors: Handles<Continuation>;
+  /** Hears of each save of the permissions file. Gives the way to stop. */
+  onRightsChange(listener: () => void): () => void;
+}
+
+/** One call of a tool. Its guard has the client's rights as they were when its turn came. `Position` is what its cursors remember. */
+export interface Call<Position = never> extends ChangeContext, Reach {
+  client: Client;
+  runtime: Runtime;
+  /** What children get. */
+  environment: Environment;
   /** Aborts when the call is cancelled. */
   signal: AbortSignal;
   /** Aborts at the end of input: a wait should then return what it has. */
@@ -25,7 +52,6 @@ export interface Call<Position = never> {
   position: Position | undefined;
   /** Makes the `next_cursor` for a position that pins `bytes` of memory. */
   cursorTo(position: Position, bytes?: number): string;
-  confirm: Confirm;
   progress(message: string): void;
   /** Gives up the call's place in the connection's order, before a wait. */
   stepAside(): void;
@@ -57,6 +83,10 @@ export interface Tool<
   output(): Output;
   /** Whether the dispatcher reads the `cursor` argument into `call.position`. */
   paged?: boolean;
+  /** Rewrites a model's habits that are more than another name for an argument. */
+  reshape?(args: Arguments): Arguments;
+  /** What the audit log may say of the command that is run. */
+  commandOf?(args: z.output<Input>): string | undefined;
   /** Whether to offer the tool to a client, where the effect alone does not say. */
   offeredTo?(policy: Policy): boolean;
   run(args: z.output<Input>, call: Call<Position>): Promise<z.output<Output> & Outcome>;

@@ -1,6 +1,9 @@
 import fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { isPlaceholder } from '../../src/content/chunks.ts';
+import { linux } from '../../src/system/platforms/linux.ts';
+import { macos } from '../../src/system/platforms/macos.ts';
+import { windows } from '../../src/system/platforms/windows.ts';
 import { connect, eras } from '../support/client.ts';
 import { docxOf, pdfOf } from '../support/documents.ts';
 import { Sandbox } from '../support/sandbox.ts';
@@ -164,10 +167,10 @@ describe('which files are searched', () => {
   });
 
   test('a cloud placeholder has a size and no blocks, on the systems that have them', () => {
-    expect(isPlaceholder({ size: 50_000, blocks: 0 }, 'darwin')).toBe(true);
-    expect(isPlaceholder({ size: 50_000, blocks: 104 }, 'darwin')).toBe(false);
-    expect(isPlaceholder({ size: 300, blocks: 0 }, 'win32')).toBe(false);
-    expect(isPlaceholder({ size: 50_000, blocks: 0 }, 'linux')).toBe(false);
+    expect(isPlaceholder({ size: 50_000, blocks: 0 }, macos)).toBe(true);
+    expect(isPlaceholder({ size: 50_000, blocks: 104 }, macos)).toBe(false);
+    expect(isPlaceholder({ size: 300, blocks: 0 }, windows)).toBe(false);
+    expect(isPlaceholder({ size: 50_000, blocks: 0 }, linux)).toBe(false);
   });
 });
 

@@ -1,13 +1,11 @@
 import fs from 'node:fs';
-import { expect, onTestFinished, test } from 'vitest';
-import { Guard } from '../../src/guard/guard.ts';
-import { Deadline, OutOfTime } from '../../src/tools/search/deadline.ts';
-import { ContentIndex } from '../../src/catalog/index/content-index.ts';
+import { expect, test } from 'vitest';
+import { ContentIndex, createIndex } from '../../src/catalog/index/content-index.ts';
 import { indexShard } from '../../src/catalog/index/index-shard.ts';
+import { Deadline, OutOfTime } from '../../src/tools/search/deadline.ts';
 import { Search, type Position, type SearchRequest } from '../../src/tools/search/search.ts';
 import { Skipped } from '../../src/tools/search/skipped.ts';
-import { Catalog } from '../../src/catalog/catalog.ts';
-import { loadAccess } from '../../src/engine/access.ts';
+import { openWorkspace } from '../support/engine.ts';
 import { Sandbox } from '../support/sandbox.ts';
 import { filler } from './support.ts';
 
@@ -15,19 +13,18 @@ const signal = new AbortController().signal;
 
 /** The index and the search without a server, so that their bounds can be set. */
 async function open(sandbox: Sandbox, mostBytes?: number) {
-  const lists = { dirs: [], read: [], deny: [], unprotect: [], exec: [], allow: [] };
-  const flags = { readOnly: true, structured: false, failFast: false, poll: false };
-  const { policy } = await loadAccess({ cwd: sandbox.root, environment: {}, umask: 0, ...lists, ...flags } as any);
-  const catalog = new Catalog(sandbox.root, true, () => ({ environment: sandbox.env, roots: [sandbox.root] }));
-  const index = new ContentIndex(
-    sandbox.root,
-    catalog,
-    { width: 1, indexShard: async (job) => indexShard(job) },
-    mostBytes,
-  );
-  onTestFinished(() => (index.close(), catalog.close()));
+  const { engine, workspace, root } = await openWorkspace(sandbox, { poll: true });
+  const index = new ContentIndex(root, { width: 1, indexShard: async (job) => indexShard(job) }, mostBytes);
+  root.services.set(createIndex, index);
   const search = (request: Partial<SearchRequest>, deadline = new Deadline(signal), position?: Position) => {
-    const searcher = { guard: new Guard(policy), deadline, skipped: new Skipped(), indexOf: () => index };
+    const searcher = {
+      guard: workspace.guard,
+      runtime: engine,
+      signal,
+      deadline,
+      skipped: new Skipped(),
+      rootOf: () => root,
+    };
     return new Search(searcher, { query: 'needle', mode: 'literal', output: 'lines', ...request }, Infinity).run(
       position,
     );

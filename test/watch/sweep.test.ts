@@ -1,14 +1,14 @@
 import fs from 'node:fs';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { limits } from '../../src/base/limits.ts';
-import { Catalog } from '../../src/catalog/catalog.ts';
+import { catalogOf } from '../../src/catalog/catalog.ts';
+import { openWorkspace } from '../support/engine.ts';
 import { Sandbox } from '../support/sandbox.ts';
 import { eventually } from './support.ts';
 
 test('a sweep finds a write that the kernel did not report', async () => {
   const sandbox = new Sandbox({ 'src/a': '1' });
-  const catalog = new Catalog(sandbox.root, false, () => ({ environment: sandbox.env, roots: [sandbox.root] }));
-  onTestFinished(() => catalog.close());
+  const catalog = catalogOf((await openWorkspace(sandbox)).root);
   const changed: string[] = [];
   catalog.onChange(({ type, path }) => changed.push(`${type} ${path}`));
   const { files } = await catalog.fresh();

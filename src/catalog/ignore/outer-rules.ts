@@ -5,8 +5,8 @@ import { userGitFolder } from '../../repo/config.ts';
 import { Git } from '../../repo/git.ts';
 import { indexFile, infoExcludeFile, repositoryToBe, type Repository } from '../../repo/repository.ts';
 import type { GitEnvironment } from '../../repo/start-git.ts';
+import { startOf } from '../../system/descriptor.ts';
 import { realPath } from '../../system/real-path.ts';
-import { startOf } from '../../system/stamp.ts';
 
 /** The ignore rules that reach a folder from outside it. */
 export interface OuterRules {

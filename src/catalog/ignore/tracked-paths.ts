@@ -1,8 +1,9 @@
 import { firstIndex, type Entry } from '../../base/entries.ts';
 import { toScopeError } from '../../base/errors.ts';
-import { warn } from '../../base/log.ts';
+import type { Stamp } from '../../base/stamp.ts';
 import type { Git } from '../../repo/git.ts';
 import { indexStamp } from '../../repo/index-file.ts';
+import { platform } from '../../system/platform.ts';
 import { prefixOf } from '../snapshot.ts';
 
 /** The paths in a repository's index. They matter only once a rule has excluded something, which may be tracked. */
@@ -11,7 +12,7 @@ export class TrackedPaths {
   #prefix = '';
   #ignoreCase = false;
   #paths: readonly string[] = [];
-  #listing: { stamp: string; paths: Promise<readonly string[]> } | undefined;
+  #listing: { stamp: Stamp; paths: Promise<readonly string[]> } | undefined;
 
   /** With no git, nothing is tracked. */
   use(git: Git | undefined, ignoreCase: boolean): void {
@@ -56,7 +57,7 @@ export class TrackedPaths {
       (listed) => listed.map((path) => this.#fold(path)).sort(),
       (error: unknown) => {
         if (!git.host.signal?.aborted)
-          warn(
+          git.host.runtime.warn(
             `Files that are tracked but ignored in ${git.repository.top} are left out. ${toScopeError(error).message}`,
           );
         return [];
@@ -67,7 +68,7 @@ export class TrackedPaths {
 
   /** On macOS git composes the names that the disk keeps decomposed. */
   #fold(path: string): string {
-    const composed = process.platform === 'darwin' ? path.normalize('NFC') : path;
+    const composed = platform.decomposesNames ? path.normalize('NFC') : path;
     return this.#ignoreCase ? composed.toLowerCase() : composed;
   }
 }

@@ -2,7 +2,7 @@ import path from 'node:path';
 import { childOf } from '../../base/paths.ts';
 import { findRepository, repositoryAt } from '../../repo/repository.ts';
 import type { GitEnvironment } from '../../repo/start-git.ts';
-import { StampedFile } from '../../system/stamp.ts';
+import { StampedFile } from '../../system/stamped-file.ts';
 import { prefixOf } from '../snapshot.ts';
 import { IgnoreRules } from './ignore-rules.ts';
 import { foldersAbove, readOuterRules, type OuterRules } from './outer-rules.ts';

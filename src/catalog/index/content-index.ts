@@ -1,22 +1,16 @@
-import { setFlagsFromString } from 'node:v8';
 import { firstIndex } from '../../base/entries.ts';
 import { toScopeError } from '../../base/errors.ts';
-import { lazy } from '../../base/lazy.ts';
 import { limits, SECOND } from '../../base/limits.ts';
-import { warn } from '../../base/log.ts';
-import type { Catalog } from '../catalog.ts';
-import type { Snapshot } from '../snapshot.ts';
-import type { Indexer } from './indexer-pool.ts';
+import { catalogOf } from '../catalog.ts';
+import type { SharedRoot } from '../shared-roots.ts';
+import { IndexerPool, type Indexer } from './indexer-pool.ts';
 import { Shard, shardFiles, shardsOf } from './shard.ts';
-import { bytesOf } from './signatures.ts';
+import { memoryOf } from './signatures.ts';
 
 /** Changed files are searched directly for this long, so that a burst of edits is indexed once. */
 const settleMs = 2 * SECOND;
 
 const largeRootFiles = 30_000;
-
-/** V8 lets garbage grow to several times the live heap. With a large root that is hundreds of megabytes. */
-const keepHeapSmall = lazy(() => setFlagsFromString('--optimize-for-size --heap-growing-percent=15'));
 
 /** The signatures of one root's files. It only ever rules files out, and never one that has changed since it was read. */
 export class ContentIndex {
@@ -30,18 +24,21 @@ export class ContentIndex {
   #timer: NodeJS.Timeout | undefined;
 
   constructor(
-    private readonly root: string,
-    readonly catalog: Catalog,
+    private readonly root: SharedRoot,
     readonly indexer: Indexer,
     private readonly mostBytes = limits.indexBytes,
   ) {}
 
-  /** The root as it is now. Unless `toIndex` is set, the first calls spare the catalog a look at every file. */
-  async view(signal: AbortSignal, toIndex = false): Promise<{ snapshot: Snapshot; shards: readonly Shard[] }> {
-    if (toIndex) this.#stopListening ??= this.catalog.onChange(({ path }) => this.#markChanged(path));
-    const snapshot = await (this.#stopListening ? this.catalog.fresh(signal) : this.catalog.freshNames(signal));
-    if (snapshot.files !== this.#files) this.#divide(snapshot.files);
-    return { snapshot, shards: this.#shards };
+  /** Whether a query must wait for changes to contents. Until something is to be indexed, that look at every file is spared. */
+  followsContents(toIndex: boolean): boolean {
+    if (toIndex) this.#stopListening ??= catalogOf(this.root).onChange(({ path }) => this.#markChanged(path));
+    return this.#stopListening !== undefined;
+  }
+
+  /** For the files of the catalog's latest snapshot. */
+  shardsFor(files: readonly string[]): readonly Shard[] {
+    if (files !== this.#files) this.#divide(files);
+    return this.#shards;
   }
 
   /** Indexes in the background what is new or changed. A search calls this as it ends, so a root that nobody searches costs nothing. */
@@ -51,7 +48,7 @@ export class ContentIndex {
     this.#timer = setTimeout(() => void this.#indexAll(), isFirst ? 0 : settleMs).unref();
   }
 
-  /** Indexes a shard of a view that was taken `toIndex`. It stays unindexed if the index is full. */
+  /** Indexes a shard, once the index follows contents. It stays unindexed if the index is full. */
   indexShard(shard: Shard): Promise<void> {
     let indexing = this.#indexing.get(shard);
     if (!indexing)
@@ -72,7 +69,7 @@ export class ContentIndex {
   }
 
   #bytes(): number {
-    return this.#shards.reduce((sum, { indexed }) => sum + (indexed ? bytesOf(indexed.signatures) : 0), 0);
+    return this.#shards.reduce((sum, { indexed }) => sum + (indexed ? memoryOf(indexed.signatures) : 0), 0);
   }
 
   #markChanged(file: string): void {
@@ -99,7 +96,7 @@ export class ContentIndex {
         shards.push(shard);
       }
     }
-    if (files.length > largeRootFiles) keepHeapSmall();
+    if (files.length > largeRootFiles) this.root.git.runtime.onLargeRoot?.();
     this.#files = files;
     this.#shards = shards;
   }
@@ -120,12 +117,13 @@ export class ContentIndex {
       for (let shard; (shard = this.#nextToIndex()) && !done.has(shard); done.add(shard)) await this.indexShard(shard);
     };
     try {
-      await this.view(this.#closing.signal, true);
+      this.followsContents(true);
+      this.shardsFor((await catalogOf(this.root).fresh(this.#closing.signal)).files);
       await Promise.all(Array.from({ length: this.indexer.width }, work));
       this.#isUpdating = false;
     } catch (error) {
       if (!this.#closing.signal.aborted)
-        warn(`${this.root} is searched without an index. ${toScopeError(error).message}`);
+        this.root.git.runtime.warn(`${this.root.path} is searched without an index. ${toScopeError(error).message}`);
     }
   }
 
@@ -134,7 +132,7 @@ export class ContentIndex {
     const { files } = shard;
     const changedSince = (shard.changedSince = new Set());
     try {
-      const signatures = await this.indexer.indexShard({ folder: this.root, files });
+      const signatures = await this.indexer.indexShard({ folder: this.root.path, files });
       shard.indexed = { files, signatures };
       shard.changed = changedSince;
     } finally {
@@ -142,3 +140,8 @@ export class ContentIndex {
     }
   }
 }
+
+/** The roots of an engine share its cores. */
+const createIndexer = (): Indexer => new IndexerPool();
+export const createIndex = (root: SharedRoot): ContentIndex =>
+  new ContentIndex(root, root.git.runtime.service(createIndexer));

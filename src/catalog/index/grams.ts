@@ -1,7 +1,7 @@
 import { endianness } from 'node:os';
 import { KiB } from '../../base/limits.ts';
 import { feedsIn } from '../../content/chunks.ts';
-import { oddCases, type Literal } from '../../tools/search/regex/literals.ts';
+import { oddCases, type Literal } from '../../content/odd-cases.ts';
 
 // A gram is four bytes in a row within a word, in either case. Grams across spaces and punctuation are left out: in
 // source code they outnumber the others, and with them a signature of the same size passes ten times as many pieces.

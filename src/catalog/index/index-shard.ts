@@ -1,10 +1,11 @@
-import { closeSync, fstatSync } from 'node:fs';
 import { KiB, limits } from '../../base/limits.ts';
 import { childOf } from '../../base/paths.ts';
-import { chunksOf, holdsOddCase, isPlaceholder, stampOf, type Chunk } from '../../content/chunks.ts';
-import { documentKindOf } from '../../content/document.ts';
+import { stampOf } from '../../base/stamp.ts';
+import { chunksOf, isPlaceholder, Unsearchable, type Chunk } from '../../content/chunks.ts';
+import { mayBeDocument } from '../../content/formats/index.ts';
+import { holdsOddCase } from '../../content/odd-cases.ts';
 import { openVerified } from '../../system/descriptor.ts';
-import { Unsearchable } from '../../tools/search/skipped.ts';
+import type { FileHandle } from '../../system/file-handle.ts';
 import { makeGramMarker, widestSignature, withPlainCases } from './grams.ts';
 import { pieceFields, type Signatures, type Table } from './signatures.ts';
 
@@ -102,13 +103,13 @@ export function indexShard({ folder, files }: IndexJob): Signatures {
     return line;
   };
 
-  const addFile = (file: number, fd: number): void => {
-    const stats = fstatSync(fd);
+  const addFile = (file: number, open: FileHandle): void => {
+    const { stats } = open;
     if (!stats.isFile() || stats.size > limits.indexedFileBytes || isPlaceholder(stats))
       return void unindexed.push(file);
     stamps[file] = stampOf(stats);
     let line = 1;
-    for (const chunk of chunksOf(fd, stats.size)) {
+    for (const chunk of chunksOf(open)) {
       // Offsets into transcoded text are not the file's, and no stamp equals NaN.
       if (Number.isNaN(chunk.start)) stamps[file] = NaN;
       line = addChunk(file, chunk, line, pieceBytes.usual);
@@ -116,15 +117,12 @@ export function indexShard({ folder, files }: IndexJob): Signatures {
   };
 
   for (const [file, relative] of files.entries()) {
-    let fd: number | undefined;
     try {
-      if (documentKindOf(relative)) unindexed.push(file);
-      else addFile(file, (fd = openVerified(childOf(folder, relative))));
+      if (mayBeDocument(relative)) unindexed.push(file);
+      else openVerified(childOf(folder, relative)).use((open) => addFile(file, open));
     } catch (error) {
       // The search that meets an unindexed file tells its client what is wrong with it.
       (error instanceof Unsearchable && error.reason === 'binary' ? binary : unindexed).push(file);
-    } finally {
-      if (fd !== undefined) closeSync(fd);
     }
   }
   const tables = builders.map((builder) => builder.finish()).filter((table) => table.pieces.length > 0);

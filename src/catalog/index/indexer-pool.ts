@@ -46,7 +46,10 @@ export class IndexerPool implements Indexer {
       this.#idle.delete(worker);
       return worker;
     }
-    return new Worker(builtFile('indexer.worker.cjs'), { resourceLimits: { maxYoungGenerationSizeMb: 4 } });
+    return new Worker(builtFile('indexer.worker.cjs'), {
+      execArgv: [],
+      resourceLimits: { maxYoungGenerationSizeMb: 4 },
+    });
   }
 
   #retire(worker: Worker): void {

@@ -42,7 +42,7 @@ export function pieceCount({ pieces }: Signatures): number {
   return pieces.length / pieceFields;
 }
 
-export function bytesOf({ tables, pieces, stamps }: Signatures): number {
+export function memoryOf({ tables, pieces, stamps }: Signatures): number {
   const ofTables = tables.reduce((sum, table) => sum + table.rows.byteLength + table.pieces.byteLength, 0);
   return ofTables + pieces.byteLength + stamps.byteLength;
 }

@@ -1,3 +1,4 @@
+import type { Warn } from '../../base/runtime.ts';
 import type { Folder } from '../../system/descriptor.ts';
 
 /** Hears of one entry of a folder, or of the folder itself when there is no name. `wrote` rules out a mere rename. */
@@ -9,6 +10,7 @@ export interface Observer {
   hint(path: string): void;
   /** Anything may have changed. */
   lost(): void;
+  warn: Warn;
   /** False for what lies in a folder that the catalog does not enter. */
   covers(path: string): boolean;
 }

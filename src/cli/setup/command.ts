@@ -1,19 +1,18 @@
 import { isUtf8 } from 'node:buffer';
-import { chmodSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import path from 'node:path';
-import { ScopeError, toScopeError } from '../../base/errors.ts';
-import { warn } from '../../base/log.ts';
+import { ScopeError, toScopeError, unlessMissing } from '../../base/errors.ts';
 import { resolveTyped } from '../../base/paths.ts';
 import { didYouMean } from '../../base/text.ts';
 import { loadAccess } from '../../engine/access.ts';
-import type { Launch } from '../../engine/launch.ts';
+import type { Launch } from '../../policy/launch.ts';
 import { findOnPath } from '../../system/environment.ts';
+import { readBytes, replaceFile } from '../../system/files.ts';
 import { builtFile } from '../../system/installation.ts';
-import { lstatOrNone, realPath } from '../../system/real-path.ts';
-import { serve } from '../commands.ts';
-import { scopeFlags, usageError, type CommandLine, type Flags } from '../flags.ts';
-import { print } from '../print.ts';
+import { realPath } from '../../system/real-path.ts';
+import { chosenStateFolder } from '../../system/state-folder.ts';
+import { hostFlags, scopeFlags, usageError, type CommandLine, type Flags } from '../flags.ts';
+import { print, warn } from '../print.ts';
 import { UneditableConfig, type ServerEntry } from './formats.ts';
 import { hosts, type Host } from './hosts.ts';
 
@@ -23,7 +22,7 @@ export async function run(line: CommandLine): Promise<number> {
   if (!host) throw usageError(`setup takes one of ${[...hosts.keys()].join(', ')}.${didYouMean(name, hosts.keys())}`);
   const launch = line.launch(dirs);
   // A launch that would fail inside the host, where the error is hard to find, fails here.
-  (await loadAccess(launch)).warnings.forEach(warn);
+  (await loadAccess(launch, chosenStateFolder())).warnings.forEach(warn);
   const entry = { command: process.execPath, args: [builtFile('scopefs.cjs'), ...portableArguments(line, launch)] };
   const expanded = entry.args.find((arg) => /\$[{\w]/.test(arg));
   if (expanded)
@@ -43,14 +42,14 @@ export async function run(line: CommandLine): Promise<number> {
 }
 
 /** The same launch, for a host that has another working directory and another PATH. */
-function portableArguments(line: CommandLine, { dirs, permissions, cwd, environment }: Launch): string[] {
+function portableArguments(line: CommandLine, { roots: dirs, permissions, cwd, environment }: Launch): string[] {
   const absolute = (typed: string): string => resolveTyped(typed, cwd, homedir());
   const portable: Record<string, (typed: string) => string> = {
     FILE: absolute,
     DIR: absolute,
     PROGRAM: (typed) => (path.basename(typed) === typed ? findOnPath(typed, environment)! : absolute(typed)),
   };
-  const flags: Flags = { ...scopeFlags, ...serve.flags };
+  const flags: Flags = { ...scopeFlags, ...hostFlags };
   const given = Object.entries(flags).filter(([name]) => name !== 'root');
   return [
     ...(dirs.length === 0 && permissions === undefined ? [cwd] : dirs.map(absolute)),
@@ -63,19 +62,12 @@ function portableArguments(line: CommandLine, { dirs, permissions, cwd, environm
 /** Replaces the file whole or not at all. A link stays a link, and the mode stays. */
 function install(host: Host, named: string, entry: ServerEntry): void {
   const file = realPath(named);
-  const staged = `${file}.${process.pid}.tmp`;
   try {
-    const stats = lstatOrNone(file);
-    const bytes = stats ? readFileSync(file) : Buffer.alloc(0);
+    const bytes = unlessMissing(() => readBytes(file)) ?? Buffer.alloc(0);
     if (!isUtf8(bytes)) throw new UneditableConfig('it is not UTF-8');
     const [, bom, text] = /^(\uFEFF?)(.*)$/s.exec(bytes.toString())!;
-    const changed = bom + host.format(text!, entry);
-    mkdirSync(path.dirname(file), { recursive: true });
-    writeFileSync(staged, changed, { mode: 0o600, flush: true });
-    if (stats) chmodSync(staged, stats.mode);
-    renameSync(staged, file);
+    replaceFile(file, bom + host.format(text!, entry));
   } catch (error) {
-    if (lstatOrNone(staged)) rmSync(staged);
     if (!(error instanceof UneditableConfig)) throw toScopeError(error, named);
     throw new ScopeError(
       'conflict',

@@ -1,6 +1,7 @@
-import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import path from 'node:path';
+import { exists } from '../../system/files.ts';
+import { platform } from '../../system/platform.ts';
 import { jsonFormat, tomlFormat, type ConfigFormat } from './formats.ts';
 
 export interface Host {
@@ -10,29 +11,22 @@ export interface Host {
   format: ConfigFormat;
 }
 
-const folderFrom = (variable: string, ...inHome: string[]): string =>
-  path.resolve(process.env[variable] || path.join(homedir(), ...inHome));
-
-/** Where Electron applications keep their settings. */
-function applicationData(): string {
-  if (process.platform === 'darwin') return path.join(homedir(), 'Library', 'Application Support');
-  if (process.platform === 'win32') return folderFrom('APPDATA', 'AppData', 'Roaming');
-  return folderFrom('XDG_CONFIG_HOME', '.config');
-}
+const chosenFolder = (variable: string, inHome = ''): string =>
+  path.resolve(process.env[variable] || path.join(homedir(), inHome));
 
 /** Windows gives a packaged app its own copy of `APPDATA`, in which a file hides the one of the same name outside. */
 function claudeDesktopFile(): string {
   const config = path.join('Claude', 'claude_desktop_config.json');
-  const packages = path.join(folderFrom('LOCALAPPDATA', 'AppData', 'Local'), 'Packages');
+  const packages = path.join(chosenFolder('LOCALAPPDATA', 'AppData/Local'), 'Packages');
   const packaged = path.join(packages, 'Claude_pzs8sxrjxfjjc', 'LocalCache', 'Roaming', config);
-  return existsSync(packaged) ? packaged : path.join(applicationData(), config);
+  return exists(packaged) ? packaged : path.join(platform.configHome(), config);
 }
 
 export const hosts = new Map<string, Host>(
   Object.entries({
     'claude-code': {
       title: 'Claude Code',
-      file: () => path.join(folderFrom('CLAUDE_CONFIG_DIR'), '.claude.json'),
+      file: () => path.join(chosenFolder('CLAUDE_CONFIG_DIR'), '.claude.json'),
       format: jsonFormat('mcpServers', { type: 'stdio' }),
     },
     'claude-desktop': {
@@ -47,12 +41,12 @@ export const hosts = new Map<string, Host>(
     },
     vscode: {
       title: 'VS Code',
-      file: () => path.join(applicationData(), 'Code', 'User', 'mcp.json'),
+      file: () => path.join(platform.configHome(), 'Code', 'User', 'mcp.json'),
       format: jsonFormat('servers', { type: 'stdio' }),
     },
     codex: {
       title: 'Codex',
-      file: () => path.join(folderFrom('CODEX_HOME', '.codex'), 'config.toml'),
+      file: () => path.join(chosenFolder('CODEX_HOME', '.codex'), 'config.toml'),
       format: tomlFormat,
     },
     gemini: {

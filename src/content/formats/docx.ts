@@ -1,4 +1,12 @@
-import mammoth from 'mammoth';
+import type { Format } from './format.ts';
+
+export const docx: Format = {
+  name: 'DOCX',
+  kind: 'document',
+  extensions: ['.docx'],
+  matches: (start) => start.includes(0),
+  pages,
+};
 
 /** The parts of mammoth's document tree that hold text. */
 interface Element {
@@ -14,7 +22,8 @@ interface Document extends Element {
 }
 
 /** The body as lines, with headings, lists and tables marked as in Markdown, and each footnote where it is cited. */
-export async function docxText(bytes: Uint8Array): Promise<string> {
+async function* pages(bytes: Uint8Array): AsyncGenerator<string> {
+  const { default: mammoth } = await import('mammoth');
   let text = '';
   const transformDocument = (document: Document): Document => {
     text = textOf(document, document);
@@ -22,7 +31,7 @@ export async function docxText(bytes: Uint8Array): Promise<string> {
     return { ...document, children: [] };
   };
   await mammoth.convertToHtml({ buffer: Buffer.from(bytes) }, { transformDocument });
-  return text;
+  yield text;
 }
 
 function textOf(element: Element, document: Document): string {

@@ -1,8 +1,18 @@
-import 'core-js/stable/index.js';
 import { builtFile } from '../../system/installation.ts';
+import type { Format } from './format.ts';
 
-/** The text of each page. Nothing is drawn, and none of the document's scripts run. */
-export async function* pdfPages(data: Uint8Array): AsyncGenerator<string> {
+export const pdf: Format = {
+  name: 'PDF',
+  kind: 'document',
+  extensions: ['.pdf'],
+  matches: (start) => start.subarray(0, 1024).includes('%PDF-'),
+  isPaged: true,
+  pages,
+};
+
+/** Nothing is drawn, and none of the document's scripts run. */
+async function* pages(data: Uint8Array): AsyncGenerator<string> {
+  await import('core-js/stable/index.js' as string);
   // PDF.js makes one matrix for drawing as it loads. Its parser then runs in this thread, which is a worker already.
   Object.assign(globalThis, { DOMMatrix: Object });
   Object.assign(globalThis, { pdfjsWorker: await import('pdfjs-dist/legacy/build/pdf.worker.mjs' as string) });

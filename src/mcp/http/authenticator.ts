@@ -1,9 +1,8 @@
-import { readFileSync } from 'node:fs';
 import type { IncomingHttpHeaders } from 'node:http';
 import { sha256 } from '../../base/digest.ts';
-import { ScopeError, toScopeError } from '../../base/errors.ts';
-import { warn } from '../../base/log.ts';
-import { readPermissions } from '../../engine/read-permissions.ts';
+import { ScopeError } from '../../base/errors.ts';
+import type { Runtime } from '../../base/runtime.ts';
+import { followPermissions } from '../../engine/read-permissions.ts';
 import type { ClientEntry, OAuthSettings, PermissionsData } from '../../policy/schema.ts';
 import type { TokenClaims } from './oauth.ts';
 
@@ -17,12 +16,15 @@ const refusal = (message: string): ScopeError => new ScopeError('authentication_
 
 /** Tells which client of a permissions file a request comes from. The credential goes no further than this. */
 export class Authenticator {
-  #known: { bytes: Buffer | undefined; permissions: PermissionsData | undefined } | undefined;
+  readonly #permissions: () => PermissionsData | undefined;
 
   constructor(
-    private readonly file: string,
+    private readonly runtime: Runtime,
+    file: string,
     private readonly ownUrls: string[],
-  ) {}
+  ) {
+    this.#permissions = followPermissions(file, runtime.warn);
+  }
 
   get oauth(): OAuthSettings | undefined {
     return this.#permissions()?.oauth;
@@ -51,7 +53,7 @@ export class Authenticator {
         "This key is no client's. Make one with `scopefs key`, and store its digest in the permissions file.",
       );
 
-    const claims = await (await import('./oauth.ts')).verifyToken(credential, oauth, this.ownUrls);
+    const claims = await (await import('./oauth.ts')).verifyToken(this.runtime, credential, oauth, this.ownUrls);
     const byToken = this.#callerBy((now) =>
       Date.now() < claims.expiresAt && JSON.stringify(now.oauth) === JSON.stringify(oauth)
         ? clientOfToken(now.clients, claims)
@@ -64,32 +66,10 @@ export class Authenticator {
   #callerBy(find: (permissions: PermissionsData) => ClientEntry | undefined): Principal | undefined {
     const idIn = (permissions: PermissionsData | undefined): string | undefined =>
       permissions && find(permissions)?.client_id;
-    const clientId = idIn(this.#known?.permissions);
+    const clientId = idIn(this.#permissions());
     return clientId === undefined
       ? undefined
       : { clientId, isStillValid: () => idIn(this.#permissions()) === clientId };
-  }
-
-  /** As the file is now, so that a key stops working when it is removed. Nothing, while the file is broken. */
-  #permissions(): PermissionsData | undefined {
-    const bytes = bytesOf(this.file);
-    const before = this.#known?.bytes;
-    if (this.#known && (bytes && before ? bytes.equals(before) : bytes === before)) return this.#known.permissions;
-    this.#known = { bytes, permissions: undefined };
-    try {
-      this.#known.permissions = readPermissions(this.file);
-    } catch (error) {
-      warn(toScopeError(error).message);
-    }
-    return this.#known.permissions;
-  }
-}
-
-function bytesOf(file: string): Buffer | undefined {
-  try {
-    return readFileSync(file);
-  } catch {
-    return undefined;
   }
 }
 

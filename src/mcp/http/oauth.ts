@@ -1,6 +1,8 @@
 import { createRemoteJWKSet, errors, jwtVerify, type JWTPayload, type JWTVerifyGetKey } from 'jose';
+import { LRUCache } from 'lru-cache';
 import { ScopeError } from '../../base/errors.ts';
 import { limits, SECOND } from '../../base/limits.ts';
+import type { Runtime } from '../../base/runtime.ts';
 import type { OAuthSettings } from '../../policy/schema.ts';
 
 /** Whom a verified token stands for, and until when. */
@@ -11,18 +13,22 @@ export interface TokenClaims {
 }
 
 /** By URL. Each keeps the keys that it has fetched. */
-const keySets = new Map<string, JWTVerifyGetKey>();
-
-function keySetAt(url: string): JWTVerifyGetKey {
-  if (!keySets.has(url)) keySets.set(url, createRemoteJWKSet(new URL(url), { timeoutDuration: limits.issuerMs }));
-  return keySets.get(url)!;
-}
+const createKeySets = (): LRUCache<string, JWTVerifyGetKey> =>
+  new LRUCache<string, JWTVerifyGetKey>({
+    max: 8,
+    memoMethod: (url) => createRemoteJWKSet(new URL(url), { timeoutDuration: limits.issuerMs }),
+  });
 
 /** Checks signature, issuer, audience and expiry. A key set holds public keys only, so `none` and HMAC never pass. */
-export async function verifyToken(token: string, settings: OAuthSettings, ownUrls: string[]): Promise<TokenClaims> {
+export async function verifyToken(
+  runtime: Runtime,
+  token: string,
+  settings: OAuthSettings,
+  ownUrls: string[],
+): Promise<TokenClaims> {
   let claims: JWTPayload;
   try {
-    ({ payload: claims } = await jwtVerify(token, keySetAt(settings.jwks_uri), {
+    ({ payload: claims } = await jwtVerify(token, runtime.service(createKeySets).memo(settings.jwks_uri), {
       issuer: settings.issuer,
       audience: settings.audience ?? ownUrls,
       requiredClaims: ['exp', 'sub'],

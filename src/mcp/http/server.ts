@@ -4,13 +4,11 @@ import { createServer, type IncomingMessage, type Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { ScopeError, systemCode, toScopeError } from '../../base/errors.ts';
 import { limits } from '../../base/limits.ts';
-import type { SharedRoots } from '../../catalog/shared-roots.ts';
-import type { Access } from '../../engine/access.ts';
-import { audit } from '../../engine/audit-log.ts';
-import type { Launch } from '../../engine/launch.ts';
+import type { Engine } from '../../engine/engine.ts';
 import { MinuteWindow } from '../../engine/rate-limit.ts';
 import { listTools } from '../../engine/tool-list.ts';
 import { Workspace } from '../../engine/workspace.ts';
+import type { Access, Launch } from '../../policy/launch.ts';
 import { version } from '../../system/installation.ts';
 import { Authenticator, type Principal } from './authenticator.ts';
 import { HttpClient } from './client.ts';
@@ -31,11 +29,14 @@ export class HttpServer {
   private constructor(
     private readonly server: Server,
     private readonly launch: Launch,
-    private readonly sharedRoots: SharedRoots,
+    private readonly engine: Engine,
   ) {
     this.port = (server.address() as AddressInfo).port;
     this.url = `http://${loopback}:${this.port}/mcp`;
-    this.#authenticator = new Authenticator(launch.permissions!, [this.url, this.url.replace(loopback, 'localhost')]);
+    this.#authenticator = new Authenticator(engine, launch.permissions!, [
+      this.url,
+      this.url.replace(loopback, 'localhost'),
+    ]);
     server.on('request', (request, response) => {
       const exchange = new Exchange(request, response);
       this.#route(exchange).catch((error: unknown) => {
@@ -46,7 +47,7 @@ export class HttpServer {
   }
 
   /** `launch` names the permissions file, by its absolute path. Port 0 takes any that is free. */
-  static async listen(port: number, launch: Launch, sharedRoots: SharedRoots): Promise<HttpServer> {
+  static async listen(port: number, launch: Launch, engine: Engine): Promise<HttpServer> {
     const server = createServer({ keepAliveTimeout: limits.httpKeepAliveMs });
     try {
       await once(server.listen(port, loopback), 'listening');
@@ -54,7 +55,7 @@ export class HttpServer {
       const cause = systemCode(error) === 'EADDRINUSE' ? 'is in use' : `cannot be opened (${systemCode(error)})`;
       throw new ScopeError('conflict', `Port ${port} ${cause}. Choose another, or see scopefs daemon status.`);
     }
-    return new HttpServer(server, launch, sharedRoots);
+    return new HttpServer(server, launch, engine);
   }
 
   workspaces(): Workspace[] {
@@ -111,7 +112,7 @@ export class HttpServer {
       const { code, message } = toScopeError(error);
       if (this.#loggedRefusals.admit(limits.loggedRefusals) === 0) {
         const duration_ms = Math.round(performance.now() - started);
-        audit({ client: null, tool: 'http', paths: [], decision: 'denied', error: code, duration_ms });
+        this.engine.audit.add({ client: null, tool: 'http', paths: [], decision: 'denied', error: code, duration_ms });
       }
       const challenge = [
         'Bearer realm="scopefs"',
@@ -124,7 +125,7 @@ export class HttpServer {
 
   async #clientOf({ clientId }: Principal): Promise<HttpClient> {
     if (!this.#clients.has(clientId)) {
-      const workspace = await Workspace.open({ ...this.launch, client: clientId }, this.sharedRoots);
+      const workspace = await Workspace.open(this.engine, { ...this.launch, client: clientId });
       // Two first requests may have come together.
       if (this.#clients.has(clientId)) workspace.close();
       else this.#clients.set(clientId, new HttpClient(workspace));

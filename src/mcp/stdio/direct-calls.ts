@@ -1,5 +1,5 @@
 import {
-  CLIENT_CAPABILITIES_META_KEY,
+  classifyInboundRequest,
   PROTOCOL_VERSION_META_KEY,
   SERVER_INFO_META_KEY,
   type CallToolResult,
@@ -7,9 +7,10 @@ import {
   type JSONRPCRequest,
   type RequestId,
 } from '@modelcontextprotocol/server';
-import type { Arguments } from '../../engine/arguments.ts';
-import { dispatch } from '../../engine/dispatcher.ts';
+import { fastPath } from '../../base/fast-path.ts';
 import { tools } from '../../tools/index.ts';
+import type { Arguments } from '../../tools/tool.ts';
+import { toolResult } from '../reply.ts';
 import { serverInfo } from '../server.ts';
 import type { Session } from '../session.ts';
 import { progressSender } from '../tool-calls.ts';
@@ -19,6 +20,7 @@ interface PlainCall extends JSONRPCRequest {
 }
 
 const modernRevision = '2026-07-28';
+const envelopeKey = /^io\.modelcontextprotocol\/(protocolVersion|clientCapabilities|clientInfo|logLevel)$/;
 const inspectingTools = new Map(tools.filter((tool) => tool.effect === 'inspect').map((tool) => [tool.name, tool]));
 
 function isObject(value: unknown): value is Record<string, unknown> {
@@ -52,6 +54,8 @@ export class DirectCalls {
   readonly #running = new Set<{ id: RequestId; controller: AbortController }>();
   /** A signal is slow to make, and one that was not aborted is as good as new. */
   #spare: AbortController | undefined;
+  /** The last that the SDK has found valid. A client sends the same with each request. */
+  #envelope: string | undefined;
 
   constructor(
     private readonly session: Session,
@@ -64,8 +68,7 @@ export class DirectCalls {
       for (const { id, controller } of this.#running) if (id === message.params?.requestId) controller.abort();
     }
     if (!isPlainCall(message) || !inspectingTools.has(message.params.name) || !this.#fitsEra(message)) return false;
-    void this.#serve(message);
-    return true;
+    return fastPath('direct-call', () => this.#serve(message).then(() => true)) !== undefined;
   }
 
   /** For when nobody is left to read the replies. */
@@ -73,13 +76,18 @@ export class DirectCalls {
     for (const { controller } of this.#running) controller.abort();
   }
 
-  #fitsEra({ params: { _meta } }: PlainCall): boolean {
-    if (this.era === 'legacy') return _meta?.[PROTOCOL_VERSION_META_KEY] === undefined;
-    return (
-      this.era === 'modern' &&
-      _meta?.[PROTOCOL_VERSION_META_KEY] === modernRevision &&
-      isObject(_meta[CLIENT_CAPABILITIES_META_KEY])
-    );
+  #fitsEra(call: PlainCall): boolean {
+    const { _meta = {} } = call.params;
+    const reserved = Object.keys(_meta).filter((key) => key.startsWith('io.modelcontextprotocol/'));
+    if (this.era !== 'modern') return this.era === 'legacy' && reserved.length === 0;
+    const envelope = JSON.stringify(reserved.map((key) => [key, _meta[key]]));
+    if (envelope === this.#envelope) return true;
+    const isValid =
+      _meta[PROTOCOL_VERSION_META_KEY] === modernRevision &&
+      reserved.every((key) => envelopeKey.test(key)) &&
+      classifyInboundRequest({ httpMethod: 'POST', body: call }).kind === 'modern';
+    if (isValid) this.#envelope = envelope;
+    return isValid;
   }
 
   async #serve({ id, params }: PlainCall): Promise<void> {
@@ -87,10 +95,9 @@ export class DirectCalls {
     const { signal } = call.controller;
     this.#spare = undefined;
     this.#running.add(call);
-    const { reply } = await dispatch(this.session, inspectingTools.get(params.name)!, {
+    const reply = await this.session.call(inspectingTools.get(params.name)!, {
       args: params.arguments ?? {},
       signal,
-      confirmed: () => false,
       progress: progressSender(params._meta?.progressToken, (notification) =>
         this.send({ jsonrpc: '2.0', ...notification }),
       ),
@@ -98,7 +105,8 @@ export class DirectCalls {
     this.#running.delete(call);
     if (signal.aborted) return;
     this.#spare = call.controller;
-    await this.send({ jsonrpc: '2.0', id, result: this.era === 'modern' ? completed(reply) : reply });
+    const result = toolResult(reply, this.session.workspace.access.structured);
+    await this.send({ jsonrpc: '2.0', id, result: this.era === 'modern' ? completed(result) : result });
   }
 }
 

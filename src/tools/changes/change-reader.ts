@@ -1,14 +1,15 @@
+import { Budget } from '../../base/budget.ts';
 import { entryAt, keyOf, type ItemType } from '../../base/entries.ts';
-import { below, withSlashes } from '../../base/paths.ts';
+import { limits } from '../../base/limits.ts';
 import { isAtOrBelow } from '../../base/relative-paths.ts';
-import { Authors, journalledAttributions } from '../../catalog/authors.ts';
 import { entryOf, isInView, netChange, type ChangeType } from '../../catalog/change.ts';
 import type { Logged, Mark } from '../../catalog/feed.ts';
 import { createRootChanges, type Pin, type RootChanges } from '../../catalog/root-changes.ts';
-import type { Workspace } from '../../engine/workspace.ts';
-import type { Guard, Listable } from '../../guard/guard.ts';
-import { VisibilityFilter } from '../../guard/visibility.ts';
-import { outerRoots, tryListable } from '../list/list.ts';
+import { outerRoots } from '../../catalog/selection.ts';
+import type { Guard } from '../../guard/guard.ts';
+import type { VisibilityFilter } from '../../guard/visibility.ts';
+import type { Journal } from '../../journal/journal.ts';
+import type { Call } from '../tool.ts';
 
 export interface ReportedChange {
   path: string;
@@ -38,11 +39,10 @@ export interface ChangeBatch {
   isPartial: boolean;
 }
 
-export interface Room {
-  items: number;
-  bytes: number;
-  bytesOf(absolute: string): number;
-}
+/** Of a line, all but its path: the kind of change, the time and a client's name. */
+const lineBytes = 100;
+/** The lines around the changes. */
+const closingBytes = 200;
 
 interface View {
   root: string;
@@ -57,25 +57,26 @@ interface View {
 export class ChangeReader {
   readonly #views: View[];
 
-  constructor(workspace: Workspace, guard: Guard, typed: string | undefined) {
-    const { policy } = guard;
-    const viewOf = (target: Listable): View => {
-      const root = policy.rootOf(target.real)!;
-      const service = workspace.shared(root).service(createRootChanges);
-      const path = withSlashes(below(target.real, root.path));
+  constructor(
+    private readonly call: Call<unknown>,
+    typed: string | undefined,
+  ) {
+    const { guard } = call;
+    const targets =
+      typed === undefined
+        ? outerRoots(guard.policy).flatMap((root) => guard.probe((silent) => silent.listable(root.path)) ?? [])
+        : [guard.listable(typed)];
+    this.#views = targets.map((target) => {
+      const root = call.rootOf(target.real);
+      const [service, path] = [root.service(createRootChanges), root.relative(target.real)];
       return {
         root: root.path,
         service,
         path,
-        filter: new VisibilityFilter(policy, target, path),
+        filter: guard.filter(target, path),
         pin: path ? service.pin(path) : undefined,
       };
-    };
-    const targets =
-      typed === undefined
-        ? outerRoots(policy).flatMap((root) => tryListable(guard, root.path) ?? [])
-        : [guard.listable(typed)];
-    this.#views = targets.map(viewOf);
+    });
   }
 
   /** Has a listener hear of each pass that finds a change, until the returned function is called. */
@@ -85,7 +86,8 @@ export class ChangeReader {
   }
 
   /** Passes the barrier, and then reads. With no earlier place, it only finds the present one. */
-  async read(from: FeedPosition | undefined, room: Room, signal: AbortSignal): Promise<ChangeBatch> {
+  async read(from: FeedPosition | undefined): Promise<ChangeBatch> {
+    const { signal, guard, journal } = this.call;
     const timeMs = Date.now();
     const snapshots = await Promise.all(this.#views.map(({ service }) => service.catalog.fresh(signal)));
     const isPartial = this.#views.some(({ path, filter }, index) =>
@@ -101,16 +103,16 @@ export class ChangeReader {
     if (!from || logs.includes(undefined))
       return { changes: [], place, reset: from !== undefined, hasMore: false, isPartial };
 
-    const left = { ...room };
+    const budget = new Budget(this.call.budget - closingBytes, undefined, limits.listItems);
     const changes: ReportedChange[] = [];
     let hasMore = false;
     for (const [index, view] of this.#views.entries()) {
       const log = logs[index]!;
-      const { net, count } = take(log, view, left, changes.length === 0);
+      const { net, count } = take(log, view, budget, guard);
       const start = from.marks.get(view.root)!;
       marks.set(view.root, { ...start, count: start.count + count });
       hasMore ||= count < log.length;
-      changes.push(...describe(net, view, from.timeMs));
+      changes.push(...describe(net, view, journal, from.timeMs));
     }
     return { changes, place: hasMore ? { ...place, timeMs: from.timeMs } : place, reset: false, hasMore, isPartial };
   }
@@ -125,8 +127,8 @@ interface Net {
 function take(
   log: readonly Logged[],
   { path, filter }: View,
-  room: Room,
-  mustTakeOne: boolean,
+  budget: Budget,
+  guard: Guard,
 ): { net: Net[]; count: number } {
   const net = new Map<string, Net>();
   let count = 0;
@@ -136,11 +138,9 @@ function take(
       const key = keyOf(entry);
       const earlier = net.get(key);
       const type = netChange(earlier?.type, change.type);
-      const added = Number(type !== undefined) - Number(earlier !== undefined);
-      const bytes = added === 0 ? 0 : added * room.bytesOf(filter.spelled(entry));
-      if ((added > room.items || bytes > room.bytes) && added > 0 && !(mustTakeOne && net.size === 0)) break;
-      room.items -= added;
-      room.bytes -= bytes;
+      const bytes = Buffer.byteLength(guard.show(filter.spelled(entry.path))) + lineBytes;
+      if (!earlier && !budget.admit(bytes)) break;
+      if (!type) budget.refund(bytes);
       net.delete(key);
       if (type) net.set(key, { type, last: change });
     }
@@ -149,15 +149,15 @@ function take(
   return { net: [...net.values()], count };
 }
 
-function describe(net: readonly Net[], { filter, service }: View, sinceMs: number): ReportedChange[] {
+function describe(net: readonly Net[], { filter, service }: View, journal: Journal, sinceMs: number): ReportedChange[] {
   if (net.length === 0) return [];
-  const authors = new Authors([...service.attributions, ...journalledAttributions(sinceMs)]);
+  const authors = service.authors(journal, sinceMs);
   return net.map(({ type, last }) => {
-    const by = authors.of(filter.real(entryOf(last)), last);
+    const by = authors.of(filter.real(last.path), last);
     // A file that was moved here keeps its older time.
     const timeMs = last.ctimeMs >= sinceMs && last.ctimeMs <= last.seenMs ? last.ctimeMs : last.seenMs;
     return {
-      path: filter.spelled(entryOf(last)),
+      path: filter.spelled(last.path),
       type: last.item,
       change_type: type,
       timestamp: new Date(timeMs).toISOString(),
@@ -170,26 +170,17 @@ export interface ChangesRequest {
   path: string | undefined;
   from: FeedPosition | undefined;
   waitMs: number;
-  room: Room;
-}
-
-export interface Waiter {
-  workspace: Workspace;
-  guard: Guard;
-  signal: AbortSignal;
-  ending: AbortSignal;
-  stepAside(): void;
 }
 
 /** The changes since a place. If there are none, it waits for some. */
-export async function readChanges({ path, from, waitMs, room }: ChangesRequest, waiter: Waiter): Promise<ChangeBatch> {
-  const { workspace, guard, signal, ending } = waiter;
-  const reader = new ChangeReader(workspace, guard, path);
-  let reading = await reader.read(from, room, signal);
+export async function readChanges({ path, from, waitMs }: ChangesRequest, call: Call<unknown>): Promise<ChangeBatch> {
+  const { client, signal, ending } = call;
+  const reader = new ChangeReader(call, path);
+  let reading = await reader.read(from);
   const hasNews = (): boolean => reading.changes.length > 0 || reading.reset;
   if (waitMs === 0 || hasNews()) return reading;
 
-  waiter.stepAside();
+  call.stepAside();
   let wake: (() => void) | undefined;
   let isOver = false;
   const end = (): void => {
@@ -197,19 +188,17 @@ export async function readChanges({ path, from, waitMs, room }: ChangesRequest, 
     wake?.();
   };
   const timer = setTimeout(end, waitMs);
-  const stops = [reader.keepLive(() => wake?.()), workspace.onRightsChange(end)];
+  const stops = [reader.keepLive(() => wake?.()), client.onRightsChange(end)];
   for (const each of [signal, ending]) each.addEventListener('abort', end);
   try {
     for (;;) {
       // Set before the reading, so that a change just after it is not slept through.
       const woken = new Promise<void>((resolve) => (wake = resolve));
       const isLast = isOver || ending.aborted;
-      reading = await reader.read(reading.place, room, signal);
-      if (workspace.guard !== guard)
-        return {
-          ...(await new ChangeReader(workspace, workspace.guard, path).read(undefined, room, signal)),
-          reset: true,
-        };
+      reading = await reader.read(reading.place);
+      const { guard } = client;
+      if (guard !== call.guard.silent)
+        return { ...(await new ChangeReader({ ...call, guard }, path).read(undefined)), reset: true };
       if (isLast || hasNews()) return reading;
       await woken;
     }

@@ -5,10 +5,6 @@ import { defineTool } from '../tool.ts';
 import type { FeedPosition } from './change-reader.ts';
 
 const method = 'changes';
-/** Of a line, all but its path: the kind of change, the time and a client's name. */
-const lineBytes = 100;
-/** The lines around the changes. */
-const closingBytes = 200;
 
 export const changesTool = defineTool({
   name: method,
@@ -37,20 +33,15 @@ export const changesTool = defineTool({
 
   async run(args, call) {
     const { readChanges } = await import('./change-reader.ts');
-    const { guard, budget, workspace } = call;
+    const { cursors } = call.client;
     // The dispatcher would refuse an old cursor, which here is no error.
-    const found = args.cursor === undefined ? undefined : workspace.cursors.get(args.cursor);
+    const found = args.cursor === undefined ? undefined : cursors.get(args.cursor);
     const earlier = found?.method === method ? found : undefined;
     const isUnknown = args.cursor !== undefined && !earlier;
     const path = args.path ?? (earlier?.args.path as string | undefined);
-    const room = {
-      items: budget === Infinity ? Infinity : limits.listItems,
-      bytes: budget - closingBytes,
-      bytesOf: (absolute: string) => Buffer.byteLength(guard.show(absolute)) + lineBytes,
-    };
     const from = earlier?.position as FeedPosition | undefined;
-    const reading = await readChanges({ path, from, room, waitMs: isUnknown ? 0 : (args.wait_ms ?? 0) }, call);
-    const cursor = workspace.cursors.issue({ method, args: { path }, position: reading.place });
+    const reading = await readChanges({ path, from, waitMs: isUnknown ? 0 : (args.wait_ms ?? 0) }, call);
+    const cursor = cursors.issue({ method, args: { path }, position: reading.place });
     return {
       changes: reading.changes,
       cursor,

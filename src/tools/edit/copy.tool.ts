@@ -1,5 +1,5 @@
 import { defineTool } from '../tool.ts';
-import { changeContext, transferInput, transferOutput, treeSuffix, undoSuffix } from './shared.ts';
+import { transferInput, transferOutput, treeSuffix, undoSuffix } from './shared.ts';
 
 export const copyTool = defineTool({
   name: 'copy',
@@ -12,7 +12,7 @@ export const copyTool = defineTool({
     const { copyEntry, destinationOf } = await import('./transfer.ts');
     const from = call.guard.readable(source);
     const to = destinationOf(call.guard, from, destination);
-    const { entries, undoId, notes } = await copyEntry(changeContext('copy', call), from, to, overwrite);
+    const { entries, undoId, notes } = await copyEntry(call, from, to, overwrite);
     return { source: from.path, destination: to.path, entries, undo_id: undoId, notes };
   },
 

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { defineTool } from '../tool.ts';
-import { changeContext, treeSuffix, undoIdField, undoSuffix } from './shared.ts';
+import { treeSuffix, undoIdField, undoSuffix } from './shared.ts';
 
 export const deleteTool = defineTool({
   name: 'delete',
@@ -15,7 +15,7 @@ export const deleteTool = defineTool({
   async run({ path, recursive = false }, call) {
     const target = call.guard.entry('write', path);
     const { deleteEntry } = await import('./delete.ts');
-    const { entries, undoId } = await deleteEntry(changeContext('delete', call), target, recursive);
+    const { entries, undoId } = await deleteEntry(call, target, recursive);
     return { path: target.path, entries, undo_id: undoId };
   },
 

@@ -1,15 +1,15 @@
 import { ScopeError } from '../../base/errors.ts';
-import type { Writable } from '../../guard/guard.ts';
-import { refuseRoot, TreeJudge } from '../../guard/tree-judge.ts';
-import { scanTree } from '../../journal/scan.ts';
-import { changePaths, type ChangeContext, type TreeChange } from './context.ts';
+import type { Writable } from '../../guard/checked-path.ts';
+import { refuseRoot } from '../../guard/tree-judge.ts';
+import { Transaction, type ChangeContext } from '../../journal/transaction.ts';
+import type { TreeChange } from './rewrite.ts';
 
 export function deleteEntry(context: ChangeContext, target: Writable, recursive: boolean): Promise<TreeChange> {
   const { guard } = context;
   refuseRoot(guard, target);
-  return changePaths(context, [target], async (commit, pace) => {
-    const judge = new TreeJudge(guard);
-    const before = await scanTree(target.real, pace, (entry) => {
+  return Transaction.run(context, [target], async (transaction) => {
+    const { judge } = transaction;
+    const before = await transaction.scan(target, (entry) => {
       if (entry.path === '') return judge.require('write', target, entry);
       if (!recursive)
         throw new ScopeError(
@@ -20,10 +20,9 @@ export function deleteEntry(context: ChangeContext, target: Writable, recursive:
     });
     if (before.length === 0) throw guard.notFound(target);
     const summary = `delete ${target.path}`;
-    judge.confirmProtected(summary, context.confirm);
     return {
       entries: before.length,
-      undoId: await commit({ summary, steps: [{ path: target.real, before, after: [] }] }),
+      undoId: await transaction.commit({ summary, steps: [{ target, before, after: [] }] }),
     };
   });
 }

@@ -2,9 +2,10 @@ import * as z from 'zod';
 import { ScopeError } from '../../base/errors.ts';
 import { cutToBytes, plural } from '../../base/text.ts';
 import type { Guard } from '../../guard/guard.ts';
+import { aliasOf } from '../aliases.ts';
 import { defineTool } from '../tool.ts';
 import type { FileEdit } from './edit.ts';
-import { changeContext, undoIdField } from './shared.ts';
+import { undoIdField } from './shared.ts';
 
 const edit = z.object({
   path: z.string().optional(),
@@ -41,6 +42,15 @@ export const editTool = defineTool({
       undo_id: undoIdField,
     }),
 
+  /** A single edit may be given flat. */
+  reshape(args) {
+    const entries = Object.entries(args);
+    const meaningOf = (name: string): string => aliasOf(name, edit.shape) ?? name;
+    const own = entries.filter(([name]) => meaningOf(name) !== 'path' && Object.hasOwn(edit.shape, meaningOf(name)));
+    if (args.edits != null || args.patch != null || own.length === 0) return args;
+    return { ...Object.fromEntries(entries.filter((entry) => !own.includes(entry))), edits: [Object.fromEntries(own)] };
+  },
+
   async run({ path, edits = [], patch, dry_run = false, encoding }, call) {
     if ((patch === undefined) === (edits.length === 0))
       throw new ScopeError('invalid_request', 'Give either `edits` or `patch`.');
@@ -50,7 +60,7 @@ export const editTool = defineTool({
         ? edits.flatMap((each, index) => fromEdit(guard, each, index, path))
         : await fromPatch(guard, patch, path);
     const { editFiles } = await import('./edit.ts');
-    const { files, diff, undoId, notes } = await editFiles(changeContext('edit', call), checked, {
+    const { files, diff, undoId, notes } = await editFiles(call, checked, {
       dryRun: dry_run,
       encoding,
     });

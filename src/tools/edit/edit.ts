@@ -1,14 +1,14 @@
 import { ScopeError, toScopeError } from '../../base/errors.ts';
 import { limits } from '../../base/limits.ts';
-import type { Pace } from '../../base/scheduling.ts';
+import { andMore } from '../../base/text.ts';
 import { compactDiff } from '../../content/diff.ts';
-import { requireVersion, versionOfEntry } from '../../content/version.ts';
-import type { Guard, Writable } from '../../guard/guard.ts';
+import { requireVersion } from '../../content/version.ts';
+import type { Writable } from '../../guard/checked-path.ts';
+import type { Guard } from '../../guard/guard.ts';
 import { bytesOf, type LiveEntry } from '../../journal/entry.ts';
-import { scanTop } from '../../journal/scan.ts';
-import type { Step } from '../../journal/transaction.ts';
-import { changePaths, replacementFile, requireRewritable, type ChangeContext } from './context.ts';
+import { Transaction, type ChangeContext, type Step } from '../../journal/transaction.ts';
 import { replaceText, tooLargeToEdit, type Replacement } from './replace.ts';
+import { replacementFile, requireRewritable, versionOfEntry } from './rewrite.ts';
 import { viewOf } from './view.ts';
 
 /** One edit, or one hunk, of one file. */
@@ -50,24 +50,23 @@ export function editFiles(
   // Two names of one file, such as a link and its target, share one text.
   const byFile = new Map<string, FileEdit[]>();
   for (const edit of edits) byFile.set(edit.target.real, [...(byFile.get(edit.target.real) ?? []), edit]);
-  const targets = [...byFile.values()].map((each) => each[0]!.target) as [Writable, ...Writable[]];
+  const targets = [...byFile.values()].map((each) => each[0]!.target);
 
-  return changePaths(context, targets, async (commit, pace) => {
+  return Transaction.run(context, targets, async (transaction) => {
     const planned: PlannedFile[] = [];
     for (const each of byFile.values()) {
-      planned.push(await planFile(context, each, options.encoding, pace));
+      planned.push(await planFile(context, each, options.encoding, transaction));
     }
     const changed = options.dryRun ? [] : planned.filter((file) => file.changes);
-    const others = changed.length > 1 ? ` and ${changed.length - 1} more` : '';
-    const undoId = await commit({
-      summary: `edit ${changed[0]?.target.path}${others}`,
+    const undoId = await transaction.commit({
+      summary: `edit ${changed[0]?.target.path}${andMore(changed.length - 1)}`,
       steps: changed.map((file) => file.step),
     });
     const files = planned.map((file) => {
       const [now] = changed.includes(file) ? file.step.after : file.step.before;
       return {
         path: file.target.path,
-        version: now && versionOfEntry(file.target.real, now),
+        version: now && versionOfEntry(file.target, now),
         replacements: file.replacements,
       };
     });
@@ -84,19 +83,19 @@ async function planFile(
   { guard, umask }: ChangeContext,
   edits: readonly FileEdit[],
   encoding: string | undefined,
-  pace: Pace,
+  transaction: Transaction,
 ): Promise<PlannedFile> {
   const { target, creates } = edits[0]!;
   const shown = guard.show(target.path);
-  const old = existingFile(guard, edits[0]!);
+  const old = existingFile(guard, transaction, edits[0]!);
   const notes = old ? requireRewritable(shown, old) : [];
   if (old && old.size > limits.editedBytes) throw tooLargeToEdit();
   for (const { expectedVersion } of edits)
-    requireVersion(shown, expectedVersion, () => old && versionOfEntry(target.real, old));
+    requireVersion(shown, expectedVersion, () => old && versionOfEntry(target, old));
 
   let label = shown;
   try {
-    const view = await viewOf(old ? bytesOf(old) : Buffer.alloc(0), encoding);
+    const view = viewOf(target.path, old ? bytesOf(old) : Buffer.alloc(0), encoding);
     let { units } = view;
     let replacements = 0;
     // A hunk found off its line shows how far the later ones are off too.
@@ -112,7 +111,7 @@ async function planFile(
       if (hunk) drift = replaced.firstLine() - hunk.line;
       units = replaced.units;
       replacements += replaced.count;
-      await pace();
+      await transaction.pace();
     }
     const { deletes } = edits.at(-1)!;
     if (deletes && units !== '')
@@ -125,7 +124,7 @@ async function planFile(
     if (creates?.executable) file.mode |= 0o111 & ~umask;
     return {
       target,
-      step: { path: target.real, before: old ? [old] : [], after: deletes ? [] : [file] },
+      step: { target, before: old ? [old] : [], after: deletes ? [] : [file] },
       replacements,
       diff: await compactDiff(shown, view.toText(view.units), view.toText(units)),
       notes,
@@ -137,8 +136,8 @@ async function planFile(
   }
 }
 
-function existingFile(guard: Guard, { target, creates }: FileEdit): LiveEntry | undefined {
-  const old = scanTop(target.real);
+function existingFile(guard: Guard, transaction: Transaction, { target, creates }: FileEdit): LiveEntry | undefined {
+  const old = transaction.scanTop(target);
   if (!old && !creates) throw guard.notFound(target);
   if (old && creates)
     throw new ScopeError(

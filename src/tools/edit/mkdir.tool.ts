@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { defineTool } from '../tool.ts';
-import { changeContext, undoIdField, undoSuffix } from './shared.ts';
+import { undoIdField, undoSuffix } from './shared.ts';
 
 export const mkdirTool = defineTool({
   name: 'mkdir',
@@ -12,7 +12,7 @@ export const mkdirTool = defineTool({
   async run({ path }, call) {
     const target = call.guard.creatable(path);
     const { makeFolder } = await import('./mkdir.ts');
-    const { entries, undoId } = await makeFolder(changeContext('mkdir', call), target);
+    const { entries, undoId } = await makeFolder(call, target);
     return { path: target.path, created: entries > 0, undo_id: undoId };
   },
 

@@ -1,14 +1,14 @@
 import { ScopeError } from '../../base/errors.ts';
-import type { Writable } from '../../guard/guard.ts';
+import type { Writable } from '../../guard/checked-path.ts';
 import type { LiveEntry } from '../../journal/entry.ts';
-import { scanTop } from '../../journal/scan.ts';
-import { changePaths, type ChangeContext, type TreeChange } from './context.ts';
+import { Transaction, type ChangeContext } from '../../journal/transaction.ts';
+import type { TreeChange } from './rewrite.ts';
 
 /** A folder that is there already is no failure, and no change. */
 export function makeFolder(context: ChangeContext, target: Writable): Promise<TreeChange> {
   const { guard } = context;
-  return changePaths(context, [target], async (commit) => {
-    const old = scanTop(target.real);
+  return Transaction.run(context, [target], async (transaction) => {
+    const old = transaction.scanTop(target);
     if (old?.type === 'directory') return { entries: 0 };
     if (old)
       throw new ScopeError(
@@ -18,9 +18,9 @@ export function makeFolder(context: ChangeContext, target: Writable): Promise<Tr
     const folder: LiveEntry = { path: '', type: 'directory', mode: 0o777 & ~context.umask, size: 0 };
     return {
       entries: 1,
-      undoId: await commit({
+      undoId: await transaction.commit({
         summary: `mkdir ${target.path}`,
-        steps: [{ path: target.real, before: [], after: [folder] }],
+        steps: [{ target, before: [], after: [folder] }],
       }),
     };
   });

@@ -1,5 +1,5 @@
 import { defineTool } from '../tool.ts';
-import { changeContext, transferInput, transferOutput, treeSuffix, undoSuffix } from './shared.ts';
+import { transferInput, transferOutput, treeSuffix, undoSuffix } from './shared.ts';
 
 export const moveTool = defineTool({
   name: 'move',
@@ -12,7 +12,7 @@ export const moveTool = defineTool({
     const { destinationOf, moveEntry } = await import('./transfer.ts');
     const from = call.guard.entry('write', source);
     const to = destinationOf(call.guard, from, destination);
-    const { entries, undoId } = await moveEntry(changeContext('move', call), from, to, overwrite);
+    const { entries, undoId } = await moveEntry(call, from, to, overwrite);
     return { source: from.path, destination: to.path, entries, undo_id: undoId };
   },
 

@@ -1,20 +1,5 @@
 import * as z from 'zod';
 import { plural } from '../../base/text.ts';
-import type { Call } from '../tool.ts';
-import type { ChangeContext } from './context.ts';
-
-/** What the changing tools share. */
-export function changeContext(tool: string, { workspace, guard, confirm, signal }: Call<unknown>): ChangeContext {
-  return {
-    tool,
-    guard,
-    confirm,
-    signal,
-    author: workspace.access,
-    umask: workspace.launch.umask,
-    announce: (paths, change) => workspace.changing(paths, change),
-  };
-}
 
 /** Absent when nothing changed, or when the user agreed to a change too large to undo. */
 export const undoIdField = z.string().optional();

@@ -1,21 +1,18 @@
 import path from 'node:path';
 import { ScopeError } from '../../base/errors.ts';
 import { isWithin } from '../../base/paths.ts';
-import type { Pace } from '../../base/scheduling.ts';
-import type { Guard, Readable, Writable } from '../../guard/guard.ts';
-import { refuseRoot, TreeJudge } from '../../guard/tree-judge.ts';
+import type { Readable, Writable } from '../../guard/checked-path.ts';
+import type { Guard } from '../../guard/guard.ts';
+import { refuseRoot } from '../../guard/tree-judge.ts';
 import type { LiveEntry, Tree } from '../../journal/entry.ts';
 import { moveSteps, orAcrossDevices } from '../../journal/move-steps.ts';
-import { isSameEntry, scanTop, scanTree } from '../../journal/scan.ts';
-import { lstatOrNone, realPath } from '../../system/real-path.ts';
-import { changePaths, replacementFile, requireRewritable, type ChangeContext, type TreeChange } from './context.ts';
+import { Transaction, type ChangeContext } from '../../journal/transaction.ts';
+import { replacementFile, requireRewritable, type TreeChange } from './rewrite.ts';
 
 /** As with `mv`, a destination that ends in `/` is a folder to put the source in, unless it is a folder's new name. */
 export function destinationOf(guard: Guard, source: Readable, typed: string): Writable {
   const isRenamedFolder = (): boolean =>
-    lstatOrNone(source.real)?.isDirectory() === true &&
-    guard.policy.allows('write', guard.absolute(typed), 'directory') &&
-    !lstatOrNone(guard.absolute(typed));
+    source.stat()?.isDirectory() === true && guard.probe((silent) => !silent.entry('write', typed).stat()) === true;
   const isInto = (typed.endsWith('/') || typed.endsWith(path.sep)) && !isRenamedFolder();
   const named = isInto ? path.join(guard.absolute(typed), path.basename(source.path)) : typed;
   const alike = guard.entry('write', named);
@@ -32,23 +29,23 @@ export function moveEntry(
   const { guard } = context;
   refuseRoot(guard, source);
   refuseNesting(guard, source, destination);
-  refuseSameFile(source, destination);
   const summary = `move ${source.path} to ${destination.path}`;
   return orAcrossDevices((byCopy) =>
-    changePaths(context, [destination, source], async (commit, pace) => {
-      const judge = new TreeJudge(guard);
-      const moved = await scanTree(source.real, pace, (entry) => judge.requireMove(source, destination, entry));
+    Transaction.run(context, [destination, source], async (transaction) => {
+      const { judge } = transaction;
+      const isRespelled = transaction.isSameEntry(source, destination);
+      if (!isRespelled) refuseSameFile(source, destination);
+      const moved = await transaction.scan(source, (entry) => judge.requireMove(source, destination, entry));
       if (moved.length === 0) throw guard.notFound(source);
-      const replaced = isSameEntry(source.real, destination.real)
+      const replaced = isRespelled
         ? []
-        : await scanReplaced(guard, judge, moved[0]!, source, destination, overwrite, pace);
-      judge.confirmProtected(summary, context.confirm);
+        : await scanReplaced(guard, transaction, moved[0]!, source, destination, overwrite);
       const steps = await moveSteps(
-        { from: source.real, path: destination.real, before: replaced, after: moved },
+        { from: source, target: destination, before: replaced, after: moved },
         byCopy,
-        pace,
+        transaction.pace,
       );
-      return { entries: moved.length, undoId: await commit({ summary, steps }) };
+      return { entries: moved.length, undoId: await transaction.commit({ summary, steps }) };
     }),
   );
 }
@@ -61,19 +58,18 @@ export function copyEntry(
 ): Promise<TreeChange> {
   const { guard } = context;
   // A file is copied as it would be written: through a link, and with the mode and owner of the file that is there.
-  const destination = lstatOrNone(source.real)?.isFile() ? guard.writable(named.path) : named;
+  const destination = source.stat()?.isFile() ? guard.writable(named.path) : named;
   refuseNesting(guard, source, destination);
   const summary = `copy ${source.path} to ${destination.path}`;
-  return changePaths(context, [destination, source], async (commit, pace) => {
-    const judge = new TreeJudge(guard);
-    const originals = await scanTree(source.real, pace, (entry) => {
+  return Transaction.run(context, [destination, source], async (transaction) => {
+    const { judge } = transaction;
+    const originals = await transaction.scan(source, (entry) => {
       judge.require('read', source, entry);
       judge.require('write', destination, entry);
     });
     const [top] = originals;
     if (!top) throw guard.notFound(source);
-    const before = await scanReplaced(guard, judge, top, source, destination, overwrite, pace);
-    judge.confirmProtected(summary, context.confirm);
+    const before = await scanReplaced(guard, transaction, top, source, destination, overwrite);
     const old = top.type === 'file' && before[0]?.type === 'file' ? before[0] : undefined;
     // A new copy is the user's own, and carries no set-id bit.
     const after = old
@@ -85,16 +81,15 @@ export function copyEntry(
           gid: undefined,
           modifiedMs: undefined,
         }));
-    const undoId = await commit({ summary, steps: [{ path: destination.real, before, after }] });
+    const undoId = await transaction.commit({ summary, steps: [{ target: destination, before, after }] });
     return { entries: after.length, undoId, notes: old && requireRewritable(guard.show(destination.path), old) };
   });
 }
 
 /** Renaming a file onto its own hard link does nothing, and a link onto its target destroys both. */
 function refuseSameFile(source: Writable, destination: Writable): void {
-  const [moved, replaced] = [lstatOrNone(realPath(source.real)), lstatOrNone(destination.real)];
-  if (!moved || moved.ino !== replaced?.ino || moved.dev !== replaced.dev || isSameEntry(source.real, destination.real))
-    return;
+  const [moved, replaced] = [source.stat('follow'), destination.stat()];
+  if (!moved || moved.ino !== replaced?.ino || moved.dev !== replaced.dev) return;
   throw new ScopeError(
     'invalid_request',
     'The source and the destination are the same file. Delete the name that you do not want.',
@@ -110,14 +105,14 @@ function refuseNesting(guard: Guard, source: Readable, destination: Writable): v
 /** What is at the destination, if it may be replaced. */
 async function scanReplaced(
   guard: Guard,
-  judge: TreeJudge,
+  transaction: Transaction,
   incoming: LiveEntry,
   source: Readable,
   destination: Writable,
   overwrite: boolean,
-  pace: Pace,
 ): Promise<Tree> {
-  const old = scanTop(destination.real);
+  const { judge } = transaction;
+  const old = transaction.scanTop(destination);
   if (!old) return [];
   const shown = guard.show(destination.path);
   // People and models often mean "into this folder", which must never replace the folder.
@@ -133,7 +128,7 @@ async function scanReplaced(
   }
   if (old.type === 'file') requireRewritable(shown, old);
   refuseRoot(guard, destination);
-  return scanTree(destination.real, pace, (entry) =>
+  return transaction.scan(destination, (entry) =>
     entry.path === '' ? judge.require('write', destination, entry) : judge.requireOrConfirm(destination, entry),
   );
 }

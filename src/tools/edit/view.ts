@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { ScopeError } from '../../base/errors.ts';
-import { codecFor, looksBinary, requireWellFormed, startsCharacter, type Codec } from '../../content/codec.ts';
+import { codecFor, requireWellFormed, startsCharacter, type Codec } from '../../content/codec.ts';
+import { formatOf } from '../../content/formats/index.ts';
 
 /**
  * A file as a string of its code units, which turns back into the very same bytes. For UTF-8 and the legacy
@@ -16,14 +17,14 @@ export interface TextView {
   startsCharacter(units: string, offset: number): boolean;
 }
 
-export async function viewOf(bytes: Buffer, encoding: string | undefined): Promise<TextView> {
-  if (encoding === undefined && looksBinary(bytes)) {
+export function viewOf(file: string, bytes: Buffer, encoding: string | undefined): TextView {
+  if (formatOf(file, bytes, encoding).kind !== 'text') {
     throw new ScopeError(
       'operation_not_supported',
       'This is a binary file, or UTF-16 with no byte order mark. Replace it with write, or name its `encoding`.',
     );
   }
-  const codec = await codecFor(bytes, encoding);
+  const codec = codecFor(bytes, encoding);
   const body = bytes.subarray(codec.bom.length);
   return codec.newline.length === 1 ? byteView(codec, body) : wideView(codec, body);
 }

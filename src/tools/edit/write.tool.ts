@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { ScopeError } from '../../base/errors.ts';
 import { plural } from '../../base/text.ts';
 import { defineTool } from '../tool.ts';
-import { changeContext, undoIdField, undoSuffix } from './shared.ts';
+import { undoIdField, undoSuffix } from './shared.ts';
 
 export const writeTool = defineTool({
   name: 'write',
@@ -32,7 +32,7 @@ export const writeTool = defineTool({
     if (path.endsWith('/'))
       throw new ScopeError('invalid_request', 'The path ends in /, so it names a folder. Name a file, or use mkdir.');
     const { writeFile } = await import('./write.ts');
-    const written = await writeFile(changeContext('write', call), target, {
+    const written = await writeFile(call, target, {
       content,
       overwrite,
       append,

@@ -1,12 +1,12 @@
 import { ScopeError } from '../../base/errors.ts';
 import { limits } from '../../base/limits.ts';
-import { codecFor, namedCodec, sniffedBytes } from '../../content/codec.ts';
-import { requireVersion, versionOfEntry } from '../../content/version.ts';
-import type { Writable } from '../../guard/guard.ts';
-import { OpenFile } from '../../guard/open-file.ts';
+import { codecFor, namedCodec } from '../../content/codec.ts';
+import { requireVersion } from '../../content/version.ts';
+import type { Writable } from '../../guard/checked-path.ts';
 import { bytesOf } from '../../journal/entry.ts';
-import { scanTop } from '../../journal/scan.ts';
-import { changePaths, replacementFile, requireRewritable, type ChangeContext } from './context.ts';
+import { Transaction, type ChangeContext } from '../../journal/transaction.ts';
+import type { FileHandle } from '../../system/file-handle.ts';
+import { replacementFile, requireRewritable, versionOfEntry } from './rewrite.ts';
 import { requireKnownEncoding } from './view.ts';
 
 export interface WriteRequest {
@@ -35,8 +35,8 @@ export function writeFile(context: ChangeContext, target: Writable, request: Wri
   const { guard } = context;
   const { append, overwrite, expectedVersion } = request;
   const shown = guard.show(target.path);
-  return changePaths(context, [target], async (commit) => {
-    const old = scanTop(target.real);
+  return Transaction.run(context, [target], async (transaction) => {
+    const old = transaction.scanTop(target);
     if (old?.type === 'file' && !overwrite && !append && expectedVersion === undefined) {
       throw new ScopeError(
         'already_exists',
@@ -44,10 +44,10 @@ export function writeFile(context: ChangeContext, target: Writable, request: Wri
       );
     }
     const notes = old ? requireRewritable(shown, old) : [];
-    requireVersion(shown, expectedVersion, () => old && versionOfEntry(target.real, old));
+    requireVersion(shown, expectedVersion, () => old && versionOfEntry(target, old));
 
-    const ends = old?.size ? OpenFile.with(guard, target, (file) => endsOf(file, append)) : undefined;
-    const bytes = await encode(request, ends);
+    const ends = old?.size ? guard.open(target).use((file) => endsOf(file, append)) : undefined;
+    const bytes = encode(request, ends);
     if (!append && ends?.start.includes('\r\n') && request.content.includes('\n') && !bytes.includes('\r')) {
       notes.push(`${shown} had CRLF line endings, and now has LF, as sent. edit keeps them.`);
     }
@@ -59,32 +59,32 @@ export function writeFile(context: ChangeContext, target: Writable, request: Wri
       yield bytes;
     };
     const file = replacementFile(old, context.umask, content, (kept?.size ?? 0) + bytes.length);
-    const undoId = await commit({
+    const undoId = await transaction.commit({
       summary: `${kept ? 'append to' : 'write'} ${target.path}`,
-      steps: [{ path: target.real, before: old ? [old] : [], after: [file] }],
+      steps: [{ target, before: old ? [old] : [], after: [file] }],
     });
-    return { bytes: bytes.length, created: !old, version: versionOfEntry(target.real, file), undoId, notes };
+    return { bytes: bytes.length, created: !old, version: versionOfEntry(target, file), undoId, notes };
   });
 }
 
 /** An append needs to know whether the file is UTF-8. Whole lines from its start must do for a large one. */
-function endsOf(file: OpenFile, forAppend: boolean): Ends {
-  const start = file.read(0, forAppend ? limits.hashedBytes : sniffedBytes);
+function endsOf(file: FileHandle, forAppend: boolean): Ends {
+  const start = file.read(0, forAppend ? limits.hashedBytes : limits.sniffedBytes);
   const whole = start.length === file.size ? start : start.subarray(0, Math.max(4, start.lastIndexOf(0x0a) + 1));
-  return { start: whole, end: file.read(Math.max(0, file.size - sniffedBytes)) };
+  return { start: whole, end: file.read(Math.max(0, file.size - limits.sniffedBytes)) };
 }
 
-async function encode({ content, encoding, append }: WriteRequest, old: Ends | undefined): Promise<Buffer> {
+function encode({ content, encoding, append }: WriteRequest, old: Ends | undefined): Buffer {
   if (encoding === 'base64') return fromBase64(content);
   if (append && old) {
-    const codec = await codecFor(old.start, encoding);
+    const codec = codecFor(old.start, encoding);
     requireKnownEncoding(codec, old.start, content);
     const endsLinesWithCrlf = /\r\n[^\n]*$/.test(codec.decode(old.end));
     return codec.encode(endsLinesWithCrlf && !content.includes('\r') ? content.replaceAll('\n', '\r\n') : content);
   }
   // `read` does not show a byte order mark, so a rewrite keeps it, and its encoding.
-  const own = await codecFor(old?.start ?? Buffer.alloc(0));
-  const named = encoding === undefined ? own : await namedCodec(encoding);
+  const own = codecFor(old?.start ?? Buffer.alloc(0));
+  const named = encoding === undefined ? own : namedCodec(encoding);
   const codec = named.name === own.name ? own : named;
   return Buffer.concat([...(content.startsWith('\ufeff') ? [] : [codec.bom]), codec.encode(content)]);
 }

@@ -1,5 +1,7 @@
 import * as z from 'zod';
 import { limits } from '../../base/limits.ts';
+import { abridge } from '../../base/text.ts';
+import { grantedPrograms } from '../../guard/programs.ts';
 import {
   cwdArgument,
   nextPage,
@@ -10,7 +12,6 @@ import {
   type Remainder,
 } from '../process-output.ts';
 import { cursorArgument, defineTool, type Call } from '../tool.ts';
-import { grantedPrograms } from './granted-programs.ts';
 
 const narrow = 'To narrow it, ask the program for less.';
 
@@ -29,10 +30,11 @@ export const executeTool = defineTool({
     cursor: cursorArgument,
   }),
   output: processOutput,
+  commandOf: ({ command }) => abridge(command, 200),
   async run({ command, args = [], cwd, timeout_ms = limits.processMs }, call: Call<Remainder>) {
     if (call.position) return nextPage(call, call.position, { narrow });
     const { runProgram } = await import('./run-program.ts');
-    const { stdout, stderr, code, notes } = await runProgram(call.workspace.launch, call.guard, {
+    const { stdout, stderr, code, notes } = await runProgram(call.client.launch, call.guard, {
       command,
       args,
       cwd,

@@ -2,13 +2,10 @@ import { constants } from 'node:os';
 import path from 'node:path';
 import { ScopeError } from '../../base/errors.ts';
 import { limits, SECOND } from '../../base/limits.ts';
-import { childOf } from '../../base/paths.ts';
-import { abridge, formatBytes } from '../../base/text.ts';
-import type { Launch } from '../../engine/launch.ts';
+import { formatBytes } from '../../base/text.ts';
 import type { Guard } from '../../guard/guard.ts';
-import { runProcess } from '../../system/process.ts';
-import { lstatOrNone, realPath } from '../../system/real-path.ts';
-import { grantedPrograms } from './granted-programs.ts';
+import { startGranted } from '../../guard/programs.ts';
+import type { Launch } from '../../policy/launch.ts';
 
 export interface ProgramRequest {
   command: string;
@@ -49,41 +46,11 @@ class HeadAndTail {
   }
 }
 
-/** A grant is found by its name, or by a path from `cwd` or from the first root. */
-function findGranted(guard: Guard, command: string, cwd: string): string {
-  const granted = grantedPrograms(guard.policy);
-  const spelled = [path.resolve(cwd, command), guard.absolute(command)];
-  const paths = spelled.flatMap((each) => [each, childOf(realPath(path.dirname(each)), path.basename(each))]);
-  const byName = granted.filter(
-    (each) => path.basename(each).replace(/\.exe$/i, '') === command.replace(/\.exe$/i, ''),
-  );
-  const program = byName.length === 1 ? byName[0] : granted.find((each) => paths.includes(each));
-  const refusal = program === undefined ? undefined : guard.policy.refusal('read', program);
-  if (program !== undefined && refusal?.kind === 'deny') throw guard.deny('execute', program, refusal);
-  if (program !== undefined) return program;
-  const fix = guard.policy.parts.fromFile ? 'name its exact path in this client\'s "execute"' : 'add --exec PROGRAM';
-  throw new ScopeError(
-    'permission_denied',
-    `"${abridge(command, 200)}" is not a granted program (granted: ${granted.map((each) => guard.show(each)).join(', ') || 'none'}). ` +
-      `There is no shell: put arguments in \`args\`. The user can ${fix}.`,
-  );
-}
-
 export async function runProgram(
   { environment, umask }: Launch,
   guard: Guard,
   request: ProgramRequest,
 ): Promise<{ stdout: string; stderr: string; code: number; notes: string[] }> {
-  const folder = guard.listable(request.cwd ?? '.');
-  const program = findGranted(guard, request.command, folder.real);
-  if (guard.policy.visibilityOf(folder.real) !== 'open') guard.readable(folder.path);
-  if (!lstatOrNone(folder.real)) throw guard.notFound(folder);
-  if (!lstatOrNone(folder.real)?.isDirectory() || request.args.some((arg) => arg.includes('\0')))
-    throw new ScopeError(
-      'invalid_request',
-      '`cwd` must be a folder, and no argument may hold a NUL. Correct the call.',
-    );
-
   const [stdout, stderr] = [new HeadAndTail(), new HeadAndTail()];
   const into =
     (kept: HeadAndTail) =>
@@ -91,20 +58,19 @@ export async function runProgram(
       kept.add(chunk);
       request.onOutput(chunk);
     };
-  const exit = await runProcess({
+  const exit = await startGranted(guard, {
     ...request,
-    program,
-    cwd: folder.real,
+    program: request.command,
     environment,
     umask,
     onStdout: into(stdout),
     onStderr: into(stderr),
-  });
+  }).exited;
   if (exit.stopped === 'timeout') {
     const last = `${stdout.text().slice(-1000)}${stderr.text().slice(-1000)}`.trim();
     throw new ScopeError(
       'timeout',
-      `${path.basename(program)} was ended after ${request.timeoutMs / SECOND} s. Pass a larger timeout_ms.${last && ` Its last output:\n${last}`}`,
+      `${path.basename(request.command)} was ended after ${request.timeoutMs / SECOND} s. Pass a larger timeout_ms.${last && ` Its last output:\n${last}`}`,
     );
   }
   const code = exit.code ?? 128 + constants.signals[exit.signal!];

@@ -1,26 +1,19 @@
-import type { Confirm } from '../../base/errors.ts';
 import type { Snapshot } from '../../catalog/snapshot.ts';
-import type { Guard } from '../../guard/guard.ts';
-import type { TransactionContext } from '../../journal/transaction.ts';
+import type { ChangeContext } from '../../journal/transaction.ts';
 import type { Git, RunOptions } from '../../repo/git.ts';
 import type { GitEnvironment, GitOutput } from '../../repo/start-git.ts';
 import type { Invocation } from './invocation.ts';
 import type { Scope } from './scope.ts';
 
 /** What a git command needs of the client that asks for it. */
-export interface Caller {
-  guard: Guard;
+export interface Caller extends ChangeContext {
   host: GitEnvironment & { signal: AbortSignal };
-  author: TransactionContext['author'];
   /** The flags that make `scopefs trust` act for this client. */
   launchFlags: string;
-  confirm: Confirm;
   onOutput(chunk: Buffer): void;
   /** Whether the reply is printed whole, with no pages and no default limit. */
   uncut: boolean;
   timeoutMs?: number;
-  /** Runs a change at or below some real paths, so that the change feed can say who made it. */
-  changing<Result>(paths: readonly string[], change: () => Promise<Result>): Promise<Result>;
   /** The catalog of the root at a real folder, if it is ready now. */
   catalogAt(folder: string): Promise<{ root: string; snapshot: Snapshot } | undefined>;
 }

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { formatBytes } from '../../base/text.ts';
+import { formatBytes, parseJsonIfValid } from '../../base/text.ts';
 import {
   cwdArgument,
   nextPage,
@@ -10,10 +10,20 @@ import {
   wordsArgument,
   type Remainder,
 } from '../process-output.ts';
-import { cursorArgument, defineTool, type Call, type Outcome } from '../tool.ts';
+import { cursorArgument, defineTool, type Arguments, type Call, type Outcome } from '../tool.ts';
 import type { GitRequest } from './run.ts';
 
+const habits = {
+  reshape: (given: Arguments): Arguments => {
+    const words = typeof given.args === 'string' ? parseJsonIfValid(given.args) : given.args;
+    return Array.isArray(words) && words[0] === 'git' ? { ...given, args: words.slice(1) } : given;
+  },
+  /** The first word only: later ones may be a commit message or a search. */
+  commandOf: ({ args }: { args: string[] }) => /^[a-z-]{1,40}/.exec(args[0] ?? '')?.[0],
+};
+
 export const gitTool = defineTool({
+  ...habits,
   name: 'git',
   description:
     'Run a git command that changes nothing: status, diff, log, show, blame, grep, shortlog, describe, reflog, ' +
@@ -31,6 +41,7 @@ export const gitTool = defineTool({
 });
 
 export const executeGitTool = defineTool({
+  ...habits,
   name: 'execute_git',
   description:
     'Run git that changes things: add, commit, rm, mv, restore, reset, clean, branch, switch, checkout, tag, stash, ' +
@@ -57,14 +68,10 @@ export async function callGit(
   request: GitRequest & { timeout_ms?: number },
 ): Promise<Remainder & Outcome & { undo_id?: string }> {
   if (call.position) return nextPage(call, call.position, { narrow });
-  const [{ runGit }, { gitCaller }] = await Promise.all([import('./run.ts'), import('./run.ts')]);
-  const caller = gitCaller(call.workspace, {
-    guard: call.guard,
-    signal: call.signal,
-    confirm: call.confirm,
+  const { runGit, gitCaller } = await import('./run.ts');
+  const caller = gitCaller(call, {
     // Git's lines may name hidden paths until they are scrubbed.
     onOutput: progressOf(call, { quote: false }),
-    uncut: call.budget === Infinity,
     timeoutMs: request.timeout_ms,
   });
   const { stdout, stderr, code, truncated, summary, undoId, notes } = await runGit(caller, request);

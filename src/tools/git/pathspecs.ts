@@ -3,7 +3,6 @@ import { ScopeError } from '../../base/errors.ts';
 import { isWithin } from '../../base/paths.ts';
 import { abridge } from '../../base/text.ts';
 import { matchesNothing } from '../../repo/git.ts';
-import { lstatOrNone } from '../../system/real-path.ts';
 import type { Context } from './context.ts';
 
 /** Past this many, a list of paths costs git more than it saves, and nears the limit of a command line. */
@@ -94,13 +93,7 @@ export function checkPathspecs(context: Context, pathspecs: readonly string[]): 
 /** The file tools print paths from the first root. Given to git in another folder, one would quietly match nothing. */
 function noteOtherSpelling({ scope, cwd, caller, notes }: Context, typed: string): void {
   const [here, there] = [path.resolve(cwd, typed), path.resolve(scope.policy.roots[0]!.path, typed)];
-  const exists = (absolute: string): boolean => {
-    try {
-      return lstatOrNone(caller.guard.readable(absolute).real) !== undefined;
-    } catch {
-      return false;
-    }
-  };
+  const exists = (absolute: string): unknown => caller.guard.probe((guard) => guard.readable(absolute).stat());
   if (here !== there && isWithin(there, scope.top) && exists(there) && !exists(here))
     notes.push(`Paths are relative to cwd, where there is no ${typed}. Write ${path.relative(cwd, there) || '.'}`);
 }

@@ -149,10 +149,7 @@ export async function splitOperands(context: Context, operands = context.invocat
     if (literal === undefined) continue;
     // An unreadable name gets the same answer whether or not it exists.
     context.scope.requireNamed(literal);
-    if (
-      !context.scope.isPlainFolder(path.posix.dirname(literal).replace(/^\.$/, '')) ||
-      !lstatOrNone(context.scope.absolute(literal))
-    )
+    if (!context.scope.isPlainFolder(path.posix.dirname(literal).replace(/^\.$/, '')) || !context.scope.stat(literal))
       throw unknownRevision(operand);
   }
   const pathspecs = [...rest, ...(paths ?? [])];

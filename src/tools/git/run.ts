@@ -2,16 +2,13 @@ import path from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { ScopeError } from '../../base/errors.ts';
 import { limits } from '../../base/limits.ts';
-import { catalogOf } from '../../catalog/catalogs.ts';
-import type { Launch } from '../../engine/launch.ts';
-import type { Workspace } from '../../engine/workspace.ts';
+import { catalogOf } from '../../catalog/catalog.ts';
+import type { Listable } from '../../guard/checked-path.ts';
 import type { Guard } from '../../guard/guard.ts';
-import { visibleEntries } from '../../guard/visible-entries.ts';
-import type { Policy } from '../../policy/policy.ts';
 import { Git } from '../../repo/git.ts';
 import { findRepository, repositoryAt, repositoryToBe } from '../../repo/repository.ts';
-import { GitFailure, type GitEnvironment } from '../../repo/start-git.ts';
-import { lstatOrNone } from '../../system/real-path.ts';
+import { gitEnvironment, GitFailure } from '../../repo/start-git.ts';
+import type { Call } from '../tool.ts';
 import { changers, type ChangerName } from './change/index.ts';
 import { reportState } from './change/report.ts';
 import type { Caller, Context, GitReply } from './context.ts';
@@ -75,11 +72,14 @@ function wrongTool({ guard }: Caller, { args, cwd }: GitRequest): ScopeError {
 const repositoriesNamed = 10;
 
 /** Names the readable repositories just below a folder, and the roots that are one. */
-function repositoriesNear(guard: Guard, real: string): string {
+function repositoriesNear(guard: Guard, near: Listable): string {
   const { policy } = guard;
-  const inside = visibleEntries(policy, real).filter((entry) => entry.isDirectory());
+  const inside = guard
+    .filter(near)
+    .children()
+    .filter(({ type }) => type === 'directory');
   const folders = new Set([
-    ...inside.map(({ name }) => path.join(real, name)),
+    ...inside.map(({ name }) => path.join(near.real, name)),
     ...policy.roots.map((root) => root.path),
   ]);
   const found = [...folders].filter((folder) => policy.visibilityOf(folder) === 'open' && repositoryAt(folder));
@@ -91,7 +91,7 @@ async function openContext(caller: Caller, invocation: Invocation, typed: string
   const { guard, host } = caller;
   const makesRepository = invocation.name === 'init' || invocation.name === 'clone';
   const folder = invocation.onlyInspects || makesRepository ? guard.listable(typed) : guard.executable(typed);
-  const stats = lstatOrNone(folder.real);
+  const stats = folder.stat();
   if (!stats) throw guard.notFound(folder);
   if (!stats.isDirectory())
     throw new ScopeError(
@@ -105,7 +105,7 @@ async function openContext(caller: Caller, invocation: Invocation, typed: string
   if (!repository) {
     throw new ScopeError(
       'invalid_request',
-      `${folder.path} is not in a git repository. Set \`cwd\` to a folder that is, or make one with execute_git init.${repositoriesNear(guard, cwd)}`,
+      `${folder.path} is not in a git repository. Set \`cwd\` to a folder that is, or make one with execute_git init.${repositoriesNear(guard, folder)}`,
     );
   }
   const git = await Git.open(repository, host);
@@ -124,31 +124,24 @@ async function openContext(caller: Caller, invocation: Invocation, typed: string
 /** A catalog that takes longer is still being built. It goes on, for the next call. */
 const catalogWaitMs = 30;
 
-export function gitEnvironment({ environment, umask }: Launch, policy: Policy): GitEnvironment {
-  return { environment, umask, roots: policy.roots.map((root) => root.path) };
-}
-
 /** What a git command needs of a client, from what one call has. */
-export function gitCaller(
-  workspace: Workspace,
-  call: Pick<Caller, 'guard' | 'confirm' | 'onOutput' | 'uncut' | 'timeoutMs'> & { signal: AbortSignal },
-): Caller {
-  const { access, launch } = workspace;
+export function gitCaller(call: Call<unknown>, options: Pick<Caller, 'onOutput' | 'timeoutMs'>): Caller {
+  const { access, launch } = call.client;
   const { policy } = call.guard;
   const flags = access.file
     ? ['--permissions', access.file, '--client', access.clientName]
     : policy.roots.flatMap((root) => ['--root', root.path]);
   return {
     ...call,
-    host: { ...gitEnvironment(launch, policy), signal: call.signal },
-    author: access,
+    ...options,
+    host: { ...gitEnvironment(call.runtime, launch, policy), signal: call.signal },
+    uncut: call.budget === Infinity,
     launchFlags: flags.map(shellWord).join(' '),
-    changing: (paths, change) => (paths.length > 0 ? workspace.changing(paths, change) : change()),
     async catalogAt(folder) {
       const root = policy.rootOf(folder);
       // A single call would build the catalog only to drop it, and one that polls walks the tree as git would.
-      if (!root || call.uncut || launch.poll) return undefined;
-      const fresh = catalogOf(workspace, root)
+      if (!root || call.runtime.isShortLived || launch.poll) return undefined;
+      const fresh = catalogOf(call.rootOf(folder))
         .freshNames(call.signal)
         .catch(() => undefined);
       const snapshot = await Promise.race([fresh, setTimeout(catalogWaitMs, undefined, { ref: false })]);

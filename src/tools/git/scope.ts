@@ -3,9 +3,10 @@ import { below, childOf, withSlashes } from '../../base/paths.ts';
 import { parentOf } from '../../base/relative-paths.ts';
 import { isGitDirectory } from '../../guard/git-directory.ts';
 import type { Guard } from '../../guard/guard.ts';
-import { leadsToReadable } from '../../guard/visible-entries.ts';
+import { showsFolder } from '../../guard/visibility.ts';
 import type { Policy, Refusal } from '../../policy/policy.ts';
 import { alternatesOf, linkedWorkTreesOf, type Repository } from '../../repo/repository.ts';
+import type { Stats } from '../../system/file-handle.ts';
 import { lstatOrNone } from '../../system/real-path.ts';
 import { unescape } from './quoting.ts';
 
@@ -40,6 +41,11 @@ export class Scope {
     return childOf(this.top, relative);
   }
 
+  /** For judging what git would do there, also to a path that the client may not read. */
+  stat(relative: string): Stats | undefined {
+    return lstatOrNone(this.absolute(relative));
+  }
+
   /** Of a path that lies in the work tree. */
   relative(absolute: string): string {
     return withSlashes(below(absolute, this.top));
@@ -72,8 +78,7 @@ export class Scope {
   admitsFolder(relative: string): boolean {
     const absolute = this.absolute(relative);
     const visibility = this.policy.visibilityOf(absolute);
-    const isOnTheWay =
-      this.#holdsRoot(absolute) || (visibility === 'ancestor' && leadsToReadable(this.policy, absolute));
+    const isOnTheWay = this.#holdsRoot(absolute) || (visibility === 'ancestor' && showsFolder(this.policy, absolute));
     return isOnTheWay || (visibility === 'open' && this.refusal(relative)?.kind !== 'deny') || this.#hide(relative);
   }
 

@@ -1,28 +1,9 @@
-import { renameSync, writeFileSync } from 'node:fs';
-import path from 'node:path';
-import { randomToken, sha256 } from '../../base/digest.ts';
 import { abridge } from '../../base/text.ts';
-import { textOf } from '../../repo/disk.ts';
 import type { Git } from '../../repo/git.ts';
 import { hookFingerprint, wouldRun, type Trigger } from '../../repo/hooks.ts';
-import { ensureStateFolder, stateFolder } from '../../system/state-folder.ts';
+import { isTrusted, rememberTrust } from '../../repo/trust.ts';
 import type { Caller } from './context.ts';
 import { maskCredentials } from './quoting.ts';
-
-function fileName(identity: string, git: Git): string {
-  return `${sha256(JSON.stringify([identity, git.repository.top]))}.json`;
-}
-
-function recordOf(git: Git, fingerprint: string): string {
-  return JSON.stringify({ version: 1, repository: git.repository.top, fingerprint });
-}
-
-export function rememberTrust(identity: string, git: Git, fingerprint: string): void {
-  const file = path.join(ensureStateFolder('trust'), fileName(identity, git));
-  const staged = `${file}.${randomToken()}`;
-  writeFileSync(staged, recordOf(git, fingerprint), { mode: 0o600 });
-  renameSync(staged, file);
-}
 
 export function shellWord(word: string): string {
   return /^[\w./:@-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
@@ -35,7 +16,7 @@ export async function requireTrust(caller: Caller, git: Git, trigger: Trigger): 
   if (caller.guard.policy.has('git-hooks')) return true;
   const { identity } = caller.author;
   const fingerprint = await hookFingerprint(git);
-  if (textOf(path.join(stateFolder(), 'trust', fileName(identity, git))) === recordOf(git, fingerprint)) return true;
+  if (isTrusted(identity, git, fingerprint)) return true;
 
   const folder = git.repository.top;
   // A helper's command line may hold a password.

@@ -1,10 +1,11 @@
 import * as z from 'zod';
 import { ScopeError } from '../../base/errors.ts';
 import { childOf } from '../../base/paths.ts';
-import type { Guard } from '../../guard/guard.ts';
+import type { ChangeContext } from '../../journal/transaction.ts';
 import { isProtection } from '../../policy/policy.ts';
 import { Git } from '../../repo/git.ts';
 import { repositoryAt } from '../../repo/repository.ts';
+import { gitEnvironment, GitFailure } from '../../repo/start-git.ts';
 import type { Environment } from '../../system/environment.ts';
 import { covering } from './pathspecs.ts';
 
@@ -47,11 +48,12 @@ function differing(one: readonly string[], other: readonly string[]): Set<string
   return new Set([...one, ...other].filter((entry) => first.has(entry) !== second.has(entry)).map(pathOf));
 }
 
-/** Checks that the git part of a journalled change can be undone. With no guard, a person is undoing it from a shell. */
+/** Checks that the git part of a journalled change can be undone. */
 export async function prepareGitUndo(
   attachment: unknown,
-  { guard, environment }: { guard?: Guard; environment: Environment },
+  context: ChangeContext & { environment: Environment },
 ): Promise<GitUndo> {
+  const { guard } = context;
   const parsed = attachmentSchema.safeParse(attachment);
   if (!parsed.success)
     throw new ScopeError(
@@ -67,19 +69,19 @@ export async function prepareGitUndo(
   if (!repository)
     return { notes: ['The repository is gone, so only files are restored.'], restoreIndex: async () => {} };
 
-  guard?.executable(cwd);
+  const folder = guard.executable(cwd);
   for (const absolute of paths.map((each) => childOf(top, each))) {
-    const refusal = guard?.policy.refusal('write', absolute);
-    if (refusal && !isProtection(refusal)) throw guard!.deny('write', absolute, refusal);
+    const refusal = guard.policy.refusal('write', absolute);
+    if (refusal && !isProtection(refusal)) throw guard.deny('write', absolute, refusal);
   }
-  const git = await Git.open(repository, { environment, roots: guard?.policy.roots.map((root) => root.path) ?? [] });
+  const git = await Git.open(repository, gitEnvironment(context.journal.runtime, context, guard.policy));
   const present = await entriesAt(git, paths);
   const toChange = differing(present, entries);
   // Of a command that was cut short the user is asked instead.
   const restaged = after && [...differing(present, after)].find((each) => toChange.has(each));
   if (restaged !== undefined) {
     const absolute = childOf(top, restaged);
-    const name = !guard ? absolute : guard.policy.allows('read', absolute) ? guard.show(absolute) : 'A path';
+    const name = guard.policy.allows('read', absolute) ? guard.show(absolute) : 'A path';
     throw new ScopeError(
       'conflict',
       `${name} has been staged or unstaged since, so nothing was done. Undo the later command first, or edit the file back.`,
@@ -93,7 +95,8 @@ export async function prepareGitUndo(
     notes: head && head !== now ? [`Undo moves no ref. Before that command HEAD was ${head.slice(0, 12)}.`] : [],
     reverse: { version: 1, top, cwd, paths, entries: present, after: entries },
     async restoreIndex() {
-      await git.text(['update-index', '-z', '--index-info'], { input });
+      const output = await git.change(folder, ['update-index', '-z', '--index-info'], { input });
+      if (output.code !== 0) throw new GitFailure(output);
     },
   };
 }

@@ -1,7 +1,7 @@
-import type { Stats } from 'node:fs';
 import type { ItemType } from '../../base/entries.ts';
 import { formatBytes, plural } from '../../base/text.ts';
 import type { Guard } from '../../guard/guard.ts';
+import type { Stats } from '../../system/file-handle.ts';
 
 export const itemTypes = ['file', 'directory', 'symlink', 'other'] as const satisfies ItemType[];
 

@@ -4,7 +4,6 @@ import { depthOf } from '../../base/relative-paths.ts';
 import { abridge } from '../../base/text.ts';
 import { nameFilterOf } from '../../catalog/glob-candidates.ts';
 import type { Extent, Selection } from '../../catalog/selection.ts';
-import { isGitDirectory } from '../../guard/git-directory.ts';
 import type { Guard } from '../../guard/guard.ts';
 import { showEntry } from './item.ts';
 
@@ -27,10 +26,9 @@ export function notesOn(areas: readonly Selection[], { glob, depth }: Extent, gu
     for (const area of areas) {
       const { filter } = area;
       for (const entry of pick(area)) {
-        if (depthOf(filter.relative(entry.path)) > depth || !filter.shows(entry) || isGitDirectory(filter.real(entry)))
-          continue;
+        if (depthOf(filter.relative(entry.path)) > depth || !filter.shows(entry, 'raw')) continue;
         if (names.length === mostNames) return `${names.join(', ')} and more`;
-        names.push(abridge(showEntry(guard, filter.spelled(entry), entry.type), 60));
+        names.push(abridge(showEntry(guard, filter.spelled(entry.path), entry.type), 60));
       }
     }
     return names.join(', ') || undefined;

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { isWithin } from '../../base/paths.ts';
+import { grantedPrograms } from '../../guard/programs.ts';
 import type { Policy } from '../../policy/policy.ts';
-import { isProgram } from '../../system/environment.ts';
 import { cursorArgument, defineTool, type Call } from '../tool.ts';
 import { itemTypes, lineOf } from './item.ts';
 import type { Key } from './orders.ts';
@@ -44,8 +44,10 @@ export const listTool = defineTool({
   },
 
   async run(args, call: Call<Key>) {
-    const { list, listableRoots } = await import('./list.ts');
-    const { reachOf } = await import('../../catalog/catalogs.ts');
+    const [{ list }, { listableRoots }] = await Promise.all([
+      import('./list.ts'),
+      import('../../catalog/selection.ts'),
+    ]);
     const { guard, position } = call;
     const overview = Object.keys(args).length === 0 && !position ? overviewOf(guard.policy) : undefined;
     const first = guard.policy.roots[0]!.path;
@@ -53,7 +55,7 @@ export const listTool = defineTool({
       return { ...overview, items: [], notes: ['The first root is missing or closed. Name another in `path`.'] };
 
     const budget = call.budget - Buffer.byteLength(overview ? describe(overview) : '');
-    const { items, rest, notes } = await list(args, reachOf(call.workspace, guard, call.signal), budget, position);
+    const { items, rest, notes } = await list(args, call, budget, position);
     return {
       ...overview,
       items,
@@ -77,14 +79,15 @@ function globHint(glob: string): string {
     : '';
 }
 
-function overviewOf({ roots, parts }: Policy): Overview {
+function overviewOf(policy: Policy): Overview {
+  const { roots, parts } = policy;
   const { read, write, execute } = parts.granted;
   return {
     roots: roots.map((root) => root.path),
     rights: {
       read: [...read],
       write: [...write],
-      execute: [...new Set([...execute, ...parts.namedExactly.filter(isProgram)])],
+      execute: [...new Set([...execute, ...grantedPrograms(policy)])],
       allow: [...parts.capabilities],
     },
   };

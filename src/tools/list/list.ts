@@ -1,13 +1,9 @@
 import path from 'node:path';
-import { typeOf } from '../../base/entries.ts';
-import { limits } from '../../base/limits.ts';
-import { deepArea, shallowArea, type Reach } from '../../catalog/selection.ts';
-import { statusOf } from '../../catalog/status.ts';
-import type { Guard, Listable } from '../../guard/guard.ts';
+import { entryAt, typeOf } from '../../base/entries.ts';
+import { listableRoots, selectChildren, selectTrees, type Reach } from '../../catalog/selection.ts';
+import type { Listable } from '../../guard/checked-path.ts';
+import type { Guard } from '../../guard/guard.ts';
 import { compileGlob } from '../../policy/glob.ts';
-import type { Policy } from '../../policy/policy.ts';
-import type { Root } from '../../policy/rule.ts';
-import { lstatOrNone } from '../../system/real-path.ts';
 import { itemOf } from './item.ts';
 import { notesOn } from './left-out.ts';
 import { Listing, type ListPage, type ListRequest } from './listing.ts';
@@ -22,28 +18,6 @@ export interface ListArguments {
   sort?: ListRequest['sort'];
   include_ignored?: boolean;
   limit?: number;
-}
-
-/** The roots that lie in no other. Each has one catalog. */
-export function outerRoots(policy: Policy): Root[] {
-  return [...new Set(policy.roots.map((root) => policy.rootOf(root.path)!))];
-}
-
-/** Those of them that exist, and are open to the client. */
-export function listableRoots(guard: Guard): Listable[] {
-  return outerRoots(guard.policy).flatMap((root) => (lstatOrNone(root.path) && tryListable(guard, root.path)) ?? []);
-}
-
-export function tryListable(guard: Guard, typed: string): Listable | undefined {
-  try {
-    return guard.listable(typed);
-  } catch {
-    return undefined;
-  }
-}
-
-export function isFolder(target: Listable): boolean {
-  return lstatOrNone(target.real)?.isDirectory() === true;
 }
 
 export async function list(
@@ -63,7 +37,8 @@ export async function list(
     includeIgnored: args.include_ignored ?? false,
     sort: args.sort ?? 'name',
     details: args.details ?? false,
-    limit: args.limit ?? (budget === Infinity ? Infinity : limits.listItems),
+    limit: args.limit,
+    maySketch: true,
     budget,
     after,
   };
@@ -71,24 +46,25 @@ export async function list(
   const folders = args.path === undefined && isDeep ? listableRoots(guard) : [];
   if (folders.length === 0) {
     const target = guard.listable(args.path ?? '.');
-    if (!isFolder(target)) return { items: [fileItem(guard, target)], notes: [] };
+    if (!target.stat()?.isDirectory()) return { items: [fileItem(guard, target)], notes: [] };
     folders.push(target);
   }
-  const areas = [];
-  for (const folder of folders) {
-    try {
-      areas.push(await (isDeep ? deepArea(reach, folder, request) : shallowArea(reach, folder)));
-    } catch (error) {
-      throw guard.toScopeError(error, folder);
-    }
-  }
+  const areas = isDeep
+    ? await selectTrees(reach, folders, request)
+    : [
+        await selectChildren(reach, folders[0]!).catch((error) =>
+          Promise.reject(guard.toScopeError(error, folders[0]!)),
+        ),
+      ];
   const notes = after ? [] : notesOn(areas, request, guard);
   request.budget -= Buffer.byteLength(notes.join(''));
   return { ...(await new Listing(areas, request, guard, reach.signal).page()), notes };
 }
 
 function fileItem(guard: Guard, target: Listable): ListPage['items'][number] {
-  const stats = statusOf(target.real);
+  const filter = guard.filter(target);
+  const stats = filter.statusOf(entryAt('', 'file'));
+  filter.close();
   if (!stats) throw guard.notFound(target);
   return itemOf(target.path, path.basename(target.path), typeOf(stats), stats);
 }

@@ -1,8 +1,10 @@
+import { Budget } from '../../base/budget.ts';
+import { limits } from '../../base/limits.ts';
 import { pacer, type Pace } from '../../base/scheduling.ts';
 import { plural } from '../../base/text.ts';
 import type { Extent, Selection } from '../../catalog/selection.ts';
-import { StatusReader } from '../../catalog/status.ts';
 import type { Guard } from '../../guard/guard.ts';
+import type { Stats } from '../../system/file-handle.ts';
 import { countFiles } from './count.ts';
 import { itemOf, lineOf, type Item } from './item.ts';
 import { compareKeys, inPathOrder, shallowFirst, type Key, type Listed } from './orders.ts';
@@ -12,7 +14,7 @@ export interface ListRequest extends Extent {
   isDeep: boolean;
   sort: 'name' | 'size' | 'modified';
   details: boolean;
-  limit: number;
+  limit?: number;
   /** Bytes of text. */
   budget: number;
   after: Key | undefined;
@@ -30,7 +32,6 @@ const itemsPerPace = 64;
 
 /** One page of what lies in some areas. */
 export class Listing {
-  readonly #status = new StatusReader();
   readonly #pace: Pace;
 
   constructor(
@@ -50,7 +51,7 @@ export class Listing {
         return (await this.#fill(inPathOrder(areas, request, request.after), false)).page;
       return await this.#tree();
     } finally {
-      this.#status.close();
+      for (const { filter } of areas) filter.close();
     }
   }
 
@@ -85,23 +86,22 @@ export class Listing {
     const { details, sort, limit } = this.request;
     const items: Item[] = [];
     const keys: Key[] = [];
-    let room = this.request.budget;
+    const budget = new Budget(this.request.budget, limit, limits.listItems);
     let left = 0;
     for (const found of ordered) {
-      if (left === 0 && items.length < limit) {
+      if (left === 0 && !budget.isFull) {
         if (items.length % itemsPerPace === itemsPerPace - 1) await this.#pace();
         const { entry } = found;
         const area = this.areas[found.area]!;
         const item = itemOf(
-          area.filter.spelled(entry),
+          area.filter.spelled(entry.path),
           entry.name,
           entry.type,
           details || sort !== 'name' ? this.#statusOf(found) : undefined,
         );
         if (withCounts && area.isWhole && entry.type === 'directory')
           item.files = await countFiles(area, entry.path, this.#pace);
-        room -= Buffer.byteLength(lineOf(item, this.guard)) + 1;
-        if (room >= 0 || items.length === 0) {
+        if (budget.admit(Buffer.byteLength(lineOf(item, this.guard)) + 1)) {
           items.push(item);
           keys.push(found);
           continue;
@@ -116,8 +116,7 @@ export class Listing {
     return { page: { items, rest: { after: { rank, area, path }, amount } }, keys };
   }
 
-  #statusOf({ area, entry }: Listed): ReturnType<StatusReader['of']> {
-    const { filter } = this.areas[area]!;
-    return filter.isOpen(entry) ? this.#status.of(filter.real(entry)) : undefined;
+  #statusOf({ area, entry }: Listed): Stats | undefined {
+    return this.areas[area]!.filter.statusOf(entry);
   }
 }

@@ -1,4 +1,5 @@
 import { firstIndex, keyOf, rangeBelow, type Entry } from '../../base/entries.ts';
+import { fastPath } from '../../base/fast-path.ts';
 import { comparePaths, depthOf, join } from '../../base/relative-paths.ts';
 import { candidates } from '../../catalog/glob-candidates.ts';
 import type { Extent, Selection } from '../../catalog/selection.ts';
@@ -29,7 +30,7 @@ function rangeAfter(
   at: Omit<Key, 'path'>,
   after?: Key,
 ): [number, number] {
-  const { start } = areas[at.area]!;
+  const { start } = areas[at.area]!.filter;
   const [first, end] = rangeBelow(sorted, start);
   const order = after ? at.rank - after.rank || at.area - after.area : 1;
   if (order !== 0) return [order > 0 ? first : end, end];
@@ -47,7 +48,8 @@ function rangeAfter(
 export function* inPathOrder(areas: readonly Selection[], { glob, depth }: Extent, after?: Key): Generator<Listed> {
   for (const [area, { entries, filter, isWhole }] of areas.entries()) {
     const range = rangeAfter(entries, areas, { rank: 0, area }, after);
-    for (const entry of glob && isWhole ? candidates(entries, range, glob) : entries.slice(...range)) {
+    const likely = glob && isWhole && fastPath('glob-by-names', () => candidates(entries, range, glob));
+    for (const entry of likely || entries.slice(...range)) {
       const relative = filter.relative(entry.path);
       if (
         glob?.matches(relative, entry.type === 'directory') === false ||
@@ -74,8 +76,8 @@ function levelsOf(entries: readonly Entry[]): Entry[][] {
 export function* shallowFirst(areas: readonly Selection[], depth: number, after?: Key): Generator<Listed> {
   const deepest = Math.min(depth, Math.max(...areas.map(({ entries }) => levelsOf(entries).length)));
   for (let rank = after?.rank ?? 1; rank <= deepest; rank++) {
-    for (const [area, { entries, filter, start }] of areas.entries()) {
-      const level = levelsOf(entries)[depthOf(start) + rank] ?? [];
+    for (const [area, { entries, filter }] of areas.entries()) {
+      const level = levelsOf(entries)[depthOf(filter.start) + rank] ?? [];
       const [first, end] = rangeAfter(level, areas, { rank, area }, after);
       for (let index = first; index < end; index++) {
         const entry = level[index]!;

@@ -1,5 +1,7 @@
+import { LRUCache } from 'lru-cache';
 import { ScopeError } from '../../base/errors.ts';
 import { limits } from '../../base/limits.ts';
+import type { Runtime } from '../../base/runtime.ts';
 import type { Pace } from '../../base/scheduling.ts';
 import { plural } from '../../base/text.ts';
 import type { Codec } from '../../content/codec.ts';
@@ -18,6 +20,7 @@ export interface ExcerptRequest {
   mostLines: number;
   numbered: boolean;
   budget: number;
+  runtime: Runtime;
 }
 
 export interface LineExcerpt {
@@ -30,9 +33,8 @@ export interface LineExcerpt {
 }
 
 const numberWidth = '1234567\t'.length;
-const placesKept = 64;
 /** Where the last excerpt of each large text started, so that paging by `offset` is linear too. */
-const lastPlaces = new Map<string, Required<TextPosition>>();
+const createLastStarts = (): LRUCache<string, Required<TextPosition>> => new LRUCache({ max: 64 });
 
 /** `key` names this text in this version. */
 export async function readExcerpt(
@@ -47,7 +49,7 @@ export async function readExcerpt(
     from === 1
       ? topOf(codec)
       : typeof from === 'number'
-        ? await findLine(source, codec, from, { numbered, key }, pace)
+        ? await findLine(source, codec, from, { ...request, key }, pace)
         : from;
   const bytesPerLine = numbered ? Math.max(numberWidth, String(line).length + 2) : 0;
   const page = readPage(source, codec, { start: byte, mostLines, budget, bytesPerLine });
@@ -68,7 +70,7 @@ async function findLine(
   source: ByteSource,
   codec: Codec,
   line: number,
-  { numbered, key }: { numbered: boolean; key: string },
+  { numbered, runtime, key }: ExcerptRequest & { key: string },
   pace: Pace,
 ): Promise<TextPosition> {
   const top = topOf(codec);
@@ -79,7 +81,8 @@ async function findLine(
     return { byte, line: 1 + (await skipLines(source, codec, { from: top.byte, to: byte }, Infinity, pace)).passed };
   }
 
-  const last = lastPlaces.get(key);
+  const lastStarts = runtime.service(createLastStarts);
+  const last = lastStarts.get(key);
   const from = last && last.line <= line ? last : top;
   const { byte, passed } = await skipLines(source, codec, { from: from.byte, to: source.size }, line - from.line, pace);
   const total = from.line + passed - (byte < source.size ? 0 : 1);
@@ -88,7 +91,6 @@ async function findLine(
       'invalid_request',
       `There is no line ${line}: the file has ${plural(total, 'line')}. Ask for an earlier one, or a negative \`offset\` for the end.`,
     );
-  if (lastPlaces.size >= placesKept) lastPlaces.clear();
-  if (isLarge) lastPlaces.set(key, { byte, line });
+  if (isLarge) lastStarts.set(key, { byte, line });
   return { byte, line };
 }

@@ -2,13 +2,13 @@ import { ScopeError } from '../../base/errors.ts';
 import { limits } from '../../base/limits.ts';
 import { pacer } from '../../base/scheduling.ts';
 import { formatBytes } from '../../base/text.ts';
-import { codecFor, looksBinary, sniffedBytes, utf8, type Codec } from '../../content/codec.ts';
-import { documentKindOf, documentText } from '../../content/document.ts';
+import { codecFor, utf8, type Codec } from '../../content/codec.ts';
+import { formatOf, mediaTypeOf } from '../../content/formats/index.ts';
 import { inMemory, type ByteSource } from '../../content/lines.ts';
-import { imageTypeOf, mediaTypeOf } from '../../content/media-type.ts';
 import { versionOf } from '../../content/version.ts';
-import type { Guard, Readable } from '../../guard/guard.ts';
-import { OpenFile } from '../../guard/open-file.ts';
+import type { Readable } from '../../guard/checked-path.ts';
+import type { Guard } from '../../guard/guard.ts';
+import { documentText } from './document.ts';
 import { readExcerpt, type ExcerptRequest, type TextPosition } from './excerpt.ts';
 
 export interface ReadRequest extends ExcerptRequest {
@@ -45,7 +45,7 @@ export async function readFile(
   target: Readable,
   request: ReadRequest,
 ): Promise<{ reading: Reading; metadata: Metadata }> {
-  const file = OpenFile.open(guard, target);
+  const file = guard.open(target);
   try {
     // A small file is read once, so that its version and its text are of the same moment.
     const source = file.size <= limits.hashedBytes ? inMemory(file.read()) : file;
@@ -62,22 +62,21 @@ export async function readFile(
     }
 
     const { encoding, pages } = request;
-    const start = source.read(0, sniffedBytes);
-    const kind = encoding === undefined ? documentKindOf(target.path, start) : undefined;
-    if (pages !== undefined && kind !== 'pdf')
+    const start = source.read(0, limits.sniffedBytes);
+    const format = formatOf(target.path, start, encoding);
+    if (pages !== undefined && !format.isPaged)
       throw new ScopeError('invalid_request', '`pages` is for PDF files. Use `offset` and `limit` for lines.');
-    const isText = !kind && ((encoding !== undefined && encoding !== 'base64') || !looksBinary(start));
-    const imageType = isText ? undefined : imageTypeOf(start);
-    const mime_type = imageType ?? (await mediaTypeOf(target.path, isText));
+    const mime_type = await mediaTypeOf(target.path, format);
     const key = `${target.real} ${version} ${encoding} ${pages}`;
 
     let reading: Reading;
-    if (kind) {
-      const { text, note } = await documentText(kind, source, pages, request.signal);
+    if (format.kind === 'document') {
+      const documents = request.runtime.service((await import('../../content/documents.ts')).createDocuments);
+      const { text, note } = documentText(format, await documents.pagesOf(file, format, request.signal), pages);
       reading = { ...(await readText(inMemory(Buffer.from(text)), utf8, key, request)), note };
     } else if (encoding === 'base64') reading = readBase64(source, request);
-    else if (isText) reading = await readText(source, await codecFor(start, encoding), key, request);
-    else reading = readBinary(source, mime_type, imageType !== undefined, request);
+    else if (format.kind === 'text') reading = await readText(source, codecFor(start, encoding), key, request);
+    else reading = readBinary(source, mime_type, format.kind === 'image', request);
     return {
       reading,
       metadata: {

@@ -2,7 +2,6 @@ import { ScopeError, toScopeError } from '../../base/errors.ts';
 import { limits } from '../../base/limits.ts';
 import { cutToBytes } from '../../base/text.ts';
 import type { Guard } from '../../guard/guard.ts';
-import { lstatOrNone } from '../../system/real-path.ts';
 import { readFile, type Metadata, type Reading, type ReadRequest } from './read-file.ts';
 
 /** A file, and which part of it is still to be read. */
@@ -23,7 +22,7 @@ export interface FileResult {
   error?: ScopeError;
 }
 
-interface Options extends Pick<ReadRequest, 'pages' | 'encoding' | 'numbered' | 'budget' | 'signal'> {
+interface Options extends Pick<ReadRequest, 'pages' | 'encoding' | 'numbered' | 'budget' | 'signal' | 'runtime'> {
   limit?: number;
 }
 
@@ -47,21 +46,13 @@ const leastTextBytes = 200;
 /** Splits a line range from a path, unless a file has that very name. */
 export function wantedFile(guard: Guard, typed: string, offset: number | undefined): Wanted {
   const [, name, first, dash, last] = /^(.+):([1-9]\d*)(-)?(\d+)?$/s.exec(typed) ?? [];
-  if (name === undefined || namesFile(guard, typed)) return { typed, from: offset || 1 };
+  if (name === undefined || guard.probe((silent) => silent.readable(typed).stat())) return { typed, from: offset || 1 };
   if (offset)
     throw new ScopeError('invalid_request', 'A line range in the path cannot go with `offset`. Keep one of them.');
   const rangeLeft = dash && !last ? Infinity : Number(last ?? first) - Number(first) + 1;
   if (rangeLeft < 1)
     throw new ScopeError('invalid_request', `The range ${first}-${last} ends before it starts. Write it as FROM-TO.`);
   return { typed: name, from: Number(first), rangeLeft };
-}
-
-function namesFile(guard: Guard, typed: string): boolean {
-  try {
-    return lstatOrNone(guard.readable(typed).real) !== undefined;
-  } catch {
-    return false;
-  }
 }
 
 /** Reads files within one budget. Each gets an equal share, and what the short ones leave goes to the long ones. */
@@ -114,19 +105,8 @@ async function readShare(
     const target = guard.readable(typed);
     path = target.path;
     const heading = headingBytes + Buffer.byteLength(path);
-    const { limit = Infinity, pages, encoding, numbered, signal } = options;
-    const mostLines = Math.min(rangeLeft ?? Infinity, limit);
-    const request = {
-      from,
-      version,
-      mostLines,
-      pages,
-      encoding,
-      numbered,
-      signal,
-      mediaBudget,
-      budget: Math.max(0, budget - heading),
-    };
+    const mostLines = Math.min(rangeLeft ?? Infinity, options.limit ?? Infinity);
+    const request = { ...options, from, version, mostLines, mediaBudget, budget: Math.max(0, budget - heading) };
     const { reading, metadata } = await readFile(guard, target, request);
     const { content, lines, note, next, media } = reading;
     const left = rangeLeft && rangeLeft - (reading.completedLines ?? 0);

@@ -42,12 +42,26 @@ export const readTool = defineTool({
     return file.extend({ files: z.array(file.extend({ error })).optional() });
   },
 
+  reshape(args) {
+    const { tail, end_line, ...rest } = args;
+    if (tail != null && tail !== '') {
+      if (rest.offset == null && Number(tail) > 0) return { ...rest, offset: -Number(tail) };
+      throw new ScopeError(
+        'invalid_request',
+        '`tail` is a number of lines, and cannot go with `offset`. Use a negative `offset`.',
+      );
+    }
+    if (!(Number(end_line) > 0) || rest.limit != null) return args;
+    return { ...rest, limit: Number(end_line) - Number(rest.start_line || rest.offset || 1) + 1 };
+  },
+
   async run({ path, paths = [], offset, limit, pages, encoding, line_numbers = false }, call: Call<Wanted[]>) {
     if ((path === undefined) === (paths.length === 0))
       throw new ScopeError('invalid_request', 'Give either `path` or `paths`.');
     const wanted =
       call.position ?? (path === undefined ? paths : [path]).map((typed) => wantedFile(call.guard, typed, offset));
-    const options = { limit, pages, encoding, numbered: line_numbers, budget: call.budget, signal: call.signal };
+    const { budget, signal, runtime } = call;
+    const options = { limit, pages, encoding, numbered: line_numbers, budget, signal, runtime };
     const { files, media, unfinished } = await readFiles(call.guard, wanted, options);
     if (path !== undefined && files[0]!.error) throw files[0]!.error;
     const result: PlainResult & Outcome & { files?: PlainResult[] } =

@@ -1,103 +1,123 @@
 import path from 'node:path';
-import { firstIndex, rangeBelow } from '../../base/entries.ts';
-import { childOf } from '../../base/paths.ts';
-import { isAtOrBelow } from '../../base/relative-paths.ts';
-import type { ContentIndex } from '../../catalog/index/content-index.ts';
-import type { Shard } from '../../catalog/index/shard.ts';
-import type { Guard, Listable, Readable } from '../../guard/guard.ts';
-import type { Glob } from '../../policy/glob.ts';
+import { filesAmong, firstIndex, rangeBelow } from '../../base/entries.ts';
+import { ScopeError } from '../../base/errors.ts';
+import type { Runtime } from '../../base/runtime.ts';
+import { catalogOf } from '../../catalog/catalog.ts';
+import { createIndex, type ContentIndex } from '../../catalog/index/content-index.ts';
+import { shardsOf, type Shard } from '../../catalog/index/shard.ts';
+import { listableRoots, selectFile, selectTrees, type Reach, type Selection } from '../../catalog/selection.ts';
+import type { SharedRoot } from '../../catalog/shared-roots.ts';
+import type { Listable, Readable } from '../../guard/checked-path.ts';
+import type { Guard } from '../../guard/guard.ts';
+import type { VisibilityFilter } from '../../guard/visibility.ts';
+import { compileGlob, type Glob } from '../../policy/glob.ts';
+import type { Deadline } from './deadline.ts';
 import type { Skipped } from './skipped.ts';
 
-export interface Listing {
-  /** The real folder that the files are relative to. */
-  base: string;
-  /** Where the area lies below it. */
-  folder: string;
-  shards: readonly Shard[];
-  unreadable: readonly string[];
-  unlisted: readonly string[];
-  /** The index's own shards; shards made for this call by a walk; or the one file that the call names. */
-  kind: 'indexed' | 'walked' | 'file';
+/** What one call of search works with. */
+export interface Searcher extends Reach {
+  runtime: Runtime;
+  deadline: Deadline;
+  skipped: Skipped;
 }
 
-/** The files below one path of a call. They are a root's, and not yet the client's: each must pass `admit`. */
+/** Which files a call asks about. */
+export interface SearchedFiles {
+  path?: string;
+  glob?: string;
+  include_ignored?: boolean;
+}
+
+export interface Needs {
+  /** Set by a search that cannot do without signatures. */
+  toIndex?: boolean;
+  /** Hears of a folder that is to be searched whole, before the wait for its root to be read. */
+  onWait?(folder: Readable): void;
+}
+
+/** A selection in shards. Its files are a root's, and not yet the client's: each must pass the filter's `admit`. */
 export class Area {
+  readonly filter: VisibilityFilter;
+  readonly target: Listable;
   readonly base: string;
-  readonly kind: Listing['kind'];
+  /** Whether the shards are the index's own, and not made for this call. */
+  readonly isIndexed: boolean;
   readonly shards: readonly Shard[];
+  /** Where the area lies below its base. */
+  readonly #folder: string;
 
   constructor(
-    private readonly guard: Guard,
-    readonly target: Listable,
+    { filter, base, entries, catalogued }: Selection,
     readonly index: ContentIndex,
-    private readonly listing: Listing,
-    private readonly glob: Glob | undefined,
+    readonly glob: Glob | undefined,
+    /** Whether it is the one file that the call names. */
+    readonly isFile: boolean,
   ) {
-    const { base, folder, shards, kind } = listing;
-    this.base = base;
-    this.kind = kind;
+    [this.filter, this.target, this.base, this.isIndexed] = [filter, filter.folder, base, catalogued !== undefined];
+    const folder = (this.#folder = isFile ? '' : filter.start);
+    const shards = catalogued ? index.shardsFor(catalogued()) : shardsOf(filesAmong(entries));
     this.shards =
       folder === '' ? shards : shards.filter(({ files }) => files.at(-1)! > `${folder}/` && files[0]! < `${folder}0`);
   }
 
   /** Which of a shard's files lie in the area, from `first` on. */
   rangeOf(files: readonly string[], first = ''): [start: number, end: number] {
-    const [start, end] = rangeBelow(files, this.listing.folder);
-    return [
-      first <= files[start]!
-        ? start
-        : Math.max(
-            start,
-            firstIndex(files, (file) => file >= first),
-          ),
-      end,
-    ];
+    const [start, end] = rangeBelow(files, this.#folder);
+    const from = first <= files[start]! ? start : firstIndex(files, (file) => file >= first);
+    return [Math.max(start, from), end];
   }
 
   /** A file's path from the area's folder, or the name of the one file. */
   within(file: string): string {
-    const { folder } = this.listing;
-    return this.kind === 'file'
-      ? path.basename(this.target.path)
-      : folder === ''
-        ? file
-        : file.slice(folder.length + 1);
+    return this.isFile ? path.basename(this.target.path) : this.filter.relative(file);
   }
 
   matchesGlob(file: string): boolean {
     return this.glob === undefined || this.glob.matches(this.within(file));
   }
+}
 
-  /** The path by which replies name a file. */
-  pathOf(file: string): string {
-    return this.kind === 'file' ? this.target.path : childOf(this.target.path, this.within(file));
-  }
+/** The areas of a call, which share no file. */
+export async function selectAreas(
+  searcher: Searcher,
+  asked: SearchedFiles,
+  { toIndex = false, onWait }: Needs,
+): Promise<Area[]> {
+  const { guard, rootOf, skipped } = searcher;
+  const { include_ignored: includeIgnored = false } = asked;
+  const glob = asked.glob === undefined ? undefined : compileGlob(asked.glob);
+  const indexAt = ({ real }: Listable): ContentIndex => rootOf(real).service(createIndex);
+  const named = asked.path === undefined ? undefined : existing(guard, asked.path);
+  if (named?.stat()?.isFile()) return [new Area(selectFile(guard, named), indexAt(named), glob, true)];
 
-  /** The file, if the client may read it under both its names. */
-  admit(file: string): Readable | undefined {
-    return this.admitsSpelling(file) ? this.guard.nominated(childOf(this.base, file)) : undefined;
+  const folders = named ? [named] : listableRoots(guard);
+  for (const folder of glob || includeIgnored ? [] : folders) {
+    const readable = catalogOf(rootOf(folder.real)).isUnread && guard.filter(folder).admit('');
+    if (readable && (named || rootOf(folder.real).path === folder.real)) onWait?.(readable);
   }
+  const needsContents = (root: SharedRoot): boolean => root.service(createIndex).followsContents(toIndex);
+  return (await selectTrees(searcher, folders, { depth: Infinity, includeIgnored, glob, needsContents })).map(
+    (selection) => {
+      const { filter, unreadable, beyondLimit, partial } = selection;
+      for (const [reason, gaps] of [
+        ['unreadable', unreadable],
+        ['unlisted', partial ? [''] : beyondLimit],
+      ] as const) {
+        const gap = gaps.find((each) => filter.admit(each));
+        if (gap !== undefined) skipped.add(reason, filter.spelled(gap));
+      }
+      return new Area(selection, indexAt(filter.folder), glob, false);
+    },
+  );
+}
 
-  /** Where the call's path leads through a link, a file needs the right under that name too. */
-  admitsSpelling(file: string): boolean {
-    return this.target.path === this.target.real || this.guard.policy.allows('read', this.pathOf(file));
-  }
-
-  /** Whether a glob or a link may rule out a file that lies in range and is readable. */
-  get isFiltered(): boolean {
-    return this.glob !== undefined || this.target.path !== this.target.real;
-  }
-
-  /** Whether the client could read anything in a folder of the base. */
-  mayShow(folder: string): boolean {
-    return this.guard.policy.visibilityOf(childOf(this.base, folder)) !== 'hidden';
-  }
-
-  /** Notes the folders whose files are not known. */
-  noteGaps(skipped: Skipped): void {
-    for (const reason of ['unreadable', 'unlisted'] as const) {
-      const gap = this.listing[reason].find((each) => isAtOrBelow(each, this.listing.folder) && this.admit(each));
-      if (gap !== undefined) skipped.add(reason, this.pathOf(gap));
-    }
-  }
+function existing(guard: Guard, typed: string): Listable {
+  const target = guard.listable(typed);
+  const stats = target.stat();
+  if (!stats) throw guard.notFound(target);
+  if (stats.isDirectory() || stats.isFile()) return target;
+  throw new ScopeError(
+    'operation_not_supported',
+    `${guard.show(target.path)} is a FIFO, socket or device. Name a file or a folder.`,
+  );
 }

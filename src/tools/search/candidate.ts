@@ -1,14 +1,12 @@
-import { closeSync, fstatSync, type Stats } from 'node:fs';
-import { ScopeError, systemCode } from '../../base/errors.ts';
+import { ScopeError, systemCode, toScopeError } from '../../base/errors.ts';
 import { limits } from '../../base/limits.ts';
-import { chunksOf, isPlaceholder, numbered, readRange, stampOf, type Piece } from '../../content/chunks.ts';
-import { documentKindOf } from '../../content/document.ts';
-import type { Readable } from '../../guard/guard.ts';
-import { openVerified } from '../../system/descriptor.ts';
-import type { Area } from './area.ts';
-import { textOfPages } from './document-pages.ts';
-import type { Searcher } from './select-areas.ts';
-import { Unsearchable, type Reason } from './skipped.ts';
+import { stampOf } from '../../base/stamp.ts';
+import { chunksOf, isPlaceholder, numbered, readPiece, Unsearchable, type Piece } from '../../content/chunks.ts';
+import { createDocuments } from '../../content/documents.ts';
+import { formatOf, mayBeDocument } from '../../content/formats/index.ts';
+import type { FileHandle } from '../../system/file-handle.ts';
+import type { Area, Searcher } from './area.ts';
+import type { Reason } from './skipped.ts';
 
 /** A file that the index has not ruled out. */
 export interface Candidate {
@@ -25,45 +23,32 @@ export interface Excerpt {
   page?: number;
 }
 
-function open(area: Area, target: Readable): { fd: number; stats: Stats } {
-  const fd = openVerified(target.real);
-  const stats = fstatSync(fd);
-  const fault = !stats.isFile() ? 'unreadable' : area.kind !== 'file' && isPlaceholder(stats) && 'placeholder';
-  if (!fault) return { fd, stats };
-  closeSync(fd);
-  throw new Unsearchable(fault);
-}
-
 /** What is worth searching of a text file. With `whole`, no excerpt ends before it must, for the sake of context. */
-export function* textOf({ area, known }: Candidate, target: Readable, whole = false): Generator<Excerpt> {
-  const { fd, stats } = open(area, target);
-  try {
-    if (whole || known?.stamp !== stampOf(stats))
-      return yield* numbered(chunksOf(fd, stats.size, whole ? limits.searchedLineBytes : undefined));
-    for (const { start, end, firstLine } of known.pieces) yield { bytes: readRange(fd, start, end - start), firstLine };
-  } finally {
-    closeSync(fd);
-  }
+function* textOf({ known }: Candidate, file: FileHandle, whole: boolean): Generator<Excerpt> {
+  if (whole || known?.stamp !== stampOf(file.stats))
+    return yield* numbered(chunksOf(file, whole ? limits.searchedLineBytes : undefined));
+  for (const piece of known.pieces) yield { bytes: readPiece(file, piece), firstLine: piece.firstLine };
 }
 
-export function isDocument({ file, known }: Candidate): boolean {
-  return known === undefined && documentKindOf(file) !== undefined;
+export function isDocument({ area, file, known }: Candidate): boolean {
+  return known === undefined && mayBeDocument(area.within(file));
 }
 
 /** Nothing for a file that is a document in name only. */
-export async function pagesOf(
-  { area, file }: Candidate,
-  target: Readable,
-  signal: AbortSignal,
-): Promise<Excerpt[] | undefined> {
-  const opened = open(area, target);
-  const pages = textOfPages(file, opened, signal);
-  closeSync(opened.fd);
-  const isPaged = documentKindOf(file) === 'pdf';
-  return (await pages)?.map((text, at) => ({
+async function pagesOf({ runtime, signal }: Searcher, name: string, file: FileHandle): Promise<Excerpt[] | undefined> {
+  const format = formatOf(name, file.read(0, limits.sniffedBytes));
+  if (format.kind !== 'document') return undefined;
+  if (file.size > limits.searchedLineBytes) throw new Unsearchable('large');
+  const pages = await runtime
+    .service(createDocuments)
+    .pagesOf(file, format, signal)
+    .catch((error: unknown) => {
+      throw error instanceof ScopeError && !signal.aborted ? new Unsearchable('damaged') : error;
+    });
+  return pages.map((text, at) => ({
     bytes: Buffer.from(text),
     firstLine: 1,
-    page: isPaged ? at + 1 : undefined,
+    page: format.isPaged ? at + 1 : undefined,
   }));
 }
 
@@ -72,36 +57,38 @@ export async function pagesOf(
  * byte that a search matches or shows comes this way.
  */
 export async function readCandidate(
-  { deadline, skipped }: Searcher,
+  searcher: Searcher,
   candidate: Candidate,
   whole: boolean,
   take: (excerpt: Excerpt) => boolean | Promise<boolean>,
 ): Promise<void> {
-  const { area, file } = candidate;
-  const target = area.admit(file);
+  const { guard, deadline, skipped } = searcher;
+  const target = candidate.area.filter.admit(candidate.file);
+  if (!target) return;
+  let file: FileHandle | undefined;
   try {
-    if (!target) return;
-    const pages = isDocument(candidate)
-      ? await deadline.waitFor(pagesOf(candidate, target, deadline.cancelled))
-      : undefined;
+    file = guard.open(target);
+    if (!candidate.area.isFile && isPlaceholder(file.stats)) throw new Unsearchable('placeholder');
+    const pages = isDocument(candidate) ? await deadline.waitFor(pagesOf(searcher, target.path, file)) : undefined;
     if (pages) skipped.hasReadDocument = true;
-    for (const excerpt of pages ?? textOf(candidate, target, whole)) {
+    for (const excerpt of pages ?? textOf(candidate, file, whole)) {
       const taken = take(excerpt);
       if (taken !== true && !(await taken)) break;
       await deadline.pace();
     }
   } catch (error) {
     const reason = reasonFor(error);
-    if (reason) skipped.add(reason, area.pathOf(file));
+    if (reason) skipped.add(reason, target.path);
+  } finally {
+    file?.close();
   }
 }
 
 /** Why a file was skipped. A file that has just gone needs no mention, and any other failure is thrown on. */
 function reasonFor(error: unknown): Reason | undefined {
   if (error instanceof Unsearchable) return error.reason;
+  if (!(error instanceof ScopeError) && !/^E[A-Z]+$/.test(systemCode(error) ?? '')) throw error;
+  const { code, details } = toScopeError(error);
   // `conflict`: a link has taken its place.
-  if (error instanceof ScopeError && error.code === 'conflict') return undefined;
-  const errno = systemCode(error);
-  if (errno === undefined || !/^E[A-Z]+$/.test(errno)) throw error;
-  return errno === 'ENOENT' || errno === 'ENOTDIR' ? undefined : 'unreadable';
+  return code === 'conflict' || code === 'file_not_found' || details.errno === 'ENOTDIR' ? undefined : 'unreadable';
 }

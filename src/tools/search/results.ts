@@ -1,3 +1,4 @@
+import type { Budget } from '../../base/budget.ts';
 import { limits } from '../../base/limits.ts';
 import type { Guard } from '../../guard/guard.ts';
 
@@ -44,28 +45,25 @@ export class ResultPage {
 
   constructor(
     private readonly guard: Guard,
-    private readonly limit: number,
-    private room: number,
+    private readonly budget: Budget,
   ) {}
 
   /** Says whether the result fits. The first always does, if need be without its outer context. */
   add(result: Result): boolean {
-    if (this.results.length >= this.limit) return false;
-    while (this.results.length === 0 && this.#bytesOf(result) > this.room) {
+    if (this.budget.isFull) return false;
+    while (this.results.length === 0 && this.#bytesOf(result) > this.budget.bytes) {
       const { before = [], after = [] } = result;
       if ((before.length > after.length ? before.shift() : after.pop()) === undefined) break;
       this.lostContext = true;
     }
-    const bytes = this.#bytesOf(result);
-    if (bytes > this.room && this.results.length > 0) return false;
-    this.room -= bytes;
+    if (!this.budget.admit(this.#bytesOf(result))) return false;
     this.results.push(result);
     return true;
   }
 
   /** Whether even the first result is too large. */
   get isOverfull(): boolean {
-    return this.room < 0;
+    return this.budget.bytes < 0;
   }
 
   /** No less than its text will take. */

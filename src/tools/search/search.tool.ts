@@ -57,10 +57,8 @@ export const searchTool = defineTool({
       total: z.object({ lines: z.int(), files: z.int() }).optional(),
     }),
   async run(args, call: Call<Position>) {
-    const { searcherFor } = await import('./search.ts');
-    const { Search } = await import('./search.ts');
-    const searcher = searcherFor(call.workspace, call.guard, call.signal);
-    const { next, ...answer } = await new Search(searcher, args, call.budget).run(call.position);
+    const { Search, searcherFor } = await import('./search.ts');
+    const { next, ...answer } = await new Search(searcherFor(call), args, call.budget).run(call.position);
     return { ...answer, ...(next && { next_cursor: call.cursorTo(next) }) };
   },
   render: renderFound,

@@ -1,13 +1,9 @@
+import { Budget } from '../../base/budget.ts';
 import { ScopeError } from '../../base/errors.ts';
 import { limits, SECOND } from '../../base/limits.ts';
 import { abridge } from '../../base/text.ts';
-import { createCatalog } from '../../catalog/catalogs.ts';
-import { ContentIndex } from '../../catalog/index/content-index.ts';
-import { IndexerPool } from '../../catalog/index/indexer-pool.ts';
-import type { SharedRoot } from '../../catalog/shared-roots.ts';
-import type { Workspace } from '../../engine/workspace.ts';
-import type { Guard } from '../../guard/guard.ts';
-import type { Area } from './area.ts';
+import type { Call } from '../tool.ts';
+import { selectAreas, type Area, type Needs, type SearchedFiles, type Searcher } from './area.ts';
 import { Deadline, OutOfTime } from './deadline.ts';
 import { HeadStart } from './exact/head-start.ts';
 import { findMatches, type MatchKey, type Output } from './exact/matches.ts';
@@ -17,7 +13,6 @@ import { findFileNames } from './ranked/file-names.ts';
 import { rank } from './ranked/rank.ts';
 import { isIdentifier } from './ranked/words.ts';
 import { ResultPage, sharesLines, type Found, type Mode, type Result } from './results.ts';
-import { selectAreas, type Needs, type SearchedFiles, type Searcher } from './select-areas.ts';
 import { Skipped } from './skipped.ts';
 
 export interface SearchRequest extends SearchedFiles {
@@ -74,7 +69,7 @@ export class Search {
         `The search took over ${seconds} s. Narrow it with \`path\` or \`glob\`, or simplify it.`,
       );
     } finally {
-      for (const { index, kind } of this.#searched) if (kind === 'indexed') index.update();
+      for (const { index, isIndexed } of this.#searched) if (isIndexed) index.update();
     }
   }
 
@@ -133,15 +128,11 @@ export class Search {
     return areas;
   }
 
-  #limit(usual: number): number {
-    return this.request.limit ?? (this.budget === Infinity ? Infinity : usual);
-  }
-
   async #exact(mode: 'literal' | 'regex', after?: MatchKey, budget = this.budget): Promise<SearchAnswer> {
     const { query, output, context = 0, ignore_case: ignoreCase = false, whole_word: wholeWord = false } = this.request;
     const pattern = compilePattern(query, { regex: mode === 'regex', ignoreCase, wholeWord });
-    const limit = this.#limit(limits.matchesPerPage);
-    const page = new ResultPage(this.searcher.guard, limit, budget - spareBytes);
+    const room = new Budget(budget - spareBytes, this.request.limit, limits.matchesPerPage);
+    const [page, limit] = [new ResultPage(this.searcher.guard, room), room.limit];
     const headStart = new HeadStart(pattern, this.searcher.deadline);
     const { total, next, isLate } = await this.#areas(mode, (folder) => headStart.begin(folder))
       .then((areas) => findMatches(this.searcher, areas, { pattern, output, context, limit, after, headStart }, page))
@@ -168,7 +159,7 @@ export class Search {
       );
     const areas = await this.#areas(mode);
     const all = await (mode === 'ranked' ? rank : findFileNames)(this.searcher, areas, query);
-    const page = new ResultPage(this.searcher.guard, this.#limit(usual), this.budget - spareBytes);
+    const page = new ResultPage(this.searcher.guard, new Budget(this.budget - spareBytes, this.request.limit, usual));
     const seen = new Set(shown);
     for (const found of all.slice(0, limits.rankedResults)) {
       const result = output === 'files' ? { path: found.path, score: found.score } : found;
@@ -197,7 +188,7 @@ export class Search {
       this.#notes.push('These files are not indexed yet, so no passages were ranked. Mode ranked waits for them.');
       return [];
     }
-    const page = new ResultPage(this.searcher.guard, relatedPassages, this.budget * 0.25);
+    const page = new ResultPage(this.searcher.guard, new Budget(this.budget * 0.25, relatedPassages));
     try {
       const passages = await rank(this.searcher, await this.#areas('ranked'), this.request.query);
       passages
@@ -228,23 +219,10 @@ export function hintsFor(
 
 function hasFile(area: Area): boolean {
   return area.shards.some(({ files }) =>
-    files.slice(...area.rangeOf(files)).some((file) => area.matchesGlob(file) && area.admit(file)),
+    files.slice(...area.rangeOf(files)).some((file) => area.matchesGlob(file) && area.filter.admit(file)),
   );
 }
 
-/** The roots of a process share its cores. */
-const indexer = new IndexerPool();
-
-function createIndex(root: SharedRoot): ContentIndex {
-  return new ContentIndex(root.path, root.service(createCatalog), indexer);
-}
-
-/** What one call of search works with. */
-export function searcherFor(workspace: Workspace, guard: Guard, signal: AbortSignal): Searcher {
-  return {
-    guard,
-    deadline: new Deadline(signal),
-    skipped: new Skipped(),
-    indexOf: (root) => workspace.shared(root).service(createIndex),
-  };
+export function searcherFor({ guard, signal, rootOf, runtime }: Call<unknown>): Searcher {
+  return { guard, signal, rootOf, runtime, deadline: new Deadline(signal), skipped: new Skipped() };
 }

@@ -16,13 +16,6 @@ const reasons = {
 
 export type Reason = keyof typeof reasons;
 
-/** Thrown for a file that cannot be searched. */
-export class Unsearchable extends Error {
-  constructor(readonly reason: Reason) {
-    super(reason);
-  }
-}
-
 /** What a search left out: for each reason, the first path that the client may know of. */
 export class Skipped {
   readonly #examples = new Map<Reason, string>();

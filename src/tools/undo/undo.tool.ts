@@ -1,6 +1,8 @@
 import * as z from 'zod';
+import { Budget } from '../../base/budget.ts';
+import { andMore } from '../../base/text.ts';
 import type { Guard } from '../../guard/guard.ts';
-import { changeContext, undoIdField } from '../edit/shared.ts';
+import { undoIdField } from '../edit/shared.ts';
 import { defineTool, type Call, type Outcome } from '../tool.ts';
 
 const changesListed = 20;
@@ -39,21 +41,15 @@ export const undoTool = defineTool({
 
   async run({ undo_id, dry_run = false }, call) {
     if (undo_id === undefined) return { files: [], ...(await listRecent(call)) };
-    const [{ findChange }, { undoAsClient }, { undoWithGit }] = await Promise.all([
+    const [{ findChange }, { undoChange }] = await Promise.all([
       import('../../journal/history.ts'),
       import('./undo.ts'),
-      import('./undo.ts'),
     ]);
-    const { guard, workspace } = call;
-    const change = findChange(undo_id, workspace.access.identity);
-    const undone = await undoWithGit(
-      change,
-      { guard, environment: workspace.launch.environment, dryRun: dry_run },
-      (reversed) => undoAsClient(changeContext('undo', call), reversed, dry_run),
-    );
+    const { guard } = call;
+    const undone = await undoChange(call, findChange(call.journal, undo_id, call.author.identity), dry_run);
     const readable = undone.files.filter((file) => guard.policy.allows('read', file.path));
-    let room = call.budget - 100;
-    const files = readable.filter((file) => (room -= Buffer.byteLength(guard.show(file.path)) + 20) > 0);
+    const budget = new Budget(call.budget - 100);
+    const files = readable.filter((file) => budget.admit(Buffer.byteLength(guard.show(file.path)) + 20));
     const cut =
       files.length < readable.length
         ? `${readable.length - files.length} more files are not listed, and are treated alike.`
@@ -74,11 +70,11 @@ export const undoTool = defineTool({
   },
 });
 
-async function listRecent({ guard, workspace }: Call): Promise<{ changes: ListedChange[] } & Outcome> {
+async function listRecent({ guard, journal, author }: Call): Promise<{ changes: ListedChange[] } & Outcome> {
   const { listChanges, pathsOf } = await import('../../journal/history.ts');
   const changes: ListedChange[] = [];
-  for (const change of listChanges()) {
-    if (change.identity !== workspace.access.identity || !change.undoable) continue;
+  for (const change of listChanges(journal)) {
+    if (change.identity !== author.identity || !change.undoable) continue;
     const paths = pathsOf(change).filter((path) => guard.policy.visibilityOf(path) === 'open');
     if (paths.length === 0 && change.steps.length > 0) continue;
     if (changes.length === changesListed)
@@ -98,5 +94,5 @@ async function listRecent({ guard, workspace }: Call): Promise<{ changes: Listed
 }
 
 function renderChange({ undo_id, time, tool, paths, more_paths }: ListedChange, guard: Guard): string {
-  return `${undo_id} ${time} ${tool} ${paths.map((path) => guard.show(path)).join(', ')}${more_paths > 0 ? ` and ${more_paths} more` : ''}`;
+  return `${undo_id} ${time} ${tool} ${paths.map((path) => guard.show(path)).join(', ')}${andMore(more_paths)}`;
 }

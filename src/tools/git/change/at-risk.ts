@@ -1,7 +1,6 @@
 import { join, parentOf } from '../../../base/relative-paths.ts';
 import { pacer } from '../../../base/scheduling.ts';
 import { scanTree } from '../../../journal/scan.ts';
-import { lstatOrNone } from '../../../system/real-path.ts';
 import type { Context } from '../context.ts';
 import { dirtyEntries, type StatusEntry } from '../listings.ts';
 import { covering } from '../pathspecs.ts';
@@ -54,7 +53,7 @@ function blockerOf(scope: Scope, folder: string, known: Map<string, string | und
   if (folder === '') return undefined;
   if (!known.has(folder)) {
     const above = blockerOf(scope, parentOf(folder), known);
-    known.set(folder, above ?? (lstatOrNone(scope.absolute(folder))?.isDirectory() === false ? folder : undefined));
+    known.set(folder, above ?? (scope.stat(folder)?.isDirectory() === false ? folder : undefined));
   }
   return known.get(folder);
 }
@@ -75,7 +74,7 @@ export async function findAtRisk(context: Context, plan: Plan): Promise<AtRisk> 
   const checkout = (plan.checkout ?? []).filter(({ status }) => !sparesChanges || status === 'A' || status === 'T');
   const blockers = new Map<string, string | undefined>();
   const reached = new Set(checkout.map(({ path }) => blockerOf(scope, parentOf(path), blockers) ?? path));
-  const places = [...reached].filter((place) => !sparesChanges || lstatOrNone(scope.absolute(place)));
+  const places = [...reached].filter((place) => !sparesChanges || scope.stat(place));
   if (places.length === 0) return { unsaved: [], staged: [], onDisk: [] };
   const pathspecs = covering(places);
   const [dirty, entries] = await Promise.all([
@@ -99,7 +98,7 @@ export async function findAtRisk(context: Context, plan: Plan): Promise<AtRisk> 
 
   const risk: AtRisk = { unsaved: [], staged: [], onDisk: [] };
   for (const place of places) {
-    const stats = lstatOrNone(scope.absolute(place));
+    const stats = scope.stat(place);
     if (stats?.isDirectory() && staysSubmodule(place)) continue;
     const unsaved = (stats?.isDirectory() ? await filesAt(context, place) : stats ? [place] : []).filter(isUnsaved);
     risk.unsaved.push(...unsaved);

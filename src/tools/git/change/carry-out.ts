@@ -57,15 +57,12 @@ export async function carryOut(context: Context, plan: Plan): Promise<GitReply> 
   if (onDisk.length + inIndex.length === 0) return run();
   const attachment = await attachmentFor(context, inIndex);
   const { result, undoId } = await journalAround(
+    caller,
     {
-      author: caller.author,
-      tool: 'execute_git',
       summary: abridge(`git ${[...context.invocation.argv(), ...context.invocation.allOperands].join(' ')}`, 200),
-      paths: onDisk.map((path) => scope.absolute(path)),
+      targets: onDisk.map((path) => caller.guard.replaceable(scope.absolute(path))),
       attachment,
       attachmentAfter: async () => ({ ...attachment, after: await entriesAt(git, inIndex) }),
-      confirm: caller.confirm,
-      signal: caller.host.signal,
     },
     run,
   );
@@ -113,8 +110,10 @@ async function runPlan(context: Context, plan: Plan, trusted: boolean): Promise<
     ...(hidesChanges && { 'merge.stat': 'false', 'rebase.stat': 'false' }),
     ...plan.options?.config,
   };
-  const output = await caller.changing(changed.length > 0 ? [scope.top] : [], () =>
-    context.print(plan.args, {
+  const output = await caller.announce(changed.length > 0 ? [scope.top] : [], () =>
+    context.git.change(plan.folder ?? caller.guard.silent.executable(context.cwd), plan.args, {
+      cwd: context.cwd,
+      maxBytes: caller.uncut ? undefined : limits.processOutputBytes,
       // A partial clone fetches what it checks out.
       ...(scope.policy.has('git-network') &&
         !trusted &&

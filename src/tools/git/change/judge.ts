@@ -1,5 +1,6 @@
 import { sha256 } from '../../../base/digest.ts';
 import { ScopeError } from '../../../base/errors.ts';
+import { andMore } from '../../../base/text.ts';
 import { describeRefusal } from '../../../policy/denial.ts';
 import type { Refusal } from '../../../policy/policy.ts';
 import type { Context } from '../context.ts';
@@ -9,13 +10,8 @@ import type { Target } from './plan.ts';
 const mostNamed = 10;
 
 export function listOf(scope: Scope, paths: readonly string[]): string {
-  const more = paths.length > mostNamed ? ` and ${paths.length - mostNamed} more` : '';
-  return (
-    paths
-      .slice(0, mostNamed)
-      .map((each) => scope.show(each))
-      .join(', ') + more
-  );
+  const named = paths.slice(0, mostNamed).map((each) => scope.show(each));
+  return named.join(', ') + andMore(paths.length - mostNamed);
 }
 
 export function writeRefusal(scope: Scope, { path, newMode }: Target): Refusal | undefined {

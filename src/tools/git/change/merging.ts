@@ -1,6 +1,4 @@
-import path from 'node:path';
 import { ScopeError } from '../../../base/errors.ts';
-import { textOf } from '../../../repo/disk.ts';
 import { unfinishedOperation } from '../../../repo/repository.ts';
 import type { Context } from '../context.ts';
 import type { Invocation } from '../invocation.ts';
@@ -44,10 +42,6 @@ function argsOf({ git }: Context, invocation: Invocation): string[] {
   return [...invocation.argv(), ...invocation.operands];
 }
 
-function stateFile({ git }: Context, name: string): string | undefined {
-  return textOf(path.join(git.repository.gitDirectory, name));
-}
-
 /** An autostash takes every local change off the disk, and puts it back later. */
 async function withAutostash(context: Context, invocation: Invocation, plan: Plan): Promise<Plan> {
   const byConfig = context.git.config.isOn(`${invocation.name}.autostash`) && !invocation.has('--no-autostash');
@@ -68,7 +62,7 @@ async function replayTargets(context: Context, selection: string[], ours: string
 
 /** The one head that the last fetch marked for merging. The bare name stands for the first that it saw, marked or not. */
 export function fetchedHead(context: Context): string {
-  const heads = stateFile(context, 'FETCH_HEAD')?.match(/^[\da-f]+(?=\t\t)/gm) ?? [];
+  const heads = context.git.stateFile('FETCH_HEAD')?.match(/^[\da-f]+(?=\t\t)/gm) ?? [];
   if (heads.length === 1) return heads[0];
   if (heads.length === 0)
     throw fatal('No branch to merge or rebase onto was fetched. Has it been deleted? See branch -r.');
@@ -135,19 +129,21 @@ async function resume(context: Context): Promise<Plan> {
   const operation = unfinishedOperation(git.repository);
   if (operation === undefined || invocation.has('--quit')) return plan;
   if (operation !== invocation.name) throw fatal(`A ${operation} is in progress, not a ${invocation.name}.`);
-  if (operation === 'rebase' && stateFile(context, 'rebase-merge/onto') === undefined)
+  if (operation === 'rebase' && context.git.stateFile('rebase-merge/onto') === undefined)
     throw forTheUser('uses the apply backend');
 
   // These reset the work tree, and so also reach the files that the user has told git not to watch.
   const resets = operation === 'rebase' && invocation.has('--abort', '--skip');
   const dirty = await (resets ? uncommitted : dirtyEntries)(context);
-  const autostash = stateFile(context, operation === 'rebase' ? 'rebase-merge/autostash' : 'MERGE_AUTOSTASH')?.trim();
+  const autostash = context.git
+    .stateFile(operation === 'rebase' ? 'rebase-merge/autostash' : 'MERGE_AUTOSTASH')
+    ?.trim();
   const restored = autostash ? await diffChanges(context, [`${autostash}^`, autostash]) : [];
   const staged = dirty.filter((entry) => entry.staged !== ' ');
   // A rebase resets the whole work tree; the others keep the changes that were never staged.
   const discarded = operation === 'rebase' ? dirty : staged;
   if (invocation.has('--abort')) {
-    const start = stateFile(context, operation === 'rebase' ? 'rebase-merge/orig-head' : 'sequencer/head')?.trim();
+    const start = context.git.stateFile(operation === 'rebase' ? 'rebase-merge/orig-head' : 'sequencer/head')?.trim();
     return { ...plan, dirty, checkout: [...(start ? await changesTo(context, start) : []), ...discarded, ...restored] };
   }
   const checkout = [...(await remainingTargets(context)), ...restored, ...(invocation.has('--skip') ? discarded : [])];
@@ -156,7 +152,7 @@ async function resume(context: Context): Promise<Plan> {
 
 async function remainingTargets(context: Context): Promise<Target[]> {
   const isRebase = context.invocation.name === 'rebase';
-  const todo = stateFile(context, isRebase ? 'rebase-merge/git-rebase-todo' : 'sequencer/todo') ?? '';
+  const todo = context.git.stateFile(isRebase ? 'rebase-merge/git-rebase-todo' : 'sequencer/todo') ?? '';
   // The sequencer's list still starts with the commit that stopped it.
   const steps = todo
     .split('\n')

@@ -1,3 +1,4 @@
+import type { Executable } from '../../../guard/checked-path.ts';
 import type { RunOptions } from '../../../repo/git.ts';
 import type { Context, GitReply } from '../context.ts';
 import type { StatusEntry } from '../listings.ts';
@@ -32,6 +33,8 @@ export interface Plan {
   movesBranch?: boolean;
   /** What it does that cannot be taken back, as the end of "Let git …?". */
   irreversible?: string;
+  /** The folder that git is to make a repository in. Other commands need the right at `cwd`. */
+  folder?: Executable;
   options?: RunOptions;
 }
 

@@ -3,7 +3,6 @@ import { ScopeError } from '../../../base/errors.ts';
 import { parentOf } from '../../../base/relative-paths.ts';
 import { stagedPrefix } from '../../../policy/protection.ts';
 import { unfinishedOperation } from '../../../repo/repository.ts';
-import { lstatOrNone } from '../../../system/real-path.ts';
 import type { Context } from '../context.ts';
 import { diffChanges, dirtyEntries, logChanges, pathsOf, statusEntries } from '../listings.ts';
 import { checkPathspecs, exactly, excludingByGlob, narrowedTo, repositoryPath } from '../pathspecs.ts';
@@ -21,7 +20,7 @@ export async function add(context: Context): Promise<Plan> {
   const args = [...invocation.argv(), '--', ...pathspecs];
   if (pathspecs.length === 0 && !invocation.has('--all', '--update')) return { args };
   const isFile = (name: string): boolean =>
-    scope.isPlainFolder(parentOf(name)) && lstatOrNone(scope.absolute(name))?.isDirectory() === false;
+    scope.isPlainFolder(parentOf(name)) && scope.stat(name)?.isDirectory() === false;
   // A file that has replaced a folder takes that folder's entries with it, so they are listed too.
   if (named.length === pathspecs.length && named.length > 0 && named.every(isFile))
     return { args, entries: [...named, ...pathsOf(await indexEntries(context, pathspecs))] };
@@ -50,7 +49,7 @@ export async function add(context: Context): Promise<Plan> {
   const isSweep = pathspecs.every((typed) => typed === '.');
   const listed = narrowedTo(context, entries, []);
   const isExact = listed.length === entries.length && listed[0] === exactly(entries[0]!);
-  if (isSweep && isExact && !entries.some((name) => lstatOrNone(scope.absolute(name))?.isDirectory()))
+  if (isSweep && isExact && !entries.some((name) => scope.stat(name)?.isDirectory()))
     return { args: [...invocation.argv(), '--force', '--', ...listed], entries };
   return {
     args: [...invocation.argv(), '--pathspec-from-file=-', '--pathspec-file-nul'],
@@ -115,12 +114,8 @@ export async function mv(context: Context): Promise<Plan> {
   if (destination === undefined || names.length === 0)
     throw new ScopeError('invalid_request', 'Write: git mv SOURCE... DESTINATION');
   for (const name of [...names, destination]) scope.requireNamed(name);
-  const intoFolder = lstatOrNone(scope.absolute(destination))?.isDirectory();
-  if (
-    !intoFolder &&
-    invocation.allOperands.at(-1)!.endsWith('/') &&
-    !lstatOrNone(scope.absolute(names[0]!))?.isDirectory()
-  )
+  const intoFolder = scope.stat(destination)?.isDirectory();
+  if (!intoFolder && invocation.allOperands.at(-1)!.endsWith('/') && !scope.stat(names[0]!)?.isDirectory())
     throw fatal(`destination directory does not exist: ${destination}`);
   const moves = names.map((from) => ({
     from,
@@ -138,7 +133,7 @@ export async function mv(context: Context): Promise<Plan> {
     const moved = (name: string): string => to + name.slice(from.length);
     const files = await filesAt(context, from);
     for (const name of files) {
-      const isLink = lstatOrNone(scope.absolute(name))?.isSymbolicLink();
+      const isLink = scope.stat(name)?.isSymbolicLink();
       const refusal = writeRefusal(scope, { path: moved(name), newMode: isLink ? '120000' : undefined });
       if (refusal && !scope.refusal(name)) throw caller.guard.deny('write', scope.absolute(moved(name)), refusal);
     }
@@ -159,7 +154,9 @@ export async function clean(context: Context): Promise<Plan> {
   const { invocation, git, scope, cwd } = context;
   const pathspecs = invocation.allOperands;
   checkPathspecs(context, pathspecs);
-  const listing = await git.text([...invocation.argv('--quiet'), '--dry-run', '--', ...pathspecs], { cwd });
+  const listing = await git.text(['clean', '--dry-run', ...invocation.argv('--quiet').slice(1), '--', ...pathspecs], {
+    cwd,
+  });
   const names = [...listing.matchAll(/^Would (remove|skip repository) (.*)$/gm)].map(([, action, name]) => ({
     isRemoved: action === 'remove',
     name: repositoryPath(context, unquote(name!)),

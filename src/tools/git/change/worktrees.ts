@@ -2,11 +2,10 @@ import path from 'node:path';
 import { ScopeError } from '../../../base/errors.ts';
 import { isWithin } from '../../../base/paths.ts';
 import { abridge } from '../../../base/text.ts';
+import type { Executable } from '../../../guard/checked-path.ts';
 import { journalAround } from '../../../journal/around.ts';
-import { namesIn } from '../../../repo/disk.ts';
 import { Git } from '../../../repo/git.ts';
-import { repositoryAt } from '../../../repo/repository.ts';
-import { lstatOrNone } from '../../../system/real-path.ts';
+import { isVacant, repositoryAt } from '../../../repo/repository.ts';
 import type { Context, GitReply } from '../context.ts';
 import { filesOf, pathsOf, statusEntries } from '../listings.ts';
 import { findCommits, requireCommits } from '../revisions.ts';
@@ -17,25 +16,30 @@ import { refuseUncovering } from './copies.ts';
 import { CommandJudge } from './judge.ts';
 import type { Plan } from './plan.ts';
 
-/** The real path of a folder that is to become a work tree. */
-export function newWorkTree({ caller, cwd }: Context, typed: string): string {
+/** A folder that is to become a work tree. */
+export function newWorkTree({ caller, cwd }: Context, typed: string): Executable {
   const absolute = typed.startsWith('~') ? typed : path.resolve(cwd, typed);
-  const { real } = caller.guard.executable(absolute);
+  const folder = caller.guard.executable(absolute);
+  const { real } = folder;
   const refusal = caller.guard.policy.refusal('write', real, 'directory');
   if (!caller.guard.policy.mayCreateFolder(real)) throw caller.guard.deny('write', real, refusal!);
-  return real;
+  return folder;
 }
 
-export function requireEmpty({ caller }: Context, real: string): void {
-  if (lstatOrNone(real) && (!lstatOrNone(real)!.isDirectory() || namesIn(real).length > 0))
-    throw new ScopeError('already_exists', `${caller.guard.show(real)} exists and is not empty. Name a new folder.`);
+export function emptyWorkTree(context: Context, typed: string): Executable {
+  const folder = newWorkTree(context, typed);
+  if (isVacant(folder)) return folder;
+  throw new ScopeError(
+    'already_exists',
+    `${context.caller.guard.show(folder.real)} exists and is not empty. Name a new folder.`,
+  );
 }
 
 export function init(context: Context): Promise<Plan> {
   const { invocation } = context;
   invocation.expectOperands(0, 1, '[FOLDER]');
   const folder = newWorkTree(context, invocation.operands[0] ?? '.');
-  return Promise.resolve({ args: [...invocation.argv(), '--', folder] });
+  return Promise.resolve({ args: [...invocation.argv(), '--', folder.real], folder });
 }
 
 export async function worktreeAdd(context: Context): Promise<GitReply> {
@@ -43,8 +47,7 @@ export async function worktreeAdd(context: Context): Promise<GitReply> {
   invocation.expectOperands(1, 2, '[-b BRANCH] FOLDER [COMMIT]');
   caller.guard.executable(scope.top);
   const [typed, start] = invocation.operands;
-  const folder = newWorkTree(context, typed!);
-  requireEmpty(context, folder);
+  const folder = emptyWorkTree(context, typed!).real;
   // With no commit named, git takes a branch with the folder's name if there is one.
   const implied = start ?? (invocation.has('-b', '--detach') ? 'HEAD' : path.basename(folder));
   const [local] = await findCommits(context, [`refs/heads/${implied}`]);
@@ -67,14 +70,14 @@ export async function worktreeAdd(context: Context): Promise<GitReply> {
     );
   }
   const args = [...invocation.argv(), '--no-guess-remote', '--', folder, ...invocation.operands.slice(1)];
-  return caller.changing([folder], () => carryOut(context, { args }));
+  return caller.announce([folder], () => carryOut(context, { args }));
 }
 
 export async function worktreeRemove(context: Context): Promise<GitReply> {
   const { invocation, caller, git, scope } = context;
   invocation.expectOperands(1, 1, 'FOLDER');
   caller.guard.executable(scope.top);
-  const folder = newWorkTree(context, invocation.operands[0]!);
+  const folder = newWorkTree(context, invocation.operands[0]!).real;
   const repository = repositoryAt(folder);
   if (
     repository?.commonDirectory !== git.repository.commonDirectory ||
@@ -94,7 +97,7 @@ export async function worktreeRemove(context: Context): Promise<GitReply> {
   const state = await statusEntries(there, ['--untracked-files=normal', '--ignored', '--ignore-submodules=dirty']);
   const tracked = await indexEntries(there, [':/']);
   const unseen = tracked.filter(
-    (entry) => (!entry.isWatched || entry.line.startsWith('160000')) && lstatOrNone(there.scope.absolute(entry.path)),
+    (entry) => (!entry.isWatched || entry.line.startsWith('160000')) && there.scope.stat(entry.path),
   );
   const unsaved = outermost(pathsOf([...state, ...unseen]).map((name) => name.replace(/\/$/, '')));
   const verdict = new CommandJudge(there).allowStored(tracked, { unreadable: true });
@@ -111,18 +114,15 @@ export async function worktreeRemove(context: Context): Promise<GitReply> {
     ),
   );
   const remove = (): Promise<GitReply> =>
-    caller.changing([folder], () =>
+    caller.announce([folder], () =>
       carryOut(context, { args: [...invocation.argv(), '--', folder], options: { config } }),
     );
   if (unsaved.length === 0) return remove();
   const { result, undoId } = await journalAround(
+    caller,
     {
-      author: caller.author,
-      tool: 'execute_git',
       summary: abridge(`git worktree remove ${folder}`, 200),
-      paths: unsaved.map((name) => there.scope.absolute(name)),
-      confirm: caller.confirm,
-      signal: caller.host.signal,
+      targets: unsaved.map((name) => caller.guard.replaceable(there.scope.absolute(name))),
     },
     remove,
   );

@@ -46,10 +46,6 @@ export async function blame(context: Context): Promise<GitOutput> {
 }
 
 function isReadable({ caller, scope }: Context, configured: string): boolean {
-  try {
-    caller.guard.readable(startsAtHome(configured) ? configured : path.resolve(scope.top, configured));
-    return true;
-  } catch {
-    return false;
-  }
+  const typed = startsAtHome(configured) ? configured : path.resolve(scope.top, configured);
+  return caller.guard.probe((guard) => guard.readable(typed)) !== undefined;
 }

@@ -35,8 +35,8 @@ export async function listRefs(context: Context): Promise<GitOutput> {
     context,
     invocation.values('--contains', '--no-contains', '--merged', '--no-merged', '--points-at'),
   );
-  const list = invocation.operands.length > 0 ? ['--list', ...invocation.operands] : [];
-  const output = await context.print([...invocation.argv(), ...list]);
+  const form = invocation.has('--show-current') ? '--show-current' : '--list';
+  const output = await context.print([invocation.name, form, ...invocation.argv().slice(1), ...invocation.operands]);
   // `branch -vv` names the folder of a branch that is checked out elsewhere.
   const stdout = output.stdout.replace(/^(\+ \S+ +[\da-f]+ )\((.*?)\) /gm, (line, start: string, folder: string) =>
     caller.guard.policy.visibilityOf(folder) === 'open' ? line : start,

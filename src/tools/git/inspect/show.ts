@@ -1,4 +1,5 @@
 import { ScopeError } from '../../../base/errors.ts';
+import { fastPath } from '../../../base/fast-path.ts';
 import { limits } from '../../../base/limits.ts';
 import { plural } from '../../../base/text.ts';
 import { alternatesOf } from '../../../repo/repository.ts';
@@ -12,7 +13,8 @@ import { printCommits } from './history.ts';
 
 export async function show(context: Context): Promise<GitReply> {
   const { operands } = context.invocation;
-  if (!operands.some(splitAtPath)) return (await showAtOnce(context)) ?? showCommits(context);
+  if (!operands.some(splitAtPath))
+    return (await fastPath('show-at-once', () => showAtOnce(context))) ?? showCommits(context);
   if (!operands.every(splitAtPath))
     throw new ScopeError('operation_not_supported', 'Show commits in one call, and REV:path in another.');
   const outputs: GitOutput[] = [];

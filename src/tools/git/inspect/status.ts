@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { fastPath } from '../../../base/fast-path.ts';
 import { isOff } from '../../../repo/config.ts';
 import { indexStamp } from '../../../repo/index-file.ts';
 import type { GitOutput } from '../../../repo/start-git.ts';
@@ -17,7 +18,7 @@ export async function status(context: Context): Promise<GitOutput> {
   const { invocation, scope } = context;
   const pathspecs = invocation.allOperands;
   checkPathspecs(context, pathspecs);
-  const atOnce = hasUsualForm(context) ? await printOnce(context) : undefined;
+  const atOnce = hasUsualForm(context) && (await fastPath('status-once', () => printOnce(context)));
   if (atOnce) return atOnce;
 
   const flags = invocation.only('--untracked-files', '--ignored', '--ignore-submodules');
@@ -49,7 +50,8 @@ async function printOnce(context: Context): Promise<GitOutput | undefined> {
   const mode = invocation.value('--untracked-files') ?? 'normal';
   const walksAll = invocation.allOperands.length === 0 && !invocation.has('--ignored') && /^(normal|all|)$/.test(mode);
   const stamp = indexStamp(git.repository);
-  const findUntracked = walksAll && (await untrackedFromCatalog(context, mode !== 'normal'));
+  const findUntracked =
+    walksAll && (await fastPath('untracked-from-catalog', () => untrackedFromCatalog(context, mode !== 'normal')));
   if (!findUntracked) {
     const output = await context.print([...invocation.argv(), '--', ...invocation.allOperands]);
     return isAdmitted(output) ? output : undefined;

@@ -1,13 +1,14 @@
+import { LRUCache } from 'lru-cache';
 import { rangeBelow, type Entry } from '../../../base/entries.ts';
 import { KiB } from '../../../base/limits.ts';
 import { below, isWithin, withSlashes } from '../../../base/paths.ts';
 import { isAtOrBelow, parentOf } from '../../../base/relative-paths.ts';
+import type { Stamp } from '../../../base/stamp.ts';
 import { indexBytes, indexStamp } from '../../../repo/index-file.ts';
-import { lstatOrNone } from '../../../system/real-path.ts';
 import type { Context } from '../context.ts';
 
 interface Tracked {
-  stamp: string;
+  stamp: Stamp;
   files: Set<string>;
   folders: Set<string>;
   /** The entries of a snapshot that are neither, from the top. A snapshot's array is kept while no name comes or goes. */
@@ -16,19 +17,18 @@ interface Tracked {
 
 /** About 1,500 files. Git walks fewer sooner than a second process starts. */
 const smallIndexBytes = 128 * KiB;
-const repositoriesKept = 8;
-const trackedIn = new Map<string, Tracked>();
+const createTracked = (): LRUCache<string, Tracked> => new LRUCache({ max: 8 });
 
 /** The names in the index, read again whenever the index has changed. */
 async function trackedOf({ git }: Context): Promise<Tracked> {
   const stamp = indexStamp(git.repository);
+  const trackedIn = git.host.runtime.service(createTracked);
   const kept = trackedIn.get(git.repository.top);
   if (kept?.stamp === stamp) return kept;
   const files = new Set(await git.trackedPaths());
   const folders = new Set(['']);
   for (const file of files) for (let up = parentOf(file); !folders.has(up); up = parentOf(up)) folders.add(up);
   const tracked = { stamp, files, folders, others: new WeakMap() };
-  if (trackedIn.size >= repositoriesKept) trackedIn.clear();
   trackedIn.set(git.repository.top, tracked);
   return tracked;
 }
@@ -84,7 +84,7 @@ function untrackedFiles({ scope }: Context, others: readonly Entry[], tracked: T
     if (submodule !== undefined && isAtOrBelow(path, submodule)) continue;
     if (type === 'file' || type === 'symlink') files.push(path);
     if (type !== 'directory') continue;
-    const isRepository = lstatOrNone(scope.absolute(`${path}/.git`)) !== undefined;
+    const isRepository = scope.stat(`${path}/.git`) !== undefined;
     if (isRepository !== tracked.files.has(path)) return undefined;
     if (isRepository) submodule = path;
   }

@@ -1,4 +1,5 @@
 import { firstIndex } from '../../../base/entries.ts';
+import { fastPath } from '../../../base/fast-path.ts';
 import { gramsOf } from '../../../catalog/index/grams.ts';
 import type { IndexedFiles, Shard } from '../../../catalog/index/shard.ts';
 import { fileOf, pieceAt, visitPieces, type GramQuery } from '../../../catalog/index/signatures.ts';
@@ -22,7 +23,8 @@ export function* candidatesIn(area: Area, query: GramQuery, first = ''): Generat
 
 function candidatesOfShard(area: Area, shard: Shard, query: GramQuery, first: string): Candidate[] {
   const { files, indexed, changed } = shard;
-  if (!indexed) return files.slice(...area.rangeOf(files, first)).map((file) => ({ area, file }));
+  if (!indexed || !fastPath('index', () => true))
+    return files.slice(...area.rangeOf(files, first)).map((file) => ({ area, file }));
 
   const [start, end] = area.rangeOf(indexed.files, first);
   const candidates = passing(area, indexed, query, start, end);
@@ -66,7 +68,7 @@ export function firstBinaryIn(area: Area): string | undefined {
     const { binary } = indexed.signatures;
     for (let at = firstIndex(binary, (position) => position >= start); binary[at]! < end; at++) {
       const file = indexed.files[binary[at]!]!;
-      if (!changed.has(file) && area.matchesGlob(file) && area.admit(file)) return file;
+      if (!changed.has(file) && area.matchesGlob(file) && area.filter.admit(file)) return file;
     }
   }
   return undefined;

@@ -1,5 +1,7 @@
 import { availableParallelism } from 'node:os';
-import { mayHavePlaceholders } from '../../../content/chunks.ts';
+import { fastPath } from '../../../base/fast-path.ts';
+import type { Readable } from '../../../guard/checked-path.ts';
+import { platform } from '../../../system/platform.ts';
 import type { Area } from '../area.ts';
 import { isDocument, type Candidate } from '../candidate.ts';
 import type { Deadline } from '../deadline.ts';
@@ -19,12 +21,12 @@ export class HeadStart {
     private readonly deadline: Deadline,
   ) {}
 
-  begin(folder: string): void {
+  begin(folder: Readable): void {
     const threads = availableParallelism() - 1;
     // ripgrep would download each placeholder that it meets.
-    if (threads === 0 || mayHavePlaceholders()) return;
+    if (threads === 0 || platform.hasPlaceholders || !fastPath('head-start', () => true)) return;
     const [ripgrep, output] = [new Ripgrep(this.pattern, this.deadline), [] as Buffer[]];
-    this.#walks.set(folder, { ripgrep, output });
+    this.#walks.set(folder.real, { ripgrep, output });
     // Whatever goes wrong, the search proper meets it again and reports it.
     ripgrep.clearBelow(folder, threads, output).catch(() => {});
   }

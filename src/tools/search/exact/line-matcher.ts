@@ -1,7 +1,8 @@
 import { createContext, Script } from 'node:vm';
+import { fastPath } from '../../../base/fast-path.ts';
 import { lazy } from '../../../base/lazy.ts';
 import { KiB, MiB } from '../../../base/limits.ts';
-import { holdsOddCase } from '../../../content/chunks.ts';
+import { holdsOddCase } from '../../../content/odd-cases.ts';
 import { endOfLine, startOfLine, toByteText, type ByteText } from '../byte-text.ts';
 import type { Candidate, Excerpt } from '../candidate.ts';
 import type { Pattern } from './pattern.ts';
@@ -105,7 +106,7 @@ export class LineMatcher {
     const suspects = this.#suspects;
     [this.#suspects, this.#weight, this.#heldBytes] = [[], 0, 0];
     if (this.pattern.plain || suspects.length === 0) return suspects;
-    const verdicts = this.#decideHere(suspects);
+    const verdicts = (this.#asciiLine && fastPath('regex-in-process', () => this.#decideHere(suspects))) ?? [];
     const doubtful = suspects.filter((_, index) => verdicts[index] === undefined);
     const asked = doubtful.length === 0 ? [] : await this.#askRipgrep(doubtful);
     let next = 0;
@@ -121,9 +122,8 @@ export class LineMatcher {
 
   /** For each suspect, where in its line it matches: -1 for nowhere, and nothing if only ripgrep can say. */
   #decideHere(suspects: readonly Hit[]): (number | undefined)[] {
-    const regex = this.#asciiLine;
+    const regex = this.#asciiLine!;
     const verdicts: (number | undefined)[] = [];
-    if (!regex) return verdicts;
     const lines = suspects.map(asciiLineOf);
     const decide = (): void => {
       for (const line of lines) verdicts.push(line?.search(regex));

@@ -1,8 +1,7 @@
-import type { Area } from '../area.ts';
+import type { Area, Searcher } from '../area.ts';
 import { endOfLine, lineNumbering, startOfLine, type ByteText } from '../byte-text.ts';
 import { OutOfTime } from '../deadline.ts';
 import { showLine, type Found, type Result, type ResultPage } from '../results.ts';
-import type { Searcher } from '../select-areas.ts';
 import type { HeadStart } from './head-start.ts';
 import type { Hit } from './line-matcher.ts';
 import type { Pattern } from './pattern.ts';
@@ -63,7 +62,7 @@ export async function findMatches(
     if (isSameFile && output !== 'lines') return true;
 
     if (!isSameFile) total.files++;
-    const path = isSameFile ? current!.result.path : candidate.area.pathOf(candidate.file);
+    const path = isSameFile ? current!.result.path : candidate.area.filter.spelled(candidate.file);
     const result =
       output === 'lines'
         ? lineResult(path, hit, numberOf(hit), context)

@@ -1,7 +1,8 @@
 import { ScopeError, toScopeError } from '../../../base/errors.ts';
 import { SECOND } from '../../../base/limits.ts';
 import { abridge } from '../../../base/text.ts';
-import { runProcess } from '../../../system/process.ts';
+import type { Readable } from '../../../guard/checked-path.ts';
+import { startProcess } from '../../../system/process.ts';
 import { OutOfTime, type Deadline } from '../deadline.ts';
 import type { Pattern } from './pattern.ts';
 
@@ -48,7 +49,7 @@ export class Ripgrep {
   }
 
   /** Streams the files below a folder that have no match, each ended by a NUL. It skips what it takes to be ignored. */
-  async clearBelow(folder: string, threads: number, output: Buffer[]): Promise<void> {
+  async clearBelow({ real: folder }: Readable, threads: number, output: Buffer[]): Promise<void> {
     const walk = ['--hidden', '--glob=!.git', '--no-require-git', '--no-ignore-dot', '--no-ignore-messages'];
     await this.#run([...walk, `--threads=${threads}`, '--files-without-match', '--null'], folder, { stdout: output });
   }
@@ -85,7 +86,7 @@ export class Ripgrep {
   ): Promise<{ stdout: string; complete: boolean }> {
     this.#hasRun = true;
     let stderr = '';
-    const exit = await runProcess({
+    const exit = await startProcess({
       program: await ripgrepPath(),
       args: [...commonArgs, ...this.pattern.ripgrepArgs, ...args],
       cwd,
@@ -95,7 +96,7 @@ export class Ripgrep {
       signal: AbortSignal.any([this.deadline.cancelled, this.#ending.signal]),
       onStdout: (chunk) => void stdout.push(chunk),
       onStderr: (chunk) => void (stderr += chunk.toString()),
-    });
+    }).exited;
     if (exit.stopped === 'timeout') throw new OutOfTime();
     if (exit.code === null) throw toScopeError(new Error(`ripgrep was ended by ${exit.signal}`));
     // With --no-messages, all that it still reports is a bad pattern.

@@ -1,8 +1,7 @@
 import { isUtf8 } from 'node:buffer';
-import type { Area } from '../area.ts';
+import type { Area, Searcher } from '../area.ts';
 import { readCandidate, type Candidate } from '../candidate.ts';
 import { OutOfTime } from '../deadline.ts';
-import type { Searcher } from '../select-areas.ts';
 import { candidatesIn, firstBinaryIn, toGramQuery } from './candidates.ts';
 import type { HeadStart } from './head-start.ts';
 import { LineMatcher, type Hit } from './line-matcher.ts';
@@ -63,7 +62,8 @@ export async function scan(
   let isFull = false;
   const search = (candidate: Candidate): Promise<void> =>
     readCandidate(searcher, candidate, collector.needsContext, (excerpt) => {
-      if (isBeyondAscii && !isUtf8(excerpt.bytes)) skipped.add('encoding', candidate.area.pathOf(candidate.file));
+      if (isBeyondAscii && !isUtf8(excerpt.bytes))
+        skipped.add('encoding', candidate.area.filter.spelled(candidate.file));
       const goesOn = matcher.add(candidate, excerpt);
       return matcher.isFull ? collect().then((wantsMore) => !(isFull = !wantsMore) && goesOn) : goesOn;
     });
@@ -87,7 +87,7 @@ export async function scan(
     await ripgrep.validate();
     for (const area of areas) {
       const binary = firstBinaryIn(area);
-      if (binary !== undefined) skipped.add('binary', area.pathOf(binary));
+      if (binary !== undefined) skipped.add('binary', area.filter.spelled(binary));
     }
     return { is: 'complete' };
   } catch (error) {

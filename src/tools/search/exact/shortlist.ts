@@ -1,16 +1,13 @@
-import { KiB, MiB } from '../../../base/limits.ts';
-import { childOf, isWindows } from '../../../base/paths.ts';
+import { MiB } from '../../../base/limits.ts';
 import { parentOf } from '../../../base/relative-paths.ts';
-import { isPlaceholder, mayHavePlaceholders } from '../../../content/chunks.ts';
-import { lstatOrNone } from '../../../system/real-path.ts';
+import { isPlaceholder } from '../../../content/chunks.ts';
+import { platform } from '../../../system/platform.ts';
+import type { Searcher } from '../area.ts';
 import { isDocument, type Candidate } from '../candidate.ts';
-import type { Searcher } from '../select-areas.ts';
 import type { Ripgrep } from './ripgrep.ts';
 
 /** Reading this many files or bytes takes about as long as starting ripgrep and waiting for its first answer. */
 const readDirectly = { unknown: 100, narrowed: 1000, wholeBytes: MiB };
-/** What a command line can safely hold. Each argument also takes a pointer, and in UTF-8 up to three bytes a character. */
-const commandBytes = isWindows ? 24 * KiB : 640 * KiB;
 const firstBatchFiles = 1500;
 /** With two, ripgrep's threads have work while it starts up again. */
 const batchesAhead = 2;
@@ -82,7 +79,7 @@ function* batchesOf(
   for (const source of [start, { [Symbol.iterator]: () => rest }]) {
     for (const candidate of source) {
       if (isCleared?.(candidate)) continue;
-      if (batch.length === most || bytes > commandBytes) {
+      if (batch.length === most || bytes > platform.commandLineBytes) {
         yield batch;
         [batch, bytes, most] = [[], 0, Infinity];
       }
@@ -108,7 +105,8 @@ function inShownFolders(batch: readonly Candidate[]): Candidate[] {
   let [folder, shows] = ['', true];
   return batch.filter(({ area, file }) => {
     const parent = parentOf(file);
-    if (parent !== folder) [folder, shows] = [parent, area.mayShow(parent)];
+    if (parent !== folder)
+      [folder, shows] = [parent, area.isFile || area.filter.visibilityOf(parent, 'directory') !== 'hidden'];
     return shows;
   });
 }
@@ -116,6 +114,7 @@ function inShownFolders(batch: readonly Candidate[]): Candidate[] {
 /** ripgrep cannot read a document, and would download a placeholder. */
 function isNotForRipgrep(candidate: Candidate): boolean {
   if (isDocument(candidate)) return true;
-  const stats = !candidate.known && mayHavePlaceholders() && lstatOrNone(childOf(candidate.area.base, candidate.file));
-  return Boolean(stats && isPlaceholder(stats));
+  if (candidate.known || !platform.hasPlaceholders) return false;
+  const stats = candidate.area.filter.admit(candidate.file)?.stat();
+  return !stats || isPlaceholder(stats);
 }

@@ -1,9 +1,8 @@
 import { distance } from 'fastest-levenshtein';
 import { limits } from '../../../base/limits.ts';
 import { compileGlob } from '../../../policy/glob.ts';
-import type { Area } from '../area.ts';
+import type { Area, Searcher } from '../area.ts';
 import type { Result } from '../results.ts';
-import type { Searcher } from '../select-areas.ts';
 import { standingOf } from './standing.ts';
 
 /** Scores a path in lower case from 0, for no match, to 1. `name` is where its last name starts. */
@@ -65,7 +64,7 @@ async function best({ deadline }: Searcher, areas: readonly Area[], scorer: Scor
   const results: Result[] = [];
   for (const { area, file, score } of scored.sort((a, b) => b.score - a.score)) {
     if (results.length > limits.rankedResults) break;
-    if (area.admit(file)) results.push({ path: area.pathOf(file), score: Number(score.toFixed(3)) });
+    if (area.filter.admit(file)) results.push({ path: area.filter.spelled(file), score: Number(score.toFixed(3)) });
   }
   return results;
 }

@@ -1,13 +1,9 @@
 import { limits } from '../../../base/limits.ts';
-import { childOf } from '../../../base/paths.ts';
 import type { IndexedFiles, Shard } from '../../../catalog/index/shard.ts';
 import { fileOf, pieceAt, pieceCount, visitPieces } from '../../../catalog/index/signatures.ts';
-import type { Policy } from '../../../policy/policy.ts';
-import { lstatOrNone } from '../../../system/real-path.ts';
-import type { Area } from '../area.ts';
+import type { Area, Searcher } from '../area.ts';
 import type { Candidate } from '../candidate.ts';
 import { OutOfTime } from '../deadline.ts';
-import type { Searcher } from '../select-areas.ts';
 import { inverseFrequency, type RankedQuery } from './query.ts';
 import { standingOf } from './standing.ts';
 
@@ -41,7 +37,7 @@ export async function likelyPieces(
   const holdings: Holding[] = [];
   for (const area of areas) {
     for (const indexed of await signaturesOf(searcher, area)) {
-      holdings.push({ area, indexed, standings: standingsOf(searcher.guard.policy, area, indexed) });
+      holdings.push({ area, indexed, standings: standingsOf(area, indexed) });
       await searcher.deadline.pace();
     }
   }
@@ -62,12 +58,12 @@ export async function likelyPieces(
 
 /** Waits for the index. What it does not hold is indexed for this call alone. */
 async function signaturesOf({ deadline, skipped }: Searcher, area: Area): Promise<IndexedFiles[]> {
-  const { index, base, kind, shards } = area;
+  const { index, base, isIndexed, shards } = area;
   const all = shards.map((shard) => (shard.isCurrent ? shard.indexed : undefined));
   const missing = shards.flatMap((_, at) => (all[at] ? [] : [at]));
   const indexedNow = async (shard: Shard): Promise<IndexedFiles> => {
     // The first wait may be for an indexing that began before the last change.
-    for (let tries = 0; kind === 'indexed' && tries < 2 && !shard.isCurrent; tries++) await index.indexShard(shard);
+    for (let tries = 0; isIndexed && tries < 2 && !shard.isCurrent; tries++) await index.indexShard(shard);
     if (shard.isCurrent) return shard.indexed!;
     const files = shard.files.slice(...area.rangeOf(shard.files));
     return { files, signatures: await index.indexer.indexShard({ folder: base, files }) };
@@ -88,18 +84,15 @@ async function signaturesOf({ deadline, skipped }: Searcher, area: Area): Promis
 }
 
 /** Judging every file takes longer than the rest of a query, and neither a policy nor signatures ever change. */
-const judged = new WeakMap<Policy, WeakMap<IndexedFiles, Float32Array>>();
-
-function standingsOf(policy: Policy, area: Area, indexed: IndexedFiles): Float32Array {
+function standingsOf(area: Area, indexed: IndexedFiles): Float32Array {
   const { files } = indexed;
-  const known = judged.get(policy) ?? judged.set(policy, new WeakMap()).get(policy)!;
-  const judge = (file: string): number => (policy.allows('read', childOf(area.base, file)) ? standingOf(file) : 0);
-  const readable = known.get(indexed) ?? known.set(indexed, Float32Array.from(files, judge)).get(indexed)!;
   const [start, end] = area.rangeOf(files);
-  if (start === 0 && end === files.length && !area.isFiltered) return readable;
-  const isAsked = (at: number): boolean =>
-    at >= start && at < end && area.matchesGlob(files[at]!) && area.admitsSpelling(files[at]!);
-  return readable.map((standing, at) => (isAsked(at) ? standing : 0));
+  const judge = (file: string, at: number): number =>
+    at >= start && at < end && area.filter.visibilityOf(file, 'file') === 'open' ? standingOf(file) : 0;
+  const readable = area.filter.remember(indexed, () => Float32Array.from(files, judge));
+  return area.glob
+    ? readable.map((standing, at) => (standing && area.matchesGlob(files[at]!) ? standing : 0))
+    : readable;
 }
 
 async function bestPieces(
@@ -165,12 +158,12 @@ async function bestPieces(
 function unindexedOf({ skipped }: Searcher, { area, indexed, standings }: Holding): Candidate[] {
   const { files, signatures } = indexed;
   const binary = signatures.binary.find((at) => standings[at] !== 0);
-  if (binary !== undefined) skipped.add('binary', area.pathOf(files[binary]!));
+  if (binary !== undefined) skipped.add('binary', area.filter.spelled(files[binary]!));
   return signatures.unindexed.flatMap((at) => {
     const file = files[at]!;
     if (standings[at] === 0) return [];
-    if ((lstatOrNone(childOf(area.base, file))?.size ?? 0) <= limits.indexedFileBytes) return [{ area, file }];
-    skipped.add('unranked', area.pathOf(file));
+    if ((area.filter.admit(file)?.stat()?.size ?? 0) <= limits.indexedFileBytes) return [{ area, file }];
+    skipped.add('unranked', area.filter.spelled(file));
     return [];
   });
 }

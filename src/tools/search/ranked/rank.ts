@@ -1,12 +1,11 @@
 import { limits } from '../../../base/limits.ts';
-import type { Area } from '../area.ts';
+import type { Area, Searcher } from '../area.ts';
 import { toByteText } from '../byte-text.ts';
 import { readCandidate, type Candidate } from '../candidate.ts';
 import type { Hit } from '../exact/line-matcher.ts';
 import { compilePattern } from '../exact/pattern.ts';
 import { placeOf, scan, type FilePosition } from '../exact/scan.ts';
 import { sharesLines, type Result } from '../results.ts';
-import type { Searcher } from '../select-areas.ts';
 import { definitionAt, definitionRegex, isKeyword } from './definitions.ts';
 import { passageFinder, type Passage } from './passages.ts';
 import { likelyPieces } from './pieces.ts';

@@ -49,7 +49,11 @@ export async function scorePassages(passages: readonly Passage[], query: RankedQ
       (1 + nameShare(query, shown.snippet)) *
       (1 + Math.max(0, ...shown.defines.map((each) => namingBonus(query, each, isProse(file))))) *
       standingOf(file, query.wantsTests);
-    const result = { path: area.pathOf(file), line: lineOf(passage.chunk, passage.first), snippet: shown.snippet };
+    const result = {
+      path: area.filter.spelled(file),
+      line: lineOf(passage.chunk, passage.first),
+      snippet: shown.snippet,
+    };
     return {
       ...result,
       ...(page && { page }),

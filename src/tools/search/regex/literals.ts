@@ -1,16 +1,8 @@
+import type { Literal } from '../../../content/odd-cases.ts';
 import type { Node } from './syntax.ts';
-
-/** Text that a line holds. With `fold`, its ASCII letters may be in either case, or be one of `oddCases`. */
-export interface Literal {
-  text: string;
-  fold: boolean;
-}
 
 /** A matching line holds at least one of these. */
 export type Clause = readonly Literal[];
-
-/** The only characters beyond ASCII that fold to ASCII letters: the Kelvin sign and the long s. */
-export const oddCases: Readonly<Record<string, string>> = { k: '\u212a', s: '\u017f' };
 
 const mostAlternatives = 64;
 

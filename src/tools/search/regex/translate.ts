@@ -1,4 +1,5 @@
-import { oddCases, type Clause } from './literals.ts';
+import { oddCases } from '../../../content/odd-cases.ts';
+import type { Clause } from './literals.ts';
 import { escapeByte, type Node } from './syntax.ts';
 
 /** ripgrep may refuse a longer repetition as too big. */

@@ -1,0 +1,49 @@
+import { isUtf8 } from 'node:buffer';
+import path from 'node:path';
+import { lazy } from '../../base/lazy.ts';
+import { limits } from '../../base/limits.ts';
+import { codecFor } from '../codec.ts';
+import { docx } from './docx.ts';
+import type { Format } from './format.ts';
+import { images } from './images.ts';
+import { pdf } from './pdf.ts';
+import { plainText, sourceTypes } from './text.ts';
+
+export const binary: Format = { name: 'binary', kind: 'binary', matches: () => true };
+
+/** The first that matches decides. */
+export const formats: readonly Format[] = [pdf, docx, plainText, ...images, binary];
+
+const documentExtensions = new Set(
+  formats.flatMap(({ kind, extensions = [] }) => (kind === 'document' ? extensions : [])),
+);
+
+/** What a file is, for every tool. A caller who names an `encoding` says that it is text. */
+export function formatOf(file: string, start: Buffer, encoding?: string): Format {
+  if (encoding !== undefined && encoding !== 'base64') return plainText;
+  const extension = encoding ? '' : path.extname(file).toLowerCase();
+  const sniffed = start.length > limits.sniffedBytes ? start.subarray(0, limits.sniffedBytes) : start;
+  return formats.find((format) => format.extensions?.includes(extension) !== false && format.matches(sniffed))!;
+}
+
+/** By the name alone, for those who must choose before they open a file. A text file named `.pdf` is still text. */
+export function mayBeDocument(file: string): boolean {
+  return documentExtensions.has(path.extname(file).toLowerCase());
+}
+
+/** The text of a whole file, or nothing if it is no text, or in an encoding that nothing names. */
+export function wholeText(file: string, bytes: Buffer): string | undefined {
+  const codec = formatOf(file, bytes).kind === 'text' ? codecFor(bytes) : undefined;
+  return codec?.name === 'utf-8' && !isUtf8(bytes) ? undefined : codec?.decode(bytes.subarray(codec.bom.length));
+}
+
+const mimeTypes = lazy(() => import('mime-types'));
+
+export async function mediaTypeOf(file: string, { kind, mimeType }: Format): Promise<string> {
+  const extension = path.extname(file).toLowerCase();
+  const known = kind === 'text' ? sourceTypes[extension] : mimeType;
+  if (known) return known;
+  const named = (await mimeTypes()).lookup(extension) || undefined;
+  if (kind !== 'text') return named === undefined || named.startsWith('text/') ? 'application/octet-stream' : named;
+  return /^text\/|json|xml|yaml|toml|script|sql|x-c?sh|x-(la)?tex|php|rtf/.test(named ?? '') ? named! : 'text/plain';
+}

@@ -1,0 +1,45 @@
+import { toScopeError, unlessFailing } from '../base/errors.ts';
+import { ServiceOwner, type RuntimeOptions, type Warn } from '../base/runtime.ts';
+import { SharedRoots } from '../catalog/shared-roots.ts';
+import { Journal } from '../journal/journal.ts';
+import { AuditLog } from './audit-log.ts';
+import { RateLimiter } from './rate-limit.ts';
+
+/** Owns all that the clients of one state folder share. A process may have several. */
+export class Engine extends ServiceOwner implements RuntimeOptions {
+  readonly stateFolder: string;
+  readonly warn: Warn;
+  readonly onLargeRoot: RuntimeOptions['onLargeRoot'];
+  readonly isShortLived: boolean | undefined;
+  readonly journal: Journal;
+  readonly audit = new AuditLog(this);
+  readonly rates = new RateLimiter();
+  readonly roots = new SharedRoots();
+
+  constructor(options: RuntimeOptions) {
+    super();
+    ({
+      stateFolder: this.stateFolder,
+      warn: this.warn,
+      onLargeRoot: this.onLargeRoot,
+      isShortLived: this.isShortLived,
+    } = options);
+    this.journal = new Journal(this);
+  }
+
+  /** Puts in order what a crash has left. Most starts find nothing, and load nothing. Reading needs no state folder. */
+  async recover(): Promise<void> {
+    for (const record of unlessFailing(() => this.journal.activeRecords()) ?? []) {
+      const { recoverIfOrphaned } = await import('../journal/recovery.ts');
+      await recoverIfOrphaned(this.journal, record, { waitForDrive: true }).catch((error: unknown) =>
+        this.warn(`An interrupted change could not be put in order: ${toScopeError(error).message}`),
+      );
+    }
+  }
+
+  override async close(): Promise<void> {
+    this.audit.flush();
+    await this.roots.close();
+    await super.close();
+  }
+}

@@ -1,0 +1,51 @@
+import path from 'node:path';
+import { ScopeError } from '../base/errors.ts';
+import { childOf } from '../base/paths.ts';
+import { abridge } from '../base/text.ts';
+import type { Policy } from '../policy/policy.ts';
+import { isProgram } from '../system/environment.ts';
+import { startProcess, type ProcessCommand } from '../system/process.ts';
+import { realPath } from '../system/real-path.ts';
+import type { Guard } from './guard.ts';
+
+/** The paths that `execute` names exactly, and that are programs now. */
+export function grantedPrograms(policy: Policy): string[] {
+  return [...new Set(policy.parts.namedExactly)].filter(isProgram);
+}
+
+/** A grant is found by its name, or by a path from `cwd` or from the first root. */
+function findGranted(guard: Guard, command: string, cwd: string): string {
+  const granted = grantedPrograms(guard.policy);
+  const spelled = [path.resolve(cwd, command), guard.absolute(command)];
+  const paths = spelled.flatMap((each) => [each, childOf(realPath(path.dirname(each)), path.basename(each))]);
+  const byName = granted.filter(
+    (each) => path.basename(each).replace(/\.exe$/i, '') === command.replace(/\.exe$/i, ''),
+  );
+  const program = byName.length === 1 ? byName[0] : granted.find((each) => paths.includes(each));
+  const refusal = program === undefined ? undefined : guard.policy.refusal('read', program);
+  if (program !== undefined && refusal?.kind === 'deny') throw guard.deny('execute', program, refusal);
+  if (program !== undefined) return program;
+  const fix = guard.policy.parts.fromFile ? 'name its exact path in this client\'s "execute"' : 'add --exec PROGRAM';
+  throw new ScopeError(
+    'permission_denied',
+    `"${abridge(command, 200)}" is not a granted program (granted: ${granted.map((each) => guard.show(each)).join(', ') || 'none'}). ` +
+      `There is no shell: put arguments in \`args\`. The user can ${fix}.`,
+  );
+}
+
+/** Starts a granted program, named as the caller typed it, in a folder that is open to the client. */
+export function startGranted(
+  guard: Guard,
+  { program: typed, cwd = '.', ...command }: ProcessCommand,
+): ReturnType<typeof startProcess> {
+  const folder = guard.listable(cwd);
+  const program = findGranted(guard, typed, folder.real);
+  if (guard.policy.visibilityOf(folder.real) !== 'open') guard.readable(folder.path);
+  if (!folder.stat()) throw guard.notFound(folder);
+  if (!folder.stat()?.isDirectory() || command.args.some((arg) => arg.includes('\0')))
+    throw new ScopeError(
+      'invalid_request',
+      '`cwd` must be a folder, and no argument may hold a NUL. Correct the call.',
+    );
+  return startProcess({ ...command, program, cwd: folder.real });
+}

@@ -1,0 +1,27 @@
+import path from 'node:path';
+import { sha256 } from '../base/digest.ts';
+import { replaceFile, textIn } from '../system/files.ts';
+import { ensureStateFolder } from '../system/state-folder.ts';
+import type { Git } from './git.ts';
+
+function recordOf(
+  identity: string,
+  { repository: { top }, host }: Git,
+  fingerprint: string,
+): [file: string, text: string] {
+  return [
+    path.join(host.runtime.stateFolder, 'trust', `${sha256(JSON.stringify([identity, top]))}.json`),
+    JSON.stringify({ version: 1, repository: top, fingerprint }),
+  ];
+}
+
+/** Whether the user has let these very hooks run for a client. */
+export function isTrusted(identity: string, git: Git, fingerprint: string): boolean {
+  const [file, text] = recordOf(identity, git, fingerprint);
+  return textIn(file) === text;
+}
+
+export function rememberTrust(identity: string, git: Git, fingerprint: string): void {
+  ensureStateFolder(git.host.runtime.stateFolder, 'trust');
+  replaceFile(...recordOf(identity, git, fingerprint));
+}

@@ -1,0 +1,60 @@
+import { closeSync, fstatSync, fsync, openSync, readSync, writeFileSync, type Stats } from 'node:fs';
+
+export type { Stats };
+
+/** An open file. Calls are synchronous: for cached files that is several times faster. */
+export class FileHandle {
+  #stats: Stats | undefined;
+
+  constructor(readonly fd: number) {}
+
+  /** For scopefs's own files, which are private. A user's file is opened by `openVerified`. */
+  static open(file: string, flags: string | number): FileHandle {
+    return new FileHandle(openSync(file, flags, 0o600));
+  }
+
+  /** As they were when first asked for. */
+  get stats(): Stats {
+    return (this.#stats ??= this.statNow());
+  }
+
+  get size(): number {
+    return this.stats.size;
+  }
+
+  statNow(): Stats {
+    return fstatSync(this.fd);
+  }
+
+  /** Up to `length` bytes from `start`; fewer at the end of the file. They go into `scratch`, if they fit. */
+  read(start = 0, length = Infinity, scratch?: Buffer): Buffer {
+    const wanted = Math.max(0, Math.min(length, this.size - start));
+    const bytes = scratch && wanted <= scratch.length ? scratch : Buffer.allocUnsafe(wanted);
+    let filled = 0;
+    for (let count = -1; count !== 0 && filled < wanted; filled += count)
+      count = readSync(this.fd, bytes, filled, wanted - filled, start + filled);
+    return filled === bytes.length ? bytes : bytes.subarray(0, filled);
+  }
+
+  write(data: Buffer | string): void {
+    writeFileSync(this.fd, data);
+  }
+
+  /** Gives the failure, if there is one. */
+  flush(): Promise<Error | null> {
+    return new Promise((resolve) => fsync(this.fd, resolve));
+  }
+
+  /** Keeps it open for the length of one synchronous action. */
+  use<Result>(action: (file: this) => Result): Result {
+    try {
+      return action(this);
+    } finally {
+      this.close();
+    }
+  }
+
+  close(): void {
+    closeSync(this.fd);
+  }
+}
