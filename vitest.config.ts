@@ -14,6 +14,15 @@ export default defineConfig({
         extends: true,
         test: { name: 'daemon', include: ['test/{protocol,tools}/**/*.test.ts'], env: { TEST_VIA_DAEMON: '1' } },
       },
+      // The logic of the other systems, on this one's kernel.
+      ...(process.platform === 'linux' ? ['darwin', 'win32'] : []).map((name) => ({
+        extends: true as const,
+        test: {
+          name,
+          include: ['test/{tools,platform}/**/*.test.ts', 'test/files/rollback.test.ts'],
+          env: { TEST_PLATFORM: name },
+        },
+      })),
     ],
   },
 });

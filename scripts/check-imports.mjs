@@ -32,10 +32,11 @@ const graph = new Map();
 
 for (const file of files) {
   const text = readFileSync(path.join(source, file), 'utf8');
-  const resolve = (pattern) =>
-    Array.from(text.matchAll(pattern), ([, specifier]) => path.posix.join(path.posix.dirname(file), specifier));
-  const imports = resolve(/\b(?:from|import|require)\s*\(?\s*['"`](\.[^'"`]*\.ts)['"`]/g);
-  const types = resolve(/^import type [^;]*'(\.[^']*)';/gm);
+  const importsIn = (code) =>
+    Array.from(code.matchAll(/\b(?:from|import)\s*\(?\s*['"`](\.[^'"`]*\.ts)['"`]/g), ([, specifier]) =>
+      path.posix.join(path.posix.dirname(file), specifier),
+    );
+  const [imports, values] = [importsIn(text), importsIn(text.replace(/^import type [^;]*;/gm, ''))];
   graph.set(file, imports);
   if (layerOf(file) === -1) faults.push(`${file} is in no layer`);
   // The linter sees imports and properties, but not these.
@@ -50,7 +51,7 @@ for (const file of files) {
       !/^(tools|mcp)\//.test(file) ||
       !/^(catalog|journal|content|repo|guard|system)\//.test(target) ||
       doors.test(target) ||
-      types.includes(target) ||
+      !values.includes(target) ||
       Object.entries(pastTheGuard).some(([start, allowed]) => file.startsWith(start) && allowed.test(target));
     if (!isAllowed) faults.push(`${file} may not import ${target}, which takes paths that the guard has not checked`);
   }

@@ -4,7 +4,7 @@ import path from 'node:path';
 import * as z from 'zod';
 import { DAY, limitTable, MINUTE, SECOND } from '../src/base/limits.ts';
 import { formatBytes } from '../src/base/text.ts';
-import { helpText } from '../src/cli/help.ts';
+import { helpText } from '../src/cli/commands.ts';
 import type { PublishedSchema } from '../src/engine/api.ts';
 import { publish } from '../src/engine/published-schema.ts';
 import { protection } from '../src/policy/protection.ts';

@@ -24,6 +24,13 @@ export class ScopeError extends Error {
   }
 }
 
+const withCode = (code: ErrorCode) => (message: string, details?: ScopeError['details']) =>
+  new ScopeError(code, message, details);
+
+export const invalidRequest = withCode('invalid_request');
+export const notSupported = withCode('operation_not_supported');
+export const permissionDenied = withCode('permission_denied');
+
 /** Thrown before anything has changed. The dispatcher asks the user, then runs the call again. */
 export class ConfirmationNeeded extends ScopeError {
   constructor(

@@ -1,4 +1,4 @@
-import { ScopeError } from './errors.ts';
+import { invalidRequest } from './errors.ts';
 import { abridge, didYouMean } from './text.ts';
 
 /** The tool or prompt of a name, or an error that lists those there are. */
@@ -6,8 +6,7 @@ export function findNamed<Item extends { name: string }>(kind: string, items: re
   const found = items.find((each) => each.name === name);
   if (found) return found;
   const names = items.map((each) => each.name);
-  throw new ScopeError(
-    'invalid_request',
+  throw invalidRequest(
     `There is no ${kind} "${abridge(name, 80)}".${didYouMean(name, names)} The ${kind}s are: ${names.join(', ')}.`,
   );
 }

@@ -1,4 +1,4 @@
-import { ScopeError } from './errors.ts';
+import { invalidRequest } from './errors.ts';
 
 export const KiB = 1024;
 export const MiB = 1024 * KiB;
@@ -134,5 +134,5 @@ export function limitFromEnvironment(name: 'SCOPEFS_MAX_FILES' | 'SCOPEFS_MAX_WA
   const text = process.env[name];
   if (!text) return undefined;
   if (/^\d+$/.test(text)) return Number(text);
-  throw new ScopeError('invalid_request', `${name} is "${text}". Ask the user to set it to a whole number.`);
+  throw invalidRequest(`${name} is "${text}". Ask the user to set it to a whole number.`);
 }

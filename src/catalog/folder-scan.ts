@@ -2,19 +2,15 @@ import { typeOf } from '../base/entries.ts';
 import { join } from '../base/relative-paths.ts';
 import { Folder } from '../system/descriptor.ts';
 import { lstatOrNone } from '../system/real-path.ts';
-import { EntryNode, type BranchState, type FolderNode } from './nodes.ts';
-import { isGone, needsWholeFolder, readFolder, type FolderContent } from './read-folder.ts';
+import { EntryNode, type FolderNode, type FolderState } from './nodes.ts';
+import { isGone, needsWholeFolder, nothingFound, readFolder, type FolderContent } from './read-folder.ts';
 import type { RescanRequest } from './rescan-queue.ts';
 
 /** What the disk says of a folder. */
-export interface FolderScan {
-  /** All its entries or, unless `isWhole`, those of the named ones that are there. */
-  found: EntryNode[];
+export interface FolderScan extends FolderContent {
+  /** If not, `found` holds only those of the named entries that are there. */
   isWhole: boolean;
-  hasGit: boolean;
-  hasIgnoreFile: boolean;
-  misnamed: string[];
-  state: BranchState;
+  state: FolderState;
   ctimeMs: number;
 }
 
@@ -51,34 +47,18 @@ export function watchAndLook(node: FolderNode, request: RescanRequest, watch: Wa
   );
 }
 
-type Reading = Partial<FolderContent> & Pick<FolderScan, 'found' | 'ctimeMs'> & { isWhole?: false };
+type Reading = Partial<FolderScan> & Pick<FolderScan, 'found' | 'ctimeMs'>;
 
 /** A folder that cannot be read is taken for empty, and loses its watch, so that each barrier tries it again. */
 export function scanOf(node: FolderNode, read: () => Reading): FolderScan {
   try {
-    const {
-      found,
-      ctimeMs,
-      isWhole = true,
-      hasGit = false,
-      hasIgnoreFile = false,
-      isGit = false,
-      misnamed = [],
-    } = read();
-    return { found, isWhole, hasGit, hasIgnoreFile, misnamed, state: isGit ? 'git-directory' : 'read', ctimeMs };
+    const reading = read();
+    return { ...nothingFound(), isWhole: true, state: reading.isGit ? 'git-directory' : 'read', ...reading };
   } catch (error) {
     node.unwatch?.();
     node.unwatch = undefined;
     const state = isGone(error) ? 'read' : 'unreadable';
-    return {
-      found: [],
-      isWhole: true,
-      hasGit: false,
-      hasIgnoreFile: false,
-      misnamed: [],
-      state,
-      ctimeMs: ctimeAbove(node),
-    };
+    return { ...nothingFound(), isWhole: true, state, ctimeMs: ctimeAbove(node) };
   }
 }
 

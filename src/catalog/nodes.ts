@@ -7,7 +7,7 @@ import type { IgnoreRules } from './ignore/ignore-rules.ts';
 import type { WorkTree } from './ignore/work-tree.ts';
 import { prefixOf } from './snapshot.ts';
 
-export type BranchState = 'unread' | 'read' | 'git-directory' | 'unreadable' | 'beyond-limit' | 'removed';
+export type FolderState = 'unread' | 'read' | 'git-directory' | 'unreadable' | 'beyond-limit' | 'removed';
 
 function inKeyOrder(a: EntryNode, b: EntryNode): number {
   return comparePaths(a.type === 'directory' ? `${a.name}/` : a.name, b.type === 'directory' ? `${b.name}/` : b.name);
@@ -17,7 +17,7 @@ function inKeyOrder(a: EntryNode, b: EntryNode): number {
 export class FolderNode {
   readonly real: string;
   readonly prefix: string;
-  state: BranchState = 'unread';
+  state: FolderState = 'unread';
   misnamed: string[] = [];
   rules: IgnoreRules | undefined = undefined;
   /** Of the top of a work tree, and of the root. */

@@ -40,7 +40,7 @@ export function readFolder(folder: Pick<Folder, 'entries' | 'at'>, path: string,
   return looksLikeGitDirectory((name) => told.includes(name)) ? { ...nothingFound(), isGit: true } : content;
 }
 
-function nothingFound(): FolderContent {
+export function nothingFound(): FolderContent {
   return { found: [], hasGit: false, hasIgnoreFile: false, isGit: false, misnamed: [] };
 }
 

@@ -42,9 +42,9 @@ async function snapshotOf(
 ): Promise<Snapshot> {
   const look: Look = (node) =>
     scanOf(node, () => {
-      const { found, hasGit, hasIgnoreFile, isGit, misnamed } = read(node);
+      const { found, ...content } = read(node);
       const wanted = isAtOrBelow(node.path, folder) ? found : found.filter((entry) => isAtOrBelow(folder, entry.path));
-      return { found: wanted, hasGit, hasIgnoreFile, isGit, misnamed, ctimeMs: 0 };
+      return { ...content, found: wanted, ctimeMs: 0 };
     });
   const tree = new CatalogTree(root);
   const queue = new RescanQueue();

@@ -3,7 +3,7 @@ import { lazy } from '../base/lazy.ts';
 import { limitFromEnvironment, limits } from '../base/limits.ts';
 import { isAtOrBelow, parentOf } from '../base/relative-paths.ts';
 import type { Change, ChangeType } from './change.ts';
-import { EntryNode, FolderNode, type BranchState } from './nodes.ts';
+import { EntryNode, FolderNode, type FolderState } from './nodes.ts';
 import { isNeverListed, type Snapshot } from './snapshot.ts';
 
 /** What the catalog knows of a root, and the changes to that knowledge. It never reads the disk. */
@@ -84,7 +84,7 @@ export class CatalogTree {
   }
 
   /** A folder that turns out to be a git directory goes out of sight. */
-  setState(node: FolderNode, state: BranchState, ctimeMs?: number): void {
+  setState(node: FolderNode, state: FolderState, ctimeMs?: number): void {
     if (node.state === state) return;
     if (node.parent && (state === 'git-directory' || node.state === 'git-directory'))
       this.record(node.parent, node.entry, state === 'git-directory' ? 'deleted' : 'created', ctimeMs);

@@ -153,7 +153,7 @@ export class CatalogUpdater {
   }
 }
 
-export function chooseSource(root: string, poll: boolean, observer: Observer): ChangeSource {
+function chooseSource(root: string, poll: boolean, observer: Observer): ChangeSource {
   // A folder is watched through its descriptor, which takes /proc.
   return hasProc && !poll && process.env.SCOPEFS_WATCHER !== 'chokidar'
     ? new InotifySource(observer)
@@ -165,7 +165,7 @@ export const depths = { reported: 0, names: 1, contents: 2 } as const;
 export type Depth = (typeof depths)[keyof typeof depths];
 
 /** Adds the requests that no watch would: all that may have changed with nothing said. */
-export function addUnreported(tree: CatalogTree, queue: RescanQueue, depth: Depth): void {
+function addUnreported(tree: CatalogTree, queue: RescanQueue, depth: Depth): void {
   // A folder above the root may have been moved.
   const root = lstatOrNone(tree.root);
   if (root ? !tree.top.is(root) : tree.top.unwatch) queue.renew(tree.top);

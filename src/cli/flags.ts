@@ -1,5 +1,5 @@
 import { parseArgs, type ParseArgsConfig } from 'node:util';
-import { ScopeError } from '../base/errors.ts';
+import { invalidRequest, type ScopeError } from '../base/errors.ts';
 import { limits } from '../base/limits.ts';
 import { didYouMean } from '../base/text.ts';
 import { launchOf } from '../engine/launch.ts';
@@ -104,5 +104,5 @@ export class CommandLine {
 }
 
 export function usageError(message: string): ScopeError {
-  return new ScopeError('invalid_request', `${message} See scopefs --help.`);
+  return invalidRequest(`${message} See scopefs --help.`);
 }

@@ -3,9 +3,8 @@ import { toScopeError } from '../base/errors.ts';
 import { didYouMean } from '../base/text.ts';
 import { exists } from '../system/files.ts';
 import { version } from '../system/installation.ts';
-import { commands, flagsOf, serve } from './commands.ts';
+import { commands, flagsOf, helpText, serve } from './commands.ts';
 import { CommandLine, usageError } from './flags.ts';
-import { helpText } from './help.ts';
 import { print, warn } from './print.ts';
 
 async function main(args: string[]): Promise<number> {

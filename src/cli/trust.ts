@@ -1,5 +1,5 @@
 import { homedir } from 'node:os';
-import { ScopeError } from '../base/errors.ts';
+import { invalidRequest } from '../base/errors.ts';
 import { resolveTyped } from '../base/paths.ts';
 import { loadAccess } from '../engine/access.ts';
 import { Git } from '../repo/git.ts';
@@ -17,8 +17,7 @@ export async function run(line: CommandLine): Promise<number> {
   if (!typed || extra !== undefined) throw usageError('trust takes one repository, as in: scopefs trust .');
   const folder = realPath(resolveTyped(typed, process.cwd(), homedir()));
   const repository = lstatOrNone(folder) && (bareRepositoryAt(folder) ?? findRepository(folder));
-  if (!repository)
-    throw new ScopeError('invalid_request', `${folder} is not in a git repository. Name a folder that is.`);
+  if (!repository) throw invalidRequest(`${folder} is not in a git repository. Name a folder that is.`);
 
   // With no flags to say who the client is, it is the one that serves just this folder.
   const launch = line.launch(line.has('permissions') || line.has('root') ? [] : [folder]);

@@ -1,4 +1,4 @@
-import { ScopeError } from '../base/errors.ts';
+import { invalidRequest, type ScopeError } from '../base/errors.ts';
 import { abridge } from '../base/text.ts';
 
 /** How one file's bytes stand for text. */
@@ -50,8 +50,7 @@ export function namedCodec(typed: string): Codec {
   const iconv = require('iconv-lite') as typeof import('iconv-lite');
   // iconv-lite also knows encodings in which a line cannot be found, or read on its own.
   if (!iconv.encodingExists(name) || /^(hex|base64|utf.?7|unicode.*7)/.test(name)) {
-    throw new ScopeError(
-      'invalid_request',
+    throw invalidRequest(
       `"${abridge(typed, 40)}" is not a known text encoding. Use a name such as utf-8, utf-16le, windows-1252, shift_jis, euc-kr or gbk.`,
     );
   }
@@ -76,8 +75,7 @@ export function namedCodec(typed: string): Codec {
 
 function cannotHold(encoding: string, character: string): ScopeError {
   const code = character.codePointAt(0)!.toString(16).toUpperCase().padStart(4, '0');
-  return new ScopeError(
-    'invalid_request',
+  return invalidRequest(
     `${encoding} cannot hold the character U+${code}, so nothing was written. Use another character, or another \`encoding\`.`,
   );
 }

@@ -1,5 +1,11 @@
+import { once } from 'node:events';
 import { ScopeError } from '../base/errors.ts';
 import { limits, SECOND } from '../base/limits.ts';
+import { chooseEnvironment, type Environment } from '../system/environment.ts';
+import { FileHandle } from '../system/file-handle.ts';
+import { statOrNone } from '../system/files.ts';
+import { builtFile } from '../system/installation.ts';
+import { startProcess } from '../system/process.ts';
 import type { Channel } from './channel.ts';
 import { dialOwnDaemon, logFile } from './directory.ts';
 import type { Answer, Aside, Opening } from './messages.ts';
@@ -38,7 +44,31 @@ export async function askOwnDaemon<Kind extends Accepted['kind']>(
     const channel = await dialOwnDaemon();
     const answer = channel && (await ask(channel, opening, onAside));
     if (channel && answer) return { channel, answer: answer as Extract<Accepted, { kind: Kind }> };
-    if (!channel && attempt < attempts - 1) await (await import('./spawn.ts')).spawnDaemon();
+    if (!channel && attempt < attempts - 1) await spawnDaemon();
   }
   throw new ScopeError('server_error', `The daemon does not stay up. See ${logFile()}, or run without --daemon.`);
+}
+
+/** The daemon outlives the host that caused it, so it gets none of that host's tokens. */
+function daemonEnvironment(): Environment {
+  const settings = Object.entries(process.env).filter(([name]) => name.startsWith('SCOPEFS_'));
+  return { ...chooseEnvironment(process.env), ...(Object.fromEntries(settings) as Environment) };
+}
+
+/** Starts a daemon, and returns once it listens or has exited, as it does when another was quicker. */
+async function spawnDaemon(): Promise<void> {
+  const isFull = (statOrNone(logFile())?.size ?? 0) > limits.daemonLogBytes;
+  const command = { program: process.execPath, args: [builtFile('scopefs.cjs'), 'daemon', 'run'] };
+  const { child } = FileHandle.open(logFile(), isFull ? 'w' : 'a').use((log) =>
+    startProcess({ ...command, environment: daemonEnvironment(), log }),
+  );
+  try {
+    await Promise.race([
+      once(child.stdout!, 'data', { signal: AbortSignal.timeout(limits.daemonStartMs) }).catch(() => {}),
+      once(child, 'exit'),
+    ]);
+  } finally {
+    child.stdout!.destroy();
+    child.unref();
+  }
 }

@@ -4,7 +4,7 @@ import { connect } from 'node:net';
 import { homedir } from 'node:os';
 import path from 'node:path';
 import { randomToken, sha256 } from '../base/digest.ts';
-import { ScopeError, systemCode } from '../base/errors.ts';
+import { permissionDenied, systemCode } from '../base/errors.ts';
 import { lazy } from '../base/lazy.ts';
 import { parseJsonIfValid } from '../base/text.ts';
 import { link, readNames, remove, replaceFile, statOrNone, textIn } from '../system/files.ts';
@@ -37,8 +37,7 @@ export const enterDaemonFolder = lazy(() => {
   process.chdir(folder);
   const { uid, mode } = statOrNone('.')!;
   if (!platform.isWindows && (uid !== process.getuid!() || (mode & 0o077) !== 0)) {
-    throw new ScopeError(
-      'permission_denied',
+    throw permissionDenied(
       `${folder} is open to other users, who could then act as you. Remove it, or make it yours with mode 700.`,
     );
   }

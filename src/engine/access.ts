@@ -1,6 +1,6 @@
 import { homedir } from 'node:os';
 import path from 'node:path';
-import { ScopeError } from '../base/errors.ts';
+import { invalidRequest, ScopeError } from '../base/errors.ts';
 import { limits } from '../base/limits.ts';
 import { isWithin, resolveTyped } from '../base/paths.ts';
 import { didYouMean } from '../base/text.ts';
@@ -74,7 +74,7 @@ function anchorsAt(roots: readonly Root[]): PolicySource['anchors'] {
 
 function grantsOfFlags(launch: Launch): Grants {
   if (launch.client !== undefined)
-    throw new ScopeError('invalid_request', '--client names a client of a permissions file. Add --permissions FILE.');
+    throw invalidRequest('--client names a client of a permissions file. Add --permissions FILE.');
   const writable = launch.roots.length > 0 ? toRoots(launch.roots, launch.cwd) : workingDirectoryRoot(launch.cwd);
   const readOnly = toRoots(launch.read, launch.cwd);
   const roots = [...writable, ...readOnly];
@@ -100,10 +100,7 @@ function grantsOfFlags(launch: Launch): Grants {
 
 function grantsOfFile(permissions: PermissionsFile, file: string, launch: Launch): Grants {
   if (launch.read.length > 0)
-    throw new ScopeError(
-      'invalid_request',
-      '--read cannot add to the roots of a permissions file. Add the folder to its "roots".',
-    );
+    throw invalidRequest('--read cannot add to the roots of a permissions file. Add the folder to its "roots".');
   const client = chooseClient(permissions.clients, launch.client, file);
   const anchors = anchorsAt(toRoots(permissions.roots, path.dirname(file)));
   // A mistake in another client's rules is found now, not when that client is next launched.
@@ -126,7 +123,7 @@ function chooseClient(clients: readonly ClientEntry[], wanted: string | undefine
   if (chosen) return chosen;
   const ids = clients.map((client) => client.client_id);
   const cause = wanted === undefined ? 'has several clients.' : `has no client "${wanted}".${didYouMean(wanted, ids)}`;
-  throw new ScopeError('invalid_request', `${file} ${cause} Pass --client with one of: ${ids.join(', ')}.`, {
+  throw invalidRequest(`${file} ${cause} Pass --client with one of: ${ids.join(', ')}.`, {
     forClient:
       wanted === undefined
         ? 'It now has several clients, and the launch names none.'

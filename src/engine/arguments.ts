@@ -1,5 +1,5 @@
 import type * as z from 'zod';
-import { ScopeError } from '../base/errors.ts';
+import { invalidRequest } from '../base/errors.ts';
 import { abridge, didYouMean, parseJsonIfValid } from '../base/text.ts';
 import { aliasOf } from '../tools/aliases.ts';
 import type { Arguments, Tool } from '../tools/tool.ts';
@@ -15,7 +15,7 @@ export function validateArguments(tool: Tool, args: Arguments): Arguments {
   const parsed = tool.input.safeParse(args);
   if (parsed.success) return parsed.data;
   const faults = tool.input.safeParse(args, { reportInput: true }).error!.issues.slice(0, 5).map(describeIssue);
-  throw new ScopeError('invalid_request', `${faults.join('; ')}. Correct the arguments and call ${tool.name} again.`);
+  throw invalidRequest(`${faults.join('; ')}. Correct the arguments and call ${tool.name} again.`);
 }
 
 function describeIssue(issue: z.core.$ZodIssue): string {
@@ -30,13 +30,12 @@ function normalizeObject(raw: Arguments, schema: PublishedSchema, owner: string)
     const name = Object.hasOwn(known, given) ? given : aliasOf(given, known);
     if (name === undefined) {
       const names = Object.keys(known);
-      throw new ScopeError(
-        'invalid_request',
+      throw invalidRequest(
         `${owner} has no argument "${abridge(given, 80)}".${didYouMean(given, names)} It takes: ${names.join(', ')}.`,
       );
     }
     if (value == null || (value === '' && !schema.required?.includes(name))) continue;
-    if (name in args) throw new ScopeError('invalid_request', `\`${name}\` is given twice, under two names. Keep one.`);
+    if (name in args) throw invalidRequest(`\`${name}\` is given twice, under two names. Keep one.`);
     args[name] = normalizeValue(value, known[name]!, name);
   }
   return args;
@@ -65,5 +64,5 @@ function readAs(text: string, { type }: PublishedSchema): unknown {
 export function argumentsIn(given: unknown): Arguments {
   const args = typeof given === 'string' ? parseJsonIfValid(given.trim()) : (given ?? {});
   if (typeof args === 'object' && args !== null && !Array.isArray(args)) return args as Arguments;
-  throw new ScopeError('invalid_request', 'The arguments are not JSON of one object. Write them as {"path": "a.txt"}.');
+  throw invalidRequest('The arguments are not JSON of one object. Write them as {"path": "a.txt"}.');
 }

@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { isDeepStrictEqual } from 'node:util';
-import { ConfirmationNeeded, ScopeError, toScopeError, type ErrorCode } from '../base/errors.ts';
+import { ConfirmationNeeded, invalidRequest, toScopeError, type ErrorCode } from '../base/errors.ts';
 import { findNamed } from '../base/find-named.ts';
 import { limits } from '../base/limits.ts';
 import type { SharedRoot } from '../catalog/shared-roots.ts';
@@ -165,8 +165,7 @@ function resume(workspace: Workspace, tool: Tool, args: Arguments): Pick<Continu
   const { cursor, ...rest } = args;
   const earlier = typeof cursor === 'string' ? workspace.cursors.get(cursor) : undefined;
   if (earlier?.method !== tool.name) {
-    throw new ScopeError(
-      'invalid_request',
+    throw invalidRequest(
       `This cursor has expired, or was not given to this client by ${tool.name}. Call again without it.`,
     );
   }
@@ -175,8 +174,7 @@ function resume(workspace: Workspace, tool: Tool, args: Arguments): Pick<Continu
     (name) => name !== 'limit' && name in first && !isDeepStrictEqual(rest[name], first[name]),
   );
   if (changed)
-    throw new ScopeError(
-      'invalid_request',
+    throw invalidRequest(
       `This cursor continues a call with another \`${changed}\`. Send the cursor alone, or drop it to start anew.`,
     );
   return { args: { ...earlier.args, ...('limit' in rest && { limit: rest.limit }) }, position: earlier.position };

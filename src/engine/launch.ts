@@ -1,4 +1,4 @@
-import { ScopeError } from '../base/errors.ts';
+import { invalidRequest } from '../base/errors.ts';
 import { limits } from '../base/limits.ts';
 import { didYouMean } from '../base/text.ts';
 import type { Launch } from '../policy/launch.ts';
@@ -13,15 +13,15 @@ const others = ['permissions', 'client', 'maxReplyBytes'];
 export function launchOf(flags: Omit<OpenOptions, 'stateFolder' | 'confirm' | 'warn'>): Launch {
   const given = Object.entries(flags).filter(([, value]) => value !== undefined);
   const known = [...Object.keys(noFlags), ...others];
-  const refuse = (message: string): ScopeError => new ScopeError('invalid_request', message);
   for (const [name, value] of given) {
-    if (!known.includes(name)) throw refuse(`There is no option "${name}".${didYouMean(name, known)}`);
-    if (Array.isArray(noFlags[name as 'deny']) && !Array.isArray(value)) throw refuse(`"${name}" takes a list.`);
+    if (!known.includes(name)) throw invalidRequest(`There is no option "${name}".${didYouMean(name, known)}`);
+    if (Array.isArray(noFlags[name as 'deny']) && !Array.isArray(value))
+      throw invalidRequest(`"${name}" takes a list.`);
   }
   const unknown = flags.allow?.find((name) => !capabilities.includes(name));
-  if (unknown !== undefined) throw refuse(`--allow takes one of ${capabilities.join(', ')}, not "${unknown}".`);
+  if (unknown !== undefined) throw invalidRequest(`--allow takes one of ${capabilities.join(', ')}, not "${unknown}".`);
   if (flags.maxReplyBytes! < limits.smallestReplyBytes)
-    throw refuse(`maxReplyBytes is at least ${limits.smallestReplyBytes}.`);
+    throw invalidRequest(`maxReplyBytes is at least ${limits.smallestReplyBytes}.`);
   const machine = { cwd: process.cwd(), environment: chooseEnvironment(process.env), umask: process.umask() };
   return { ...noFlags, ...Object.fromEntries(given), ...machine, structured: false, failFast: false };
 }

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { ScopeError } from '../base/errors.ts';
+import { invalidRequest, ScopeError } from '../base/errors.ts';
 import { chosenStateFolder } from '../system/state-folder.ts';
 import type { Arguments } from '../tools/tool.ts';
 import type { CallOptions, Files, OpenOptions } from './api.ts';
@@ -30,7 +30,7 @@ export async function open(options: OpenOptions = {}): Promise<Files<AnyTools>> 
   ): Promise<Reply> {
     const agreed = new Set<string>();
     for (;;) {
-      if (connection.ending.aborted) throw new ScopeError('invalid_request', 'This has been closed. Open it again.');
+      if (connection.ending.aborted) throw invalidRequest('This has been closed. Open it again.');
       const request = { args: argumentsIn(args), signal, maxBytes, progress: onProgress };
       const reply = await connection.call(findTool(name), { ...request, confirmed: (each) => agreed.has(each) });
       if (reply.error) signal.throwIfAborted();

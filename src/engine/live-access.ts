@@ -1,6 +1,6 @@
 import { homedir } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ScopeError, toScopeError } from '../base/errors.ts';
+import { permissionDenied, toScopeError } from '../base/errors.ts';
 import { resolveTyped } from '../base/paths.ts';
 import { Debounce } from '../base/scheduling.ts';
 import { Guard } from '../guard/guard.ts';
@@ -57,10 +57,7 @@ export class LiveAccess {
     // The cause may lie outside the file, as with a root that was missing.
     this.#check(this.#fault !== undefined);
     if (this.#fault === undefined) return this.#guard;
-    throw new ScopeError(
-      'permission_denied',
-      `Everything is denied until the user mends the permissions file. ${this.#fault}`,
-    );
+    throw permissionDenied(`Everything is denied until the user mends the permissions file. ${this.#fault}`);
   }
 
   /** Hears soon after each save, even with no call to notice it. Gives the way to stop. */

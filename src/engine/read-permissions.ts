@@ -1,4 +1,4 @@
-import { ScopeError, systemCode, toScopeError } from '../base/errors.ts';
+import { invalidRequest, ScopeError, systemCode, toScopeError } from '../base/errors.ts';
 import type { Warn } from '../base/runtime.ts';
 import { bomOf } from '../content/codec.ts';
 import { parsePermissions, type PermissionsFile } from '../policy/permissions-file.ts';
@@ -38,9 +38,6 @@ function decode(bytes: Buffer, file: string): string {
   try {
     return new TextDecoder(bomOf(bytes)?.encoding, { fatal: true }).decode(bytes);
   } catch {
-    throw new ScopeError(
-      'invalid_request',
-      `${file} is not UTF-8, nor UTF-16 with a byte order mark. Save it as UTF-8.`,
-    );
+    throw invalidRequest(`${file} is not UTF-8, nor UTF-16 with a byte order mark. Save it as UTF-8.`);
   }
 }

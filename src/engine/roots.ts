@@ -1,6 +1,6 @@
 import { homedir } from 'node:os';
 import path from 'node:path';
-import { ScopeError } from '../base/errors.ts';
+import { invalidRequest, ScopeError } from '../base/errors.ts';
 import { isWithin, resolveTyped } from '../base/paths.ts';
 import type { Root } from '../policy/rule.ts';
 import { platform } from '../system/platform.ts';
@@ -10,14 +10,11 @@ export function toRoots(typed: readonly string[], from: string): Root[] {
   const roots = typed.map((each) => {
     // An unset shell variable must not turn into the working directory.
     if (each === '')
-      throw new ScopeError(
-        'invalid_request',
-        'A root is an empty string. Name a folder, or "." for the working directory.',
-      );
+      throw invalidRequest('A root is an empty string. Name a folder, or "." for the working directory.');
     const spelled = resolveTyped(each, from, homedir());
     const root = { spelled, path: realPath(spelled) };
     if (lstatOrNone(root.path)?.isDirectory() === false)
-      throw new ScopeError('invalid_request', `The root ${spelled} is not a folder. Name the folder that holds it.`);
+      throw invalidRequest(`The root ${spelled} is not a folder. Name the folder that holds it.`);
     return root;
   });
   return roots.filter((root, index) => roots.findIndex((other) => other.spelled === root.spelled) === index);
@@ -29,8 +26,7 @@ export function workingDirectoryRoot(cwd: string): Root[] {
   const system = process.env.SYSTEMROOT;
   const isInSystem = platform.isWindows && system !== undefined && isWithin(real, realPath(system));
   if (isInSystem || real === path.dirname(real) || real === realPath(homedir())) {
-    throw new ScopeError(
-      'invalid_request',
+    throw invalidRequest(
       `The working directory is ${cwd}, too wide to serve by default. Name the folders to serve, as in: scopefs ~/projects`,
     );
   }
@@ -44,8 +40,7 @@ export function narrowRoots(roots: readonly Root[], dirs: readonly Root[]): Root
       ? [dir]
       : roots.filter((root) => isWithin(root.path, dir.path));
     if (shared.length > 0) return shared;
-    throw new ScopeError(
-      'invalid_request',
+    throw invalidRequest(
       `${dir.spelled} is outside the roots of the permissions file, which a DIR can only narrow. Add it to "roots".`,
     );
   });

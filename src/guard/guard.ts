@@ -1,7 +1,14 @@
 import { LRUCache } from 'lru-cache';
 import { homedir } from 'node:os';
 import path from 'node:path';
-import { ScopeError, systemCode, toScopeError, unlessFailing } from '../base/errors.ts';
+import {
+  invalidRequest,
+  notSupported,
+  type ScopeError,
+  systemCode,
+  toScopeError,
+  unlessFailing,
+} from '../base/errors.ts';
 import { childOf } from '../base/paths.ts';
 import { gitDirectoryRule } from '../policy/compile.ts';
 import { denial } from '../policy/denial.ts';
@@ -130,8 +137,8 @@ export class Guard {
     file.close();
     const shown = this.show(target.path);
     throw file.stats.isDirectory()
-      ? new ScopeError('invalid_request', `${shown} is a folder. Use list, or name a file in it.`)
-      : new ScopeError('operation_not_supported', `${shown} is a FIFO, socket or device. Name a regular file.`);
+      ? invalidRequest(`${shown} is a folder. Use list, or name a file in it.`)
+      : notSupported(`${shown} is a FIFO, socket or device. Name a regular file.`);
   }
 
   /** A caller's path made absolute, unchecked. */

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { ScopeError } from '../base/errors.ts';
+import { invalidRequest, permissionDenied } from '../base/errors.ts';
 import { childOf } from '../base/paths.ts';
 import { abridge } from '../base/text.ts';
 import type { Policy } from '../policy/policy.ts';
@@ -26,8 +26,7 @@ function findGranted(guard: Guard, command: string, cwd: string): string {
   if (program !== undefined && refusal?.kind === 'deny') throw guard.deny('execute', program, refusal);
   if (program !== undefined) return program;
   const fix = guard.policy.parts.fromFile ? 'name its exact path in this client\'s "execute"' : 'add --exec PROGRAM';
-  throw new ScopeError(
-    'permission_denied',
+  throw permissionDenied(
     `"${abridge(command, 200)}" is not a granted program (granted: ${granted.map((each) => guard.show(each)).join(', ') || 'none'}). ` +
       `There is no shell: put arguments in \`args\`. The user can ${fix}.`,
   );
@@ -43,9 +42,6 @@ export function startGranted(
   if (guard.policy.visibilityOf(folder.real) !== 'open') guard.readable(folder.path);
   if (!folder.stat()) throw guard.notFound(folder);
   if (!folder.stat()?.isDirectory() || command.args.some((arg) => arg.includes('\0')))
-    throw new ScopeError(
-      'invalid_request',
-      '`cwd` must be a folder, and no argument may hold a NUL. Correct the call.',
-    );
+    throw invalidRequest('`cwd` must be a folder, and no argument may hold a NUL. Correct the call.');
   return startProcess({ ...command, program, cwd: folder.real });
 }

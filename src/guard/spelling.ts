@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
-import { ScopeError } from '../base/errors.ts';
+import { invalidRequest, type ScopeError } from '../base/errors.ts';
 import { limits } from '../base/limits.ts';
 import { below, childOf, componentsOf, isWithin, resolveTyped } from '../base/paths.ts';
 import { abridge } from '../base/text.ts';
@@ -9,7 +9,7 @@ import type { Root } from '../policy/rule.ts';
 import { platform } from '../system/platform.ts';
 
 function badPath(typed: string, fault: string): ScopeError {
-  return new ScopeError('invalid_request', `The path ${JSON.stringify(abridge(typed, 200))} ${fault}.`);
+  return invalidRequest(`The path ${JSON.stringify(abridge(typed, 200))} ${fault}.`);
 }
 
 /** A caller's path or `file://` URI as an absolute path that starts with a root's real name, if with any. No disk is read. */

@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { ScopeError, type Confirm } from '../base/errors.ts';
+import { permissionDenied, type ScopeError, type Confirm } from '../base/errors.ts';
 import { childOf, isWithin } from '../base/paths.ts';
 import { gitDirectoryRule } from '../policy/compile.ts';
 import { describeRefusal } from '../policy/denial.ts';
@@ -81,8 +81,7 @@ export class TreeJudge {
     const mayName = entry.path === '' || !this.#refusal('read', top, entry);
     if (mayName) return this.guard.deny(right, childOf(top.path, entry.path), refusal);
     const reason = describeRefusal(refusal, this.guard.policy);
-    return new ScopeError(
-      'permission_denied',
+    return permissionDenied(
       `Nothing was changed: ${this.guard.show(top.path)} holds, or would hold, an entry that is out of reach: ${reason}`,
       { right, path: top.path, reason: refusal.kind },
     );
@@ -94,8 +93,7 @@ export function refuseRoot(guard: Guard, target: Writable): void {
   if (!guard.policy.roots.some((root) => isWithin(root.path, target.real) || isWithin(root.spelled, target.real)))
     return;
   const name = guard.show(target.path) === '.' ? path.basename(target.path) : guard.show(target.path);
-  throw new ScopeError(
-    'permission_denied',
+  throw permissionDenied(
     `${name} is a root, or holds one, and cannot be moved, replaced or deleted. Change what is in it instead.`,
   );
 }

@@ -1,5 +1,5 @@
 import { nodeCrypto } from '../base/digest.ts';
-import { ScopeError, unlessMissing } from '../base/errors.ts';
+import { invalidRequest, ScopeError, unlessMissing } from '../base/errors.ts';
 import { DAY, limits } from '../base/limits.ts';
 import { abridge } from '../base/text.ts';
 import { FileHandle } from '../system/file-handle.ts';
@@ -47,8 +47,7 @@ export function findChange(journal: Journal, id: string, identity?: string): Pas
   const record = isCurrent ? unlessMissing(() => readRecord(journal.historyFile(id))) : undefined;
   if (record?.before && (identity === undefined || record.identity === identity))
     return { ...record, file: journal.historyFile(id) } as PastChange;
-  throw new ScopeError(
-    'invalid_request',
+  throw invalidRequest(
     `There is no change "${abridge(id, 40)}"${identity === undefined ? '' : ' of this client'}; the journal keeps ${limits.journalAgeMs / DAY} days. Run undo with no id to list the recent ones.`,
   );
 }

@@ -1,4 +1,4 @@
-import { ScopeError } from '../base/errors.ts';
+import { notSupported } from '../base/errors.ts';
 import { KiB } from '../base/limits.ts';
 import type { Pace } from '../base/scheduling.ts';
 import { parseJsonIfValid } from '../base/text.ts';
@@ -115,10 +115,7 @@ export function readRecord(file: string, mostLines = Infinity): JournalRecord | 
       record = { ...record, ...fields, ...(fields.contents !== undefined && { contentStart: offset }) };
       offset += fields.contents ?? 0;
       if (record.format !== journalFormat)
-        throw new ScopeError(
-          'operation_not_supported',
-          'A change in the journal was made by a newer scopefs. Use that version.',
-        );
+        throw notSupported('A change in the journal was made by a newer scopefs. Use that version.');
     }
     return record as JournalRecord | undefined;
   });

@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { ScopeError, unlessMissing } from '../base/errors.ts';
+import { notSupported, ScopeError, unlessMissing } from '../base/errors.ts';
 import { limits } from '../base/limits.ts';
 import { childOf } from '../base/paths.ts';
 import type { Pace } from '../base/scheduling.ts';
@@ -10,10 +10,7 @@ import { atEntry, Folder, linkTargetAt, openVerified, statAt, statEntry } from '
 import { changedMeanwhile, chunksAt, type Content, type LiveEntry, type Tree } from './entry.ts';
 
 function cannotJournal(what: string): ScopeError {
-  return new ScopeError(
-    'operation_not_supported',
-    `The path is or holds ${what}, which could not be put back. Ask the user to handle it.`,
-  );
+  return notSupported(`The path is or holds ${what}, which could not be put back. Ask the user to handle it.`);
 }
 
 function describe(at: string, top: string, relative: string): LiveEntry | undefined {
@@ -88,7 +85,7 @@ export function isSameEntry(one: string, other: string): boolean {
 const noContent: Content = () => [];
 
 /** The content of a scanned file. Reading it fails if the file is no longer the one scanned. */
-export function contentOnDisk(real: string, stamp: Stamp, size: number): Content {
+function contentOnDisk(real: string, stamp: Stamp, size: number): Content {
   if (size === 0) return noContent;
   return function* () {
     const file = openVerified(real);

@@ -1,5 +1,5 @@
 import type { Server } from '@modelcontextprotocol/server';
-import { ScopeError } from '../base/errors.ts';
+import { invalidRequest } from '../base/errors.ts';
 import { completePromptArgument } from './prompts.ts';
 import { uriTemplate } from './resource-uri.ts';
 import type { Session } from './session.ts';
@@ -12,10 +12,7 @@ export function registerCompletion(server: Server, session: Session): void {
     session.answer(request, async (turn) => {
       const { ref, argument } = request.params;
       if (ref.type === 'ref/resource' && (ref.uri !== uriTemplate || argument.name !== 'path'))
-        throw new ScopeError(
-          'invalid_request',
-          `There is nothing to complete here. Ask for \`path\` of ${uriTemplate}.`,
-        );
+        throw invalidRequest(`There is nothing to complete here. Ask for \`path\` of ${uriTemplate}.`);
       const all =
         ref.type === 'ref/prompt'
           ? await completePromptArgument(turn, ref.name, argument, request.params.context?.arguments)

@@ -5,7 +5,7 @@ import {
   type ServerContext,
 } from '@modelcontextprotocol/server';
 import { nodeCrypto, sha256 } from '../base/digest.ts';
-import { ScopeError } from '../base/errors.ts';
+import { invalidRequest, permissionDenied } from '../base/errors.ts';
 import { Handles } from '../base/handles.ts';
 import { limits, SECOND } from '../base/limits.ts';
 import type { Runtime } from '../base/runtime.ts';
@@ -77,14 +77,12 @@ export async function readAnswers(
   const handle = await codec.verify(state, context).catch(() => undefined);
   const pending = handle === undefined ? undefined : asked.take(handle);
   if (pending?.subject !== digestOf(subject)) {
-    throw new ScopeError(
-      'invalid_request',
+    throw invalidRequest(
       'This confirmation has expired, was used already, or belongs to another call. Make the call again without it.',
     );
   }
   const { action } = (context.mcpReq.inputResponses?.[responseKey] ?? {}) as { action?: string };
-  if (action === 'decline')
-    throw new ScopeError('permission_denied', 'The user declined, so nothing was changed. Ask them how to go on.');
+  if (action === 'decline') throw permissionDenied('The user declined, so nothing was changed. Ask them how to go on.');
   return action === 'accept'
     ? { agreed: pending.questions, cancelled: false }
     : { agreed: pending.questions.slice(0, -1), cancelled: true };

@@ -1,5 +1,5 @@
 import type { Prompt, Server } from '@modelcontextprotocol/server';
-import { ScopeError } from '../base/errors.ts';
+import { invalidRequest, ScopeError } from '../base/errors.ts';
 import { findNamed } from '../base/find-named.ts';
 import { abridge } from '../base/text.ts';
 import type { Turn } from '../engine/dispatcher.ts';
@@ -44,8 +44,7 @@ const prompts: PromptDeclaration[] = [
       'Review these changes. Look for bugs, missing tests and unclear code, and read the files around a change before ' +
       'you judge it; untracked files are only named here. Report the most serious findings first, each with its file and line.',
     lookups({ cwd, base }) {
-      if (base?.startsWith('-'))
-        throw new ScopeError('invalid_request', '`base` starts with a dash. Name a branch or a commit.');
+      if (base?.startsWith('-')) throw invalidRequest('`base` starts with a dash. Name a branch or a commit.');
       const changes = base
         ? [git(cwd, 'diff', '--merge-base', base, '--')]
         : [git(cwd, 'diff', '--cached'), git(cwd, 'diff')];
@@ -98,7 +97,7 @@ function findArgument(prompt: PromptDeclaration, name: string): PromptDeclaratio
   const argument = prompt.arguments.find((each) => each.name === name);
   if (argument) return argument;
   const names = prompt.arguments.map((each) => each.name).join(', ');
-  throw new ScopeError('invalid_request', `${prompt.name} has no argument "${abridge(name, 80)}". It takes: ${names}.`);
+  throw invalidRequest(`${prompt.name} has no argument "${abridge(name, 80)}". It takes: ${names}.`);
 }
 
 /** The replies' texts, which share the room of one reply. The cursor of a cut one works with its tool. */
@@ -109,7 +108,7 @@ async function consult(turn: Turn, lookups: readonly Lookup[], signal: AbortSign
     try {
       const maxBytes = Math.max(framingBytes + 500, Math.floor(room / (lookups.length - index)));
       const { text, result } = await turn.run(tool, { args, signal, maxBytes });
-      if (result.exit_code) throw new ScopeError('invalid_request', text);
+      if (result.exit_code) throw invalidRequest(text);
       texts.push(`Reply of ${tool.name} ${JSON.stringify(args)}:\n${text}`);
       room -= Buffer.byteLength(texts.at(-1)!);
     } catch (error) {
@@ -135,7 +134,7 @@ export function registerPrompts(server: Server, session: Session): void {
         given.map(([name, value]) => [findArgument(prompt, name).name, value || undefined]),
       );
       const missing = prompt.arguments.find(({ name, required }) => required && !values[name]);
-      if (missing) throw new ScopeError('invalid_request', `${prompt.name} needs \`${missing.name}\`. Add it.`);
+      if (missing) throw invalidRequest(`${prompt.name} needs \`${missing.name}\`. Add it.`);
       const replies = await consult(turn, prompt.lookups(values, turn.guard), context.mcpReq.signal);
       const texts = [prompt.request, ...replies];
       return {

@@ -1,5 +1,5 @@
 import type { ListResourcesResult, Resource } from '@modelcontextprotocol/server';
-import { ScopeError } from '../base/errors.ts';
+import { invalidRequest } from '../base/errors.ts';
 import { limits } from '../base/limits.ts';
 import { listableRoots, outerRoots, selectTrees } from '../catalog/selection.ts';
 import type { Turn } from '../engine/dispatcher.ts';
@@ -18,10 +18,7 @@ export async function listResources(
 ): Promise<ListResourcesResult> {
   const earlier = cursor ? cursors.get(cursor) : undefined;
   if (cursor && earlier?.method !== method)
-    throw new ScopeError(
-      'invalid_request',
-      'This cursor has expired, or was not given to this client. List again without it.',
-    );
+    throw invalidRequest('This cursor has expired, or was not given to this client. List again without it.');
 
   const roots = listableRoots(guard, outerRoots(guard.policy));
   const areas = await selectTrees({ guard, rootOf, signal }, roots, { depth: Infinity, includeIgnored: false });

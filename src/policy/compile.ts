@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { ScopeError } from '../base/errors.ts';
+import { invalidRequest, type ScopeError } from '../base/errors.ts';
 import { componentsOf, isWithin } from '../base/paths.ts';
 import { Matcher } from './matcher.ts';
 import { foldForDenial, foldForGrant } from './names.ts';
@@ -115,7 +115,7 @@ function addBuiltInRules(denials: Matcher): void {
 /** Throws for a pattern that cannot do what it seems to: a deny that matches nothing is a leak. */
 export function placePattern({ kind, text, origin }: WrittenPattern, anchors: PolicySource['anchors']): Placed[] {
   const refuse = (fault: string): ScopeError =>
-    new ScopeError('invalid_request', `${origin}: the ${kind} pattern ${JSON.stringify(text)} ${fault}.`);
+    invalidRequest(`${origin}: the ${kind} pattern ${JSON.stringify(text)} ${fault}.`);
   const fault = faultOf(text);
   if (fault) throw refuse(fault);
   const places = (kind === 'deny' || kind === 'unprotect' ? placeAnywhere : placeGrant)(text, anchors);

@@ -1,4 +1,4 @@
-import { ScopeError } from '../base/errors.ts';
+import { permissionDenied, type ScopeError } from '../base/errors.ts';
 import type { Policy, Refusal } from './policy.ts';
 import type { Right } from './rule.ts';
 
@@ -39,13 +39,9 @@ export function describeRefusal(refusal: Refusal, policy: Policy): string {
 
 /** Built from names alone, so it reads the same whether or not the path exists. */
 export function denial(right: Right, shownPath: string, refusal: Refusal, policy: Policy): ScopeError {
-  return new ScopeError(
-    'permission_denied',
-    `No ${right} access to ${shownPath}: ${describeRefusal(refusal, policy)}`,
-    {
-      right,
-      path: shownPath,
-      reason: refusal.kind,
-    },
-  );
+  return permissionDenied(`No ${right} access to ${shownPath}: ${describeRefusal(refusal, policy)}`, {
+    right,
+    path: shownPath,
+    reason: refusal.kind,
+  });
 }

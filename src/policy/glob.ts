@@ -1,5 +1,5 @@
 import picomatch from 'picomatch';
-import { ScopeError } from '../base/errors.ts';
+import { invalidRequest } from '../base/errors.ts';
 import { lazy } from '../base/lazy.ts';
 import { limits } from '../base/limits.ts';
 import { abridge } from '../base/text.ts';
@@ -57,7 +57,7 @@ export function compileGlob(written: string): Glob {
   const negated = /^!(?!\([^/]*[*?|][^/]*\)|\([^/]*\)[^/])/.test(written);
   const text = composed(written.slice(Number(negated))).replace(/\/$/, '/**');
   const fault = faultOf(text);
-  if (fault) throw new ScopeError('invalid_request', `The glob "${abridge(written, 100)}" ${fault}.`);
+  if (fault) throw invalidRequest(`The glob "${abridge(written, 100)}" ${fault}.`);
   const choices = expandBraces(text.includes('/') ? text : `**/${text}`).map((glob) =>
     glob
       .split('/')
@@ -89,7 +89,7 @@ function expandBraces(glob: string): string[] {
     else globs.splice(at, 1, ...group.split(',').map((choice) => start + choice + end));
   }
   if (globs.length <= limits.globLength) return globs;
-  throw new ScopeError('invalid_request', 'The glob has too many alternatives. Use fewer.');
+  throw invalidRequest('The glob has too many alternatives. Use fewer.');
 }
 
 /** From the end, where most paths fail. A missing test stands for `**`, which at the end takes the folder before it too. */

@@ -7,7 +7,7 @@ import {
   type ParseError,
 } from 'jsonc-parser';
 import type * as z from 'zod';
-import { ScopeError } from '../base/errors.ts';
+import { invalidRequest, type ScopeError } from '../base/errors.ts';
 import { didYouMean } from '../base/text.ts';
 import type { WrittenPattern } from './compile.ts';
 import { permissionsFileSchema, type ClientEntry, type PermissionsData } from './schema.ts';
@@ -22,8 +22,7 @@ export interface PermissionsFile extends PermissionsData {
 /** Parses the text of a permissions file. Every error names its line. */
 export function parsePermissions(text: string, fileName: string): PermissionsFile {
   const lineAt = (offset: number): string => `${fileName}:${text.slice(0, offset).split(/\r\n?|\n/).length}`;
-  const fail = (offset: number, cause: string): ScopeError =>
-    new ScopeError('invalid_request', `${lineAt(offset)}: ${cause}`);
+  const fail = (offset: number, cause: string): ScopeError => invalidRequest(`${lineAt(offset)}: ${cause}`);
 
   const errors: ParseError[] = [];
   const tree = parseTree(text, errors, { allowTrailingComma: true });

@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { devNull } from 'node:os';
 import path from 'node:path';
-import { ScopeError } from '../base/errors.ts';
+import { notSupported, ScopeError } from '../base/errors.ts';
 import { fastPath } from '../base/fast-path.ts';
 import { lazy } from '../base/lazy.ts';
 import { childOf, resolveTyped } from '../base/paths.ts';
@@ -108,8 +108,7 @@ export class Git {
     const workTree = config.get('core.worktree');
     const isMain = repository.gitDirectory === repository.commonDirectory;
     if (isMain && workTree && realPath(path.resolve(repository.gitDirectory, workTree)) !== repository.top) {
-      throw new ScopeError(
-        'operation_not_supported',
+      throw notSupported(
         'This repository sets core.worktree to another folder, so its paths cannot be judged. Ask the user to unset it.',
       );
     }

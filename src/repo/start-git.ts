@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import path from 'node:path';
-import { ScopeError } from '../base/errors.ts';
+import { notSupported, ScopeError } from '../base/errors.ts';
 import { limits, SECOND } from '../base/limits.ts';
 import { isWithin } from '../base/paths.ts';
 import type { Runtime } from '../base/runtime.ts';
@@ -83,8 +83,7 @@ export function locateGit(host: GitEnvironment): string {
   const located = host.runtime.service(createLocated);
   const program = located.get(PATH) ?? findOnPath('git', { PATH });
   if (program === undefined) {
-    throw new ScopeError(
-      'operation_not_supported',
+    throw notSupported(
       "git is not installed, or not on the server's PATH outside the roots. Ask the user to install it.",
     );
   }

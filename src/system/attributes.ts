@@ -1,5 +1,5 @@
 import { fchmodSync, fchownSync, fstatSync, futimesSync } from 'node:fs';
-import { ScopeError, systemCode, unlessFailing } from '../base/errors.ts';
+import { permissionDenied, systemCode, unlessFailing } from '../base/errors.ts';
 import type { FileHandle } from './file-handle.ts';
 import { platform } from './platform.ts';
 
@@ -23,8 +23,7 @@ export function setAttributes({ fd }: FileHandle, { mode, uid, gid, modifiedMs, 
     (uid === made.uid && gid === made.gid) ||
     unlessFailing(() => (fchownSync(fd, uid, gid!), true));
   if (!hasOwner && needsOwner) {
-    throw new ScopeError(
-      'permission_denied',
+    throw permissionDenied(
       'The file belongs to another user or group, and replacing it would change that. Ask its owner to make the change.',
     );
   }

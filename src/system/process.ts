@@ -1,5 +1,5 @@
 import { spawn, type ChildProcess } from 'node:child_process';
-import { ScopeError, systemCode, toScopeError } from '../base/errors.ts';
+import { notSupported, ScopeError, systemCode, toScopeError } from '../base/errors.ts';
 import type { Environment } from './environment.ts';
 import type { FileHandle } from './file-handle.ts';
 import { platform } from './platform.ts';
@@ -74,10 +74,7 @@ function start({ program, args, cwd, environment, input, umask, log }: ProcessCo
     });
   } catch (error) {
     if (platform.isWindows && /\.(cmd|bat)$/i.test(program))
-      throw new ScopeError(
-        'operation_not_supported',
-        `${program} needs a shell. Ask the user to grant an .exe instead.`,
-      );
+      throw notSupported(`${program} needs a shell. Ask the user to grant an .exe instead.`);
     if (systemCode(error) !== (platform.isWindows ? 'ENAMETOOLONG' : 'E2BIG')) throw toScopeError(error, program);
     throw new ScopeError('limit_exceeded', 'The command line is longer than the system allows. Narrow the call.');
   } finally {

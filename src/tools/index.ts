@@ -1,9 +1,8 @@
 import { changesTool } from './changes/changes.tool.ts';
-import { copyTool } from './edit/copy.tool.ts';
 import { deleteTool } from './edit/delete.tool.ts';
 import { editTool } from './edit/edit.tool.ts';
 import { mkdirTool } from './edit/mkdir.tool.ts';
-import { moveTool } from './edit/move.tool.ts';
+import { copyTool, moveTool } from './edit/transfer.tool.ts';
 import { writeTool } from './edit/write.tool.ts';
 import { executeTool } from './execute/execute.tool.ts';
 import { executeGitTool, gitTool } from './git/git.tool.ts';

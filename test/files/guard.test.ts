@@ -1,10 +1,9 @@
 import fc from 'fast-check';
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import fs from 'node:fs';
 import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
 import { connect } from '../support/client.ts';
+import { aroundCall } from '../support/preload.ts';
 import { Sandbox } from '../support/sandbox.ts';
 
 test('a sibling with the same start, or a way out by .., is denied alike whether or not it exists', async () => {
@@ -66,24 +65,42 @@ test('an edit through a link in scope lands in the target, and the link stays', 
   ]);
 });
 
-test('a link swapped in between the check and the use leads nowhere', async () => {
-  const box = new Sandbox({ 'real/file': 'public', '../outside/file': 'SECRET', link: { link: '../outside' } });
-  const swap =
-    "const fs = require('fs'); for (const end = Date.now() + 60000; Date.now() < end; ) for (const name of ['real', 'link']) try { fs.renameSync(name, 'door'); for (let i = 0; i < 2e4; i++); fs.renameSync('door', name); } catch { fs.rmSync('door', { recursive: true, force: true }); }";
-  const swapper = spawn(process.execPath, ['-e', swap], { cwd: box.root });
-  try {
-    const client = await connect(box);
-    const seen = new Set<string>();
-    for (let round = 0; round < 2500; round++) seen.add((await client.call('read', { path: 'door/file' })).text);
-    for (let round = 0; round < 300; round++)
-      await client.call('edit', { path: 'door/file', old_text: 'SECRET', new_text: 'changed' });
-    for (let round = 0; round < 300; round++) await client.call('delete', { path: 'door/file' });
-    expect([...seen].join()).not.toContain('SECRET');
-  } finally {
-    swapper.kill();
-    await once(swapper, 'exit');
+test.runIf(process.platform === 'linux').each([
+  ['read', { path: 'door/file' }],
+  ['search', { path: 'door', query: 'E' }],
+  ['list', { path: 'door', details: true }],
+  ['edit', { path: 'door/file', old_text: 'E', new_text: 'changed' }],
+  ['write', { path: 'door/file', content: 'changed', overwrite: true }],
+  ['delete', { path: 'door/file' }],
+])('a link swapped in at any moment of a %s leads nowhere', async (tool, args) => {
+  const box = new Sandbox({ '../outside/file': 'SECRET', '../outside/SECRET': '', '../countdown': '0' });
+  const outside = box.snapshot('../outside');
+  const env = aroundCall(
+    box,
+    'openSync',
+    `if (String(args[0]).includes('/door') && !state.busy) {
+      state.busy = true;
+      const left = Number(fs.readFileSync('../countdown', 'utf8')) - 1;
+      fs.writeFileSync('../countdown', String(left));
+      if (left === 0) fs.renameSync('door', 'real'), fs.symlinkSync('../outside', 'door');
+      state.busy = false;
+    }
+    return call();`,
+  );
+  const client = await connect(box, { env });
+  let swaps = 0;
+  for (; ; swaps++) {
+    for (const name of ['door', 'real']) fs.rmSync(box.path(name), { recursive: true, force: true });
+    box.write({ 'door/file': 'OPEN', '../countdown': String(swaps + 1) });
+    const { text, error } = await client.call(tool, args);
+    expect(text).not.toContain('SECRET');
+    expect(box.snapshot('../outside')).toEqual(outside);
+    if (box.exists('real')) continue;
+    expect(error).toBeUndefined();
+    break;
   }
-  expect(box.snapshot('../outside')).toEqual({ '../outside/file': expect.stringContaining('SECRET') });
+  // The first open is the guard's own, so the others came after the check.
+  expect(swaps).toBeGreaterThan(1);
 });
 
 test('the descriptor itself is verified, so a folder swapped after the check fails to open', async () => {

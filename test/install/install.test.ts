@@ -5,6 +5,7 @@ import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
+import { pdfOf } from '../support/documents.ts';
 import { project, Sandbox } from '../support/sandbox.ts';
 
 const run = promisify(execFile);
@@ -101,6 +102,85 @@ test(
       /todo\.md[^]*"content":"one\\n"/,
     );
     expect(box.read('../prefix/lib/node_modules/scopefs/dist/THIRD-PARTY-NOTICES.txt')).toContain('picomatch');
+  },
+);
+
+const twoEngines = `
+  import assert from 'node:assert/strict';
+  import fs from 'node:fs';
+  import v8 from 'node:v8';
+  const globals = () => [process.eventNames().map((name) => [name, process.listenerCount(name)]), v8.cachedDataVersionTag()];
+  const before = globals();
+  const { open } = await import('scopefs');
+  assert.deepEqual(globals(), before);
+
+  const asked = [];
+  const one = await open({ roots: ['one'], stateFolder: 'state-one', confirm: (question) => asked.push(question) > 0 });
+  const two = await open({ roots: ['two'], stateFolder: 'state-two' });
+  const [first, second] = await Promise.all([one, two].map((files) => files.call('write', { path: 'a', content: 'needle' })));
+  assert.deepEqual(fs.readdirSync('state-one/journal/history'), [first.undo_id]);
+  assert.deepEqual(fs.readdirSync('state-two/journal/history'), [second.undo_id]);
+  await assert.rejects(two.call('undo', { undo_id: first.undo_id }), { code: 'invalid_request' });
+  await assert.rejects(two.call('read', { path: '../one/a' }), { code: 'permission_denied' });
+  await assert.rejects(two.call('delete', { path: 'app', recursive: true }), { code: 'confirmation_required' });
+  await one.call('delete', { path: 'app', recursive: true });
+  assert.deepEqual([asked.length, fs.existsSync('one/app'), fs.existsSync('two/app')], [1, false, true]);
+
+  await one.close();
+  await assert.rejects(one.call('list', {}), /closed/);
+  assert.equal((await two.call('search', { query: 'needle', mode: 'ranked' })).results.length, 1);
+  assert.match((await two.call('read', { path: 'a.pdf' })).content, /Hello/);
+  assert.match((await two.respond('raed', {})).text, /Did you mean "read"/);
+  await two.close();
+  assert.doesNotMatch(fs.readFileSync('state-one/audit/audit.jsonl', 'utf8'), /search/);
+  assert.match(fs.readFileSync('state-two/audit/audit.jsonl', 'utf8'), /search/);
+  await assert.rejects(open({ root: ['one'] }), /Did you mean "roots"/);
+  assert.deepEqual(globals(), before);
+  console.log('Both have closed.');`;
+
+const typedUse = `
+  import { open, ScopeError } from 'scopefs';
+  const files = await open({ roots: ['.'] });
+  export const content: string | undefined = (await files.call('read', { path: 'a' })).content;
+  export const line: number | undefined = (await files.call('search', { query: 'a', mode: 'regex' })).results[0]?.line;
+  export const isConflict = (error: unknown) => error instanceof ScopeError && error.code === 'conflict';
+  // @ts-expect-error
+  await files.call('write', { path: 'a' });
+  // @ts-expect-error
+  await files.call('search', { query: 'a', mode: 'fuzzy' });
+  // @ts-expect-error
+  await files.call('nothing', {});
+  // @ts-expect-error
+  (await files.call('mkdir', { path: 'a' })).content;`;
+
+test(
+  "from a packed install, the library runs two engines, has types, and the manual's examples work",
+  { timeout: 240_000 },
+  async () => {
+    const { box, shell } = newUser();
+    const [inProcess, viaClient] = blocksOf('docs/library.md', 'js');
+    box.write({
+      'package.json': '{"type": "module"}',
+      'engines.js': twoEngines,
+      'typed.ts': typedUse,
+      'example/in-process.js': inProcess!,
+      'example/client.js': viaClient!,
+      'one/app/.env': '',
+      'two/app/.env': '',
+      'two/a.pdf': pdfOf(['Hello']),
+    });
+    const pack = `npm pack --silent --ignore-scripts --pack-destination . '${project}'`;
+    await shell(`npm install "./$(${pack})" @modelcontextprotocol/client@2`, box.root);
+    expect(await shell('node engines.js', box.root)).toBe('Both have closed.\n');
+    await shell(
+      `node '${project}/node_modules/typescript/bin/tsc' --noEmit --strict --module nodenext typed.ts`,
+      box.root,
+    );
+    expect(await shell('node in-process.js', box.path('example'))).toMatch(
+      /^Ship it.\n\npermission_denied\nfalse [^]*notes.md\n1: Ship it/,
+    );
+    expect(await shell('node client.js', box.path('example'))).toMatch(/^list read search [^]*todo.md\n1: Test it/);
+    expect(box.exists('example/notes.md')).toBe(false);
   },
 );
 

@@ -51,6 +51,21 @@ test('each call is logged with its client, paths and decision, and never with co
   if (process.platform !== 'win32') expect(fs.statSync(sandbox.path(log)).mode & 0o777).toBe(0o600);
 });
 
+test("the log has the guard's own decisions: for one file of several, a line range and a prompt", async () => {
+  const sandbox = new Sandbox({ 'a.txt': 'one\n', '.env': '' });
+  const client = await connect(sandbox);
+  await client.ok('read', { paths: ['a.txt', '.env'] });
+  await client.ok('read', { path: 'a.txt:1-1' });
+  await client.mcp.getPrompt({ name: 'explain_file', arguments: { path: 'a.txt' } });
+  await client.ok('mkdir', { path: 'flushes' });
+  const [a, env] = [sandbox.path('a.txt'), sandbox.path('.env')];
+  expect(entriesOf(sandbox).slice(0, 3)).toMatchObject([
+    { tool: 'read', paths: [a, env], denied: [env], decision: 'denied' },
+    { tool: 'read', paths: [a], decision: 'allowed' },
+    { tool: 'prompts/get', command: 'explain_file', paths: [a, sandbox.root], decision: 'allowed' },
+  ]);
+});
+
 test('a full log is rotated, and the oldest file goes', async () => {
   const old = Array.from({ length: 8 }, (_, day) => `audit-2020-01-0${day + 1}T000000.000Z-1.jsonl`);
   const sandbox = new Sandbox({ 'a.txt': '', [log]: '\n'.repeat(8 * 2 ** 20 - 1) });

@@ -1,32 +1,55 @@
+import { spawnSync } from 'node:child_process';
 import { expect, test } from 'vitest';
 import { eras } from '../support/client.ts';
-import { Sandbox } from '../support/sandbox.ts';
+import { tracingFastPaths } from '../support/preload.ts';
+import { executable, Sandbox } from '../support/sandbox.ts';
 
-const envelope = {
-  'io.modelcontextprotocol/protocolVersion': '2026-07-28',
-  'io.modelcontextprotocol/clientCapabilities': {},
-};
+const key = (name: string) => `io.modelcontextprotocol/${name}`;
+const envelope = { [key('protocolVersion')]: '2026-07-28', [key('clientCapabilities')]: {} };
 
-// The first request of a connection always goes through the SDK, and later plain ones around it.
-test.each(eras)('a call gets the same reply through the SDK and around it (%s)', (era) => {
+test.each(eras)('a call gets the same reply or refusal through the SDK and around it (%s)', (era) => {
   const box = new Sandbox({ file: 'text\n' }).commitAll();
   const _meta = era === 'modern' ? envelope : undefined;
-  const calls = [
-    { name: 'read', arguments: { path: 'file' }, _meta },
-    { name: 'read', arguments: { path: 'missing' }, _meta },
+  const read = { name: 'read', arguments: { path: 'file' }, _meta };
+  const plain = [
+    read,
+    { ...read, arguments: { path: 'missing' } },
+    { ...read, _meta: { ..._meta, 'example.com/trace': 1 } },
     { name: 'git', arguments: { args: ['status'] }, _meta: { ..._meta, progressToken: 'p' } },
     { name: 'read', _meta },
-    { name: 'read', arguments: 'file', _meta },
-    { name: 'read', arguments: { path: 'file' }, _meta: { ..._meta, progressToken: {} } },
   ];
-  for (const params of calls) {
-    const line = `${JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'tools/call', params })}\n`;
-    const messages = box
-      .run(['--structured'], line + line)
-      .stdout.trim()
-      .split('\n')
-      .map((each) => JSON.parse(each));
-    const replies = messages.filter((message) => 'id' in message);
-    expect(replies).toEqual([replies[0], replies[0]]);
-  }
+  const doubtful = [
+    { ...read, arguments: 'file' },
+    ...[
+      { progressToken: {} },
+      { progressToken: null },
+      { [key('clientInfo')]: 5 },
+      { [key('clientInfo')]: { name: 'no version' } },
+      { [key('logLevel')]: 'loud' },
+      { [key('clientCapabilities')]: { elicitation: 1 } },
+      { [key('protocolVersion')]: '2099-01-01' },
+      { [key('related-task')]: 1 },
+    ].map((more) => ({ ...read, _meta: { ..._meta, ...more } })),
+  ];
+  // The first request of a connection always goes through the SDK, which then settles the era.
+  const input = [read, ...plain, ...doubtful]
+    .map((params, id) => JSON.stringify({ jsonrpc: '2.0', id, method: 'tools/call', params }))
+    .join('\n');
+  const serve = (SCOPEFS_PLAIN_PATHS: string) => {
+    const { env, taken } = tracingFastPaths(box);
+    const options = { cwd: box.root, env: { ...box.env, ...env, SCOPEFS_PLAIN_PATHS }, input };
+    const lines = spawnSync(process.execPath, [executable, '--structured'], options)
+      .stdout.toString()
+      .trim()
+      .split('\n');
+    const replies = lines.map((line) => JSON.parse(line)).filter((message) => 'id' in message);
+    return {
+      replies: replies.toSorted((a, b) => a.id - b.id),
+      direct: taken().filter((name) => name === 'direct-call'),
+    };
+  };
+  const [fast, slow] = [serve(''), serve('direct-call')];
+  expect(fast.replies).toEqual(slow.replies);
+  expect(slow.replies.filter((reply) => reply.error).length).toBeGreaterThan(2);
+  expect([fast.direct.length, slow.direct.length]).toEqual([plain.length, 0]);
 });

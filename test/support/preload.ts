@@ -10,3 +10,14 @@ export function aroundCall(box: Sandbox, name: string, action: string) {
   box.write({ '../preload.cjs': source });
   return { NODE_OPTIONS: `--require ${JSON.stringify(box.path('../preload.cjs'))}` };
 }
+
+/** The environment of a server that notes each fast path that it takes, and the way to read those. */
+export function tracingFastPaths(box: Sandbox) {
+  const log = JSON.stringify(box.path('../fast-paths'));
+  box.write({
+    '../fast-paths': '',
+    '../trace.cjs': `require('diagnostics_channel').subscribe('scopefs:fast-path', (name) => require('fs').appendFileSync(${log}, name + ' '));`,
+  });
+  const env = { NODE_OPTIONS: `--require ${JSON.stringify(box.path('../trace.cjs'))}` };
+  return { env, taken: () => box.read('../fast-paths').split(' ').filter(Boolean) };
+}

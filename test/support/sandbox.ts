@@ -5,6 +5,8 @@ import path from 'node:path';
 import { onTestFinished } from 'vitest';
 
 export const project = path.resolve(import.meta.dirname, '../..');
+/** The system whose logic the server runs. */
+export const platform = process.env.TEST_PLATFORM ?? process.platform;
 export const executable = path.join(project, 'dist/scopefs.cjs');
 
 /** File contents by relative path. A name that ends in `/` is a folder, and `{ link }` a symbolic link. */
@@ -21,6 +23,7 @@ export class Sandbox {
     HOME: this.home,
     USERPROFILE: this.home,
     SCOPEFS_STATE_DIR: this.state,
+    ...(platform !== process.platform && { SCOPEFS_PLATFORM: platform }),
   };
 
   constructor(tree: Tree = {}) {
@@ -30,6 +33,9 @@ export class Sandbox {
       '../home/.gitconfig': '[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n',
       ...tree,
     });
+    if (platform !== 'win32' || process.platform === 'win32') return;
+    this.write({ '../bin/git.exe': { link: path.join(this.git('--exec-path').trim(), 'git') } });
+    this.env.PATH += `:${this.path('../bin')}`;
   }
 
   /** An absolute path, from one relative to the root. */

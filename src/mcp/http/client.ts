@@ -6,9 +6,8 @@ import { Session } from '../session.ts';
 import type { Principal } from './authenticator.ts';
 import { HttpRefusal, type Exchange } from './exchange.ts';
 import { RequestQueue } from './request-queue.ts';
-import { HttpSessions } from './sessions.ts';
+import { HttpSessions, Usage } from './sessions.ts';
 import { HttpSubscriptions, isListenRequest } from './subscriptions.ts';
-import { Usage } from './usage.ts';
 
 /** A body this small is read before its turn, so that a cancellation or an answer can pass the requests that wait. */
 const readAheadBytes = 64 * KiB;

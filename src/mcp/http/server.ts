@@ -145,7 +145,7 @@ function refuseForeign({ headers }: IncomingMessage): void {
 }
 
 /** The body of `/meta`: the server as one client sees it. */
-export function describeServer(access: Access): Record<string, unknown> {
+function describeServer(access: Access): Record<string, unknown> {
   return {
     name: 'scopefs',
     version,

@@ -6,7 +6,6 @@ import { OpenQuestions } from '../open-questions.ts';
 import { createServer } from '../server.ts';
 import { Session } from '../session.ts';
 import { HttpRefusal } from './exchange.ts';
-import { Usage } from './usage.ts';
 
 interface HttpSession {
   session: Session;
@@ -104,5 +103,23 @@ export class HttpSessions {
       await transport.close();
       await session.order.idle();
     }
+  }
+}
+
+/** How many requests are open on something, and how long it has had none. */
+export class Usage {
+  open = 0;
+  #lastUsed = performance.now();
+
+  during(over: Promise<void>): void {
+    this.open++;
+    void over.then(() => {
+      this.open--;
+      this.#lastUsed = performance.now();
+    });
+  }
+
+  get idleMs(): number {
+    return this.open > 0 ? 0 : performance.now() - this.#lastUsed;
   }
 }

@@ -39,7 +39,7 @@ export function isPlainCall(value: unknown): value is PlainCall {
   return (
     Object.keys(params).every(
       (key) => key === 'name' || ((key === 'arguments' || key === '_meta') && isObject(params[key])),
-    ) && isId((params._meta as PlainCall['params']['_meta'])?.progressToken ?? 0)
+    ) && isId({ progressToken: 0, ...(params._meta as object) }.progressToken)
   );
 }
 

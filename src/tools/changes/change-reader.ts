@@ -54,7 +54,7 @@ interface View {
 }
 
 /** Reads the feeds of a path, or of all roots, as one client may see them. */
-export class ChangeReader {
+class ChangeReader {
   readonly #views: View[];
 
   constructor(
@@ -166,14 +166,13 @@ function describe(net: readonly Net[], { filter, service }: View, journal: Journ
   });
 }
 
-export interface ChangesRequest {
-  path: string | undefined;
-  from: FeedPosition | undefined;
-  waitMs: number;
-}
-
 /** The changes since a place. If there are none, it waits for some. */
-export async function readChanges({ path, from, waitMs }: ChangesRequest, call: Call<unknown>): Promise<ChangeBatch> {
+export async function readChanges(
+  call: Call<unknown>,
+  path: string | undefined,
+  from: FeedPosition | undefined,
+  waitMs: number,
+): Promise<ChangeBatch> {
   const { client, signal, ending } = call;
   const reader = new ChangeReader(call, path);
   let reading = await reader.read(from);

@@ -40,7 +40,7 @@ export const changesTool = defineTool({
     const isUnknown = args.cursor !== undefined && !earlier;
     const path = args.path ?? (earlier?.args.path as string | undefined);
     const from = earlier?.position as FeedPosition | undefined;
-    const reading = await readChanges({ path, from, waitMs: isUnknown ? 0 : (args.wait_ms ?? 0) }, call);
+    const reading = await readChanges(call, path, from, isUnknown ? 0 : (args.wait_ms ?? 0));
     const cursor = cursors.issue({ method, args: { path }, position: reading.place });
     return {
       changes: reading.changes,

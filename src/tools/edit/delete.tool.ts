@@ -15,8 +15,7 @@ export const deleteTool = defineTool({
   async run({ path, recursive = false }, call) {
     const target = call.guard.entry('write', path);
     const { deleteEntry } = await import('./delete.ts');
-    const { entries, undoId } = await deleteEntry(call, target, recursive);
-    return { path: target.path, entries, undo_id: undoId };
+    return { path: target.path, ...(await deleteEntry(call, target, recursive)) };
   },
 
   render: ({ path, entries, undo_id }, guard) =>

@@ -1,4 +1,4 @@
-import { ScopeError } from '../../base/errors.ts';
+import { invalidRequest } from '../../base/errors.ts';
 import type { Writable } from '../../guard/checked-path.ts';
 import { refuseRoot } from '../../guard/tree-judge.ts';
 import { Transaction, type ChangeContext } from '../../journal/transaction.ts';
@@ -12,8 +12,7 @@ export function deleteEntry(context: ChangeContext, target: Writable, recursive:
     const before = await transaction.scan(target, (entry) => {
       if (entry.path === '') return judge.require('write', target, entry);
       if (!recursive)
-        throw new ScopeError(
-          'invalid_request',
+        throw invalidRequest(
           `${guard.show(target.path)} is not empty. Pass \`recursive\`: true to delete it with all that it holds.`,
         );
       judge.requireOrConfirm(target, entry);
@@ -22,7 +21,7 @@ export function deleteEntry(context: ChangeContext, target: Writable, recursive:
     const summary = `delete ${target.path}`;
     return {
       entries: before.length,
-      undoId: await transaction.commit({ summary, steps: [{ target, before, after: [] }] }),
+      undo_id: await transaction.commit({ summary, steps: [{ target, before, after: [] }] }),
     };
   });
 }

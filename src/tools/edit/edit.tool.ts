@@ -1,10 +1,10 @@
 import * as z from 'zod';
-import { ScopeError } from '../../base/errors.ts';
+import { invalidRequest, notSupported } from '../../base/errors.ts';
 import { cutToBytes, plural } from '../../base/text.ts';
 import type { Guard } from '../../guard/guard.ts';
 import { aliasOf } from '../aliases.ts';
 import { defineTool } from '../tool.ts';
-import type { FileEdit } from './edit.ts';
+import type { Edited, FileEdit } from './edit.ts';
 import { undoIdField } from './shared.ts';
 
 const edit = z.object({
@@ -16,12 +16,6 @@ const edit = z.object({
   whole_word: z.boolean().optional(),
   expected_version: z.string().optional(),
 });
-
-interface EditedFile {
-  path: string;
-  version?: string;
-  replacements: number;
-}
 
 export const editTool = defineTool({
   name: 'edit',
@@ -52,15 +46,14 @@ export const editTool = defineTool({
   },
 
   async run({ path, edits = [], patch, dry_run = false, encoding }, call) {
-    if ((patch === undefined) === (edits.length === 0))
-      throw new ScopeError('invalid_request', 'Give either `edits` or `patch`.');
+    if ((patch === undefined) === (edits.length === 0)) throw invalidRequest('Give either `edits` or `patch`.');
     const { guard } = call;
     const checked =
       patch === undefined
         ? edits.flatMap((each, index) => fromEdit(guard, each, index, path))
         : await fromPatch(guard, patch, path);
     const { editFiles } = await import('./edit.ts');
-    const { files, diff, undoId, notes } = await editFiles(call, checked, {
+    const { files, diff, undo_id, notes } = await editFiles(call, checked, {
       dryRun: dry_run,
       encoding,
     });
@@ -71,9 +64,9 @@ export const editTool = defineTool({
       dry_run || call.budget === Infinity ? Infinity : call.budget / 8,
     );
     const shown = cutToBytes(diff, room);
-    if (shown === diff) return { files, diff, undo_id: undoId, notes };
+    if (shown === diff) return { files, diff, undo_id, notes };
     const cut = `only the start of the diff is shown${dry_run ? '. Try fewer edits at a time.' : '; every edit was made.'}`;
-    return { files, diff: shown.slice(0, shown.lastIndexOf('\n') + 1), undo_id: undoId, notes, cut };
+    return { files, diff: shown.slice(0, shown.lastIndexOf('\n') + 1), undo_id, notes, cut };
   },
 
   render({ files, diff, undo_id }, guard, { dry_run }) {
@@ -88,7 +81,7 @@ export const editTool = defineTool({
   },
 });
 
-function listFiles(files: readonly EditedFile[], guard: Guard): string {
+function listFiles(files: Edited['files'], guard: Guard): string {
   return files
     .map(
       ({ path, version, replacements }) =>
@@ -106,14 +99,10 @@ function fromEdit(
   const label = `edits[${index}]`;
   const { path = defaultPath, paths = [], old_text, new_text, replace_all, whole_word, expected_version } = typed;
   if (typed.path !== undefined && paths.length > 0)
-    throw new ScopeError('invalid_request', `${label} has both \`path\` and \`paths\`. Keep one.`);
-  if (path === undefined && paths.length === 0)
-    throw new ScopeError('invalid_request', `${label} names no file. Give it a \`path\`.`);
+    throw invalidRequest(`${label} has both \`path\` and \`paths\`. Keep one.`);
+  if (path === undefined && paths.length === 0) throw invalidRequest(`${label} names no file. Give it a \`path\`.`);
   if (old_text === '')
-    throw new ScopeError(
-      'invalid_request',
-      `${label} has an empty old_text. Use write to create a file or append to it.`,
-    );
+    throw invalidRequest(`${label} has an empty old_text. Use write to create a file or append to it.`);
   const replacement = { oldText: old_text, newText: new_text, all: replace_all, wholeWord: whole_word };
   const targets = new Map(
     (paths.length > 0 ? paths : [path!]).map((each) => guard.writable(each)).map((target) => [target.real, target]),
@@ -125,17 +114,14 @@ async function fromPatch(guard: Guard, patch: string, path: string | undefined):
   const { parseUnifiedDiff } = await import('./patch.ts');
   const patches = await parseUnifiedDiff(patch);
   if (path !== undefined && patches.length > 1)
-    throw new ScopeError(
-      'invalid_request',
-      'The patch covers several files, so `path` cannot name its file. Drop `path`.',
-    );
+    throw invalidRequest('The patch covers several files, so `path` cannot name its file. Drop `path`.');
   return patches.flatMap(({ name, creates, deletes, executable, replacements }) => {
     if ((path ?? name) === undefined)
-      throw new ScopeError('invalid_request', 'The patch names no file. Add its --- and +++ lines, or give `path`.');
+      throw invalidRequest('The patch names no file. Add its --- and +++ lines, or give `path`.');
     const target = guard.writable((path ?? name)!);
     // Deleting by a link's name would take the file that it leads to.
     if (deletes && guard.entry('write', target.path).real !== target.real)
-      throw new ScopeError('operation_not_supported', `${guard.show(target.path)} is a link. Remove it with delete.`);
+      throw notSupported(`${guard.show(target.path)} is a link. Remove it with delete.`);
     const file = { target, creates: creates ? { executable } : undefined, deletes };
     return replacements.length === 0
       ? [{ ...file, label: 'the header' }]

@@ -26,7 +26,7 @@ export interface FileEdit {
 export interface Edited {
   files: { path: string; version?: string; replacements: number }[];
   diff: string;
-  undoId?: string;
+  undo_id?: string;
   notes: string[];
 }
 
@@ -58,7 +58,7 @@ export function editFiles(
       planned.push(await planFile(context, each, options.encoding, transaction));
     }
     const changed = options.dryRun ? [] : planned.filter((file) => file.changes);
-    const undoId = await transaction.commit({
+    const undo_id = await transaction.commit({
       summary: `edit ${changed[0]?.target.path}${andMore(changed.length - 1)}`,
       steps: changed.map((file) => file.step),
     });
@@ -73,7 +73,7 @@ export function editFiles(
     return {
       files,
       diff: planned.map((file) => file.diff).join(''),
-      undoId,
+      undo_id,
       notes: changed.flatMap((file) => file.notes),
     };
   });

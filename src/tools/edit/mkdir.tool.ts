@@ -12,8 +12,8 @@ export const mkdirTool = defineTool({
   async run({ path }, call) {
     const target = call.guard.creatable(path);
     const { makeFolder } = await import('./mkdir.ts');
-    const { entries, undoId } = await makeFolder(call, target);
-    return { path: target.path, created: entries > 0, undo_id: undoId };
+    const { entries, undo_id } = await makeFolder(call, target);
+    return { path: target.path, created: entries > 0, undo_id };
   },
 
   render: ({ path, created, undo_id }, guard) =>

@@ -18,7 +18,7 @@ export function makeFolder(context: ChangeContext, target: Writable): Promise<Tr
     const folder: LiveEntry = { path: '', type: 'directory', mode: 0o777 & ~context.umask, size: 0 };
     return {
       entries: 1,
-      undoId: await transaction.commit({
+      undo_id: await transaction.commit({
         summary: `mkdir ${target.path}`,
         steps: [{ target, before: [], after: [folder] }],
       }),

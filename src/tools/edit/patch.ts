@@ -1,5 +1,5 @@
 import type { StructuredPatch, StructuredPatchHunk } from 'diff';
-import { ScopeError } from '../../base/errors.ts';
+import { invalidRequest, notSupported, type ScopeError } from '../../base/errors.ts';
 import { abridge } from '../../base/text.ts';
 import type { Replacement } from './replace.ts';
 
@@ -17,8 +17,7 @@ export interface FilePatch {
 const noFile = '/dev/null';
 
 function badPatch(cause: string): ScopeError {
-  return new ScopeError(
-    'invalid_request',
+  return invalidRequest(
     `The patch ${cause}. Send a unified diff (--- a/file, +++ b/file, @@ -1,3 +1,4 @@), or use \`edits\`, which need no line counts.`,
   );
 }
@@ -51,8 +50,7 @@ function toFilePatch(patch: StructuredPatch): FilePatch {
   const changesMode = !creates && !deletes && patch.oldMode !== patch.newMode;
   const isSpecial = [patch.oldMode, patch.newMode].some((mode) => mode !== undefined && !mode.startsWith('100'));
   if (patch.isRename || patch.isCopy || patch.isBinary || changesMode || isSpecial) {
-    throw new ScopeError(
-      'operation_not_supported',
+    throw notSupported(
       'The patch renames or copies a file, or changes a mode, a link or a binary. Use move, copy or write for that part.',
     );
   }
@@ -88,10 +86,7 @@ function toReplacement({ lines, oldStart }: StructuredPatchHunk, line: number): 
     oldStart === 1 && sides[0] !== '' ? text.replace(/^\ufeff/, '') : text,
   ) as [string, string];
   if (sides[1] !== '' && sides[0].length - oldText.length !== sides[1].length - newText.length) {
-    throw new ScopeError(
-      'operation_not_supported',
-      'The patch adds or removes a byte order mark. Use write for that file.',
-    );
+    throw notSupported('The patch adds or removes a byte order mark. Use write for that file.');
   }
   return { oldText, newText, hunk: { line, endsFile: lines.some((each) => each.startsWith('\\')) } };
 }

@@ -1,4 +1,4 @@
-import { ScopeError } from '../../base/errors.ts';
+import { invalidRequest, ScopeError } from '../../base/errors.ts';
 import { limits } from '../../base/limits.ts';
 import { formatBytes } from '../../base/text.ts';
 import { lineNumberAt } from '../../content/lines.ts';
@@ -86,7 +86,7 @@ function chooseMatches(view: TextView, text: string, wanted: string, replacement
       replacement.wholeWord && text.includes(wanted)
         ? 'It stands only inside longer words.'
         : describeNearest(view.toText(text), oldText);
-    throw new ScopeError('invalid_request', `${subject} matches nowhere. ${cause}`);
+    throw invalidRequest(`${subject} matches nowhere. ${cause}`);
   }
   if (all && starts.length > most)
     throw new ScopeError('limit_exceeded', `old_text matches over ${most} times. Make it more specific.`);
@@ -95,8 +95,7 @@ function chooseMatches(view: TextView, text: string, wanted: string, replacement
   const next = hunk
     ? 'Correct its line number, or add context.'
     : 'Add the lines around it to make it unique, or pass `replace_all`: true.';
-  throw new ScopeError(
-    'invalid_request',
+  throw invalidRequest(
     `${subject} matches ${starts.length > most ? `over ${most}` : starts.length} times, on lines ${lines.join(', ')}. ${next}`,
     { lines },
   );

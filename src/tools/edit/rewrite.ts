@@ -1,4 +1,4 @@
-import { ScopeError } from '../../base/errors.ts';
+import { invalidRequest, permissionDenied, ScopeError } from '../../base/errors.ts';
 import { versionOf } from '../../content/version.ts';
 import type { Writable } from '../../guard/checked-path.ts';
 import { bytesOf, type LiveEntry } from '../../journal/entry.ts';
@@ -24,17 +24,14 @@ export function replacementFile(
 
 /** Replacing a file goes by its folder's rights, so its own must be honoured here. Gives a note if it has other names. */
 export function requireRewritable(shownPath: string, old: LiveEntry): string[] {
-  if (old.type === 'directory') throw new ScopeError('invalid_request', `${shownPath} is a folder. Name a file in it.`);
+  if (old.type === 'directory') throw invalidRequest(`${shownPath} is a folder. Name a file in it.`);
   if (old.type === 'symlink')
     throw new ScopeError(
       'conflict',
       `${shownPath} is a loop of links, or has just become a link. Check it and try again.`,
     );
   if ((old.mode & 0o200) === 0)
-    throw new ScopeError(
-      'permission_denied',
-      `${shownPath} is read-only: its mode has no write bit. Ask the user to change that.`,
-    );
+    throw permissionDenied(`${shownPath} is read-only: its mode has no write bit. Ask the user to change that.`);
   return old.hardLinks! > 1
     ? [`${shownPath} had a hard link, which is now broken: the other name keeps the old content.`]
     : [];
@@ -43,7 +40,7 @@ export function requireRewritable(shownPath: string, old: LiveEntry): string[] {
 export interface TreeChange {
   /** How many files, folders and links it covered. */
   entries: number;
-  undoId?: string;
+  undo_id?: string;
   notes?: string[];
 }
 

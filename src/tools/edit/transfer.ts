@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { ScopeError } from '../../base/errors.ts';
+import { invalidRequest, ScopeError } from '../../base/errors.ts';
 import { isWithin } from '../../base/paths.ts';
 import type { Readable, Writable } from '../../guard/checked-path.ts';
 import type { Guard } from '../../guard/guard.ts';
@@ -9,8 +9,16 @@ import { moveSteps, orAcrossDevices } from '../../journal/move-steps.ts';
 import { Transaction, type ChangeContext } from '../../journal/transaction.ts';
 import { replacementFile, requireRewritable, type TreeChange } from './rewrite.ts';
 
+interface TransferRequest {
+  source: string;
+  destination: string;
+  overwrite?: boolean;
+}
+
+type Transferred = TreeChange & Record<'source' | 'destination', string>;
+
 /** As with `mv`, a destination that ends in `/` is a folder to put the source in, unless it is a folder's new name. */
-export function destinationOf(guard: Guard, source: Readable, typed: string): Writable {
+function destinationOf(guard: Guard, source: Readable, typed: string): Writable {
   const isRenamedFolder = (): boolean =>
     source.stat()?.isDirectory() === true && guard.probe((silent) => !silent.entry('write', typed).stat()) === true;
   const isInto = (typed.endsWith('/') || typed.endsWith(path.sep)) && !isRenamedFolder();
@@ -20,13 +28,10 @@ export function destinationOf(guard: Guard, source: Readable, typed: string): Wr
   return alike.real === source.real ? guard.entry('write', named, { exactName: true }) : alike;
 }
 
-export function moveEntry(
-  context: ChangeContext,
-  source: Writable,
-  destination: Writable,
-  overwrite: boolean,
-): Promise<TreeChange> {
+export function move(context: ChangeContext, { overwrite = false, ...typed }: TransferRequest): Promise<Transferred> {
   const { guard } = context;
+  const source = guard.entry('write', typed.source);
+  const destination = destinationOf(guard, source, typed.destination);
   refuseRoot(guard, source);
   refuseNesting(guard, source, destination);
   const summary = `move ${source.path} to ${destination.path}`;
@@ -45,18 +50,16 @@ export function moveEntry(
         byCopy,
         transaction.pace,
       );
-      return { entries: moved.length, undoId: await transaction.commit({ summary, steps }) };
+      const undo_id = await transaction.commit({ summary, steps });
+      return { source: source.path, destination: destination.path, entries: moved.length, undo_id };
     }),
   );
 }
 
-export function copyEntry(
-  context: ChangeContext,
-  source: Readable,
-  named: Writable,
-  overwrite: boolean,
-): Promise<TreeChange> {
+export function copy(context: ChangeContext, { overwrite = false, ...typed }: TransferRequest): Promise<Transferred> {
   const { guard } = context;
+  const source = guard.readable(typed.source);
+  const named = destinationOf(guard, source, typed.destination);
   // A file is copied as it would be written: through a link, and with the mode and owner of the file that is there.
   const destination = source.stat()?.isFile() ? guard.writable(named.path) : named;
   refuseNesting(guard, source, destination);
@@ -81,8 +84,9 @@ export function copyEntry(
           gid: undefined,
           modifiedMs: undefined,
         }));
-    const undoId = await transaction.commit({ summary, steps: [{ target: destination, before, after }] });
-    return { entries: after.length, undoId, notes: old && requireRewritable(guard.show(destination.path), old) };
+    const undo_id = await transaction.commit({ summary, steps: [{ target: destination, before, after }] });
+    const notes = old && requireRewritable(guard.show(destination.path), old);
+    return { source: source.path, destination: named.path, entries: after.length, undo_id, notes };
   });
 }
 
@@ -90,16 +94,13 @@ export function copyEntry(
 function refuseSameFile(source: Writable, destination: Writable): void {
   const [moved, replaced] = [source.stat('follow'), destination.stat()];
   if (!moved || moved.ino !== replaced?.ino || moved.dev !== replaced.dev) return;
-  throw new ScopeError(
-    'invalid_request',
-    'The source and the destination are the same file. Delete the name that you do not want.',
-  );
+  throw invalidRequest('The source and the destination are the same file. Delete the name that you do not want.');
 }
 
 function refuseNesting(guard: Guard, source: Readable, destination: Writable): void {
   if (!isWithin(destination.real, source.real)) return;
   const cause = destination.real === source.real ? 'is the source itself' : `lies inside ${guard.show(source.path)}`;
-  throw new ScopeError('invalid_request', `The destination ${cause}. Choose another.`);
+  throw invalidRequest(`The destination ${cause}. Choose another.`);
 }
 
 /** What is at the destination, if it may be replaced. */

@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { ScopeError } from '../../base/errors.ts';
+import { invalidRequest, notSupported } from '../../base/errors.ts';
 import { codecFor, requireWellFormed, startsCharacter, type Codec } from '../../content/codec.ts';
 import { formatOf } from '../../content/formats/index.ts';
 
@@ -19,8 +19,7 @@ export interface TextView {
 
 export function viewOf(file: string, bytes: Buffer, encoding: string | undefined): TextView {
   if (formatOf(file, bytes, encoding).kind !== 'text') {
-    throw new ScopeError(
-      'operation_not_supported',
+    throw notSupported(
       'This is a binary file, or UTF-16 with no byte order mark. Replace it with write, or name its `encoding`.',
     );
   }
@@ -32,8 +31,7 @@ export function viewOf(file: string, bytes: Buffer, encoding: string | undefined
 /** Text beyond ASCII, added as UTF-8 to a file that is not, would leave it in two encodings. */
 export function requireKnownEncoding(codec: Codec, bytes: Buffer, text: string): void {
   if (!codec.assumed || Buffer.byteLength(text) === text.length || isUtf8(bytes)) return;
-  throw new ScopeError(
-    'invalid_request',
+  throw invalidRequest(
     'The file is not UTF-8, and the text is not plain ASCII. Name the `encoding` of the file, such as windows-1252 or shift_jis.',
   );
 }
@@ -61,10 +59,7 @@ function byteView(codec: Codec, body: Buffer): TextView {
 function wideView(codec: Codec, body: Buffer): TextView {
   const units = codec.decode(body);
   if (!codec.encode(units).equals(body)) {
-    throw new ScopeError(
-      'operation_not_supported',
-      `The file is not valid ${codec.name}, so an edit could damage it. Replace it with write.`,
-    );
+    throw notSupported(`The file is not valid ${codec.name}, so an edit could damage it. Replace it with write.`);
   }
   return {
     units,

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { ScopeError } from '../../base/errors.ts';
+import { invalidRequest } from '../../base/errors.ts';
 import { plural } from '../../base/text.ts';
 import { defineTool } from '../tool.ts';
 import { undoIdField, undoSuffix } from './shared.ts';
@@ -25,22 +25,14 @@ export const writeTool = defineTool({
       undo_id: undoIdField,
     }),
 
-  async run({ path, content, overwrite = false, append = false, expected_version, encoding }, call) {
-    if (overwrite && append)
-      throw new ScopeError('invalid_request', '`overwrite` and `append` cannot go together. Keep one.');
+  async run({ path, ...request }, call) {
+    if (request.overwrite && request.append)
+      throw invalidRequest('`overwrite` and `append` cannot go together. Keep one.');
     const target = call.guard.writable(path);
     if (path.endsWith('/'))
-      throw new ScopeError('invalid_request', 'The path ends in /, so it names a folder. Name a file, or use mkdir.');
+      throw invalidRequest('The path ends in /, so it names a folder. Name a file, or use mkdir.');
     const { writeFile } = await import('./write.ts');
-    const written = await writeFile(call, target, {
-      content,
-      overwrite,
-      append,
-      encoding,
-      expectedVersion: expected_version,
-    });
-    const { bytes, created, version, undoId, notes } = written;
-    return { path: target.path, bytes_written: bytes, created, version, undo_id: undoId, notes };
+    return { path: target.path, ...(await writeFile(call, target, request)) };
   },
 
   render({ path, bytes_written, created, version, undo_id }, guard, { append }) {

@@ -1,4 +1,4 @@
-import { ScopeError } from '../../base/errors.ts';
+import { invalidRequest, ScopeError } from '../../base/errors.ts';
 import { limits } from '../../base/limits.ts';
 import { codecFor, namedCodec } from '../../content/codec.ts';
 import { requireVersion } from '../../content/version.ts';
@@ -11,17 +11,17 @@ import { requireKnownEncoding } from './view.ts';
 
 export interface WriteRequest {
   content: string;
-  overwrite: boolean;
-  append: boolean;
-  expectedVersion?: string;
+  overwrite?: boolean;
+  append?: boolean;
+  expected_version?: string;
   encoding?: string;
 }
 
 export interface Written {
-  bytes: number;
+  bytes_written: number;
   created: boolean;
   version: string;
-  undoId?: string;
+  undo_id?: string;
   notes: string[];
 }
 
@@ -33,7 +33,7 @@ interface Ends {
 
 export function writeFile(context: ChangeContext, target: Writable, request: WriteRequest): Promise<Written> {
   const { guard } = context;
-  const { append, overwrite, expectedVersion } = request;
+  const { append = false, overwrite, expected_version: expectedVersion } = request;
   const shown = guard.show(target.path);
   return Transaction.run(context, [target], async (transaction) => {
     const old = transaction.scanTop(target);
@@ -59,11 +59,11 @@ export function writeFile(context: ChangeContext, target: Writable, request: Wri
       yield bytes;
     };
     const file = replacementFile(old, context.umask, content, (kept?.size ?? 0) + bytes.length);
-    const undoId = await transaction.commit({
+    const undo_id = await transaction.commit({
       summary: `${kept ? 'append to' : 'write'} ${target.path}`,
       steps: [{ target, before: old ? [old] : [], after: [file] }],
     });
-    return { bytes: bytes.length, created: !old, version: versionOfEntry(target, file), undoId, notes };
+    return { bytes_written: bytes.length, created: !old, version: versionOfEntry(target, file), undo_id, notes };
   });
 }
 
@@ -93,9 +93,6 @@ function encode({ content, encoding, append }: WriteRequest, old: Ends | undefin
 function fromBase64(content: string): Buffer {
   const digits = content.replace(/\s+/g, '').replace(/={1,2}$/, '');
   if (/[^\w+/-]/.test(digits) || digits.length % 4 === 1)
-    throw new ScopeError(
-      'invalid_request',
-      '`content` is not valid base64. Correct it, or drop `encoding` to write it as text.',
-    );
+    throw invalidRequest('`content` is not valid base64. Correct it, or drop `encoding` to write it as text.');
   return Buffer.from(digits, 'base64');
 }

@@ -34,8 +34,10 @@ export const executeTool = defineTool({
   async run({ command, args = [], cwd, timeout_ms = limits.processMs }, call: Call<Remainder>) {
     if (call.position) return nextPage(call, call.position, { narrow });
     const { runProgram } = await import('./run-program.ts');
-    const { stdout, stderr, code, notes } = await runProgram(call.client.launch, call.guard, {
-      command,
+    const { stdout, stderr, code, notes } = await runProgram(call.guard, {
+      program: command,
+      environment: call.environment,
+      umask: call.umask,
       args,
       cwd,
       timeoutMs: timeout_ms,

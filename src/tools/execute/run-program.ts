@@ -5,16 +5,7 @@ import { limits, SECOND } from '../../base/limits.ts';
 import { formatBytes } from '../../base/text.ts';
 import type { Guard } from '../../guard/guard.ts';
 import { startGranted } from '../../guard/programs.ts';
-import type { Launch } from '../../policy/launch.ts';
-
-export interface ProgramRequest {
-  command: string;
-  args: readonly string[];
-  cwd?: string;
-  timeoutMs: number;
-  signal: AbortSignal;
-  onOutput(chunk: Buffer): void;
-}
+import type { ProcessCommand } from '../../system/process.ts';
 
 /** Keeps the start and the end of a stream: a build says what it is doing first, and how it failed last. */
 class HeadAndTail {
@@ -47,9 +38,8 @@ class HeadAndTail {
 }
 
 export async function runProgram(
-  { environment, umask }: Launch,
   guard: Guard,
-  request: ProgramRequest,
+  request: ProcessCommand & { timeoutMs: number; onOutput(chunk: Buffer): void },
 ): Promise<{ stdout: string; stderr: string; code: number; notes: string[] }> {
   const [stdout, stderr] = [new HeadAndTail(), new HeadAndTail()];
   const into =
@@ -58,19 +48,12 @@ export async function runProgram(
       kept.add(chunk);
       request.onOutput(chunk);
     };
-  const exit = await startGranted(guard, {
-    ...request,
-    program: request.command,
-    environment,
-    umask,
-    onStdout: into(stdout),
-    onStderr: into(stderr),
-  }).exited;
+  const exit = await startGranted(guard, { ...request, onStdout: into(stdout), onStderr: into(stderr) }).exited;
   if (exit.stopped === 'timeout') {
     const last = `${stdout.text().slice(-1000)}${stderr.text().slice(-1000)}`.trim();
     throw new ScopeError(
       'timeout',
-      `${path.basename(request.command)} was ended after ${request.timeoutMs / SECOND} s. Pass a larger timeout_ms.${last && ` Its last output:\n${last}`}`,
+      `${path.basename(request.program)} was ended after ${request.timeoutMs / SECOND} s. Pass a larger timeout_ms.${last && ` Its last output:\n${last}`}`,
     );
   }
   const code = exit.code ?? 128 + constants.signals[exit.signal!];

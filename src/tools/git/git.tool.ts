@@ -63,7 +63,7 @@ export const executeGitTool = defineTool({
 const narrow = 'To narrow it, name paths after "--", or pass -n, --stat or --name-only.';
 
 /** What `git` and `execute_git` share: run the command, or go on from a cursor. */
-export async function callGit(
+async function callGit(
   call: Call<Remainder>,
   request: GitRequest & { timeout_ms?: number },
 ): Promise<Remainder & Outcome & { undo_id?: string }> {

@@ -1,4 +1,4 @@
-import { ScopeError } from '../../base/errors.ts';
+import { invalidRequest } from '../../base/errors.ts';
 import { gitTable, namesIn, type CommandName, type GitCommand } from './table.ts';
 
 export interface Flag {
@@ -63,7 +63,7 @@ export class Invocation {
   /** Refuses a number of operands that the scope checks do not provide for. */
   expectOperands(least: number, most: number, usage: string): void {
     if (this.operands.length < least || this.operands.length > most)
-      throw new ScopeError('invalid_request', `Wrong number of arguments. Write: git ${this.name} ${usage}`.trim());
+      throw invalidRequest(`Wrong number of arguments. Write: git ${this.name} ${usage}`.trim());
   }
 }
 

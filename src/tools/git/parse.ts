@@ -1,4 +1,4 @@
-import { ScopeError } from '../../base/errors.ts';
+import { invalidRequest, notSupported } from '../../base/errors.ts';
 import { abridge, didYouMean } from '../../base/text.ts';
 import { Invocation, type Flag } from './invocation.ts';
 import { defaultSubcommands, flagsIn, gitTable, type CommandName, type FlagSpec, type GitCommand } from './table.ts';
@@ -25,14 +25,10 @@ const advice = new Map(
   }),
 );
 
-function refuse(message: string): ScopeError {
-  return new ScopeError('invalid_request', message);
-}
-
 /** Reads git's argv as git would, against the table. */
 export function parseGitArguments(given: readonly string[]): Invocation {
   if (given.some((arg) => arg.includes('\0') || !arg.isWellFormed()))
-    throw refuse('An argument holds a NUL or half a character. Remove it.');
+    throw invalidRequest('An argument holds a NUL or half a character. Remove it.');
   // There is never a pager.
   const rest = given.slice(given[0] === '--no-pager' || given[0] === '-P' ? 1 : 0);
   const name = takeCommand(rest);
@@ -43,16 +39,16 @@ export function parseGitArguments(given: readonly string[]): Invocation {
 
   const addFlag = (spelling: string, attached: string | undefined): void => {
     const spec = specFor(name, specs, spelling);
-    if (spec.value === 'none' && attached !== undefined) throw refuse(`${spelling} takes no value. Remove it.`);
+    if (spec.value === 'none' && attached !== undefined) throw invalidRequest(`${spelling} takes no value. Remove it.`);
     const value = attached ?? (spec.value === 'required' || spec.value === 'next' ? rest.shift() : undefined);
-    if (value === undefined && spec.value === 'required') throw refuse(`${spelling} needs a value. Add one.`);
+    if (value === undefined && spec.value === 'required') throw invalidRequest(`${spelling} needs a value. Add one.`);
     if (spec.name === '--find-copies') keepCopiesToChangedFiles(flags);
     flags.push({ name: spec.name, value: value ?? (spec.value === 'next' ? 'HEAD' : undefined) });
   };
 
   for (let arg = rest.shift(); arg !== undefined; arg = rest.shift()) {
     if (arg === '--') {
-      if (!command.paths) throw refuse(`git ${name} takes no paths, so no "--". Remove it.`);
+      if (!command.paths) throw invalidRequest(`git ${name} takes no paths, so no "--". Remove it.`);
       return new Invocation(name, flags, operands, rest);
     }
     if (arg === '-' || !arg.startsWith('-')) operands.push(arg);
@@ -73,15 +69,15 @@ export function parseGitArguments(given: readonly string[]): Invocation {
 /** After another -C, or `diff.renames=copies`, a -C looks for sources among unchanged files, which are never judged. */
 function keepCopiesToChangedFiles(earlier: Flag[]): void {
   if (earlier.some(({ name }) => name === '--find-copies'))
-    throw refuse('A second -C would read files that did not change. Give it once.');
+    throw invalidRequest('A second -C would read files that did not change. Give it once.');
   if (earlier.at(-1)?.name !== '--find-renames') earlier.push({ name: '--find-renames', value: undefined });
 }
 
 function takeCommand(rest: string[]): CommandName {
   const first = rest.shift();
-  if (first === undefined) throw refuse('`args` is empty. Start it with a command, as in ["status"].');
+  if (first === undefined) throw invalidRequest('`args` is empty. Start it with a command, as in ["status"].');
   if (/\s/.test(first))
-    throw refuse('Each word of the command is one item of `args`, as in ["log", "--oneline", "-5"].');
+    throw invalidRequest('Each word of the command is one item of `args`, as in ["log", "--oneline", "-5"].');
   const isCommand = (name: string): name is CommandName => Object.hasOwn(gitTable, name);
   // Git takes `-v` before a subcommand of `remote` too.
   if (first === 'remote' && /^(-v|--verbose)$/.test(rest[0] ?? '') && /^\w/.test(rest[1] ?? '')) rest.shift();
@@ -100,10 +96,7 @@ function takeCommand(rest: string[]): CommandName {
   const asked = family.length > 0 && !isBare ? pair : first;
   const offered = family.length > 0 ? family : [...new Set(commandNames.map((name) => name.split(' ')[0]!))];
   const hint = advice.has(asked) ? ` ${advice.get(asked)}` : didYouMean(asked, offered);
-  throw new ScopeError(
-    'operation_not_supported',
-    `git ${abridge(asked, 80)} is not offered.${hint} The commands are: ${offered.join(', ')}.`,
-  );
+  throw notSupported(`git ${abridge(asked, 80)} is not offered.${hint} The commands are: ${offered.join(', ')}.`);
 }
 
 function specFor(name: CommandName, specs: readonly FlagSpec[], spelling: string): FlagSpec {
@@ -112,8 +105,7 @@ function specFor(name: CommandName, specs: readonly FlagSpec[], spelling: string
   const known = specs.flatMap(({ spellings }) => spellings);
   const tip = advice.get(`${name} ${spelling}`);
   const hint = tip ? ` ${tip}` : spelling.startsWith('--') ? didYouMean(spelling, known) : '';
-  throw new ScopeError(
-    'operation_not_supported',
+  throw notSupported(
     `git ${name} ${abridge(spelling, 80)} is not offered.${hint} Its flags are: ${known.join(' ') || 'none'}`,
   );
 }

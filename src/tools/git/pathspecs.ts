@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { ScopeError } from '../../base/errors.ts';
+import { invalidRequest, notSupported } from '../../base/errors.ts';
 import { isWithin } from '../../base/paths.ts';
 import { abridge } from '../../base/text.ts';
 import { matchesNothing } from '../../repo/git.ts';
@@ -20,7 +20,7 @@ export function covering(paths: readonly string[]): string[] {
 }
 
 /** A name that is not UTF-8 cannot be passed on, so its bad bytes become wildcards. */
-export function excluding(relative: string): string[] {
+function excluding(relative: string): string[] {
   if (!relative.includes('\ufffd')) return [`:(top,literal,exclude)${relative}`];
   return excludingByGlob(relative);
 }
@@ -51,40 +51,32 @@ export function narrowedTo(context: Context, admitted: readonly string[], pathsp
 export function repositoryPath({ scope, cwd, caller }: Context, typed: string, from = cwd): string {
   const absolute = caller.guard.absolute(path.resolve(from, typed));
   if (isWithin(absolute, scope.top)) return scope.relative(absolute);
-  throw new ScopeError(
-    'invalid_request',
+  throw invalidRequest(
     `${abridge(typed, 200)} is outside the repository at cwd. Set \`cwd\` to a folder of the repository that holds it.`,
   );
 }
 
-export interface Pathspec {
-  /** The one path that it names, unless it is a pattern or an exclusion. */
-  literal?: string;
-}
-
-export function readPathspec(context: Context, typed: string): Pathspec {
+/** The one path that a pathspec names, unless it is a pattern or an exclusion. */
+export function literalOf(context: Context, typed: string): string | undefined {
   const [, long, short = '', rest] = /^(?::\(([^)]*)\)|:([/!^]*):?)?(.*)$/s.exec(typed)!;
   const magic = long?.split(',') ?? Array.from(short, (sign) => (sign === '/' ? 'top' : 'exclude'));
   const unknown = magic.find((word) => !['top', 'literal', 'glob', 'icase', 'exclude'].includes(word));
   if (unknown !== undefined)
-    throw new ScopeError(
-      'operation_not_supported',
-      `The pathspec magic "${abridge(unknown, 40)}" is not offered. Name paths or globs.`,
-    );
+    throw notSupported(`The pathspec magic "${abridge(unknown, 40)}" is not offered. Name paths or globs.`);
   // A pattern must stay inside too: given two paths of which one is outside, `git diff` compares the files themselves.
   const literal = repositoryPath(context, rest!, magic.includes('top') ? context.scope.top : context.cwd);
-  if (magic.includes('exclude')) return {};
+  if (magic.includes('exclude')) return undefined;
   if (magic.includes('icase') || (!magic.includes('literal') && /[*?[\\]/.test(rest!))) {
     // Said whatever the pattern matches, or the note itself would tell which hidden names exist.
     context.scope.withheld = true;
-    return {};
+    return undefined;
   }
-  return { literal };
+  return literal;
 }
 
 /** Refuses a pathspec that names an unreadable path. Gives the paths that are named outright. */
 export function checkPathspecs(context: Context, pathspecs: readonly string[]): string[] {
-  const named = pathspecs.flatMap((typed) => readPathspec(context, typed).literal ?? []);
+  const named = pathspecs.flatMap((typed) => literalOf(context, typed) ?? []);
   for (const relative of named) context.scope.requireNamed(relative);
   for (const typed of pathspecs) noteOtherSpelling(context, typed);
   return named;

@@ -1,12 +1,12 @@
 import path from 'node:path';
-import { ScopeError } from '../../base/errors.ts';
+import { invalidRequest, notSupported, permissionDenied } from '../../base/errors.ts';
 import { abridge } from '../../base/text.ts';
 import { alternatesOf } from '../../repo/repository.ts';
 import { GitFailure } from '../../repo/start-git.ts';
 import { lstatOrNone } from '../../system/real-path.ts';
 import type { Context } from './context.ts';
 import type { Invocation } from './invocation.ts';
-import { checkPathspecs, readPathspec, repositoryPath } from './pathspecs.ts';
+import { checkPathspecs, literalOf, repositoryPath } from './pathspecs.ts';
 
 export interface GitObject {
   id: string;
@@ -63,8 +63,7 @@ export async function findCommits(context: Context, names: readonly string[]): P
   const commits = names.map((name, index) => {
     const object = objects[2 * index]?.type === 'tag' ? objects[2 * index + 1] : objects[2 * index];
     if (!object || object.type === 'commit') return object?.id;
-    throw new ScopeError(
-      'permission_denied',
+    throw permissionDenied(
       `${abridge(name, 200)} is not a commit, so its path cannot be judged. Name a commit, or write REV:path.`,
     );
   });
@@ -87,8 +86,7 @@ export async function requireCommits(context: Context, names: readonly string[])
 async function refuseBorrowed({ git }: Context, commits: readonly string[]): Promise<void> {
   if (commits.length === 0 || alternatesOf(git.repository).length === 0) return;
   if ((await git.text(['rev-list', '--max-count=1', ...commits, '--not', '--all', '--reflog', '--'])) === '') return;
-  throw new ScopeError(
-    'permission_denied',
+  throw permissionDenied(
     'This repository borrows objects from another, and no ref of its own leads to that commit. Name one that does.',
   );
 }
@@ -139,13 +137,10 @@ export async function splitOperands(context: Context, operands = context.invocat
   const rest = operands.slice(count);
   for (const operand of rest) {
     if (!operand.startsWith(':') && splitAtPath(operand) && !lstatOrNone(path.resolve(context.cwd, operand))) {
-      throw new ScopeError(
-        'operation_not_supported',
-        `git ${context.invocation.name} takes no REV:path. Name commits, then "--" and the paths.`,
-      );
+      throw notSupported(`git ${context.invocation.name} takes no REV:path. Name commits, then "--" and the paths.`);
     }
     if (paths) throw fatal(`bad revision '${abridge(operand, 200)}'`);
-    const { literal } = readPathspec(context, operand);
+    const literal = literalOf(context, operand);
     if (literal === undefined) continue;
     // An unreadable name gets the same answer whether or not it exists.
     context.scope.requireNamed(literal);
@@ -176,6 +171,6 @@ export async function resolveAtPath(
 export function stashName(invocation: Invocation): string {
   invocation.expectOperands(0, 1, '[stash@{N}]');
   const number = /^(?:(\d+)|stash@\{(\d+)\}|stash)$/.exec(invocation.operands[0] ?? '0');
-  if (!number) throw new ScopeError('invalid_request', 'Name a stash as stash@{N}. `stash list` shows them.');
+  if (!number) throw invalidRequest('Name a stash as stash@{N}. `stash list` shows them.');
   return `stash@{${number[1] ?? number[2] ?? 0}}`;
 }

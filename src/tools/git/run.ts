@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { setTimeout } from 'node:timers/promises';
-import { ScopeError } from '../../base/errors.ts';
+import { invalidRequest, type ScopeError } from '../../base/errors.ts';
 import { limits } from '../../base/limits.ts';
 import { catalogOf } from '../../catalog/catalog.ts';
 import type { Listable } from '../../guard/checked-path.ts';
@@ -63,10 +63,7 @@ export async function runGit(caller: Caller, request: GitRequest): Promise<GitRe
 function wrongTool({ guard }: Caller, { args, cwd }: GitRequest): ScopeError {
   // The denial says more than the name of a tool that the client is not offered.
   guard.executable(cwd ?? '.');
-  return new ScopeError(
-    'invalid_request',
-    `This command changes the repository. Call execute_git with ${JSON.stringify({ args, cwd })}`,
-  );
+  return invalidRequest(`This command changes the repository. Call execute_git with ${JSON.stringify({ args, cwd })}`);
 }
 
 const repositoriesNamed = 10;
@@ -94,17 +91,13 @@ async function openContext(caller: Caller, invocation: Invocation, typed: string
   const stats = folder.stat();
   if (!stats) throw guard.notFound(folder);
   if (!stats.isDirectory())
-    throw new ScopeError(
-      'invalid_request',
-      `\`cwd\` must be a folder, and ${guard.show(folder.path)} is not. Put files in \`args\`.`,
-    );
+    throw invalidRequest(`\`cwd\` must be a folder, and ${guard.show(folder.path)} is not. Put files in \`args\`.`);
 
   const cwd = folder.real;
   // `init` and `clone` do not read the config of a repository that happens to be at cwd.
   const repository = makesRepository ? { ...repositoryToBe(path.join(cwd, '.git')), top: cwd } : findRepository(cwd);
   if (!repository) {
-    throw new ScopeError(
-      'invalid_request',
+    throw invalidRequest(
       `${folder.path} is not in a git repository. Set \`cwd\` to a folder that is, or make one with execute_git init.${repositoriesNear(guard, folder)}`,
     );
   }

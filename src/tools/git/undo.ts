@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { ScopeError } from '../../base/errors.ts';
+import { notSupported, ScopeError } from '../../base/errors.ts';
 import { childOf } from '../../base/paths.ts';
 import type { ChangeContext } from '../../journal/transaction.ts';
 import { isProtection } from '../../policy/policy.ts';
@@ -55,11 +55,7 @@ export async function prepareGitUndo(
 ): Promise<GitUndo> {
   const { guard } = context;
   const parsed = attachmentSchema.safeParse(attachment);
-  if (!parsed.success)
-    throw new ScopeError(
-      'operation_not_supported',
-      'Another version of scopefs made this change. Undo it with that one.',
-    );
+  if (!parsed.success) throw notSupported('Another version of scopefs made this change. Undo it with that one.');
   const { top, cwd, head, entries: before, after } = parsed.data;
   // An entry that the command left alone stays as it is now.
   const paths = after ? [...differing(before, after)] : parsed.data.paths;

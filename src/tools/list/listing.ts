@@ -1,11 +1,11 @@
 import { Budget } from '../../base/budget.ts';
+import { rangeBelow } from '../../base/entries.ts';
 import { limits } from '../../base/limits.ts';
 import { pacer, type Pace } from '../../base/scheduling.ts';
 import { plural } from '../../base/text.ts';
 import type { Extent, Selection } from '../../catalog/selection.ts';
 import type { Guard } from '../../guard/guard.ts';
 import type { Stats } from '../../system/file-handle.ts';
-import { countFiles } from './count.ts';
 import { itemOf, lineOf, type Item } from './item.ts';
 import { compareKeys, inPathOrder, shallowFirst, type Key, type Listed } from './orders.ts';
 
@@ -119,4 +119,19 @@ export class Listing {
   #statusOf({ area, entry }: Listed): Stats | undefined {
     return this.areas[area]!.filter.statusOf(entry);
   }
+}
+
+/** The files that show below one folder of a selection. Folders nest, and pages follow, so each file is judged only once. */
+async function countFiles({ entries, filter }: Selection, folder: string, pace: Pace): Promise<number> {
+  const [first, end] = rangeBelow(entries, filter.start);
+  /** For each entry, how many files show before it. */
+  const totals = filter.remember(entries, () => ({ before: new Uint32Array(end - first + 1), counted: 0 }));
+  const { before } = totals;
+  while (totals.counted < end - first) {
+    const entry = entries[first + totals.counted]!;
+    before[totals.counted + 1] = before[totals.counted]! + Number(entry.type !== 'directory' && filter.shows(entry));
+    if (++totals.counted % 1024 === 0) await pace();
+  }
+  const [from, to] = rangeBelow(entries, folder);
+  return before[to - first]! - before[from - first]!;
 }

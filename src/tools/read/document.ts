@@ -1,4 +1,4 @@
-import { ScopeError } from '../../base/errors.ts';
+import { invalidRequest } from '../../base/errors.ts';
 import { abridge, plural } from '../../base/text.ts';
 import type { Format } from '../../content/formats/format.ts';
 
@@ -32,8 +32,7 @@ function pageNumbers(wanted: string, count: number): number[] {
     const [, first, dash, last] = /^\s*(\d+)\s*([-–])?\s*(\d+)?\s*$/.exec(part) ?? [];
     const [from, to] = [Number(first), Math.min(count, Number(last ?? (dash ? count : first)))];
     if (!(from >= 1 && from <= to))
-      throw new ScopeError(
-        'invalid_request',
+      throw invalidRequest(
         `The document has ${plural(count, 'page')}, and "${abridge(part, 20)}" names none. Write \`pages\` as in "1-3,7".`,
       );
     for (let number = from; number <= to; number++) numbers.add(number);

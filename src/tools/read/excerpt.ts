@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import { ScopeError } from '../../base/errors.ts';
+import { invalidRequest } from '../../base/errors.ts';
 import { limits } from '../../base/limits.ts';
 import type { Runtime } from '../../base/runtime.ts';
 import type { Pace } from '../../base/scheduling.ts';
@@ -87,8 +87,7 @@ async function findLine(
   const { byte, passed } = await skipLines(source, codec, { from: from.byte, to: source.size }, line - from.line, pace);
   const total = from.line + passed - (byte < source.size ? 0 : 1);
   if (total < line)
-    throw new ScopeError(
-      'invalid_request',
+    throw invalidRequest(
       `There is no line ${line}: the file has ${plural(total, 'line')}. Ask for an earlier one, or a negative \`offset\` for the end.`,
     );
   if (isLarge) lastStarts.set(key, { byte, line });

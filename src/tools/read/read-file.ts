@@ -1,4 +1,4 @@
-import { ScopeError } from '../../base/errors.ts';
+import { invalidRequest, ScopeError } from '../../base/errors.ts';
 import { limits } from '../../base/limits.ts';
 import { pacer } from '../../base/scheduling.ts';
 import { formatBytes } from '../../base/text.ts';
@@ -8,6 +8,7 @@ import { inMemory, type ByteSource } from '../../content/lines.ts';
 import { versionOf } from '../../content/version.ts';
 import type { Readable } from '../../guard/checked-path.ts';
 import type { Guard } from '../../guard/guard.ts';
+import type { Outcome } from '../tool.ts';
 import { documentText } from './document.ts';
 import { readExcerpt, type ExcerptRequest, type TextPosition } from './excerpt.ts';
 
@@ -28,7 +29,7 @@ export interface Reading {
   completedLines?: number;
   next?: TextPosition;
   note?: string;
-  media?: { type: 'image' | 'audio'; mimeType: string; data: string };
+  media?: NonNullable<Outcome['media']>[number];
 }
 
 export interface Metadata {
@@ -65,7 +66,7 @@ export async function readFile(
     const start = source.read(0, limits.sniffedBytes);
     const format = formatOf(target.path, start, encoding);
     if (pages !== undefined && !format.isPaged)
-      throw new ScopeError('invalid_request', '`pages` is for PDF files. Use `offset` and `limit` for lines.');
+      throw invalidRequest('`pages` is for PDF files. Use `offset` and `limit` for lines.');
     const mime_type = await mediaTypeOf(target.path, format);
     const key = `${target.real} ${version} ${encoding} ${pages}`;
 
@@ -111,10 +112,7 @@ async function readText(source: ByteSource, codec: Codec, key: string, request: 
 
 function readBase64(source: ByteSource, { from, mostLines, budget }: ReadRequest): Reading {
   if (typeof from === 'number' && (from !== 1 || mostLines !== Infinity)) {
-    throw new ScopeError(
-      'invalid_request',
-      'base64 has no lines. Drop `offset` and `limit`, and page with the cursor.',
-    );
+    throw invalidRequest('base64 has no lines. Drop `offset` and `limit`, and page with the cursor.');
   }
   const start = typeof from === 'number' ? 0 : from.byte;
   // Whole groups of three bytes, so that the pages join up.

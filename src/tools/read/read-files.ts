@@ -1,4 +1,4 @@
-import { ScopeError, toScopeError } from '../../base/errors.ts';
+import { invalidRequest, ScopeError, toScopeError } from '../../base/errors.ts';
 import { limits } from '../../base/limits.ts';
 import { cutToBytes } from '../../base/text.ts';
 import type { Guard } from '../../guard/guard.ts';
@@ -47,11 +47,9 @@ const leastTextBytes = 200;
 export function wantedFile(guard: Guard, typed: string, offset: number | undefined): Wanted {
   const [, name, first, dash, last] = /^(.+):([1-9]\d*)(-)?(\d+)?$/s.exec(typed) ?? [];
   if (name === undefined || guard.probe((silent) => silent.readable(typed).stat())) return { typed, from: offset || 1 };
-  if (offset)
-    throw new ScopeError('invalid_request', 'A line range in the path cannot go with `offset`. Keep one of them.');
+  if (offset) throw invalidRequest('A line range in the path cannot go with `offset`. Keep one of them.');
   const rangeLeft = dash && !last ? Infinity : Number(last ?? first) - Number(first) + 1;
-  if (rangeLeft < 1)
-    throw new ScopeError('invalid_request', `The range ${first}-${last} ends before it starts. Write it as FROM-TO.`);
+  if (rangeLeft < 1) throw invalidRequest(`The range ${first}-${last} ends before it starts. Write it as FROM-TO.`);
   return { typed: name, from: Number(first), rangeLeft };
 }
 

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { ScopeError } from '../../base/errors.ts';
+import { invalidRequest } from '../../base/errors.ts';
 import { limits } from '../../base/limits.ts';
 import { formatBytes } from '../../base/text.ts';
 import type { Guard } from '../../guard/guard.ts';
@@ -46,18 +46,14 @@ export const readTool = defineTool({
     const { tail, end_line, ...rest } = args;
     if (tail != null && tail !== '') {
       if (rest.offset == null && Number(tail) > 0) return { ...rest, offset: -Number(tail) };
-      throw new ScopeError(
-        'invalid_request',
-        '`tail` is a number of lines, and cannot go with `offset`. Use a negative `offset`.',
-      );
+      throw invalidRequest('`tail` is a number of lines, and cannot go with `offset`. Use a negative `offset`.');
     }
     if (!(Number(end_line) > 0) || rest.limit != null) return args;
     return { ...rest, limit: Number(end_line) - Number(rest.start_line || rest.offset || 1) + 1 };
   },
 
   async run({ path, paths = [], offset, limit, pages, encoding, line_numbers = false }, call: Call<Wanted[]>) {
-    if ((path === undefined) === (paths.length === 0))
-      throw new ScopeError('invalid_request', 'Give either `path` or `paths`.');
+    if ((path === undefined) === (paths.length === 0)) throw invalidRequest('Give either `path` or `paths`.');
     const wanted =
       call.position ?? (path === undefined ? paths : [path]).map((typed) => wantedFile(call.guard, typed, offset));
     const { budget, signal, runtime } = call;

@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { filesAmong, firstIndex, rangeBelow } from '../../base/entries.ts';
-import { ScopeError } from '../../base/errors.ts';
+import { notSupported } from '../../base/errors.ts';
 import type { Runtime } from '../../base/runtime.ts';
 import { catalogOf } from '../../catalog/catalog.ts';
 import { createIndex, type ContentIndex } from '../../catalog/index/content-index.ts';
@@ -116,8 +116,5 @@ function existing(guard: Guard, typed: string): Listable {
   const stats = target.stat();
   if (!stats) throw guard.notFound(target);
   if (stats.isDirectory() || stats.isFile()) return target;
-  throw new ScopeError(
-    'operation_not_supported',
-    `${guard.show(target.path)} is a FIFO, socket or device. Name a file or a folder.`,
-  );
+  throw notSupported(`${guard.show(target.path)} is a FIFO, socket or device. Name a file or a folder.`);
 }

@@ -1,5 +1,5 @@
 import { Budget } from '../../base/budget.ts';
-import { ScopeError } from '../../base/errors.ts';
+import { invalidRequest, ScopeError } from '../../base/errors.ts';
 import { limits, SECOND } from '../../base/limits.ts';
 import { abridge } from '../../base/text.ts';
 import type { Call } from '../tool.ts';
@@ -153,10 +153,7 @@ export class Search {
   ): Promise<SearchAnswer> {
     const { query, output } = this.request;
     if (output === 'count')
-      throw new ScopeError(
-        'invalid_request',
-        `A ${mode} search has no count. Drop \`output\`, or use mode literal or regex.`,
-      );
+      throw invalidRequest(`A ${mode} search has no count. Drop \`output\`, or use mode literal or regex.`);
     const areas = await this.#areas(mode);
     const all = await (mode === 'ranked' ? rank : findFileNames)(this.searcher, areas, query);
     const page = new ResultPage(this.searcher.guard, new Budget(this.budget - spareBytes, this.request.limit, usual));
@@ -203,7 +200,7 @@ export class Search {
 }
 
 /** Why a search may have found nothing, other than that the text is not there. */
-export function hintsFor(
+function hintsFor(
   { query, glob }: SearchedFiles & { query: string },
   areas: readonly Area[],
   { skipped }: Searcher,

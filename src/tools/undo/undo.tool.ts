@@ -8,13 +8,14 @@ import { defineTool, type Call, type Outcome } from '../tool.ts';
 const changesListed = 20;
 const pathsListed = 3;
 
-interface ListedChange {
-  undo_id: string;
-  time: string;
-  tool: string;
-  paths: string[];
-  more_paths: number;
-}
+const listedChange = z.object({
+  undo_id: z.string(),
+  time: z.string(),
+  tool: z.string(),
+  paths: z.array(z.string()),
+  more_paths: z.int(),
+});
+type ListedChange = z.output<typeof listedChange>;
 
 export const undoTool = defineTool({
   name: 'undo',
@@ -26,17 +27,7 @@ export const undoTool = defineTool({
     z.object({
       files: z.array(z.object({ path: z.string(), action: z.enum(['restored', 'removed']) })),
       undo_id: undoIdField,
-      changes: z
-        .array(
-          z.object({
-            undo_id: z.string(),
-            time: z.string(),
-            tool: z.string(),
-            paths: z.array(z.string()),
-            more_paths: z.int(),
-          }),
-        )
-        .optional(),
+      changes: z.array(listedChange).optional(),
     }),
 
   async run({ undo_id, dry_run = false }, call) {

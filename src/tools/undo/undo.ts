@@ -1,4 +1,4 @@
-import { ScopeError, systemCode } from '../../base/errors.ts';
+import { notSupported, permissionDenied, ScopeError, systemCode } from '../../base/errors.ts';
 import { isWithin } from '../../base/paths.ts';
 import type { Replaceable } from '../../guard/checked-path.ts';
 import type { Guard } from '../../guard/guard.ts';
@@ -50,8 +50,7 @@ function recordedTargets(guard: Guard, change: PastChange): Undoing['targets'] {
   if (
     paths.some((real) => policy.visibilityOf(real) === 'hidden' && policy.refusal('read', real)?.kind !== 'unreadable')
   ) {
-    throw new ScopeError(
-      'permission_denied',
+    throw permissionDenied(
       'This change touched paths that are no longer in scope. The user can take it back with `scopefs undo`.',
     );
   }
@@ -62,10 +61,7 @@ async function reverse(undoing: Undoing, dryRun: boolean): Promise<Omit<Undone, 
   const { change, transaction, guard } = undoing;
   const summary = `undo ${change.summary}`;
   if (!change.undoable)
-    throw new ScopeError(
-      'operation_not_supported',
-      'This change was too large to journal, and cannot be undone. Restore it from a backup.',
-    );
+    throw notSupported('This change was too large to journal, and cannot be undone. Restore it from a backup.');
   if (!change.after)
     undoing.confirm(
       `This change (${change.summary}) was cut short, so later edits cannot be told from it. Overwrite its files with their old content?`,

@@ -1,4 +1,4 @@
-import { ScopeError } from '../../../base/errors.ts';
+import { permissionDenied } from '../../../base/errors.ts';
 import { childOf } from '../../../base/paths.ts';
 import { walkFolder } from '../../../catalog/walk.ts';
 import { Git } from '../../../repo/git.ts';
@@ -20,8 +20,7 @@ export async function refuseUncovering(
   const paths = pathsOf(await logChanges({ git, cwd: git.repository.top }, ['--all', '--reflog', '-m', ...commits]));
   const opened = paths.filter((path) => !destination.refusal(path));
   if (!opened.some((path) => scope.refusal(path)) && !(await isDeniedInWorkTree(source, opened))) return;
-  throw new ScopeError(
-    'permission_denied',
+  throw permissionDenied(
     `The history of ${scope.show('')} holds paths that this client may not read, and at ${destination.show('')} it could. Ask the user to run this.`,
   );
 }

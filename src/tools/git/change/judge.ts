@@ -1,5 +1,5 @@
 import { sha256 } from '../../../base/digest.ts';
-import { ScopeError } from '../../../base/errors.ts';
+import { permissionDenied, type ScopeError } from '../../../base/errors.ts';
 import { andMore } from '../../../base/text.ts';
 import { describeRefusal } from '../../../policy/denial.ts';
 import type { Refusal } from '../../../policy/policy.ts';
@@ -76,7 +76,7 @@ export class CommandJudge {
       reasons.push(
         'It would change a path that this client may not read. Name only your own paths, or ask the user to run it.',
       );
-    return new ScopeError('permission_denied', `git ${invocation.name} was not run. ${reasons.join(' ')}`, {
+    return permissionDenied(`git ${invocation.name} was not run. ${reasons.join(' ')}`, {
       right: 'write',
       paths: readable.slice(0, mostNamed).map((path) => scope.absolute(path)),
     });

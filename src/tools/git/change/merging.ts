@@ -1,4 +1,4 @@
-import { ScopeError } from '../../../base/errors.ts';
+import { notSupported, type ScopeError } from '../../../base/errors.ts';
 import { unfinishedOperation } from '../../../repo/repository.ts';
 import type { Context } from '../context.ts';
 import type { Invocation } from '../invocation.ts';
@@ -30,15 +30,11 @@ function argsOf({ git }: Context, invocation: Invocation): string[] {
       (invocation.name === 'merge' && /^branch\..*\.mergeoptions$/s.test(key) && !plainMergeOptions.test(value)),
   );
   if (steering)
-    throw new ScopeError(
-      'operation_not_supported',
+    throw notSupported(
       `The setting ${steering.key} changes how git merges, so the result cannot be checked. Ask the user to run this.`,
     );
   if (!invocation.values('--strategy-option').every((option) => strategyOptions.test(option)))
-    throw new ScopeError(
-      'operation_not_supported',
-      '-X takes ours, theirs, patience, renormalize or one of the ignore-… options.',
-    );
+    throw notSupported('-X takes ours, theirs, patience, renormalize or one of the ignore-… options.');
   return [...invocation.argv(), ...invocation.operands];
 }
 
@@ -66,7 +62,7 @@ export function fetchedHead(context: Context): string {
   if (heads.length === 1) return heads[0];
   if (heads.length === 0)
     throw fatal('No branch to merge or rebase onto was fetched. Has it been deleted? See branch -r.');
-  throw new ScopeError('operation_not_supported', 'Several branches were fetched. Merge them one at a time, by name.');
+  throw notSupported('Several branches were fetched. Merge them one at a time, by name.');
 }
 
 export async function merge(context: Context, invocation = context.invocation): Promise<Plan> {
@@ -173,8 +169,5 @@ async function remainingTargets(context: Context): Promise<Target[]> {
 }
 
 function forTheUser(reason: string): ScopeError {
-  return new ScopeError(
-    'operation_not_supported',
-    `This rebase ${reason}, which cannot be checked. Ask the user to finish it.`,
-  );
+  return notSupported(`This rebase ${reason}, which cannot be checked. Ask the user to finish it.`);
 }

@@ -1,4 +1,4 @@
-import { ScopeError } from '../../../base/errors.ts';
+import { notSupported } from '../../../base/errors.ts';
 import { isOff } from '../../../repo/config.ts';
 import type { RunOptions } from '../../../repo/git.ts';
 import type { Context, GitReply } from '../context.ts';
@@ -37,10 +37,7 @@ function readRefspec(refspec: string): { isForced: boolean; source: string; dest
   const [, plus, source, destination] = /^(\+?)(.*?)(?::([^:]*))?$/s.exec(refspec)!;
   // Git gives other refs a meaning of its own: notes, replacements, stashes.
   if (destination?.startsWith('refs/') && !/^refs\/(heads|tags|remotes|for)\//.test(destination))
-    throw new ScopeError(
-      'operation_not_supported',
-      'A refspec may write only branches, tags and remote-tracking refs. Name one of those.',
-    );
+    throw notSupported('A refspec may write only branches, tags and remote-tracking refs. Name one of those.');
   return { isForced: plus === '+', source: source!, destination };
 }
 
@@ -83,10 +80,7 @@ export async function push(context: Context): Promise<Plan> {
       /^(updateinstead|ignore|warn|false)$/i.test(local.git.config.get('receive.denycurrentbranch') ?? '') &&
       local.scope.top !== local.git.repository.gitDirectory
     )
-      throw new ScopeError(
-        'operation_not_supported',
-        'A push may change what that repository has checked out. Pull from there instead.',
-      );
+      throw notSupported('A push may change what that repository has checked out. Pull from there instead.');
     await refuseUncovering(
       context,
       local.scope,
@@ -136,8 +130,7 @@ export async function pull(context: Context): Promise<GitReply> {
     !invocation.has('--no-rebase', '--ff-only') &&
     (invocation.has('--rebase') || (!isOff(configured ?? '') && fastForward !== 'only'));
   if (rebases && !invocation.has('--rebase') && /^(m|merges|i|interactive)$/.test(configured ?? ''))
-    throw new ScopeError(
-      'operation_not_supported',
+    throw notSupported(
       `A pull that rebases with "${configured}" is not offered. Pull with --rebase, which flattens merges, or --no-rebase.`,
     );
   // Read before the fetch moves the upstream, which may have been rewritten.

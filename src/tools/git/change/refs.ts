@@ -1,4 +1,4 @@
-import { ScopeError } from '../../../base/errors.ts';
+import { invalidRequest } from '../../../base/errors.ts';
 import type { Context } from '../context.ts';
 import { findCommits, requireCommits } from '../revisions.ts';
 import type { Plan } from './plan.ts';
@@ -12,7 +12,7 @@ export async function losesCommits(
   const prefix = context.invocation.has('--remotes') ? 'refs/remotes/' : 'refs/heads/';
   const refs = branches.map((name) => prefix + name);
   if (branches.some((name) => name === '-' || name.includes('@{')))
-    throw new ScopeError('invalid_request', 'Name the branch itself, so that it is clear which one is lost.');
+    throw invalidRequest('Name the branch itself, so that it is clear which one is lost.');
   const tips = (await findCommits(context, refs)).flatMap((id) => id ?? []);
   if (tips.length === 0) return undefined;
   const others = ['heads', 'remotes', 'tags'].flatMap((kind) => [
@@ -64,7 +64,7 @@ export async function tag(context: Context): Promise<Plan> {
   const isAnnotated =
     invocation.has('--annotate', '--sign') || (git.config.isOn('tag.gpgsign') && !invocation.has('--no-sign'));
   if (isAnnotated && !invocation.has('--message'))
-    throw new ScopeError('invalid_request', 'git would open an editor, and there is none. Pass -m MESSAGE.');
+    throw invalidRequest('git would open an editor, and there is none. Pass -m MESSAGE.');
   await requireCommits(context, operands.slice(1));
   return { args, movesBranch: invocation.has('--force') };
 }

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { ScopeError } from '../../../base/errors.ts';
+import { notSupported, permissionDenied, ScopeError } from '../../../base/errors.ts';
 import { abridge } from '../../../base/text.ts';
 import type { Right } from '../../../policy/rule.ts';
 import type { Config } from '../../../repo/config.ts';
@@ -46,8 +46,7 @@ function protocolOf(url: string): Remote['protocol'] {
   if (!isHelper && (scheme === 'https' || scheme === 'ssh' || scheme === 'file')) return scheme;
   // `host:path` is ssh, unless a slash or a drive letter comes first.
   if (scheme === undefined) return /^[^/]*:/.test(url) && !path.isAbsolute(url) ? 'ssh' : 'file';
-  throw new ScopeError(
-    'permission_denied',
+  throw permissionDenied(
     `Only https, ssh and local paths in scope are allowed, not ${abridge(maskCredentials(url), 200)}. Use one of those.`,
   );
 }
@@ -90,10 +89,7 @@ export async function reachRemotes(
   const remotes: Remote[] = [];
   for (const name of names) {
     if (git.config.get(`remote.${name}.vcs`) !== undefined || git.config.get(`remotes.${name}`) !== undefined)
-      throw new ScopeError(
-        'operation_not_supported',
-        `${name} is a group of remotes, or needs a helper. Name a plain remote.`,
-      );
+      throw notSupported(`${name} is a group of remotes, or needs a helper. Name a plain remote.`);
     for (const url of urlsOf(git.config, name, isPush)) {
       const protocol = protocolOf(url);
       remotes.push({

@@ -1,4 +1,4 @@
-import { ScopeError } from '../../../base/errors.ts';
+import { permissionDenied } from '../../../base/errors.ts';
 import { parentOf } from '../../../base/relative-paths.ts';
 import type { Context } from '../context.ts';
 import type { GitChange } from '../listings.ts';
@@ -52,8 +52,7 @@ export async function mergeTargets(
       continue;
     // With the file gone on one side and changed on the other, its content would follow it to a new name.
     if (scope.refusal(change.path) && (id === undefined) !== (change.status === 'D')) {
-      throw new ScopeError(
-        'permission_denied',
+      throw permissionDenied(
         'A path that this client may not read was changed on one side, and moved or removed on the other. Ask the user to run this.',
       );
     }
@@ -64,8 +63,7 @@ export async function mergeTargets(
     for (const [from, path] of await renamesOf(context, missing, base, ours)) {
       // Of a file renamed on both sides, git writes the merged content under both new names.
       if (deleted.has(from) && [path, ...created].some((name) => scope.refusal(name))) {
-        throw new ScopeError(
-          'permission_denied',
+        throw permissionDenied(
           'A file may have been moved on both sides, once to a path that this client may not read. Ask the user to run this.',
         );
       }
@@ -87,8 +85,7 @@ async function refuseSettingAside({ git, scope }: Context, changes: readonly Git
   for (const record of await git.records(['ls-tree', '-t', '-z', ours, '--', ...exposed.map(exactly)]))
     types.get(record.slice(record.indexOf('\t') + 1))?.add(record.slice(0, 2));
   if (exposed.some((path) => types.get(path)!.size > 1)) {
-    throw new ScopeError(
-      'permission_denied',
+    throw permissionDenied(
       'A path that this client may not read is a file on one side, and a folder or a link on the other. Ask the user to run this.',
     );
   }

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { ScopeError } from '../../../base/errors.ts';
+import { invalidRequest, permissionDenied, type ScopeError } from '../../../base/errors.ts';
 import { parentOf } from '../../../base/relative-paths.ts';
 import { stagedPrefix } from '../../../policy/protection.ts';
 import { unfinishedOperation } from '../../../repo/repository.ts';
@@ -63,8 +63,7 @@ export async function commit(context: Context): Promise<Plan> {
   const pathspecs = invocation.allOperands;
   checkPathspecs(context, pathspecs);
   if (!invocation.has('--message', '--no-edit', '--fixup') && !unfinishedOperation(git.repository))
-    throw new ScopeError(
-      'invalid_request',
+    throw invalidRequest(
       'git would open an editor, and there is none. Pass -m MESSAGE, or --no-edit to keep the message.',
     );
   const fixup = invocation.value('--fixup');
@@ -101,18 +100,14 @@ export async function rm(context: Context): Promise<Plan> {
 
 function behindLink({ scope }: Context, name: string): ScopeError {
   const subject = scope.refusal(name) ? 'A path' : scope.show(name);
-  return new ScopeError(
-    'permission_denied',
-    `${subject} lies behind a link or in a git directory. Name its real path.`,
-  );
+  return permissionDenied(`${subject} lies behind a link or in a git directory. Name its real path.`);
 }
 
 export async function mv(context: Context): Promise<Plan> {
   const { invocation, scope, caller } = context;
   const names = invocation.allOperands.map((typed) => repositoryPath(context, typed));
   const destination = names.pop();
-  if (destination === undefined || names.length === 0)
-    throw new ScopeError('invalid_request', 'Write: git mv SOURCE... DESTINATION');
+  if (destination === undefined || names.length === 0) throw invalidRequest('Write: git mv SOURCE... DESTINATION');
   for (const name of [...names, destination]) scope.requireNamed(name);
   const intoFolder = scope.stat(destination)?.isDirectory();
   if (!intoFolder && invocation.allOperands.at(-1)!.endsWith('/') && !scope.stat(names[0]!)?.isDirectory())

@@ -1,4 +1,4 @@
-import { ScopeError } from '../../../base/errors.ts';
+import { permissionDenied } from '../../../base/errors.ts';
 import type { Context } from '../context.ts';
 import { diffChanges, filesOf, pathsOf, statusEntries } from '../listings.ts';
 import { checkPathspecs } from '../pathspecs.ts';
@@ -37,10 +37,7 @@ export async function stashApply(context: Context): Promise<Plan> {
   const checkout = [...merged, ...(untracked ? await filesOf(context, untracked) : [])];
   // These were never committed, so the exception for protected files does not hold.
   if (checkout.some(({ path }) => context.scope.refusal(path)))
-    throw new ScopeError(
-      'permission_denied',
-      'This stash holds a path that this client may not read. Ask the user to apply it.',
-    );
+    throw permissionDenied('This stash holds a path that this client may not read. Ask the user to apply it.');
   return { args: [...invocation.argv(), ...invocation.operands], checkout };
 }
 

@@ -1,4 +1,4 @@
-import { ScopeError } from '../../../base/errors.ts';
+import { invalidRequest } from '../../../base/errors.ts';
 import type { Context } from '../context.ts';
 import { diffChanges, pathsOf, type GitChange } from '../listings.ts';
 import { checkPathspecs } from '../pathspecs.ts';
@@ -103,7 +103,7 @@ async function restorePaths(
 export async function reset(context: Context): Promise<Plan> {
   const { invocation } = context;
   const { revisions, pathspecs } = await splitOperands(context);
-  if (!/^[\da-f]*$/.test(revisions.join(' '))) throw new ScopeError('invalid_request', 'Name one commit, not a range.');
+  if (!/^[\da-f]*$/.test(revisions.join(' '))) throw invalidRequest('Name one commit, not a range.');
   const target = revisions[0] ?? (await headOrEmpty(context));
   // By its name, so that the reflog reads as it would have.
   const args = [...invocation.argv(), ...invocation.operands.slice(0, revisions.length), '--', ...pathspecs];

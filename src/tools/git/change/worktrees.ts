@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { ScopeError } from '../../../base/errors.ts';
+import { invalidRequest, ScopeError } from '../../../base/errors.ts';
 import { isWithin } from '../../../base/paths.ts';
 import { abridge } from '../../../base/text.ts';
 import type { Executable } from '../../../guard/checked-path.ts';
@@ -17,7 +17,7 @@ import { CommandJudge } from './judge.ts';
 import type { Plan } from './plan.ts';
 
 /** A folder that is to become a work tree. */
-export function newWorkTree({ caller, cwd }: Context, typed: string): Executable {
+function newWorkTree({ caller, cwd }: Context, typed: string): Executable {
   const absolute = typed.startsWith('~') ? typed : path.resolve(cwd, typed);
   const folder = caller.guard.executable(absolute);
   const { real } = folder;
@@ -83,8 +83,7 @@ export async function worktreeRemove(context: Context): Promise<GitReply> {
     repository?.commonDirectory !== git.repository.commonDirectory ||
     repository.gitDirectory === repository.commonDirectory
   )
-    throw new ScopeError(
-      'invalid_request',
+    throw invalidRequest(
       `${caller.guard.show(folder)} is not a linked work tree of this repository. See worktree list.`,
     );
 

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { ScopeError } from '../../../base/errors.ts';
+import { invalidRequest } from '../../../base/errors.ts';
 import { startsAtHome } from '../../../base/paths.ts';
 import type { GitOutput } from '../../../repo/start-git.ts';
 import type { Context } from '../context.ts';
@@ -20,7 +20,7 @@ export async function blame(context: Context): Promise<GitOutput> {
         pathspecs: invocation.operands.slice(-1),
       };
   if (pathspecs.length !== 1 || revisions.some((revision) => revision === undefined))
-    throw new ScopeError('invalid_request', 'Write: git blame [REV] -- FILE, with a revision that exists.');
+    throw invalidRequest('Write: git blame [REV] -- FILE, with a revision that exists.');
   const file = repositoryPath(context, pathspecs[0]!);
   scope.requireFile(file);
   if (revisions.length === 0) caller.guard.entry('read', scope.absolute(file));

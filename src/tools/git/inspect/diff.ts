@@ -1,4 +1,4 @@
-import { ScopeError } from '../../../base/errors.ts';
+import { notSupported } from '../../../base/errors.ts';
 import { withIndexCopy } from '../../../repo/index-file.ts';
 import type { GitOutput } from '../../../repo/start-git.ts';
 import type { Context } from '../context.ts';
@@ -36,7 +36,7 @@ async function printDiff(
     revisions.some((revision) => revision.endsWith('^@')) ||
     (revisions[1] && /\.\.|\^[!-]/.test(revisions.join()))
   )
-    throw new ScopeError('operation_not_supported', 'git diff compares two states at most. For a merge, use show.');
+    throw notSupported('git diff compares two states at most. For a merge, use show.');
   const sides = [...invocation.only('--cached', '--merge-base'), ...revisions];
   const onDisk = !invocation.has('--cached') && revisions.length < 2 && !/\.\.|\^[!-]/.test(revisions.join());
   const listing = ['diff', ...rawFormat.slice(1), '--name-only', ...sides, '--', ...pathspecs];

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { ScopeError } from '../../../base/errors.ts';
+import { invalidRequest, notSupported } from '../../../base/errors.ts';
 import { join } from '../../../base/relative-paths.ts';
 import type { GitOutput } from '../../../repo/start-git.ts';
 import type { Context } from '../context.ts';
@@ -38,12 +38,12 @@ export async function lsFiles(context: Context): Promise<GitOutput> {
   const named = checkPathspecs(context, invocation.allOperands);
   // Git's answer would tell whether a pattern matches a hidden name.
   if (invocation.has('--error-unmatch') && named.length < invocation.allOperands.length)
-    throw new ScopeError('operation_not_supported', '--error-unmatch takes plain paths. Drop it to list a pattern.');
+    throw notSupported('--error-unmatch takes plain paths. Drop it to list a pattern.');
   const output = await context.print([...invocation.argv(), '--', ...invocation.allOperands]);
   const base = invocation.has('--full-name') ? '' : scope.relative(cwd);
   // Untracked files have no stage column, so the two kinds of record could not be told apart.
   if (invocation.has('--others') && invocation.has('--stage', '--unmerged'))
-    throw new ScopeError('operation_not_supported', 'List --others and --stage in separate calls.');
+    throw notSupported('List --others and --stage in separate calls.');
   const columns = Number(invocation.has('--stage', '--unmerged')) + Number(invocation.has('--eol'));
   const isOnDisk = invocation.has('--others', '--eol', '--modified', '--deleted');
   return filterRecords(context, output, columns, (name) =>
@@ -54,7 +54,7 @@ export async function lsFiles(context: Context): Promise<GitOutput> {
 export async function lsTree(context: Context): Promise<GitOutput> {
   const { invocation, scope, cwd } = context;
   const [typed, ...paths] = invocation.allOperands;
-  if (typed === undefined) throw new ScopeError('invalid_request', 'Write: git ls-tree REV [PATH...]');
+  if (typed === undefined) throw invalidRequest('Write: git ls-tree REV [PATH...]');
   const atPath = splitAtPath(typed);
   const tree = atPath
     ? await resolveAtPath(context, atPath)
@@ -96,13 +96,10 @@ export async function grep(context: Context): Promise<GitOutput> {
   const operands = [...invocation.operands];
   const pattern = invocation.has('-e') ? [] : operands.splice(0, 1);
   if (!invocation.has('-e') && pattern.length === 0)
-    throw new ScopeError(
-      'invalid_request',
-      'Give a pattern: git grep PATTERN, or -e PATTERN if it starts with a dash.',
-    );
+    throw invalidRequest('Give a pattern: git grep PATTERN, or -e PATTERN if it starts with a dash.');
   const { typed, revisions, pathspecs } = await splitOperands(context, operands);
   if (revisions.some((revision) => !/^[\da-f]+$/.test(revision)))
-    throw new ScopeError('invalid_request', 'git grep takes commits, not ranges. To search a range, use log -G.');
+    throw invalidRequest('git grep takes commits, not ranges. To search a range, use log -G.');
 
   for (const revision of revisions) for (const file of await filesOf(context, revision)) scope.admits(file.path);
   if (revisions.length === 0) for (const tracked of await git.trackedPaths()) scope.admitsOnDisk(tracked);

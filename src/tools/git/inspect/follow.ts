@@ -1,4 +1,4 @@
-import { ScopeError } from '../../../base/errors.ts';
+import { invalidRequest, notSupported, permissionDenied } from '../../../base/errors.ts';
 import type { GitOutput } from '../../../repo/start-git.ts';
 import type { Context } from '../context.ts';
 import { plainLog } from '../listings.ts';
@@ -27,10 +27,7 @@ export async function followHistory(
     ...checkPathspecs(context, pathspecs),
   ];
   if (ranges.length > 0 ? pathspecs.length > 0 : files.length !== 1 || pathspecs.length !== 1)
-    throw new ScopeError(
-      'invalid_request',
-      'Give --follow exactly one file, and -L none but its own, as in -L10,20:file.',
-    );
+    throw invalidRequest('Give --follow exactly one file, and -L none but its own, as in -L10,20:file.');
   for (const file of files) scope.requireFile(file);
 
   // A flag that drops commits by their content makes the printed walk go further than the count.
@@ -38,10 +35,7 @@ export async function followHistory(
   // Git tracks a name only through the commits that it diffs, so the listing must select the very same ones.
   const selection = selectionOf(invocation, isCounted, steersFollowing);
   if (invocation.has('-c', '--cc', '-R') || (ranges.length === 0 && invocation.has('--reverse', '--skip')))
-    throw new ScopeError(
-      'operation_not_supported',
-      'That flag changes which names git follows, so it is not offered with --follow or -L. Drop it.',
-    );
+    throw notSupported('That flag changes which names git follows, so it is not offered with --follow or -L. Drop it.');
   const format = ranges.length > 0 ? [] : ['--name-status', '-z'];
   const prefixes = ['--src-prefix=a/', '--dst-prefix=b/', '--no-relative'];
   const stops: string[] = [];
@@ -58,7 +52,7 @@ export async function followHistory(
     }
     stops.push(`^${/^[\da-f]+/.exec(first)![0]}`);
   }
-  throw new ScopeError('permission_denied', 'This path leads to many that the client may not read. Name one file.');
+  throw permissionDenied('This path leads to many that the client may not read. Name one file.');
 }
 
 /** Every line of content starts with a sign, so none can pass for these headers. */

@@ -4,7 +4,7 @@ import type { GitOutput } from '../../../repo/start-git.ts';
 import type { Context } from '../context.ts';
 import { Invocation } from '../invocation.ts';
 import { logChanges, pathsOf } from '../listings.ts';
-import { readPathspec, withoutHidden } from '../pathspecs.ts';
+import { literalOf, withoutHidden } from '../pathspecs.ts';
 import { fatal, findCommits, splitOperands } from '../revisions.ts';
 import { flagGroups, namesIn } from '../table.ts';
 import { builtInDiff } from './diff.ts';
@@ -27,7 +27,7 @@ export async function history(context: Context): Promise<GitOutput> {
   const { invocation } = context;
   const { revisions, pathspecs } = await splitOperands(context);
   // Which commits touch a readable path tells no name. A pattern could be used to spell one out.
-  const hasPattern = pathspecs.some((typed) => readPathspec(context, typed).literal === undefined);
+  const hasPattern = pathspecs.some((typed) => literalOf(context, typed) === undefined);
   const readsPaths = hasPattern || invocation.has(...showsChanges, ...selectsByContent, '-L', '--follow');
   if (revisions.length === 0 && !walksRefs(invocation) && invocation.name !== 'rev-list') {
     // With no revision, shortlog would read stdin.

@@ -1,4 +1,4 @@
-import { ScopeError } from '../../../base/errors.ts';
+import { notSupported } from '../../../base/errors.ts';
 import { withIndexCopy } from '../../../repo/index-file.ts';
 import type { GitOutput } from '../../../repo/start-git.ts';
 import type { Context } from '../context.ts';
@@ -30,7 +30,7 @@ export async function listRefs(context: Context): Promise<GitOutput> {
   const atom = /(?:%\(|^-?)(?:v(?:ersion)?:)?\*?(raw|worktreepath)/m.exec(
     invocation.values('--format', '--sort').join('\n'),
   );
-  if (atom) throw new ScopeError('operation_not_supported', `The field "${atom[1]}" is not offered. Leave it out.`);
+  if (atom) throw notSupported(`The field "${atom[1]}" is not offered. Leave it out.`);
   await requireCommits(
     context,
     invocation.values('--contains', '--no-contains', '--merged', '--no-merged', '--points-at'),

@@ -1,4 +1,4 @@
-import { ScopeError } from '../../../base/errors.ts';
+import { notSupported } from '../../../base/errors.ts';
 import { fastPath } from '../../../base/fast-path.ts';
 import { limits } from '../../../base/limits.ts';
 import { plural } from '../../../base/text.ts';
@@ -15,8 +15,7 @@ export async function show(context: Context): Promise<GitReply> {
   const { operands } = context.invocation;
   if (!operands.some(splitAtPath))
     return (await fastPath('show-at-once', () => showAtOnce(context))) ?? showCommits(context);
-  if (!operands.every(splitAtPath))
-    throw new ScopeError('operation_not_supported', 'Show commits in one call, and REV:path in another.');
+  if (!operands.every(splitAtPath)) throw notSupported('Show commits in one call, and REV:path in another.');
   const outputs: GitOutput[] = [];
   for (const operand of operands) outputs.push(await showPath(context, operand));
   return {

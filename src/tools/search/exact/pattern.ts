@@ -1,4 +1,4 @@
-import { ScopeError } from '../../../base/errors.ts';
+import { invalidRequest } from '../../../base/errors.ts';
 import { lazy } from '../../../base/lazy.ts';
 import { isPlainLiteral, requiredLiterals, strongest, type Clause } from '../regex/literals.ts';
 import { literalNode, parseRegex } from '../regex/syntax.ts';
@@ -33,8 +33,7 @@ export function spansLines(query: string): boolean {
 
 export function compilePattern(query: string, { regex, ignoreCase, wholeWord, ascii }: PatternOptions): Pattern {
   if (spansLines(query))
-    throw new ScopeError(
-      'invalid_request',
+    throw invalidRequest(
       'The query has a line break, but a match lies within one line. Search for one of its lines, with `context`.',
     );
   const node = regex ? parseRegex(query, ignoreCase) : literalNode(query, ignoreCase);

@@ -6,12 +6,11 @@ import type { Hit } from '../exact/line-matcher.ts';
 import { compilePattern } from '../exact/pattern.ts';
 import { placeOf, scan, type FilePosition } from '../exact/scan.ts';
 import { sharesLines, type Result } from '../results.ts';
-import { definitionAt, definitionRegex, isKeyword } from './definitions.ts';
+import { definitionAt, definitionRegex, isKeyword, standingOf } from './definitions.ts';
 import { passageFinder, type Passage } from './passages.ts';
 import { likelyPieces } from './pieces.ts';
 import { parseQuery, type RankedQuery } from './query.ts';
 import { scorePassages } from './score.ts';
-import { standingOf } from './standing.ts';
 import { isIdentifier } from './words.ts';
 
 /** How many pieces are read. More are needed when the index knows too few of the query's words to tell them apart. */

@@ -1,9 +1,8 @@
 import { lineNumbering } from '../byte-text.ts';
 import type { Result } from '../results.ts';
-import { isProse, type Definition } from './definitions.ts';
+import { isProse, standingOf, type Definition } from './definitions.ts';
 import { show, type Passage } from './passages.ts';
 import { inverseFrequency, type RankedQuery } from './query.ts';
-import { standingOf } from './standing.ts';
 import { wordsOf } from './words.ts';
 
 /** Words of the query that stand this near each other, in its order, count as a phrase. */
