@@ -1,7 +1,7 @@
 // Bundles src/ into dist/: the launcher, the main bundle, the library, each worker, and the packages that load on first use.
 import { build } from 'esbuild';
 import { execFileSync } from 'node:child_process';
-import { chmodSync, cpSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, cpSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
@@ -61,7 +61,6 @@ const ownCode = {
   ...common,
   plugins: [splitLibraries],
   external: ['@vscode/ripgrep'],
-  alias: { '@modelcontextprotocol/server/_shims': './scripts/sdk-shims.mjs' },
   define: { 'import.meta.dirname': '__dirname' },
   supported: { 'dynamic-import': false },
 };
@@ -112,6 +111,11 @@ results.push(
     entryPoints: [...usedLibraries].map((name) => ({ in: asCommonJs[name] ?? name, out: fileOf(name) })),
   }),
 );
+
+// esbuild escapes all but what is in a regex. Plain ASCII is the quickest for the launcher to read.
+const escape = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+const main = path.join(dist, 'main.cjs');
+writeFileSync(main, readFileSync(main, 'utf8').replace(/[\x80-\uffff]/g, escape));
 
 cpSync(path.join(project, 'node_modules/pdfjs-dist/cmaps'), path.join(dist, 'cmaps'), { recursive: true });
 const bundled = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));

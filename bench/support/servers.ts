@@ -5,7 +5,7 @@ import os from 'node:os';
 import path from 'node:path';
 import { RpcProcess } from './rpc-process.ts';
 
-const project = path.resolve(import.meta.dirname, '../..');
+export const project = path.resolve(import.meta.dirname, '../..');
 const peers = path.join(project, 'bench/peers');
 export const executable = path.join(project, 'dist/scopefs.cjs');
 

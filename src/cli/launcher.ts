@@ -2,7 +2,7 @@
 import path from 'node:path';
 import { Script } from 'node:vm';
 import { FileHandle } from '../system/file-handle.ts';
-import { bytesIn, textIn } from '../system/files.ts';
+import { bytesIn } from '../system/files.ts';
 import { machineName } from '../system/installation.ts';
 
 type CommonJsModule = (require: NodeJS.Require, dirname: string) => void;
@@ -11,7 +11,7 @@ const bundle = path.join(import.meta.dirname, 'main.cjs');
 // It is missing if another Node built the package.
 const cache = path.join(import.meta.dirname, `main-${process.version}-${machineName}.cache`);
 
-const script = new Script(textIn(bundle)!, { filename: bundle, cachedData: bytesIn(cache) });
+const script = new Script(bytesIn(bundle)!.toString('latin1'), { filename: bundle, cachedData: bytesIn(cache) });
 // The build sets this for one run, so that the cache holds the functions that a session really calls.
 if (process.env.SCOPEFS_WRITE_CODE_CACHE)
   process.on('exit', () => FileHandle.open(cache, 'w').write(script.createCachedData()));

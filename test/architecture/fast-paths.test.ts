@@ -24,6 +24,7 @@ const cases: Record<string, Call[]> = {
   'regex-in-process': [['search', { query: 'fil+er 1\\d$', mode: 'regex' }]],
   'status-once': [status],
   'untracked-from-catalog': [['list', { recursive: true }], status],
+  'show-at-once': [['git', { args: ['show', '--stat'] }]],
   'no-submodules': [['git', { args: ['diff'] }]],
 };
 
