@@ -45,7 +45,7 @@ export async function run(tree: string) {
   await warm(tree, 'glob-by-names', ['list', { glob: '**/*.md' }], 21, listAll);
   await cold(tree, 'head-start', absent);
   await warm(tree, 'index', absent, 5, indexAll);
-  await warm(tree, 'regex-in-process', ['search', { query: 'Copyright .*20\\d\\d', mode: 'regex' }], 21, indexAll);
+  await warm(tree, 'regex-in-process', ['search', { query: 'TODO.*obsolete', mode: 'regex' }], 21, indexAll);
   if (!fs.existsSync(path.join(tree, '.git'))) return;
   await warm(tree, 'status-once', ['git', { args: ['status'] }], 7, listAll);
   await warm(tree, 'untracked-from-catalog', ['git', { args: ['status'] }], 7, listAll);

@@ -26,15 +26,17 @@ export class ServiceOwner {
   }
 }
 
-export interface RuntimeOptions {
-  /** Where the journal, the audit log and hook trust live. It need not exist yet. */
-  readonly stateFolder: string;
-  readonly warn: Warn;
-  /** Lets the owner of the process tune it. */
-  readonly onLargeRoot?: () => void;
+/** What only the owner of the process knows. */
+export interface Hints {
+  onLargeRoot?: () => void;
   /** Whether it ends after one call, so that nothing is worth building for later ones. */
-  readonly isShortLived?: boolean;
+  isShortLived?: boolean;
 }
 
 /** An engine, as the layers below it see it. */
-export type Runtime = ServiceOwner & RuntimeOptions;
+export interface Runtime extends ServiceOwner {
+  /** Where the journal, the audit log and hook trust live. It need not exist yet. */
+  readonly stateFolder: string;
+  readonly warn: Warn;
+  readonly hints: Hints;
+}

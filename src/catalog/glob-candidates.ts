@@ -67,16 +67,16 @@ function* rangesUnder(entries: readonly Entry[], [start, end]: Range, name: stri
 }
 
 /**
- * The entries in a range of a whole tree that could match a glob. One search through all their names takes a small part of the time
+ * The indexes in a range of a whole tree of the entries that could match a glob. One search through all their names takes a small part of the time
  * of a test for each, and leaves few to be tested.
  */
-export function* candidates(entries: readonly Entry[], range: Range, glob: Glob): Generator<Entry> {
-  const names = isPlain(glob) ? glob.text.split('/') : ['*'];
+export function* candidates(entries: readonly Entry[], range: Range, glob?: Glob): Generator<number> {
+  const names = glob && isPlain(glob) ? glob.text.split('/') : ['*'];
   const source = requiredPart(names.pop()!);
   const required = source === undefined ? undefined : new RegExp(source, 'g');
   const folder = names.findLast((name) => /^[\w.-]*\w[\w.-]*$/.test(name));
   for (const [start, end] of folder === undefined ? [range] : rangesUnder(entries, range, folder)) {
-    if (required) for (const index of named(entries, [start, end], required)) yield entries[index]!;
-    else for (let index = start; index < end; index++) yield entries[index]!;
+    if (required) yield* named(entries, [start, end], required);
+    else for (let index = start; index < end; index++) yield index;
   }
 }

@@ -11,7 +11,7 @@ const keepHeapSmall = lazy(() => setFlagsFromString('--optimize-for-size --heap-
 
 /** The engine of a process that scopefs has to itself. */
 export function createEngine(isShortLived = false): Engine {
-  return new Engine({ stateFolder: chosenStateFolder(), warn, onLargeRoot: keepHeapSmall, isShortLived });
+  return new Engine({ stateFolder: chosenStateFolder(), warn }, { onLargeRoot: keepHeapSmall, isShortLived });
 }
 
 /** Runs a command that is its engine's only client. */

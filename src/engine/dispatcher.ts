@@ -54,9 +54,9 @@ export class Connection {
 
   /** A tool that is not offered to the client still runs, and its guard names the missing right. */
   call(tool: Tool, request: ToolRequest): Promise<Reply> {
-    return this.serve({ ...request, name: tool.name, effect: tool.effect }, (turn) => turn.run(tool, request)).catch(
-      (error: unknown) => failureOf(error, request.maxBytes ?? this.workspace.access.maxReplyBytes),
-    );
+    return this.serve({ name: tool.name, effect: tool.effect, signal: request.signal }, (turn) =>
+      turn.run(tool, request),
+    ).catch((error: unknown) => failureOf(error, request.maxBytes ?? this.workspace.access.maxReplyBytes));
   }
 
   /** Serves any request within the rate limit and in the connection's order, and logs what the guard decided for it. */
@@ -80,16 +80,16 @@ export class Connection {
       throw thrown;
     } finally {
       ticket.leave();
-      const paths = [...turn.paths.keys()].slice(0, limits.auditPaths);
-      const denied = [...turn.paths.keys()].filter((each) => !turn.paths.get(each)).slice(0, limits.auditPaths);
-      const outcome = error ? (decisions[error] ?? 'failed') : denied.length > 0 ? 'denied' : 'allowed';
+      const paths = [...turn.paths].slice(0, limits.auditPaths);
+      const denied = turn.denied && [...turn.denied].slice(0, limits.auditPaths);
+      const outcome = error ? (decisions[error] ?? 'failed') : denied ? 'denied' : 'allowed';
       engine.audit.add({
         client: access.clientName,
         tool: name,
         command: turn.command,
         paths,
         more_paths: turn.paths.size - paths.length || undefined,
-        denied: denied.length > 0 ? denied : undefined,
+        denied,
         decision: error && signal?.aborted ? 'cancelled' : outcome,
         error: signal?.aborted ? undefined : error,
         undo_id: turn.undoId,
@@ -103,8 +103,8 @@ export class Connection {
 
 /** One request while it is being served, and what the audit log is to say of it. */
 export class Turn {
-  /** Whether the guard passed each. */
-  readonly paths = new Map<string, boolean>();
+  readonly paths = new Set<string>();
+  denied: Set<string> | undefined;
   command: string | undefined;
   undoId: string | undefined;
   #guard: Guard | undefined;
@@ -117,9 +117,10 @@ export class Turn {
   ) {}
 
   get guard(): Guard {
-    return (this.#guard ??= this.workspace.guard.reportingTo((absolute, isAllowed) =>
-      this.paths.set(absolute, isAllowed && this.paths.get(absolute) !== false),
-    ));
+    return (this.#guard ??= this.workspace.guard.reportingTo((absolute, isAllowed) => {
+      this.paths.add(absolute);
+      if (!isAllowed) (this.denied ??= new Set()).add(absolute);
+    }));
   }
 
   readonly rootOf = (real: string): SharedRoot => this.workspace.rootOf(this.guard.policy, real);

@@ -1,29 +1,26 @@
 import { toScopeError, unlessFailing } from '../base/errors.ts';
-import { ServiceOwner, type RuntimeOptions, type Warn } from '../base/runtime.ts';
+import { ServiceOwner, type Hints, type Runtime, type Warn } from '../base/runtime.ts';
 import { SharedRoots } from '../catalog/shared-roots.ts';
 import { Journal } from '../journal/journal.ts';
 import { AuditLog } from './audit-log.ts';
 import { RateLimiter } from './rate-limit.ts';
 
 /** Owns all that the clients of one state folder share. A process may have several. */
-export class Engine extends ServiceOwner implements RuntimeOptions {
+export class Engine extends ServiceOwner implements Runtime {
   readonly stateFolder: string;
   readonly warn: Warn;
-  readonly onLargeRoot: RuntimeOptions['onLargeRoot'];
-  readonly isShortLived: boolean | undefined;
   readonly journal: Journal;
   readonly audit = new AuditLog(this);
   readonly rates = new RateLimiter();
   readonly roots = new SharedRoots();
 
-  constructor(options: RuntimeOptions) {
+  constructor(
+    { stateFolder, warn }: Pick<Runtime, 'stateFolder' | 'warn'>,
+    readonly hints: Hints = {},
+  ) {
     super();
-    ({
-      stateFolder: this.stateFolder,
-      warn: this.warn,
-      onLargeRoot: this.onLargeRoot,
-      isShortLived: this.isShortLived,
-    } = options);
+    this.stateFolder = stateFolder;
+    this.warn = warn;
     this.journal = new Journal(this);
   }
 

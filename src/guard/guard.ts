@@ -4,10 +4,10 @@ import path from 'node:path';
 import {
   invalidRequest,
   notSupported,
-  type ScopeError,
   systemCode,
   toScopeError,
   unlessFailing,
+  type ScopeError,
 } from '../base/errors.ts';
 import { childOf } from '../base/paths.ts';
 import { gitDirectoryRule } from '../policy/compile.ts';
@@ -64,7 +64,7 @@ export class Guard {
     this.silent = reporting?.of ?? this;
     this.#shared = reporting
       ? reporting.of.#shared
-      : { home: homedir(), closedFromAbove: new Map(), memos: new LRUCache({ max: 16 }) };
+      : { home: homedir(), closedFromAbove: new Map(), memos: new LRUCache({ max: 32 }) };
   }
 
   reportingTo(report: Report): Guard {

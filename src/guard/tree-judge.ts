@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { permissionDenied, type ScopeError, type Confirm } from '../base/errors.ts';
+import { permissionDenied, type Confirm, type ScopeError } from '../base/errors.ts';
 import { childOf, isWithin } from '../base/paths.ts';
 import { gitDirectoryRule } from '../policy/compile.ts';
 import { describeRefusal } from '../policy/denial.ts';

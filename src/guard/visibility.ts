@@ -15,6 +15,8 @@ export type Trust = 'raw' | 'unverified';
 /** For each folder that a client has asked about, what was worked out from its verdicts. */
 export type Memos = LRUCache<string, WeakMap<object, unknown>>;
 
+const verdicts = ['open', 'ancestor', 'hidden'] as const;
+
 export function childrenOf(real: string): Entry[] {
   return new Folder(real).use((open) => open.entries()).map((entry) => entryAt(entry.name, typeOf(entry)));
 }
@@ -76,11 +78,20 @@ export class VisibilityFilter {
   }
 
   /** Readable, or a folder on the way to something that is. */
-  shows({ path, type }: Entry, trust = this.trust): boolean {
-    const visibility = this.visibilityOf(path, type);
+  shows({ path, type }: Entry, trust = this.trust, visibility = this.visibilityOf(path, type)): boolean {
     if (visibility !== 'open' && !showsFolder(this.policy, this.real(path), visibility)) return false;
     if (trust === 'unverified') return unlessFailing(() => statEntry(this.real(path))) !== undefined;
     return trust !== 'raw' || type !== 'directory' || !isGitDirectory(this.real(path));
+  }
+
+  /** `shows` for the entry at an index of a list that never changes. Each is judged only once. */
+  showsAmong(entries: readonly Entry[]): (index: number) => boolean {
+    const known = this.remember('verdicts', entries, () => new Uint8Array(entries.length));
+    return (index) => {
+      const entry = entries[index]!;
+      known[index] ||= 1 + verdicts.indexOf(this.visibilityOf(entry.path, entry.type));
+      return this.shows(entry, this.trust, verdicts[known[index] - 1]);
+    };
   }
 
   /** The folder's own entries that show, sorted. Their paths are their names. */
@@ -104,8 +115,8 @@ export class VisibilityFilter {
   }
 
   /** Keeps, for this client and folder alone, what follows from judging a shared list that never changes. */
-  remember<Value>(list: object, compute: () => Value): Value {
-    const key = `${this.folder.path}\0${this.folder.real}`;
+  remember<Value>(what: string, list: object, compute: () => Value): Value {
+    const key = `${what}\0${this.folder.path}\0${this.folder.real}`;
     const memo = this.memos.get(key) ?? this.memos.set(key, new WeakMap()).get(key)!;
     return (memo.get(list) ?? memo.set(list, compute()).get(list)) as Value;
   }

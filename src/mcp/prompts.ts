@@ -71,16 +71,8 @@ const prompts: PromptDeclaration[] = [
     request: 'Explain this file: what it is for, how it works, and what its history says about why it is this way.',
     lookups({ path }, guard) {
       const { real } = guard.readable(path!);
-      const history = git(
-        `${real}/..`,
-        'log',
-        '--follow',
-        '-20',
-        '--date=short',
-        '--format=%h %ad %an: %s',
-        '--',
-        `:(literal)${real}`,
-      );
+      const form = ['-20', '--date=short', '--format=%h %ad %an: %s'];
+      const history = git(`${real}/..`, 'log', '--follow', ...form, '--', `:(literal)${real}`);
       return [
         { tool: readTool, args: { path } },
         { ...history, optional: true },

@@ -12,6 +12,7 @@ type NameTest = (name: string) => boolean;
 
 /** Parentheses and brackets match themselves too, since `* (1).csv` and `[id]` are common names. */
 export function nameTest(glob: string, extglob = /[?*+@!]\(/): NameTest {
+  if (/^[\w.-]+$/.test(glob)) return (name) => name === glob;
   const withPlain = (signs: RegExp): RegExp => {
     const escaped = glob.replace(signs, (found) => (found.length === 1 ? `\\${found}` : found));
     return picomatch.makeRe(escaped, { ...globOptions, noextglob: true, fastpaths: false });
@@ -64,8 +65,11 @@ export function compileGlob(written: string): Glob {
       .filter((name) => name !== '' && name !== '.')
       .map((name) => (name === '**' ? undefined : nameTest(name, /^(?!.*[*+]\().*[?@!]\(/s))),
   );
-  const matches = (relative: string, isFolder = false): boolean =>
-    choices.some((tests) => matchesNames(tests, composed(relative), isFolder)) !== negated;
+  const matches = (relative: string, isFolder = false): boolean => {
+    const path = composed(relative);
+    for (const tests of choices) if (matchesNames(tests, path, isFolder)) return !negated;
+    return negated;
+  };
   return { text, negated, matches };
 }
 
@@ -94,16 +98,23 @@ function expandBraces(glob: string): string[] {
 
 /** From the end, where most paths fail. A missing test stands for `**`, which at the end takes the folder before it too. */
 function matchesNames(tests: readonly (NameTest | undefined)[], path: string, isFolder: boolean): boolean {
-  const startOf = (end: number): number => path.lastIndexOf('/', end - 1);
-  let [at, end] = [tests.length - 1, isFolder || tests.at(-1) ? path.length : startOf(path.length)];
-  let retry: [at: number, end: number] | undefined;
+  let at = tests.length - 1;
+  let end = isFolder || tests[at] ? path.length : path.lastIndexOf('/');
+  // Where to go on from, if the last `**` must take one more name.
+  let retryAt = -1;
+  let retryEnd = 0;
   while (end > 0) {
+    const start = path.lastIndexOf('/', end - 1);
     if (at >= 0 && !tests[at]) {
       if (at === 0) return true;
-      retry = [at--, startOf(end)];
-    } else if (tests[at]?.(path.slice(startOf(end) + 1, end))) [at, end] = [at - 1, startOf(end)];
-    else if (retry) [at, end, retry] = [...retry, undefined];
-    else return false;
+      retryAt = at--;
+      retryEnd = start;
+    } else {
+      const isMatch = at >= 0 && tests[at]!(path.slice(start + 1, end));
+      if (!isMatch && retryAt < 0) return false;
+      at = isMatch ? at - 1 : retryAt;
+      end = isMatch ? start : retryEnd;
+    }
   }
-  return tests.slice(0, at + 1).every((test) => !test);
+  return tests.findIndex(Boolean) > at || !tests.some(Boolean);
 }

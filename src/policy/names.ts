@@ -18,7 +18,7 @@ export function foldForDenial(name: string, windows = platform.isWindows): strin
 }
 
 export function composed(name: string): string {
-  return ascii.test(name) ? name : name.normalize('NFC');
+  return Buffer.byteLength(name) === name.length ? name : name.normalize('NFC');
 }
 
 /** The form in which grants compare names. */

@@ -11,15 +11,9 @@ const onRefs = ['reference-transaction'];
 const onCheckout = [...onIndex, ...onRefs, 'post-checkout'];
 const onCommit = [...onIndex, ...onRefs, 'pre-commit', 'prepare-commit-msg', 'commit-msg', 'post-commit'];
 const onMerge = [...onCommit, 'pre-merge-commit', 'post-merge'];
-const onRebase = [
-  ...onCommit,
-  'post-checkout',
-  'pre-rebase',
-  'post-rewrite',
-  'applypatch-msg',
-  'pre-applypatch',
-  'post-applypatch',
-];
+const onPatch = ['applypatch-msg', 'pre-applypatch', 'post-applypatch'];
+const onRebase = [...onCommit, ...onPatch, 'post-checkout', 'pre-rebase', 'post-rewrite'];
+const onReceive = ['pre-receive', 'update', 'proc-receive', 'post-receive', 'post-update', 'push-to-checkout'];
 const committing: Purpose[] = ['filter', 'sign', 'commit'];
 
 /** The hooks (githooks(5)) and kinds of program that each command can run. `receive` is the far end of a local push. */
@@ -48,19 +42,7 @@ const triggers = {
     [...onRefs, 'pre-push'],
     ['network', 'sign'],
   ],
-  receive: [
-    [
-      ...onRefs,
-      'pre-receive',
-      'update',
-      'proc-receive',
-      'post-receive',
-      'post-update',
-      'push-to-checkout',
-      'pre-auto-gc',
-    ],
-    ['network'],
-  ],
+  receive: [[...onRefs, ...onReceive, 'pre-auto-gc'], ['network']],
 } satisfies Record<string, [hooks: string[], purposes: Purpose[]]>;
 
 export type Trigger = keyof typeof triggers;

@@ -96,7 +96,7 @@ export class ContentIndex {
         shards.push(shard);
       }
     }
-    if (files.length > largeRootFiles) this.root.git.runtime.onLargeRoot?.();
+    if (files.length > largeRootFiles) this.root.git.runtime.hints.onLargeRoot?.();
     this.#files = files;
     this.#shards = shards;
   }

@@ -68,7 +68,7 @@ export class DirectCalls {
       for (const { id, controller } of this.#running) if (id === message.params?.requestId) controller.abort();
     }
     if (!isPlainCall(message) || !inspectingTools.has(message.params.name) || !this.#fitsEra(message)) return false;
-    return fastPath('direct-call', () => this.#serve(message).then(() => true)) !== undefined;
+    return fastPath('direct-call', () => Boolean(this.#serve(message))) ?? false;
   }
 
   /** For when nobody is left to read the replies. */

@@ -133,7 +133,7 @@ export function gitCaller(call: Call<unknown>, options: Pick<Caller, 'onOutput' 
     async catalogAt(folder) {
       const root = policy.rootOf(folder);
       // A single call would build the catalog only to drop it, and one that polls walks the tree as git would.
-      if (!root || call.runtime.isShortLived || launch.poll) return undefined;
+      if (!root || call.runtime.hints.isShortLived || launch.poll) return undefined;
       const fresh = catalogOf(call.rootOf(folder))
         .freshNames(call.signal)
         .catch(() => undefined);

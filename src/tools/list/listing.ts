@@ -125,7 +125,7 @@ export class Listing {
 async function countFiles({ entries, filter }: Selection, folder: string, pace: Pace): Promise<number> {
   const [first, end] = rangeBelow(entries, filter.start);
   /** For each entry, how many files show before it. */
-  const totals = filter.remember(entries, () => ({ before: new Uint32Array(end - first + 1), counted: 0 }));
+  const totals = filter.remember('counts', entries, () => ({ before: new Uint32Array(end - first + 1), counted: 0 }));
   const { before } = totals;
   while (totals.counted < end - first) {
     const entry = entries[first + totals.counted]!;

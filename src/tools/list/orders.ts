@@ -48,15 +48,20 @@ function rangeAfter(
 export function* inPathOrder(areas: readonly Selection[], { glob, depth }: Extent, after?: Key): Generator<Listed> {
   for (const [area, { entries, filter, isWhole }] of areas.entries()) {
     const range = rangeAfter(entries, areas, { rank: 0, area }, after);
-    const likely = glob && isWhole && fastPath('glob-by-names', () => candidates(entries, range, glob));
-    for (const entry of likely || entries.slice(...range)) {
+    const shows = filter.showsAmong(entries);
+    for (const index of candidates(
+      entries,
+      range,
+      glob && isWhole ? fastPath('glob-by-names', () => glob) : undefined,
+    )) {
+      const entry = entries[index]!;
       const relative = filter.relative(entry.path);
       if (
         glob?.matches(relative, entry.type === 'directory') === false ||
         (depth !== Infinity && depthOf(relative) > depth)
       )
         continue;
-      if (filter.shows(entry)) yield { rank: 0, area, path: filter.relative(keyOf(entry)), entry };
+      if (shows(index)) yield { rank: 0, area, path: filter.relative(keyOf(entry)), entry };
     }
   }
 }
@@ -79,9 +84,10 @@ export function* shallowFirst(areas: readonly Selection[], depth: number, after?
     for (const [area, { entries, filter }] of areas.entries()) {
       const level = levelsOf(entries)[depthOf(filter.start) + rank] ?? [];
       const [first, end] = rangeAfter(level, areas, { rank, area }, after);
+      const shows = filter.showsAmong(level);
       for (let index = first; index < end; index++) {
         const entry = level[index]!;
-        if (filter.shows(entry)) yield { rank, area, path: filter.relative(keyOf(entry)), entry };
+        if (shows(index)) yield { rank, area, path: filter.relative(keyOf(entry)), entry };
       }
     }
   }

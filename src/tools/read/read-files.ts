@@ -103,8 +103,9 @@ async function readShare(
     const target = guard.readable(typed);
     path = target.path;
     const heading = headingBytes + Buffer.byteLength(path);
-    const mostLines = Math.min(rangeLeft ?? Infinity, options.limit ?? Infinity);
-    const request = { ...options, from, version, mostLines, mediaBudget, budget: Math.max(0, budget - heading) };
+    const { limit = Infinity, pages, encoding, numbered, signal, runtime } = options;
+    const [mostLines, room] = [Math.min(rangeLeft ?? Infinity, limit), Math.max(0, budget - heading)];
+    const request = { from, version, mostLines, pages, encoding, numbered, signal, runtime, mediaBudget, budget: room };
     const { reading, metadata } = await readFile(guard, target, request);
     const { content, lines, note, next, media } = reading;
     const left = rangeLeft && rangeLeft - (reading.completedLines ?? 0);

@@ -19,15 +19,8 @@ export async function losesCommits(
     ...refs.map((ref) => `--exclude=${ref}`),
     `--glob=refs/${kind}/*`,
   ]);
-  const lost = await context.git.text([
-    'rev-list',
-    '--count',
-    ...tips,
-    '--not',
-    ...others,
-    ...(kept ? [kept] : []),
-    '--',
-  ]);
+  const held = kept ? [...others, kept] : others;
+  const lost = await context.git.text(['rev-list', '--count', ...tips, '--not', ...held, '--']);
   if (Number(lost) === 0) return undefined;
   return `drop the unmerged branch ${branches.join(', ')} (at ${tips.map((id) => id.slice(0, 12)).join(', ')})`;
 }

@@ -89,15 +89,10 @@ async function showCommits(context: Context): Promise<GitReply> {
   if (caller.uncut || output.stdout.length <= limits.plainShowBytes) return output;
 
   const first = paths.slice(0, limits.summaryFiles);
-  const stat = [
-    'show',
-    '--stat',
-    '--no-renames',
-    ...builtInDiff(context),
-    ...named,
-    '--',
-    ...narrowedTo(context, first, pathspecs),
-  ];
+  const stat = ['show', '--stat', '--no-renames', ...builtInDiff(context), ...named, '--'];
   const more = paths.length > first.length ? ` and ${plural(paths.length - first.length, 'more file')}\n` : '';
-  return { ...output, summary: (await context.print(stat)).stdout + more };
+  return {
+    ...output,
+    summary: (await context.print([...stat, ...narrowedTo(context, first, pathspecs)])).stdout + more,
+  };
 }

@@ -74,12 +74,8 @@ export async function findMatches(
   };
 
   const wanted = Math.min(countsAll ? Infinity : limit + 1, 2000);
-  const collector: Collector = {
-    wanted,
-    firstOfFile: output === 'files',
-    needsContext: output === 'lines' && context > 0,
-    add,
-  };
+  const [firstOfFile, needsContext] = [output === 'files', output === 'lines' && context > 0];
+  const collector: Collector = { wanted, firstOfFile, needsContext, add };
   const ending = await scan(searcher, areas, pattern, collector, { first: after, headStart });
 
   const shown = last && {

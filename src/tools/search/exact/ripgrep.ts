@@ -56,16 +56,8 @@ export class Ripgrep {
 
   /** The offset of the first match of each matching line. */
   async matchesIn(input: Buffer): Promise<number[]> {
-    const args = [
-      '--no-ignore',
-      '--encoding=none',
-      '--column',
-      '--no-line-number',
-      '--byte-offset',
-      '--max-columns=1',
-      '-',
-    ];
-    const { stdout } = await this.#run(args, '/', { input });
+    const args = ['--no-ignore', '--encoding=none', '--column', '--no-line-number', '--byte-offset', '--max-columns=1'];
+    const { stdout } = await this.#run([...args, '-'], '/', { input });
     return Array.from(stdout.matchAll(/^(?:(\d+):)?(\d+):/gm), ([, column = 1, line]) => Number(line) + +column - 1);
   }
 

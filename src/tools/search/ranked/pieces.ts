@@ -89,7 +89,7 @@ function standingsOf(area: Area, indexed: IndexedFiles): Float32Array {
   const [start, end] = area.rangeOf(files);
   const judge = (file: string, at: number): number =>
     at >= start && at < end && area.filter.visibilityOf(file, 'file') === 'open' ? standingOf(file) : 0;
-  const readable = area.filter.remember(indexed, () => Float32Array.from(files, judge));
+  const readable = area.filter.remember('standings', indexed, () => Float32Array.from(files, judge));
   return area.glob
     ? readable.map((standing, at) => (standing && area.matchesGlob(files[at]!) ? standing : 0))
     : readable;
