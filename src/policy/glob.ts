@@ -22,7 +22,10 @@ export function nameTest(glob: string, extglob = /[?*+@!]\(/): NameTest {
     ...(glob.includes('[') ? [withPlain(/\\.|[()|+[\]]/g)] : []),
     ...(extglob.test(glob) ? [picomatch.makeRe(glob, globOptions)] : []),
   ]);
-  return (name) => name === glob || regexes().some((regex) => regex.test(name));
+  return (name) => {
+    for (const regex of regexes()) if (regex.test(name)) return true;
+    return name === glob;
+  };
 }
 
 function starsIn(text: string): number {
@@ -65,8 +68,9 @@ export function compileGlob(written: string): Glob {
       .filter((name) => name !== '' && name !== '.')
       .map((name) => (name === '**' ? undefined : nameTest(name, /^(?!.*[*+]\().*[?@!]\(/s))),
   );
+  const mindsForm = /[^ -~]|[?[]/.test(text);
   const matches = (relative: string, isFolder = false): boolean => {
-    const path = composed(relative);
+    const path = mindsForm ? composed(relative) : relative;
     for (const tests of choices) if (matchesNames(tests, path, isFolder)) return !negated;
     return negated;
   };

@@ -70,7 +70,9 @@ export class Sandbox {
       const name = path.posix.join(relative, entry.name);
       if (entry.isSymbolicLink()) return [[name, `-> ${fs.readlinkSync(this.path(name))}`]];
       const mode = (fs.statSync(this.path(name)).mode & 0o7777).toString(8);
-      if (entry.isDirectory()) return [[`${name}/`, mode], ...Object.entries(this.snapshot(name))];
+      // Windows gives a folder no mode.
+      if (entry.isDirectory())
+        return [[`${name}/`, platform === 'win32' ? '' : mode], ...Object.entries(this.snapshot(name))];
       return [[name, `${mode} ${this.bytes(name).toString('latin1')}`]];
     });
     return Object.fromEntries(entries);

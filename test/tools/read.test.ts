@@ -5,7 +5,7 @@ import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { connect, eras, type TestClient } from '../support/client.ts';
 import { docxOf, pdfOf } from '../support/documents.ts';
-import { Sandbox } from '../support/sandbox.ts';
+import { platform, Sandbox } from '../support/sandbox.ts';
 
 const numbered = (count: number) => Array.from({ length: count }, (_, index) => `line ${index + 1}\n`).join('');
 const png = Buffer.from(
@@ -68,7 +68,8 @@ test('reads ranges and tails, of small and large files', async () => {
   expect(await content({ path: 'large', offset: -1, line_numbers: true })).toBe('200000\tline 200000\n');
   for (const line of [150_000, 150_001, 7]) expect(await content({ path: `large:${line}` })).toBe(`line ${line}\n`);
   expect(await content({ path: 'empty' })).toBe('');
-  expect(await content({ path: 'odd:2' })).toBe('named so');
+  // On Windows such a name means a stream.
+  if (platform !== 'win32') expect(await content({ path: 'odd:2' })).toBe('named so');
   expect(await client.fails('invalid_request', 'read', { path: 'small:11-12' })).toContain('has 10 lines');
   expect(await client.fails('invalid_request', 'read', { path: 'small:5-2' })).toContain('ends before it starts');
 });
