@@ -108,7 +108,8 @@ function matchesNames(tests: readonly (NameTest | undefined)[], path: string, is
   let retryAt = -1;
   let retryEnd = 0;
   while (end > 0) {
-    const start = path.lastIndexOf('/', end - 1);
+    let start = end - 1;
+    while (start >= 0 && path.charCodeAt(start) !== 0x2f) start--;
     if (at >= 0 && !tests[at]) {
       if (at === 0) return true;
       retryAt = at--;
