@@ -18,7 +18,8 @@ const doors = new RegExp(
 
 /** Git and ripgrep read the disk by themselves, so the code that judges their work looks past the guard too. */
 const pastTheGuard = {
-  'tools/git/': /^(repo\/|journal\/(around|scan)|system\/real-path|guard\/(git-directory|visibility)|catalog\/walk)/,
+  'tools/git/':
+    /^(repo\/|journal\/(around|checkpoint|scan)|system\/real-path|guard\/(git-directory|visibility)|catalog\/walk)/,
   'tools/search/exact/ripgrep.ts': /^system\/process\.ts/,
 };
 

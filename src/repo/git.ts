@@ -79,7 +79,7 @@ export const matchesNothing = ':(top,literal).git';
 
 /** The commands that change nothing, with the words that make sure of it. */
 const queries = new RegExp(
-  `^(${`blame cat-file check-ignore describe diff diff-tree grep hash-object log ls-files ls-tree merge-base rev-list rev-parse
+  `^(${`blame cat-file check-ignore describe diff diff-files diff-tree grep hash-object log ls-files ls-tree merge-base rev-list rev-parse
     shortlog show status write-tree (branch|tag)\\0--(list|show-current) reflog\\0show (stash|worktree)\\0list clean\\0--dry-run
     remote(\\0--verbose)*$ remote\\0get-url symbolic-ref\\0--quiet\\0HEAD$`.replace(/\s+/g, '|')})(\\0|$)`,
 );

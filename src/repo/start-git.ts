@@ -39,7 +39,9 @@ export interface GitOutput {
 export interface StartOptions {
   cwd: string;
   environment: Environment;
-  input?: string;
+  input?: string | Buffer;
+  /** `latin1` keeps each byte of stdout as one character. */
+  encoding?: 'latin1';
   timeoutMs?: number;
   maxBytes?: number;
   /** Whether to end git once `maxBytes` are read. A command that changes something must run on. */
@@ -126,7 +128,7 @@ export async function startGit(
     );
   }
   return {
-    stdout: Buffer.concat(stdout).toString(),
+    stdout: Buffer.concat(stdout).toString(options.encoding),
     stderr: Buffer.concat(stderr).toString(),
     code: exit.stopped === 'enough' ? 0 : (exit.code ?? 128),
     truncated: stdoutBytes > maxBytes,
