@@ -7,7 +7,7 @@ import { formatBytes } from '../src/base/text.ts';
 import { helpText } from '../src/cli/commands.ts';
 import type { PublishedSchema } from '../src/engine/api.ts';
 import { publish } from '../src/engine/published-schema.ts';
-import { protection } from '../src/policy/protection.ts';
+import { ambiguous, protection } from '../src/policy/protection.ts';
 import { permissionsFileSchema } from '../src/policy/schema.ts';
 import { tools } from '../src/tools/index.ts';
 
@@ -78,6 +78,9 @@ const sections: Record<string, string> = {
   limits: limitReference(),
   help: `\`\`\`text\n${helpText()}\n\`\`\``,
   unreadable: codeList(protection.unreadable),
+  keys: codeList(ambiguous.key),
+  configs: codeList(ambiguous.config),
+  envs: codeList(ambiguous.env),
   unwritable: codeList(protection.unwritable),
 };
 

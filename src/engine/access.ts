@@ -4,6 +4,7 @@ import { invalidRequest, ScopeError } from '../base/errors.ts';
 import { limits } from '../base/limits.ts';
 import { isWithin, resolveTyped } from '../base/paths.ts';
 import { didYouMean } from '../base/text.ts';
+import { secretFinder } from '../guard/secret-files.ts';
 import {
   compilePolicy,
   placePattern,
@@ -52,6 +53,7 @@ function accessOf(launch: Launch, stateFolder: string, grants: Grants, file?: st
     capabilities: [...(client?.permissions.allow ?? []), ...launch.allow],
     readOnly: launch.readOnly,
     fromFile: file !== undefined,
+    holdsSecret: secretFinder(),
   });
   return {
     identity,

@@ -1,7 +1,7 @@
 import { homedir } from 'node:os';
 import { childOf } from '../base/paths.ts';
 import type { PathRule } from '../policy/compile.ts';
-import { protection } from '../policy/protection.ts';
+import { ambiguous, protection } from '../policy/protection.ts';
 import type { Root, Rule } from '../policy/rule.ts';
 import { ownFiles } from '../system/installation.ts';
 import { lstatOrNone, realPath } from '../system/real-path.ts';
@@ -25,13 +25,19 @@ export function machineRules(
 
 /** With `~/.zshrc` a link into a dotfiles repository, the file there needs the same protection. */
 function protectedLinkTargets(folder: string): PathRule[] {
-  return (['unreadable', 'unwritable'] as const).flatMap((kind) =>
-    protection[kind].flatMap((name) => {
-      const top = childOf(folder, name.split('/')[0]!);
-      if (!lstatOrNone(top)) return [];
-      const named = childOf(folder, name);
-      const path = realPath(named);
-      return path === named ? [] : [{ kind, text: `the target of the link ${name}`, path }];
-    }),
-  );
+  const targets = (names: readonly string[], rule: Omit<Rule, 'text'>): PathRule[] =>
+    names
+      .filter((name) => !/[*{[]/.test(name) && lstatOrNone(childOf(folder, name.split('/')[0]!)))
+      .flatMap((name) => {
+        const named = childOf(folder, name);
+        const path = realPath(named);
+        return path === named ? [] : [{ ...rule, text: `the target of the link ${name}`, path }];
+      });
+  return [
+    ...targets(protection.unreadable, { kind: 'unreadable' }),
+    ...targets(protection.unwritable, { kind: 'unwritable' }),
+    ...(['config', 'env'] as const).flatMap((secretKind) =>
+      targets(ambiguous[secretKind], { kind: 'ambiguous', secretKind }),
+    ),
+  ];
 }

@@ -28,7 +28,8 @@ import {
   type Writable,
 } from './checked-path.ts';
 import { isInGitDirectory } from './git-directory.ts';
-import { notFoundError } from './not-found.ts';
+import { nearestExisting, notFoundError } from './not-found.ts';
+import { isSecretFile } from './secret-files.ts';
 import { parsePath, showPath } from './spelling.ts';
 import { childrenOf, showsFolder, VisibilityFilter, type Memos, type Trust } from './visibility.ts';
 
@@ -42,6 +43,13 @@ const uses = {
 
 type Use = keyof typeof uses;
 type Checked<Of extends Use> = CheckedPath<keyof (typeof uses)[Of] & string>;
+
+interface CheckOptions {
+  followLast?: boolean;
+  exactName?: boolean;
+  /** For a path that only a transaction will change. That asks the user about a file that makes something run. */
+  mayAsk?: boolean;
+}
 
 /** Hears of each path that is passed or refused. */
 export type Report = (absolute: string, isAllowed: boolean) => void;
@@ -77,16 +85,16 @@ export class Guard {
   }
 
   readable(typed: string): Readable {
-    return this.#check('read', typed, 'file');
+    return this.#check('read', this.locate(typed), 'file');
   }
 
   /** A file to write. A link is followed, so it stays a link. */
-  writable(typed: string): Writable {
-    return this.#check('write', typed, 'file');
+  writable(typed: string, options?: CheckOptions): Writable {
+    return this.#check('write', typed, 'file', options);
   }
 
   /** An entry to move, copy, delete or create. A link at the end is the entry itself, and is not followed. */
-  entry<Needed extends Right>(right: Needed, typed: string, options?: { exactName: boolean }): Checked<Needed> {
+  entry<Needed extends Right>(right: Needed, typed: string, options?: CheckOptions): Checked<Needed> {
     return this.#check(right, typed, 'directory', { followLast: false, ...options });
   }
 
@@ -95,15 +103,15 @@ export class Guard {
     const spelled = this.absolute(typed);
     const real = this.policy.mayCreateFolder(spelled) ? realPath(this.#storedSpelling(spelled)) : undefined;
     const allowed = real !== undefined && this.policy.mayCreateFolder(real) && !this.#isInGitDirectory(real);
-    return allowed ? this.#pass('write', spelled, real) : this.#check('write', typed, 'directory');
+    return allowed ? this.#pass('write', spelled, real) : this.#check('write', typed, 'directory', { mayAsk: true });
   }
 
   executable(typed: string): Executable {
-    return this.#check('execute', typed, 'directory');
+    return this.#check('execute', this.locate(typed), 'directory');
   }
 
   listable(typed: string): Listable {
-    const spelled = this.absolute(typed);
+    const spelled = this.absolute(this.locate(typed));
     const readable = this.probe((guard) => guard.readable(typed));
     if (readable) return this.#pass('list', readable.path, readable.real);
     const real = this.policy.visibilityOf(spelled) === 'hidden' ? undefined : realPath(spelled);
@@ -133,8 +141,12 @@ export class Guard {
     } catch (error) {
       throw this.toScopeError(error, target);
     }
-    if (file.stats.isFile()) return file;
+    // A secret may have been saved under an ambiguous name since the check.
+    const kind = file.stats.isFile() && this.policy.contentDecides(target.real);
+    const isSecret = kind && kind !== 'env' && isSecretFile(file, kind);
+    if (file.stats.isFile() && !isSecret) return file;
     file.close();
+    if (isSecret) throw this.deny('read', target.path, { kind: 'unreadable', text: path.basename(target.real) });
     const shown = this.show(target.path);
     throw file.stats.isDirectory()
       ? invalidRequest(`${shown} is a folder. Use list, or name a file in it.`)
@@ -144,6 +156,17 @@ export class Guard {
   /** A caller's path made absolute, unchecked. */
   absolute(typed: string): string {
     return parsePath(typed, this.policy.roots, this.#shared.home);
+  }
+
+  /** For a path that is meant to exist: it may start with a root's own name, where the first root has no such entry. */
+  locate(typed: string): string {
+    const [name] = typed.split(/[/\\]/, 1);
+    const root =
+      name && this.policy.roots.find((each) => path.basename(each.spelled) === name && this.policy.mayReadIn(each));
+    if (!root) return typed;
+    const entry = this.absolute(name);
+    const isTaken = this.policy.visibilityOf(entry) !== 'hidden' && lstatOrNone(entry);
+    return isTaken ? typed : root.path + typed.slice(name.length);
   }
 
   /** The form in which text names a path. */
@@ -158,7 +181,11 @@ export class Guard {
 
   /** A failed system call on a checked path, in words for the caller. */
   toScopeError(error: unknown, target: CheckedPath): ScopeError {
-    return systemCode(error) === 'ENOENT' ? this.notFound(target) : toScopeError(error, this.show(target.path));
+    // That a file stands where a folder is needed is told only if the client may know of that file.
+    const errno = systemCode(error);
+    const isMissing =
+      errno === 'ENOENT' || (errno === 'ENOTDIR' && !this.policy.allows('read', nearestExisting(target.real)));
+    return isMissing ? this.notFound(target) : toScopeError(error, this.show(target.path));
   }
 
   /** `file_not_found`, with the nearest readable names. */
@@ -175,18 +202,22 @@ export class Guard {
     right: Needed,
     typed: string,
     type: EntryType,
-    { followLast = true, exactName = false } = {},
+    { followLast = true, exactName = false, mayAsk = false }: CheckOptions = {},
   ): Checked<Needed> {
     const asked = this.absolute(typed);
     // Judged before the disk is touched, so a denial tells nothing of what exists.
-    this.#require(right, asked, type);
+    const refusalAt = (absolute: string): Refusal | undefined => {
+      const refusal = this.policy.refusal(right, absolute, type);
+      return mayAsk && refusal?.kind === 'unwritable' ? this.policy.refusal('read', absolute, type) : refusal;
+    };
+    this.#refuseIf(refusalAt(asked), right, asked);
     const spelled = exactName ? asked : this.#storedSpelling(asked);
     // An entry that is no link goes by its stored name: on Windows, `ENV~1` is `.env`.
     const resolvesLast = followLast || (!exactName && lstatOrNone(spelled)?.isSymbolicLink() === false);
     const real = resolvesLast ? realPath(spelled) : childOf(realPath(path.dirname(spelled)), path.basename(spelled));
-    if (spelled !== asked) this.#require(right, spelled, type);
+    if (spelled !== asked) this.#refuseIf(refusalAt(spelled), right, spelled);
 
-    const refusal = real === spelled ? undefined : this.policy.refusal(right, real, type);
+    const refusal = real === spelled ? undefined : refusalAt(real);
     if (refusal) throw this.deny(right, spelled, refusal, `the target of the link ${this.show(spelled)}`);
     const isLink = !followLast && lstatOrNone(real)?.isSymbolicLink();
     if (this.#isInGitDirectory(isLink ? path.dirname(real) : real)) throw this.deny(right, spelled, gitDirectoryRule);
@@ -202,8 +233,7 @@ export class Guard {
     return known.get(root.path)! || isInGitDirectory(real, root.path);
   }
 
-  #require(right: Right, absolute: string, type: EntryType): void {
-    const refusal = this.policy.refusal(right, absolute, type);
+  #refuseIf(refusal: Refusal | undefined, right: Right, absolute: string): void {
     if (refusal) throw this.deny(right, absolute, refusal);
   }
 

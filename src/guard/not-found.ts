@@ -6,6 +6,7 @@ import type { Policy } from '../policy/policy.ts';
 import { existingRealPath, lstatOrNone } from '../system/real-path.ts';
 import { isInGitDirectory } from './git-directory.ts';
 import { showPath } from './spelling.ts';
+import { showsFolder } from './visibility.ts';
 
 const namesTried = 200;
 
@@ -22,7 +23,10 @@ export function notFoundError(
     existingRealPath(real) === real &&
     !isInGitDirectory(real);
   let missing = target.real;
-  while (missing !== path.dirname(missing) && !lstatOrNone(path.dirname(missing))) missing = path.dirname(missing);
+  // What the client may not know of counts as missing too.
+  const isKnown = (real: string): boolean =>
+    lstatOrNone(real)?.isDirectory() === true && (!policy.rootOf(real) || showsFolder(policy, real));
+  while (missing !== path.dirname(missing) && !isKnown(path.dirname(missing))) missing = path.dirname(missing);
   const parent = path.dirname(missing);
   const misspelt = namesIn(parent, (names) => nearestNames(path.basename(missing), names, namesTried)).map((name) => {
     const corrected = childOf(parent, name) + target.real.slice(missing.length);
@@ -47,4 +51,8 @@ export function notFoundError(
     path: target.path,
     nearest,
   });
+}
+
+export function nearestExisting(real: string): string {
+  return lstatOrNone(real) || real === path.dirname(real) ? real : nearestExisting(path.dirname(real));
 }

@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { permissionDenied, type Confirm, type ScopeError } from '../base/errors.ts';
-import { childOf, isWithin } from '../base/paths.ts';
+import { permissionDenied, type ScopeError } from '../base/errors.ts';
+import { below, childOf, isWithin } from '../base/paths.ts';
 import { gitDirectoryRule } from '../policy/compile.ts';
 import { describeRefusal } from '../policy/denial.ts';
 import { isProtection, type EntryType, type Refusal } from '../policy/policy.ts';
@@ -18,28 +18,37 @@ interface TreeEntry {
 
 /** Judges each entry of the trees in one change. Any refusal stops the whole change. */
 export class TreeJudge {
-  #metProtection = false;
-  /** The real paths that are protected, and may be changed all the same. */
+  /** Protected paths, as the caller spelled them, that the user must be asked about. */
+  readonly questioned = new Map<string, Refusal>();
+  /** The real paths that have been judged otherwise than by their own name and content. */
   readonly #excused = new Set<string>();
 
   constructor(private readonly guard: Guard) {}
 
-  /** The entry needs the right as it would on its own. */
-  require(right: Right, top: CheckedPath, entry: TreeEntry): void {
-    const refusal = this.#refusal(right, top, entry);
+  /**
+   * The entry needs the right as it would on its own, but the user may allow a change to what makes something run.
+   * `source` is the tree that it comes from, whose content decides for an ambiguous name.
+   */
+  require(right: Right, top: CheckedPath, entry: TreeEntry, source?: CheckedPath): void {
+    let refusal = this.#refusal(right, top, entry, source);
+    if (refusal?.kind === 'unwritable' && entry.type !== 'symlink') {
+      this.questioned.set(childOf(top.path, entry.path), refusal);
+      refusal = this.#refusal('read', top, entry, source);
+    }
     if (refusal) throw this.#deny(right, top, entry, refusal);
+    if (source) this.#excused.add(childOf(top.real, entry.path));
   }
 
-  /** The entry is removed or restored. Built-in protection yields to `confirmProtected`. */
+  /** The entry is removed or restored. All built-in protection yields to the user. */
   requireOrConfirm(top: CheckedPath, entry: TreeEntry): void {
     const refusal = this.#refusal('write', top, entry);
-    if (refusal && !isProtection(refusal)) throw this.#deny('write', top, entry, refusal);
     if (!refusal) return;
-    this.#metProtection = true;
+    if (!isProtection(refusal)) throw this.#deny('write', top, entry, refusal);
+    this.questioned.set(childOf(top.path, entry.path), refusal);
     this.#excused.add(childOf(top.real, entry.path));
   }
 
-  /** The entry has the right, or one of the other methods has excused it. */
+  /** The entry has the right, or one of the other methods has judged it. */
   requireJudged(right: Right, top: CheckedPath, entry: TreeEntry): void {
     const real = childOf(top.real, entry.path);
     const isBareFolder = entry.path === '' && entry.type === 'directory' && this.guard.policy.mayCreateFolder(real);
@@ -50,36 +59,34 @@ export class TreeJudge {
   requireMove(source: CheckedPath, destination: CheckedPath, entry: TreeEntry): void {
     if (this.staysProtected(source, destination, entry)) return;
     this.require('write', source, entry);
-    this.require('write', destination, entry);
+    this.require('write', destination, entry, source);
   }
 
   staysProtected(source: CheckedPath, destination: CheckedPath, entry: TreeEntry): boolean {
     const refusal = entry.path === '' ? undefined : this.#refusal('write', source, entry);
-    const stays =
-      refusal && isProtection(refusal) && isDeepStrictEqual(refusal, this.#refusal('write', destination, entry));
-    if (stays) for (const { real } of [source, destination]) this.#excused.add(childOf(real, entry.path));
-    return stays === true;
+    if (!refusal || !isProtection(refusal)) return false;
+    const isAlike = (right: Right): boolean =>
+      isDeepStrictEqual(this.#refusal(right, source, entry), this.#refusal(right, destination, entry, source));
+    if (!isAlike('write') || !isAlike('read')) return false;
+    for (const { real } of [source, destination]) this.#excused.add(childOf(real, entry.path));
+    return true;
   }
 
-  confirmProtected(action: string, confirm: Confirm): void {
-    if (!this.#metProtection) return;
-    confirm(
-      `This change (${action}) includes files under built-in protection, such as secrets or a host's settings. Go ahead?`,
-      'The user can allow it with --unprotect GLOB, or with "unprotect" in the permissions file.',
-    );
-  }
-
-  #refusal(right: Right, top: CheckedPath, entry: TreeEntry): Refusal | undefined {
+  #refusal(right: Right, top: CheckedPath, entry: TreeEntry, source?: CheckedPath): Refusal | undefined {
     if (entry.isGitDirectory) return gitDirectoryRule;
-    const refusalAt = (folder: string): Refusal | undefined =>
-      this.guard.policy.refusal(right, childOf(folder, entry.path), entry.type);
+    const refusalAt = (folder: string): Refusal | undefined => {
+      const contentAt =
+        source && ((named: string) => (isWithin(named, folder) ? childOf(source.real, below(named, folder)) : named));
+      return this.guard.policy.refusal(right, childOf(folder, entry.path), entry.type, contentAt);
+    };
     const [real, spelled] = [refusalAt(top.real), top.path === top.real ? undefined : refusalAt(top.path)];
     return spelled && (!real || (isProtection(real) && !isProtection(spelled))) ? spelled : real;
   }
 
   #deny(right: Right, top: CheckedPath, entry: TreeEntry, refusal: Refusal): ScopeError {
-    const mayName = entry.path === '' || !this.#refusal('read', top, entry);
-    if (mayName) return this.guard.deny(right, childOf(top.path, entry.path), refusal);
+    const unreadable = this.#refusal('read', top, entry);
+    if (entry.path === '' || !unreadable || isProtection(unreadable))
+      return this.guard.deny(right, childOf(top.path, entry.path), refusal);
     const reason = describeRefusal(refusal, this.guard.policy);
     return permissionDenied(
       `Nothing was changed: ${this.guard.show(top.path)} holds, or would hold, an entry that is out of reach: ${reason}`,

@@ -2,6 +2,7 @@ import type { LRUCache } from 'lru-cache';
 import { entryAt, sortEntries, typeOf, type Entry, type ItemType } from '../base/entries.ts';
 import { unlessFailing } from '../base/errors.ts';
 import { childOf } from '../base/paths.ts';
+import { parentOf } from '../base/relative-paths.ts';
 import type { Policy, Visibility } from '../policy/policy.ts';
 import type { Authority } from '../system/authority.ts';
 import { Folder, statEntry, StatusReader } from '../system/descriptor.ts';
@@ -15,7 +16,8 @@ export type Trust = 'raw' | 'unverified';
 /** For each folder that a client has asked about, what was worked out from its verdicts. */
 export type Memos = LRUCache<string, WeakMap<object, unknown>>;
 
-const verdicts = ['open', 'ancestor', 'hidden'] as const;
+/** `named` is for what built-in protection covers, or may cover by the next call. */
+const verdicts = ['open', 'ancestor', 'hidden', 'named'] as const;
 
 export function childrenOf(real: string): Entry[] {
   return new Folder(real).use((open) => open.entries()).map((entry) => entryAt(entry.name, typeOf(entry)));
@@ -84,14 +86,34 @@ export class VisibilityFilter {
     return trust !== 'raw' || type !== 'directory' || !isGitDirectory(this.real(path));
   }
 
+  /** Whether only built-in protection closes it. Its name may then be told, unless its folder is closed too. */
+  isProtected({ path, type }: Entry): boolean {
+    if (this.visibilityOf(path, type) === 'open') return false;
+    const kinds = [this.real(path), this.spelled(path)].map(
+      (each) => this.policy.refusal('read', each, type === 'directory' ? type : 'file')?.kind,
+    );
+    return (
+      kinds.includes('unreadable') &&
+      kinds.every((kind) => kind === undefined || kind === 'unreadable') &&
+      this.visibilityOf(parentOf(path), 'directory') !== 'hidden'
+    );
+  }
+
   /** `shows` for the entry at an index of a list that never changes. Each is judged only once. */
-  showsAmong(entries: readonly Entry[]): (index: number) => boolean {
+  showsAmong(entries: readonly Entry[], withProtected = false): (index: number) => boolean {
     const known = this.remember('verdicts', entries, () => new Uint8Array(entries.length));
     return (index) => {
       const entry = entries[index]!;
-      known[index] ||= 1 + verdicts.indexOf(this.visibilityOf(entry.path, entry.type));
-      return this.shows(entry, this.trust, verdicts[known[index] - 1]);
+      const verdict = verdicts[(known[index] ||= 1 + verdicts.indexOf(this.#lastingVerdict(entry))) - 1]!;
+      if (verdict !== 'named') return this.shows(entry, this.trust, verdict);
+      return this.shows(entry) || (withProtected && this.isProtected(entry) && this.shows(entry, this.trust, 'open'));
     };
+  }
+
+  #lastingVerdict(entry: Entry): (typeof verdicts)[number] {
+    const visibility = this.visibilityOf(entry.path, entry.type);
+    const isNamed = visibility === 'open' ? this.policy.contentDecides(this.real(entry.path)) : this.isProtected(entry);
+    return isNamed ? 'named' : visibility;
   }
 
   /** The folder's own entries that show, sorted. Their paths are their names. */

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { ScopeError, toScopeError, type Confirm } from '../base/errors.ts';
+import { ScopeError, systemCode, toScopeError, type Confirm } from '../base/errors.ts';
 import { childOf, componentsOf } from '../base/paths.ts';
 import { pacer, type Pace } from '../base/scheduling.ts';
 import { CheckedPath, type Readable, type Replaceable, type Writable } from '../guard/checked-path.ts';
@@ -14,6 +14,7 @@ import { carryThrough, finish, type RealStep } from './commit.ts';
 import type { LiveEntry, Tree } from './entry.ts';
 import { pathsOf } from './history.ts';
 import { lockPaths, type Claimant } from './lock.ts';
+import { confirmProtected } from './question.ts';
 import type { RecordWriter } from './record.ts';
 import { isSameEntry, scanTop, scanTree } from './scan.ts';
 
@@ -77,7 +78,8 @@ export class Transaction {
       const left = await finish(context.journal, writer);
       if (left)
         throw new ScopeError('conflict', `The change failed, and was not rolled back whole. ${left}. Tell the user.`);
-      throw toScopeError(error, targets.length === 1 ? context.guard.show(targets[0]!.path) : 'One of the paths');
+      const isAboutTarget = targets.length === 1 && systemCode(error) !== undefined;
+      throw isAboutTarget ? context.guard.toScopeError(error, targets[0]!) : toScopeError(error, 'One of the paths');
     }
     await finish(context.journal, writer);
     removeEmptyFolders(transaction.#emptied);
@@ -106,9 +108,10 @@ export class Transaction {
   async commit({ summary, steps: planned, emptied = [], attachment }: PlannedChange): Promise<string | undefined> {
     const { context, writer } = this;
     const { guard } = context;
-    this.judge.confirmProtected(summary, context.confirm);
     const steps: RealStep[] = [];
     for (const step of planned) steps.push(await this.#check(step));
+    const spelled = steps.map((step, index) => ({ ...step, spelled: planned[index]!.target.path }));
+    await confirmProtected(context, summary, this.judge.questioned, spelled);
     if (steps.length === 0) return undefined;
 
     const created = steps.filter((step) => step.after.length > 0).map((step) => step.path);

@@ -24,7 +24,7 @@ export async function listResources(
   const areas = await selectTrees({ guard, rootOf, signal }, roots, { depth: Infinity, includeIgnored: false });
   const resources = earlier ? [] : roots.map((root) => resourceOf(guard, root.path, true));
   let last: Key | undefined;
-  for (const { entry, ...key } of shallowFirst(areas, Infinity, earlier?.position as Key | undefined)) {
+  for (const { entry, ...key } of shallowFirst(areas, Infinity, earlier?.position as Key | undefined, false)) {
     if (entry.type !== 'file' && entry.type !== 'directory') continue;
     if (last && resources.length >= limits.resourcesPerPage)
       return { resources, nextCursor: cursors.issue({ method, args: {}, position: last }) };

@@ -13,9 +13,10 @@ import {
   type Anchors,
   type Placed,
 } from './pattern.ts';
-import { Policy } from './policy.ts';
-import { protection, stagedPrefix } from './protection.ts';
+import { Policy, type PolicyParts } from './policy.ts';
+import { ambiguous, protection, stagedPrefix } from './protection.ts';
 import { anyDepth, type Capability, type Right, type Root, type Rule } from './rule.ts';
+import type { SecretKind } from './secrets.ts';
 
 export interface WrittenPattern {
   kind: Right | 'deny' | 'unprotect';
@@ -39,6 +40,7 @@ export interface PolicySource {
   capabilities: readonly Capability[];
   readOnly: boolean;
   fromFile: boolean;
+  holdsSecret?: PolicyParts['holdsSecret'];
 }
 
 export const gitDirectoryRule: Rule = { kind: 'closed', text: 'a git directory' };
@@ -79,8 +81,9 @@ export function compilePolicy(source: PolicySource): Policy {
   addBuiltInRules(denials);
   if (readOnly) denials.add([anyDepth], { kind: 'read-only', text: '--read-only' });
 
-  return new Policy({
+  const policy = new Policy({
     roots: source.roots,
+    holdsSecret: source.holdsSecret,
     grants,
     denials,
     namedExactly: readOnly ? [] : namedExactly,
@@ -89,6 +92,9 @@ export function compilePolicy(source: PolicySource): Policy {
     readOnly,
     fromFile: source.fromFile,
   });
+  // Relative paths start at the first root, which is of no use if the client can read nothing there.
+  const first = policy.roots.find((root) => policy.mayReadIn(root));
+  return first ? new Policy({ ...policy.parts, roots: [...new Set([first, ...policy.roots])] }) : policy;
 }
 
 /** A deny that names a link also covers what it leads to. Of a name at any depth, the one at a root's top is looked at. */
@@ -101,10 +107,14 @@ function linkTargetOf({ base, rest }: Placed, anchors: Anchors): Placed {
 }
 
 function addBuiltInRules(denials: Matcher): void {
+  const textOf = (pattern: string): string => pattern.replace(/\??!\(.*\)/, '*').replace(/\[-_.*?\]/, '');
   const addAnywhere = (pattern: string, rule: Rule): void =>
     denials.add([anyDepth, ...pattern.split('/').map(toSegment)], rule);
   for (const kind of ['unreadable', 'unwritable'] as const) {
-    for (const pattern of protection[kind]) addAnywhere(pattern, { kind, text: pattern.replace(/!\(.*\)/, '*') });
+    for (const pattern of protection[kind]) addAnywhere(pattern, { kind, text: textOf(pattern) });
+  }
+  for (const [secretKind, named] of Object.entries(ambiguous) as [SecretKind, string[]][]) {
+    for (const pattern of named) addAnywhere(pattern, { kind: 'ambiguous', text: textOf(pattern), secretKind });
   }
   addAnywhere('.git', gitDirectoryRule);
   // The short name of `.git` on NTFS.

@@ -25,8 +25,7 @@ export function describeRefusal(refusal: Refusal, policy: Policy): string {
     case 'unreadable':
     case 'unwritable': {
       const risk = refusal.kind === 'unreadable' ? 'may hold secrets' : 'can make a host, a shell or git run code';
-      const fix = fromFile ? '"unprotect" in the permissions file' : '--unprotect GLOB';
-      return `built-in protection covers it (${refusal.text}), since it ${risk}. The user can lift that with ${fix}.`;
+      return `built-in protection covers it (${refusal.text}), since it ${risk}. The user can lift that with ${howToUnprotect(policy, refusal.text)}.`;
     }
     case 'read-only':
       return `the server runs with ${refusal.text}. The user can drop that flag.`;
@@ -35,6 +34,13 @@ export function describeRefusal(refusal: Refusal, policy: Policy): string {
     default:
       return `it is ${refusal.text}, which no grant makes writable. Ask the user to change it.`;
   }
+}
+
+/** The setting that lifts protection from a name, or from a pattern. */
+export function howToUnprotect({ parts }: Policy, name: string): string {
+  return parts.fromFile
+    ? `"unprotect": [${JSON.stringify(name)}] in the permissions file`
+    : `--unprotect '${name.replaceAll("'", '?')}'`;
 }
 
 /** Built from names alone, so it reads the same whether or not the path exists. */

@@ -9,6 +9,8 @@ export type Covering = Readonly<Partial<Record<RuleKind, Rule>>>;
 /** Where the patterns stand at one path. */
 export interface Match {
   readonly covering: Covering;
+  /** Each `ambiguous` rule that matches the path or a folder above it, and where. The content decides for each. */
+  readonly suspects?: readonly { rule: Rule; path: string }[];
   /** The patterns that may still match further down. */
   readonly open: readonly Node[];
 }
@@ -72,7 +74,11 @@ export class Matcher {
     const spelled = this.#linkedRoots.size > 0 ? this.#linkedRoots.get(absolute) : undefined;
     if (spelled === undefined) return match;
     const other = this.#walk(spelled);
-    return { covering: { ...other.covering, ...match.covering }, open: [...match.open, ...other.open] };
+    return {
+      covering: { ...other.covering, ...match.covering },
+      open: [...match.open, ...other.open],
+      suspects: match.suspects,
+    };
   }
 
   #child(node: Node, segment: Segment): Node {
@@ -91,7 +97,7 @@ export class Matcher {
     const nameStart = absolute.lastIndexOf(path.sep) + 1;
     const last = this.#last;
     if (last?.prefix.length === nameStart && nameStart < absolute.length && absolute.startsWith(last.prefix)) {
-      return this.#step(last.match, absolute.slice(nameStart));
+      return this.#step(last.match, absolute.slice(nameStart), absolute);
     }
 
     const parent = path.dirname(absolute);
@@ -102,29 +108,32 @@ export class Matcher {
       this.#folders.set(parent, above);
     }
     this.#last = { prefix: absolute.slice(0, nameStart), match: above };
-    return this.#step(above, absolute.slice(nameStart));
+    return this.#step(above, absolute.slice(nameStart), absolute);
   }
 
   #walk(absolute: string): Match {
     const parent = path.dirname(absolute);
-    if (parent !== absolute) return this.#step(this.#walk(parent), path.basename(absolute));
+    if (parent !== absolute) return this.#step(this.#walk(parent), path.basename(absolute), absolute);
     return this.#step(
       { covering: {}, open: this.#top.anyDepth ? [this.#top, this.#top.anyDepth] : [this.#top] },
       absolute,
     );
   }
 
-  #step(above: Match, rawName: string): Match {
+  #step(above: Match, rawName: string, absolute = rawName): Match {
     if (above.open.length === 0) return above;
     const name = this.fold(rawName);
     // Most names match nothing, and below a plain folder that leaves all as it was.
     if (above.open.every((node) => node.repeats && !node.mayMatch(name))) return above;
     const open: Node[] = [];
-    let covering = above.covering;
+    let { covering, suspects } = above;
     const reach = (node: Node | undefined): void => {
       if (!node || open.includes(node)) return;
       open.push(node);
-      for (const rule of node.rules) if (!covering[rule.kind]) covering = { ...covering, [rule.kind]: rule };
+      for (const rule of node.rules) {
+        if (rule.secretKind) suspects = [...(suspects ?? []), { rule, path: absolute }];
+        else if (!covering[rule.kind]) covering = { ...covering, [rule.kind]: rule };
+      }
       reach(node.anyDepth);
     };
     for (const node of above.open) {
@@ -133,7 +142,7 @@ export class Matcher {
       reach(node.names.get(name));
       for (const { matches, next } of node.globs.values()) if (matches(name)) reach(next);
     }
-    return { covering, open };
+    return { covering, open, suspects };
   }
 }
 
@@ -141,6 +150,6 @@ export class Matcher {
 function fixedEndOf(glob: string): string {
   const [start, end] = glob.replace(/\([^()]*\)/g, '').includes('|')
     ? []
-    : [/^[\w.-]+(?![\w.+-])/.exec(glob)?.[0], /^\*([\w.-]+)$/.exec(glob)?.[1]];
+    : [/^[\w.-]+(?![\w.+-])/.exec(glob)?.[0], /[*}\]]([\w.~-]+)$/.exec(glob)?.[1]];
   return (start ? `^${start}` : end ? `${end}$` : '').replaceAll('.', '\\.');
 }

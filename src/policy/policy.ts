@@ -2,6 +2,7 @@ import { isWithin } from '../base/paths.ts';
 import type { Matcher } from './matcher.ts';
 import { foldForDenial } from './names.ts';
 import type { Capability, Right, Root, Rule, RuleKind } from './rule.ts';
+import type { SecretKind } from './secrets.ts';
 
 /** What is at a path, or is to be put there. */
 export type EntryType = 'file' | 'directory' | 'symlink';
@@ -29,11 +30,13 @@ export interface PolicyParts {
   readOnly: boolean;
   /** Whether a permissions file gave the rules. Denials name the grant or the flag accordingly. */
   fromFile: boolean;
+  /** Whether what is at a path with an ambiguous name is a secret. Without it, all such are. */
+  holdsSecret?(absolute: string, kind: SecretKind): boolean;
 }
 
-const linkCouldRedirect: readonly RuleKind[] = ['unreadable', 'unwritable', 'closed', 'frozen'];
+const linkCouldRedirect: readonly RuleKind[] = ['unreadable', 'ambiguous', 'unwritable', 'closed', 'frozen'];
 
-/** One client's rights. It is immutable, and judges absolute, normal paths by name alone. */
+/** One client's rights. It is immutable, and judges absolute, normal paths by name, but for the few ambiguous ones. */
 export class Policy {
   readonly roots: readonly Root[];
   readonly #namedExactly: readonly string[];
@@ -55,10 +58,18 @@ export class Policy {
     return this.refusal(right, absolute, type) === undefined;
   }
 
-  /** Built-in protection is named last, so when it is the answer, nothing else stands in the way. */
-  refusal(right: Right, absolute: string, type: EntryType = 'file'): Refusal | undefined {
+  /**
+   * Built-in protection is named last, so when it is the answer, nothing else stands in the way. `contentAt` says where
+   * on the disk the content for an ambiguous name is, if it is not there yet; giving nothing counts it as a secret.
+   */
+  refusal(
+    right: Right,
+    absolute: string,
+    type: EntryType = 'file',
+    contentAt?: (named: string) => string | undefined,
+  ): Refusal | undefined {
     if (!this.rootOf(absolute)) return { kind: 'outside' };
-    const { covering: taken, open } = this.parts.denials.match(absolute);
+    const { covering: taken, open, suspects } = this.parts.denials.match(absolute);
     const given = this.parts.grants.match(absolute).covering;
     const firm = taken.closed ?? taken.deny;
     if (firm) return firm;
@@ -82,7 +93,26 @@ export class Policy {
       }
     }
     if (taken.unprotect) return undefined;
-    return taken.unreadable ?? (right === 'write' ? taken.unwritable : undefined);
+    const named = (right === 'write' ? taken.unwritable : undefined) ?? taken.unreadable;
+    if (named || !suspects) return named;
+    const secret = suspects.find(({ rule, path }) => {
+      const source = contentAt ? contentAt(path) : path;
+      return source === undefined || (this.parts.holdsSecret?.(source, rule.secretKind!) ?? true);
+    });
+    return secret && { kind: 'unreadable', text: secret.rule.text };
+  }
+
+  /** For a file whose protection depends on what it holds: how `looksSecret` is to judge that. */
+  contentDecides(absolute: string): SecretKind | undefined {
+    const { covering, suspects } = this.parts.denials.match(absolute);
+    return covering.unprotect ? undefined : suspects?.at(-1)?.rule.secretKind;
+  }
+
+  /** Whether any grant could match in a root. */
+  mayReadIn({ path }: Root): boolean {
+    const { covering, open } = this.parts.grants.match(path);
+    const isGranted = covering.read ?? open.some((node) => node.kindsBelow.has('read'));
+    return Boolean(isGranted) && this.visibilityOf(path) !== 'hidden';
   }
 
   /** The grant that gives a right, for showing to the user. */

@@ -1,3 +1,5 @@
+import type { SecretKind } from './secrets.ts';
+
 export type Right = 'read' | 'write' | 'execute';
 
 export const capabilities = ['git-hooks', 'git-network', 'git-force'] as const;
@@ -13,6 +15,8 @@ export type RuleKind =
   | 'unreadable'
   | 'unwritable'
   | 'unprotect'
+  /** Unreadable if its content is a secret. */
+  | 'ambiguous'
   /** Never lifted: `closed` takes every right, `frozen` takes write, `read-only` write and execute. */
   | 'closed'
   | 'frozen'
@@ -22,6 +26,8 @@ export interface Rule {
   kind: RuleKind;
   /** The pattern as written, or what a built-in rule stands for. */
   text: string;
+  /** Of an `ambiguous` rule. */
+  secretKind?: SecretKind;
 }
 
 /** One name of a pattern: itself, a glob, or any number of folders. */

@@ -30,6 +30,10 @@ const honest = {
   runsGit: changeAt('guard.executable(typed)'),
 };
 
+function refuse(question: string) {
+  throw new Error(`refused: ${question}`);
+}
+
 test('a tool that skips the guard, or forges a checked path, does not compile', async () => {
   const rogues = {
     opensString: toolOf('guard.open(typed)'),
@@ -78,7 +82,7 @@ async function contextIn(box: Sandbox) {
   const { engine, workspace, root } = await openWorkspace(box, { deny: ['hidden'] });
   const { guard, access } = workspace;
   const announce = <Result>(_: unknown, change: () => Result) => change();
-  const context = { journal: engine.journal, guard, author: access, tool: 'test', umask: 0o22, confirm() {}, announce };
+  const context = { journal: engine.journal, guard, author: access, tool: 'test', umask: 0o22, confirm: refuse, announce };
   const commit = (locked: any, step: object) =>
     Transaction.run(context, [locked], (open) => open.commit({ summary: '', steps: [{ before: [], ...step } as any] }));
   return { guard, context, commit, host: root.git };

@@ -192,17 +192,19 @@ test('what makes a host run code is unwritable, existing or not, and behind a li
     '.mcp.json',
     'a/.claude/settings.local.json',
     '.vscode/tasks.json',
-    '.envrc',
+    '.pre-commit-config.yaml',
+    'lefthook.yml',
+    '.devcontainer/devcontainer.json',
     '.husky/pre-commit',
     'dotfiles/zsh/rc',
   ]) {
-    expect(await client.fails('permission_denied', 'write', { path, content: 'x', overwrite: true })).toContain(
+    expect(await client.fails('confirmation_required', 'write', { path, content: 'x', overwrite: true })).toContain(
       '--unprotect',
     );
   }
   await client.ok('read', { path: 'dotfiles/zsh/rc' });
   await client.fails('permission_denied', 'read', { path: 'dotfiles/keys/work' });
-  await client.fails('permission_denied', 'move', { source: 'dotfiles/zsh', destination: 'elsewhere' });
+  await client.fails('confirmation_required', 'move', { source: 'dotfiles/zsh', destination: 'elsewhere' });
 });
 
 test('nothing lifts the rules on git directories, the state folder, the permissions file, programs and scopefs itself', async () => {

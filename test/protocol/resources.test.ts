@@ -71,7 +71,7 @@ describe.each(eras)('in the %s era', (era) => {
       '.gitignore': 'dist',
       'dist/Read me#1': 'found',
       'dist/real/': '',
-      'dist/read.key': '',
+      'dist/read.key': '-----BEGIN PRIVATE KEY-----',
       ...many,
     });
     const { mcp } = await connect(sandbox, { era });

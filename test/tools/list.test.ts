@@ -22,6 +22,7 @@ test.each(eras)('with no arguments it gives the roots, the rights and the first 
     allow: [],
   });
   expect(data.items).toEqual([
+    { name: '.env', type: 'file', path: sandbox.path('.env'), protected: true },
     { name: 'a.txt', type: 'file', path: sandbox.path('a.txt') },
     { name: 'link', type: 'symlink', path: sandbox.path('link') },
     { name: 'src', type: 'directory', path: sandbox.path('src') },
@@ -60,7 +61,7 @@ test('a file is its one item, and mistakes are named', async () => {
 });
 
 test('a cut tree keeps the shallowest entries, and counts the rest', async () => {
-  const sandbox = new Sandbox(empty(...numbered('a/deep/', 30), 'a/deep/.env', 'a/one', 'z/two', 'top'));
+  const sandbox = new Sandbox(empty(...numbered('a/deep/', 30), 'a/one', 'z/two', 'top'));
   const client = await connect(sandbox);
   const { text } = await client.ok('list', { recursive: true, limit: 6 });
   expect(text.split('\n')).toEqual([
@@ -206,7 +207,7 @@ test.each([false, true])(
     sandbox.git('init', '--bare', 'mirror');
     const client = await connect(sandbox, { args: ['--deny', 'private'] });
     for (const args of [{ recursive: true }, { glob: '**' }])
-      expect(await listAll(client, sandbox, { ...args, include_ignored })).toEqual(['in', 'ok/', 'ok/a', 'out']);
+      expect(await listAll(client, sandbox, { ...args, include_ignored })).toEqual(['.ssh/', 'in', 'ok/', 'ok/a', 'out']);
     for (const glob of [
       'out/*',
       'out/d',
@@ -274,11 +275,11 @@ test('a large folder is listed alike from the disk and from the catalog, and is 
   sandbox.git('init', '--bare', 'big/mirror');
   const client = await connect(sandbox);
   const listed = () => listAll(client, sandbox, { path: 'big' });
-  expect(await listed()).toEqual(['big/a.log', ...names, 'big/sub/']);
+  expect(await listed()).toEqual(['big/.env', 'big/a.log', ...names, 'big/sub/']);
   await client.ok('list', { recursive: true });
-  expect(await listed()).toEqual(['big/a.log', ...names, 'big/sub/']);
+  expect(await listed()).toEqual(['big/.env', 'big/a.log', ...names, 'big/sub/']);
   fs.renameSync(sandbox.path('big/a.log'), sandbox.path('big/b.log'));
-  expect(await listed()).toEqual(['big/b.log', ...names, 'big/sub/']);
+  expect(await listed()).toEqual(['big/.env', 'big/b.log', ...names, 'big/sub/']);
 });
 
 test('a glob that matches nothing says how globs are read', async () => {

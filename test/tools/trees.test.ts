@@ -168,11 +168,12 @@ test('a protected file moves with its folder only if it stays protected, and is 
   const moved = await client.ok('move', { source: 'app', destination: 'away' });
   await client.ok('undo', { undo_id: moved.data.undo_id });
   await client.ok('move', { source: 'app', destination: 'site' });
-  await client.fails('permission_denied', 'move', { source: 'site/.claude', destination: 'site/plain' });
   await client.fails('permission_denied', 'move', { source: 'site/.env', destination: 'site/env.txt' });
   await client.fails('permission_denied', 'copy', { source: 'site', destination: 'twin' });
-  for (const source of ['mine', 'shortcut'])
-    await client.fails('permission_denied', 'move', { source, destination: '.claude' });
+  const unasked = await connect(box);
+  await unasked.fails('confirmation_required', 'move', { source: 'site/.claude', destination: 'site/plain' });
+  await unasked.fails('confirmation_required', 'move', { source: 'mine', destination: '.claude' });
+  await client.fails('permission_denied', 'move', { source: 'shortcut', destination: '.claude' });
   await client.fails('permission_denied', 'delete', { path: 'site/.env' });
   expect(client.questions).toEqual([]);
 

@@ -13,7 +13,7 @@ export const deleteTool = defineTool({
   output: () => z.object({ path: z.string(), entries: z.int(), undo_id: undoIdField }),
 
   async run({ path, recursive = false }, call) {
-    const target = call.guard.entry('write', path);
+    const target = call.guard.entry('write', path, { mayAsk: true });
     const { deleteEntry } = await import('./delete.ts');
     return { path: target.path, ...(await deleteEntry(call, target, recursive)) };
   },

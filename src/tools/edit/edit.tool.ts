@@ -105,7 +105,9 @@ function fromEdit(
     throw invalidRequest(`${label} has an empty old_text. Use write to create a file or append to it.`);
   const replacement = { oldText: old_text, newText: new_text, all: replace_all, wholeWord: whole_word };
   const targets = new Map(
-    (paths.length > 0 ? paths : [path!]).map((each) => guard.writable(each)).map((target) => [target.real, target]),
+    (paths.length > 0 ? paths : [path!])
+      .map((each) => guard.writable(guard.locate(each), { mayAsk: true }))
+      .map((target) => [target.real, target]),
   );
   return [...targets.values()].map((target) => ({ target, label, replacement, expectedVersion: expected_version }));
 }
@@ -118,9 +120,9 @@ async function fromPatch(guard: Guard, patch: string, path: string | undefined):
   return patches.flatMap(({ name, creates, deletes, executable, replacements }) => {
     if ((path ?? name) === undefined)
       throw invalidRequest('The patch names no file. Add its --- and +++ lines, or give `path`.');
-    const target = guard.writable((path ?? name)!);
+    const target = guard.writable((path ?? name)!, { mayAsk: true });
     // Deleting by a link's name would take the file that it leads to.
-    if (deletes && guard.entry('write', target.path).real !== target.real)
+    if (deletes && guard.entry('write', target.path, { mayAsk: true }).real !== target.real)
       throw notSupported(`${guard.show(target.path)} is a link. Remove it with delete.`);
     const file = { target, creates: creates ? { executable } : undefined, deletes };
     return replacements.length === 0

@@ -23,14 +23,14 @@ function destinationOf(guard: Guard, source: Readable, typed: string): Writable 
     source.stat()?.isDirectory() === true && guard.probe((silent) => !silent.entry('write', typed).stat()) === true;
   const isInto = (typed.endsWith('/') || typed.endsWith(path.sep)) && !isRenamedFolder();
   const named = isInto ? path.join(guard.absolute(typed), path.basename(source.path)) : typed;
-  const alike = guard.entry('write', named);
+  const alike = guard.entry('write', named, { mayAsk: true });
   // A rename may be just what turns a name into its look-alike.
-  return alike.real === source.real ? guard.entry('write', named, { exactName: true }) : alike;
+  return alike.real === source.real ? guard.entry('write', named, { exactName: true, mayAsk: true }) : alike;
 }
 
 export function move(context: ChangeContext, { overwrite = false, ...typed }: TransferRequest): Promise<Transferred> {
   const { guard } = context;
-  const source = guard.entry('write', typed.source);
+  const source = guard.entry('write', typed.source, { mayAsk: true });
   const destination = destinationOf(guard, source, typed.destination);
   refuseRoot(guard, source);
   refuseNesting(guard, source, destination);
@@ -61,14 +61,14 @@ export function copy(context: ChangeContext, { overwrite = false, ...typed }: Tr
   const source = guard.readable(typed.source);
   const named = destinationOf(guard, source, typed.destination);
   // A file is copied as it would be written: through a link, and with the mode and owner of the file that is there.
-  const destination = source.stat()?.isFile() ? guard.writable(named.path) : named;
+  const destination = source.stat()?.isFile() ? guard.writable(named.path, { mayAsk: true }) : named;
   refuseNesting(guard, source, destination);
   const summary = `copy ${source.path} to ${destination.path}`;
   return Transaction.run(context, [destination, source], async (transaction) => {
     const { judge } = transaction;
     const originals = await transaction.scan(source, (entry) => {
       judge.require('read', source, entry);
-      judge.require('write', destination, entry);
+      judge.require('write', destination, entry, source);
     });
     const [top] = originals;
     if (!top) throw guard.notFound(source);

@@ -28,7 +28,7 @@ export const writeTool = defineTool({
   async run({ path, ...request }, call) {
     if (request.overwrite && request.append)
       throw invalidRequest('`overwrite` and `append` cannot go together. Keep one.');
-    const target = call.guard.writable(path);
+    const target = call.guard.writable(path, { mayAsk: true });
     if (path.endsWith('/'))
       throw invalidRequest('The path ends in /, so it names a folder. Name a file, or use mkdir.');
     const { writeFile } = await import('./write.ts');

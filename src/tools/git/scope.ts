@@ -58,7 +58,8 @@ export class Scope {
   refusal(relative: string): Refusal | undefined {
     // A crafted tree can hold these names, and the policy judges only normal paths.
     if (/(^|\/)\.{0,2}\/|(^|\/)\.\.?$/.test(relative)) return { kind: 'outside' };
-    const refusal = this.policy.refusal('read', this.absolute(relative));
+    // What is on the disk says nothing of the versions that git holds.
+    const refusal = this.policy.refusal('read', this.absolute(relative), 'file', () => undefined);
     if (refusal || this.#twins.length === 0) return refusal;
     return this.#twins
       .map((top) => this.policy.refusal('read', childOf(top, relative)))

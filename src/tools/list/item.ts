@@ -13,6 +13,8 @@ export interface Item {
   last_modified?: string;
   /** The files below a folder, in a tree that does not show them all. */
   files?: number;
+  /** Built-in protection keeps its content from the client. */
+  protected?: boolean;
 }
 
 export function itemOf(absolute: string, name: string, type: ItemType, stats?: Stats): Item {
@@ -34,8 +36,8 @@ export function showTime(iso: string): string {
 const remarks = { symlink: ', link', other: ', special file', file: '', directory: '' };
 
 /** A tab, which no shown path holds, parts the path from the rest. */
-export function lineOf({ path, type, files, size, last_modified }: Item, guard: Guard): string {
-  let facts = remarks[type];
+export function lineOf({ path, type, files, size, last_modified, protected: isProtected }: Item, guard: Guard): string {
+  let facts = remarks[type] + (isProtected ? ', protected' : '');
   if (files !== undefined) facts += `, ${plural(files, 'file')}`;
   if (size !== undefined) facts += `, ${formatBytes(size)}`;
   if (last_modified) facts += `, ${showTime(last_modified)}`;

@@ -35,6 +35,7 @@ export const listTool = defineTool({
           path: z.string(),
           size: z.int().optional(),
           last_modified: z.string().optional(),
+          protected: z.boolean().optional(),
           files: z.int().optional().describe('Files below a folder, in a tree that does not show them all'),
         }),
       ),

@@ -99,7 +99,8 @@ export class Listing {
           entry.type,
           details || sort !== 'name' ? this.#statusOf(found) : undefined,
         );
-        if (withCounts && area.isWhole && entry.type === 'directory')
+        if (area.filter.isProtected(entry)) item.protected = true;
+        else if (withCounts && area.isWhole && entry.type === 'directory')
           item.files = await countFiles(area, entry.path, this.#pace);
         if (budget.admit(Buffer.byteLength(lineOf(item, this.guard)) + 1)) {
           items.push(item);
@@ -124,12 +125,14 @@ export class Listing {
 /** The files that show below one folder of a selection. Folders nest, and pages follow, so each file is judged only once. */
 async function countFiles({ entries, filter }: Selection, folder: string, pace: Pace): Promise<number> {
   const [first, end] = rangeBelow(entries, filter.start);
+  const shows = filter.showsAmong(entries, true);
   /** For each entry, how many files show before it. */
   const totals = filter.remember('counts', entries, () => ({ before: new Uint32Array(end - first + 1), counted: 0 }));
   const { before } = totals;
   while (totals.counted < end - first) {
     const entry = entries[first + totals.counted]!;
-    before[totals.counted + 1] = before[totals.counted]! + Number(entry.type !== 'directory' && filter.shows(entry));
+    before[totals.counted + 1] =
+      before[totals.counted]! + Number(entry.type !== 'directory' && shows(first + totals.counted));
     if (++totals.counted % 1024 === 0) await pace();
   }
   const [from, to] = rangeBelow(entries, folder);

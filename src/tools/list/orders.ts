@@ -48,7 +48,7 @@ function rangeAfter(
 export function* inPathOrder(areas: readonly Selection[], { glob, depth }: Extent, after?: Key): Generator<Listed> {
   for (const [area, { entries, filter, isWhole }] of areas.entries()) {
     const range = rangeAfter(entries, areas, { rank: 0, area }, after);
-    const shows = filter.showsAmong(entries);
+    const shows = filter.showsAmong(entries, true);
     for (const index of candidates(
       entries,
       range,
@@ -78,13 +78,18 @@ function levelsOf(entries: readonly Entry[]): Entry[][] {
   return levels;
 }
 
-export function* shallowFirst(areas: readonly Selection[], depth: number, after?: Key): Generator<Listed> {
+export function* shallowFirst(
+  areas: readonly Selection[],
+  depth: number,
+  after?: Key,
+  withProtected = true,
+): Generator<Listed> {
   const deepest = Math.min(depth, Math.max(...areas.map(({ entries }) => levelsOf(entries).length)));
   for (let rank = after?.rank ?? 1; rank <= deepest; rank++) {
     for (const [area, { entries, filter }] of areas.entries()) {
       const level = levelsOf(entries)[depthOf(filter.start) + rank] ?? [];
       const [first, end] = rangeAfter(level, areas, { rank, area }, after);
-      const shows = filter.showsAmong(level);
+      const shows = filter.showsAmong(level, withProtected);
       for (let index = first; index < end; index++) {
         const entry = level[index]!;
         if (shows(index)) yield { rank, area, path: filter.relative(keyOf(entry)), entry };

@@ -1,0 +1,70 @@
+import path from 'node:path';
+import { sha256 } from '../base/digest.ts';
+import type { Confirm } from '../base/errors.ts';
+import { KiB, limits } from '../base/limits.ts';
+import { childOf } from '../base/paths.ts';
+import { andMore, cutToBytes, formatBytes } from '../base/text.ts';
+import { wholeText } from '../content/formats/index.ts';
+import type { Guard } from '../guard/guard.ts';
+import { howToUnprotect } from '../policy/denial.ts';
+import type { Refusal } from '../policy/policy.ts';
+import { bytesOf, type Tree } from './entry.ts';
+
+const mostNamed = 10;
+const shownDiffBytes = 16 * KiB;
+
+/** The whole of a small text file, or of none. */
+function textOf(file: string, [top]: Tree): string | undefined {
+  return top ? (top.content && top.size <= limits.hashedBytes ? wholeText(file, bytesOf(top)) : undefined) : '';
+}
+
+/** Asks the user about the protected paths of a change, and shows what it does to those that make something run. */
+export async function confirmProtected(
+  { guard, confirm }: { guard: Guard; confirm: Confirm },
+  summary: string,
+  questioned: ReadonlyMap<string, Refusal>,
+  steps: readonly { path: string; spelled: string; before: Tree; after: Tree }[],
+): Promise<void> {
+  // What lies in a protected folder is not named.
+  const paths = [...questioned.keys()].filter((each) => !questioned.has(path.dirname(each)));
+  if (paths.length === 0) return;
+  const { createTwoFilesPatch, FILE_HEADERS_ONLY } = await import('diff');
+  let diff = '';
+  for (const { spelled, before, after } of steps) {
+    const old = new Map(before.map((entry) => [entry.path, entry]));
+    for (const entry of after.length > 0 ? after : before.slice(0, 1)) {
+      const file = childOf(spelled, entry.path);
+      if (entry.type !== 'file' || questioned.get(file)?.kind !== 'unwritable' || !guard.policy.allows('read', file))
+        continue;
+      const [from, to] = [
+        textOf(file, old.has(entry.path) ? [old.get(entry.path)!] : []),
+        textOf(file, after.length > 0 ? [entry] : []),
+      ];
+      const name = guard.show(file);
+      diff +=
+        from === undefined || to === undefined
+          ? `${name} is no small text file.\n`
+          : createTwoFilesPatch(name, name, from, to, undefined, undefined, { headerOptions: FILE_HEADERS_ONLY });
+    }
+  }
+  const shown = cutToBytes(diff, shownDiffBytes);
+  const rest =
+    shown === diff
+      ? ''
+      : `\n[${formatBytes(Buffer.byteLength(diff.slice(shown.length)))} more are not shown; the whole is ${sha256(diff).slice(0, 12)}]\n`;
+  const named =
+    paths
+      .slice(0, mostNamed)
+      .map((each) => guard.show(each))
+      .join(', ') + andMore(paths.length - mostNamed);
+  const kinds = new Set(
+    [...questioned.values()].map(({ kind }) =>
+      kind === 'unreadable' ? 'may hold secrets' : 'can make a host, a shell or git run code',
+    ),
+  );
+  const rule = questioned.get(paths[0]!)!;
+  confirm(
+    `This change (${summary}) includes ${named}, under built-in protection: it ${[...kinds].join(', or ')}.${diff && `\n\n${shown}${rest}\n`} Go ahead?`,
+    `The user can lift the protection with ${howToUnprotect(guard.policy, 'text' in rule && !rule.text.includes(' ') ? rule.text : guard.show(paths[0]!))}.`,
+  );
+}
