@@ -19,7 +19,7 @@ const doors = new RegExp(
 /** Git and ripgrep read the disk by themselves, so the code that judges their work looks past the guard too. */
 const pastTheGuard = {
   'tools/git/':
-    /^(repo\/|journal\/(around|checkpoint|scan)|system\/real-path|guard\/(git-directory|visibility)|catalog\/walk)/,
+    /^(repo\/|journal\/(checkpoint|scan)|system\/(real-path|git-files)|guard\/(git-directory|visibility)|catalog\/walk)/,
   'tools/search/exact/ripgrep.ts': /^system\/process\.ts/,
 };
 

@@ -6,7 +6,7 @@ import { gitDirectoryRule } from '../policy/compile.ts';
 import { describeRefusal } from '../policy/denial.ts';
 import { isProtection, type EntryType, type Refusal } from '../policy/policy.ts';
 import type { Right } from '../policy/rule.ts';
-import type { CheckedPath, Writable } from './checked-path.ts';
+import type { CheckedPath } from './checked-path.ts';
 import type { Guard } from './guard.ts';
 
 interface TreeEntry {
@@ -96,7 +96,7 @@ export class TreeJudge {
 }
 
 /** Roots stay where they are: rules and watches are anchored to them. */
-export function refuseRoot(guard: Guard, target: Writable): void {
+export function refuseRoot(guard: Guard, target: CheckedPath): void {
   if (!guard.policy.roots.some((root) => isWithin(root.path, target.real) || isWithin(root.spelled, target.real)))
     return;
   const name = guard.show(target.path) === '.' ? path.basename(target.path) : guard.show(target.path);

@@ -1,6 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { homedir } from 'node:os';
 import path from 'node:path';
+import { ScopeError } from '../base/errors.ts';
 import { resolveTyped } from '../base/paths.ts';
 import type { Environment } from '../system/environment.ts';
 import { textIn } from '../system/files.ts';
@@ -15,6 +16,8 @@ export interface Setting {
   value: string;
   /** Whether it belongs to the user's global or system config, or to a file that those include. */
   isUsers: boolean;
+  /** `system`, `global`, `local` or `worktree`. */
+  scope: string;
   /** The real path of the file that sets it. */
   file: string;
 }
@@ -70,7 +73,11 @@ export async function readConfig(repository: Repository, host: GitEnvironment): 
   const sources = Array.from(files, (file) => new StampedFile(file));
   const { settings, dormant, consulted } = await listSettings(repository, host);
   const config = new Config(settings, dormant, [...new Set([...files, ...consulted])]);
-  cache.set(key, { config, sources, isStale: config.files.length > files.size });
+  // Git takes a git directory that is being replaced for none, and lists the user's config alone.
+  const hasOwn = settings.some(({ isUsers }) => !isUsers);
+  if (!hasOwn && /^\s*\w+\s*=/m.test(textIn(path.join(repository.commonDirectory, 'config')) ?? ''))
+    throw new ScopeError('conflict', "Git could not read the repository's config. Try again, or check its HEAD.");
+  cache.set(key, { config, sources, isStale: !hasOwn || config.files.length > files.size });
   return config;
 }
 
@@ -105,7 +112,7 @@ async function listSettings(
       if (/^include(if\..*)?\.path$/s.test(key!))
         includes.push({ file: resolveTyped(value, path.dirname(file), homeOf(host.environment)), isUsers });
       if (key!.startsWith('includeif.onbranch:')) consulted.add(path.join(repository.gitDirectory, 'HEAD'));
-      return { key: key!, value, isUsers, file: realPath(file) };
+      return { key: key!, value, isUsers, scope: scope!, file: realPath(file) };
     });
   };
 

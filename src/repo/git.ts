@@ -10,7 +10,7 @@ import { CheckedPath, type Executable } from '../guard/checked-path.ts';
 import type { Environment } from '../system/environment.ts';
 import { textIn } from '../system/files.ts';
 import { realPath } from '../system/real-path.ts';
-import { homeOf, readConfig, userGitFolder, type Config } from './config.ts';
+import { Config, homeOf, readConfig, userGitFolder } from './config.ts';
 import { indexStamp, mayHaveSubmodules } from './index-file.ts';
 import { Provenance, type Program } from './programs.ts';
 import { repositoryAt, type Repository } from './repository.ts';
@@ -22,12 +22,15 @@ import {
   type GitOutput,
   type StartOptions,
 } from './start-git.ts';
+import { requireVersion } from './version.ts';
 
 export interface RunOptions extends Partial<StartOptions> {
   config?: Readonly<Record<string, string>>;
   /** Lets the repository's own hooks and programs run. Only for those that the user has trusted. */
   trusted?: boolean;
-  /** The transports that git may use. With none, not even a partial clone fetches. */
+  /** Lets the hooks run though nothing is trusted. Only where all that would run are LFS's own. */
+  stockHooks?: boolean;
+  /** The transports that git may use, if not `lazyProtocols`. */
   protocols?: readonly string[];
 }
 
@@ -55,10 +58,10 @@ const fixedConfig = {
   'log.follow': 'false',
   'log.diffMerges': 'separate',
   'status.submoduleSummary': 'false',
-  'merge.directoryRenames': 'false',
   // No editor opens, so a template and the status text would go into the message unread.
   'commit.template': devNull,
   'commit.status': 'false',
+  'commit.verbose': 'false',
   // A line break in it would add steps to a rebase, `exec` among them.
   'rebase.instructionFormat': '%s',
   'submodule.recurse': 'false',
@@ -70,8 +73,11 @@ const fixedConfig = {
 
 /** Any other command may run `git status` in each submodule, under that submodule's config. */
 const entersNoSubmodule = new Set(
-  `blame branch cat-file check-ignore clone diff-tree for-each-ref grep init log ls-files ls-tree merge-base reflog
-   remote rev-list rev-parse shortlog show symbolic-ref tag`.split(/\s+/),
+  `blame branch cat-file check-attr check-ignore cherry clone config count-objects diff-tree fetch for-each-ref format-patch
+   grep init log ls-files ls-remote ls-tree mailinfo mailsplit merge-base name-rev pack-objects push range-diff reflog remote
+   rev-list rev-parse shortlog show show-branch show-ref symbolic-ref tag unpack-objects update-ref version`.split(
+    /\s+/,
+  ),
 );
 
 /** Git never tracks or lists a path of this name. */
@@ -79,9 +85,13 @@ export const matchesNothing = ':(top,literal).git';
 
 /** The commands that change nothing, with the words that make sure of it. */
 const queries = new RegExp(
-  `^(${`blame cat-file check-ignore describe diff diff-files diff-tree grep hash-object log ls-files ls-tree merge-base rev-list rev-parse
-    shortlog show status write-tree (branch|tag)\\0--(list|show-current) reflog\\0show (stash|worktree)\\0list clean\\0--dry-run
-    remote(\\0--verbose)*$ remote\\0get-url symbolic-ref\\0--quiet\\0HEAD$`.replace(/\s+/g, '|')})(\\0|$)`,
+  `^(${`blame cat-file check-attr check-ignore cherry count-objects describe diff diff-files diff-tree for-each-ref grep
+    hash-object log ls-files ls-remote ls-tree mailinfo mailsplit merge-base name-rev range-diff rev-list rev-parse shortlog
+    show show-branch show-ref status verify-commit verify-tag version write-tree (branch|tag)\0--(list|show-current)
+    (reflog|remote)\0show (stash|worktree|sparse-checkout)\0list clean\0--dry-run remote(\0--verbose)*$ remote\0get-url
+    symbolic-ref(\0--(quiet|short))*\0[^\0]+$ (pack-objects|format-patch)\0--stdout apply\0--(check|stat|numstat|summary)
+    config(\0--(null|name-only|file=[^\0]*))*\0--(list|get-regexp) submodule\0status bisect\0log
+    lfs\0(version|ls-files|track$)`.replace(/\s+/g, '|')})(\0|$)`,
 );
 
 const createSubmodules = (): LRUCache<string, { stamp: Stamp; paths: string[] }> => new LRUCache({ max: 200 });
@@ -93,26 +103,60 @@ export class Git {
   readonly programs: Program[];
   readonly #submodulePrograms = lazy(async () => this.#programsAt(await this.#submodulePaths()));
   readonly #arrivingPrograms: Program[] = [];
+  /** The transports over which a partial clone may fetch what it lacks. */
+  lazyProtocols: readonly string[] = [];
 
   private constructor(
     readonly repository: Repository,
     readonly host: GitEnvironment,
     readonly config: Config,
+    /** The N of git 2.N. */
+    readonly version: number,
+    private readonly overrides: Readonly<Record<string, string>> = {},
   ) {
     this.provenance = new Provenance(repository, host);
     this.programs = this.provenance.untrustedPrograms(config);
   }
 
-  static async open(repository: Repository, host: GitEnvironment): Promise<Git> {
-    const config = await readConfig(repository, host);
-    const workTree = config.get('core.worktree');
+  /** `overrides` are settings for this call alone, none of which names a program or a path. */
+  static async open(repository: Repository, host: GitEnvironment, overrides: Git['overrides'] = {}): Promise<Git> {
+    const version = await requireVersion(host);
+    const { settings, dormant, files } = await readConfig(repository, host);
+    const added = Object.entries(overrides).map(([key, value]) => ({ key, value, scope: 'command', file: '' }));
+    const config = new Config([...settings, ...added.map((each) => ({ ...each, isUsers: false }))], dormant, files);
+    // A linked work tree heeds only its own config for this.
     const isMain = repository.gitDirectory === repository.commonDirectory;
-    if (isMain && workTree && realPath(path.resolve(repository.gitDirectory, workTree)) !== repository.top) {
+    const workTree = settings.findLast(({ key, scope }) => key === 'core.worktree' && (isMain || scope === 'worktree'));
+    const isShared = !isMain && config.isOn('extensions.worktreeconfig');
+    const folder = workTree?.value ?? (isShared ? config.get('core.worktree') : undefined);
+    if (folder && realPath(path.resolve(repository.gitDirectory, folder)) !== repository.top) {
       throw notSupported(
         'This repository sets core.worktree to another folder, so its paths cannot be judged. Ask the user to unset it.',
       );
     }
-    return new Git(repository, host, config);
+    return new Git(repository, host, config, version, overrides);
+  }
+
+  /** The same git for work that must be finished even though the call is cancelled. */
+  steady(): Git {
+    const git = new Git(
+      this.repository,
+      { ...this.host, signal: undefined },
+      this.config,
+      this.version,
+      this.overrides,
+    );
+    git.#arrivingPrograms.push(...this.#arrivingPrograms);
+    git.lazyProtocols = this.lazyProtocols;
+    return git;
+  }
+
+  get hasReftable(): boolean {
+    return this.config.get('extensions.refstorage') === 'reftable';
+  }
+
+  get isBare(): boolean {
+    return this.repository.top === this.repository.gitDirectory;
   }
 
   /** A command that changes nothing. It runs at the top of the work tree, unless `cwd` says otherwise. */
@@ -162,11 +206,14 @@ export class Git {
   }
 
   /** Where git looks for hooks, and whether the user's own config put them out of every client's reach. */
-  readonly hooks = lazy((): { folder: string; isUsers: boolean } => {
+  hooks(side?: 'receive'): { folder: string; isUsers: boolean } {
+    const { top, gitDirectory, commonDirectory } = this.repository;
     const setting = this.config.settings.findLast(({ key }) => key === 'core.hookspath');
-    const folder = this.#configuredPath('core.hookspath') ?? path.join(this.repository.commonDirectory, 'hooks');
+    // The hooks of a push's far end run in the git directory, so a relative path starts there.
+    const folder =
+      this.#configuredPath('core.hookspath', side ? gitDirectory : top) ?? path.join(commonDirectory, 'hooks');
     return { folder, isUsers: !!setting && this.provenance.isUsers(setting) && !this.provenance.isExposed(folder) };
-  });
+  }
 
   /** The untrusted programs of this repository and, at any depth, of its checked-out submodules. */
   async allPrograms(): Promise<Program[]> {
@@ -183,21 +230,22 @@ export class Git {
     for (const folder of paths.map((relative) => childOf(this.repository.top, relative))) {
       const repository = repositoryAt(folder);
       if (!repository || realPath(folder) !== folder) continue;
-      programs.push(...(await new Git(repository, this.host, await readConfig(repository, this.host)).allPrograms()));
+      const config = await readConfig(repository, this.host);
+      programs.push(...(await new Git(repository, this.host, config, this.version).allPrograms()));
     }
     return programs;
   }
 
   async environmentFor(command: string, options: RunOptions): Promise<Environment> {
-    const { trusted, protocols = trusted ? undefined : [] } = options;
+    const { trusted, protocols = trusted ? undefined : this.lazyProtocols } = options;
     const programs = entersNoSubmodule.has(command) ? this.programs : await this.allPrograms();
-    const config: Record<string, string> = { ...fixedConfig, ...options.config };
+    const config: Record<string, string> = { ...this.overrides, ...fixedConfig, ...options.config };
     for (const { key, purpose, replacement } of programs) {
       if (replacement === undefined || (trusted && purpose !== 'speed' && purpose !== 'display')) continue;
       config[key] = replacement;
       if (key.startsWith('filter.') && replacement === '') config[key.replace(/\w+$/, 'required')] = 'false';
     }
-    if (!trusted && !this.hooks().isUsers) config['core.hooksPath'] = devNull;
+    if (!trusted && !options.stockHooks && !this.hooks().isUsers) config['core.hooksPath'] = devNull;
     else if (this.config.dormant.some(({ key }) => key === 'core.hookspath'))
       config['core.hooksPath'] = this.hooks().folder;
 
@@ -213,16 +261,16 @@ export class Git {
       ...(protocols && { GIT_ALLOW_PROTOCOL: protocols.join(':') }),
       // Git must settle on the repository that was judged, not on one above it.
       GIT_CEILING_DIRECTORIES: path.dirname(this.repository.top),
-      ...(this.repository.top === this.repository.gitDirectory && { GIT_DIR: this.repository.top }),
+      ...(this.isBare && { GIT_DIR: this.repository.top }),
       GIT_CONFIG_COUNT: String(settings.length / 2),
       ...Object.fromEntries(settings),
       ...options.environment,
     };
   }
 
-  #configuredPath(key: string): string | undefined {
+  #configuredPath(key: string, from = this.repository.top): string | undefined {
     const value = this.config.get(key);
-    return value === undefined ? undefined : resolveTyped(value, this.repository.top, homeOf(this.host.environment));
+    return value === undefined ? undefined : resolveTyped(value, from, homeOf(this.host.environment));
   }
 
   async #submodulePaths(): Promise<string[]> {

@@ -2,8 +2,11 @@ import path from 'node:path';
 import { sha256 } from '../base/digest.ts';
 import { parseJsonIfValid } from '../base/text.ts';
 import { isProgram } from '../system/environment.ts';
-import { bytesIn, namesInFolder, textIn } from '../system/files.ts';
+import { linkTargetAt } from '../system/descriptor.ts';
+import { bytesIn, exists, namesInFolder, textIn } from '../system/files.ts';
+import { lstatOrNone, realPath } from '../system/real-path.ts';
 import type { Git } from './git.ts';
+import { isStockHook } from './lfs.ts';
 import type { Purpose } from './programs.ts';
 
 const onIndex = ['post-index-change'];
@@ -19,6 +22,19 @@ const committing: Purpose[] = ['filter', 'sign', 'commit'];
 /** The hooks (githooks(5)) and kinds of program that each command can run. `receive` is the far end of a local push. */
 const triggers = {
   init: [[], []],
+  config: [[], []],
+  apply: [onIndex, ['filter', 'merge']],
+  am: [
+    [...onCommit, ...onPatch],
+    [...committing, 'merge'],
+  ],
+  bisect: [onCheckout, ['filter']],
+  'update-index': [onIndex, ['filter']],
+  'sparse-checkout': [onIndex, ['filter']],
+  submodule: [onIndex, ['filter']],
+  lfs: [onIndex, ['filter', 'network']],
+  remote: [onRefs, ['network']],
+  'ls-remote': [[], ['network']],
   add: [onIndex, ['filter']],
   rm: [onIndex, ['filter']],
   mv: [onIndex, []],
@@ -55,22 +71,45 @@ const deepestHookFolder = 3;
 
 /** The untrusted hooks and programs that some commands would run, in words for the user. */
 export async function wouldRun(git: Git, commands = Object.keys(triggers) as Trigger[]): Promise<string[]> {
-  const { folder, isUsers } = git.hooks();
+  const { folder, isUsers } = git.hooks(commands.join() === 'receive' ? 'receive' : undefined);
   const hookNames = new Set<string>(commands.flatMap((command) => triggers[command][0]));
   const purposes = new Set<Purpose>(['hook', ...commands.flatMap((command) => triggers[command][1])]);
   const hooks = isUsers
     ? []
-    : namesInFolder(folder).filter((name) => hookNames.has(name) && isProgram(path.join(folder, name)));
+    : namesInFolder(folder).filter((name) => hookNames.has(name) && isOwnHook(git, path.join(folder, name)));
   const programs = (purposes.has('filter') ? await git.allPrograms() : git.programs).filter(({ purpose }) =>
     purposes.has(purpose),
   );
-  return [...hooks.map((name) => `the ${name} hook`), ...programs.map(({ key, command }) => `${key} = ${command}`)];
+  const received =
+    commands.length > 1 && git.hooks('receive').folder !== folder ? await wouldRun(git, ['receive']) : [];
+  const named = programs.map(({ key, command }) => `${key} = ${command}`);
+  return [...new Set([...hooks.map((name) => `the ${name} hook`), ...named, ...received])];
+}
+
+function isOwnHook(git: Git, file: string): boolean {
+  return isProgram(file) && !isStockHook(git.repository, file);
+}
+
+/** Where the hooks lead that are links, or lie behind one. A checkout could put another program there. */
+export function hookTargets(git: Git): string[] {
+  const { folder, isUsers } = git.hooks();
+  return isUsers
+    ? []
+    : [folder, realPath(folder), ...namesInFolder(folder).flatMap((name) => hops(path.join(folder, name)))];
+}
+
+/** Each link on the way counts, since any of them could be replaced. */
+function hops(file: string, left = 8): string[] {
+  const at = path.join(realPath(path.dirname(file)), path.basename(file));
+  const target = left > 0 && lstatOrNone(at)?.isSymbolicLink() ? linkTargetAt(at).toString() : undefined;
+  return [file, at, ...(target === undefined ? [] : hops(path.resolve(path.dirname(at), target), left - 1))];
 }
 
 /** The files and folders that decide what the hooks and programs do. */
 export async function hookSources(git: Git): Promise<string[]> {
   const { top } = git.repository;
   const { folder, isUsers } = git.hooks();
+  const received = git.hooks('receive').folder;
   const configured = ['', '.config'].flatMap((inner) =>
     namesInFolder(path.join(top, inner))
       .filter((name) => managersFile.test(name))
@@ -79,6 +118,7 @@ export async function hookSources(git: Git): Promise<string[]> {
   return [
     // Husky's stubs lie in `_`, and run the scripts beside that folder.
     ...(isUsers ? [] : [path.basename(folder) === '_' ? path.dirname(folder) : folder]),
+    ...(received !== folder && exists(received) ? [received] : []),
     ...managersFolders.map((name) => path.join(top, name)),
     ...configured,
     ...(await git.allPrograms()).flatMap((program) => program.files),

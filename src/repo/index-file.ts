@@ -1,16 +1,7 @@
-import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { stampOf, type Stamp } from '../base/stamp.ts';
-import {
-  copyFile,
-  exists,
-  makeTemporaryFolder,
-  namesInFolder,
-  readBytes,
-  remove,
-  setTimes,
-  statOrNone,
-} from '../system/files.ts';
+import { copyFile, exists, namesInFolder, readBytes, setTimes, statOrNone } from '../system/files.ts';
+import { withScratchFolder } from '../system/git-files.ts';
 import { indexFile, type Repository } from './repository.ts';
 
 /** Differs whenever the index does: git replaces the file, and never writes into it. */
@@ -40,12 +31,8 @@ export function mayHaveSubmodules(repository: Repository): boolean {
 }
 
 /** Lends a private copy of the index to a command that would lock and rewrite the real one, though it only inspects. */
-export async function withIndexCopy<Result>(
-  repository: Repository,
-  use: (copy: string) => Promise<Result>,
-): Promise<Result> {
-  const folder = makeTemporaryFolder(path.join(tmpdir(), 'scopefs-index-'));
-  try {
+export function withIndexCopy<Result>(repository: Repository, use: (copy: string) => Promise<Result>): Promise<Result> {
+  return withScratchFolder((folder) => {
     const copy = path.join(folder, 'index');
     const stats = statOrNone(indexFile(repository));
     if (stats) {
@@ -54,8 +41,6 @@ export async function withIndexCopy<Result>(
       const seconds = Math.floor(stats.mtimeMs / 1000);
       setTimes(copy, seconds, seconds);
     }
-    return await use(copy);
-  } finally {
-    remove(folder);
-  }
+    return use(copy);
+  });
 }

@@ -1,3 +1,4 @@
+import { nodeCrypto } from '../base/digest.ts';
 import type { Git } from './git.ts';
 
 export interface GitObject {
@@ -30,4 +31,10 @@ export async function readBlobs(git: Git, ids: readonly string[]): Promise<Map<s
     at = size === undefined ? start : start + Number(size) + 1;
   }
   return blobs;
+}
+
+/** The id of the empty blob or tree, which every repository knows. */
+export function emptyObject({ config }: Git, type: 'blob' | 'tree'): string {
+  const algorithm = config.get('extensions.objectformat') ?? 'sha1';
+  return nodeCrypto().createHash(algorithm).update(`${type} 0\0`).digest('hex');
 }

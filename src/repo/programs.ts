@@ -4,6 +4,7 @@ import { findOnPath } from '../system/environment.ts';
 import { exists } from '../system/files.ts';
 import { realPath } from '../system/real-path.ts';
 import { homeOf, type Config, type Setting } from './config.ts';
+import { isStockFilter } from './lfs.ts';
 import type { Repository } from './repository.ts';
 import type { GitEnvironment } from './start-git.ts';
 
@@ -60,7 +61,8 @@ export class Provenance {
       const entry = programKeys.find(([key]) => key.test(setting.key));
       if (!entry) return [];
       const files = this.#exposedFiles(setting.value);
-      return [{ setting, files, purpose: entry[1], none: entry[2], trusted: this.isUsers(setting) && !files[0] }];
+      const isKnown = this.isUsers(setting) || isStockFilter(setting.key, setting.value);
+      return [{ setting, files, purpose: entry[1], none: entry[2], trusted: isKnown && !files[0] }];
     });
     return named.flatMap(({ setting: { key, value }, files, purpose, none, trusted }) => {
       const own = named.findLast(

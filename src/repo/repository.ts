@@ -56,31 +56,32 @@ export function infoExcludeFile(repository: Repository): string {
 
 /** The object folders of other repositories that this one borrows from. */
 export function alternatesOf(repository: Repository): string[] {
-  const objects = path.join(repository.commonDirectory, 'objects');
-  const lines = textIn(path.join(objects, 'info', 'alternates'))?.split('\n') ?? [];
-  return lines.filter((line) => /^[^#]/.test(line)).map((line) => realPath(path.resolve(objects, line)));
+  const found = new Set([path.join(repository.commonDirectory, 'objects')]);
+  // Git follows the alternates of alternates, and reads a line in quotes as a C string, which is taken for the worst.
+  for (const objects of found) {
+    const lines = textIn(path.join(objects, 'info', 'alternates'))?.split('\n') ?? [];
+    for (const line of lines.filter((each) => /^[^#]/.test(each)))
+      found.add(realPath(path.resolve(objects, line.startsWith('"') ? '/' : line)));
+  }
+  return [...found].slice(1);
 }
 
-/** The tops of the repository's linked work trees. */
-export function linkedWorkTreesOf({ commonDirectory }: Repository): string[] {
+/** The folder in which git keeps each linked work tree's own files, and the top that it names. */
+export function workTreeRecords({ commonDirectory }: Repository): { record: string; top?: string }[] {
   const folder = path.join(commonDirectory, 'worktrees');
-  return namesInFolder(folder).flatMap((name) => {
-    const marker = textIn(path.join(folder, name, 'gitdir'))?.trimEnd();
-    return marker ? [realPath(path.resolve(folder, name, marker, '..'))] : [];
+  return namesInFolder(folder).map((name) => {
+    const record = path.join(folder, name);
+    const marker = textIn(path.join(record, 'gitdir'))?.trimEnd();
+    return { record, top: marker ? realPath(path.resolve(record, marker, '..')) : undefined };
   });
 }
 
-export type Operation = 'rebase' | 'am' | 'merge' | 'cherry-pick' | 'revert';
+export function linkedWorkTreesOf(repository: Repository): string[] {
+  return workTreeRecords(repository).flatMap(({ top }) => top ?? []);
+}
 
-/** What has stopped half way, by the files that `git status` looks at. */
-export function unfinishedOperation({ gitDirectory }: Repository): Operation | undefined {
-  const has = (name: string): boolean => exists(path.join(gitDirectory, name));
-  if (has('rebase-apply/applying')) return 'am';
-  if (has('rebase-merge') || has('rebase-apply')) return 'rebase';
-  if (has('MERGE_HEAD')) return 'merge';
-  const next = textIn(path.join(gitDirectory, 'sequencer', 'todo'));
-  if (has('REVERT_HEAD') || next?.startsWith('revert')) return 'revert';
-  return has('CHERRY_PICK_HEAD') || next !== undefined ? 'cherry-pick' : undefined;
+export function namesBesideGit(top: string): string[] {
+  return namesInFolder(top).filter((name) => name !== '.git');
 }
 
 export function isVacant({ real }: Executable): boolean {

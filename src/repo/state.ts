@@ -1,6 +1,24 @@
+import path from 'node:path';
 import { limits } from '../base/limits.ts';
+import { exists } from '../system/files.ts';
 import type { Git } from './git.ts';
+import { findObjects } from './objects.ts';
 import { locateGit } from './start-git.ts';
+
+export type Operation = 'rebase' | 'am' | 'merge' | 'cherry-pick' | 'revert';
+
+/** What has stopped half way, by the signs that `git status` goes by. */
+export async function unfinishedOperation(git: Git): Promise<Operation | undefined> {
+  const has = (name: string): boolean => exists(path.join(git.repository.gitDirectory, name));
+  if (has('rebase-apply/applying')) return 'am';
+  if (has('rebase-merge') || has('rebase-apply')) return 'rebase';
+  if (has('MERGE_HEAD')) return 'merge';
+  const heads = ['REVERT_HEAD', 'CHERRY_PICK_HEAD'];
+  const [reverts, picks] = git.hasReftable ? await findObjects(git, heads) : heads.map(has);
+  const next = git.stateFile('sequencer/todo');
+  if (reverts || next?.startsWith('revert')) return 'revert';
+  return picks || next !== undefined ? 'cherry-pick' : undefined;
+}
 
 export interface State {
   /** Absent when HEAD is detached. */

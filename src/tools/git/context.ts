@@ -1,12 +1,15 @@
 import type { Snapshot } from '../../catalog/snapshot.ts';
 import type { ChangeContext } from '../../journal/transaction.ts';
 import type { Git, RunOptions } from '../../repo/git.ts';
+import type { Refs, Snapshot as RepositorySnapshot, SnapshotParts } from '../../repo/snapshot.ts';
 import type { GitEnvironment, GitOutput } from '../../repo/start-git.ts';
+import type { Client } from '../tool.ts';
 import type { Invocation } from './invocation.ts';
 import type { Scope } from './scope.ts';
 
 /** What a git command needs of the client that asks for it. */
 export interface Caller extends ChangeContext {
+  client: Client;
   host: GitEnvironment & { signal: AbortSignal };
   /** The flags that make `scopefs trust` act for this client. */
   launchFlags: string;
@@ -26,6 +29,9 @@ export interface Context {
   scope: Scope;
   /** Real, and in the work tree. */
   cwd: string;
+  stdin?: string;
+  /** The repository as a changing command found it. It is read while the command is being planned. */
+  before?: { parts: SnapshotParts; refs: Promise<Refs>; snapshot: Promise<RepositorySnapshot> };
   /** For the reply. */
   notes: string[];
   /** Runs git in `cwd` for output that the caller will see. */
@@ -36,4 +42,6 @@ export interface GitReply extends GitOutput {
   /** A first page to show in place of the start of a very long output. */
   summary?: string;
   undoId?: string;
+  /** The repository as a changing command left it. */
+  after?: RepositorySnapshot;
 }

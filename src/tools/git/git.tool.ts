@@ -26,13 +26,14 @@ export const gitTool = defineTool({
   ...habits,
   name: 'git',
   description:
-    'Run a git command that changes nothing: status, diff, log, show, blame, grep, shortlog, describe, reflog, ' +
-    'rev-parse, rev-list, merge-base, ls-files, ls-tree, check-ignore, or listing branch, tag, stash, remote, worktree.',
+    'Run a git command that changes nothing: status, diff, log, show, blame, grep, reflog, ls-files, plumbing, ' +
+    'or listing branch, tag, stash, remote, worktree, config.',
   effect: 'inspect',
   paged: true,
   input: z.object({
     args: wordsArgument.describe('One word each: ["log","--oneline","-5"]'),
     cwd: cwdArgument,
+    stdin: z.string().optional().describe('Patch for apply --check'),
     cursor: cursorArgument,
   }),
   output: processOutput,
@@ -44,14 +45,14 @@ export const executeGitTool = defineTool({
   ...habits,
   name: 'execute_git',
   description:
-    'Run git that changes things: add, commit, rm, mv, restore, reset, clean, branch, switch, checkout, tag, stash, ' +
-    'merge, rebase, cherry-pick, revert, worktree, init, fetch, pull, push, clone. No editor: pass -m. ' +
-    'Uncommitted work that it discards gets an undo_id.',
+    'Run git that changes things or uses the network: add, commit, switch, stash, merge, rebase, apply, fetch, push ' +
+    'and the rest. No editor: pass -m. A local change, refs included, gets an undo_id.',
   effect: 'git',
   paged: true,
   input: z.object({
     args: wordsArgument.describe('One word each: ["commit","-m","Fix it"]'),
     cwd: cwdArgument,
+    stdin: z.string().optional().describe('Patch for apply or am; to-do list for rebase -i'),
     timeout_ms: timeoutArgument,
     cursor: cursorArgument,
   }),

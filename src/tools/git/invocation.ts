@@ -1,13 +1,14 @@
 import { invalidRequest } from '../../base/errors.ts';
+import { abridge } from '../../base/text.ts';
+import { maskCredentials } from './quoting.ts';
 import { gitTable, namesIn, type CommandName, type GitCommand } from './table.ts';
 
 export interface Flag {
   name: string;
   value?: string;
+  /** Whether it followed `--not`. */
+  isNegated?: boolean;
 }
-
-/** With one of these, the operands of `branch` and `tag` are patterns, not names to create. */
-const impliesListing = ['--list', '--contains', '--no-contains', '--merged', '--no-merged', '--points-at', '-n'];
 
 /** A parsed command. Git is given what this spells out, never the caller's own argv, so both read it alike. */
 export class Invocation {
@@ -30,11 +31,22 @@ export class Invocation {
   }
 
   get onlyInspects(): boolean {
-    const { effect, listing } = this.command;
+    const { effect, listing, lists = '', listed = 0 } = this.command;
     if (listing === undefined) return effect === 'inspects';
+    if (this.name === 'apply') return this.has(...lists.split(' '));
     const listingFlags = namesIn(listing);
-    const lists = this.operands.length === 0 || this.has(...impliesListing);
-    return lists && this.flags.every((flag) => listingFlags.includes(flag.name));
+    const isListing = this.operands.length <= listed || this.has(...lists.split(' '));
+    return isListing && this.flags.every((flag) => listingFlags.includes(flag.name));
+  }
+
+  /** Whether the command only says what it would do. */
+  get isDryRun(): boolean {
+    return this.has('--dry-run') || (this.name === 'commit' && this.has('--short'));
+  }
+
+  /** For the history and for questions. */
+  toString(): string {
+    return abridge(maskCredentials(['git', ...this.argv(), ...this.allOperands].join(' ')), 200);
   }
 
   has(...names: string[]): boolean {
@@ -60,7 +72,7 @@ export class Invocation {
     return [...this.name.split(' '), ...this.flags.filter((flag) => !without.includes(flag.name)).flatMap(spell)];
   }
 
-  /** Refuses a number of operands that the scope checks do not provide for. */
+  /** For a form of a command that takes fewer operands than the table allows. */
   expectOperands(least: number, most: number, usage: string): void {
     if (this.operands.length < least || this.operands.length > most)
       throw invalidRequest(`Wrong number of arguments. Write: git ${this.name} ${usage}`.trim());
@@ -68,7 +80,8 @@ export class Invocation {
 }
 
 /** A value is always attached, so that it can never be read as a flag. */
-function spell({ name, value }: Flag): string[] {
+function spell({ name, value, isNegated }: Flag): string[] {
+  if (isNegated) return ['--not', ...spell({ name, value }), '--not'];
   if (value === undefined) return [name];
   if (name.startsWith('--')) return [`${name}=${value}`];
   return value === '' ? [name, ''] : [name + value];

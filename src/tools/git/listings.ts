@@ -1,3 +1,5 @@
+import path from 'node:path';
+import type { Git } from '../../repo/git.ts';
 import type { Context } from './context.ts';
 
 /** One path that differs between two states. */
@@ -32,7 +34,7 @@ export function readRaw(records: readonly string[]): GitChange[] {
 
 /** What differs between two commits or, with `--cached`, between one and the index. */
 export async function diffChanges(
-  { git, cwd }: Context,
+  { git, cwd }: Pick<Context, 'git' | 'cwd'>,
   args: readonly string[],
   pathspecs: readonly string[] = [],
 ): Promise<GitChange[]> {
@@ -88,4 +90,18 @@ export async function filesOf(
 
 export function pathsOf(entries: readonly { path: string }[]): string[] {
   return [...new Set(entries.map((entry) => entry.path))];
+}
+
+/** The main work tree first. `head` is its commit, where it has one. */
+export async function listWorkTrees(git: Git): Promise<{ folder: string; head?: string }[]> {
+  // Before git 2.36 there is no -z, and a name with a line break in it is cut short.
+  const end = git.version >= 36 ? '\0' : '\n';
+  const listing = await git.text(['worktree', 'list', '--porcelain', ...(end === '\0' ? ['-z'] : [])]);
+  return listing
+    .split(end + end)
+    .filter((entry) => entry.startsWith('worktree '))
+    .map((entry) => {
+      const [first, second = ''] = entry.split(end);
+      return { folder: path.resolve(first!.slice('worktree '.length)), head: /^HEAD (?!0+$)(\w+)/.exec(second)?.[1] };
+    });
 }

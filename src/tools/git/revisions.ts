@@ -1,17 +1,13 @@
 import path from 'node:path';
 import { invalidRequest, notSupported, permissionDenied } from '../../base/errors.ts';
 import { abridge } from '../../base/text.ts';
-import { alternatesOf } from '../../repo/repository.ts';
+import { emptyObject, findObjects, type GitObject } from '../../repo/objects.ts';
 import { GitFailure } from '../../repo/start-git.ts';
+import { holdsForeignObjects } from '../../repo/trust.ts';
 import { lstatOrNone } from '../../system/real-path.ts';
 import type { Context } from './context.ts';
 import type { Invocation } from './invocation.ts';
 import { checkPathspecs, literalOf, repositoryPath } from './pathspecs.ts';
-
-export interface GitObject {
-  id: string;
-  type: string;
-}
 
 /** Stops with a message of the kind that git itself would print. */
 export function fatal(message: string): GitFailure {
@@ -36,17 +32,8 @@ export function splitAtPath(name: string): { revision: string; file: string } | 
   return undefined;
 }
 
-export async function lookUp(
-  { git }: Pick<Context, 'git'>,
-  names: readonly string[],
-): Promise<(GitObject | undefined)[]> {
-  if (names.length === 0) return [];
-  const input = names.map((name) => `${/[\n\r]/.test(name) ? '' : name}\n`).join('');
-  const lines = (await git.text(['cat-file', '--batch-check'], { input })).split('\n');
-  return names.map((_, index) => {
-    const [, id, type] = /^([\da-f]{40,}) (\w+) \d+$/.exec(lines[index]!) ?? [];
-    return id === undefined ? undefined : { id, type: type! };
-  });
+export function lookUp({ git }: Pick<Context, 'git'>, names: readonly string[]): Promise<(GitObject | undefined)[]> {
+  return findObjects(git, names);
 }
 
 /**
@@ -62,7 +49,8 @@ export async function findCommits(context: Context, names: readonly string[]): P
   );
   const commits = names.map((name, index) => {
     const object = objects[2 * index]?.type === 'tag' ? objects[2 * index + 1] : objects[2 * index];
-    if (!object || object.type === 'commit') return object?.id;
+    if (object?.type === 'commit') context.scope.commits.add(object.id);
+    if (!object || object.type === 'commit' || (object.type === 'tree' && object.size === 0)) return object?.id;
     throw permissionDenied(
       `${abridge(name, 200)} is not a commit, so its path cannot be judged. Name a commit, or write REV:path.`,
     );
@@ -84,21 +72,17 @@ export async function requireCommits(context: Context, names: readonly string[])
 
 /** With alternates, an id can name a commit that belongs only to the other repository. */
 async function refuseBorrowed({ git }: Context, commits: readonly string[]): Promise<void> {
-  if (commits.length === 0 || alternatesOf(git.repository).length === 0) return;
+  if (commits.length === 0 || !holdsForeignObjects(git)) return;
   if ((await git.text(['rev-list', '--max-count=1', ...commits, '--not', '--all', '--reflog', '--'])) === '') return;
   throw permissionDenied(
-    'This repository borrows objects from another, and no ref of its own leads to that commit. Name one that does.',
+    'This repository holds objects of another, and no ref of its own leads to that commit. Name one that does.',
   );
 }
 
 /** HEAD's commit, or the empty tree before the first commit. */
 export async function headOrEmpty(context: Context): Promise<string> {
-  const [head] = await lookUp(context, ['HEAD']);
-  return head?.id ?? emptyTree(context);
-}
-
-export async function emptyTree({ git }: Context): Promise<string> {
-  return (await git.text(['hash-object', '-t', 'tree', '--stdin'], { input: '' })).trim();
+  const head = context.before ? (await context.before.refs).headId : (await lookUp(context, ['HEAD']))[0]?.id;
+  return head ?? emptyObject(context.git, 'tree');
 }
 
 /** The names in a range such as `A..B`, `^A` or `A^!`, and how to write it again with ids. */
@@ -120,6 +104,12 @@ export async function pinRanges(context: Context, typed: readonly string[]): Pro
     const ids = commits.splice(0, range.names.length);
     return ids.includes(undefined) ? undefined : range.write(ids as string[]);
   });
+}
+
+export async function requireRanges(context: Context, typed: readonly string[]): Promise<string[]> {
+  const ranges = await pinRanges(context, typed);
+  if (ranges.includes(undefined)) throw unknownRevision(typed[ranges.indexOf(undefined)]!);
+  return ranges as string[];
 }
 
 export interface Operands {
@@ -169,8 +159,8 @@ export async function resolveAtPath(
 
 /** The stash that a command means. Any merge commit would pass for one with git, so only the list's are taken. */
 export function stashName(invocation: Invocation): string {
-  invocation.expectOperands(0, 1, '[stash@{N}]');
-  const number = /^(?:(\d+)|stash@\{(\d+)\}|stash)$/.exec(invocation.operands[0] ?? '0');
+  const typed = invocation.operands[invocation.name === 'stash branch' ? 1 : 0];
+  const number = /^(?:(\d+)|stash@\{(\d+)\}|stash)$/.exec(typed ?? '0');
   if (!number) throw invalidRequest('Name a stash as stash@{N}. `stash list` shows them.');
   return `stash@{${number[1] ?? number[2] ?? 0}}`;
 }

@@ -1,7 +1,8 @@
 import path from 'node:path';
 import { setTimeout } from 'node:timers/promises';
-import { invalidRequest, type ScopeError } from '../../base/errors.ts';
+import { invalidRequest, ScopeError } from '../../base/errors.ts';
 import { limits } from '../../base/limits.ts';
+import { startsAtHome } from '../../base/paths.ts';
 import { catalogOf } from '../../catalog/catalog.ts';
 import type { Listable } from '../../guard/checked-path.ts';
 import type { Guard } from '../../guard/guard.ts';
@@ -9,12 +10,17 @@ import { Git } from '../../repo/git.ts';
 import { findRepository, repositoryAt, repositoryToBe } from '../../repo/repository.ts';
 import { gitEnvironment, GitFailure } from '../../repo/start-git.ts';
 import type { Call } from '../tool.ts';
+import { changing } from './change/carry-out.ts';
 import { changers, type ChangerName } from './change/index.ts';
+import { allowLazyFetch } from './change/remotes.ts';
 import { reportState } from './change/report.ts';
+import { openHarmlessFiles, Replan } from './content.ts';
 import type { Caller, Context, GitReply } from './context.ts';
 import { inspectors, type InspectorName } from './inspect/index.ts';
 import type { Invocation } from './invocation.ts';
-import { parseGitArguments } from './parse.ts';
+import { withoutHiddenMailmap } from './mailmap.ts';
+import { openRepository, type Opened } from './open.ts';
+import { parseGitArguments, takeOptions } from './parse.ts';
 import { maskCredentials } from './quoting.ts';
 import { Scope } from './scope.ts';
 import { shellWord } from './trust.ts';
@@ -22,10 +28,12 @@ import { shellWord } from './trust.ts';
 export interface GitRequest {
   args: readonly string[];
   cwd?: string;
+  stdin?: string;
   /** Whether it came through `execute_git`. */
   mayChange: boolean;
 }
 
+const readsInput = /^(apply|am|rebase|commit|tag)$/;
 const comparesDisk = /^(status|diff|describe|blame|ls-files)$/;
 
 /** Runs one git command for a client, inside its scope. Git's own refusal is a reply, not a failure. */
@@ -33,20 +41,22 @@ export async function runGit(caller: Caller, request: GitRequest): Promise<GitRe
   const invocation = parseGitArguments(request.args);
   const { onlyInspects, name } = invocation;
   if (!onlyInspects && !request.mayChange) throw wrongTool(caller, request);
-  const context = await openContext(caller, invocation, request.cwd ?? '.');
+  if (request.stdin && !readsInput.test(name))
+    throw invalidRequest('Only apply, am, rebase -i and the -F of commit and tag read `stdin`. Leave it out.');
+  const context = await openContext(caller, invocation, request);
   const { scope, notes, git } = context;
 
-  let reply: GitReply;
-  try {
-    reply = await (onlyInspects ? inspectors[name as InspectorName] : changers[name as ChangerName])(context);
-  } catch (error) {
-    if (!(error instanceof GitFailure)) throw error;
-    reply = error.output;
+  let reply = await attempt(context);
+  while (!reply) {
+    notes.length = 0;
+    reply = await attempt(context);
   }
+  if (/transport '\w+' not allowed[^]*promisor/.test(reply.stderr))
+    notes.push('This partial clone lacks what the command needs. To let git fetch it, the user can allow git-network.');
   // The command has run, so a failure to read the state must not pass for its own.
   if (!onlyInspects)
     notes.push(...(await reportState(context, reply).catch(() => ['The state could not be read. Run status.'])));
-  const stderr = maskCredentials(scope.scrub(reply.stderr));
+  const stderr = maskCredentials(scope.scrub(withoutOtherWorkTrees(scope, reply.stderr)));
 
   if (scope.withheld) notes.push('Anything that this client may not read is left out.');
   const skipped = git.programs.some(
@@ -58,6 +68,30 @@ export async function runGit(caller: Caller, request: GitRequest): Promise<GitRe
       "The repository's own filter and textconv programs were not run, so files that need them may look changed.",
     );
   return { ...reply, stderr, notes };
+}
+
+/** Gives nothing if the command is to be run again, since a file that was hidden for its name has proved harmless. */
+async function attempt(context: Context): Promise<GitReply | undefined> {
+  const { name, onlyInspects } = context.invocation;
+  try {
+    if (!onlyInspects) return await changing(context, changers[name as ChangerName]);
+    const reply = await inspectors[name as InspectorName](context);
+    return (await openHarmlessFiles(context)) ? undefined : reply;
+  } catch (error) {
+    if (error instanceof GitFailure) return error.output;
+    const isDenial = error instanceof ScopeError && error.code === 'permission_denied';
+    if (error instanceof Replan || (isDenial && (await openHarmlessFiles(context)))) return undefined;
+    throw error;
+  }
+}
+
+/** Git names the folder in which a branch is checked out. */
+function withoutOtherWorkTrees({ policy }: Scope, text: string): string {
+  return text.replace(
+    /((?:checked out|worktree|rebased|bisected) at )'(.*)'/g,
+    (whole, start: string, folder: string) =>
+      policy.visibilityOf(path.resolve(folder)) === 'open' ? whole : `${start}a folder out of scope`,
+  );
 }
 
 function wrongTool({ guard }: Caller, { args, cwd }: GitRequest): ScopeError {
@@ -84,8 +118,13 @@ function repositoriesNear(guard: Guard, near: Listable): string {
   return found.length > 0 ? ` Repositories here include: ${shown.join(', ')}` : '';
 }
 
-async function openContext(caller: Caller, invocation: Invocation, typed: string): Promise<Context> {
-  const { guard, host } = caller;
+async function openContext(caller: Caller, invocation: Invocation, request: GitRequest): Promise<Context> {
+  const { guard } = caller;
+  const { folders, settings } = takeOptions(request.args);
+  const typed = folders.reduce(
+    (from, next) => (startsAtHome(next) ? next : path.resolve(guard.absolute(from), next)),
+    request.cwd ?? '.',
+  );
   const makesRepository = invocation.name === 'init' || invocation.name === 'clone';
   const folder = invocation.onlyInspects || makesRepository ? guard.listable(typed) : guard.executable(typed);
   const stats = folder.stat();
@@ -95,23 +134,38 @@ async function openContext(caller: Caller, invocation: Invocation, typed: string
 
   const cwd = folder.real;
   // `init` and `clone` do not read the config of a repository that happens to be at cwd.
-  const repository = makesRepository ? { ...repositoryToBe(path.join(cwd, '.git')), top: cwd } : findRepository(cwd);
-  if (!repository) {
+  const found = makesRepository ? undefined : findRepository(cwd);
+  const needsNone =
+    /^(version|ls-remote)$/.test(invocation.name) || invocation.has('--no-index', '--global', '--system');
+  if (!found && !makesRepository && !needsNone) {
     throw invalidRequest(
       `${folder.path} is not in a git repository. Set \`cwd\` to a folder that is, or make one with execute_git init.${repositoriesNear(guard, folder)}`,
     );
   }
-  const git = await Git.open(repository, host);
+  const { git, scope } = found
+    ? await openRepository(caller, found, settings)
+    : await openNothing(caller, cwd, settings);
+  await allowLazyFetch({ caller, git, scope });
   const maxBytes = caller.uncut ? undefined : limits.processOutputBytes;
   return {
     caller,
     invocation,
     git,
-    scope: new Scope(guard, repository),
+    scope,
     cwd,
+    stdin: request.stdin || undefined,
     notes: [],
-    print: (args, options) => git.run(args, { cwd, maxBytes, timeoutMs: caller.timeoutMs, ...options }),
+    print: (args, options) =>
+      withoutHiddenMailmap({ caller, git, scope, cwd }, args[0]!, (more) =>
+        git.run(args, { cwd, maxBytes, timeoutMs: caller.timeoutMs, ...options, ...more }),
+      ),
   };
+}
+
+/** Git with the user's own config alone. */
+async function openNothing(caller: Caller, cwd: string, settings: Record<string, string>): Promise<Opened> {
+  const repository = { ...repositoryToBe(path.join(cwd, '.git')), top: cwd };
+  return { git: await Git.open(repository, caller.host, settings), scope: new Scope(caller.guard, repository) };
 }
 
 /** A catalog that takes longer is still being built. It goes on, for the next call. */

@@ -1,14 +1,18 @@
 import path from 'node:path';
 import { below, childOf, withSlashes } from '../../base/paths.ts';
 import { parentOf } from '../../base/relative-paths.ts';
+import { andMore } from '../../base/text.ts';
 import { isGitDirectory } from '../../guard/git-directory.ts';
 import type { Guard } from '../../guard/guard.ts';
 import { showsFolder } from '../../guard/visibility.ts';
 import type { Policy, Refusal } from '../../policy/policy.ts';
+import type { Config } from '../../repo/config.ts';
 import { alternatesOf, linkedWorkTreesOf, type Repository } from '../../repo/repository.ts';
 import type { Stats } from '../../system/file-handle.ts';
 import { lstatOrNone } from '../../system/real-path.ts';
 import { unescape } from './quoting.ts';
+
+export const mostNamed = 10;
 
 /** A client's read scope over the paths of one repository, for one call. Paths are git's: from the top, with `/`. */
 export class Scope {
@@ -20,18 +24,26 @@ export class Scope {
   readonly hidden = new Set<string>();
   /** Other work trees with the same history. What a rule denies there is denied here. */
   readonly #twins: string[];
+  /** The commits that the command names. No ref need lead to them. */
+  readonly commits = new Set<string>();
+  /** The files whose protection depends on their content, and whether every version has proved harmless. */
+  readonly #ambiguous = new Map<string, boolean | undefined>();
   readonly #plainFolders = new Map([['', true]]);
   readonly #closedFolders = new Map<string, string | undefined>([['', undefined]]);
 
   constructor(
     readonly guard: Guard,
     repository: Repository,
+    config?: Config,
   ) {
     this.policy = guard.policy;
     this.top = repository.top;
+    // A submodule's git directory lies apart from its main work tree, and names that in its config.
+    const main = config?.settings.find(({ key, scope }) => key === 'core.worktree' && scope === 'local');
     this.#twins = [repository.commonDirectory, ...alternatesOf(repository).map((objects) => path.dirname(objects))]
       .filter((folder) => path.basename(folder) === '.git')
       .map((folder) => path.dirname(folder))
+      .concat(main ? [path.resolve(repository.commonDirectory, main.value)] : [])
       // Denying the folder that holds linked work trees must not close the main one.
       .concat(linkedWorkTreesOf(repository).filter((top) => this.policy.visibilityOf(top) !== 'hidden'))
       .filter((top) => top !== this.top);
@@ -58,12 +70,62 @@ export class Scope {
   refusal(relative: string): Refusal | undefined {
     // A crafted tree can hold these names, and the policy judges only normal paths.
     if (/(^|\/)\.{0,2}\/|(^|\/)\.\.?$/.test(relative)) return { kind: 'outside' };
-    // What is on the disk says nothing of the versions that git holds.
-    const refusal = this.policy.refusal('read', this.absolute(relative), 'file', () => undefined);
+    const absolute = this.absolute(relative);
+    const refusal = this.policy.refusal('read', absolute, 'file', (named) => this.#contentAt(relative, named));
     if (refusal || this.#twins.length === 0) return refusal;
     return this.#twins
       .map((top) => this.policy.refusal('read', childOf(top, relative)))
       .find((r) => r?.kind === 'deny');
+  }
+
+  /** What is on the disk says nothing of the versions that git holds, so it decides only once those have been judged. */
+  #contentAt(relative: string, named: string): string | undefined {
+    if (named !== this.absolute(relative) || this.#ambiguous.get(relative)) return named;
+    if (!this.#ambiguous.has(relative)) this.#ambiguous.set(relative, undefined);
+    return undefined;
+  }
+
+  /** The files that have been hidden for an ambiguous name since the last call, though what is on the disk is harmless. */
+  takeUndecided(): string[] {
+    const paths = [...this.#ambiguous].flatMap(([relative, verdict]) => (verdict === undefined ? relative : []));
+    for (const relative of paths) this.#ambiguous.set(relative, false);
+    return paths.filter((relative) => this.policy.allows('read', this.absolute(relative)));
+  }
+
+  /** Stops hiding some of those, and forgets what has been hidden so far. Gives whether there were any. */
+  open(paths: readonly string[]): boolean {
+    if (paths.length === 0) return false;
+    for (const relative of paths) this.#ambiguous.set(relative, true);
+    this.hidden.clear();
+    this.withheld = false;
+    return true;
+  }
+
+  /** Whether built-in protection is what hides a file. Its name may then be told. */
+  isSecret(relative: string): boolean {
+    const isDeniedInTwin = (top: string): boolean =>
+      this.policy.refusal('read', childOf(top, relative))?.kind === 'deny';
+    return this.refusal(relative)?.kind === 'unreadable' && !this.#twins.some(isDeniedInTwin);
+  }
+
+  /** Whether nothing but that keeps the client from writing it. */
+  isOnlySecret(relative: string): boolean {
+    const refusal = this.policy.refusal('write', this.absolute(relative));
+    return this.isSecret(relative) && (!refusal || refusal.kind === 'unreadable');
+  }
+
+  get howToUnprotect(): string {
+    const way = this.policy.parts.fromFile ? '"unprotect" in the permissions file' : '--unprotect GLOB';
+    return `The user can commit or restore them, or lift the protection with ${way}.`;
+  }
+
+  list(paths: readonly string[]): string {
+    return (
+      paths
+        .slice(0, mostNamed)
+        .map((each) => this.show(each))
+        .join(', ') + andMore(paths.length - mostNamed)
+    );
   }
 
   /** Whether a file may be shown. One that may not is remembered. */

@@ -1,8 +1,10 @@
+import { isWithin } from '../../base/paths.ts';
 import { abridge } from '../../base/text.ts';
 import type { Git } from '../../repo/git.ts';
-import { hookFingerprint, wouldRun, type Trigger } from '../../repo/hooks.ts';
+import { hookFingerprint, hookSources, hookTargets, isManagersFile, wouldRun, type Trigger } from '../../repo/hooks.ts';
 import { isTrusted, rememberTrust } from '../../repo/trust.ts';
-import type { Caller } from './context.ts';
+import type { Plan } from './change/plan.ts';
+import type { Caller, Context } from './context.ts';
 import { maskCredentials } from './quoting.ts';
 
 export function shellWord(word: string): string {
@@ -30,5 +32,38 @@ export async function requireTrust(caller: Caller, git: Git, trigger: Trigger): 
     `The user can run \`scopefs trust ${shellWord(folder)} ${caller.launchFlags}\`, or allow git-hooks.`,
   );
   rememberTrust(identity, git, fingerprint);
+  return true;
+}
+
+export function requireForce({ caller, scope }: Context, action: string): void {
+  if (!scope.policy.has('git-force'))
+    caller.confirm(`Let git ${action}, in ${scope.top}? This cannot be taken back.`, 'The user can allow git-force.');
+}
+
+/** Whether the repository's own hooks and programs are to run for a plan. */
+export async function allowHooks(context: Context, plan: Plan): Promise<boolean> {
+  const { caller, scope, git, invocation } = context;
+  const trigger = plan.args[0] as Trigger;
+  if (plan.args.includes('--no-verify') && (await wouldRun(git, [trigger])).length + Number(git.hooks().isUsers) > 0)
+    requireForce(context, `${trigger} without the checks of its hooks`);
+  const trusted = await requireTrust(caller, git, trigger);
+  const written = [...(plan.checkout ?? []).map(({ path }) => path), ...(trusted ? (plan.removes ?? []) : [])];
+  if (written.length === 0 || scope.policy.has('git-hooks')) return trusted;
+
+  // Trust is in the hooks as they are now, and git would run the ones that it has just checked out.
+  const sources = [...hookTargets(git), ...(trusted ? await hookSources(git) : [])].filter(
+    (source) => !isWithin(source, git.repository.commonDirectory),
+  );
+  const replacesHooks = written
+    .map((path) => scope.absolute(path))
+    .some(
+      (file) =>
+        (trusted && isManagersFile(file)) || sources.some((source) => isWithin(file, source) || isWithin(source, file)),
+    );
+  if (!replacesHooks) return trusted;
+  caller.confirm(
+    `\`${invocation.toString()}\` changes the hooks of ${scope.top}, and may then run the new ones with your full rights. Let it?`,
+    'The user can run the command themselves, or allow git-hooks.',
+  );
   return true;
 }

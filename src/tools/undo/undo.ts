@@ -33,14 +33,14 @@ export async function undoChange(
   const git =
     change.attachment === undefined
       ? undefined
-      : await (await import('../git/undo.ts')).prepareGitUndo(change.attachment, context);
+      : await (await import('../git/undo.ts')).prepareGitUndo(change.attachment, context, dryRun);
   const undone = await orAcrossDevices((byCopy) =>
     Transaction.run(context, [...targets.values()], (transaction) =>
       reverse({ ...context, change: { ...change, attachment: git?.reverse }, transaction, targets, byCopy }, dryRun),
     ),
   );
-  if (!dryRun) await git?.restoreIndex();
-  return { ...undone, notes: git?.notes ?? [] };
+  const undoId = git && !dryRun ? await git.restore(`undo ${change.summary}`, undone.undoId) : undone.undoId;
+  return { ...undone, undoId, notes: git?.notes ?? [] };
 }
 
 function recordedTargets(guard: Guard, change: PastChange): Undoing['targets'] {

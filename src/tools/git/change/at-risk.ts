@@ -1,6 +1,8 @@
 import { join, parentOf } from '../../../base/relative-paths.ts';
 import { pacer } from '../../../base/scheduling.ts';
 import { scanTree } from '../../../journal/scan.ts';
+import { touchedFiles } from '../../../repo/clean-files.ts';
+import { pathOfEntry } from '../../../repo/snapshot.ts';
 import type { Context } from '../context.ts';
 import { dirtyEntries, type StatusEntry } from '../listings.ts';
 import { covering } from '../pathspecs.ts';
@@ -41,6 +43,7 @@ export async function filesAt(
   { scope, caller }: Pick<Context, 'scope' | 'caller'>,
   relative: string,
 ): Promise<string[]> {
+  if (!scope.isPlainFolder(parentOf(relative)) || !scope.stat(relative)) return [];
   const tree = await scanTree(scope.absolute(relative), pacer(caller.host.signal));
   return tree.flatMap(({ path, type, isGitDirectory }) => {
     const inner = path === '' ? relative : join(relative, path);
@@ -48,69 +51,73 @@ export async function filesAt(
   });
 }
 
-/** The file or link that stands where a path needs a folder. Git removes it. */
-function blockerOf(scope: Scope, folder: string, known: Map<string, string | undefined>): string | undefined {
-  if (folder === '') return undefined;
-  if (!known.has(folder)) {
-    const above = blockerOf(scope, parentOf(folder), known);
-    known.set(folder, above ?? (scope.stat(folder)?.isDirectory() === false ? folder : undefined));
-  }
-  return known.get(folder);
+/** Tells, for a path, the file or link that stands where it needs a folder, or else the path itself. Git removes that. */
+export function placeFinder(scope: Scope): (path: string) => string {
+  const known = new Map<string, string | undefined>([['', undefined]]);
+  const blockerOf = (folder: string): string | undefined => {
+    if (!known.has(folder))
+      known.set(
+        folder,
+        blockerOf(parentOf(folder)) ?? (scope.stat(folder)?.isDirectory() === false ? folder : undefined),
+      );
+    return known.get(folder);
+  };
+  return (path) => blockerOf(parentOf(path)) ?? path;
 }
 
 export interface AtRisk {
-  /** Paths with content on the disk that git has no copy of. */
-  unsaved: string[];
-  /** Paths whose index entry differs from HEAD. */
-  staged: string[];
-  /** What to journal on the disk. None lies below another. */
-  onDisk: string[];
+  /** Where the plan writes on the disk. None lies below another. */
+  places: string[];
+  /** Tracked files outside the plan that a reset of the work tree would rewrite, and others that lie near it. */
+  bystanders: string[];
 }
 
-/** The uncommitted work that a checkout could destroy: edits, staged content, and untracked or ignored files in its way. */
-export async function findAtRisk(context: Context, plan: Plan): Promise<AtRisk> {
-  const { scope } = context;
-  const { dirty: known, sparesChanges } = plan;
-  const checkout = (plan.checkout ?? []).filter(({ status }) => !sparesChanges || status === 'A' || status === 'T');
-  const blockers = new Map<string, string | undefined>();
-  const reached = new Set(checkout.map(({ path }) => blockerOf(scope, parentOf(path), blockers) ?? path));
-  const places = [...reached].filter((place) => !sparesChanges || scope.stat(place));
-  if (places.length === 0) return { unsaved: [], staged: [], onDisk: [] };
-  const pathspecs = covering(places);
-  const [dirty, entries] = await Promise.all([
-    known ?? dirtyEntries(context, pathspecs),
-    indexEntries(context, pathspecs),
-  ]);
-  const states = new Map(dirty.map((entry) => [entry.path, entry]));
-  const tracked = new Map(entries.map((entry) => [entry.path, entry]));
-  const submodules = new Set(checkout.filter((target) => target.newMode === '160000').map((target) => target.path));
-  const files = new Set(checkout.filter(({ newMode }) => /^1[02]/.test(newMode ?? '')).map((target) => target.path));
-  // Git leaves the content of a submodule alone, unless a file or a link takes its place.
-  const staysSubmodule = (path: string): boolean =>
-    !files.has(path) &&
-    states.get(path)?.staged !== 'T' &&
-    (submodules.has(path) || !!tracked.get(path)?.line.startsWith('160000'));
-  const isUnsaved = (path: string): boolean => {
-    const { staged = ' ', unstaged = ' ' } = states.get(path) ?? {};
-    // ` A` is a file of which the index has only the name.
-    return !tracked.get(path)?.isWatched || /^(.[MT]| A)$/.test(staged + unstaged);
-  };
+/** What the checkpoint must copy. Any other file that git may write is as the index has it. */
+export async function findAtRisk(context: Context, plan: Plan, entries: readonly string[]): Promise<AtRisk> {
+  const { scope, git } = context;
+  const { checkout = [], removes = [], nearby = [] } = plan;
+  const placeOf = placeFinder(scope);
+  const files = new Set(checkout.filter(({ newMode }) => /^1[02]/.test(newMode ?? '')).map(({ path }) => path));
+  // Git leaves the content of a submodule or a nested repository alone, unless a file or a link takes its place.
+  const isLeftAlone = (place: string): boolean =>
+    scope.stat(place)?.isDirectory() === true && scope.stat(join(place, '.git')) !== undefined && !files.has(place);
+  const written = checkout.map(({ path }) => placeOf(path)).filter((place) => !isLeftAlone(place));
+  const places = outermost([...written, ...removes.map(placeOf)]);
 
-  const risk: AtRisk = { unsaved: [], staged: [], onDisk: [] };
-  for (const place of places) {
-    const stats = scope.stat(place);
-    if (stats?.isDirectory() && staysSubmodule(place)) continue;
-    const unsaved = (stats?.isDirectory() ? await filesAt(context, place) : stats ? [place] : []).filter(isUnsaved);
-    risk.unsaved.push(...unsaved);
-    if (unsaved.length > 0 || states.has(place)) risk.onDisk.push(place);
-  }
-  risk.staged = checkout.map(({ path }) => path).filter((path) => (states.get(path)?.staged ?? ' ') !== ' ');
-  return { ...risk, onDisk: outermost(risk.onDisk) };
+  const unwatched = (): string[] => entries.filter((entry) => /^[a-zS]/.test(entry)).map(pathOfEntry);
+  const loose = mayReset(plan) ? [...(await touchedFiles(git)), ...unwatched().filter((path) => scope.stat(path))] : [];
+  const others = [...loose, ...nearby].map(placeOf).filter((place) => !isLeftAlone(place) && !place.includes('\ufffd'));
+  const isPlanned = coveredBy(places);
+  const all = outermost([...places, ...others]);
+  return { places: all.filter(isPlanned), bystanders: all.filter((place) => !isPlanned(place)) };
+}
+
+export function mayReset({ checkout, sparesChanges }: Plan): boolean {
+  return checkout !== undefined && !sparesChanges;
+}
+
+/** Those of some files whose content on the disk git has no copy of, and with `staged` also those that only the index holds. */
+export async function unsavedAmong(context: Context, files: readonly string[], staged: boolean): Promise<string[]> {
+  if (files.length === 0) return [];
+  const pathspecs = covering(files);
+  const [dirty, entries] = await Promise.all([dirtyEntries(context, pathspecs), indexEntries(context, pathspecs)]);
+  const states = new Map(dirty.map((entry) => [entry.path, entry.staged + entry.unstaged]));
+  const watched = new Set(entries.filter((entry) => entry.isWatched).map((entry) => entry.path));
+  // ` A` is a file of which the index has only the name.
+  const changed = staged ? /^(.[MT]| A|\S.)$/ : /^(.[MT]| A)$/;
+  return files.filter(
+    (path) => changed.test(states.get(path) ?? '') || (!watched.has(path) && context.scope.stat(path)),
+  );
+}
+
+/** Tells whether a path is, or lies below, one of some others. */
+export function coveredBy(paths: Iterable<string>): (path: string) => boolean {
+  const all = new Set(paths);
+  const isCovered = (path: string): boolean => all.has(path) || (path.includes('/') && isCovered(parentOf(path)));
+  return isCovered;
 }
 
 export function outermost(paths: readonly string[]): string[] {
-  const all = new Set(paths);
-  const isInside = (path: string): boolean =>
-    path.includes('/') && (all.has(parentOf(path)) || isInside(parentOf(path)));
-  return [...all].filter((path) => !isInside(path));
+  const isCovered = coveredBy(paths);
+  return [...new Set(paths)].filter((path) => !isCovered(parentOf(path)));
 }

@@ -1,40 +1,59 @@
-import { Git } from '../../../repo/git.ts';
 import { discardClone, repositoryAt, repositoryToBe } from '../../../repo/repository.ts';
+import { openHarmlessFiles } from '../content.ts';
 import type { Context, GitReply } from '../context.ts';
 import { filesOf } from '../listings.ts';
+import { openRepository } from '../open.ts';
 import { findCommits } from '../revisions.ts';
 import { Scope } from '../scope.ts';
 import { carryOut } from './carry-out.ts';
-import { refuseUncovering } from './copies.ts';
-import { over } from './network.ts';
-import { reachRemotes } from './remotes.ts';
+import { refuseKnownHistory, refuseUncovering } from './copies.ts';
+import { installLfsHooks } from './lfs.ts';
+import { farEnd, over, reachRemotes } from './remotes.ts';
 import { emptyWorkTree } from './worktrees.ts';
 
-/** Fetches first and checks out second, since the paths can be judged only in between. */
-export async function clone(context: Context): Promise<GitReply> {
-  const { invocation, caller, cwd } = context;
-  invocation.expectOperands(1, 2, 'URL [FOLDER]');
-  const [url, typed = /([^/:\\]+?)(\/?\.git)?[/\\]*$/.exec(url!)?.[1] ?? '.'] = invocation.operands;
+export interface Cloning {
+  url: string;
+  folder?: string;
+  flags: readonly string[];
+  /** To check out, detached, in the place of the remote's HEAD. */
+  commit?: string;
+}
+
+export function folderFor(url: string): string {
+  return /([^/:\\]+?)(\/?\.git)?[/\\]*$/.exec(url)?.[1] ?? '.';
+}
+
+/** Fetches first and checks out second, since the paths can be judged only in between. `there` is the new repository. */
+export async function cloneInto(
+  outer: Context,
+  { url, folder: typed = folderFor(url), flags, commit }: Cloning,
+): Promise<{ reply: GitReply; there?: Context }> {
+  const context = { ...outer, before: undefined };
+  const { caller, cwd } = context;
   const target = emptyWorkTree(context, typed);
   const [folder, existed] = [target.real, target.stat() !== undefined];
-  const remotes = await reachRemotes(context, [url!], cwd);
-  const scope = new Scope(caller.guard, repositoryToBe(folder));
-  if (remotes[0]!.local) await refuseUncovering(remotes[0]!.local, scope);
+  const remotes = await reachRemotes(context, [url], cwd);
+  if (remotes[0]!.local) await refuseUncovering(remotes[0]!.local, new Scope(caller.guard, repositoryToBe(folder)));
 
   return caller.announce([folder], async () => {
     // Without --no-local git would copy every object of a local repository, and its alternates too.
-    const args = [...invocation.argv(), '--no-checkout', '--no-local', '--', url!, folder];
-    const cloned = await carryOut(context, { args, folder: target, options: over(remotes) });
+    const args = ['clone', ...flags, ...farEnd(remotes), '--no-checkout', '--no-local', '--', url, folder];
+    const cloned = await carryOut(context, { args, folder: target, options: over(remotes), unrecorded: true });
     const repository = repositoryAt(folder);
-    if (cloned.code !== 0 || !repository) return cloned;
-    const git = await Git.open(repository, caller.host);
-    const there: Context = { ...context, git, scope, cwd: folder };
+    if (cloned.code !== 0 || !repository) return { reply: cloned };
     try {
-      const [head] = await findCommits(there, ['HEAD']);
-      if (head === undefined) return cloned;
-      const plan = { args: ['checkout', '--quiet', '--force'], checkout: await filesOf(there, head), dirty: [] };
-      const checkedOut = await carryOut(there, plan);
-      return { ...checkedOut, stderr: cloned.stderr + checkedOut.stderr };
+      const there: Context = { ...context, ...(await openRepository(caller, repository)), cwd: folder };
+      there.git.lazyProtocols = over(remotes).protocols;
+      const [head] = await findCommits(there, [commit ?? 'HEAD']);
+      await refuseKnownHistory(there, ['--all']);
+      if (head === undefined || flags.includes('--no-checkout')) return { reply: cloned, there };
+      const checkout = await filesOf(there, head);
+      for (const { path } of checkout) there.scope.refusal(path);
+      await openHarmlessFiles(there);
+      const command = ['checkout', '--quiet', '--force', ...(commit ? ['--detach', head] : [])];
+      const checkedOut = await carryOut(there, { args: command, checkout, sparesChanges: true, unrecorded: true });
+      await installLfsHooks(there);
+      return { reply: { ...checkedOut, stderr: cloned.stderr + checkedOut.stderr }, there };
     } catch (error) {
       // Nothing but what git has just fetched is there. After a confirmation the call starts again.
       discardClone(target, !existed);

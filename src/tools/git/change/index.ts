@@ -1,14 +1,19 @@
 import type { CommandName, InspectingName } from '../table.ts';
+import { bisect } from './bisect.ts';
 import { planned } from './carry-out.ts';
-import { clone } from './clone.ts';
+import { configureRemote, writeSetting } from './configuring.ts';
+import { lfsInstall, lfsPull, lfsTrack } from './lfs.ts';
 import { merge, pick, rebase } from './merging.ts';
-import { fetch, pull, push } from './network.ts';
+import { askRemote, fetch, push, remoteUpdate } from './network.ts';
+import { am, apply } from './patching.ts';
 import type { Changer } from './plan.ts';
 import { branch, tag } from './refs.ts';
-import { add, clean, commit, mv, rm } from './staging.ts';
-import { stashApply, stashDrop, stashPush } from './stash.ts';
+import { sparseCheckout } from './sparse.ts';
+import { add, clean, commit, mv, rm, updateIndex } from './staging.ts';
+import { stashApply, stashBranch, stashDrop, stashPush } from './stash.ts';
+import { clone, pull, submoduleAdd, submoduleInit, submoduleUpdate } from './submodules.ts';
 import { checkout, reset, restore, switchBranch } from './switching.ts';
-import { init, worktreeAdd, worktreeRemove } from './worktrees.ts';
+import { init, worktreeAdd, worktreePrune, worktreeRemove } from './worktrees.ts';
 
 export type ChangerName = Exclude<CommandName, InspectingName>;
 
@@ -40,4 +45,35 @@ export const changers: Record<ChangerName, Changer> = {
   pull,
   push: planned(push),
   clone,
+  config: planned(writeSetting),
+  'update-index': planned(updateIndex),
+  apply: planned(apply),
+  am: planned(am),
+  'stash branch': planned(stashBranch),
+  'worktree prune': planned(worktreePrune),
+  'bisect start': bisect,
+  'bisect good': bisect,
+  'bisect bad': bisect,
+  'bisect skip': bisect,
+  'bisect reset': bisect,
+  'sparse-checkout init': planned(sparseCheckout),
+  'sparse-checkout set': planned(sparseCheckout),
+  'sparse-checkout add': planned(sparseCheckout),
+  'sparse-checkout disable': planned(sparseCheckout),
+  'remote add': planned(configureRemote),
+  'remote set-url': planned(configureRemote),
+  'remote rename': planned(configureRemote),
+  'remote remove': planned(configureRemote),
+  'remote show': planned(askRemote),
+  'remote prune': planned(askRemote),
+  'remote set-head': planned(askRemote),
+  'remote update': planned(remoteUpdate),
+  'ls-remote': planned(askRemote),
+  'submodule init': submoduleInit,
+  'submodule update': submoduleUpdate,
+  'submodule add': submoduleAdd,
+  'lfs install': planned(lfsInstall),
+  'lfs track': planned(lfsTrack),
+  'lfs untrack': planned(lfsTrack),
+  'lfs pull': planned(lfsPull),
 };

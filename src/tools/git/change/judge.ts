@@ -1,25 +1,72 @@
 import { sha256 } from '../../../base/digest.ts';
 import { permissionDenied, type ScopeError } from '../../../base/errors.ts';
-import { andMore } from '../../../base/text.ts';
+import { join, nameOf, parentOf } from '../../../base/relative-paths.ts';
+import { looksLikeGitDirectory } from '../../../guard/git-directory.ts';
+import { gitDirectoryRule } from '../../../policy/compile.ts';
 import { describeRefusal } from '../../../policy/denial.ts';
+import { foldForDenial } from '../../../policy/names.ts';
 import type { Refusal } from '../../../policy/policy.ts';
+import { unfinishedOperation } from '../../../repo/state.ts';
 import type { Context } from '../context.ts';
-import type { Scope } from '../scope.ts';
-import type { Target } from './plan.ts';
+import { mostNamed, type Scope } from '../scope.ts';
+import { filesAt, unsavedAmong, type AtRisk } from './at-risk.ts';
+import type { Plan, Target } from './plan.ts';
 
-const mostNamed = 10;
-
-export function listOf(scope: Scope, paths: readonly string[]): string {
-  const named = paths.slice(0, mostNamed).map((each) => scope.show(each));
-  return named.join(', ') + andMore(paths.length - mostNamed);
+function ownRefusal(scope: Scope, { path, newMode }: Target): Refusal | undefined {
+  const type = newMode === '120000' ? 'symlink' : newMode === '160000' ? 'directory' : 'file';
+  return scope.policy.refusal('write', scope.absolute(path), type);
 }
 
-export function writeRefusal(scope: Scope, { path, newMode }: Target): Refusal | undefined {
-  const type = newMode === '120000' ? 'symlink' : newMode === '160000' ? 'directory' : 'file';
-  const refusal = scope.policy.refusal('write', scope.absolute(path), type);
-  const unreadable = scope.refusal(path);
-  // Where another work tree's rule is what closes the path, only the scope knows of it.
-  return unreadable && unreadable.kind !== 'unreadable' ? unreadable : refusal;
+export function writeRefusal(scope: Scope, target: Target): Refusal | undefined {
+  const [refusal, unreadable] = [ownRefusal(scope, target), scope.refusal(target.path)];
+  // Only the scope knows of another work tree's rules, and of the versions that git holds.
+  const isFirmer = unreadable && (unreadable.kind !== 'unreadable' || !refusal || refusal.kind === 'unwritable');
+  return isFirmer ? unreadable : refusal;
+}
+
+/** Throws unless the client may do all that a plan says. */
+export async function judgePlan(context: Context, plan: Plan, risk: AtRisk): Promise<void> {
+  const { scope, git } = context;
+  const { entries = [], checkout = [], stored = [], removes = [], carried } = plan;
+  const own = (paths: readonly string[]): Target[] =>
+    paths.filter((path) => !carried?.has(path)).map((path) => ({ path }));
+  const judge = new CommandJudge(context).allowStored([...checkout, ...stored], { unreadable: true });
+  const isClosed = (path: string): boolean => writeRefusal(scope, { path }) !== undefined;
+  // While a merge or the like is unfinished, what is staged came from its commits.
+  const isResuming = async (): Promise<boolean> => (await unfinishedOperation(git)) !== undefined;
+  const closedEntries = entries.filter(isClosed);
+  if (closedEntries.length > 0) judge.allowStored(own(closedEntries), { unreadable: await isResuming() });
+
+  // A checkout may replace a protected file, but not discard a change of it, nor remove any other closed one in its way.
+  const inTheWay: string[] = [];
+  for (const place of checkout.length > 0 ? risk.places : [])
+    inTheWay.push(...(scope.stat(place)?.isDirectory() ? await filesAt(context, place) : [place]).filter(isClosed));
+  const spared = new Set(
+    plan.sparesChanges ? checkout.filter(({ status }) => /[MD]/.test(status ?? '')).map(({ path }) => path) : [],
+  );
+  const exposed = inTheWay.filter((path) => !spared.has(path));
+  if (exposed.length > 0)
+    judge.allowStored(own(await unsavedAmong(context, exposed, !(await isResuming()))), { unreadable: false });
+  for (const path of removes) {
+    const all = own([path, ...(await filesAt(context, path))]);
+    judge.requireWritable(all.map((each) => each.path));
+  }
+  judge.confirmNewGitDirectory(checkout.filter(({ status }) => status !== 'D').map(({ path }) => path)).settle();
+  for (const path of [...(plan.mentions ?? []), ...(carried ?? [])]) scope.admits(path);
+}
+
+/** The folders that would become git directories if these files were there. */
+function newGitDirectories(scope: Scope, paths: readonly string[]): string[] {
+  const parts = new Set<string>();
+  for (const path of paths.filter((each) => /(^|\/)(head|commondir|objects|refs)(\/|$)/i.test(each)))
+    for (let at = path; at !== ''; at = parentOf(at))
+      if (/^(head|commondir|objects|refs)$/i.test(nameOf(at))) parts.add(at);
+  const folded = new Set(Array.from(parts, (part) => foldForDenial(part)));
+  return [...new Set(Array.from(parts, parentOf))].filter((folder) => {
+    const exists = (name: string): boolean => scope.stat(join(folder, name)) !== undefined;
+    const willExist = (name: string): boolean => exists(name) || folded.has(foldForDenial(join(folder, name)));
+    return looksLikeGitDirectory(willExist) && !looksLikeGitDirectory(exists);
+  });
 }
 
 /** Gathers what stands in the way of a command, so that one reply can name it all. */
@@ -30,9 +77,9 @@ export class CommandJudge {
   constructor(private readonly context: Pick<Context, 'scope' | 'caller' | 'invocation'>) {}
 
   /** The client must be able to write these itself. */
-  requireWritable(paths: Iterable<string>): this {
+  requireWritable(paths: Iterable<string>, newMode?: string): this {
     for (const path of paths) {
-      const refusal = writeRefusal(this.context.scope, { path });
+      const refusal = writeRefusal(this.context.scope, { path, newMode });
       if (refusal) this.#refused.set(path, refusal);
     }
     return this;
@@ -43,10 +90,23 @@ export class CommandJudge {
     const { scope } = this.context;
     for (const target of targets) {
       const refusal = writeRefusal(scope, target);
-      if (refusal?.kind === 'unwritable') this.#protected.add(target.path);
-      else if (refusal?.kind === 'unreadable' && unreadable) scope.admits(target.path);
-      else if (refusal) this.#refused.set(target.path, refusal);
+      if (!refusal) continue;
+      if (refusal.kind === 'unreadable' && unreadable) scope.admits(target.path);
+      else if (refusal.kind !== 'unwritable') this.#refused.set(target.path, refusal);
+      if (ownRefusal(scope, target)?.kind === 'unwritable') this.#protected.add(target.path);
     }
+    return this;
+  }
+
+  /** A git directory's config and hooks make git run code, so a client may not put one together. */
+  refuseNewGitDirectory(paths: readonly string[]): this {
+    for (const folder of newGitDirectories(this.context.scope, paths)) this.#refused.set(folder, gitDirectoryRule);
+    return this;
+  }
+
+  /** A commit may hold one, as a test's fixture. */
+  confirmNewGitDirectory(paths: readonly string[]): this {
+    for (const folder of newGitDirectories(this.context.scope, paths)) this.#protected.add(folder);
     return this;
   }
 
@@ -56,10 +116,9 @@ export class CommandJudge {
     if (this.#refused.size > 0) throw this.#denial();
     if (this.#protected.size === 0) return;
     const paths = [...this.#protected].toSorted();
-    const command = [...invocation.argv(), ...invocation.allOperands].join(' ').slice(0, 200);
     const rest = paths.length > mostNamed ? ` (list ${sha256(paths.join('\0')).slice(0, 8)})` : '';
     caller.confirm(
-      `Let \`git ${command}\` change ${listOf(scope, paths)}${rest} in ${scope.top}? Such files can make a host, a shell or git run code.`,
+      `Let \`${invocation.toString()}\` change ${scope.list(paths)}${rest} in ${scope.top}? Such files can make a host, a shell or git run code.`,
       'The user can run the command themselves, or lift the protection with unprotect.',
     );
   }
@@ -67,16 +126,21 @@ export class CommandJudge {
   #denial(): ScopeError {
     const { scope, invocation } = this.context;
     const readable = [...this.#refused.keys()].filter((path) => !scope.refusal(path));
+    const secrets = [...this.#refused.keys()].filter((path) => scope.isSecret(path));
     const reasons = [];
     if (readable.length > 0)
       reasons.push(
-        `No write access to ${listOf(scope, readable)}: ${describeRefusal(this.#refused.get(readable[0]!)!, scope.policy)}`,
+        `No write access to ${scope.list(readable)}: ${describeRefusal(this.#refused.get(readable[0]!)!, scope.policy)}`,
       );
-    if (readable.length < this.#refused.size)
+    if (secrets.length > 0)
+      reasons.push(
+        `It would stage or discard changes of protected files: ${scope.list(secrets)}. ${scope.howToUnprotect}`,
+      );
+    if (readable.length + secrets.length < this.#refused.size)
       reasons.push(
         'It would change a path that this client may not read. Name only your own paths, or ask the user to run it.',
       );
-    return permissionDenied(`git ${invocation.name} was not run. ${reasons.join(' ')}`, {
+    return permissionDenied(`git ${invocation.name} changed nothing. ${reasons.join(' ')}`, {
       right: 'write',
       paths: readable.slice(0, mostNamed).map((path) => scope.absolute(path)),
     });

@@ -1,21 +1,16 @@
-import { notSupported, type ScopeError } from '../../../base/errors.ts';
-import { unfinishedOperation } from '../../../repo/repository.ts';
+import { invalidRequest, notSupported, type ScopeError } from '../../../base/errors.ts';
+import { emptyObject } from '../../../repo/objects.ts';
+import { unfinishedOperation } from '../../../repo/state.ts';
 import type { Context } from '../context.ts';
 import type { Invocation } from '../invocation.ts';
 import { diffChanges, dirtyEntries, logChanges, pathsOf } from '../listings.ts';
-import {
-  emptyTree,
-  fatal,
-  findCommits,
-  headOrEmpty,
-  pinRanges,
-  requireCommits,
-  unknownRevision,
-} from '../revisions.ts';
+import { refusal } from '../parse.ts';
+import { fatal, findCommits, headOrEmpty, requireCommits, requireRanges } from '../revisions.ts';
 import { uncommitted } from './at-risk.ts';
 import type { Plan, Target } from './plan.ts';
-import { indexTree, mergeTargets, reversed } from './replay.ts';
+import { ignoredNamesakes, indexTree, mergeTargets, reversed } from './replay.ts';
 import { changesTo, previousIfDash } from './switching.ts';
+import { commitOf, readTodo, stepsIn } from './todo.ts';
 
 /** The others change where files land, or are not needed. */
 const strategyOptions = /^(ours|theirs|patience|renormalize|ignore-(space-change|all-space|space-at-eol|cr-at-eol))$/;
@@ -26,7 +21,7 @@ const plainMergeOptions = /^(\s*--(no-)?(ff|ff-only|commit|squash|stat|log(=\d+)
 function argsOf({ git }: Context, invocation: Invocation): string[] {
   const steering = git.config.settings.find(
     ({ key, value }) =>
-      (key === 'pull.twohead' && !/^(ort|recursive)$/.test(value)) ||
+      (/^pull\.(twohead|octopus)$/.test(key) && !/^(ort|recursive|octopus)$/.test(value)) ||
       (invocation.name === 'merge' && /^branch\..*\.mergeoptions$/s.test(key) && !plainMergeOptions.test(value)),
   );
   if (steering)
@@ -34,7 +29,10 @@ function argsOf({ git }: Context, invocation: Invocation): string[] {
       `The setting ${steering.key} changes how git merges, so the result cannot be checked. Ask the user to run this.`,
     );
   if (!invocation.values('--strategy-option').every((option) => strategyOptions.test(option)))
-    throw notSupported('-X takes ours, theirs, patience, renormalize or one of the ignore-… options.');
+    throw refusal('-X with that option', 'Use ours, theirs, patience, renormalize or one of the ignore-… options.');
+  // Any other name is that of a program.
+  if (!invocation.values('--strategy').every((name) => /^(ort|recursive|ours)$/.test(name)))
+    throw refusal('--strategy with that name', 'Use ort, recursive or ours.');
   return [...invocation.argv(), ...invocation.operands];
 }
 
@@ -43,7 +41,12 @@ async function withAutostash(context: Context, invocation: Invocation, plan: Pla
   const byConfig = context.git.config.isOn(`${invocation.name}.autostash`) && !invocation.has('--no-autostash');
   if (!byConfig && !invocation.has('--autostash')) return plan;
   const dirty = await dirtyEntries(context);
-  return { ...plan, dirty, checkout: [...(plan.checkout ?? []), ...dirty] };
+  return { ...plan, checkout: [...(plan.checkout ?? []), ...dirty] };
+}
+
+/** A plan for a merge of any kind. */
+async function merging(context: Context, args: string[], checkout: Target[]): Promise<Plan> {
+  return { args, checkout, nearby: await ignoredNamesakes(context, checkout), movesBranch: true };
 }
 
 /** What replaying some commits on `ours` may write. */
@@ -56,52 +59,73 @@ async function replayTargets(context: Context, selection: string[], ours: string
   return mergeTargets(context, reverts ? reversed(changes) : changes, ours, bases);
 }
 
-/** The one head that the last fetch marked for merging. The bare name stands for the first that it saw, marked or not. */
-export function fetchedHead(context: Context): string {
-  const heads = context.git.stateFile('FETCH_HEAD')?.match(/^[\da-f]+(?=\t\t)/gm) ?? [];
-  if (heads.length === 1) return heads[0];
-  if (heads.length === 0)
-    throw fatal('No branch to merge or rebase onto was fetched. Has it been deleted? See branch -r.');
-  throw notSupported('Several branches were fetched. Merge them one at a time, by name.');
+/** The heads that the last fetch marked for merging. The bare name stands for the first that it saw, marked or not. */
+export function fetchedHeads(context: Context): string[] {
+  const heads = context.git.stateFile('FETCH_HEAD')?.match(/^[\da-f]+(?=\t\t)/gm);
+  if (heads) return heads;
+  throw fatal('No branch to merge or rebase onto was fetched. Has it been deleted? See branch -r.');
 }
 
 export async function merge(context: Context, invocation = context.invocation): Promise<Plan> {
   if (invocation.has('--continue', '--abort', '--quit')) return resume(context);
-  invocation.expectOperands(0, 1, 'COMMIT');
-  const [name = '@{upstream}'] = invocation.operands;
-  const [theirs] = await requireCommits(context, [name === 'FETCH_HEAD' ? fetchedHead(context) : previousIfDash(name)]);
+  const names = (invocation.operands.length > 0 ? invocation.operands : ['@{upstream}']).flatMap((name) =>
+    name === 'FETCH_HEAD' ? fetchedHeads(context) : previousIfDash(name),
+  );
   const ours = await headOrEmpty(context);
-  const found = (await context.git.run(['merge-base', '--all', ours, theirs!])).stdout.match(/[\da-f]+/g);
-  const bases = found ?? [await emptyTree(context)];
-  const differing = new Set(pathsOf(await diffChanges(context, [ours, theirs!])));
   const checkout: Target[] = [];
-  for (const base of bases) {
-    // A path that both sides lack may have been renamed on both.
-    const changes = (await diffChanges(context, [base, theirs!])).filter(
-      ({ path: changed, status }) => status === 'D' || differing.has(changed),
-    );
-    checkout.push(...(await mergeTargets(context, changes, ours, () => Promise.resolve([base]))));
+  for (const theirs of await requireCommits(context, names)) {
+    const [found, between] = await Promise.all([
+      context.git.run(['merge-base', '--all', ours, theirs]),
+      diffChanges(context, [ours, theirs]),
+    ]);
+    const differing = new Set(pathsOf(between));
+    for (const base of found.stdout.match(/[\da-f]+/g) ?? [emptyObject(context.git, 'tree')]) {
+      if (base === ours) checkout.push(...between);
+      if (base === ours || base === theirs) continue;
+      // A path that both sides lack may have been renamed on both.
+      const changes = (await diffChanges(context, [base, theirs])).filter(
+        ({ path: changed, status }) => status === 'D' || differing.has(changed),
+      );
+      checkout.push(...(await mergeTargets(context, changes, ours, () => Promise.resolve([base]))));
+    }
   }
-  return withAutostash(context, invocation, { args: argsOf(context, invocation), checkout, movesBranch: true });
+  return withAutostash(context, invocation, await merging(context, argsOf(context, invocation), checkout));
 }
 
 export async function rebase(context: Context, invocation = context.invocation): Promise<Plan> {
   if (invocation.has('--continue', '--abort', '--skip', '--quit')) return resume(context);
-  invocation.expectOperands(0, 2, '[--onto COMMIT] [UPSTREAM [BRANCH]]');
-  const [typed = '@{upstream}', branch] = invocation.operands;
+  const { git, stdin } = context;
+  if (
+    invocation.has('--interactive')
+      ? !stdin && !invocation.has('--autosquash') && !git.config.isOn('rebase.autosquash')
+      : stdin
+  )
+    throw invalidRequest(
+      'rebase -i takes its to-do list as `stdin`: a line for each commit, oldest first, such as "pick ID" or "fixup ID".',
+    );
+  const isRoot = invocation.has('--root');
+  const [typed = '@{upstream}', branch] = isRoot ? ['HEAD', ...invocation.operands] : invocation.operands;
   const base = previousIfDash(typed);
   const [local] = branch === undefined ? [] : await findCommits(context, [`refs/heads/${branch}`]);
-  const [upstream, tip, onto] = await requireCommits(context, [
+  const [upstream, tip, named] = await requireCommits(context, [
     base,
     local ?? branch ?? 'HEAD',
     invocation.value('--onto') ?? base,
   ]);
+  const kept = invocation.has('--keep-base') ? (await git.text(['merge-base', upstream!, tip!])).trim() : undefined;
+  const onto = kept ?? (isRoot && !invocation.has('--onto') ? emptyObject(git, 'tree') : named!);
+  const todo = stdin ? await readTodo(context) : undefined;
+  const walk = [...(invocation.has('--rebase-merges') ? [] : ['--no-merges']), isRoot ? tip! : `${upstream}..${tip}`];
   const checkout = [
-    ...(await changesTo(context, onto!)),
+    ...(await changesTo(context, onto)),
     ...(branch === undefined ? [] : await changesTo(context, tip!)),
-    ...(await replayTargets(context, ['--no-merges', `${upstream}..${tip}`], onto!)),
+    ...(await replayTargets(context, walk, onto)),
+    ...(todo?.commits.length ? await replayTargets(context, ['--no-walk', ...todo.commits], onto) : []),
   ];
-  return withAutostash(context, invocation, { args: argsOf(context, invocation), checkout, movesBranch: true });
+  const [command, ...rest] = argsOf(context, invocation);
+  // Before git 2.44, only an interactive rebase heeds --autosquash.
+  const args = [command!, ...(invocation.has('--autosquash') ? ['--interactive'] : []), ...rest];
+  return withAutostash(context, invocation, { ...(await merging(context, args, checkout)), options: todo?.options });
 }
 
 /** `cherry-pick` and `revert`. */
@@ -109,12 +133,10 @@ export async function pick(context: Context): Promise<Plan> {
   const { invocation } = context;
   if (invocation.has('--continue', '--abort', '--skip', '--quit')) return resume(context);
   invocation.expectOperands(1, Infinity, 'COMMIT...');
-  const ranges = await pinRanges(context, invocation.operands.map(previousIfDash));
-  if (ranges.includes(undefined)) throw unknownRevision(invocation.operands[ranges.indexOf(undefined)]!);
-  const selection = ['--no-walk', ...(ranges as string[])];
+  const selection = ['--no-walk', ...(await requireRanges(context, invocation.operands.map(previousIfDash)))];
   const ours = await (invocation.has('--no-commit') ? indexTree : headOrEmpty)(context);
   const checkout = await replayTargets(context, selection, ours, invocation.name === 'revert');
-  return { args: argsOf(context, invocation), checkout, movesBranch: true };
+  return merging(context, argsOf(context, invocation), checkout);
 }
 
 /** Goes on with, or gives up, an unfinished operation. The user may have started it, so its own files say what is left. */
@@ -122,7 +144,7 @@ async function resume(context: Context): Promise<Plan> {
   const { invocation, git } = context;
   invocation.expectOperands(0, 0, '--continue');
   const plan: Plan = { args: invocation.argv(), movesBranch: true };
-  const operation = unfinishedOperation(git.repository);
+  const operation = await unfinishedOperation(git);
   if (operation === undefined || invocation.has('--quit')) return plan;
   if (operation !== invocation.name) throw fatal(`A ${operation} is in progress, not a ${invocation.name}.`);
   if (operation === 'rebase' && context.git.stateFile('rebase-merge/onto') === undefined)
@@ -131,34 +153,32 @@ async function resume(context: Context): Promise<Plan> {
   // These reset the work tree, and so also reach the files that the user has told git not to watch.
   const resets = operation === 'rebase' && invocation.has('--abort', '--skip');
   const dirty = await (resets ? uncommitted : dirtyEntries)(context);
-  const autostash = context.git
-    .stateFile(operation === 'rebase' ? 'rebase-merge/autostash' : 'MERGE_AUTOSTASH')
-    ?.trim();
+  const [autostash] = await findCommits(context, [
+    operation === 'rebase' ? (git.stateFile('rebase-merge/autostash')?.trim() ?? '') : 'MERGE_AUTOSTASH',
+  ]);
   const restored = autostash ? await diffChanges(context, [`${autostash}^`, autostash]) : [];
   const staged = dirty.filter((entry) => entry.staged !== ' ');
   // A rebase resets the whole work tree; the others keep the changes that were never staged.
   const discarded = operation === 'rebase' ? dirty : staged;
   if (invocation.has('--abort')) {
     const start = context.git.stateFile(operation === 'rebase' ? 'rebase-merge/orig-head' : 'sequencer/head')?.trim();
-    return { ...plan, dirty, checkout: [...(start ? await changesTo(context, start) : []), ...discarded, ...restored] };
+    return { ...plan, checkout: [...(start ? await changesTo(context, start) : []), ...discarded, ...restored] };
   }
   const checkout = [...(await remainingTargets(context)), ...restored, ...(invocation.has('--skip') ? discarded : [])];
-  return { ...plan, dirty, checkout, entries: pathsOf(staged) };
+  return { ...plan, checkout, entries: pathsOf(staged) };
 }
 
 async function remainingTargets(context: Context): Promise<Target[]> {
   const isRebase = context.invocation.name === 'rebase';
   const todo = context.git.stateFile(isRebase ? 'rebase-merge/git-rebase-todo' : 'sequencer/todo') ?? '';
   // The sequencer's list still starts with the commit that stopped it.
-  const steps = todo
-    .split('\n')
-    .filter((line) => /^\s*\w/.test(line) && !/^(noop|d|drop|b|break|u|update-ref)\b/.test(line))
-    .slice(isRebase ? 0 : 1);
-  const commits = steps.map((step) => {
-    const id = /^(?:p|pick|revert|r|reword|e|edit|s|squash|f|fixup)(?: -[cC])? ([\da-f]+)\b/.exec(step)?.[1];
-    if (id === undefined) throw forTheUser('has a step other than applying a commit');
-    return id;
-  });
+  const commits = stepsIn(todo)
+    .slice(isRebase ? 0 : 1)
+    .flatMap((step) => {
+      const id = commitOf(step);
+      if (id === false || !/^[\da-f]*$/.test(id ?? '')) throw forTheUser('has a step that runs a program');
+      return id ?? [];
+    });
   if (commits.length === 0) return [];
   return replayTargets(
     context,

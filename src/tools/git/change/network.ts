@@ -1,44 +1,29 @@
 import { notSupported } from '../../../base/errors.ts';
+import { isWithin } from '../../../base/paths.ts';
 import { isOff } from '../../../repo/config.ts';
-import type { RunOptions } from '../../../repo/git.ts';
+import { tipsOf } from '../../../repo/restore.ts';
+import { GitFailure, type GitOutput } from '../../../repo/start-git.ts';
+import { markRefusedFetch } from '../../../repo/trust.ts';
+import { Replan } from '../content.ts';
 import type { Context, GitReply } from '../context.ts';
-import { Invocation } from '../invocation.ts';
+import { Invocation, type Flag } from '../invocation.ts';
+import { refusal } from '../parse.ts';
 import { maskCredentials } from '../quoting.ts';
-import { fatal, findCommits, lookUp, requireCommits } from '../revisions.ts';
-import { requireTrust } from '../trust.ts';
+import { fatal, findCommits, requireCommits } from '../revisions.ts';
+import { requireForce, requireTrust } from '../trust.ts';
 import { carryOut } from './carry-out.ts';
-import { refuseUncovering } from './copies.ts';
-import { fetchedHead, merge, rebase } from './merging.ts';
+import { refuseKnownHistory, refuseUncovering } from './copies.ts';
+import { installLfsHooks } from './lfs.ts';
+import { fetchedHeads, merge, rebase } from './merging.ts';
 import type { Plan } from './plan.ts';
-import { reachRemotes, remoteNames, type Remote } from './remotes.ts';
+import { currentBranch, defaultRemote, farEnd, over, reachRemotes, remoteNames, type Remote } from './remotes.ts';
 
-/** Git may use just the transports that were judged. */
-export function over(remotes: readonly Remote[]): RunOptions {
-  return { protocols: remotes.map((remote) => remote.protocol) };
-}
-
-async function currentBranch({ git }: Context): Promise<string> {
-  return (await git.run(['symbolic-ref', '--quiet', 'HEAD'])).stdout.trim().replace('refs/heads/', '');
-}
-
-/** The remote that git would choose. It is then named to git, so that both agree. */
-async function defaultRemote(context: Context): Promise<string> {
-  const { config } = context.git;
-  const branch = await currentBranch(context);
-  const forPush = context.invocation.name === 'push' ? [`branch.${branch}.pushremote`, 'remote.pushdefault'] : [];
-  const names = remoteNames(config);
-  const chosen = [...forPush, `branch.${branch}.remote`].map((key) => config.get(key)).find(Boolean);
-  if (chosen === undefined && names.length !== 1 && !names.includes('origin'))
-    throw fatal('No remote is configured for this branch. Name a remote or a URL.');
-  return chosen ?? (names.length === 1 ? names[0]! : 'origin');
-}
-
-function readRefspec(refspec: string): { isForced: boolean; source: string; destination?: string } {
-  const [, plus, source, destination] = /^(\+?)(.*?)(?::([^:]*))?$/s.exec(refspec)!;
+function readRefspec(refspec: string): { source: string; destination?: string } {
+  const [, source, destination] = /^\+?(.*?)(?::([^:]*))?$/s.exec(refspec)!;
   // Git gives other refs a meaning of its own: notes, replacements, stashes.
   if (destination?.startsWith('refs/') && !/^refs\/(heads|tags|remotes|for)\//.test(destination))
     throw notSupported('A refspec may write only branches, tags and remote-tracking refs. Name one of those.');
-  return { isForced: plus === '+', source: source!, destination };
+  return { source: source!, destination };
 }
 
 export async function fetch(context: Context, invocation = context.invocation): Promise<Plan> {
@@ -51,14 +36,49 @@ export async function fetch(context: Context, invocation = context.invocation): 
   const ids = refspecs.map((refspec) => readRefspec(refspec).source).filter((source) => /^[\da-f]{40,}$/i.test(source));
   const remotes = await reachRemotes(context, names);
   for (const remote of remotes) if (remote.local) await refuseUncovering(remote.local, context.scope, ids);
-  const overwrites =
-    local.some(({ isForced }) => isForced || invocation.has('--force', '--prune')) ||
-    (invocation.has('--force') && invocation.has('--tags'));
   return {
-    args: [...invocation.argv(), ...(all ? invocation.operands : [...names, ...refspecs])],
+    args: [...invocation.argv(), ...(all ? invocation.operands : [...farEnd(remotes), ...names, ...refspecs])],
     options: over(remotes),
     movesBranch: local.length > 0,
-    irreversible: overwrites ? `overwrite local refs by fetching ${refspecs.join(' ') || 'tags'}` : undefined,
+    verify: (delta) => refuseFetched(context, tipsOf({ refs: delta.after.refs })),
+  };
+}
+
+/** A fetch can bring a history that a rule closes elsewhere. Its objects stay, so ids are no longer taken on trust. */
+async function refuseFetched(context: Context, tips: readonly string[]): Promise<void> {
+  const { git } = context;
+  const fetched = git.stateFile('FETCH_HEAD')?.match(/^[\da-f]+/gm) ?? [];
+  const known = new Set(tipsOf(await context.before!.refs));
+  const arrived = [...tips, ...fetched].filter((id) => !known.has(id));
+  if (arrived.length === 0) return;
+  try {
+    await refuseKnownHistory(context, ['--stdin'], [...arrived, ...Array.from(known, (id) => `^${id}`), ''].join('\n'));
+  } catch (error) {
+    markRefusedFetch(git);
+    throw error;
+  }
+}
+
+export function remoteUpdate(context: Context): Promise<Plan> {
+  const { flags, operands } = context.invocation;
+  return fetch(context, new Invocation('fetch', operands.length > 0 ? flags : [...flags, { name: '--all' }], operands));
+}
+
+/** `ls-remote`, and the subcommands of `remote` that ask one what it has. */
+export async function askRemote(context: Context): Promise<Plan> {
+  const { invocation } = context;
+  const { name: command } = invocation;
+  const operands =
+    command === 'ls-remote' && invocation.operands.length === 0 ? [await defaultRemote(context)] : invocation.operands;
+  const isOffline = command === 'remote set-head' ? !invocation.has('--auto') : invocation.has('-n');
+  const remotes = await reachRemotes(
+    context,
+    isOffline ? [] : /show|prune/.test(command) ? operands : operands.slice(0, 1),
+  );
+  return {
+    args: [...invocation.argv(), ...(command === 'ls-remote' ? farEnd(remotes) : []), ...operands],
+    options: over(remotes),
+    unrecorded: /ls-remote|show/.test(command),
   };
 }
 
@@ -74,6 +94,7 @@ export async function push(context: Context): Promise<Plan> {
   );
 
   const remotes = await reachRemotes(context, [name]);
+  let runsHooks = false;
   for (const { local } of remotes) {
     if (!local) continue;
     if (
@@ -86,27 +107,54 @@ export async function push(context: Context): Promise<Plan> {
       local.scope,
       commits.flatMap((id) => id ?? []),
     );
-    await requireTrust(caller, local.git, 'receive');
+    runsHooks = (await requireTrust(caller, local.git, 'receive')) || local.git.hooks('receive').isUsers || runsHooks;
   }
-  const deletes =
-    invocation.has('--delete') || refspecs.some(({ source, destination }) => source === '' && destination);
-  const forces =
-    invocation.has('--force', '--force-with-lease') ||
-    refspecs.some(({ isForced }) => isForced) ||
-    git.config.isOn(`remote.${name}.mirror`);
-  const what = `${typed.join(' ') || (await currentBranch(context))} at ${remotes.map(({ url }) => maskCredentials(url)).join(' and ')}`;
+  await installLfsHooks(context);
+  const rest = [...farEnd(remotes, { runsHooks }), name, ...typed];
+  // With none of these, git itself refuses whatever would lose a commit.
+  const isPlain =
+    !invocation.has('--force', '--force-with-lease', '--delete', '--prune') &&
+    !git.config.settings.some(({ key }) => key === `remote.${name}.push` || key === `remote.${name}.mirror`) &&
+    typed.every((refspec) => /^[^+:]+$/.test(refspec));
+  const mayLose = !isPlain && !invocation.isDryRun && !context.scope.policy.has('git-force');
+  const trial = [...invocation.argv('--quiet', '--set-upstream'), '--dry-run', '--porcelain', '--no-verify', ...rest];
   return {
-    args: [...invocation.argv(), name, ...typed],
-    options: over(remotes),
-    irreversible:
-      (deletes || forces) && !invocation.has('--dry-run') ? `${deletes ? 'delete' : 'force-push'} ${what}` : undefined,
+    args: [...invocation.argv(), ...rest],
+    options: { ...over(remotes), stockHooks: isWithin(git.hooks().folder, git.repository.commonDirectory) },
+    unrecorded: true,
+    rehearse: mayLose ? async (run) => judgeTrial(context, remotes, await run(trial)) : undefined,
   };
 }
 
-/** A fetch, then a merge or a rebase: what the second would change is known only after the first. */
+/** Asks if a dry run shows that the remote would lose anything. Gives the run's output if it did not get that far. */
+function judgeTrial(context: Context, remotes: readonly Remote[], trial: GitOutput): GitOutput | undefined {
+  const updates = [...trial.stdout.matchAll(/^(.)\t.*:([^:\t]+)\t(\S*)/gm)];
+  if (trial.code !== 0 && (updates.length === 0 || remotes.length > 1)) return trial;
+  const losses = updates.flatMap(([, sign, ref, ids]) =>
+    sign === '-' ? `delete ${ref}` : sign === '+' ? `force-push ${ref} (${ids})` : [],
+  );
+  const where = remotes.map(({ url }) => maskCredentials(url)).join(' and ');
+  if (losses.length > 0) requireForce(context, `${losses.join(', ')} at ${where}`);
+  return undefined;
+}
+
+const fetchFlags = '--all --prune --tags --no-tags --depth --unshallow --verbose --quiet';
+const joinFlags = '--autostash --no-autostash --strategy --strategy-option --signoff --no-verify --quiet';
+const mergeFlags = `${joinFlags} --ff --no-ff --ff-only --squash --commit --no-commit --stat --no-stat --log --allow-unrelated-histories`;
+
+function partOf(
+  { flags }: Invocation,
+  name: 'fetch' | 'merge' | 'rebase',
+  names: string,
+  operands: readonly string[],
+  more: Flag[] = [],
+): Invocation {
+  return new Invocation(name, [...flags.filter((flag) => names.split(' ').includes(flag.name)), ...more], operands);
+}
+
+/** A fetch, then a merge or a rebase: what the second would change is known only after the first. One undo takes back both. */
 export async function pull(context: Context): Promise<GitReply> {
   const { invocation, git, caller, scope } = context;
-  invocation.expectOperands(0, 2, '[REMOTE [BRANCH]]');
   caller.guard.executable(scope.top);
   const branch = await currentBranch(context);
   const tracksIt =
@@ -114,68 +162,74 @@ export async function pull(context: Context): Promise<GitReply> {
     [undefined, git.config.get(`branch.${branch}.remote`)].includes(invocation.operands[0]);
   if (invocation.operands.length < 2 && !tracksIt)
     throw fatal('There is no tracking information for the current branch. Write: git pull REMOTE BRANCH');
-  const part = (name: 'fetch' | 'merge' | 'rebase', flags: string, operands: readonly string[]): Invocation =>
-    new Invocation(
-      name,
-      invocation.flags.filter((flag) => flags.split(' ').includes(flag.name)),
-      operands,
-    );
 
-  const configured = git.config.get(`branch.${branch}.rebase`) ?? git.config.get('pull.rebase');
+  const given = invocation.has('--no-rebase')
+    ? 'false'
+    : invocation
+        .values('--rebase')
+        .map((value) => value || 'true')
+        .at(-1);
+  const choice = given ?? git.config.get(`branch.${branch}.rebase`) ?? git.config.get('pull.rebase');
   const fastForward = invocation.has('--ff', '--no-ff', '--ff-only') ? undefined : git.config.get('pull.ff');
-  const [head] = await lookUp(context, ['HEAD']);
   // A branch with no commit yet has nothing to rebase.
   const rebases =
-    head !== undefined &&
-    !invocation.has('--no-rebase', '--ff-only') &&
-    (invocation.has('--rebase') || (!isOff(configured ?? '') && fastForward !== 'only'));
-  if (rebases && !invocation.has('--rebase') && /^(m|merges|i|interactive)$/.test(configured ?? ''))
-    throw notSupported(
-      `A pull that rebases with "${configured}" is not offered. Pull with --rebase, which flattens merges, or --no-rebase.`,
-    );
+    (await context.before!.refs).headId !== undefined &&
+    !isOff(choice ?? '') &&
+    !invocation.has('--ff-only') &&
+    (given !== undefined || fastForward !== 'only');
+  if (rebases && /^(i|interactive)$/.test(choice!))
+    throw refusal('pull --rebase=interactive', 'Fetch, then run rebase -i.');
   // Read before the fetch moves the upstream, which may have been rewritten.
-  const forkPoint =
-    rebases && invocation.operands.length < 2
-      ? (await git.run(['merge-base', '--fork-point', '@{upstream}', 'HEAD'])).stdout.trim()
-      : '';
+  const [remote, wanted] = invocation.operands;
+  const upstream = wanted === undefined ? '@{upstream}' : `refs/remotes/${remote}/${wanted}`;
+  const forkPoint = rebases ? (await git.run(['merge-base', '--fork-point', upstream, 'HEAD'])).stdout.trim() : '';
 
-  const fetched = await carryOut(
-    context,
-    await fetch(context, part('fetch', '--prune --tags --quiet', invocation.operands)),
-  );
-  if (fetched.code !== 0) return fetched;
-  let plan: Plan;
-  if (rebases) {
-    const [tip] = await requireCommits(context, [fetchedHead(context)]);
-    const { flags } = part('rebase', '--autostash --no-autostash --strategy-option --quiet', []);
-    plan = await rebase(
-      context,
-      new Invocation('rebase', [...flags, { name: '--onto', value: tip }], [forkPoint || tip!]),
-    );
-  } else {
-    const { flags } = part(
-      'merge',
-      '--ff --no-ff --ff-only --squash --no-commit --no-stat --autostash --no-autostash --allow-unrelated-histories --strategy-option --quiet',
-      [],
-    );
-    // Git refuses to choose between a merge and a rebase for branches that have diverged.
-    const isChosen =
-      configured !== undefined ||
-      fastForward !== undefined ||
-      invocation.has('--no-rebase', '--ff', '--no-ff', '--ff-only');
-    const style =
-      fastForward === 'only' || !isChosen
-        ? '--ff-only'
-        : fastForward !== undefined && isOff(fastForward)
-          ? '--no-ff'
-          : undefined;
-    plan = await merge(
-      context,
-      new Invocation('merge', [...flags, ...(style ? [{ name: style }] : [])], ['FETCH_HEAD']),
-    );
+  const fetching = await fetch(context, partOf(invocation, 'fetch', fetchFlags, invocation.operands));
+  const fetched = await carryOut(context, { ...fetching, unrecorded: true });
+  const recordFetch = (): Promise<GitReply> => carryOut(context, { args: [] });
+  if (fetched.code !== 0) return { ...fetched, undoId: (await recordFetch()).undoId };
+  let joined: GitReply;
+  try {
+    const plan = await (rebases ? planRebase(context, choice!, forkPoint) : planMerge(context, choice, fastForward));
+    joined = await carryOut(context, plan);
+  } catch (error) {
+    if (error instanceof Replan) throw error;
+    const { undoId } = await recordFetch();
+    if (!(error instanceof GitFailure)) throw error;
+    joined = { ...error.output, undoId };
   }
-  const joined = await carryOut(context, plan);
   if (joined.stderr.includes('Not possible to fast-forward'))
     context.notes.push('The branches have diverged. Pull with --rebase or --no-rebase.');
   return { ...joined, stdout: fetched.stdout + joined.stdout, stderr: fetched.stderr + joined.stderr };
+}
+
+async function planRebase(context: Context, choice: string, forkPoint: string): Promise<Plan> {
+  const [tip, ...others] = await requireCommits(context, fetchedHeads(context));
+  if (others.length > 0) throw fatal('Cannot rebase onto multiple branches.');
+  const { invocation, git } = context;
+  // As git does, it only moves the branch where that is enough, which a change to another file does not stop.
+  if ((await git.run(['merge-base', '--is-ancestor', 'HEAD', tip!])).code === 0) {
+    const stashes =
+      git.config.isOn('rebase.autostash') && !invocation.has('--no-autostash') ? [{ name: '--autostash' }] : [];
+    return merge(context, partOf(invocation, 'merge', joinFlags, ['FETCH_HEAD'], [{ name: '--ff-only' }, ...stashes]));
+  }
+  const more = [{ name: '--onto', value: tip }, ...(/^(m|merges)$/.test(choice) ? [{ name: '--rebase-merges' }] : [])];
+  return rebase(context, partOf(invocation, 'rebase', joinFlags, [forkPoint || tip!], more));
+}
+
+/** Git refuses to choose between a merge and a rebase for branches that have diverged. */
+function planMerge(context: Context, choice: string | undefined, fastForward: string | undefined): Promise<Plan> {
+  const { invocation } = context;
+  const isChosen = choice !== undefined || fastForward !== undefined || invocation.has('--ff', '--no-ff', '--ff-only');
+  const style = fastForward === 'only' || !isChosen ? ['--ff-only'] : isOff(fastForward ?? 'true') ? ['--no-ff'] : [];
+  return merge(
+    context,
+    partOf(
+      invocation,
+      'merge',
+      mergeFlags,
+      ['FETCH_HEAD'],
+      style.map((name) => ({ name })),
+    ),
+  );
 }

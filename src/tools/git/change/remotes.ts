@@ -1,20 +1,21 @@
 import path from 'node:path';
 import { notSupported, permissionDenied, ScopeError } from '../../../base/errors.ts';
+import { startsAtHome } from '../../../base/paths.ts';
 import { abridge } from '../../../base/text.ts';
 import type { Right } from '../../../policy/rule.ts';
 import type { Config } from '../../../repo/config.ts';
-import { Git } from '../../../repo/git.ts';
 import { bareRepositoryAt, repositoryAt } from '../../../repo/repository.ts';
 import { realPath } from '../../../system/real-path.ts';
 import type { Context } from '../context.ts';
+import { confirmOnce, openRepository, type Opened } from '../open.ts';
 import { maskCredentials } from '../quoting.ts';
-import { Scope } from '../scope.ts';
+import { fatal } from '../revisions.ts';
 
 export interface Remote {
   url: string;
   protocol: 'https' | 'ssh' | 'file';
   /** The repository at a local path. */
-  local?: { git: Git; scope: Scope };
+  local?: Opened;
 }
 
 export function remoteNames(config: Config): string[] {
@@ -52,12 +53,12 @@ function protocolOf(url: string): Remote['protocol'] {
 }
 
 async function openLocal(
-  context: Context,
+  context: Pick<Context, 'caller'>,
   url: string,
   base: string,
   rights: readonly Right[],
 ): Promise<Remote['local']> {
-  const { guard, host } = context.caller;
+  const { guard } = context.caller;
   const spelled = guard.absolute(/^(file:\/\/|~)/.test(url) ? url : path.resolve(base, url)).replace(/[/\\]\.git$/, '');
   const real = realPath(spelled);
   for (const absolute of [spelled, real]) {
@@ -75,7 +76,52 @@ async function openLocal(
       'file_not_found',
       `${guard.show(spelled)} is neither a remote nor the plain path of a repository. See remote -v.`,
     );
-  return { git: await Git.open(repository, host), scope: new Scope(guard, repository) };
+  const opened = await openRepository(context.caller, repository);
+  // Git would take the folder above it for its work tree.
+  if (opened.git.isBare && !opened.git.config.isOn('core.bare'))
+    throw permissionDenied(`${guard.show(spelled)} is a git directory, but not a bare repository. Name its work tree.`);
+  return opened;
+}
+
+/** Refuses a URL that no fetch would be allowed to use. A local one need not exist yet. */
+export function judgeUrl({ caller: { guard }, git, scope }: Context, typed: string): void {
+  const url = urlsOf(git.config, typed, false)[0]!;
+  if (protocolOf(url) !== 'file') return;
+  const spelled = guard.absolute(url.startsWith('file://') || startsAtHome(url) ? url : path.resolve(scope.top, url));
+  const refusal = guard.policy.refusal('read', realPath(spelled.replace(/[/\\]\.git$/, '')), 'directory');
+  if (refusal) throw guard.deny('read', spelled, refusal);
+}
+
+/** Git may use just the transports that were judged. */
+export function over(remotes: readonly Remote[]): { protocols: string[] } {
+  return { protocols: remotes.map((remote) => remote.protocol) };
+}
+
+/** Git passes none of its settings on to the other end of a local transport, so that gets its own. */
+export function farEnd(remotes: readonly Remote[], receiving?: { runsHooks: boolean }): string[] {
+  if (remotes.length === 0 || !remotes.every((remote) => remote.local)) return [];
+  const settings = ['core.fsmonitor=', 'gc.auto=0', 'maintenance.auto=false', 'receive.autogc=false'];
+  if (!receiving?.runsHooks) settings.push('core.hooksPath=/dev/null', 'core.alternateRefsCommand=true');
+  const program = receiving ? 'receive-pack' : 'upload-pack';
+  return [`--${program}=git ${settings.map((setting) => `-c ${setting}`).join(' ')} ${program}`];
+}
+
+/** With `git-network`, lets a partial clone fetch what it lacks, from a remote that a fetch could use. */
+export async function allowLazyFetch(context: Pick<Context, 'caller' | 'git' | 'scope'>): Promise<void> {
+  const { git, scope } = context;
+  if (!scope.policy.has('git-network') || git.programs.some(({ purpose }) => purpose === 'network')) return;
+  const isPromisor = (name: string): boolean =>
+    git.config.isOn(`remote.${name}.promisor`) || git.config.get('extensions.partialclone') === name;
+  const urls = remoteNames(git.config)
+    .filter(isPromisor)
+    .flatMap((name) => urlsOf(git.config, name, false));
+  try {
+    for (const url of urls) if (protocolOf(url) === 'file') await openLocal(context, url, scope.top, ['read']);
+    git.lazyProtocols = urls.map(protocolOf);
+  } catch (error) {
+    // Most commands need nothing fetched.
+    if (!(error instanceof ScopeError)) throw error;
+  }
 }
 
 /** Resolves and judges remotes, and gets the user's leave to reach them. A relative path starts at `base`. */
@@ -102,12 +148,31 @@ export async function reachRemotes(
       });
     }
   }
-  if (!scope.policy.has('git-network')) {
-    const command = maskCredentials([...invocation.argv(), ...invocation.operands].join(' '));
-    caller.confirm(
-      `Let \`git ${abridge(command, 300)}\`, in ${context.cwd}, reach ${remotes.map(({ url }) => maskCredentials(url)).join(' and ')}?`,
+  const urls = remotes.map(({ url, local }) => (local ? local.scope.top : url));
+  if (!scope.policy.has('git-network') && urls.length > 0) {
+    confirmOnce(
+      caller,
+      JSON.stringify(urls),
+      `Let \`${invocation.toString()}\`, in ${context.cwd}, reach ${urls.map(maskCredentials).join(' and ')}? A yes holds for fetching from there and pushing there, until this client disconnects.`,
       'The user can allow git-network.',
     );
   }
   return remotes;
+}
+
+export async function currentBranch({ git, before }: Context): Promise<string> {
+  const head = before ? (await before.refs).head : (await git.run(['symbolic-ref', '--quiet', 'HEAD'])).stdout;
+  return /refs\/heads\/(.*)/.exec(head)?.[1] ?? '';
+}
+
+/** The remote that git would choose. It is then named to git, so that both agree. */
+export async function defaultRemote(context: Context): Promise<string> {
+  const { config } = context.git;
+  const branch = await currentBranch(context);
+  const forPush = context.invocation.name === 'push' ? [`branch.${branch}.pushremote`, 'remote.pushdefault'] : [];
+  const names = remoteNames(config);
+  const chosen = [...forPush, `branch.${branch}.remote`].map((key) => config.get(key)).find(Boolean);
+  if (chosen === undefined && names.length !== 1 && !names.includes('origin'))
+    throw fatal('No remote is configured for this branch. Name a remote or a URL.');
+  return chosen ?? (names.length === 1 ? names[0]! : 'origin');
 }

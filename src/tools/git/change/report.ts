@@ -1,8 +1,6 @@
-import { unfinishedOperation } from '../../../repo/repository.ts';
-import type { GitOutput } from '../../../repo/start-git.ts';
-import { readState } from '../../../repo/state.ts';
-import type { Context } from '../context.ts';
-import { listOf } from './judge.ts';
+import { configIn, pathOfEntry } from '../../../repo/snapshot.ts';
+import { readState, unfinishedOperation, type State } from '../../../repo/state.ts';
+import type { Context, GitReply } from '../context.ts';
 
 /** What git's own advice assumes: a terminal, and a user who may edit the config. */
 const nextSteps: [sign: RegExp, note: string][] = [
@@ -11,31 +9,43 @@ const nextSteps: [sign: RegExp, note: string][] = [
     'git has no identity to commit with. Ask the user to set user.name and user.email.',
   ],
   [
-    /terminal prompts disabled|Permission denied \(publickey|GitEnvironment key verification failed/,
+    /terminal prompts disabled|Permission denied \(publickey|Host key verification failed/,
     'git needs a password, key or answer, and has no terminal here. Ask the user to set up a credential helper or an ssh agent.',
   ],
 ];
 
 /** These leave HEAD, the index and the work tree as they were, or work on another repository. */
-const leavesState = /^(branch|tag|fetch|push|init|clone|clean|worktree .*|stash (drop|clear))$/;
+const leavesState =
+  /^(branch|tag|fetch|push|init|clone|clean|config|ls-remote|(worktree|remote|submodule|lfs) .*|stash (drop|clear))$/;
+
+/** From the checkpoint, unless the branch may have an upstream, whose distance git must count. */
+function stateIn({ git }: Context, { after }: GitReply): State | undefined {
+  if (!after) return undefined;
+  const branch = /^ref: refs\/heads\/(.*)/s.exec(after.head)?.[1];
+  // The command itself may have set one.
+  const tracks =
+    git.config.get(`branch.${branch}.merge`) !== undefined || configIn(git, after).includes(`[branch "${branch}"]`);
+  const conflicts = after.entries.filter((entry) => entry[0] === 'M').map(pathOfEntry);
+  return tracks && conflicts.length === 0 ? undefined : { branch, conflicts: [...new Set(conflicts)] };
+}
 
 /** Says where the repository stands after a changing command. */
-export async function reportState(context: Context, output: GitOutput): Promise<string[]> {
+export async function reportState(context: Context, output: GitReply): Promise<string[]> {
   const { git, scope, invocation } = context;
   const notes = nextSteps.filter(([sign]) => sign.test(output.stderr)).map(([, note]) => note);
-  const operation = unfinishedOperation(git.repository);
+  const operation = await unfinishedOperation(git);
   if (leavesState.test(invocation.name) && !operation) return notes;
 
-  const { branch, upstream, conflicts } = await readState(git, {
-    withConflicts: operation !== undefined || output.code !== 0,
-  });
+  const isStopped = operation !== undefined || output.code !== 0;
+  const { branch, upstream, conflicts } =
+    (!isStopped && stateIn(context, output)) || (await readState(git, { withConflicts: isStopped }));
   const distance =
     upstream && (upstream.ahead || upstream.behind)
       ? `, ${upstream.ahead} ahead of and ${upstream.behind} behind ${upstream.name}`
       : '';
   const sentences = [branch === undefined ? 'HEAD is detached.' : `On branch ${branch}${distance}.`];
   const readable = conflicts.filter((path) => scope.admits(path));
-  if (readable.length > 0) sentences.push(`Conflicts: ${listOf(scope, readable)}. Edit them, then add them.`);
+  if (readable.length > 0) sentences.push(`Conflicts: ${scope.list(readable)}. Edit them, then add them.`);
   if (readable.length < conflicts.length) sentences.push('A conflict that this client may not read needs the user.');
   if (operation)
     sentences.push(

@@ -1,56 +1,65 @@
 import { permissionDenied } from '../../../base/errors.ts';
 import type { Context } from '../context.ts';
-import { diffChanges, filesOf, pathsOf, statusEntries } from '../listings.ts';
-import { checkPathspecs } from '../pathspecs.ts';
+import { diffChanges, filesOf } from '../listings.ts';
 import { fatal, findCommits, stashName } from '../revisions.ts';
 import { uncommitted } from './at-risk.ts';
-import type { Plan } from './plan.ts';
+import { scopedPathspecs } from './globs.ts';
+import type { Plan, Target } from './plan.ts';
 import { indexTree, mergeTargets } from './replay.ts';
+import { wouldClean } from './staging.ts';
+import { changesTo } from './switching.ts';
 
 export async function stashPush(context: Context): Promise<Plan> {
   const { invocation } = context;
-  const pathspecs = invocation.allOperands;
-  checkPathspecs(context, pathspecs);
-  const dirty = await uncommitted(context, pathspecs.length > 0 ? pathspecs : undefined);
-  const state = invocation.has('--include-untracked')
-    ? await statusEntries(context, ['--untracked-files=all'], pathspecs)
-    : [];
+  const takesNew = invocation.has('--include-untracked', '--all');
+  const among = ['--with-tree=HEAD', ...(takesNew ? ['--others'] : [])];
+  const pathspecs = await scopedPathspecs(context, invocation.allOperands, { among });
+  // With --staged, git takes all that is staged off the disk, whatever paths are named.
+  const isStaged = invocation.has('--staged');
+  const dirty = await uncommitted(context, pathspecs.length > 0 && !isStaged ? pathspecs : undefined);
+  const flags = ['-d', ...(invocation.has('--all') ? ['-x'] : [])];
   return {
     args: [...invocation.argv(), '--', ...pathspecs],
-    checkout: invocation.has('--staged') ? dirty.filter((entry) => entry.staged !== ' ') : dirty,
-    // Git leaves a nested repository, which is listed as a folder, where it is.
-    removes: pathsOf(state.filter((entry) => entry.staged === '?' && !entry.path.endsWith('/'))),
+    checkout: isStaged ? dirty.filter((entry) => entry.staged !== ' ') : dirty,
+    removes: takesNew ? await wouldClean(context, flags, pathspecs.length > 0 ? pathspecs : [':/']) : [],
   };
 }
 
-/** `apply` and `pop`. A stash's parents are the commit that it was made on, its index, and its untracked files. */
-export async function stashApply(context: Context): Promise<Plan> {
-  const { invocation } = context;
-  const name = stashName(invocation);
+/** A stash's parents are the commit that it was made on, its index, and its untracked files. */
+async function readStash(context: Context, ours?: string): Promise<{ base: string; checkout: Target[] }> {
+  const name = stashName(context.invocation);
   const [stash, base, index, untracked] = await findCommits(
     context,
     ['', '^1', '^2', '^3'].map((parent) => name + parent),
   );
   if (!stash || !base || !index) throw fatal(`${name} is not a stash entry. See stash list.`);
   const changes = [...(await diffChanges(context, [base, stash])), ...(await diffChanges(context, [base, index]))];
-  const merged = await mergeTargets(context, changes, await indexTree(context), () => Promise.resolve([base]));
+  const merged = await mergeTargets(context, changes, ours ?? base, () => Promise.resolve([base]));
   const checkout = [...merged, ...(untracked ? await filesOf(context, untracked) : [])];
   // These were never committed, so the exception for protected files does not hold.
-  if (checkout.some(({ path }) => context.scope.refusal(path)))
+  if (checkout.filter(({ path }) => context.scope.refusal(path)).length > 0)
     throw permissionDenied('This stash holds a path that this client may not read. Ask the user to apply it.');
+  return { base, checkout };
+}
+
+/** `apply` and `pop`. */
+export async function stashApply(context: Context): Promise<Plan> {
+  const { invocation } = context;
+  const { checkout } = await readStash(context, await indexTree(context));
   return { args: [...invocation.argv(), ...invocation.operands], checkout };
 }
 
-export async function stashDrop(context: Context): Promise<Plan> {
-  const { invocation, git } = context;
-  const isOne = invocation.name === 'stash drop';
-  if (!isOne) invocation.expectOperands(0, 0, '');
-  const name = isOne ? stashName(invocation) : 'refs/stash';
-  const [id] = await findCommits(context, [name]);
-  const count = isOne || !id ? '' : (await git.text(['rev-list', '--walk-reflogs', '--count', name, '--'])).trim();
+export async function stashBranch(context: Context): Promise<Plan> {
+  const { invocation } = context;
+  const { base, checkout } = await readStash(context);
   return {
     args: [...invocation.argv(), ...invocation.operands],
+    checkout: [...(await changesTo(context, base)), ...checkout],
     movesBranch: true,
-    irreversible: id && `drop ${isOne ? name : `all stashes (${count})`} at ${id.slice(0, 12)}`,
   };
+}
+
+export function stashDrop({ invocation }: Context): Plan {
+  if (invocation.name === 'stash drop') stashName(invocation);
+  return { args: [...invocation.argv(), ...invocation.operands], movesBranch: true };
 }

@@ -1,11 +1,11 @@
 import { invalidRequest } from '../../../base/errors.ts';
+import { emptyObject } from '../../../repo/objects.ts';
 import type { Context } from '../context.ts';
 import { diffChanges, pathsOf, type GitChange } from '../listings.ts';
-import { checkPathspecs } from '../pathspecs.ts';
 import { findCommits, headOrEmpty, requireCommits, splitOperands, unknownRevision } from '../revisions.ts';
 import { uncommitted } from './at-risk.ts';
+import { scopedPathspecs } from './globs.ts';
 import type { Plan } from './plan.ts';
-import { losesCommits } from './refs.ts';
 import { remoteNames } from './remotes.ts';
 
 /** What differs between HEAD and a commit. */
@@ -14,9 +14,9 @@ export async function changesTo(context: Context, commit: string): Promise<GitCh
 }
 
 /** What a checkout of a commit touches when it also discards every local change. */
-async function forcedCheckout(context: Context, commit: string): Promise<Pick<Plan, 'checkout' | 'dirty'>> {
+async function forcedCheckout(context: Context, commit: string): Promise<Pick<Plan, 'checkout'>> {
   const [changes, dirty] = await Promise.all([changesTo(context, commit), uncommitted(context)]);
-  return { checkout: [...changes, ...dirty], dirty };
+  return { checkout: [...changes, ...dirty] };
 }
 
 /** `-` is the previous branch. */
@@ -25,7 +25,9 @@ export function previousIfDash(name: string): string {
 }
 
 /** The commit of a branch to switch to. As git does, it takes a name that just one remote has for that branch. */
-async function findTarget(context: Context, name: string): Promise<string | undefined> {
+export async function findTarget(context: Context, name: string): Promise<string | undefined> {
+  const tip = (await context.before?.refs)?.refs[`refs/heads/${name}`];
+  if (tip && !tip.startsWith('ref:')) return tip;
   // A branch comes before a tag of the same name here, unlike everywhere else.
   const [branch, other] = await findCommits(context, [`refs/heads/${name}`, previousIfDash(name)]);
   if (branch ?? other) return branch ?? other;
@@ -44,19 +46,15 @@ export async function switchBranch(context: Context, found?: string): Promise<Pl
   const [name] = invocation.operands;
   const args = [...invocation.argv(), ...invocation.operands, ...(invocation.name === 'checkout' ? ['--'] : [])];
   const isForced = invocation.has('--force', '--discard-changes');
-  const replaced = invocation.value('--force-create', '-B');
-  if (name === undefined && !isForced && replaced === undefined) return { args, movesBranch: true };
+  const isEmptied = invocation.name === 'switch' && invocation.has('--orphan');
+  if (name === undefined && !isForced && !isEmptied) return { args, movesBranch: true };
 
-  const target = found ?? (await findTarget(context, name ?? 'HEAD'));
+  const target = isEmptied ? emptyObject(context.git, 'tree') : (found ?? (await findTarget(context, name ?? 'HEAD')));
   if (target === undefined) throw unknownRevision(name ?? 'HEAD');
-  return {
-    args,
-    movesBranch: true,
-    irreversible: replaced === undefined ? undefined : await losesCommits(context, [replaced], target),
-    ...(isForced
-      ? await forcedCheckout(context, target)
-      : { checkout: await changesTo(context, target), sparesChanges: true }),
-  };
+  // To merge the local changes, git takes them all off the disk.
+  if (isForced || invocation.has('--merge', '--conflict'))
+    return { args, movesBranch: true, ...(await forcedCheckout(context, target)) };
+  return { args, movesBranch: true, checkout: await changesTo(context, target), sparesChanges: true };
 }
 
 export async function checkout(context: Context): Promise<Plan> {
@@ -64,7 +62,7 @@ export async function checkout(context: Context): Promise<Plan> {
   const { operands, paths = [] } = invocation;
   if (operands.length < 2 && paths.length === 0) {
     const target = operands[0] && (await findTarget(context, operands[0]));
-    if (target || operands.length === 0 || invocation.has('-b', '-B'))
+    if (target || operands.length === 0 || invocation.has('-b', '-B', '--orphan'))
       return switchBranch(context, target || undefined);
   }
   const [source] = await (invocation.paths ? requireCommits : findCommits)(context, operands.slice(0, 1));
@@ -87,14 +85,15 @@ export async function restore(context: Context): Promise<Plan> {
 async function restorePaths(
   context: Context,
   command: string[],
-  pathspecs: string[],
+  typed: string[],
   { source, workTree, keepsOthers }: { source?: string; workTree: boolean; keepsOthers?: boolean },
 ): Promise<Plan> {
-  checkPathspecs(context, pathspecs);
+  const among = source === undefined ? [] : [`--with-tree=${source}`];
+  const pathspecs = await scopedPathspecs(context, typed, { among, mustMatch: command[0] !== 'reset' });
   const args = [...command, '--', ...pathspecs];
   if (pathspecs.length === 0) return { args };
   const fromSource = source === undefined ? [] : await diffChanges(context, ['--cached', '-R', source], pathspecs);
-  if (!workTree) return { args, entries: pathsOf(fromSource), replacesEntries: true };
+  if (!workTree) return { args, entries: pathsOf(fromSource) };
   const dirty = await uncommitted(context, pathspecs);
   const changes = fromSource.filter((change) => !keepsOthers || change.status !== 'D');
   return { args, checkout: [...changes, ...dirty.filter((entry) => entry.unstaged !== ' ')] };
@@ -119,7 +118,6 @@ export async function reset(context: Context): Promise<Plan> {
     args,
     movesBranch,
     entries: staged,
-    replacesEntries: true,
     [invocation.has('--keep') ? 'checkout' : 'stored']: committed,
   };
 }

@@ -1,20 +1,22 @@
 import path from 'node:path';
 import { invalidRequest, ScopeError } from '../../../base/errors.ts';
 import { isWithin } from '../../../base/paths.ts';
-import { abridge } from '../../../base/text.ts';
 import type { Executable } from '../../../guard/checked-path.ts';
-import { journalAround } from '../../../journal/around.ts';
-import { Git } from '../../../repo/git.ts';
-import { isVacant, repositoryAt } from '../../../repo/repository.ts';
+import { refuseRoot } from '../../../guard/tree-judge.ts';
+import { isVacant, namesBesideGit, repositoryAt, workTreeRecords } from '../../../repo/repository.ts';
+import { lstatOrNone } from '../../../system/real-path.ts';
+import { openHarmlessFiles } from '../content.ts';
 import type { Context, GitReply } from '../context.ts';
-import { filesOf, pathsOf, statusEntries } from '../listings.ts';
-import { findCommits, requireCommits } from '../revisions.ts';
+import { filesOf, listWorkTrees, pathsOf, statusEntries } from '../listings.ts';
+import { openRepository } from '../open.ts';
+import { requireCommits } from '../revisions.ts';
 import { Scope } from '../scope.ts';
 import { filesAt, indexEntries, outermost } from './at-risk.ts';
-import { carryOut, requireForce } from './carry-out.ts';
+import { carryOut } from './carry-out.ts';
 import { refuseUncovering } from './copies.ts';
 import { CommandJudge } from './judge.ts';
 import type { Plan } from './plan.ts';
+import { findTarget } from './switching.ts';
 
 /** A folder that is to become a work tree. */
 function newWorkTree({ caller, cwd }: Context, typed: string): Executable {
@@ -35,28 +37,40 @@ export function emptyWorkTree(context: Context, typed: string): Executable {
   );
 }
 
-export function init(context: Context): Promise<Plan> {
+export function init(context: Context): Plan {
   const { invocation } = context;
-  invocation.expectOperands(0, 1, '[FOLDER]');
   const folder = newWorkTree(context, invocation.operands[0] ?? '.');
-  return Promise.resolve({ args: [...invocation.argv(), '--', folder.real], folder });
+  const args = [...invocation.argv(), '--', folder.real];
+  // Git would follow a `.git` that is there, and write wherever it leads.
+  if (lstatOrNone(path.join(folder.real, '.git')))
+    return { args, folder, unrecorded: true, rehearse: () => requireOwn(context, folder.real) };
+  return { args, folder, extras: { trees: [path.join(folder.real, '.git')], folders: [folder.real] } };
+}
+
+async function requireOwn({ caller }: Context, folder: string): Promise<undefined> {
+  const repository = repositoryAt(folder);
+  if (repository) await openRepository(caller, repository);
+  else if (!lstatOrNone(path.join(folder, '.git'))?.isDirectory())
+    throw invalidRequest(
+      `${caller.guard.show(folder)} has a .git that leads to no repository. Ask the user to remove it.`,
+    );
+  return undefined;
 }
 
 export async function worktreeAdd(context: Context): Promise<GitReply> {
   const { invocation, caller, git, scope } = context;
-  invocation.expectOperands(1, 2, '[-b BRANCH] FOLDER [COMMIT]');
   caller.guard.executable(scope.top);
   const [typed, start] = invocation.operands;
   const folder = emptyWorkTree(context, typed!).real;
   // With no commit named, git takes a branch with the folder's name if there is one.
-  const implied = start ?? (invocation.has('-b', '--detach') ? 'HEAD' : path.basename(folder));
-  const [local] = await findCommits(context, [`refs/heads/${implied}`]);
-  const [commit] = await requireCommits(context, [local ?? start ?? 'HEAD']);
+  const implied = invocation.has('-b', '-B', '--detach') ? 'HEAD' : `refs/heads/${path.basename(folder)}`;
+  const [commit] = await requireCommits(context, [(await findTarget(context, start ?? implied)) ?? start ?? 'HEAD']);
 
-  const there = new Scope(caller.guard, { ...git.repository, top: folder });
+  const there = new Scope(caller.guard, { ...git.repository, top: folder }, git.config);
   await refuseUncovering(context, there, [commit!]);
   const files = await filesOf(context, commit!);
-  new CommandJudge({ ...context, scope: there }).allowStored(files, { unreadable: true }).settle();
+  const judge = new CommandJudge({ ...context, scope: there }).allowStored(files, { unreadable: true });
+  judge.confirmNewGitDirectory(pathsOf(files)).settle();
   const { folder: hooks, isUsers } = git.hooks();
   if (
     !isUsers &&
@@ -70,14 +84,21 @@ export async function worktreeAdd(context: Context): Promise<GitReply> {
     );
   }
   const args = [...invocation.argv(), '--no-guess-remote', '--', folder, ...invocation.operands.slice(1)];
-  return caller.announce([folder], () => carryOut(context, { args }));
+  const plan: Plan = {
+    args,
+    movesBranch: true,
+    elsewhere: { scope: there, names: [...new Set(files.map((file) => file.path.split('/')[0]!))] },
+    extras: { trees: [path.join(folder, '.git')], folders: [folder] },
+  };
+  return caller.announce([folder], () => carryOut(context, plan));
 }
 
 export async function worktreeRemove(context: Context): Promise<GitReply> {
   const { invocation, caller, git, scope } = context;
-  invocation.expectOperands(1, 1, 'FOLDER');
   caller.guard.executable(scope.top);
-  const folder = newWorkTree(context, invocation.operands[0]!).real;
+  const target = newWorkTree(context, invocation.operands[0]!);
+  const folder = target.real;
+  refuseRoot(caller.guard, target);
   const repository = repositoryAt(folder);
   if (
     repository?.commonDirectory !== git.repository.commonDirectory ||
@@ -86,25 +107,20 @@ export async function worktreeRemove(context: Context): Promise<GitReply> {
     throw invalidRequest(
       `${caller.guard.show(folder)} is not a linked work tree of this repository. See worktree list.`,
     );
+  if (folder === scope.top) throw invalidRequest('A work tree cannot remove itself. Set `cwd` to another one.');
 
-  const there = {
-    ...context,
-    git: await Git.open(repository, caller.host),
-    scope: new Scope(caller.guard, repository),
-    cwd: folder,
-  };
+  const there = { ...context, ...(await openRepository(caller, repository)), cwd: folder, before: undefined };
   const state = await statusEntries(there, ['--untracked-files=normal', '--ignored', '--ignore-submodules=dirty']);
   const tracked = await indexEntries(there, [':/']);
   const unseen = tracked.filter(
     (entry) => (!entry.isWatched || entry.line.startsWith('160000')) && there.scope.stat(entry.path),
   );
-  const unsaved = outermost(pathsOf([...state, ...unseen]).map((name) => name.replace(/\/$/, '')));
-  const verdict = new CommandJudge(there).allowStored(tracked, { unreadable: true });
-  for (const name of unsaved) verdict.requireWritable(await filesAt(there, name));
-  verdict.settle();
-  // The index goes with the work tree, so undo has nowhere to put its entries.
-  if (invocation.has('--force') && state.some(({ staged, unstaged }) => /^[AMT][MTD]$/.test(staged + unstaged)))
-    requireForce(context, `discard content that is only staged in ${folder}`);
+  const unsaved: string[] = [];
+  for (const name of outermost(pathsOf([...state, ...unseen]).map((each) => each.replace(/\/$/, ''))))
+    unsaved.push(...(await filesAt(there, name)));
+  for (const name of unsaved) there.scope.refusal(name);
+  await openHarmlessFiles(there);
+  new CommandJudge(there).allowStored(tracked, { unreadable: true }).requireWritable(unsaved).settle();
 
   // Git looks for changes with that work tree's config.
   const config = Object.fromEntries(
@@ -112,18 +128,30 @@ export async function worktreeRemove(context: Context): Promise<GitReply> {
       replacement === undefined ? [] : [[key, replacement]],
     ),
   );
-  const remove = (): Promise<GitReply> =>
-    caller.announce([folder], () =>
-      carryOut(context, { args: [...invocation.argv(), '--', folder], options: { config } }),
-    );
-  if (unsaved.length === 0) return remove();
-  const { result, undoId } = await journalAround(
-    caller,
-    {
-      summary: abridge(`git worktree remove ${folder}`, 200),
-      targets: unsaved.map((name) => caller.guard.replaceable(there.scope.absolute(name))),
-    },
-    remove,
-  );
-  return { ...result, undoId };
+  const staged = new Set(pathsOf(state.filter((entry) => /[^ ?!]/.test(entry.staged))));
+  const blobs = tracked.filter(({ path: name, line }) => staged.has(name) && !line.startsWith('160000'));
+  const plan: Plan = {
+    args: [...invocation.argv(), '--', folder],
+    options: { config },
+    movesBranch: true,
+    elsewhere: { scope: there.scope, names: namesBesideGit(folder) },
+    extras: { trees: [path.join(folder, '.git'), repository.gitDirectory], folders: [folder] },
+    keeps: [...(await headsOfWorkTrees(context)), ...blobs.map(({ line }) => line.split(' ')[1]!)],
+  };
+  return caller.announce([folder], () => carryOut(context, plan));
+}
+
+async function headsOfWorkTrees({ git }: Context): Promise<string[]> {
+  return (await listWorkTrees(git)).flatMap(({ head }) => head ?? []);
+}
+
+export async function worktreePrune(context: Context): Promise<Plan> {
+  const { invocation, git } = context;
+  const stale = workTreeRecords(git.repository).filter(({ top }) => !top || !lstatOrNone(path.join(top, '.git')));
+  return {
+    args: invocation.argv(),
+    movesBranch: true,
+    extras: { trees: stale.map(({ record }) => record), folders: [] },
+    keeps: await headsOfWorkTrees(context),
+  };
 }

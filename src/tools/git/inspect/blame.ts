@@ -1,18 +1,21 @@
-import path from 'node:path';
 import { invalidRequest } from '../../../base/errors.ts';
-import { startsAtHome } from '../../../base/paths.ts';
 import type { GitOutput } from '../../../repo/start-git.ts';
 import type { Context } from '../context.ts';
+import { Invocation } from '../invocation.ts';
+import { logChanges, pathsOf } from '../listings.ts';
+import { hidesMailmap, isReadable } from '../mailmap.ts';
 import { repositoryPath } from '../pathspecs.ts';
 import { unquote } from '../quoting.ts';
-import { pinRanges, splitOperands } from '../revisions.ts';
+import { pinRanges, requireCommits, splitOperands } from '../revisions.ts';
 import { builtInDiff } from './diff.ts';
 
 /** If any line had another name, every line has a column for it, between the commit and the bracket. */
 const withoutNames = /^\^?[\da-f]+ \([^()\n]* \d\d:\d\d:\d\d [+-]\d{4} +\d+\) /;
 
 export async function blame(context: Context): Promise<GitOutput> {
-  const { invocation, scope, git, caller } = context;
+  const { scope, git, caller } = context;
+  const invocation = await withSafeCopies(context);
+  await requireCommits(context, invocation.values('--ignore-rev'));
   const { revisions, pathspecs } = invocation.paths
     ? await splitOperands(context)
     : {
@@ -34,6 +37,8 @@ export async function blame(context: Context): Promise<GitOutput> {
     '--',
     pathspecs[0]!,
   ];
+  // Git is then given an empty work tree.
+  if (revisions.length === 0 && hidesMailmap(context)) tail.unshift(`--contents=${scope.absolute(file)}`);
   const output = await context.print([...invocation.argv(), ...tail]);
   if (output.code !== 0 || withoutNames.test(output.stdout)) return output;
 
@@ -42,10 +47,18 @@ export async function blame(context: Context): Promise<GitOutput> {
   const names = [...origins.matchAll(/^(?:filename|previous [\da-f]+) (.*)$/gm)].map((match) => unquote(match[1]!));
   if (names.every((name) => scope.admits(name))) return output;
   context.notes.push('Renames were not followed, since the file once had a name that this client may not read.');
-  return context.print([...invocation.argv(), '--no-follow', ...tail]);
+  return context.print([...invocation.argv('-C'), '--no-follow', ...tail]);
 }
 
-function isReadable({ caller, scope }: Context, configured: string): boolean {
-  const typed = startsAtHome(configured) ? configured : path.resolve(scope.top, configured);
-  return caller.guard.probe((guard) => guard.readable(typed)) !== undefined;
+/** `-C` compares lines with those of other files, so it would confirm a guess at what a hidden one holds. */
+async function withSafeCopies(context: Context): Promise<Invocation> {
+  const { invocation, scope, notes } = context;
+  if (!invocation.has('-C')) return invocation;
+  const named = await pinRanges(context, invocation.paths ? invocation.operands : invocation.operands.slice(0, -1));
+  const tips = named.flatMap((range) => range?.match(/[\da-f]{40,}/g) ?? []);
+  const paths = pathsOf(await logChanges(context, ['-m', 'HEAD', ...tips]));
+  if (!paths.some((each) => scope.refusal(each))) return invocation;
+  notes.push('-C was left out, since the history holds files that this client may not read.');
+  const flags = invocation.flags.filter(({ name }) => name !== '-C');
+  return new Invocation(invocation.name, flags, invocation.operands, invocation.paths);
 }

@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { invalidRequest, notSupported } from '../../../base/errors.ts';
-import { join } from '../../../base/relative-paths.ts';
+import { join, parentOf } from '../../../base/relative-paths.ts';
 import type { GitOutput } from '../../../repo/start-git.ts';
 import type { Context } from '../context.ts';
 import { filesOf } from '../listings.ts';
@@ -21,7 +21,10 @@ function filterRecords(
   const end = invocation.has('-z') ? '\0' : '\n';
   const records = output.stdout.split(end).slice(0, -1);
   const kept = records.filter((record) => {
-    const name = columns === 0 ? record : record.split('\t').slice(columns).join('\t');
+    const name =
+      columns === 0
+        ? record.slice(invocation.name === 'ls-files' && invocation.has('-v', '-t') ? 2 : 0)
+        : record.split('\t').slice(columns).join('\t');
     return admits(end === '\n' ? unquote(name) : name, record);
   });
   scope.withheld ||= kept.length < records.length;
@@ -67,7 +70,7 @@ export async function lsTree(context: Context): Promise<GitOutput> {
   for (const each of paths) scope.requireNamed(repositoryPath(context, each, start));
 
   // The type is needed to judge an entry, so names alone are cut from the full form.
-  const output = await context.print([...invocation.argv('--name-only'), '--', tree.id, ...paths]);
+  const output = await context.print([...invocation.argv('--name-only'), '--', tree.id, ...paths], { cwd });
   const filtered = filterRecords(context, output, 1, (name, record) => {
     const relative = fromTop(base, name).replace(/\/$/, '');
     return record.startsWith('040000') ? scope.admitsFolder(relative) : scope.admits(relative);
@@ -90,6 +93,21 @@ export async function checkIgnore(context: Context): Promise<GitOutput> {
   return { ...output, stdout };
 }
 
+export async function checkAttr(context: Context): Promise<GitOutput> {
+  const { invocation, scope } = context;
+  const { operands, paths } = invocation;
+  const names = paths ? operands : operands.slice(0, invocation.has('--all') ? 0 : 1);
+  const files = paths ?? operands.slice(names.length);
+  for (const file of files.map((typed) => repositoryPath(context, typed))) {
+    scope.requireNamed(file);
+    for (let folder = file; folder !== '';) {
+      folder = parentOf(folder);
+      if (scope.stat(join(folder, '.gitattributes'))) scope.requireFile(join(folder, '.gitattributes'));
+    }
+  }
+  return context.print([...invocation.argv(), ...names, '--', ...files]);
+}
+
 /** Unreadable files are excluded by name before any is searched, so nothing in the reply depends on what they hold. */
 export async function grep(context: Context): Promise<GitOutput> {
   const { invocation, scope, git } = context;
@@ -103,6 +121,8 @@ export async function grep(context: Context): Promise<GitOutput> {
 
   for (const revision of revisions) for (const file of await filesOf(context, revision)) scope.admits(file.path);
   if (revisions.length === 0) for (const tracked of await git.trackedPaths()) scope.admitsOnDisk(tracked);
+  if (invocation.has('--untracked'))
+    for (const name of await git.records(['ls-files', '-z', '--others', '--exclude-standard'])) scope.admitsEntry(name);
   scope.withheld ||= scope.hidden.size > 0;
   const search = [...invocation.argv(), '--no-color', ...pattern.flatMap((text) => ['-e', text])];
   const output = await context.print([...search, ...revisions, '--', ...withoutHidden(context, pathspecs, '.')]);

@@ -4,7 +4,9 @@ import type { GitOutput } from '../../../repo/start-git.ts';
 import type { Context } from '../context.ts';
 import { Invocation } from '../invocation.ts';
 import { logChanges, pathsOf } from '../listings.ts';
+import { refusal } from '../parse.ts';
 import { literalOf, withoutHidden } from '../pathspecs.ts';
+import { maskCredentials } from '../quoting.ts';
 import { fatal, findCommits, splitOperands } from '../revisions.ts';
 import { flagGroups, namesIn } from '../table.ts';
 import { builtInDiff } from './diff.ts';
@@ -25,11 +27,22 @@ const mostRounds = 10;
 /** `log`, `shortlog` and `rev-list`. */
 export async function history(context: Context): Promise<GitOutput> {
   const { invocation } = context;
-  const { revisions, pathspecs } = await splitOperands(context);
+  const { typed, revisions, pathspecs } = await splitOperands(context);
   // Which commits touch a readable path tells no name. A pattern could be used to spell one out.
-  const hasPattern = pathspecs.some((typed) => literalOf(context, typed) === undefined);
+  const hasPattern = pathspecs.some((each) => literalOf(context, each) === undefined);
   const readsPaths = hasPattern || invocation.has(...showsChanges, ...selectsByContent, '-L', '--follow');
-  if (revisions.length === 0 && !walksRefs(invocation) && invocation.name !== 'rev-list') {
+  if (invocation.has('--walk-reflogs')) {
+    if (readsPaths)
+      throw refusal('log -g with changes', 'List the commits with reflog, then show those that you need.');
+    const output = await printPlain(context, [...commandOf(context), ...typed, '--', ...pathspecs]);
+    return { ...output, stdout: maskCredentials(output.stdout) };
+  }
+  if (
+    revisions.length === 0 &&
+    !walksRefs(invocation) &&
+    !invocation.has('--merge') &&
+    invocation.name !== 'rev-list'
+  ) {
     // With no revision, shortlog would read stdin.
     if (readsPaths || invocation.name !== 'log') {
       const [head] = await findCommits(context, ['HEAD']);

@@ -1,29 +1,30 @@
 import { notSupported } from '../../../base/errors.ts';
+import { withSlashes } from '../../../base/paths.ts';
 import { withIndexCopy } from '../../../repo/index-file.ts';
 import type { GitOutput } from '../../../repo/start-git.ts';
 import type { Context } from '../context.ts';
+import { listWorkTrees } from '../listings.ts';
 import { maskCredentials } from '../quoting.ts';
 import { pinRanges, requireCommits, resolveAtPath, splitAtPath, unknownRevision } from '../revisions.ts';
 
-/** For the commands whose output may hold a remote's URL. */
+/** For the commands whose output names no path, though perhaps a remote's URL. */
 export async function printMasked(context: Context, extra: readonly string[] = []): Promise<GitOutput> {
   const { invocation } = context;
+  if (invocation.command.operands?.includes('COMMIT')) await requireCommits(context, invocation.operands);
   const output = await context.print([...invocation.argv(), ...invocation.operands, ...extra]);
   return { ...output, stdout: maskCredentials(output.stdout) };
 }
 
-export async function reflog(context: Context): Promise<GitOutput> {
-  await requireCommits(context, context.invocation.operands);
+export function reflog(context: Context): Promise<GitOutput> {
   return printMasked(context, ['--']);
 }
 
-/** For a listing whose operands git would take for a subcommand, or for flags of `log`. */
-export function listMasked(context: Context): Promise<GitOutput> {
-  context.invocation.expectOperands(0, 0, '');
-  return printMasked(context);
+export async function countObjects(context: Context): Promise<GitOutput> {
+  const output = await printMasked(context);
+  return { ...output, stdout: output.stdout.replace(/^alternate: .*\n/gm, '') };
 }
 
-/** The listing forms of `branch` and `tag`. */
+/** `for-each-ref`, and the listing forms of `branch` and `tag`. */
 export async function listRefs(context: Context): Promise<GitOutput> {
   const { invocation, caller } = context;
   // A tag can point at a blob, which `raw` would print.
@@ -35,8 +36,9 @@ export async function listRefs(context: Context): Promise<GitOutput> {
     context,
     invocation.values('--contains', '--no-contains', '--merged', '--no-merged', '--points-at'),
   );
-  const form = invocation.has('--show-current') ? '--show-current' : '--list';
-  const output = await context.print([invocation.name, form, ...invocation.argv().slice(1), ...invocation.operands]);
+  const form =
+    invocation.name === 'for-each-ref' ? [] : [invocation.has('--show-current') ? '--show-current' : '--list'];
+  const output = await context.print([invocation.name, ...form, ...invocation.argv().slice(1), ...invocation.operands]);
   // `branch -vv` names the folder of a branch that is checked out elsewhere.
   const stdout = output.stdout.replace(/^(\+ \S+ +[\da-f]+ )\((.*?)\) /gm, (line, start: string, folder: string) =>
     caller.guard.policy.visibilityOf(folder) === 'open' ? line : start,
@@ -54,11 +56,6 @@ export async function describe(context: Context): Promise<GitOutput> {
   );
 }
 
-export async function mergeBase(context: Context): Promise<GitOutput> {
-  await requireCommits(context, context.invocation.operands);
-  return printMasked(context);
-}
-
 export async function revParse(context: Context): Promise<GitOutput> {
   const { invocation } = context;
   const names: string[] = [];
@@ -74,17 +71,11 @@ export async function revParse(context: Context): Promise<GitOutput> {
 
 export async function worktreeList(context: Context): Promise<GitOutput> {
   const { invocation, scope } = context;
-  invocation.expectOperands(0, 0, '');
-  const [output, listed] = await Promise.all([
-    context.print(invocation.argv()),
-    context.git.records(['worktree', 'list', '--porcelain', '-z']),
-  ]);
-  const folders = listed
-    .filter((record) => record.startsWith('worktree '))
-    .map((record) => record.slice('worktree '.length));
+  const [output, listed] = await Promise.all([context.print(invocation.argv()), listWorkTrees(context.git)]);
+  const folders = listed.map(({ folder }) => folder);
   const isShown = folders.map((folder) => folder === scope.top || scope.policy.visibilityOf(folder) === 'open');
   scope.withheld ||= isShown.includes(false);
   const entries = output.stdout.split(invocation.has('--porcelain') ? /(?<=\n\n)/ : /(?<=\n)/);
-  const kept = entries.filter((entry, index) => isShown[index] && entry.includes(folders[index]!));
+  const kept = entries.filter((entry, index) => isShown[index] && entry.includes(withSlashes(folders[index]!)));
   return { ...output, stdout: kept.join('') };
 }

@@ -1,5 +1,5 @@
 import type { Context } from '../context.ts';
-import { Invocation } from '../invocation.ts';
+import { Invocation, type Flag } from '../invocation.ts';
 import { flagGroups, namesIn } from '../table.ts';
 
 const selects = [...namesIn(flagGroups.commitSelection), '--parents', '--left-right', '--cherry-mark'];
@@ -29,16 +29,19 @@ export function selectionOf(invocation: Invocation, isCounted: boolean, others: 
   ];
 }
 
+const startsWalk = ({ name, isNegated }: Flag): boolean => namesRefs.includes(name) && !isNegated;
+
 export function walksRefs(invocation: Invocation): boolean {
-  return invocation.has(...namesRefs);
+  return invocation.flags.some(startsWalk);
 }
 
 /** Puts ids in the place of `--all` and its like, so that what is printed is what was judged even if a ref moves. */
 export async function pinRefs(context: Context, revisions: string[]): Promise<[Context, Tips]> {
   const { invocation, git } = context;
   if (!walksRefs(invocation)) return [context, { revisions }];
-  const input = await git.text(['rev-list', '--no-walk=unsorted', ...invocation.only(...namesRefs), '--']);
-  const flags = invocation.flags.filter(({ name }) => !namesRefs.includes(name));
+  const sets = new Invocation(invocation.name, invocation.flags.filter(startsWalk), []);
+  const input = await git.text(['rev-list', '--no-walk=unsorted', ...sets.only(...namesRefs), '--']);
+  const flags = invocation.flags.filter((flag) => !startsWalk(flag));
   return [
     { ...context, invocation: new Invocation(invocation.name, flags, []) },
     input === '' ? { revisions } : { revisions: ['--stdin', ...revisions], input },

@@ -2,8 +2,8 @@ import { notSupported } from '../../../base/errors.ts';
 import { fastPath } from '../../../base/fast-path.ts';
 import { limits } from '../../../base/limits.ts';
 import { plural } from '../../../base/text.ts';
-import { alternatesOf } from '../../../repo/repository.ts';
 import type { GitOutput } from '../../../repo/start-git.ts';
+import { holdsForeignObjects } from '../../../repo/trust.ts';
 import type { Context, GitReply } from '../context.ts';
 import { logListing, readRaw } from '../listings.ts';
 import { narrowedTo } from '../pathspecs.ts';
@@ -51,9 +51,9 @@ async function showAtOnce(context: Context): Promise<GitOutput | undefined> {
     /^(HEAD|[\da-f]{7,})([~^]\d*)*$/.test(name) &&
     others.length === 0 &&
     !invocation.paths &&
-    !invocation.has('--format', '--pretty', '--oneline', '--abbrev-commit', '--no-patch') &&
+    !invocation.has('--format', '--pretty', '--oneline', '--abbrev-commit', '--no-patch', '--max-count') &&
     git.config.get('format.pretty') === undefined &&
-    alternatesOf(git.repository).length === 0;
+    !holdsForeignObjects(git);
   if (!isUsual) return undefined;
   const [output, listing] = await Promise.all([
     context.print([...invocation.argv(), ...builtInDiff(context), name, '--'], { maxBytes: limits.plainShowBytes }),

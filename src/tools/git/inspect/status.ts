@@ -22,7 +22,13 @@ export async function status(context: Context): Promise<GitOutput> {
   if (atOnce) return atOnce;
 
   const flags = invocation.only('--untracked-files', '--ignored', '--ignore-submodules');
-  const paths = pathsOf(await statusEntries(context, flags, pathspecs));
+  const entries = await statusEntries(context, flags, pathspecs);
+  const paths = pathsOf(entries);
+  const edited = pathsOf(entries.filter(({ staged }) => !/[?!]/.test(staged))).filter((name) => scope.isSecret(name));
+  if (edited.length > 0)
+    context.notes.push(
+      `Changed, but left out as protected: ${scope.list(edited)}. They can stop a switch, merge or stash. ${scope.howToUnprotect}`,
+    );
   const admitted = paths.filter((name) => scope.admitsEntry(name));
   scope.withheld ||= admitted.length < paths.length;
   return context.print([...invocation.argv(), '--', ...narrowedTo(context, admitted, pathspecs)]);

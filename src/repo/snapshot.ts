@@ -1,0 +1,191 @@
+import { LRUCache } from 'lru-cache';
+import path from 'node:path';
+import type { Stamp } from '../base/stamp.ts';
+import { namesInFolder } from '../system/files.ts';
+import { saveFiles, savedFolder, savedText, type SavedFiles } from '../system/git-files.ts';
+import { lstatOrNone } from '../system/real-path.ts';
+import type { Git } from './git.ts';
+import { indexStamp } from './index-file.ts';
+import { emptyObject, findObjects } from './objects.ts';
+
+/** Each value is an id, or `ref: NAME`. */
+export interface Refs {
+  head: string;
+  /** Absent before the first commit. */
+  headId?: string;
+  refs: Record<string, string>;
+}
+
+/** All of a repository that a command can change, but for the work tree. */
+export interface Snapshot extends Refs {
+  /** The stash log, newest first, as `ID MESSAGE`. */
+  stash: string[];
+  /** Config, `shallow`, and the state of an unfinished operation. */
+  files: SavedFiles;
+  /** The index, as `ls-files --stage -v` has it, with a character for each byte. The tag N is an intent to add. */
+  entries: string[];
+}
+
+/** Only what differs between two snapshots, and HEAD. */
+export interface Delta {
+  before: Snapshot;
+  after: Snapshot;
+}
+
+/** Git files to save beside the usual ones: each of `trees` with all that it holds, and that `folders` exist. */
+export interface Extras {
+  trees: string[];
+  folders: string[];
+}
+
+export const noSnapshot = (): Snapshot => ({ head: '', refs: {}, stash: [], files: {}, entries: [] });
+
+export async function readRefs(git: Git): Promise<Refs> {
+  // With reftable, CHERRY_PICK_HEAD and its kin are no files, and so are not among the saved ones.
+  const roots = git.hasReftable ? ['--include-root-refs'] : [];
+  const listing = await git.text(['for-each-ref', '--format=%(HEAD)%(refname) %(objectname) %(symref)', ...roots]);
+  const refs: Refs['refs'] = {};
+  let current: Omit<Refs, 'refs'> | undefined;
+  for (const [, mark, name, id, target] of listing.matchAll(/^(.)([^ \n]+) (\w+) (.*)$/gm)) {
+    if (name === 'HEAD') continue;
+    refs[name!] = target ? `ref: ${target}` : id!;
+    if (mark === '*') current = { head: `ref: ${name}`, headId: id };
+  }
+  if (current) return { ...current, refs };
+  const [[commit], { stdout }] = await Promise.all([
+    findObjects(git, ['HEAD']),
+    git.run(['symbolic-ref', '--quiet', 'HEAD']),
+  ]);
+  return { head: stdout ? `ref: ${stdout.trim()}` : (commit?.id ?? ''), headId: commit?.id, refs };
+}
+
+async function readStash(git: Git, { refs }: Refs): Promise<string[]> {
+  if (!refs['refs/stash']) return [];
+  return git.records(['log', '-z', '--walk-reflogs', '--no-show-signature', '--format=%H %gs', 'refs/stash', '--']);
+}
+
+const stateName =
+  /^(\w+_HEAD|AUTO_MERGE|(MERGE|BISECT|SQUASH)_[A-Z_]+|rebase-(merge|apply)|sequencer|config\.worktree)$/;
+
+function readStateFiles({ repository: { gitDirectory, commonDirectory } }: Git): SavedFiles {
+  const files: SavedFiles = {};
+  const names = namesInFolder(gitDirectory).filter((name) => stateName.test(name) && name !== 'FETCH_HEAD');
+  for (const name of [...names, 'info/sparse-checkout']) saveFiles(path.join(gitDirectory, name), files);
+  for (const name of ['config', 'shallow']) saveFiles(path.join(commonDirectory, name), files);
+  return files;
+}
+
+export function withExtras(snapshot: Snapshot, extras: Extras | undefined): Snapshot {
+  const files = { ...snapshot.files };
+  for (const real of extras?.trees ?? []) saveFiles(real, files);
+  for (const real of extras?.folders ?? []) if (lstatOrNone(real)?.isDirectory()) files[real] = savedFolder;
+  return { ...snapshot, files };
+}
+
+const createListings = (): LRUCache<string, { stamp: Stamp; entries: string[] }> => new LRUCache({ max: 4 });
+const intentToAddFlag = 0x2000_0000;
+
+async function readEntries(git: Git): Promise<string[]> {
+  const { gitDirectory } = git.repository;
+  const [listings, stamp] = [git.host.runtime.service(createListings), indexStamp(git.repository)];
+  const kept = listings.get(gitDirectory);
+  if (kept?.stamp === stamp) return kept.entries;
+  const listing = await git.text(['ls-files', '-z', '--stage', '-v'], { encoding: 'latin1' });
+  const entries = listing.split('\0').slice(0, -1);
+  // An intent to add looks like an empty file, but for a flag.
+  const emptyBlob = emptyObject(git, 'blob');
+  const empty = listing.includes(emptyBlob) ? entries.filter((entry) => entry.startsWith(emptyBlob, 9)) : [];
+  if (empty.length > 0) {
+    const names = empty.length > 100 ? [] : empty.map((entry) => `:(literal)${pathOfEntry(entry)}`);
+    const details = await git.text(['ls-files', '-z', '--debug', '--', ...names], { encoding: 'latin1' });
+    const intended = new Set<string>();
+    for (const [, name, flags] of details.matchAll(/([^\0]*)\0[^\0]*?\tflags: (\w+)\n/gy))
+      if (Number.parseInt(flags!, 16) & intentToAddFlag) intended.add(name!);
+    for (const [at, entry] of intended.size > 0 ? entries.entries() : [])
+      if (intended.has(rawPath(entry))) entries[at] = `N${entry.slice(1)}`;
+  }
+  listings.set(gitDirectory, { stamp, entries });
+  return entries;
+}
+
+export function rawPath(entry: string): string {
+  return entry.slice(entry.indexOf('\t') + 1);
+}
+
+export function pathOfEntry(entry: string): string {
+  const raw = rawPath(entry);
+  return /[\x80-\xff]/.test(raw) ? Buffer.from(raw, 'latin1').toString() : raw;
+}
+
+export function idOfEntry(entry: string): string {
+  return entry.split(' ', 3)[2]!;
+}
+
+export interface SnapshotParts {
+  index: boolean;
+  stash: boolean;
+}
+
+export async function readSnapshot(git: Git, parts: SnapshotParts, refs = readRefs(git)): Promise<Snapshot> {
+  const [known, stash, entries] = await Promise.all([
+    refs,
+    refs.then((each) => (parts.stash ? readStash(git, each) : [])),
+    parts.index ? readEntries(git) : [],
+  ]);
+  return { ...known, stash, entries, files: readStateFiles(git) };
+}
+
+/** The keys whose values differ. */
+export function differingKeys(one: Record<string, string>, other: Record<string, string>): string[] {
+  return Object.keys({ ...one, ...other }).filter((key) => one[key] !== other[key]);
+}
+
+export function pick(all: Record<string, string>, keys: readonly string[]): Record<string, string> {
+  return Object.fromEntries(keys.filter((key) => all[key] !== undefined).map((key) => [key, all[key]!]));
+}
+
+/** The raw paths whose entries differ. Both lists are in the order of the index. */
+export function differingPaths(one: readonly string[], other: readonly string[]): Set<string> {
+  const paths = new Set<string>();
+  for (let [a, b] = [0, 0]; one !== other && (a < one.length || b < other.length);) {
+    if (one[a] === other[b]) [a, b] = [a + 1, b + 1];
+    else if (b === other.length || (a < one.length && rawPath(one[a]!) <= rawPath(other[b]!)))
+      paths.add(rawPath(one[a++]!));
+    else paths.add(rawPath(other[b++]!));
+  }
+  return paths;
+}
+
+export function entriesAt(entries: readonly string[], rawPaths: ReadonlySet<string>): string[] {
+  return rawPaths.size === 0 ? [] : entries.filter((entry) => rawPaths.has(rawPath(entry)));
+}
+
+export function difference(before: Snapshot, after: Snapshot): Delta {
+  const [refs, files] = [differingKeys(before.refs, after.refs), differingKeys(before.files, after.files)];
+  const paths = differingPaths(before.entries, after.entries);
+  const hasSameStash = before.stash.join('\0') === after.stash.join('\0');
+  const part = (whole: Snapshot): Snapshot => ({
+    head: whole.head,
+    headId: whole.headId,
+    refs: pick(whole.refs, refs),
+    stash: hasSameStash ? [] : whole.stash,
+    files: pick(whole.files, files),
+    entries: entriesAt(whole.entries, paths),
+  });
+  return { before: part(before), after: part(after) };
+}
+
+/** What git keeps for convenience, and rewrites in passing. A change of it is no work to protect. */
+export function isIncidental(name: string): boolean {
+  return /(^|[/\\])(ORIG_HEAD|FETCH_HEAD|AUTO_MERGE|COMMIT_EDITMSG|MERGE_RR|index|sharedindex\.\w+)$/.test(name);
+}
+
+export function isEmptyDelta({ before, after }: Delta): boolean {
+  const hasAny = ({ refs, files, stash, entries }: Snapshot): boolean =>
+    stash.length + entries.length > 0 || !Object.keys({ ...refs, ...files }).every(isIncidental);
+  return before.head === after.head && !hasAny(before) && !hasAny(after);
+}
+
+export function configIn({ repository }: Git, { files }: Snapshot): string {
+  return savedText(files[path.join(repository.commonDirectory, 'config')] ?? '');
+}

@@ -1,0 +1,47 @@
+const byHand = 'There is no terminal. Write the hunks as a patch, and give it as `stdin` to';
+const usersOwn = 'It would destroy what undo needs or cannot record, so ask the user to run it.';
+const program = 'It would run a program. Run that with the execute tool instead.';
+
+/** A way that works, for what people often try. A key is a command, a command and a flag, or a flag of any command. */
+export const advice: ReadonlyMap<string, string> = new Map(
+  Object.entries({
+    '--git-dir': 'Pass the folder as `cwd`.',
+    '--work-tree': 'Pass the folder as `cwd`.',
+    '--output': 'Take the output from the reply, and save it with the write tool.',
+    '--help': 'Run the command itself; a wrong flag gets the nearest right one.',
+    'add -p': `${byHand} apply --cached.`,
+    'add --patch': `${byHand} apply --cached.`,
+    'add -i': `${byHand} apply --cached.`,
+    'reset -p': `${byHand} apply --cached -R.`,
+    'restore -p': `${byHand} apply -R.`,
+    'checkout -p': `${byHand} apply -R.`,
+    'stash push -p': `${byHand} apply --cached, then run stash push --staged.`,
+    'status -v': 'Use diff --cached.',
+    'rebase -x': program,
+    'rebase --exec': program,
+    'rebase --show-current-patch': 'Use show REBASE_HEAD.',
+    'rebase --edit-todo': 'Use rebase --abort, then rebase -i with the new list as `stdin`.',
+    'bisect run': `${program} Then say bisect good or bisect bad.`,
+    'submodule foreach': "Run the command with each submodule's folder as `cwd`.",
+    'submodule sync': "Use remote set-url, with the submodule's folder as `cwd`.",
+    'format-patch -o': 'Use --stdout, and save the reply with the write tool.',
+    'remote add -f': 'Add the remote, then fetch it.',
+    'worktree move': 'Use worktree remove, then worktree add.',
+    'lfs status': 'Use status, or lfs ls-files.',
+    'lfs fetch': 'Use lfs pull.',
+    'update-ref': 'Use branch -f or tag -f.',
+    'diff-index': 'Use diff.',
+    'diff-files': 'Use diff.',
+    whatchanged: 'Use log --raw.',
+    'merge-tree': 'Use merge --no-commit --no-ff, then merge --abort.',
+    mergetool: 'Edit the files, then add them.',
+    difftool: 'Use diff.',
+    gc: usersOwn,
+    prune: usersOwn,
+    repack: usersOwn,
+    maintenance: usersOwn,
+    'filter-branch': usersOwn,
+    'reflog expire': usersOwn,
+    fsck: 'To find a lost commit, use reflog or undo.',
+  }),
+);

@@ -1,0 +1,194 @@
+import path from 'node:path';
+import { childOf } from '../../../base/paths.ts';
+import { pacer } from '../../../base/scheduling.ts';
+import { formatBytes } from '../../../base/text.ts';
+import type { Checkpoint, FileChange, Original } from '../../../journal/checkpoint.ts';
+import { scanTree } from '../../../journal/scan.ts';
+import { repositoryAt } from '../../../repo/repository.ts';
+import {
+  blobsLeft,
+  checkOutEntries,
+  commitsLeft,
+  keptObjectBytes,
+  packObjects,
+  restoreSnapshot,
+  tipsOf,
+} from '../../../repo/restore.ts';
+import {
+  difference,
+  differingPaths,
+  idOfEntry,
+  isEmptyDelta,
+  noSnapshot,
+  pathOfEntry,
+  rawPath,
+  readSnapshot,
+  withExtras,
+  type Delta,
+  type Snapshot,
+} from '../../../repo/snapshot.ts';
+import { withScratchFolder } from '../../../system/git-files.ts';
+import type { Context } from '../context.ts';
+import type { GitAttachment } from '../undo.ts';
+import { coveredBy, mayReset, type AtRisk } from './at-risk.ts';
+import { CommandJudge, writeRefusal } from './judge.ts';
+import type { Plan } from './plan.ts';
+
+export interface Start {
+  before: Snapshot;
+  checkpoint: Checkpoint;
+  risk: AtRisk;
+  trusted: boolean;
+}
+
+/** What a command has done. */
+export interface Outcome {
+  delta: Delta;
+  after?: Snapshot;
+  /** The paths whose file or entry has changed. */
+  paths: string[];
+  undoId?: string;
+}
+
+/** Compares the repository with the checkpoint. What may stand is journalled; otherwise all is put back, and this throws. */
+export async function settleOutcome(planned: Context, plan: Plan, start: Start): Promise<Outcome> {
+  const context = { ...planned, git: planned.git.steady() };
+  const { git, scope, caller, notes } = context;
+  const { before, checkpoint, risk, trusted } = start;
+  const after = context.before && (await readSnapshot(git, context.before.parts));
+  // Git chooses the name under which it keeps a new work tree's own files.
+  const made = plan.elsewhere && repositoryAt(plan.elsewhere.scope.top)?.gitDirectory;
+  const extras = plan.extras && { ...plan.extras, trees: [...plan.extras.trees, ...(made ? [made] : [])] };
+  const delta = difference(before, withExtras(after ?? noSnapshot(), extras));
+  const entries = changedEntries(delta);
+  const targets = [...(plan.checkout ?? []), ...(plan.stored ?? [])].map((target) => target.path);
+  const [isNamed, isRemoved] = [new Set([...targets, ...(plan.entries ?? [])]), coveredBy(plan.removes ?? [])];
+  const unforeseen = entries.filter((each) => !isNamed.has(each) && !isRemoved(each));
+
+  return withOriginals(context, mayReset(plan) ? unforeseen : [], delta, risk, async (originals) => {
+    const { written, collateral } = await sortChanges(
+      context,
+      await checkpoint.compare(originals),
+      start,
+      after,
+      entries,
+    );
+    const folder = plan.folder ?? caller.guard.silent.executable(context.cwd);
+    let pack: string | undefined;
+    try {
+      // A hook that the user trusts may do as it likes.
+      if (!trusted) new CommandJudge(context).allowStored(targetsOf(unforeseen, delta), { unreadable: false }).settle();
+      await plan.verify?.(delta);
+      pack = plan.unrecorded ? '' : await packLeft(context, plan, delta, after);
+      if (pack === undefined) {
+        caller.confirm(
+          `\`${context.invocation.toString()}\` drops history that cannot be kept for undo (over ${formatBytes(keptObjectBytes)}), so a gc may take it for good. Let it?`,
+          'The user can run the command themselves.',
+        );
+      }
+    } catch (error) {
+      await checkpoint.putBack([...written, ...collateral]);
+      await restoreSnapshot(git, folder, delta);
+      await checkpoint.record([]);
+      throw error;
+    }
+    await checkpoint.putBack(collateral);
+    if (collateral.length > 0)
+      notes.push('Git also rewrote files that this client may not change. They were put back.');
+
+    const attachment: GitAttachment = {
+      version: 2,
+      top: plan.folder?.real ?? scope.top,
+      cwd: plan.movesBranch ? scope.top : folder.real,
+      delta,
+      extras,
+      pack: pack ?? '',
+    };
+    const isEmpty = plan.unrecorded || (written.length === 0 && isEmptyDelta(delta));
+    const undoId = await checkpoint.record(written, isEmpty ? undefined : attachment);
+    const files = plan.elsewhere ? [] : written.map((change) => scope.relative(change.path));
+    return { delta, after, paths: [...new Set([...entries, ...files])].toSorted(), undoId };
+  });
+}
+
+/** A flag alone, such as "assume unchanged", is no change of a path's entry. */
+function changedEntries({ before, after }: Delta): string[] {
+  const untagged = ({ entries }: Snapshot): string[] => entries.map((entry) => entry.slice(2));
+  return Array.from(differingPaths(untagged(before), untagged(after)), (raw) => pathOfEntry(`\t${raw}`));
+}
+
+function targetsOf(paths: readonly string[], { after }: Delta): { path: string; newMode?: string }[] {
+  const modes = new Map(paths.length > 0 ? after.entries.map((entry) => [pathOfEntry(entry), entry.slice(2, 8)]) : []);
+  return paths.map((each) => ({ path: each, newMode: modes.get(each) }));
+}
+
+/** A file that was not copied was as the index had it, so git can write it out again. */
+function withOriginals<Result>(
+  { git, scope, caller, cwd }: Context,
+  unforeseen: readonly string[],
+  delta: Delta,
+  { places, bystanders }: AtRisk,
+  use: (originals: Original[]) => Promise<Result>,
+): Promise<Result> {
+  const isCopied = coveredBy([...places, ...bystanders]);
+  const paths = new Set(unforeseen.filter((each) => !isCopied(each) && !scope.stat(`${each}/.git`)));
+  if (paths.size === 0) return use([]);
+  return withScratchFolder(async (scratch) => {
+    const entries = delta.before.entries.filter((entry) => /^H 1[02]/.test(entry) && paths.has(pathOfEntry(entry)));
+    await checkOutEntries(git, caller.guard.silent.executable(cwd), entries, scratch);
+    const originals: Original[] = [];
+    for (const each of paths) {
+      const before = await scanTree(childOf(path.join(scratch, 'files'), each), pacer()).catch(() => []);
+      originals.push({ path: scope.absolute(each), before });
+    }
+    return use(originals);
+  });
+}
+
+/**
+ * A person may save a file while git runs, so a bystander counts only if git can be shown to have written it: it has the
+ * content of its entry, or its own under another mode. `collateral` are those that the client may not change.
+ */
+async function sortChanges(
+  { git, scope }: Context,
+  changes: readonly FileChange[],
+  { risk, trusted }: Start,
+  now: Snapshot | undefined,
+  entries: readonly string[],
+): Promise<Record<'written' | 'collateral', FileChange[]>> {
+  const bystanders = new Set(risk.bystanders.map((place) => scope.absolute(place)));
+  const isRestaged = (place: string): boolean => entries.some((each) => each === place || each.startsWith(`${place}/`));
+  const [written, collateral]: [FileChange[], FileChange[]] = [[], []];
+  for (const change of changes) {
+    const place = bystanders.has(change.path) ? scope.relative(change.path) : undefined;
+    if (place === undefined || isRestaged(place)) written.push(change);
+    else if (await isGitsWork(change, place))
+      (writeRefusal(scope, { path: place }) && !trusted ? collateral : written).push(change);
+  }
+  return { written, collateral };
+
+  async function isGitsWork({ before: [old], after: [top] }: FileChange, place: string): Promise<boolean> {
+    if (top?.type !== 'file') return top !== undefined;
+    if (top.hash === old?.hash) return true;
+    const raw = Buffer.from(place).toString('latin1');
+    const entry = now?.entries.find((each) => rawPath(each) === raw);
+    return entry !== undefined && (await git.run(['hash-object', '--', place])).stdout.trim() === idOfEntry(entry);
+  }
+}
+
+/** The objects that no ref leads to any more. */
+async function packLeft(
+  { git }: Context,
+  plan: Plan,
+  delta: Delta,
+  after: Snapshot | undefined,
+): Promise<string | undefined> {
+  if (!after) return '';
+  // A switch replaces only entries that are as HEAD has them.
+  const [commits, blobs] = await Promise.all([
+    commitsLeft(git, delta),
+    plan.sparesChanges ? [] : blobsLeft(git, delta),
+  ]);
+  const old = new Set(plan.keepsHistory ? tipsOf(delta.before) : []);
+  return packObjects(git, [...commits.filter((id) => !old.has(id)), ...blobs, ...(plan.keeps ?? [])], tipsOf(after));
+}

@@ -1,0 +1,41 @@
+import type { Client } from '../tool.ts';
+import { Git } from '../../repo/git.ts';
+import { strayPartOf } from '../../repo/layout.ts';
+import type { Repository } from '../../repo/repository.ts';
+import type { Caller } from './context.ts';
+import { Scope } from './scope.ts';
+
+export interface Opened {
+  git: Git;
+  scope: Scope;
+}
+
+const createAnswers = (): WeakMap<Client, Set<string>> => new WeakMap();
+
+/** Asks a question whose yes holds, for whatever `subject` stands for, as long as the client is connected. */
+export function confirmOnce(caller: Caller, subject: string, question: string, howToAllow: string): void {
+  const answers = caller.host.runtime.service(createAnswers);
+  const given = answers.get(caller.client) ?? new Set<string>();
+  if (given.has(subject)) return;
+  caller.confirm(question, howToAllow);
+  answers.set(caller.client, given.add(subject));
+}
+
+/** The one way to open a repository for a client: the one at `cwd`, a local remote, a submodule or a work tree. */
+export async function openRepository(
+  caller: Caller,
+  repository: Repository,
+  settings?: Record<string, string>,
+): Promise<Opened> {
+  const git = await Git.open(repository, caller.host, settings);
+  const stray = strayPartOf(git);
+  if (stray) {
+    confirmOnce(
+      caller,
+      JSON.stringify([repository, stray]),
+      `Let git use the repository at ${repository.top}, though ${stray}? It may then show or change what lies outside this client's scope.`,
+      'The user can make it self-contained (`git worktree repair`, `git repack -a -d`, or a fresh clone).',
+    );
+  }
+  return { git, scope: new Scope(caller.guard, repository, git.config) };
+}
