@@ -128,7 +128,7 @@ export const gitTable = {
     effect: 'inspects',
     flags: `-e= --and --or --not --all-match --cached --untracked -n|--line-number --column -i|--ignore-case
       -w|--word-regexp -v|--invert-match -E|--extended-regexp -F|--fixed-strings -P|--perl-regexp -I -a|--text -h -H
-      -r|--recursive --max-depth= -c|--count -l|--name-only|--files-with-matches -L|--files-without-match
+      -r|--recursive -c|--count -l|--name-only|--files-with-matches -L|--files-without-match
       -o|--only-matching -A|--after-context= -B|--before-context= -C|--context= -m|--max-count= -p|--show-function
       -W|--function-context --heading --break --full-name -z|--null ${quiet}`,
     operands: '[PATTERN] [COMMIT...] [PATH...]',

@@ -45,7 +45,8 @@ export async function judgePlan(context: Context, plan: Plan, risk: AtRisk): Pro
     plan.sparesChanges ? checkout.filter(({ status }) => /[MD]/.test(status ?? '')).map(({ path }) => path) : [],
   );
   const exposed = inTheWay.filter((path) => !spared.has(path));
-  if (exposed.length > 0)
+  // A new clone has no work to lose.
+  if (exposed.length > 0 && context.before)
     judge.allowStored(own(await unsavedAmong(context, exposed, !(await isResuming()))), { unreadable: false });
   for (const path of removes) {
     const all = own([path, ...(await filesAt(context, path))]);
