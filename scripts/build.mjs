@@ -60,7 +60,7 @@ const splitLibraries = {
 const ownCode = {
   ...common,
   plugins: [splitLibraries],
-  external: ['@vscode/ripgrep'],
+  external: ['@vscode/ripgrep', '@napi-rs/xattr'],
   define: { 'import.meta.dirname': '__dirname' },
   supported: { 'dynamic-import': false },
 };

@@ -41,6 +41,7 @@ function verdict(guard: Guard, right: Right, typed: string): string {
     };
     return `yes  granted by "${guard.policy.grantOf(right, checks[right]().real)?.text}"`;
   } catch (error) {
-    return `no   ${toScopeError(error).message.replace(`No ${right} access to ${guard.show(absolute)}: `, '')}`;
+    const isAsked = right === 'write' && guard.probe((silent) => silent.writable(typed, { mayAsk: true }));
+    return `${isAsked ? 'asks' : 'no  '} ${toScopeError(error).message.replace(`No ${right} access to ${guard.show(absolute)}: `, '')}`;
   }
 }

@@ -5,13 +5,16 @@ import { Workspace } from '../engine/workspace.ts';
 import type { Launch } from '../policy/launch.ts';
 import { chosenStateFolder } from '../system/state-folder.ts';
 import { warn } from './print.ts';
+import { beforeSignalExit } from './signals.ts';
 
 /** V8 lets garbage grow to several times the live heap. With a large root that is hundreds of megabytes. */
 const keepHeapSmall = lazy(() => setFlagsFromString('--optimize-for-size --heap-growing-percent=15'));
 
 /** The engine of a process that scopefs has to itself. */
 export function createEngine(isShortLived = false): Engine {
-  return new Engine({ stateFolder: chosenStateFolder(), warn }, { onLargeRoot: keepHeapSmall, isShortLived });
+  const engine = new Engine({ stateFolder: chosenStateFolder(), warn }, { onLargeRoot: keepHeapSmall, isShortLived });
+  beforeSignalExit(() => engine.journal.close());
+  return engine;
 }
 
 /** Runs a command that is its engine's only client. */

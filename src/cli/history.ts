@@ -27,8 +27,8 @@ export async function run(line: CommandLine): Promise<number> {
   for (const change of listChanges(engine.journal)) {
     if (client !== undefined && change.client !== client) continue;
     if (shown === 0) print('Changes, newest first:');
-    if (line.has('diff')) await printWithDiff(engine, change.id);
-    else print(changeLine(change));
+    if (!line.has('diff')) print(changeLine(change));
+    else await printWithDiff(engine, change.id).catch(() => print(`${change.id}  is damaged, and has no diff.`));
     if (++shown === limit) break;
   }
   if (shown === 0) print('No changes.');

@@ -1,4 +1,3 @@
-import { constants } from 'node:os';
 import { toScopeError } from '../base/errors.ts';
 import { didYouMean } from '../base/text.ts';
 import { exists } from '../system/files.ts';
@@ -6,6 +5,7 @@ import { version } from '../system/installation.ts';
 import { commands, flagsOf, helpText, serve } from './commands.ts';
 import { CommandLine, usageError } from './flags.ts';
 import { print, warn } from './print.ts';
+import { exitOnSignals } from './signals.ts';
 
 async function main(args: string[]): Promise<number> {
   // Flags may stand before the command, so its name is the first word that is no flag's value.
@@ -38,9 +38,7 @@ function exit(status: number): void {
   else process.exit(status);
 }
 
-// Exiting, rather than dying, runs the hook that ends child processes.
-for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const)
-  process.on(signal, () => process.exit(128 + constants.signals[signal]));
+exitOnSignals();
 // A reader that has gone, such as `head`, is no failure.
 process.stdout.on('error', () => {});
 process.stderr.on('error', () => {});

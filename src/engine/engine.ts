@@ -35,6 +35,7 @@ export class Engine extends ServiceOwner implements Runtime {
   }
 
   override async close(): Promise<void> {
+    await this.journal.close();
     this.audit.flush();
     await this.roots.close();
     await super.close();

@@ -9,13 +9,14 @@ import { withContent, type PastChange } from './history.ts';
 /** What a change did, for a person: a diff for each text file, and a line for anything else. */
 export async function diffOfChange(change: PastChange): Promise<string> {
   const parts: string[] = [];
-  for (const [index, { path, from }] of change.steps.entries()) {
+  for (const [index, { path, from, tailAt }] of change.steps.entries()) {
     const [before, after] = [
       withContent(change, change.before[index]!),
       withContent(change, change.after?.[index] ?? []),
     ];
     const [oldText, newText] = from === undefined && change.after ? [textOf(path, before), textOf(path, after)] : [];
     const diff = oldText === undefined || newText === undefined ? '' : await compactDiff(path, oldText, newText, 3);
+    if (tailAt !== undefined) parts.push(`${path}: from byte ${tailAt} on\n`);
     parts.push(
       diff || `${path}: ${describe(before)} -> ${from === undefined ? describe(after) : `moved from ${from}`}\n`,
     );

@@ -1,19 +1,21 @@
 import path from 'node:path';
-import { toScopeError, type Confirm } from '../base/errors.ts';
+import { unlessFailing, type Confirm } from '../base/errors.ts';
 import { limits } from '../base/limits.ts';
 import { pacer, type Pace } from '../base/scheduling.ts';
 import { formatBytes } from '../base/text.ts';
 import { Folder } from '../system/descriptor.ts';
 import { Flusher } from '../system/flusher.ts';
-import { ensureFolder, requireRemovable } from '../system/mutations.ts';
+import { ensureFolder } from '../system/mutations.ts';
 import { realPath } from '../system/real-path.ts';
+import { requireRemovable } from '../system/removable.ts';
 import { sizeOf, type Tree } from './entry.ts';
+import { applyRewrite, openUnchanged, rewritesOf } from './in-place.ts';
 import type { Journal } from './journal.ts';
 import type { Claimant } from './lock.ts';
 import { pruneNowAndThen } from './prune.ts';
 import type { RecordWriter } from './record.ts';
 import { archive, settle } from './recovery.ts';
-import { stageTree } from './stage.ts';
+import { Stager } from './stage.ts';
 import { applyStep, replacesInOneRename, stepPathsOf } from './steps.ts';
 
 /** A step whose paths have been checked, by their real paths. */
@@ -22,6 +24,8 @@ export interface RealStep {
   before: Tree;
   after: Tree;
   from?: string;
+  inPlace?: boolean;
+  tailAt?: number;
 }
 
 interface CheckedChange {
@@ -32,18 +36,14 @@ interface CheckedChange {
   attachment?: unknown;
 }
 
-/** Releases the lock. The outcome of the change stands, whether or not tidying up succeeds. */
-export async function finish(journal: Journal, writer: RecordWriter): Promise<string | undefined> {
+/** Releases the lock, and says what is not where it belongs. The outcome of the change stands, whatever happens here. */
+export async function finish(journal: Journal, writer: RecordWriter, pace = pacer()): Promise<string | undefined> {
   const { record } = writer;
-  writer.close();
-  let left: string | undefined;
-  try {
-    if (record.done && record.method === 'rename') archive(journal, record.id);
-    else left = await settle(journal, record);
-    if (record.done) pruneNowAndThen(journal, record.contents ?? 0);
-  } catch (error) {
-    journal.runtime.warn(`Tidying up after a change failed, and will be tried again: ${toScopeError(error).message}`);
-  }
+  unlessFailing(() => writer.close());
+  const isTidy = record.done && (record.method === 'rename' || record.steps!.every((step) => step.inPlace));
+  const isArchived = isTidy && unlessFailing(() => (archive(journal, record.id), true));
+  const left = isArchived ? undefined : await settle(journal, record, pace, writer.begun);
+  if (record.done) unlessFailing(() => pruneNowAndThen(journal, record.contents ?? 0));
   return left;
 }
 
@@ -57,41 +57,50 @@ export function confirmIfTooLarge(oldBytes: number, summary: string, confirm: Co
   return false;
 }
 
-/** The new content of small files is kept too, so that the history can show a diff. */
-function isKeptForDiff({ after, from }: RealStep): boolean {
-  return from === undefined && after.length === 1 && after[0]!.size <= limits.hashedBytes;
+/** Recovery needs the new content of a file written in place. That of small files lets the history show a diff. */
+function keepsNewContent({ after, from, inPlace }: RealStep): boolean {
+  return inPlace === true || (from === undefined && after.length === 1 && after[0]!.size <= limits.hashedBytes);
 }
 
-/** Journals a change, stages it, and renames it into place. */
+/** Journals a change, stages it, and puts it in place. Gives notes on what it could not keep. */
 export async function carryThrough(
   writer: RecordWriter,
-  { summary, steps, folders, attachment }: CheckedChange,
+  { summary, steps: planned, folders, attachment }: CheckedChange,
   context: Claimant & { umask: number; confirm: Confirm },
   pace: Pace,
-): Promise<void> {
-  const oldBytes = steps.reduce((sum, step) => sum + sizeOf(step.before), 0);
-  for (const step of steps) requireRemovable(step.path, step.before);
+): Promise<string[]> {
+  const oldBytes = planned.reduce((sum, step) => sum + sizeOf(step.before), 0);
+  for (const step of planned) requireRemovable(step.path, step.before);
   const undoable = confirmIfTooLarge(oldBytes, summary, context.confirm);
-  const inOneRename = steps.length === 1 && replacesInOneRename(steps[0]!.before, steps[0]!.after);
+  const steps = undoable ? planned : planned.map((step) => ({ ...step, inPlace: undefined }));
+  const [first] = steps as [RealStep];
+  const inOneRename = steps.length === 1 && !first.inPlace && replacesInOneRename(first.before, first.after);
+  const recorded = steps.map(({ path: real, from, after, inPlace, tailAt }) => {
+    return { path: real, from, removes: after.length === 0 || undefined, inPlace, tailAt };
+  });
   writer.append({
     summary,
-    steps: steps.map((step) => ({ path: step.path, from: step.from, removes: step.after.length === 0 || undefined })),
+    steps: recorded,
     folders,
     method: inOneRename ? 'rename' : 'steps',
     undoable,
     attachment,
-    contents: undoable ? steps.filter(isKeptForDiff).reduce((sum, step) => sum + sizeOf(step.after), oldBytes) : 0,
+    contents: undoable ? steps.filter(keepsNewContent).reduce((sum, step) => sum + sizeOf(step.after), oldBytes) : 0,
   });
 
   const places = stepPathsOf(writer.record);
   const flusher = new Flusher();
+  const stager = new Stager(flusher, pace);
   const before: Tree[] = [];
   const after: Tree[] = [];
   for (const folder of folders) ensureFolder(folder, 0o777 & ~context.umask);
   for (const [index, step] of steps.entries()) {
-    before.push(undoable ? await writer.store(step.before, pace) : step.before);
-    const planned = undoable && isKeptForDiff(step) ? await writer.store(step.after, pace) : step.after;
-    after.push(step.from === undefined ? await stageTree(places[index]!.staged, planned, flusher, pace) : planned);
+    // A file that stays keeps its attributes.
+    const store = (tree: Tree): Promise<Tree> =>
+      writer.store(step.inPlace ? [{ ...tree[0]!, readXattrs: undefined }] : tree, pace);
+    before.push(undoable ? await store(step.before) : step.before);
+    const fresh = undoable && keepsNewContent(step) ? await store(step.after) : step.after;
+    after.push(step.from === undefined && !step.inPlace ? await stager.stage(places[index]!.staged, fresh) : fresh);
   }
   writer.append({ before, after });
   await flusher.flushOpen(writer.file);
@@ -101,18 +110,34 @@ export async function carryThrough(
 
   // From here the change is not cancelled: it ends sooner than it would roll back.
   const steady = pacer();
-  for (const [index, step] of steps.entries())
-    await applyStep(places[index]!, step.before, step.after, !inOneRename, steady);
-  const touched = [...folders, ...places.flatMap(({ target, waiting }) => [target, waiting])];
+  const rewrites = rewritesOf(writer.record, writer.file);
+  const touched = [...folders];
+  for (const [index, step] of steps.entries()) {
+    const [rewrite, { target, waiting }] = [rewrites[index], places[index]!];
+    if (!rewrite) {
+      await applyStep(places[index]!, step.before, step.after, !inOneRename, steady);
+      touched.push(target, waiting);
+      continue;
+    }
+    const file = openUnchanged(rewrite, step.before[0]!);
+    try {
+      writer.begun = index + 1;
+      const start = await applyRewrite(file, rewrite, steady);
+      if (step.tailAt !== undefined) recorded[index]!.tailAt = start;
+    } finally {
+      await flusher.flush(file);
+    }
+  }
   for (const parent of new Set(touched.map((each) => path.dirname(each)))) await flusher.flush(new Folder(parent));
   await flusher.done();
 
-  if (inOneRename) {
-    // The disk itself shows that the one rename was made.
-    writer.record.done = true;
-    return;
-  }
-  writer.append({ done: true });
-  await flusher.flushOpen(writer.file);
+  // The disk itself shows that one rename was made, or one file written.
+  if (inOneRename) writer.record.done = true;
+  else writer.append({ done: true, ...(first.tailAt !== undefined && { steps: recorded }) });
+  if (!inOneRename && (steps.length > 1 || !first.inPlace)) await flusher.flushOpen(writer.file);
   await flusher.done();
+  const lost = [...stager.lost].join(' and ');
+  return lost
+    ? [`The system did not let the new file keep ${lost} of the old. Nobody has more access than before.`]
+    : [];
 }

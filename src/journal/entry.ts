@@ -6,6 +6,7 @@ import type { Stamp } from '../base/stamp.ts';
 import type { EntryType } from '../policy/policy.ts';
 import type { Attributes } from '../system/attributes.ts';
 import type { FileHandle } from '../system/file-handle.ts';
+import type { Xattrs } from '../system/xattrs.ts';
 
 /** One file, folder or link of a tree, as the journal stores it. */
 export interface StoredEntry {
@@ -24,6 +25,13 @@ export interface StoredEntry {
   hash?: string;
   /** Where a file's content starts among the contents of its record, if it is there. */
   stored?: number;
+  /** Recorded for the top of a tree. It tells a moved entry from a new one of its name. */
+  inode?: number;
+  xattrs?: Xattrs;
+  /** Of a file with several names: what they share. */
+  sharedInode?: string;
+  /** Whether the file has holes. */
+  sparse?: boolean;
 }
 
 /** A file's bytes, a chunk at a time. It can be read more than once. */
@@ -35,6 +43,11 @@ export interface LiveEntry extends StoredEntry, Attributes {
   /** The entry's identity on disk when it was scanned. */
   stamp?: Stamp;
   hardLinks?: number;
+  device?: number;
+  /** Stands for `xattrs` until they are needed. */
+  readXattrs?: () => Xattrs | undefined;
+  /** The real path of a file that this one is to be another name of. */
+  linkTo?: string;
   /** Whether this folder is a git directory. */
   isGitDirectory?: boolean;
 }

@@ -1,5 +1,5 @@
 import { nodeCrypto } from '../base/digest.ts';
-import { invalidRequest, ScopeError, unlessMissing } from '../base/errors.ts';
+import { invalidRequest, ScopeError, unlessFailing, unlessMissing } from '../base/errors.ts';
 import { DAY, limits } from '../base/limits.ts';
 import { abridge } from '../base/text.ts';
 import { FileHandle } from '../system/file-handle.ts';
@@ -15,7 +15,8 @@ export type ChangeHeading = Claim & Plan;
 export type PastChange = JournalRecord & Plan & { file: string; before: readonly Tree<StoredEntry>[] };
 
 function headingOf(file: string): ChangeHeading | undefined {
-  const record = unlessMissing(() => readRecord(file, 2));
+  // One record that cannot be read must not hide the others.
+  const record = unlessFailing(() => readRecord(file, 2));
   return record?.steps ? (record as ChangeHeading) : undefined;
 }
 

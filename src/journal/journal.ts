@@ -1,8 +1,12 @@
 import path from 'node:path';
 import { randomToken } from '../base/digest.ts';
+import { unlessFailing } from '../base/errors.ts';
+import { MINUTE } from '../base/limits.ts';
 import type { Runtime } from '../base/runtime.ts';
-import { readNames } from '../system/files.ts';
-import { thisProcess } from '../system/owner.ts';
+import { readNames, setTimes } from '../system/files.ts';
+import { heartbeatMs, openBeacon, thisProcess } from '../system/owner.ts';
+import { hasProc } from '../system/platform.ts';
+import { ensureStateFolder } from '../system/state-folder.ts';
 
 export interface ActiveRecord {
   file: string;
@@ -16,17 +20,56 @@ export class Journal {
   readonly activeFolder: string;
   /** Records of finished changes, named `ID`. */
   readonly historyFolder: string;
+  /** A socket for each process that has made a change, named `OWNER`. */
+  readonly ownersFolder: string;
   readonly sinceLastPrune = { changes: 0, bytes: 0 };
+  /** Once the process is ending, changes stop at their next pause, and roll back. */
+  isClosing = false;
+  readonly #underWay = new Set<Promise<unknown>>();
   #lastTick = 0;
+  #closeBeacon: (() => void) | undefined;
+  #heartbeat: NodeJS.Timeout | undefined;
 
   constructor(readonly runtime: Runtime) {
     this.activeFolder = path.join(runtime.stateFolder, 'journal', 'active');
     this.historyFolder = path.join(runtime.stateFolder, 'journal', 'history');
+    this.ownersFolder = path.join(runtime.stateFolder, 'journal', 'owners');
+  }
+
+  /** Before a record becomes ours: lets other containers and machines tell that this process lives. */
+  showAlive(): void {
+    if (hasProc)
+      this.#closeBeacon ??= unlessFailing(() =>
+        openBeacon(ensureStateFolder(this.runtime.stateFolder, 'journal', 'owners')),
+      );
+    this.#heartbeat ??= setTimeout(() => {
+      this.#heartbeat = undefined;
+      const ours = unlessFailing(() => this.activeRecords())?.filter(({ owner }) => owner === thisProcess()) ?? [];
+      for (const { file } of ours) unlessFailing(() => setTimes(file, new Date(), new Date()));
+      if (ours.length > 0) this.showAlive();
+    }, heartbeatMs).unref();
+  }
+
+  /** `close` waits for it. */
+  track<Result>(change: Promise<Result>): Promise<Result> {
+    this.#underWay.add(change);
+    return change.finally(() => this.#underWay.delete(change));
+  }
+
+  /** Ends once each change under way is finished or rolled back. */
+  async close(): Promise<void> {
+    this.isClosing = true;
+    await Promise.allSettled(this.#underWay);
+    clearTimeout(this.#heartbeat);
+    this.#closeBeacon?.();
+    this.#closeBeacon = () => {};
   }
 
   /** Ids sort by time, and end in 64 random bits. */
   newId(): string {
-    this.#lastTick = Math.max(this.#lastTick + 1, Date.now() * 36);
+    const now = Date.now() * 36;
+    // A clock that was far ahead, and has been put right, does not date later changes.
+    this.#lastTick = this.#lastTick - now > MINUTE * 36 ? now : Math.max(this.#lastTick + 1, now);
     return this.#lastTick.toString(36).padStart(10, '0') + randomToken();
   }
 

@@ -4,6 +4,7 @@ import { ScopeError, systemCode, toScopeError } from '../base/errors.ts';
 import { limits, SECOND } from '../base/limits.ts';
 import { foldForDenial } from '../policy/names.ts';
 import { exists, remove } from '../system/files.ts';
+import { nobody } from '../system/owner.ts';
 import { ensureStateFolder } from '../system/state-folder.ts';
 import type { ActiveRecord, Journal } from './journal.ts';
 import { journalFormat, readRecord, RecordWriter, type Claim } from './record.ts';
@@ -55,7 +56,9 @@ export async function lockPaths(
       if (yields) withdraw();
       else writer ??= writeClaim(journal, claim);
       const gone = await Promise.all(rivals.map((rival) => recoverIfOrphaned(journal, rival)));
-      if (gone.every(Boolean)) continue;
+      // A record that cannot be put in order is back at once, as nobody's.
+      if (gone.every(Boolean) && !rivals.some(({ id }) => exists(journal.activeFile(id, nobody)))) continue;
+      if (journal.isClosing) throw serverEnding();
       if (Date.now() > deadline)
         throw new ScopeError(
           'timeout',
@@ -69,9 +72,14 @@ export async function lockPaths(
   }
 }
 
+export function serverEnding(): ScopeError {
+  return new ScopeError('server_error', 'The server is ending, so nothing was written. Retry once it runs again.');
+}
+
 function writeClaim(journal: Journal, claim: Claim): RecordWriter {
   for (const folder of [journal.historyFolder, journal.activeFolder])
     if (!exists(folder)) ensureStateFolder(journal.runtime.stateFolder, 'journal', path.basename(folder));
+  journal.showAlive();
   try {
     return new RecordWriter(journal.activeFile(claim.id), claim);
   } catch (error) {

@@ -1,6 +1,7 @@
 import { ScopeError, systemCode } from '../base/errors.ts';
 import { MiB } from '../base/limits.ts';
 import type { Pace } from '../base/scheduling.ts';
+import type { Replaceable } from '../guard/checked-path.ts';
 import { drain, sizeOf } from './entry.ts';
 import type { Step } from './transaction.ts';
 
@@ -8,7 +9,7 @@ import type { Step } from './transaction.ts';
 const mostHashed = { bytes: 16 * MiB, entries: 2000 };
 
 /** The steps of a move: a rename, or a copy and a deletion. */
-export async function moveSteps(move: Required<Step>, byCopy: boolean, pace: Pace): Promise<Step[]> {
+export async function moveSteps(move: Step & { from: Replaceable }, byCopy: boolean, pace: Pace): Promise<Step[]> {
   const { from, ...copy } = move;
   if (byCopy) return [copy, { target: from, before: move.after, after: [] }];
   if (sizeOf(move.after) > mostHashed.bytes || move.after.length > mostHashed.entries) return [move];

@@ -1,7 +1,9 @@
 import path from 'node:path';
-import { limits, MINUTE } from '../base/limits.ts';
+import { unlessFailing } from '../base/errors.ts';
+import { DAY, limits, MINUTE } from '../base/limits.ts';
 import { FileHandle } from '../system/file-handle.ts';
-import { readNames, remove } from '../system/files.ts';
+import { namesInFolder, readNames, remove, textIn } from '../system/files.ts';
+import { hasLiveBeacon, thisProcess } from '../system/owner.ts';
 import { lstatOrNone } from '../system/real-path.ts';
 import { timeOfId, type Journal } from './journal.ts';
 
@@ -16,16 +18,35 @@ export function pruneNowAndThen(journal: Journal, bytes: number): void {
   sinceLast.changes++;
   sinceLast.bytes += bytes;
   const hasGrown = sinceLast.changes > limits.journalChanges * slack || sinceLast.bytes > limits.journalBytes * slack;
-  if (!hasGrown && Date.now() - (lstatOrNone(marker)?.mtimeMs ?? 0) < everyMs) return;
+  if (!hasGrown && Math.abs(Date.now() - (lstatOrNone(marker)?.mtimeMs ?? 0)) < everyMs) return;
   sinceLast.changes = sinceLast.bytes = 0;
-  FileHandle.open(marker, 'w').use((file) => file.write('\n'));
+  const expired = trustedTime(marker) - limits.journalAgeMs;
+  sweepBeacons(journal.ownersFolder, new Set(journal.activeRecords().map(({ owner }) => owner))).catch(() => {});
 
   let kept = 0;
   for (const [index, id] of readNames(journal.historyFolder).toSorted().toReversed().entries()) {
     const file = journal.historyFile(id);
     kept += lstatOrNone(file)?.size ?? 0;
-    const isPastLimits =
-      index >= limits.journalChanges || kept > limits.journalBytes || Date.now() - timeOfId(id) > limits.journalAgeMs;
+    const isPastLimits = index >= limits.journalChanges || kept > limits.journalBytes || timeOfId(id) < expired;
     if (isPastLimits) remove(file);
+  }
+}
+
+/** A time that the clock showed at least a day before, by its own count. One wrong reading then expires nothing. */
+function trustedTime(marker: string): number {
+  const now = Date.now();
+  let [trusted = 0, seen = Math.floor(lstatOrNone(marker)?.mtimeMs ?? now)] =
+    textIn(marker)?.match(/\d+/g)?.map(Number) ?? [];
+  if (now < seen || now - seen >= DAY) [trusted, seen] = [Math.min(seen, now), now];
+  FileHandle.open(marker, 'w').use((file) => file.write(`${trusted} ${seen}\n`));
+  return Math.min(trusted, now);
+}
+
+/** Removes the sockets of processes that have ended and left no change under way. */
+async function sweepBeacons(folder: string, needed: ReadonlySet<string>): Promise<void> {
+  for (const owner of namesInFolder(folder).filter((each) => !needed.has(each) && each !== thisProcess())) {
+    const file = path.join(folder, owner);
+    const isLive = (await hasLiveBeacon(folder, owner)) ?? Date.now() - (lstatOrNone(file)?.mtimeMs ?? 0) < DAY;
+    if (!isLive) unlessFailing(() => remove(file));
   }
 }

@@ -8,7 +8,11 @@ import { wholeText } from '../content/formats/index.ts';
 import type { Guard } from '../guard/guard.ts';
 import { howToUnprotect } from '../policy/denial.ts';
 import type { Refusal } from '../policy/policy.ts';
+import { configuredHooks } from '../repo/hook-folders.ts';
+import { gitEnvironment } from '../repo/start-git.ts';
+import type { Environment } from '../system/environment.ts';
 import { bytesOf, type Tree } from './entry.ts';
+import type { Journal } from './journal.ts';
 
 const mostNamed = 10;
 const shownDiffBytes = 16 * KiB;
@@ -16,6 +20,32 @@ const shownDiffBytes = 16 * KiB;
 /** The whole of a small text file, or of none. */
 function textOf(file: string, [top]: Tree): string | undefined {
   return top ? (top.content && top.size <= limits.hashedBytes ? wholeText(file, bytesOf(top)) : undefined) : '';
+}
+
+/** Adds to `questioned` what a change puts where `core.hooksPath` points, or takes from there. */
+export async function questionHooks(
+  context: { guard: Guard; journal: Journal; environment: Environment; umask: number },
+  questioned: Map<string, Refusal>,
+  steps: readonly { path: string; spelled: string; from?: string; before: Tree; after: Tree }[],
+): Promise<void> {
+  const { policy } = context.guard;
+  const host = gitEnvironment(context.journal.runtime, context, policy);
+  const isHook = await configuredHooks([...host.roots, ...steps.map((step) => path.dirname(step.path))], host);
+  if (!isHook) return;
+  for (const { path: real, spelled, from, before, after } of steps) {
+    const trees = [
+      [real, spelled, before],
+      [real, spelled, after],
+      ...(from ? [[from, from, after] as const] : []),
+    ] as const;
+    for (const [top, shown, tree] of trees) {
+      for (const entry of tree.filter(({ type }) => type !== 'directory')) {
+        const file = childOf(top, entry.path);
+        if (isHook(file, entry.type === 'symlink') && !policy.isUnprotected(file))
+          questioned.set(childOf(shown, entry.path), { kind: 'unwritable', text: 'the folder of core.hooksPath' });
+      }
+    }
+  }
 }
 
 /** Asks the user about the protected paths of a change, and shows what it does to those that make something run. */

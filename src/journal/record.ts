@@ -1,4 +1,4 @@
-import { notSupported } from '../base/errors.ts';
+import { notSupported, toScopeError } from '../base/errors.ts';
 import { KiB } from '../base/limits.ts';
 import type { Pace } from '../base/scheduling.ts';
 import { parseJsonIfValid } from '../base/text.ts';
@@ -19,11 +19,21 @@ export interface Claim {
   locks: readonly string[];
 }
 
+/** Replaces what is at `path`: with what is at `from`, else with what was staged, else with nothing. */
+export interface PlannedStep {
+  path: string;
+  from?: string;
+  removes?: boolean;
+  /** The file stays, and its bytes are written. Both the old and the new ones are among the contents. */
+  inPlace?: boolean;
+  /** In place, and the states describe only the file's bytes from this offset on. */
+  tailAt?: number;
+}
+
 /** The second, written before anything is staged. */
 export interface Plan {
   summary: string;
-  /** Each replaces what is at `path`: with what is at `from`, else with what was staged, else with nothing. */
-  steps: readonly { path: string; from?: string; removes?: boolean }[];
+  steps: readonly PlannedStep[];
   /** Missing parents that the change creates. */
   folders: readonly string[];
   /** `rename`: one rename makes the whole change. `external`: git makes it. `steps`: it needs rolling back if cut short. */
@@ -46,29 +56,23 @@ export interface Progress {
 export type JournalRecord = Claim & Partial<Plan & Progress> & { contentStart: number };
 
 /** The fields of an entry that format 1 holds. */
-function storedForm({
-  path: relative,
-  type,
-  mode,
-  uid,
-  gid,
-  size,
-  modifiedMs,
-  target,
-  hash,
-  stored,
-}: StoredEntry): StoredEntry {
-  return { path: relative, type, mode, uid, gid, size, modifiedMs, target, hash, stored };
+function storedForm(entry: StoredEntry): StoredEntry {
+  const { path, type, mode, uid, gid, size, modifiedMs, target, hash, stored, xattrs, sharedInode, sparse } = entry;
+  const inode = path === '' ? entry.inode : undefined;
+  return { path, type, mode, uid, gid, size, modifiedMs, target, hash, stored, inode, xattrs, sharedInode, sparse };
 }
 
 export class RecordWriter {
   readonly file: FileHandle;
   /** What has been written so far. */
   record: JournalRecord;
+  /** How many steps in place may have written. Of a record on disk nobody knows. */
+  begun = 0;
   #stored = 0;
+  #length = 0;
 
   constructor(file: string, claim: Claim) {
-    this.file = FileHandle.open(file, 'wx');
+    this.file = FileHandle.open(file, 'wx+');
     this.record = { ...claim, contentStart: 0 };
     try {
       this.append(claim);
@@ -82,16 +86,20 @@ export class RecordWriter {
   append(fields: Claim | Plan | Partial<Progress>): void {
     const { before, after } = fields as Partial<Progress>;
     const [storedBefore, storedAfter] = [before, after].map((trees) => trees?.map((tree) => tree.map(storedForm)));
-    this.file.write(`${JSON.stringify({ ...fields, before: storedBefore, after: storedAfter })}\n`);
-    this.record = { ...this.record, ...fields };
+    this.#write(Buffer.from(`${JSON.stringify({ ...fields, before: storedBefore, after: storedAfter })}\n`));
+    this.record = { ...this.record, ...fields, ...('contents' in fields && { contentStart: this.#length }) };
   }
 
   /** Copies the content of a tree's files into the record. Gives the tree with their places and hashes. */
   async store(tree: Tree, pace: Pace): Promise<Tree> {
     const entries = [];
     for (const entry of tree) {
-      const hash = entry.content && (await drain(entry.content, pace, (chunk) => this.file.write(chunk)));
-      entries.push(hash ? { ...entry, hash, stored: this.#stored } : entry);
+      const hash = entry.content && (await drain(entry.content, pace, (chunk) => this.#write(chunk)));
+      entries.push({
+        ...entry,
+        xattrs: entry.xattrs ?? entry.readXattrs?.(),
+        ...(hash && { hash, stored: this.#stored }),
+      });
       this.#stored += entry.size;
     }
     return entries;
@@ -99,6 +107,15 @@ export class RecordWriter {
 
   close(): void {
     this.file.close();
+  }
+
+  #write(bytes: Buffer): void {
+    try {
+      this.file.write(bytes);
+    } catch (error) {
+      throw toScopeError(error, 'The undo journal, in the state folder,');
+    }
+    this.#length += bytes.length;
   }
 }
 
@@ -111,14 +128,36 @@ export function readRecord(file: string, mostLines = Infinity): JournalRecord | 
       // After a power cut, the end of a record may be anything.
       const fields = line && (parseJsonIfValid(line.toString()) as Partial<JournalRecord> | undefined);
       if (!fields) break;
-      offset += line.length + 1;
-      record = { ...record, ...fields, ...(fields.contents !== undefined && { contentStart: offset }) };
-      offset += fields.contents ?? 0;
-      if (record.format !== journalFormat)
+      if (Number(fields.format) > journalFormat)
         throw notSupported('A change in the journal was made by a newer scopefs. Use that version.');
+      offset += line.length + 1;
+      const longer = { ...record, ...fields, ...(fields.contents !== undefined && { contentStart: offset }) };
+      if (!isSound(longer)) break;
+      record = longer;
+      offset += fields.contents ?? 0;
     }
     return record as JournalRecord | undefined;
   });
+}
+
+/** A damaged line may still be JSON. */
+function isSound(record: Partial<JournalRecord>): boolean {
+  const { format, id, time, identity, client, tool, locks, summary, steps, folders, contents, before, after } = record;
+  const areTexts = (list: unknown): boolean => Array.isArray(list) && list.every((each) => typeof each === 'string');
+  const havePaths = (list: unknown): boolean =>
+    Array.isArray(list) && areTexts(list.map((each: { path?: unknown } | null) => each?.path));
+  const isState = (trees: unknown): boolean =>
+    trees === undefined || (Array.isArray(trees) && trees.length === steps?.length && trees.every(havePaths));
+  const hasPlan =
+    havePaths(steps) && areTexts([summary]) && areTexts(folders) && Number.isInteger(contents) && contents! >= 0;
+  return (
+    format === journalFormat &&
+    areTexts([id, time, identity, client, tool]) &&
+    areTexts(locks) &&
+    (hasPlan || (steps === undefined && contents === undefined)) &&
+    isState(before) &&
+    isState(after)
+  );
 }
 
 function lineAt(file: FileHandle, offset: number): Buffer | undefined {

@@ -1,14 +1,19 @@
 import path from 'node:path';
-import { systemCode } from '../base/errors.ts';
-import type { Warn } from '../base/runtime.ts';
-import { pacer } from '../base/scheduling.ts';
-import { remove, rename } from '../system/files.ts';
-import { removeEmptyFolders, renameEntry } from '../system/mutations.ts';
+import { systemCode, toScopeError, unlessFailing } from '../base/errors.ts';
+import { pacer, type Pace } from '../base/scheduling.ts';
+import { FileHandle } from '../system/file-handle.ts';
+import { remove, rename, setTimes } from '../system/files.ts';
+import { Flusher } from '../system/flusher.ts';
+import { removeEmptyFolders, removeTree, renameEntry } from '../system/mutations.ts';
 import { isAlive, nobody } from '../system/owner.ts';
 import { lstatOrNone } from '../system/real-path.ts';
+import type { StoredEntry, Tree } from './entry.ts';
+import { isAppend, rewritesOf, rollBackRewrite, savedCopyOf, stateOf, type Rewrite } from './in-place.ts';
 import type { ActiveRecord, Journal } from './journal.ts';
 import { readRecord, type JournalRecord } from './record.ts';
-import { reachable, removeLeftovers, rollBackStep, stepPathsOf } from './steps.ts';
+import { isSameEntry } from './scan.ts';
+import { Stager } from './stage.ts';
+import { reachable, removeLeftovers, rollBackStep, stepPathsOf, type StepPaths } from './steps.ts';
 
 export function archive(journal: Journal, id: string): void {
   rename(journal.activeFile(id), journal.historyFile(id));
@@ -16,48 +21,95 @@ export function archive(journal: Journal, id: string): void {
 
 /**
  * Ends one of our own records, wherever it stopped: a change that is done is tidied and kept, any other rolled back.
- * If that fails too, the record is left for whoever next meets its lock. Says where anything is that could not go back.
+ * If that fails twice, the record is left for whoever next meets its lock. Says what is not where it belongs.
+ * Of the steps in place, only the first `begun` can have written.
  */
-export async function settle(journal: Journal, record: JournalRecord): Promise<string | undefined> {
-  try {
-    const { isWorthKeeping, kept } = await putInOrder(record, journal.runtime.warn);
+export async function settle(
+  journal: Journal,
+  record: JournalRecord,
+  pace: Pace,
+  begun = Infinity,
+): Promise<string | undefined> {
+  const file = journal.activeFile(record.id);
+  const places = stepPathsOf(record);
+  const attempt = async (): Promise<string | undefined> => {
+    const source = begun > 0 && record.after && !record.done ? FileHandle.open(file, 'r') : undefined;
+    const stuck: string[] = [];
+    let isWorthKeeping: boolean;
+    try {
+      isWorthKeeping = await putInOrder(record, source ? rewritesOf(record, source).slice(0, begun) : [], stuck, pace);
+    } finally {
+      source?.close();
+    }
+    const kept = record.method === 'external' ? [] : places.map((each) => each.kept).filter(reachable);
     if (isWorthKeeping) archive(journal, record.id);
-    else remove(journal.activeFile(record.id));
-    return kept.length > 0
-      ? `Another program has written there since, so the old content is in: ${kept.join(', ')}`
+    else remove(file);
+    const where = kept.length > 0 ? `, so old content is in: ${kept.join(', ')}` : '';
+    if (stuck.length > 0)
+      return `Another program has written at the same time, and the change stays at ${stuck.join(', ')}${where}`;
+    return where
+      ? `${record.done ? 'Not all could be removed' : 'Another program has written there since'}${where}`
       : undefined;
+  };
+  try {
+    return await attempt().catch(attempt);
   } catch (error) {
-    rename(journal.activeFile(record.id), journal.activeFile(record.id, nobody));
-    throw error;
+    const abandoned = journal.activeFile(record.id, nobody);
+    unlessFailing(() => rename(file, abandoned));
+    const holders = places.flatMap(({ aside, kept }) => [aside, kept]).filter(lstatOrNone);
+    return `${toScopeError(error, 'A file').message} The next start or change there tries again. Until then the old content is in: ${[...holders, abandoned].join(', ')}`;
   }
 }
 
-async function putInOrder(record: JournalRecord, warn: Warn): Promise<{ isWorthKeeping: boolean; kept: string[] }> {
-  const { method, before, after, folders = [] } = record;
-  if (method === 'external') return { isWorthKeeping: before !== undefined, kept: [] };
-  const pace = pacer();
+/** Gives whether the record is worth keeping. Adds to `stuck` each new entry that could not be taken away. */
+async function putInOrder(
+  record: JournalRecord,
+  rewrites: (Rewrite | undefined)[],
+  stuck: string[],
+  pace: Pace,
+): Promise<boolean> {
+  const { method, steps = [], before, after, folders = [] } = record;
+  if (method === 'external') return before !== undefined;
   const places = stepPathsOf(record);
-  if (record.done === true || (method === 'rename' && after !== undefined && !reachable(places[0]!.waiting))) {
-    await removeLeftovers(
-      places.flatMap(({ staged, aside }) => [staged, aside]),
-      pace,
-      warn,
-    );
-    return { isWorthKeeping: true, kept: [] };
+  // A change of one step may have been reported done, though its record does not say so.
+  if (after && steps.length === 1 && !record.done) {
+    if (rewrites[0]) record.done = (await stateOf(rewrites[0], pace)) === 'new';
+    else if (method === 'rename') record.done = isPlaced(places[0]!, after[0]!);
   }
-  let isWorthKeeping = false;
-  for (const [index, each] of before && after ? [...places.entries()].toReversed() : []) {
-    if (!reachable(each.kept) && (await rollBackStep(each, before![index]!, after![index]!, pace))) continue;
+  let isWorthKeeping = record.done === true;
+  for (const [index, each] of before && after && !record.done ? [...places.entries()].toReversed() : []) {
+    const rewrite = rewrites[index];
+    if (steps[index]!.inPlace) {
+      if (!rewrite || (await rollBackRewrite(rewrite, pace)) || isAppend(rewrite)) continue;
+      await saveCopy(rewrite, each, pace);
+    } else {
+      if (!reachable(each.kept) && (await rollBackStep(each, before![index]!, after![index]!, pace))) continue;
+      if (reachable(each.aside)) await renameEntry(each.aside, each.kept);
+      if (!reachable(each.kept) || steps[index]!.from !== undefined) stuck.push(each.target);
+    }
     isWorthKeeping = true;
-    if (reachable(each.aside)) await renameEntry(each.aside, each.kept);
   }
-  await removeLeftovers(
-    places.map(({ staged }) => staged),
-    pace,
-    warn,
+  for (const each of places) await removeLeftovers(each, record.done === true, pace);
+  if (!record.done) removeEmptyFolders(folders);
+  return isWorthKeeping;
+}
+
+function isPlaced({ waiting, staged, target }: StepPaths, [top]: Tree<StoredEntry>): boolean {
+  const stats = reachable(waiting);
+  // A new file is linked into place before its staged name goes. The source of a move may have been made anew.
+  return (
+    !stats ||
+    (reachable(target)?.ino === ((waiting === staged ? stats.ino : top?.inode) ?? -1) && !isSameEntry(waiting, target))
   );
-  removeEmptyFolders(folders);
-  return { isWorthKeeping, kept: places.map(({ kept }) => kept).filter(reachable) };
+}
+
+async function saveCopy(rewrite: Rewrite, { staged, kept }: StepPaths, pace: Pace): Promise<void> {
+  if (reachable(kept) || !lstatOrNone(path.dirname(kept))?.isDirectory()) return;
+  const flusher = new Flusher();
+  await removeTree(staged, pace);
+  await new Stager(flusher, pace).stage(staged, [savedCopyOf(rewrite)]);
+  await flusher.done();
+  await renameEntry(staged, kept);
 }
 
 /** Recovers a record if its owner is dead. Gives whether it is out of the way. */
@@ -68,20 +120,22 @@ export async function recoverIfOrphaned(
 ): Promise<boolean> {
   const stats = lstatOrNone(file);
   if (!stats) return true;
-  if (isAlive(owner, stats.mtimeMs)) return false;
+  if (await isAlive(owner, stats.mtimeMs, journal.ownersFolder)) return false;
   let record: JournalRecord | undefined;
   try {
     record = readRecord(file);
     if (waitForDrive && record?.after && record.steps?.every((step) => !lstatOrNone(path.dirname(step.path))))
       return false;
     // Of the processes that try this, one succeeds. The record stays a lock meanwhile.
+    journal.showAlive();
     rename(file, journal.activeFile(id));
+    setTimes(journal.activeFile(id), new Date(), new Date());
   } catch (error) {
     if (systemCode(error) === 'ENOENT') return true;
     throw error;
   }
   if (!record) remove(journal.activeFile(id));
-  const left = record && (await settle(journal, record));
-  if (left) journal.runtime.warn(`An interrupted change (${record!.summary}) was not rolled back whole. ${left}`);
+  const left = record && (await settle(journal, record, pacer()));
+  if (left) journal.runtime.warn(`An interrupted change (${record!.summary}) left something behind. ${left}`);
   return true;
 }

@@ -7,6 +7,8 @@ import { stampOf, type Stamp } from '../base/stamp.ts';
 import { looksLikeGitDirectory } from '../guard/git-directory.ts';
 import { foldForDenial } from '../policy/names.ts';
 import { atEntry, Folder, linkTargetAt, openVerified, statAt, statEntry } from '../system/descriptor.ts';
+import { platform } from '../system/platform.ts';
+import { readXattrs } from '../system/xattrs.ts';
 import { changedMeanwhile, chunksAt, type Content, type LiveEntry, type Tree } from './entry.ts';
 
 function cannotJournal(what: string): ScopeError {
@@ -16,7 +18,8 @@ function cannotJournal(what: string): ScopeError {
 function describe(at: string, top: string, relative: string): LiveEntry | undefined {
   const stats = statAt(at);
   if (!stats) return undefined;
-  const { mode, uid, gid, size, mtimeMs, nlink } = stats;
+  const { mode, uid, gid, size, mtimeMs, nlink, dev, ino, blocks } = stats;
+  const real = childOf(top, relative);
   const stamp = stampOf(stats, 'across renames');
   const entry: LiveEntry = {
     path: relative,
@@ -27,19 +30,24 @@ function describe(at: string, top: string, relative: string): LiveEntry | undefi
     modifiedMs: Math.floor(mtimeMs),
     size: 0,
     stamp,
+    device: dev,
+    inode: ino,
+    readXattrs: () => readXattrs(real),
   };
   if (stats.isFile())
     return Object.assign(entry, {
       type: 'file',
       size,
       hardLinks: nlink,
-      content: contentOnDisk(childOf(top, relative), stamp, size),
+      sharedInode: nlink > 1 && Number.isSafeInteger(ino) ? `${dev}:${ino}` : undefined,
+      sparse: (!platform.isWindows && blocks * 512 < size) || undefined,
+      content: contentOnDisk(real, stamp, size),
     });
   if (stats.isDirectory()) return entry;
   if (!stats.isSymbolicLink()) throw cannotJournal('a FIFO, socket or device');
   const target = linkTargetAt(at);
   if (!isUtf8(target)) throw cannotJournal('a link whose target is not UTF-8');
-  return Object.assign(entry, { type: 'symlink', target: target.toString() });
+  return Object.assign(entry, { type: 'symlink', target: target.toString(), readXattrs: undefined });
 }
 
 /** The entry at a real path, without what is below it. */
@@ -82,15 +90,20 @@ export function isSameEntry(one: string, other: string): boolean {
   return a !== undefined && a.ino === b?.ino && (a.nlink === 1 || a.isDirectory());
 }
 
+/** What a scanned file holds from an offset on. */
+export function tailOf(real: string, file: LiveEntry, start: number): LiveEntry {
+  return { ...file, size: file.size - start, content: contentOnDisk(real, file.stamp!, file.size - start, start) };
+}
+
 const noContent: Content = () => [];
 
 /** The content of a scanned file. Reading it fails if the file is no longer the one scanned. */
-function contentOnDisk(real: string, stamp: Stamp, size: number): Content {
+function contentOnDisk(real: string, stamp: Stamp, size: number, start = 0): Content {
   if (size === 0) return noContent;
   return function* () {
     const file = openVerified(real);
     try {
-      yield* chunksAt(file, 0, size);
+      yield* chunksAt(file, start, size);
       if (stampOf(file.statNow(), 'across renames') !== stamp) throw changedMeanwhile();
     } finally {
       file.close();

@@ -1,41 +1,92 @@
+import { KiB } from '../base/limits.ts';
 import { childOf } from '../base/paths.ts';
 import type { Pace } from '../base/scheduling.ts';
 import { setAttributes } from '../system/attributes.ts';
 import { Folder } from '../system/descriptor.ts';
 import type { FileHandle } from '../system/file-handle.ts';
 import type { Flusher } from '../system/flusher.ts';
-import { createEntry } from '../system/mutations.ts';
+import { createEntry, linkEntry } from '../system/mutations.ts';
+import { isAcl, writeXattrs } from '../system/xattrs.ts';
 import { drain, type LiveEntry, type StoredEntry, type Tree } from './entry.ts';
 
-/** Builds a tree at a new real path, and gives it as it came out. */
-export async function stageTree(real: string, tree: Tree, flusher: Flusher, pace: Pace): Promise<StoredEntry[]> {
-  const staged: StoredEntry[] = [];
-  for (const entry of tree) {
-    const file = createEntry(childOf(real, entry.path), entry);
-    staged.push(file ? await fill(file, entry, flusher, pace) : { ...entry });
-    await pace();
-  }
-  // Folders get their mode last, deepest first, since it may forbid writing in them.
-  for (const entry of staged.filter(({ type }) => type === 'directory').toReversed()) {
-    const folder = new Folder(childOf(real, entry.path));
-    try {
-      entry.mode = setAttributes(folder, entry);
-    } finally {
-      await flusher.flush(folder);
+const blockBytes = 4 * KiB;
+const emptyBlock = Buffer.alloc(blockBytes);
+
+/** Builds new trees beside the places where they will go. */
+export class Stager {
+  /** What an entry had, and could not be given again. */
+  readonly lost = new Set<string>();
+  /** The first name that each file with several has been given. */
+  readonly #firstNames = new Map<string, { real: string; staged: StoredEntry }>();
+
+  constructor(
+    private readonly flusher: Flusher,
+    private readonly pace: Pace,
+  ) {}
+
+  /** Builds a tree at a new real path, and gives it as it came out. */
+  async stage(top: string, tree: Tree): Promise<LiveEntry[]> {
+    const staged: LiveEntry[] = [];
+    for (const entry of tree) {
+      const real = childOf(top, entry.path);
+      const first = entry.sharedInode === undefined ? undefined : this.#firstNames.get(entry.sharedInode);
+      const otherName = entry.linkTo ?? first?.real;
+      if (otherName !== undefined && linkEntry(otherName, real)) {
+        staged.push({ ...entry, ...first?.staged, path: entry.path });
+      } else {
+        const file = createEntry(real, entry);
+        staged.push(file ? await this.#fill(real, file, entry) : { ...entry });
+        if (entry.sharedInode !== undefined) this.#firstNames.set(entry.sharedInode, { real, staged: staged.at(-1)! });
+      }
+      await this.pace();
     }
+    // Folders get their mode last, deepest first, since it may forbid writing in them.
+    for (const entry of staged.filter(({ type }) => type === 'directory').toReversed()) {
+      const folder = new Folder(childOf(top, entry.path));
+      try {
+        entry.mode = this.#dress(folder.real, folder, entry);
+      } finally {
+        await this.flusher.flush(folder);
+      }
+    }
+    return staged;
   }
-  return staged;
+
+  async #fill(real: string, file: FileHandle, entry: LiveEntry): Promise<LiveEntry> {
+    let staged: LiveEntry;
+    try {
+      const write = entry.sparse ? writerOfHoles(file, entry.size) : (chunk: Buffer) => file.write(chunk);
+      const hash = await drain(entry.content!, this.pace, write);
+      staged = { ...entry, hash, mode: this.#dress(real, file, entry) };
+    } catch (error) {
+      file.close();
+      throw error;
+    }
+    await this.flusher.flush(file);
+    return staged;
+  }
+
+  /** Gives an entry its attributes, or else less access than they gave. Returns its mode. */
+  #dress(real: string, file: FileHandle, entry: LiveEntry): number {
+    const xattrs = entry.xattrs ?? entry.readXattrs?.();
+    // What is new, and has no owner of old, takes the ACL that its folder hands down.
+    const lost = xattrs || entry.uid !== undefined ? writeXattrs(real, xattrs) : [];
+    const { mode, gid } = setAttributes(file, lost.some(isAcl) ? { ...entry, mode: entry.mode & 0o700 } : entry);
+    for (const name of lost) this.lost.add(isAcl(name) ? 'an ACL' : 'an extended attribute');
+    if (entry.gid !== undefined && entry.gid !== gid) this.lost.add('a group');
+    return mode & 0o7777;
+  }
 }
 
-async function fill(file: FileHandle, entry: LiveEntry, flusher: Flusher, pace: Pace): Promise<StoredEntry> {
-  let staged: StoredEntry;
-  try {
-    const hash = await drain(entry.content!, pace, (chunk) => file.write(chunk));
-    staged = { ...entry, hash, mode: setAttributes(file, entry) };
-  } catch (error) {
-    file.close();
-    throw error;
-  }
-  await flusher.flush(file);
-  return staged;
+/** Writes a file from its start, and leaves out its blocks of zeros. */
+function writerOfHoles(file: FileHandle, size: number): (chunk: Buffer) => void {
+  let written = 0;
+  file.truncate(size);
+  return (chunk) => {
+    for (let at = 0; at < chunk.length; at += blockBytes) {
+      const block = chunk.subarray(at, at + blockBytes);
+      if (!block.equals(emptyBlock)) file.writeAt(written + at, block);
+    }
+    written += chunk.length;
+  };
 }

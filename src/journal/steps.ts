@@ -1,7 +1,6 @@
 import path from 'node:path';
-import { ScopeError, systemCode, toScopeError } from '../base/errors.ts';
+import { ScopeError, systemCode } from '../base/errors.ts';
 import { childOf } from '../base/paths.ts';
-import type { Warn } from '../base/runtime.ts';
 import type { Pace } from '../base/scheduling.ts';
 import { stampOf } from '../base/stamp.ts';
 import { cutToBytes } from '../base/text.ts';
@@ -10,11 +9,11 @@ import { setAttributes } from '../system/attributes.ts';
 import { Folder, statEntry } from '../system/descriptor.ts';
 import type { Stats } from '../system/file-handle.ts';
 import { linkEntry, removeEmptyFolders, removeTree, renameEntry, renameIfFree } from '../system/mutations.ts';
-import { changedMeanwhile, matchesRecord, type StoredEntry, type Tree } from './entry.ts';
+import { changedMeanwhile, matchesRecord, type LiveEntry, type StoredEntry, type Tree } from './entry.ts';
 import type { JournalRecord } from './record.ts';
 import { isSameEntry, scanTree } from './scan.ts';
 
-/** The places of one step. A change is made by renames among them alone, so renames can take it back. */
+/** The places of one step. Unless it writes in place, it is made by renames among them, so renames can take it back. */
 export interface StepPaths {
   target: string;
   /** Where the new entry waits: staged beside the target, or at the source of a move. */
@@ -41,7 +40,7 @@ export function replacesInOneRename(before: Tree<StoredEntry>, after: Tree<Store
 }
 
 export async function applyStep(
-  { target, waiting, aside }: StepPaths,
+  { target, waiting, staged, aside }: StepPaths,
   before: Tree,
   after: Tree,
   keepOld: boolean,
@@ -56,17 +55,20 @@ export async function applyStep(
     // With a hard link, the target's name is never missing.
     const linked = before[0]!.type === 'file' && replacesInOneRename(before, after) && linkEntry(target, aside);
     if (!linked) await renameEntry(target, aside);
-    if (before[0]!.type === 'directory' && !(await isAsScanned(aside, before, pace))) throw changedMeanwhile();
+    if (!(await isAsScanned(aside, before, pace))) throw changedMeanwhile();
   }
-  if (after.length > 0) await renameEntry(waiting, target);
+  if (before.length === 0 && waiting === staged && after.length > 0) {
+    if (!(await renameIfFree(waiting, target))) throw changedMeanwhile();
+  } else if (after.length > 0) await renameEntry(waiting, target);
 }
 
-/** What was added to a tree after its scan is not in the journal, and must not go with it. */
+/** What was written after the scan is not in the journal, and must not go with the rest. */
 async function isAsScanned(real: string, scanned: Tree, pace: Pace): Promise<boolean> {
   const stamps = new Map(scanned.map((entry) => [entry.path, entry.stamp]));
   const now = await scanTree(real, pace);
+  const isMovedFolder = (entry: LiveEntry): boolean => entry.path === '' && entry.type === 'directory';
   return (
-    now.length === stamps.size && now.every((entry) => entry.path === '' || stamps.get(entry.path) === entry.stamp)
+    now.length === stamps.size && now.every((entry) => isMovedFolder(entry) || stamps.get(entry.path) === entry.stamp)
   );
 }
 
@@ -75,11 +77,16 @@ async function isAsScanned(real: string, scanned: Tree, pace: Pace): Promise<boo
  * then false. What could not go back to its place is still at `aside`.
  */
 export async function rollBackStep(
-  { target, waiting, aside }: StepPaths,
+  { target, waiting, staged, aside }: StepPaths,
   before: Tree<StoredEntry>,
   after: Tree<StoredEntry>,
   pace: Pace,
 ): Promise<boolean> {
+  // A new file is linked into place, and may not have lost its staged name yet.
+  const linked = before.length === 0 && waiting === staged ? reachable(staged) : undefined;
+  if (linked?.isFile() && linked.nlink > 1 && reachable(target)?.ino === linked.ino) await removeTree(staged, pace);
+  const isMoved = waiting !== staged && reachable(target)?.ino === (after[0]?.inode ?? -1);
+  if (isMoved && reachable(waiting) && !isSameEntry(waiting, target)) return false;
   const wasPlaced =
     after.length > 0 && !reachable(waiting) && reachable(target) && (before.length === 0 || reachable(aside));
   if (wasPlaced) {
@@ -106,15 +113,13 @@ async function putBack(from: string, to: string, pace: Pace): Promise<void> {
   removeEmptyFolders([from]);
 }
 
-export async function removeLeftovers(leftovers: readonly string[], pace: Pace, warn: Warn): Promise<void> {
-  for (const leftover of leftovers) {
-    try {
-      if (reachable(leftover)) await removeTree(leftover, pace);
-    } catch (error) {
-      // The change itself is settled, and must not hold its lock for the sake of tidiness.
-      warn(`Remove what a change left behind: ${toScopeError(error, leftover).message}`);
-    }
-  }
+/** Removes what a settled step has left. What cannot go gets a visible name, and holds no lock for tidiness's sake. */
+export async function removeLeftovers({ staged, aside, kept }: StepPaths, isDone: boolean, pace: Pace): Promise<void> {
+  if (reachable(staged)) await removeTree(staged, pace);
+  if (!isDone || !reachable(aside)) return;
+  await removeTree(aside, pace)
+    .catch(() => removeTree(aside, pace))
+    .catch(() => renameEntry(aside, kept));
 }
 
 /** Nothing can be at a name that is too long, or whose folder has become a file or a link. */

@@ -1,22 +1,22 @@
-import path from 'node:path';
 import { ScopeError, systemCode, toScopeError, type Confirm } from '../base/errors.ts';
-import { childOf, componentsOf } from '../base/paths.ts';
 import { pacer, type Pace } from '../base/scheduling.ts';
 import { CheckedPath, type Readable, type Replaceable, type Writable } from '../guard/checked-path.ts';
-import { looksLikeGitDirectory } from '../guard/git-directory.ts';
 import type { Guard } from '../guard/guard.ts';
 import { TreeJudge } from '../guard/tree-judge.ts';
-import { gitDirectoryRule } from '../policy/compile.ts';
-import { foldForDenial } from '../policy/names.ts';
-import { removeEmptyFolders } from '../system/mutations.ts';
-import { lstatOrNone } from '../system/real-path.ts';
+import type { Environment } from '../system/environment.ts';
+import { removeEmptyFolders, removeTree } from '../system/mutations.ts';
+import { requireRemovable } from '../system/removable.ts';
 import { carryThrough, finish, type RealStep } from './commit.ts';
 import type { LiveEntry, Tree } from './entry.ts';
 import { pathsOf } from './history.ts';
-import { lockPaths, type Claimant } from './lock.ts';
-import { confirmProtected } from './question.ts';
+import { canAppendTo, canRewrite } from './in-place.ts';
+import { lockPaths, serverEnding, type Claimant } from './lock.ts';
+import { lockFor, missingParents, refuseMissingRoot, refuseNewGitDirectory } from './placement.ts';
+import { reportingPacer } from './progress.ts';
+import { confirmProtected, questionHooks } from './question.ts';
 import type { RecordWriter } from './record.ts';
-import { isSameEntry, scanTop, scanTree } from './scan.ts';
+import { relinked } from './relink.ts';
+import { isSameEntry, scanTop, scanTree, tailOf } from './scan.ts';
 
 /** Replaces what is at a checked path. With `from`, `after` is the tree there, and it moves. */
 export interface Step {
@@ -24,6 +24,8 @@ export interface Step {
   before: Tree;
   after: Tree;
   from?: Replaceable;
+  /** Both trees are one file, and hold only its bytes from this offset on. */
+  tailAt?: number;
 }
 
 export interface PlannedChange {
@@ -40,48 +42,79 @@ export interface PlannedChange {
 export interface ChangeContext extends Claimant {
   guard: Guard;
   umask: number;
+  environment: Environment;
   confirm: Confirm;
+  progress?(message: string): void;
   /** Tells the change feed who is changing what lies at or below these real paths. */
   announce<Result>(paths: readonly string[], change: () => Promise<Result>): Promise<Result>;
 }
 
-const gitDirectoryParts = new Set(['head', 'objects', 'refs', 'commondir']);
+type Body<Result> = (transaction: Transaction) => Promise<Result>;
 
 /** Holds the locks on some checked paths, reads what is there, and may commit one change. */
 export class Transaction {
   readonly judge: TreeJudge;
   readonly pace: Pace;
+  /** What the caller must be told. More may come until the transaction has ended. */
+  readonly notes: string[] = [];
   #emptied: string[] = [];
 
   private constructor(
     private readonly context: ChangeContext,
-    private readonly writer: RecordWriter,
+    private readonly writer: RecordWriter | undefined,
     private readonly locked: ReadonlySet<string>,
   ) {
     this.judge = new TreeJudge(context.guard);
-    this.pace = pacer(context.signal);
+    const pace = reportingPacer(context, 'Working', context.signal);
+    this.pace = () => (context.journal.isClosing ? Promise.reject(serverEnding()) : pace());
   }
 
   /** A system error is said to be about the target, if there is just one. */
-  static async run<Result>(
+  static run<Result>(context: ChangeContext, targets: readonly CheckedPath[], body: Body<Result>): Promise<Result> {
+    if (context.journal.isClosing) return Promise.reject(serverEnding());
+    return context.journal.track(Transaction.#run(context, targets, body));
+  }
+
+  /** With no lock and no record, so it needs no state folder. It can commit only removals, and those for good. */
+  static unrecorded<Result>(
     context: ChangeContext,
     targets: readonly CheckedPath[],
-    body: (transaction: Transaction) => Promise<Result>,
+    body: Body<Result>,
+  ): Promise<Result> {
+    return body(new Transaction(context, undefined, new Set(targets.map((target) => target.real)))).catch(
+      (error: unknown) => Promise.reject(explain(context.guard, error, targets)),
+    );
+  }
+
+  static async #run<Result>(
+    context: ChangeContext,
+    targets: readonly CheckedPath[],
+    body: Body<Result>,
   ): Promise<Result> {
     const reals = targets.map((target) => target.real);
     const writer = await lockPaths(context, reals.map(lockFor));
     const transaction = new Transaction(context, writer, new Set(reals));
+    const end = (): Promise<string | undefined> =>
+      finish(context.journal, writer, reportingPacer(context, 'Tidying up'));
     let result: Result;
     try {
       result = await body(transaction);
-    } catch (error) {
-      const left = await finish(context.journal, writer);
-      if (left)
-        throw new ScopeError('conflict', `The change failed, and was not rolled back whole. ${left}. Tell the user.`);
-      const isAboutTarget = targets.length === 1 && systemCode(error) !== undefined;
-      throw isAboutTarget ? context.guard.toScopeError(error, targets[0]!) : toScopeError(error, 'One of the paths');
+    } catch (thrown) {
+      const left = await end();
+      const error = explain(context.guard, thrown, targets);
+      const { done, undoable, id } = writer.record;
+      if (done) {
+        const after = `The change was made${undoable ? ` (undo_id: ${id})` : ''}, but a step after it failed`;
+        throw new ScopeError(
+          'server_error',
+          `${after} (${error.details.errno ?? error.code}). Read the files to check it.${left ? ` ${left}` : ''}`,
+        );
+      }
+      if (!left) throw error;
+      throw new ScopeError('conflict', `The change failed, and was not rolled back whole. ${left}. Tell the user.`);
     }
-    await finish(context.journal, writer);
+    const left = await end();
+    if (left) transaction.notes.push(left);
     removeEmptyFolders(transaction.#emptied);
     return result;
   }
@@ -91,12 +124,27 @@ export class Transaction {
     return scanTop(CheckedPath.require('read', target));
   }
 
+  /** Whether a step may change only the tail of this scanned file. */
+  canAppendTo(target: CheckedPath, file: LiveEntry): boolean {
+    return canAppendTo(this.#held(target), file);
+  }
+
+  /** A scanned file from an offset on, for a step with `tailAt`. */
+  tailOf(target: CheckedPath, file: LiveEntry, start: number): LiveEntry {
+    return tailOf(this.#held(target), file, start);
+  }
+
   /** All that is at and below a path. `admit` judges each entry before it is entered, and throws to stop. */
   scan(target: Readable | Replaceable, admit: (entry: LiveEntry) => void): Promise<Tree> {
     return scanTree(this.#held(target), this.pace, (entry) => {
       admit(entry);
       this.judge.requireJudged('read', target, entry);
     });
+  }
+
+  /** A deleted tree, whose files become names again of those in the root that they shared their content with. */
+  relinked(target: CheckedPath, tree: Tree): Promise<Tree> {
+    return relinked(this.context.guard.policy, this.#held(target), tree, this.pace);
   }
 
   /** Whether two paths are spellings of one name, as they are on a file system that ignores case. */
@@ -111,23 +159,26 @@ export class Transaction {
     const steps: RealStep[] = [];
     for (const step of planned) steps.push(await this.#check(step));
     const spelled = steps.map((step, index) => ({ ...step, spelled: planned[index]!.target.path }));
+    if (steps.length > 0) await questionHooks(context, this.judge.questioned, spelled);
     await confirmProtected(context, summary, this.judge.questioned, spelled);
     if (steps.length === 0) return undefined;
+    if (!writer) return void (await context.announce(pathsOf({ steps }), () => removeForGood(steps)));
 
     const created = steps.filter((step) => step.after.length > 0).map((step) => step.path);
     const folders = missingParents(created);
     for (const folder of [...folders, ...created]) refuseMissingRoot(guard, folder);
     for (const folder of folders) guard.silent.creatable(folder);
     refuseNewGitDirectory(guard, [...folders, ...created]);
-    await context.announce(pathsOf({ steps }), () =>
+    const notes = await context.announce(pathsOf({ steps }), () =>
       carryThrough(writer, { summary, steps, folders, attachment }, context, this.pace),
     );
+    this.notes.push(...notes);
     this.#emptied = emptied.map((folder) => CheckedPath.require('replace', folder));
     return writer.record.undoable ? writer.record.id : undefined;
   }
 
   /** A checked folder says nothing of what it holds, so a tool that forgot to judge an entry is stopped here. */
-  async #check({ target, from, before, after }: Step): Promise<RealStep> {
+  async #check({ target, from, before, after, tailAt }: Step): Promise<RealStep> {
     const [real, source] = [target, from].map(
       (each) => each && (CheckedPath.require('replace', each), this.#held(each)),
     );
@@ -137,7 +188,8 @@ export class Transaction {
         await this.pace();
       }
     }
-    return { path: real!, from: source, before, after };
+    const inPlace = tailAt !== undefined || (!from && canRewrite(real!, before, after)) || undefined;
+    return { path: real!, from: source, before, after, inPlace, tailAt };
   }
 
   #held(target: CheckedPath): string {
@@ -146,41 +198,13 @@ export class Transaction {
   }
 }
 
-/** Two changes could each add part of a git directory, so such a name locks its whole folder. */
-function lockFor(real: string): string {
-  const components = componentsOf(real);
-  const part = components.findIndex((name) => gitDirectoryParts.has(foldForDenial(name)));
-  return part === -1 ? real : path.join(...components.slice(0, part));
+function explain(guard: Guard, error: unknown, targets: readonly CheckedPath[]): ScopeError {
+  const isAboutTarget = targets.length === 1 && systemCode(error) !== undefined;
+  return isAboutTarget ? guard.toScopeError(error, targets[0]!) : toScopeError(error, 'One of the paths');
 }
 
-/** The outermost first. */
-function missingParents(reals: readonly string[]): string[] {
-  const missing = new Set<string>();
-  for (const real of reals) {
-    for (let parent = path.dirname(real); !missing.has(parent) && !lstatOrNone(parent); parent = path.dirname(parent))
-      missing.add(parent);
-  }
-  return [...missing].toSorted((a, b) => a.length - b.length);
-}
-
-/** Creating a root would put files on the disk below an empty mount point. */
-function refuseMissingRoot({ policy }: Guard, real: string): void {
-  if (policy.rootOf(real) && !policy.roots.some((root) => root.path === real)) return;
-  throw new ScopeError(
-    'file_not_found',
-    'The root of this path is missing: is the drive plugged in? Ask the user to bring it back.',
-  );
-}
-
-function refuseNewGitDirectory(guard: Guard, created: readonly string[]): void {
-  const folded = new Set(created.map((each) => foldForDenial(each)));
-  for (const real of created.filter((each) => gitDirectoryParts.has(foldForDenial(path.basename(each))))) {
-    const sibling = (name: string): string => childOf(path.dirname(real), name);
-    if (
-      looksLikeGitDirectory(
-        (name) => folded.has(foldForDenial(sibling(name))) || lstatOrNone(sibling(name)) !== undefined,
-      )
-    )
-      throw guard.deny('write', real, gitDirectoryRule);
-  }
+async function removeForGood(steps: readonly RealStep[]): Promise<void> {
+  if (steps.some(({ after }) => after.length > 0)) throw new TypeError('a change with no record can only remove');
+  for (const step of steps) requireRemovable(step.path, step.before);
+  for (const step of steps) await removeTree(step.path, pacer());
 }

@@ -102,6 +102,10 @@ export class Policy {
     return secret && { kind: 'unreadable', text: secret.rule.text };
   }
 
+  isUnprotected(absolute: string): boolean {
+    return this.parts.denials.match(absolute).covering.unprotect !== undefined;
+  }
+
   /** For a file whose protection depends on what it holds: how `looksSecret` is to judge that. */
   contentDecides(absolute: string): SecretKind | undefined {
     const { covering, suspects } = this.parts.denials.match(absolute);

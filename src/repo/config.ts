@@ -74,6 +74,14 @@ export async function readConfig(repository: Repository, host: GitEnvironment): 
   return config;
 }
 
+/** Whether a setting can be there at all, by the text of the files. It spares starting git. */
+export function maySet(repository: Repository, environment: Environment, name: RegExp): boolean {
+  return usualFiles(repository, environment).some((file) => {
+    const text = textIn(file) ?? '';
+    return name.test(text) || /\[include/i.test(text);
+  });
+}
+
 function usualFiles({ gitDirectory, commonDirectory }: Repository, environment: Environment): string[] {
   return [
     environment.GIT_CONFIG_SYSTEM ?? '/etc/gitconfig',

@@ -1,4 +1,4 @@
-import { fchmodSync, fchownSync, fstatSync, futimesSync } from 'node:fs';
+import { fchmodSync, fchownSync, fstatSync, futimesSync, type Stats } from 'node:fs';
 import { permissionDenied, systemCode, unlessFailing } from '../base/errors.ts';
 import type { FileHandle } from './file-handle.ts';
 import { platform } from './platform.ts';
@@ -14,27 +14,31 @@ export interface Attributes {
   needsOwner?: boolean;
 }
 
-/** Gives a new file or folder a mode, and an owner and time if there are any. Returns the mode that stuck. */
-export function setAttributes({ fd }: FileHandle, { mode, uid, gid, modifiedMs, needsOwner }: Attributes): number {
+/**
+ * Gives a new file or folder a mode, and an owner and time if there are any. If its group cannot be kept, the mode is
+ * narrowed so that nobody gains access. Returns the status that stuck.
+ */
+export function setAttributes({ fd }: FileHandle, { mode, uid, gid, modifiedMs, needsOwner }: Attributes): Stats {
   const made = fstatSync(fd);
-  if (platform.isWindows && made.isDirectory()) return made.mode & 0o7777;
-  const hasOwner =
-    uid === undefined ||
-    (uid === made.uid && gid === made.gid) ||
-    unlessFailing(() => (fchownSync(fd, uid, gid!), true));
-  if (!hasOwner && needsOwner) {
+  if (platform.isWindows && made.isDirectory()) return made;
+  const chown = (user: number): boolean =>
+    (user === made.uid && gid === made.gid) || unlessFailing(() => (fchownSync(fd, user, gid!), true)) === true;
+  const hasOwner = uid === undefined || chown(uid);
+  if (!hasOwner && needsOwner && uid !== made.uid) {
     throw permissionDenied(
-      'The file belongs to another user or group, and replacing it would change that. Ask its owner to make the change.',
+      'The file belongs to another user, and replacing it would change that. Ask its owner to make the change.',
     );
   }
+  const shared = mode & (mode >> 3) & 0o7;
+  const safeMode = hasOwner ? mode : chown(made.uid) ? mode & 0o1777 : (mode & 0o1700) | (shared * 0o11);
   if (modifiedMs !== undefined) futimesSync(fd, new Date(), new Date(modifiedMs));
   // A new folder in a group's shared folder stays shared.
   const inheritedMode = made.isDirectory() && uid === undefined ? made.mode & setGroupId : 0;
   try {
-    fchmodSync(fd, (hasOwner ? mode : mode & 0o1777) | inheritedMode);
+    fchmodSync(fd, safeMode | inheritedMode);
   } catch (error) {
     // FAT and some network mounts have one mode for all files.
     if (!['EPERM', 'ENOTSUP'].includes(systemCode(error) ?? '')) throw error;
   }
-  return fstatSync(fd).mode & 0o7777;
+  return fstatSync(fd);
 }

@@ -61,6 +61,11 @@ export function openVerified(real: string): FileHandle {
   return new FileHandle(openDescriptor(real, 0));
 }
 
+/** Opens a real file that exists, to read and to change it. Verified as `openVerified` is. */
+export function openForWriting(real: string, append?: 'append'): FileHandle {
+  return new FileHandle(openDescriptor(real, constants.O_RDWR | (append ? constants.O_APPEND : 0)));
+}
+
 /** The start of a real file, or nothing if it cannot be read. */
 export function startOf(real: string, bytes: number): Buffer {
   return unlessFailing(() => openVerified(real).use((file) => file.read(0, bytes))) ?? Buffer.alloc(0);

@@ -1,4 +1,14 @@
-import { closeSync, fstatSync, fsync, openSync, readSync, writeFileSync, type Stats } from 'node:fs';
+import {
+  closeSync,
+  fstatSync,
+  fsync,
+  ftruncateSync,
+  openSync,
+  readSync,
+  writeFileSync,
+  writeSync,
+  type Stats,
+} from 'node:fs';
 
 export type { Stats };
 
@@ -38,6 +48,15 @@ export class FileHandle {
 
   write(data: Buffer | string): void {
     writeFileSync(this.fd, data);
+  }
+
+  /** A write may stop short, as it does when the disk fills. The next then fails. */
+  writeAt(start: number, bytes: Buffer): void {
+    for (let done = 0; done < bytes.length;) done += writeSync(this.fd, bytes, done, bytes.length - done, start + done);
+  }
+
+  truncate(size: number): void {
+    ftruncateSync(this.fd, size);
   }
 
   /** Gives the failure, if there is one. */

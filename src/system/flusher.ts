@@ -1,4 +1,4 @@
-import { systemCode } from '../base/errors.ts';
+import { systemCode, unlessFailing } from '../base/errors.ts';
 import { Folder } from './descriptor.ts';
 import type { FileHandle } from './file-handle.ts';
 
@@ -17,7 +17,9 @@ export class Flusher {
   flush(file: FileHandle): Promise<void> | undefined {
     const isExcused = (error: unknown): boolean =>
       file instanceof Folder && ['EPERM', 'EINVAL', 'ENOTSUP', 'EISDIR'].includes(systemCode(error) ?? '');
-    return this.#add(file.flush().then((error) => (file.close(), isExcused(error) ? null : error)));
+    return this.#add(
+      file.flush().then((error) => (unlessFailing(() => file.close()), isExcused(error) ? null : error)),
+    );
   }
 
   /** Waits for all, and throws the first failure. */

@@ -13,7 +13,6 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { ItemType } from '../base/entries.ts';
 import { systemCode, unlessFailing } from '../base/errors.ts';
 import { childOf } from '../base/paths.ts';
-import { parentOf } from '../base/relative-paths.ts';
 import type { Pace } from '../base/scheduling.ts';
 import { setAttributes } from './attributes.ts';
 import { atEntry, Folder, statEntry } from './descriptor.ts';
@@ -91,13 +90,9 @@ export function removeEmptyFolders(folders: readonly string[]): void {
   for (const real of folders.toSorted((a, b) => b.length - a.length)) unlessFailing(() => atEntry(real, rmdirSync));
 }
 
-/** Renaming a tree aside takes no rights inside it, but removing it does. Another user's folder, as Docker leaves, may lack them. */
-export function requireRemovable(real: string, tree: readonly { path: string; uid?: number }[]): void {
-  const user = process.getuid?.();
-  const parents = new Set(tree.slice(1).map((entry) => parentOf(entry.path)));
-  for (const { path, uid } of tree) {
-    if (uid !== user && parents.has(path)) accessSync(childOf(real, path), constants.W_OK | constants.X_OK);
-  }
+/** Whether the system lets this process write a file. */
+export function mayWrite(real: string): boolean {
+  return unlessFailing(() => (accessSync(real, constants.W_OK), true)) ?? false;
 }
 
 /** Removes what is at a real path, if anything is. Unlike `fs.rm`, it cannot be led through a link. */

@@ -22,6 +22,7 @@ export function ensureStateFolder(stateFolder: string, ...names: string[]): stri
     throw new ScopeError(
       errno === 'ENOSPC' ? 'limit_exceeded' : 'server_error',
       `The state folder ${stateFolder} cannot be written (${errno}). Mend that, or set SCOPEFS_STATE_DIR to a folder that can.`,
+      { errno },
     );
   }
   return folder;

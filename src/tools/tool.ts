@@ -6,7 +6,6 @@ import type { Guard } from '../guard/guard.ts';
 import type { ChangeContext } from '../journal/transaction.ts';
 import type { Access, Launch } from '../policy/launch.ts';
 import type { Policy } from '../policy/policy.ts';
-import type { Environment } from '../system/environment.ts';
 
 /**
  * What a tool can do. Its annotations, its place in a connection's order and who is offered it follow from this.
@@ -40,8 +39,6 @@ export interface Client {
 export interface Call<Position = never> extends ChangeContext, Reach {
   client: Client;
   runtime: Runtime;
-  /** What children get. */
-  environment: Environment;
   /** Aborts when the call is cancelled. */
   signal: AbortSignal;
   /** Aborts at the end of input: a wait should then return what it has. */

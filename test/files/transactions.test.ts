@@ -25,27 +25,32 @@ test('200 edits of one file at once, from two processes, all land', async () => 
   expect([Object.keys(box.snapshot()), activeRecords(box)]).toEqual([['file'], []]);
 });
 
-/** Fifty files, and a server that flips them all between two contents, without pause. */
+/** Fifty files, and a server that flips them all between two contents, without pause. They grow and shrink. */
 function flippingTree() {
   const paths = Array.from({ length: 50 }, (_, index) => `d${index % 5}/f${index}`);
   const box = new Sandbox(Object.fromEntries(paths.map((path) => [path, 'old'])));
   const flip = (from: string, to: string) => request('edit', { edits: [{ paths, old_text: from, new_text: to }] });
+  const longer = `new${'.'.repeat(9000)}`;
   const contents = () => new Set(paths.map((path) => box.read(path)));
-  const killMidway = async (ready: () => unknown) => {
-    const server = spawn(process.execPath, [executable], { cwd: box.root, env: box.env });
-    server.stdin.on('error', () => {}).write((flip('old', 'new') + flip('new', 'old')).repeat(500));
+  const killMidway = async (ready: () => unknown, signal: NodeJS.Signals = 'SIGKILL', env = {}) => {
+    const server = spawn(process.execPath, [executable], { cwd: box.root, env: { ...box.env, ...env } });
+    server.stdin.on('error', () => {}).write((flip('old', longer) + flip(longer, 'old')).repeat(200));
     await once(server.stdout.resume(), 'data');
     await ready();
-    server.kill('SIGKILL');
+    server.kill(signal);
     await once(server, 'close');
   };
   /** Kills until the files are left half old and half new. */
-  const tear = async () => {
+  const tear = async (env = {}) => {
     do {
       box.run([]);
-      await killMidway(() => {
-        while (box.read(paths[0]!) === box.read(paths[49]!));
-      });
+      await killMidway(
+        () => {
+          while (box.read(paths[0]!) === box.read(paths[49]!));
+        },
+        'SIGKILL',
+        env,
+      );
     } while (contents().size === 1);
   };
   return { box, paths, contents, killMidway, tear };
@@ -76,11 +81,30 @@ test('a change torn by a crash is recovered by whoever meets its lock', async ()
   expect([contents().size, activeRecords(box)]).toEqual([1, []]);
 });
 
+test.skipIf(process.platform !== 'linux')('a change torn under another host name is recovered at once', async () => {
+  const { box, contents, tear } = flippingTree();
+  box.write({ '../rename-host.cjs': `require('os').hostname = () => 'container';` });
+  await tear({ NODE_OPTIONS: `--require ${JSON.stringify(box.path('../rename-host.cjs'))}` });
+  box.run([]);
+  expect([contents().size, activeRecords(box)]).toEqual([1, []]);
+});
+
+test('SIGTERM in a change finishes it or rolls it back', async () => {
+  const { box, paths, contents, killMidway } = flippingTree();
+  for (let round = 0; round < 4; round++) {
+    await killMidway(() => {
+      while (box.read(paths[0]!) === box.read(paths[49]!));
+    }, 'SIGTERM');
+    expect([contents().size, activeRecords(box)]).toEqual([1, []]);
+  }
+});
+
 test('recovery leaves a later edit alone', async () => {
   const { box, paths, tear } = flippingTree();
   await tear();
   box.write({ [paths[0]!]: 'mine' });
-  box.run([]);
+  const { stderr } = box.run([]);
+  expect(fs.readFileSync(/is in: (.*)/.exec(stderr)![1]!, 'utf8')).toMatch(/^(old|new\.{9000})$/);
   expect([box.read(paths[0]!), new Set(paths.slice(1).map((path) => box.read(path))).size]).toEqual(['mine', 1]);
   expect(Object.keys(box.snapshot()).join()).not.toContain('.scopefs-tmp-');
 });
@@ -144,6 +168,7 @@ test('without a state folder, reading works and writing says why it does not', a
   const box = new Sandbox({ file: 'old', '../state': 'a file in the way' });
   const client = await connect(box);
   await client.ok('read', { path: 'file' });
+  await client.ok('edit', { path: 'file', old_text: 'old', new_text: 'new', dry_run: true });
   expect(await client.fails('server_error', 'write', { path: 'file', content: 'new', overwrite: true })).toContain(
     'SCOPEFS_STATE_DIR',
   );

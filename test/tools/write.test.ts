@@ -90,3 +90,39 @@ test('does not write through a hard link, and says that it broke it', async () =
   expect(text).toMatch(/hard link.*broken/);
   expect([box.read('inside'), box.read('../outside')]).toEqual(['b', 'a']);
 });
+
+test('text never takes the place of a document or a binary file, unless its encoding is named', async () => {
+  const zip = Buffer.from('PK\x03\x04\0\0binary', 'latin1');
+  const box = new Sandbox({ 'a.docx': zip, blob: zip });
+  const client = await connect(box);
+  const before = box.snapshot();
+  for (const path of ['a.docx', 'new.docx', 'new.XLSX', 'new.pdf', 'blob'])
+    for (const how of ['overwrite', 'append'])
+      expect(await client.fails('operation_not_supported', 'write', { path, content: 'text', [how]: true })).toContain(
+        'base64',
+      );
+  expect(
+    await client.fails('operation_not_supported', 'edit', { path: 'a.docx', old_text: 'a', new_text: 'b' }),
+  ).toContain('.md');
+  expect(box.snapshot()).toEqual(before);
+  await client.ok('write', { path: 'new.docx', content: zip.toString('base64'), encoding: 'base64' });
+  await client.ok('write', { path: 'blob', content: 'text', overwrite: true, encoding: 'utf-8' });
+  expect([box.bytes('new.docx'), box.read('blob')]).toEqual([zip, 'text']);
+});
+
+test('an overwrite keeps line endings and a legacy encoding', async () => {
+  const box = new Sandbox({
+    crlf: 'a\r\nb\r\n',
+    cr: 'a\rb\r',
+    typed: 'a\r\n',
+    legacy: Buffer.from('café\r\n', 'latin1'),
+  });
+  const client = await connect(box);
+  for (const path of ['crlf', 'cr']) await client.ok('write', { path, content: '1\n2\n', overwrite: true });
+  await client.ok('write', { path: 'typed', content: '1\r\n2\n', overwrite: true });
+  expect(['crlf', 'cr', 'typed'].map((name) => box.read(name))).toEqual(['1\r\n2\r\n', '1\r2\r', '1\r\n2\n']);
+  const request = { path: 'legacy', content: 'thé\n', overwrite: true };
+  expect(await client.fails('invalid_request', 'write', request)).toContain('`encoding`');
+  await client.ok('write', { ...request, encoding: 'windows-1252' });
+  expect(box.bytes('legacy').toString('latin1')).toBe('thé\r\n');
+});

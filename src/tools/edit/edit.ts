@@ -52,7 +52,7 @@ export function editFiles(
   for (const edit of edits) byFile.set(edit.target.real, [...(byFile.get(edit.target.real) ?? []), edit]);
   const targets = [...byFile.values()].map((each) => each[0]!.target);
 
-  return Transaction.run(context, targets, async (transaction) => {
+  return Transaction[options.dryRun ? 'unrecorded' : 'run'](context, targets, async (transaction) => {
     const planned: PlannedFile[] = [];
     for (const each of byFile.values()) {
       planned.push(await planFile(context, each, options.encoding, transaction));
@@ -74,7 +74,7 @@ export function editFiles(
       files,
       diff: planned.map((file) => file.diff).join(''),
       undo_id,
-      notes: changed.flatMap((file) => file.notes),
+      notes: [...changed.flatMap((file) => file.notes), ...transaction.notes],
     };
   });
 }

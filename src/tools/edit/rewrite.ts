@@ -17,6 +17,7 @@ export function replacementFile(
     uid: old?.uid,
     gid: old?.gid,
     needsOwner: true,
+    readXattrs: old?.readXattrs,
     size,
     content,
   };

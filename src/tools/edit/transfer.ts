@@ -51,7 +51,13 @@ export function move(context: ChangeContext, { overwrite = false, ...typed }: Tr
         transaction.pace,
       );
       const undo_id = await transaction.commit({ summary, steps });
-      return { source: source.path, destination: destination.path, entries: moved.length, undo_id };
+      return {
+        source: source.path,
+        destination: destination.path,
+        entries: moved.length,
+        undo_id,
+        notes: transaction.notes,
+      };
     }),
   );
 }
@@ -74,7 +80,7 @@ export function copy(context: ChangeContext, { overwrite = false, ...typed }: Tr
     if (!top) throw guard.notFound(source);
     const before = await scanReplaced(guard, transaction, top, source, destination, overwrite);
     const old = top.type === 'file' && before[0]?.type === 'file' ? before[0] : undefined;
-    // A new copy is the user's own, and carries no set-id bit.
+    // A new copy is the user's own, keeps its date, and carries no set-id bit.
     const after = old
       ? [replacementFile(old, context.umask, top.content!, top.size)]
       : originals.map((entry) => ({
@@ -82,10 +88,11 @@ export function copy(context: ChangeContext, { overwrite = false, ...typed }: Tr
           mode: entry.mode & 0o777,
           uid: undefined,
           gid: undefined,
-          modifiedMs: undefined,
+          sharedInode: undefined,
         }));
     const undo_id = await transaction.commit({ summary, steps: [{ target: destination, before, after }] });
-    const notes = old && requireRewritable(guard.show(destination.path), old);
+    const { notes } = transaction;
+    if (old) notes.push(...requireRewritable(guard.show(destination.path), old));
     return { source: source.path, destination: named.path, entries: after.length, undo_id, notes };
   });
 }

@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { invalidRequest, notSupported } from '../../base/errors.ts';
 import { codecFor, requireWellFormed, startsCharacter, type Codec } from '../../content/codec.ts';
-import { formatOf } from '../../content/formats/index.ts';
+import { formatOf, mayBeDocument } from '../../content/formats/index.ts';
 
 /**
  * A file as a string of its code units, which turns back into the very same bytes. For UTF-8 and the legacy
@@ -17,10 +17,14 @@ export interface TextView {
   startsCharacter(units: string, offset: number): boolean;
 }
 
+export const writeTextBeside = 'Write the new text to a .md or .txt file beside it.';
+
 export function viewOf(file: string, bytes: Buffer, encoding: string | undefined): TextView {
   if (formatOf(file, bytes, encoding).kind !== 'text') {
     throw notSupported(
-      'This is a binary file, or UTF-16 with no byte order mark. Replace it with write, or name its `encoding`.',
+      mayBeDocument(file)
+        ? `This is a document, which edit cannot change. ${writeTextBeside}`
+        : 'This is a binary file, or UTF-16 with no byte order mark. If it is text, name its `encoding`.',
     );
   }
   const codec = codecFor(bytes, encoding);

@@ -6,7 +6,7 @@ import { undoIdField, undoSuffix } from './shared.ts';
 
 export const writeTool = defineTool({
   name: 'write',
-  description: 'Create a file and its folders, replace it or append to it. Atomic and undoable.',
+  description: 'Create a file and its folders, replace it or append to it. Undoable.',
   effect: 'change',
   input: z.object({
     path: z.string(),

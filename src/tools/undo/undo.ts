@@ -6,7 +6,6 @@ import { matchesRecord, type LiveEntry, type Tree } from '../../journal/entry.ts
 import { listChanges, pathsOf, withContent, type ChangeHeading, type PastChange } from '../../journal/history.ts';
 import { moveSteps, orAcrossDevices } from '../../journal/move-steps.ts';
 import { Transaction, type ChangeContext, type Step } from '../../journal/transaction.ts';
-import type { Environment } from '../../system/environment.ts';
 
 export interface Undone {
   files: { path: string; action: 'restored' | 'removed' }[];
@@ -24,23 +23,19 @@ interface Undoing extends ChangeContext {
 }
 
 /** Takes a change back, within the guard's scope of today. If git made it, git's part is checked before any file is touched. */
-export async function undoChange(
-  context: ChangeContext & { environment: Environment },
-  change: PastChange,
-  dryRun: boolean,
-): Promise<Undone> {
+export async function undoChange(context: ChangeContext, change: PastChange, dryRun: boolean): Promise<Undone> {
   const targets = recordedTargets(context.guard, change);
   const git =
     change.attachment === undefined
       ? undefined
       : await (await import('../git/undo.ts')).prepareGitUndo(change.attachment, context);
   const undone = await orAcrossDevices((byCopy) =>
-    Transaction.run(context, [...targets.values()], (transaction) =>
+    Transaction[dryRun ? 'unrecorded' : 'run'](context, [...targets.values()], (transaction) =>
       reverse({ ...context, change: { ...change, attachment: git?.reverse }, transaction, targets, byCopy }, dryRun),
     ),
   );
   if (!dryRun) await git?.restoreIndex();
-  return { ...undone, notes: git?.notes ?? [] };
+  return { ...undone, notes: [...undone.notes, ...(git?.notes ?? [])] };
 }
 
 function recordedTargets(guard: Guard, change: PastChange): Undoing['targets'] {
@@ -57,7 +52,7 @@ function recordedTargets(guard: Guard, change: PastChange): Undoing['targets'] {
   return new Map(paths.map((real) => [real, guard.replaceable(real)]));
 }
 
-async function reverse(undoing: Undoing, dryRun: boolean): Promise<Omit<Undone, 'notes'>> {
+async function reverse(undoing: Undoing, dryRun: boolean): Promise<Undone> {
   const { change, transaction, guard } = undoing;
   const summary = `undo ${change.summary}`;
   if (!change.undoable)
@@ -86,6 +81,7 @@ async function reverse(undoing: Undoing, dryRun: boolean): Promise<Omit<Undone, 
   const files = [...actions].map(([path, action]) => ({ path, action }));
   return {
     files,
+    notes: transaction.notes,
     undoId: await transaction.commit({
       summary,
       steps: dryRun ? [] : steps,
@@ -99,7 +95,7 @@ async function reverse(undoing: Undoing, dryRun: boolean): Promise<Omit<Undone, 
 async function reverseStep(undoing: Undoing, index: number, vacated: ReadonlySet<string>): Promise<Step[]> {
   const { change, transaction, targets, byCopy } = undoing;
   const { judge, pace } = transaction;
-  const { path, from } = change.steps[index]!;
+  const { path, from, tailAt } = change.steps[index]!;
   const recordedAfter = change.after?.[index];
   const changedSince = (real: string): ScopeError => conflictAt(real, undoing);
 
@@ -118,18 +114,32 @@ async function reverseStep(undoing: Undoing, index: number, vacated: ReadonlySet
     : await transaction
         .scan(here, admit)
         .catch((error: unknown) => Promise.reject(systemCode(error) === 'ENOTDIR' ? changedSince(path) : error));
+  if (tailAt !== undefined) {
+    const [file] = current;
+    const tail =
+      file && file.size >= tailAt && transaction.canAppendTo(here, file)
+        ? [transaction.tailOf(here, file, tailAt)]
+        : [];
+    if (!(await matchesRecord(tail, recordedAfter!, pace))) throw changedSince(path);
+    return [{ target: here, before: tail, after: old, tailAt }];
+  }
   if (recordedAfter && !(await matchesRecord(current, recordedAfter, pace))) throw changedSince(path);
   for (const entry of old) judge.requireOrConfirm(here, entry);
   // A file that comes back over another is new to a build tool; one that was deleted is as it was.
-  const restored = current.length === 0 ? old : old.map((entry) => ({ ...entry, modifiedMs: undefined }));
+  const restored =
+    current.length === 0
+      ? await transaction.relinked(here, old)
+      : old.map((entry) => ({ ...entry, modifiedMs: undefined }));
+  // The record of a file that was changed in place has no attributes, since the file kept them.
+  if (change.steps[index]!.inPlace) restored[0]!.readXattrs = current[0]?.readXattrs;
   if (!there) return current.length + old.length === 0 ? [] : [{ target: here, before: current, after: restored }];
 
   if (!vacated.has(there.real) && !transaction.isSameEntry(there, here) && there.stat()) throw changedSince(there.real);
   const back = await moveSteps({ from: here, target: there, before: [], after: current }, byCopy, pace);
   if (old.length === 0) return back;
   return byCopy
-    ? [back[0]!, { target: here, before: current, after: old }]
-    : [...back, { target: here, before: [], after: old }];
+    ? [back[0]!, { target: here, before: current, after: restored }]
+    : [...back, { target: here, before: [], after: restored }];
 }
 
 /** Names the same client's last change of the path, if there is one: it is what to undo first. */

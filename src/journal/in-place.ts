@@ -1,0 +1,193 @@
+// Changing a file so that it stays the same file: its attributes, open handles and bind mounts all survive.
+import { unlessMissing } from '../base/errors.ts';
+import { limits, MiB } from '../base/limits.ts';
+import type { Pace } from '../base/scheduling.ts';
+import { stampOf } from '../base/stamp.ts';
+import { formatOf } from '../content/formats/index.ts';
+import { openForWriting, openVerified, startOf } from '../system/descriptor.ts';
+import { FileHandle } from '../system/file-handle.ts';
+import { Flusher } from '../system/flusher.ts';
+import { mayWrite } from '../system/mutations.ts';
+import { changedMeanwhile, chunksAt, type LiveEntry, type StoredEntry, type Tree } from './entry.ts';
+import type { JournalRecord } from './record.ts';
+import { reachable } from './steps.ts';
+
+/** Some bytes of an open file. */
+export interface Span {
+  file: FileHandle;
+  start: number;
+  size: number;
+}
+
+/** One step in place, with its old and new bytes as the record holds them. */
+export interface Rewrite {
+  real: string;
+  tailAt?: number;
+  old: Span;
+  fresh: Span;
+}
+
+/** A shell reads a script as it goes, from the offset that it has reached. */
+const scriptName = /\.(sh|bash|zsh|ksh|dash|fish|csh|command|bat|cmd)$/i;
+
+/** Whether the file has no other name, which may be out of scope or in a package store, and can be opened to write. */
+export function canAppendTo(real: string, { type, hardLinks, mode, uid }: LiveEntry): boolean {
+  return type === 'file' && hardLinks === 1 && (uid === process.getuid?.() ? (mode & 0o200) !== 0 : mayWrite(real));
+}
+
+/** Whether only the bytes of an ordinary text file change. A program may be running or mapping any other. */
+export function canRewrite(real: string, [old]: Tree, [fresh]: Tree): boolean {
+  if (!old || fresh?.type !== 'file' || fresh.mode !== old.mode || fresh.modifiedMs !== undefined) return false;
+  if (!canAppendTo(real, old) || (old.mode & 0o111) !== 0 || scriptName.test(real)) return false;
+  const start = startOf(real, limits.sniffedBytes);
+  return start.toString('latin1', 0, 2) !== '#!' && formatOf(real, start).kind === 'text';
+}
+
+/** The steps in place of a record, by their index. `source` is the record's file, with all its contents written. */
+export function rewritesOf(record: JournalRecord, source: FileHandle): (Rewrite | undefined)[] {
+  const spanOf = ([entry]: Tree<StoredEntry>): Span => ({
+    file: source,
+    start: record.contentStart + entry!.stored!,
+    size: entry!.size,
+  });
+  return record.steps!.map(({ path: real, inPlace, tailAt }, index) =>
+    inPlace ? { real, tailAt, old: spanOf(record.before![index]!), fresh: spanOf(record.after![index]!) } : undefined,
+  );
+}
+
+export function isAppend({ tailAt, old }: Rewrite): boolean {
+  return tailAt !== undefined && old.size === 0;
+}
+
+/** Opens the file of a step, if it is still as it was scanned. Others may have appended, if the step does too. */
+export function openUnchanged(rewrite: Rewrite, scanned: LiveEntry): FileHandle {
+  const file = unlessMissing(() => openForWriting(rewrite.real, isAppend(rewrite) ? 'append' : undefined));
+  if (!file) throw changedMeanwhile();
+  try {
+    const { stats } = file;
+    const isSame = isAppend(rewrite) ? stats.ino === scanned.inode : stampOf(stats, 'across renames') === scanned.stamp;
+    if (!isSame || stats.nlink !== 1) throw changedMeanwhile();
+    return file;
+  } catch (error) {
+    file.close();
+    throw error;
+  }
+}
+
+/** Gives the offset at which the new bytes start. */
+export async function applyRewrite(file: FileHandle, rewrite: Rewrite, pace: Pace): Promise<number> {
+  const { real, tailAt = 0, old, fresh } = rewrite;
+  if (!isAppend(rewrite)) {
+    await overwrite(real, { file, start: tailAt, size: old.size }, fresh, pace);
+    return tailAt;
+  }
+  // In one write, so that no other program's line lands within it.
+  const bytes = bytesAt(fresh, 0, fresh.size);
+  const sizeBefore = file.size;
+  file.write(bytes);
+  const added = file.statNow().size - sizeBefore;
+  return sizeBefore + (added === bytes.length ? 0 : Math.max(0, reopened(file).read(sizeBefore).indexOf(bytes)));
+}
+
+/** Turns the end of a file into other bytes, writing from the first that differs. */
+async function overwrite(real: string, present: Span, wanted: Span, pace: Pace): Promise<void> {
+  const { file, start } = present;
+  if (wanted.size > present.size) await grow(real, present, wanted, pace);
+  const shared = Math.min(present.size, wanted.size);
+  for (let at = 0; at < shared; at += MiB) {
+    const length = Math.min(MiB, shared - at);
+    const [from, to] = [bytesAt(present, at, length), bytesAt(wanted, at, length)];
+    if (!from.equals(to)) {
+      let first = 0;
+      while (from[first] === to[first]) first++;
+      file.writeAt(start + at + first, to.subarray(first));
+    }
+    await pace();
+  }
+  if (wanted.size >= present.size) return;
+  if (file.statNow().size !== start + present.size) throw changedMeanwhile();
+  file.truncate(start + wanted.size);
+}
+
+/** The real tail goes first, so that a full disk fails before any old byte is gone. Appended, it covers no one's line. */
+async function grow(real: string, present: Span, wanted: Span, pace: Pace): Promise<void> {
+  const file = openForWriting(real, 'append');
+  try {
+    if (file.stats.ino !== present.file.stats.ino) throw changedMeanwhile();
+    for (let at = present.size; at < wanted.size; at += MiB) {
+      const chunk = bytesAt(wanted, at, Math.min(MiB, wanted.size - at));
+      file.write(chunk);
+      const { size } = file.statNow();
+      if (size !== present.start + at + chunk.length) {
+        const start = size - chunk.length;
+        if (start >= 0 && reopened(file).read(start).equals(chunk)) present.file.truncate(start);
+        throw changedMeanwhile();
+      }
+      await pace();
+    }
+  } finally {
+    file.close();
+  }
+}
+
+/** How far a step got. `torn`: each byte is the old or the new one. `foreign`: another program has been there. */
+export async function stateOf(
+  { real, tailAt = 0, old, fresh }: Rewrite,
+  pace: Pace,
+): Promise<'old' | 'new' | 'torn' | 'foreign'> {
+  if (!reachable(real)?.isFile()) return 'foreign';
+  const file = openVerified(real);
+  try {
+    const size = file.size - tailAt;
+    if (size < Math.min(old.size, fresh.size) || size > Math.max(old.size, fresh.size)) return 'foreign';
+    let [isOld, isNew] = [size === old.size, size === fresh.size];
+    for (let at = 0; at < size; at += MiB) {
+      const found = file.read(tailAt + at, MiB);
+      const [a, b] = [old, fresh].map((span) => bytesAt(span, at, Math.min(found.length, span.size - at))) as [
+        Buffer,
+        Buffer,
+      ];
+      const [hasOld, hasNew] = [found.equals(a), found.equals(b)];
+      if (!hasOld && !hasNew && found.some((byte, index) => byte !== a[index] && byte !== b[index])) return 'foreign';
+      isOld &&= hasOld;
+      isNew &&= hasNew;
+      await pace();
+    }
+    return isNew ? 'new' : isOld ? 'old' : 'torn';
+  } finally {
+    file.close();
+  }
+}
+
+/** Takes back a step, however far it got, and may be cut short and run again. False if another program has been there. */
+export async function rollBackRewrite(rewrite: Rewrite, pace: Pace): Promise<boolean> {
+  const state = await stateOf(rewrite, pace);
+  if (state === 'old' || state === 'foreign') return state === 'old';
+  const { real, tailAt = 0, old } = rewrite;
+  const file = openForWriting(real);
+  const flusher = new Flusher();
+  try {
+    if (file.stats.nlink !== 1) return false;
+    await overwrite(real, { file, start: tailAt, size: file.size - tailAt }, old, pace);
+  } finally {
+    await flusher.flush(file);
+    await flusher.done();
+  }
+  return true;
+}
+
+/** The old bytes of a step, as a private file. */
+export function savedCopyOf({ old: { file, start, size } }: Rewrite): LiveEntry {
+  return { path: '', type: 'file', mode: 0o600, size, content: () => chunksAt(file, start, size) };
+}
+
+function bytesAt({ file, start }: Span, offset: number, length: number): Buffer {
+  const bytes = file.read(start + offset, length);
+  if (bytes.length < length) throw changedMeanwhile();
+  return bytes;
+}
+
+/** A handle reads up to the size that it first saw. */
+function reopened(file: FileHandle): FileHandle {
+  return new FileHandle(file.fd);
+}

@@ -1,0 +1,43 @@
+import path from 'node:path';
+import { isWithin, resolveTyped } from '../base/paths.ts';
+import { foldForDenial } from '../policy/names.ts';
+import { realPath } from '../system/real-path.ts';
+import { homeOf, maySet, readConfig } from './config.ts';
+import { findRepository, repositoryToBe, type Repository } from './repository.ts';
+import type { GitEnvironment } from './start-git.ts';
+
+/** A link on the way to the folder counts too. */
+type HookTest = (real: string, isLink: boolean) => boolean;
+
+/** Gives a test for whether a real path is a hook by `core.hooksPath`, in the repository around any of these folders. */
+export async function configuredHooks(folders: Iterable<string>, host: GitEnvironment): Promise<HookTest | undefined> {
+  const repositories = new Map<string, Repository>();
+  for (const folder of new Set(folders)) {
+    // With no repository, the user's own config may still name a folder.
+    const repository = findRepository(folder) ?? repositoryToBe(host.roots[0] ?? folder);
+    repositories.set(repository.top, repository);
+  }
+  const tests: HookTest[] = [];
+  for (const repository of repositories.values()) {
+    if (!maySet(repository, host.environment, /hookspath/i)) continue;
+    // A git that is missing, or cannot read its config, runs no hook.
+    const config = await readConfig(repository, host).catch(() => undefined);
+    for (const { key, value } of config ? [...config.settings, ...config.dormant] : []) {
+      if (key !== 'core.hookspath' || value === '') continue;
+      const named = resolveTyped(value, repository.top, homeOf(host.environment));
+      const places = [named, realPath(named)].map((each) => foldForDenial(each));
+      // Where the folder holds the whole work tree, only what is named like a hook counts.
+      const isWide = isWithin(repository.top, named);
+      tests.push((real, isLink) => {
+        const folded = foldForDenial(real);
+        if (isLink && places.some((place) => isWithin(place, folded))) return true;
+        return places.some((place) =>
+          isWide
+            ? path.dirname(folded) === place && /^[a-z\d]+(-[a-z]+)*$/.test(path.basename(folded))
+            : isWithin(folded, place),
+        );
+      });
+    }
+  }
+  return tests.length === 0 ? undefined : (real, isLink) => tests.some((test) => test(real, isLink));
+}

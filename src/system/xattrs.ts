@@ -1,0 +1,51 @@
+import { unlessFailing } from '../base/errors.ts';
+import { lazy } from '../base/lazy.ts';
+import { atEntry } from './descriptor.ts';
+import { platform } from './platform.ts';
+
+/** Extended attributes by name, in base64. On Linux, ACLs are among them. */
+export type Xattrs = Readonly<Record<string, string>>;
+
+const acls = new Set(['system.posix_acl_access', 'system.posix_acl_default', 'system.nfs4_acl']);
+/** The system gives these to each file by itself, and takes the last away when the content changes. */
+const systemsOwn = /^(com\.apple\.(provenance|macl|decmpfs|rootless)|security\.(ima|evm|capability))$/;
+
+/** Its functions take paths, and do not follow a link at the end of one. */
+const library = lazy(() => require('@napi-rs/xattr') as typeof import('@napi-rs/xattr'));
+
+/** None where the file system has no attributes. */
+function namesAt(at: string): string[] {
+  if (platform.isWindows) return [];
+  return (unlessFailing(() => library().listAttributesSync(at)) ?? []).filter((name) => !systemsOwn.test(name));
+}
+
+function valueAt(at: string, name: string): string | undefined {
+  return unlessFailing(() => library().getAttributeSync(at, name)?.toString('base64'));
+}
+
+export function readXattrs(real: string): Xattrs | undefined {
+  // Most files have none, and are spared the verified way.
+  if (namesAt(real).length === 0) return undefined;
+  return atEntry(real, (at) => Object.fromEntries(namesAt(at).map((name) => [name, valueAt(at, name) ?? ''])));
+}
+
+/** Gives a new entry these attributes, and no ACL that it has only inherited. Returns the names that it could not. */
+export function writeXattrs(real: string, wanted: Xattrs = {}): string[] {
+  const inherited = namesAt(real).filter((name) => name.startsWith('system.posix_acl') && !(name in wanted));
+  if (inherited.length + Object.keys(wanted).length === 0) return [];
+  return atEntry(real, (at) => {
+    const fails = (action: () => void): boolean => !unlessFailing(() => (action(), true));
+    const isLost = ([name, value]: [string, string]): boolean =>
+      valueAt(at, name) !== value && fails(() => library().setAttributeSync(at, name, Buffer.from(value, 'base64')));
+    // An ACL may take away the right to set the others.
+    const ordered = Object.entries(wanted).toSorted(([a], [b]) => Number(acls.has(a)) - Number(acls.has(b)));
+    return [
+      ...inherited.filter((name) => fails(() => library().removeAttributeSync(at, name))),
+      ...ordered.filter(isLost).map(([name]) => name),
+    ];
+  });
+}
+
+export function isAcl(name: string): boolean {
+  return acls.has(name);
+}
