@@ -65,6 +65,18 @@ const ownCode = {
   supported: { 'dynamic-import': false },
 };
 
+const { engines } = JSON.parse(readFileSync(path.join(project, 'package.json'), 'utf8'));
+const oldestNode = engines.node.replace('>=', '');
+const [oldestMajor, oldestMinor] = oldestNode.split('.');
+/** Node 21 and the first releases of 22 have a higher number, but lack what 20 was given later. */
+const launcherBanner = `#!/usr/bin/env node
+"use strict";
+if (!process.getBuiltinModule || (parseInt(process.versions.node) === ${oldestMajor} && process.versions.node.split(".")[1] < ${oldestMinor})) {
+  console.error("scopefs: This is Node " + process.versions.node + " (" + process.execPath + "), and scopefs needs ${oldestNode} or a later 20, or 22.12 or newer. " +
+    "Install one from https://nodejs.org. If a host starts scopefs, run scopefs setup again with that Node.");
+  process.exit(2);
+}`;
+
 /** Runs a short session in each era, and keeps what V8 compiled for it. */
 function writeCodeCache() {
   const scratch = mkdtempSync(path.join(tmpdir(), 'scopefs-build-'));
@@ -99,7 +111,13 @@ const results = await Promise.all([
     footer: { js: '})' },
   }),
   build({ ...ownCode, entryPoints: { library: 'src/engine/library.ts' } }),
-  build({ ...ownCode, entryPoints: { scopefs: 'src/cli/launcher.ts' }, banner: { js: '#!/usr/bin/env node' } }),
+  // An old Node must be able to parse the whole launcher, or it would never get to the banner.
+  build({
+    ...ownCode,
+    target: 'node10',
+    entryPoints: { scopefs: 'src/cli/launcher.ts' },
+    banner: { js: launcherBanner },
+  }),
   build({
     ...ownCode,
     entryPoints: workers.map((file) => ({ in: path.join('src', file), out: path.basename(file, '.ts') })),

@@ -35,10 +35,14 @@ export const permissionDenied = withCode('permission_denied');
 export class ConfirmationNeeded extends ScopeError {
   constructor(
     readonly question: string,
-    howToAllow: string,
+    readonly howToAllow: string,
   ) {
     super('confirmation_required', `${question} The user has not confirmed this, so nothing was done. ${howToAllow}`);
   }
+}
+
+export function declined(): ScopeError {
+  return permissionDenied('The user declined, so nothing was changed. Ask them how to go on.');
 }
 
 /** Returns if the user has agreed to this very question, and throws `ConfirmationNeeded` if not. */

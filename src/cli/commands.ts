@@ -1,4 +1,5 @@
 import { hostFlags, scopeFlags, type CommandLine, type Flags } from './flags.ts';
+import { print } from './print.ts';
 
 export interface Command {
   usage: string;
@@ -58,6 +59,13 @@ export const commands: Readonly<Record<string, Command>> = {
     flags: { 'dry-run': { help: 'only say what would be restored' }, yes },
     load: () => import('./undo.ts'),
   },
+  approve: {
+    usage: 'approve [ID]',
+    help: 'agree to a question that the host could not ask; with no ID, list them',
+    scoped: false,
+    flags: { deny: { help: 'refuse it instead' } },
+    load: () => import('./approve.ts'),
+  },
   trust: {
     usage: 'trust REPO',
     help: "let that repository's present hooks run",
@@ -89,6 +97,13 @@ export const commands: Readonly<Record<string, Command>> = {
       json,
     },
     load: () => import('./daemon.ts'),
+  },
+  help: {
+    usage: 'help',
+    help: 'show this help',
+    scoped: false,
+    flags: {},
+    load: async () => ({ run: async () => (print(helpText()), 0) }),
   },
 };
 

@@ -55,12 +55,14 @@ function callLine({
   more_paths = 0,
   decision,
   error,
+  approval_id,
   duration_ms,
 }: LoggedEntry): string {
   const what =
     [tool, command ?? [], paths.slice(0, pathsShown)].flat().join(' ') +
     andMore(paths.length + more_paths - pathsShown);
   const fields = [time, client ?? '-', what, error ? `${decision} (${error})` : decision, `${duration_ms} ms`];
+  if (approval_id) fields.push(`approval ${approval_id}`);
   // A caller chooses its paths, and must not be able to forge a line with one.
   return withoutEscapes(fields.join('  ').replaceAll('\n', String.raw`\n`));
 }

@@ -17,7 +17,7 @@ export interface OpenOptions {
   poll?: boolean;
   /** For the undo journal and the audit log. By default, the one that the command uses. */
   stateFolder?: string;
-  /** Asks the user. Without it, or after a no, the call fails with `confirmation_required`. */
+  /** Asks the user. After a no, the call fails with `confirmation_required`. Without it, that error has an `approval_id`. */
   confirm?(question: string): boolean | Promise<boolean>;
   /** By default, `process.emitWarning`. */
   warn?(message: string): void;

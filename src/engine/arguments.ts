@@ -6,8 +6,10 @@ import type { Arguments, Tool } from '../tools/tool.ts';
 import type { PublishedSchema } from './api.ts';
 import { publish } from './published-schema.ts';
 
-/** A model's arguments under their own names and types. Nothing is ignored but an empty optional value. */
-export function normalizeArguments(tool: Tool, raw: Arguments): Arguments {
+/** A model's arguments under their own names and types. An empty optional value counts as none. */
+export function normalizeArguments(tool: Tool, given: Arguments): Arguments {
+  // Gemini CLI adds this to every call, for its own scheduling.
+  const { wait_for_previous: _, ...raw } = given;
   return normalizeObject(tool.reshape?.(raw) ?? raw, publish(tool.input), tool.name);
 }
 

@@ -23,6 +23,8 @@ export interface AuditEntry {
   decision: 'allowed' | 'denied' | 'unconfirmed' | 'cancelled' | 'failed';
   error?: ErrorCode;
   undo_id?: string;
+  /** The approval that was asked for, answered or used. */
+  approval_id?: string;
   duration_ms: number;
 }
 

@@ -6,7 +6,7 @@ import { limits } from '../base/limits.ts';
 import type { SharedRoot } from '../catalog/shared-roots.ts';
 import type { Guard } from '../guard/guard.ts';
 import { tools } from '../tools/index.ts';
-import type { Arguments, Continuation, Effect, Tool } from '../tools/tool.ts';
+import type { Arguments, Call, Continuation, Effect, Tool } from '../tools/tool.ts';
 import { normalizeArguments, validateArguments } from './arguments.ts';
 import type { AuditEntry } from './audit-log.ts';
 import { Order } from './order.ts';
@@ -20,6 +20,8 @@ export interface ToolRequest {
   maxBytes?: number;
   /** Whether the user has agreed to a question. */
   confirmed?(question: string): boolean;
+  /** Whether the caller can put a question to the user. If not, it is left for `scopefs approve`. */
+  canAsk?: boolean;
   progress?(message: string): void;
 }
 
@@ -80,6 +82,7 @@ export class Connection {
       throw thrown;
     } finally {
       ticket.leave();
+      turn.endWait?.();
       const paths = [...turn.paths].slice(0, limits.auditPaths);
       const denied = turn.denied && [...turn.denied].slice(0, limits.auditPaths);
       const outcome = error ? (decisions[error] ?? 'failed') : denied ? 'denied' : 'allowed';
@@ -93,6 +96,7 @@ export class Connection {
         decision: error && signal?.aborted ? 'cancelled' : outcome,
         error: signal?.aborted ? undefined : error,
         undo_id: turn.undoId,
+        approval_id: turn.approvalId,
         duration_ms: Math.round((performance.now() - started) * 100) / 100,
       });
       // A change is on record before it is reported.
@@ -107,12 +111,14 @@ export class Turn {
   denied: Set<string> | undefined;
   command: string | undefined;
   undoId: string | undefined;
+  approvalId: string | undefined;
+  endWait: (() => void) | undefined;
   #guard: Guard | undefined;
 
   constructor(
     readonly workspace: Workspace,
     private readonly ending: AbortSignal,
-    /** Gives up the request's place in the connection's order, before a wait. */
+    /** Gives up the request's place in the connection's order. */
     readonly stepAside: () => void,
   ) {}
 
@@ -133,7 +139,7 @@ export class Turn {
     const { args: given, position } = resume(workspace, tool, normalizeArguments(tool, request.args));
     const args = validateArguments(tool, given);
     this.command ??= tool.commandOf?.(args);
-    const result = await tool.run(args, {
+    const result = await this.#runConfirmed(tool, args, request, {
       tool: tool.name,
       client: workspace,
       author: access,
@@ -149,14 +155,40 @@ export class Turn {
       rootOf: this.rootOf,
       announce: (paths, change) => engine.roots.announce({ by: access.clientName, paths }, change),
       cursorTo: (next, bytes) => workspace.cursors.issue({ method: tool.name, args: given, position: next }, bytes),
-      confirm(question, howToAllow) {
-        if (!request.confirmed?.(question)) throw new ConfirmationNeeded(question, howToAllow);
-      },
       progress: (message) => request.progress?.(message),
-      stepAside: this.stepAside,
+      stepAside: () => {
+        this.stepAside();
+        this.endWait ??= workspace.waits.begin();
+      },
     });
     this.undoId = result.undo_id as string | undefined;
     return successOf(result, tool.render(result, guard, args), maxBytes);
+  }
+
+  /** A tool stops at a question before it changes anything, so with an approval it is simply run again. */
+  async #runConfirmed(
+    tool: Tool,
+    args: Arguments,
+    request: ToolRequest,
+    call: Omit<Call<unknown>, 'confirm'>,
+  ): Promise<Success['result']> {
+    const agreed = new Set<string>();
+    const confirm = (question: string, howToAllow: string): void => {
+      if (!agreed.has(question) && !request.confirmed?.(question)) throw new ConfirmationNeeded(question, howToAllow);
+      agreed.add(question);
+    };
+    for (;;) {
+      try {
+        return await tool.run(args, Object.assign(call, { confirm }));
+      } catch (error) {
+        if (!(error instanceof ConfirmationNeeded)) throw error;
+        const { seekApproval } = await import('./seek-approval.ts');
+        // Only another approval can carry one that is used up over to the next try.
+        const canAsk = request.canAsk === true && this.approvalId === undefined;
+        const stopped = { name: tool.name, args, agreed, canAsk, onApproval: (id: string) => (this.approvalId = id) };
+        for (const question of seekApproval(this.workspace, stopped, error)) agreed.add(question);
+      }
+    }
   }
 }
 

@@ -31,7 +31,13 @@ export async function open(options: OpenOptions = {}): Promise<Files<AnyTools>> 
     const agreed = new Set<string>();
     for (;;) {
       if (connection.ending.aborted) throw invalidRequest('This has been closed. Open it again.');
-      const request = { args: argumentsIn(args), signal, maxBytes, progress: onProgress };
+      const request = {
+        args: argumentsIn(args),
+        signal,
+        maxBytes,
+        progress: onProgress,
+        canAsk: confirm !== undefined,
+      };
       const reply = await connection.call(findTool(name), { ...request, confirmed: (each) => agreed.has(each) });
       if (reply.error) signal.throwIfAborted();
       if (!reply.error || reply.question === undefined || (await confirm?.(reply.question)) !== true) return reply;

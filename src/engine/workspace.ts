@@ -7,9 +7,12 @@ import { gitEnvironment } from '../repo/start-git.ts';
 import type { Client, Continuation } from '../tools/tool.ts';
 import type { Engine } from './engine.ts';
 import { LiveAccess } from './live-access.ts';
+import { Waits } from './waits.ts';
 
 /** One client of an engine. */
 export class Workspace implements Client {
+  readonly waits = new Waits();
+
   private constructor(
     readonly engine: Engine,
     readonly launch: Launch,

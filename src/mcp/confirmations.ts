@@ -4,19 +4,13 @@ import {
   type InputRequiredResult,
   type ServerContext,
 } from '@modelcontextprotocol/server';
-import { nodeCrypto, sha256 } from '../base/digest.ts';
-import { invalidRequest, permissionDenied } from '../base/errors.ts';
+import { nodeCrypto } from '../base/digest.ts';
+import { declined, invalidRequest } from '../base/errors.ts';
 import { Handles } from '../base/handles.ts';
 import { limits, SECOND } from '../base/limits.ts';
 import type { Runtime } from '../base/runtime.ts';
 import { withoutEscapes } from '../base/text.ts';
-
-/** A call, exactly, and whose it is. */
-export interface Subject {
-  identity: string;
-  name: string;
-  args: Record<string, unknown>;
-}
+import { digestOf, type Subject } from '../engine/subject.ts';
 
 /** The questions that the user has agreed to so far in one call, and whether the last one went unanswered. */
 export interface Answers {
@@ -36,14 +30,6 @@ function createQuestions(): {
     ttlSeconds: limits.confirmationMs / SECOND,
   });
   return { codec, asked: new Handles() };
-}
-
-function digestOf(subject: Subject): string {
-  const sortKeys = (_: string, value: unknown): unknown =>
-    value && typeof value === 'object' && !Array.isArray(value)
-      ? Object.fromEntries(Object.entries(value).toSorted(([a], [b]) => (a < b ? -1 : 1)))
-      : value;
-  return sha256(JSON.stringify(subject, sortKeys));
 }
 
 /** Asks the user. For a host of the `initialize` era the SDK turns this into an elicitation, and calls again. */
@@ -82,7 +68,7 @@ export async function readAnswers(
     );
   }
   const { action } = (context.mcpReq.inputResponses?.[responseKey] ?? {}) as { action?: string };
-  if (action === 'decline') throw permissionDenied('The user declined, so nothing was changed. Ask them how to go on.');
+  if (action === 'decline') throw declined();
   return action === 'accept'
     ? { agreed: pending.questions, cancelled: false }
     : { agreed: pending.questions.slice(0, -1), cancelled: true };

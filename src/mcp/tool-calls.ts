@@ -12,8 +12,9 @@ import {
 } from '@modelcontextprotocol/server';
 import { findTool } from '../engine/dispatcher.ts';
 import { failureOf } from '../engine/reply.ts';
+import type { Subject } from '../engine/subject.ts';
 import { listTools } from '../engine/tool-list.ts';
-import { ask, readAnswers, type Answers, type Subject } from './confirmations.ts';
+import { ask, readAnswers, type Answers } from './confirmations.ts';
 import { protocolError, toolResult } from './reply.ts';
 import type { Session } from './session.ts';
 
@@ -48,14 +49,16 @@ async function callTool(
     );
   }
 
+  const canAsk = !answers.cancelled && canAskUser(server, context);
   const reply = await session.call(tool, {
     args,
     signal: context.mcpReq.signal,
     confirmed: (each) => answers.agreed.includes(each),
+    canAsk,
     progress: progressSender(context.mcpReq._meta?.progressToken, context.mcpReq.notify),
   });
   const question = reply.error && reply.question;
-  return question !== undefined && !answers.cancelled && canAskUser(server, context)
+  return question !== undefined && canAsk
     ? ask(workspace.engine, subject(), answers.agreed, question)
     : toolResult(reply, structured);
 }

@@ -53,7 +53,7 @@ export interface Call<Position = never> extends ChangeContext, Reach {
   /** Makes the `next_cursor` for a position that pins `bytes` of memory. */
   cursorTo(position: Position, bytes?: number): string;
   progress(message: string): void;
-  /** Gives up the call's place in the connection's order, before a wait. */
+  /** Gives up the call's place in the connection's order, and among those being served, before a wait. */
   stepAside(): void;
 }
 

@@ -1,4 +1,6 @@
 import { spawnSync } from 'node:child_process';
+import fs from 'node:fs';
+import path from 'node:path';
 import { expect, test } from 'vitest';
 import { executable, Sandbox } from '../support/sandbox.ts';
 
@@ -32,6 +34,38 @@ test.each([
   [['call', 'read', '{path}'], 'not JSON'],
 ])('%j is refused with its cause', (args, message) => {
   expect(new Sandbox().run(args)).toMatchObject({ status: 2, stdout: '', stderr: expect.stringContaining(message) });
+});
+
+test('help is --help', () => {
+  const box = new Sandbox();
+  const { stdout } = box.run(['--help']);
+  expect([box.run(['help']), stdout]).toMatchObject([
+    { status: 0, stdout },
+    expect.stringContaining('scopefs approve'),
+  ]);
+});
+
+test.each([
+  ['16.20.2', 'delete process.getBuiltinModule'],
+  ['20.18.0', ''],
+])('Node %s is told which to install', (version, lack) => {
+  const box = new Sandbox({
+    'old.cjs': `Object.defineProperty(process.versions, 'node', { value: '${version}' }); ${lack}`,
+  });
+  expect(spawnSync(process.execPath, ['-r', box.path('old.cjs'), executable], { encoding: 'utf8' })).toMatchObject({
+    status: 2,
+    stderr: expect.stringMatching(`This is Node ${version} .* needs 20.19 .* Install one`),
+  });
+});
+
+test('a search without the package of ripgrep names it, and the cure', () => {
+  const box = new Sandbox({ file: 'héllo\n' });
+  fs.cpSync(path.dirname(executable), box.path('../copy/dist'), { recursive: true });
+  const args = [box.path('../copy/dist/scopefs.cjs'), 'call', 'search', '{"query": "h\\\\pL+o", "mode": "regex"}'];
+  expect(spawnSync(process.execPath, args, { cwd: box.root, env: box.env, encoding: 'utf8' })).toMatchObject({
+    status: 1,
+    stderr: expect.stringMatching(/@vscode\/ripgrep.* is missing.* install scopefs again/),
+  });
 });
 
 test('the home folder and / are not served by default', () => {

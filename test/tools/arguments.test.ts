@@ -17,6 +17,16 @@ test('takes the names and types that models bring from other tools', async () =>
   expect(box.read('file')).toBe('\n12\nc\ntrue');
 });
 
+test('ignores the argument that Gemini CLI adds to every call, and does not publish it', async () => {
+  const box = new Sandbox({ file: 'a\nb\n' });
+  const client = await connect(box);
+  const { next_cursor } = (await client.ok('read', { path: 'file', limit: 1, wait_for_previous: true })).data;
+  expect((await client.ok('read', { cursor: next_cursor, wait_for_previous: false })).data.content).toBe('b\n');
+  await client.ok('edit', { path: 'file', old_text: 'a', new_text: 'c', wait_for_previous: true });
+  expect(box.read('file')).toBe('c\nb\n');
+  expect(JSON.stringify(await client.mcp.listTools())).not.toContain('wait_for_previous');
+});
+
 test('refuses what it does not know, and never coerces content', async () => {
   const box = new Sandbox();
   const client = await connect(box);

@@ -20,10 +20,11 @@ export class HttpClient {
   readonly #session: Session;
   readonly #stateless: McpHttpHandler;
   readonly #subscriptions: HttpSubscriptions;
-  readonly #queue = new RequestQueue();
+  readonly #queue: RequestQueue;
   readonly #calls = new Set<Promise<void>>();
 
   constructor(readonly workspace: Workspace) {
+    this.#queue = new RequestQueue(workspace.waits);
     this.#session = new Session(workspace);
     this.sessions = new HttpSessions(workspace, this.#session.ending);
     this.#subscriptions = new HttpSubscriptions(this.#session);

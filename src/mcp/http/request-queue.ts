@@ -1,4 +1,4 @@
-import { limits } from '../../base/limits.ts';
+import type { Waits } from '../../engine/waits.ts';
 
 /**
  * The turns of one client's HTTP requests. Like a connection on stdio, it has a bounded number served at once and
@@ -8,6 +8,10 @@ export class RequestQueue {
   readonly #waiting: (() => void)[] = [];
   #serving = 0;
   #startedThisTurn = false;
+
+  constructor(private readonly waits: Waits) {
+    waits.onBegin = () => this.#advance();
+  }
 
   /** Waits for a turn, and holds it until `over` settles. */
   async admit(over: Promise<void>): Promise<void> {
@@ -22,7 +26,7 @@ export class RequestQueue {
   }
 
   #advance(): void {
-    if (this.#startedThisTurn || this.#serving >= limits.requestsAtOnce || this.#waiting.length === 0) return;
+    if (this.#startedThisTurn || this.#serving >= this.waits.places || this.#waiting.length === 0) return;
     this.#startedThisTurn = true;
     this.#serving++;
     this.#waiting.shift()!();

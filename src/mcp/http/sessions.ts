@@ -65,7 +65,7 @@ export class HttpSessions {
       sessionIdGenerator: isKept ? () => nodeCrypto().randomUUID() : undefined,
       onsessioninitialized: (id) => this.#keep(id, opened),
     });
-    const questions = new OpenQuestions((answer) => transport.onmessage?.(answer));
+    const questions = new OpenQuestions(this.workspace.waits, (answer) => transport.onmessage?.(answer));
     const send = transport.send.bind(transport);
     transport.send = (message, options) => {
       questions.sent(message);

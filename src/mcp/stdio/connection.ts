@@ -13,6 +13,7 @@ export function serveConnection(workspace: Workspace, input: Readable, output: W
     const direct = new DirectCalls(session, (message) => transport.send(message));
     const transport: ListeningTransport = new ListeningTransport(session, input, output, {
       failFast: workspace.launch.failFast,
+      waits: workspace.waits,
       intercept: (message) => direct.take(message),
       onInputEnd: () => session.endInput(),
       onFinished: () => resolve(finish()),

@@ -10,6 +10,7 @@ import {
 } from '@modelcontextprotocol/server';
 import type { Readable, Writable } from 'node:stream';
 import { limits, MiB } from '../../base/limits.ts';
+import type { Waits } from '../../engine/waits.ts';
 import { OpenQuestions } from '../open-questions.ts';
 import { exitStatusOf } from '../reply.ts';
 import { LineSplitter, type OversizedLine } from './line-splitter.ts';
@@ -18,6 +19,7 @@ import { errorResponse, parseLine } from './parse-line.ts';
 export interface LineTransportOptions {
   /** Serve one request at a time, and refuse the rest after a failure. */
   failFast: boolean;
+  waits: Waits;
   /** Sees each message just before the SDK would, and gives whether it has taken care of it. */
   intercept(message: JSONRPCMessage): boolean;
   /** No more input will come. */
@@ -43,7 +45,7 @@ export class LineTransport implements Transport {
   #waitingBytes = 0;
   /** A list, since a script may use one id for every line. */
   readonly #serving: RequestId[] = [];
-  readonly #questions = new OpenQuestions((answer) => this.#deliver(answer));
+  readonly #questions: OpenQuestions;
   /** Change notifications for a reader that has stalled. A repeat tells it nothing more, so it is kept once. */
   readonly #heldBack = new Set<string>();
   #hasServed = false;
@@ -55,7 +57,10 @@ export class LineTransport implements Transport {
     private readonly input: Readable,
     private readonly output: Writable,
     private readonly options: LineTransportOptions,
-  ) {}
+  ) {
+    this.#questions = new OpenQuestions(options.waits, (answer) => this.#deliver(answer));
+    options.waits.onBegin = () => this.#advanceSoon();
+  }
 
   start(): Promise<void> {
     const splitter = new LineSplitter(limits.messageBytes, (line) => this.#receive(line));
@@ -86,8 +91,8 @@ export class LineTransport implements Transport {
     } else {
       this.#write(message);
       if (!('method' in message)) this.#settle(message.id);
-      else this.#questions.sent(message);
     }
+    this.#questions.sent(message);
     return Promise.resolve();
   }
 
@@ -160,7 +165,7 @@ export class LineTransport implements Transport {
   #advance(): void {
     if (this.#finished) return;
     const hasRoom =
-      this.#serving.length < (this.options.failFast ? 1 : limits.requestsAtOnce) && !this.output.writableNeedDrain;
+      this.#serving.length < (this.options.failFast ? 1 : this.options.waits.places) && !this.output.writableNeedDrain;
     const next = hasRoom ? this.#waiting.shift() : undefined;
     if (next) {
       this.#waitingBytes -= next.bytes;

@@ -2,6 +2,7 @@ import { ScopeError, toScopeError } from '../../../base/errors.ts';
 import { SECOND } from '../../../base/limits.ts';
 import { abridge } from '../../../base/text.ts';
 import type { Readable } from '../../../guard/checked-path.ts';
+import { machineName } from '../../../system/installation.ts';
 import { startProcess } from '../../../system/process.ts';
 import { OutOfTime, type Deadline } from '../deadline.ts';
 import type { Pattern } from './pattern.ts';
@@ -98,7 +99,15 @@ export class Ripgrep {
 }
 
 async function ripgrepPath(): Promise<string> {
-  return (await import('@vscode/ripgrep')).rgPath;
+  try {
+    return (await import('@vscode/ripgrep')).rgPath;
+  } catch {
+    throw new ScopeError(
+      'server_error',
+      `This search needs ripgrep, and the package @vscode/ripgrep or @vscode/ripgrep-${machineName} is missing. ` +
+        'Ask the user to install scopefs again on this machine, without --omit=optional, and to restart the server.',
+    );
+  }
 }
 
 /** ripgrep shows the pattern inside `(?:…)`, with carets below the fault, and then advises flags that callers lack. */
