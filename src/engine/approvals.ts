@@ -77,7 +77,10 @@ export class Approvals {
     const timeMs = statOrNone(file)?.mtimeMs;
     if (timeMs === undefined) return undefined;
     // Either way round, so that setting the clock back keeps nothing alive.
-    if (Math.abs(Date.now() - timeMs) > limits.confirmationMs) return void unlessFailing(() => remove(file));
+    if (Math.abs(Date.now() - timeMs) > limits.confirmationMs) {
+      unlessFailing(() => remove(file));
+      return undefined;
+    }
     const [, id, state] = /^(\w+)\.(open|approved|denied)$/.exec(name) ?? [];
     const stored = parseJsonIfValid(textIn(file) ?? '') as (ApprovalRequest & { format: number }) | undefined;
     return id && stored?.format === format ? { ...stored, id, state: state as Approval['state'], timeMs } : undefined;

@@ -15,6 +15,6 @@ export class Waits {
   begin(): () => void {
     this.#count++;
     this.onBegin?.();
-    return () => void this.#count--;
+    return () => this.#count--;
   }
 }

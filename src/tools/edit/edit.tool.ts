@@ -1,9 +1,11 @@
 import * as z from 'zod';
 import { invalidRequest, notSupported } from '../../base/errors.ts';
+import { pacer } from '../../base/scheduling.ts';
 import { cutToBytes, plural } from '../../base/text.ts';
+import type { Writable } from '../../guard/checked-path.ts';
 import type { Guard } from '../../guard/guard.ts';
 import { aliasOf } from '../aliases.ts';
-import { defineTool } from '../tool.ts';
+import { defineTool, type Call } from '../tool.ts';
 import type { Edited, FileEdit } from './edit.ts';
 import { undoIdField } from './shared.ts';
 
@@ -48,10 +50,7 @@ export const editTool = defineTool({
   async run({ path, edits = [], patch, dry_run = false, encoding }, call) {
     if ((patch === undefined) === (edits.length === 0)) throw invalidRequest('Give either `edits` or `patch`.');
     const { guard } = call;
-    const checked =
-      patch === undefined
-        ? edits.flatMap((each, index) => fromEdit(guard, each, index, path))
-        : await fromPatch(guard, patch, path);
+    const checked = patch === undefined ? await fromEdits(call, edits, path) : await fromPatch(call, patch, path);
     const { editFiles } = await import('./edit.ts');
     const { files, diff, undo_id, notes } = await editFiles(call, checked, {
       dryRun: dry_run,
@@ -90,34 +89,54 @@ function listFiles(files: Edited['files'], guard: Guard): string {
     .join('\n');
 }
 
-function fromEdit(
-  guard: Guard,
-  typed: z.output<typeof edit>,
-  index: number,
+async function fromEdits(
+  { guard, signal }: Call,
+  edits: readonly z.output<typeof edit>[],
   defaultPath: string | undefined,
-): FileEdit[] {
-  const label = `edits[${index}]`;
-  const { path = defaultPath, paths = [], old_text, new_text, replace_all, whole_word, expected_version } = typed;
-  if (typed.path !== undefined && paths.length > 0)
-    throw invalidRequest(`${label} has both \`path\` and \`paths\`. Keep one.`);
-  if (path === undefined && paths.length === 0) throw invalidRequest(`${label} names no file. Give it a \`path\`.`);
-  if (old_text === '')
-    throw invalidRequest(`${label} has an empty old_text. Use write to create a file or append to it.`);
-  const replacement = { oldText: old_text, newText: new_text, all: replace_all, wholeWord: whole_word };
-  const targets = new Map(
-    (paths.length > 0 ? paths : [path!])
-      .map((each) => guard.writable(guard.locate(each), { mayAsk: true }))
-      .map((target) => [target.real, target]),
-  );
-  return [...targets.values()].map((target) => ({ target, label, replacement, expectedVersion: expected_version }));
+): Promise<FileEdit[]> {
+  const pace = pacer(signal);
+  const targets = new Map<string, Writable>();
+  const checked: FileEdit[] = [];
+  for (const [index, typed] of edits.entries()) {
+    const label = `edits[${index}]`;
+    const { old_text, new_text, replace_all, whole_word, expected_version } = typed;
+    const paths = pathsOf(typed, label, defaultPath);
+    if (old_text === '')
+      throw invalidRequest(`${label} has an empty old_text. Use write to create a file or append to it.`);
+    const replacement = { oldText: old_text, newText: new_text, all: replace_all, wholeWord: whole_word };
+    const own = new Map<string, Writable>();
+    for (const path of paths) {
+      const target = targets.get(path) ?? guard.writable(guard.locate(path), { mayAsk: true });
+      targets.set(path, target);
+      own.set(target.real, target);
+      await pace();
+    }
+    for (const target of own.values()) checked.push({ target, label, replacement, expectedVersion: expected_version });
+  }
+  return checked;
 }
 
-async function fromPatch(guard: Guard, patch: string, path: string | undefined): Promise<FileEdit[]> {
+function pathsOf(
+  { path, paths = [] }: z.output<typeof edit>,
+  label: string,
+  defaultPath: string | undefined,
+): string[] {
+  if (path !== undefined && paths.length > 0)
+    throw invalidRequest(`${label} has both \`path\` and \`paths\`. Keep one.`);
+  if (paths.length > 0) return paths;
+  const only = path ?? defaultPath;
+  if (only === undefined) throw invalidRequest(`${label} names no file. Give it a \`path\`.`);
+  return [only];
+}
+
+async function fromPatch({ guard, signal }: Call, patch: string, path: string | undefined): Promise<FileEdit[]> {
   const { parseUnifiedDiff } = await import('./patch.ts');
   const patches = await parseUnifiedDiff(patch);
   if (path !== undefined && patches.length > 1)
     throw invalidRequest('The patch covers several files, so `path` cannot name its file. Drop `path`.');
-  return patches.flatMap(({ name, creates, deletes, executable, replacements }) => {
+  const pace = pacer(signal);
+  const checked: FileEdit[] = [];
+  for (const { name, creates, deletes, executable, replacements } of patches) {
     if ((path ?? name) === undefined)
       throw invalidRequest('The patch names no file. Add its --- and +++ lines, or give `path`.');
     const target = guard.writable((path ?? name)!, { mayAsk: true });
@@ -125,8 +144,10 @@ async function fromPatch(guard: Guard, patch: string, path: string | undefined):
     if (deletes && guard.entry('write', target.path, { mayAsk: true }).real !== target.real)
       throw notSupported(`${guard.show(target.path)} is a link. Remove it with delete.`);
     const file = { target, creates: creates ? { executable } : undefined, deletes };
-    return replacements.length === 0
-      ? [{ ...file, label: 'the header' }]
-      : replacements.map((replacement, index) => ({ ...file, label: `hunk ${index + 1}`, replacement }));
-  });
+    if (replacements.length === 0) checked.push({ ...file, label: 'the header' });
+    for (const [index, replacement] of replacements.entries())
+      checked.push({ ...file, label: `hunk ${index + 1}`, replacement });
+    await pace();
+  }
+  return checked;
 }

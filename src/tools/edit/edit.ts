@@ -1,15 +1,16 @@
 import { ScopeError, toScopeError } from '../../base/errors.ts';
-import { limits } from '../../base/limits.ts';
+import { limits, MiB } from '../../base/limits.ts';
+import type { Pace } from '../../base/scheduling.ts';
 import { andMore } from '../../base/text.ts';
-import { compactDiff } from '../../content/diff.ts';
 import { requireVersion } from '../../content/version.ts';
 import type { Writable } from '../../guard/checked-path.ts';
 import type { Guard } from '../../guard/guard.ts';
 import { bytesOf, type LiveEntry } from '../../journal/entry.ts';
 import { Transaction, type ChangeContext, type Step } from '../../journal/transaction.ts';
-import { replaceText, tooLargeToEdit, type Replacement } from './replace.ts';
+import { bufferOf } from './apply-edits.ts';
+import { EditRunner } from './edit-runner.ts';
+import { tooLargeToEdit, type Replacement } from './replace.ts';
 import { replacementFile, requireRewritable, versionOfEntry } from './rewrite.ts';
-import { viewOf } from './view.ts';
 
 /** One edit, or one hunk, of one file. */
 export interface FileEdit {
@@ -49,13 +50,22 @@ export function editFiles(
     throw new ScopeError('limit_exceeded', `One call takes at most ${limits.editsInCall} edits. Split them up.`);
   // Two names of one file, such as a link and its target, share one text.
   const byFile = new Map<string, FileEdit[]>();
-  for (const edit of edits) byFile.set(edit.target.real, [...(byFile.get(edit.target.real) ?? []), edit]);
+  for (const edit of edits) {
+    if (!byFile.has(edit.target.real)) byFile.set(edit.target.real, []);
+    byFile.get(edit.target.real)!.push(edit);
+  }
   const targets = [...byFile.values()].map((each) => each[0]!.target);
 
   return Transaction.run(context, targets, async (transaction) => {
     const planned: PlannedFile[] = [];
-    for (const each of byFile.values()) {
-      planned.push(await planFile(context, each, options.encoding, transaction));
+    const runner = new EditRunner(context.signal);
+    try {
+      for (const each of byFile.values()) {
+        planned.push(await planFile(context, each, options.encoding, transaction, runner));
+        await transaction.pace();
+      }
+    } finally {
+      runner.close();
     }
     const changed = options.dryRun ? [] : planned.filter((file) => file.changes);
     const undo_id = await transaction.commit({
@@ -63,7 +73,7 @@ export function editFiles(
       steps: changed.map((file) => file.step),
     });
     const files = planned.map((file) => {
-      const [now] = changed.includes(file) ? file.step.after : file.step.before;
+      const [now] = file.changes && !options.dryRun ? file.step.after : file.step.before;
       return {
         path: file.target.path,
         version: now && versionOfEntry(file.target, now),
@@ -84,56 +94,63 @@ async function planFile(
   edits: readonly FileEdit[],
   encoding: string | undefined,
   transaction: Transaction,
+  runner: EditRunner,
 ): Promise<PlannedFile> {
   const { target, creates } = edits[0]!;
   const shown = guard.show(target.path);
   const old = existingFile(guard, transaction, edits[0]!);
   const notes = old ? requireRewritable(shown, old) : [];
   if (old && old.size > limits.editedBytes) throw tooLargeToEdit();
-  for (const { expectedVersion } of edits)
+  for (const expectedVersion of new Set(edits.map((edit) => edit.expectedVersion)))
     requireVersion(shown, expectedVersion, () => old && versionOfEntry(target, old));
 
   let label = shown;
   try {
-    const view = viewOf(target.path, old ? bytesOf(old) : Buffer.alloc(0), encoding);
-    let { units } = view;
-    let replacements = 0;
-    // A hunk found off its line shows how far the later ones are off too.
-    let drift = 0;
-    for (const edit of edits) {
-      if (!edit.replacement) continue;
-      label = `${shown}, ${edit.label}`;
-      const { hunk } = edit.replacement;
-      const replaced = replaceText(view, units, {
-        ...edit.replacement,
-        hunk: hunk && { ...hunk, line: hunk.line + drift },
-      });
-      if (hunk) drift = replaced.firstLine() - hunk.line;
-      units = replaced.units;
-      replacements += replaced.count;
-      await transaction.pace();
+    const deletes = edits.at(-1)!.deletes === true;
+    const outcome = await runner.run({
+      path: target.path,
+      shown,
+      bytes: old ? await readWhole(old, transaction.pace) : Buffer.alloc(0),
+      encoding,
+      edits: edits.flatMap((edit) => (edit.replacement ? { label: edit.label, replacement: edit.replacement } : [])),
+      deletes,
+    });
+    if ('failure' in outcome) {
+      if (outcome.label) label = `${shown}, ${outcome.label}`;
+      throw new ScopeError(outcome.failure.code, outcome.failure.message, outcome.failure.details);
     }
-    const { deletes } = edits.at(-1)!;
-    if (deletes && units !== '')
-      throw new ScopeError(
-        'conflict',
-        'The patch deletes the file, but the file holds more than it removes. Read it again.',
-      );
-    const bytes = view.toBytes(units);
-    const file = replacementFile(old, umask, () => [bytes], bytes.length);
+    const { replacements, diff, differs } = outcome;
+    const bytes = bufferOf(outcome.bytes);
+    const file = replacementFile(old, umask, () => inChunks(bytes), bytes.length);
     if (creates?.executable) file.mode |= 0o111 & ~umask;
     return {
       target,
       step: { target, before: old ? [old] : [], after: deletes ? [] : [file] },
       replacements,
-      diff: await compactDiff(shown, view.toText(view.units), view.toText(units)),
+      diff,
       notes,
-      changes: old ? deletes === true || units !== view.units : !deletes,
+      changes: old ? deletes || differs : !deletes,
     };
   } catch (thrown) {
     const { code, message, details } = toScopeError(thrown, 'It');
     throw new ScopeError(code, `Nothing was changed. In ${label}: ${message}`, { path: target.path, ...details });
   }
+}
+
+async function readWhole(file: LiveEntry, pace: Pace): Promise<Buffer> {
+  if (file.size <= MiB) return bytesOf(file);
+  const bytes = Buffer.alloc(file.size);
+  let filled = 0;
+  for (const chunk of file.content!()) {
+    filled += chunk.copy(bytes, filled);
+    await pace();
+  }
+  return bytes;
+}
+
+/** Other calls get their turn between chunks. */
+function* inChunks(bytes: Buffer): Iterable<Buffer> {
+  for (let start = 0; start < bytes.length; start += MiB) yield bytes.subarray(start, start + MiB);
 }
 
 function existingFile(guard: Guard, transaction: Transaction, { target, creates }: FileEdit): LiveEntry | undefined {

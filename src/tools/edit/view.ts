@@ -38,10 +38,12 @@ export function requireKnownEncoding(codec: Codec, bytes: Buffer, text: string):
 
 function byteView(codec: Codec, body: Buffer): TextView {
   const asBytes = (units: string): Buffer => Buffer.from(units, 'latin1');
+  // Judged once, and not again for each edit.
+  const judged = { ...codec, assumed: codec.assumed && !isUtf8(body) };
   return {
     units: body.toString('latin1'),
     toUnits(text) {
-      requireKnownEncoding(codec, body, text);
+      requireKnownEncoding(judged, body, text);
       return codec.encode(text).toString('latin1');
     },
     toText: (units) => codec.decode(asBytes(units)),
