@@ -73,9 +73,13 @@ export class Replacer {
 
   /** The match of a hunk on the line that it names. */
   #statedMatch(query: Query): Span[] | undefined {
-    const start = query.hunk && this.text.offsetOfLine(query.hunk.line + this.#drift, lineEndingOf(query));
+    if (!query.hunk) return undefined;
+    const line = Math.max(1, query.hunk.line + this.#drift);
+    const start = this.text.offsetOfLine(line, lineEndingOf(query));
     const matches = start === undefined ? [] : this.#find(query, [{ start, end: start }], 1);
-    return matches.length > 0 ? matches : undefined;
+    if (matches.length === 0) return undefined;
+    this.#drift = line - query.hunk.line;
+    return matches;
   }
 
   #chooseMatches(query: Query): Span[] {
