@@ -71,7 +71,8 @@ const [oldestMajor, oldestMinor] = oldestNode.split('.');
 /** Node 21 and the first releases of 22 have a higher number, but lack what 20 was given later. */
 const launcherBanner = `#!/usr/bin/env node
 "use strict";
-if (!process.getBuiltinModule || (parseInt(process.versions.node) === ${oldestMajor} && process.versions.node.split(".")[1] < ${oldestMinor})) {
+var nodeVersion = process.versions.node.split(".");
+if ((nodeVersion[0] - ${oldestMajor} || nodeVersion[1] - ${oldestMinor}) < 0 || !process.getBuiltinModule) {
   console.error("scopefs: This is Node " + process.versions.node + " (" + process.execPath + "), and scopefs needs ${oldestNode} or a later 20, or 22.12 or newer. " +
     "Install one from https://nodejs.org. If a host starts scopefs, run scopefs setup again with that Node.");
   process.exit(2);

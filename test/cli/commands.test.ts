@@ -46,7 +46,8 @@ test('help is --help', () => {
 });
 
 test.each([
-  ['16.20.2', 'delete process.getBuiltinModule'],
+  ['16.20.2', ''],
+  ['21.7.3', 'delete process.getBuiltinModule'],
   ['20.18.0', ''],
 ])('Node %s is told which to install', (version, lack) => {
   const box = new Sandbox({

@@ -136,7 +136,7 @@ test('a client with too many requests open is refused, and another is served', a
       () => {},
     );
   await eventually(() => expect(statuses.filter((status) => status === 429).length).toBeGreaterThanOrEqual(4));
-  await eventually(() => expect(statuses.filter((status) => status === 200)).toHaveLength(32));
+  await eventually(() => expect(statuses.filter((status) => status === 200)).toHaveLength(256));
   await (await daemon.connect('bob')).ok('read', { path: 'a.txt' });
 });
 
