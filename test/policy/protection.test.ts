@@ -33,6 +33,7 @@ test('a Keynote file, a certificate, a virtualenv and settings with no token are
     'Q3.key': 'PK\x03\x04',
     'ca.pem': certificate,
     '.env/bin/activate': 'x',
+    '.env/pyvenv.cfg': '',
     'id_rsa.pub': 'x',
     '.env.example': 'A=',
   };
