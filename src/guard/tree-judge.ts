@@ -39,11 +39,11 @@ export class TreeJudge {
     if (source) this.#excused.add(childOf(top.real, entry.path));
   }
 
-  /** The entry is removed or restored. All built-in protection yields to the user. */
+  /** The entry is removed or restored. All built-in protection yields to the user, and so does a whole git directory. */
   requireOrConfirm(top: CheckedPath, entry: TreeEntry): void {
     const refusal = this.#refusal('write', top, entry);
     if (!refusal) return;
-    if (!isProtection(refusal)) throw this.#deny('write', top, entry, refusal);
+    if (!isProtection(refusal) && refusal !== gitDirectoryRule) throw this.#deny('write', top, entry, refusal);
     this.questioned.set(childOf(top.path, entry.path), refusal);
     this.#excused.add(childOf(top.real, entry.path));
   }
@@ -58,6 +58,10 @@ export class TreeJudge {
   /** The entry moves. A protected one may go with its folder if the same rule protects it there. */
   requireMove(source: CheckedPath, destination: CheckedPath, entry: TreeEntry): void {
     if (this.staysProtected(source, destination, entry)) return;
+    if (entry.path !== '' && this.#refusal('write', source, entry) === gitDirectoryRule) {
+      this.#excused.add(childOf(destination.real, entry.path));
+      return this.requireOrConfirm(source, entry);
+    }
     this.require('write', source, entry);
     this.require('write', destination, entry, source);
   }

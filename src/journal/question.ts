@@ -6,9 +6,14 @@ import { childOf } from '../base/paths.ts';
 import { andMore, cutToBytes, formatBytes } from '../base/text.ts';
 import { wholeText } from '../content/formats/index.ts';
 import type { Guard } from '../guard/guard.ts';
+import { gitDirectoryRule } from '../policy/compile.ts';
 import { howToUnprotect } from '../policy/denial.ts';
 import type { Refusal } from '../policy/policy.ts';
+import { configuredHooks } from '../repo/hook-folders.ts';
+import { gitEnvironment } from '../repo/start-git.ts';
+import type { Environment } from '../system/environment.ts';
 import { bytesOf, type Tree } from './entry.ts';
+import type { Journal } from './journal.ts';
 
 const mostNamed = 10;
 const shownDiffBytes = 16 * KiB;
@@ -16,6 +21,32 @@ const shownDiffBytes = 16 * KiB;
 /** The whole of a small text file, or of none. */
 function textOf(file: string, [top]: Tree): string | undefined {
   return top ? (top.content && top.size <= limits.hashedBytes ? wholeText(file, bytesOf(top)) : undefined) : '';
+}
+
+/** Adds to `questioned` what a change puts where `core.hooksPath` points, or takes from there. */
+export async function questionHooks(
+  context: { guard: Guard; journal: Journal; environment: Environment; umask: number },
+  questioned: Map<string, Refusal>,
+  steps: readonly { path: string; spelled: string; from?: string; before: Tree; after: Tree }[],
+): Promise<void> {
+  const { policy } = context.guard;
+  const host = gitEnvironment(context.journal.runtime, context, policy);
+  const isHook = await configuredHooks([...host.roots, ...steps.map((step) => path.dirname(step.path))], host);
+  if (!isHook) return;
+  for (const { path: real, spelled, from, before, after } of steps) {
+    const trees = [
+      [real, spelled, before],
+      [real, spelled, after],
+      ...(from ? [[from, from, after] as const] : []),
+    ] as const;
+    for (const [top, shown, tree] of trees) {
+      for (const entry of tree.filter(({ type }) => type !== 'directory')) {
+        const file = childOf(top, entry.path);
+        if (isHook(file, entry.type === 'symlink') && !policy.isUnprotected(file))
+          questioned.set(childOf(shown, entry.path), { kind: 'unwritable', text: 'the folder of core.hooksPath' });
+      }
+    }
+  }
 }
 
 /** Asks the user about the protected paths of a change, and shows what it does to those that make something run. */
@@ -63,6 +94,11 @@ export async function confirmProtected(
     ),
   );
   const rule = questioned.get(paths[0]!)!;
+  if ([...questioned.values()].includes(gitDirectoryRule))
+    return confirm(
+      `This change (${summary}) includes a git repository, with all of its history and hooks: ${named}. Rules on the paths at its old place do not follow it.${diff && `\n\n${shown}${rest}\n`} Go ahead?`,
+      'The user can do it themselves.',
+    );
   confirm(
     `This change (${summary}) includes ${named}, under built-in protection: it ${[...kinds].join(', or ')}.${diff && `\n\n${shown}${rest}\n`} Go ahead?`,
     `The user can lift the protection with ${howToUnprotect(guard.policy, 'text' in rule && !rule.text.includes(' ') ? rule.text : guard.show(paths[0]!))}.`,

@@ -88,6 +88,7 @@ async function contextIn(box: Sandbox) {
     author: access,
     tool: 'test',
     umask: 0o22,
+    environment: box.env,
     confirm: refuse,
     announce,
   };

@@ -19,7 +19,11 @@ test('a file that git moves after a renamed folder, to where the client may not 
   sandbox.git('mv', 'old', 'pkg');
   sandbox.commitAll().write({ 'pkg/new': 'ignored, and in the way' });
   const before = work(sandbox);
-  const text = await refused(await connect(sandbox, { args: ['--deny', 'pkg/new'] }), 'permission_denied', 'merge side');
+  const text = await refused(
+    await connect(sandbox, { args: ['--deny', 'pkg/new'] }),
+    'permission_denied',
+    'merge side',
+  );
   expect(text).not.toContain('pkg/new');
   expect(work(sandbox)).toEqual(before);
 
@@ -79,16 +83,29 @@ test('a command that is ended half way is journalled', async () => {
   expect(sandbox.git('log', '--format=%s')).toBe('Initial commit\n');
 });
 
-test.each(['stash push --staged -- a', 'rm module'])('%s is refused for what it writes beside its paths', async (line) => {
-  const modules = '[submodule "m"]\n\tpath = sub/module\n\turl = ./m\n';
-  const sandbox = new Sandbox({ 'sub/a': '1\n', other: '1\n', '.gitmodules': modules, 'sub/module/': '' }).commitAll();
-  sandbox.git('update-index', '--add', '--cacheinfo', `160000,${sandbox.git('rev-parse', 'HEAD').trim()},sub/module`);
-  sandbox.commitAll().write({ 'sub/a': '2\n', other: '2\n' });
-  sandbox.git('add', '.');
-  const before = work(sandbox);
-  const file = sandbox.permissions({ narrow: { read: ['.'], write: ['sub'], execute: ['sub'] } });
-  await refused(await connect(sandbox, { args: ['--permissions', file, '--client', 'narrow'] }), 'permission_denied', line, 'sub');
-  expect(work(sandbox)).toEqual(before);
-  if (line.includes('--staged') && /version 2\.3[1-4]/.test(sandbox.git('version'))) return;
-  await git(await connect(sandbox), line, 'sub');
-});
+test.each(['stash push --staged -- a', 'rm module'])(
+  '%s is refused for what it writes beside its paths',
+  async (line) => {
+    const modules = '[submodule "m"]\n\tpath = sub/module\n\turl = ./m\n';
+    const sandbox = new Sandbox({
+      'sub/a': '1\n',
+      other: '1\n',
+      '.gitmodules': modules,
+      'sub/module/': '',
+    }).commitAll();
+    sandbox.git('update-index', '--add', '--cacheinfo', `160000,${sandbox.git('rev-parse', 'HEAD').trim()},sub/module`);
+    sandbox.commitAll().write({ 'sub/a': '2\n', other: '2\n' });
+    sandbox.git('add', '.');
+    const before = work(sandbox);
+    const file = sandbox.permissions({ narrow: { read: ['.'], write: ['sub'], execute: ['sub'] } });
+    await refused(
+      await connect(sandbox, { args: ['--permissions', file, '--client', 'narrow'] }),
+      'permission_denied',
+      line,
+      'sub',
+    );
+    expect(work(sandbox)).toEqual(before);
+    if (line.includes('--staged') && /version 2\.3[1-4]/.test(sandbox.git('version'))) return;
+    await git(await connect(sandbox), line, 'sub');
+  },
+);

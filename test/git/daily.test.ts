@@ -10,7 +10,10 @@ const subjects = (sandbox: Sandbox) => sandbox.git('log', '--format=%s').trim().
 
 test('part of a file is staged, and a commit travels as a mail', async () => {
   const sandbox = new Sandbox({ a: lines('a'), '.gitignore': '*.txt\n' }).commitAll();
-  sandbox.write({ a: lines('a').replace('line 0', 'first').replace('line 19', 'last'), 'message.txt': 'From a file\n' });
+  sandbox.write({
+    a: lines('a').replace('line 0', 'first').replace('line 19', 'last'),
+    'message.txt': 'From a file\n',
+  });
   const client = await connect(sandbox);
   const stdin = '--- a/a\n+++ b/a\n@@ -1,2 +1,2 @@\n-a line 0\n+a first\n a line 1';
   expect((await client.ok('git', { args: words('apply --cached --check'), stdin })).data.exit_code).toBe(0);
@@ -32,7 +35,10 @@ test('history is rewritten by a to-do list, which runs no program', async () => 
   const rebase = (stdin: string) => ({ args: words('rebase -i HEAD~3'), stdin });
   await client.fails('operation_not_supported', 'execute_git', rebase('pick HEAD\nexec touch ran'));
   await refused(client, 'invalid_request', 'rebase -i HEAD~3');
-  const { text } = await client.ok('execute_git', rebase('# order\nreword HEAD three\npick HEAD~2 $(touch ran)\ndrop HEAD~1'));
+  const { text } = await client.ok(
+    'execute_git',
+    rebase('# order\nreword HEAD three\npick HEAD~2 $(touch ran)\ndrop HEAD~1'),
+  );
   expect(text).toContain('commit --amend -m');
   for (const line of ['commit --amend -m third', 'rebase --continue']) await git(client, line);
   expect([subjects(sandbox), sandbox.exists('ran')]).toEqual([['one', 'third', 'Initial commit'], false]);
@@ -57,16 +63,31 @@ test('bisect finds a commit without naming its hidden files', async () => {
 test('config is read with secrets masked, and only plain keys are written', async () => {
   const sandbox = new Sandbox({ '.env': '[a]\nb = SECRET\n' }).commitAll();
   sh(sandbox, 'git config http.extraHeader SECRET; git config my.token SECRET; git config include.path ../.env');
-  sh(sandbox, 'git remote add origin https://me:SECRET@example.invalid/r; git config url.https://SECRET@example.invalid/.insteadOf x:');
+  sh(
+    sandbox,
+    'git remote add origin https://me:SECRET@example.invalid/r; git config url.https://SECRET@example.invalid/.insteadOf x:',
+  );
   const client = await connect(sandbox);
-  for (const line of ['config --list --show-origin', 'config --get-regexp .', 'config my.token', 'config remote.origin.url'])
+  for (const line of [
+    'config --list --show-origin',
+    'config --get-regexp .',
+    'config my.token',
+    'config remote.origin.url',
+  ])
     expect((await git(client, line)).text, line).not.toMatch(/SECRET|a\.b/);
   await git(client, 'config pull.rebase true');
   for (const line of ['config pull.rebase', 'config --global user.name', 'config --get-regexp ^user'])
     expect((await client.ok('git', { args: words(line) })).data.stdout).toBe(sandbox.git(...words(line)));
-  for (const line of ['core.hooksPath x', 'alias.x !y', 'credential.helper x', 'branch.main.remote ../x', '--global user.name x'])
+  for (const line of [
+    'core.hooksPath x',
+    'alias.x !y',
+    'credential.helper x',
+    'branch.main.remote ../x',
+    '--global user.name x',
+  ])
     expect((await refused(client, 'operation_not_supported', `config ${line}`)).split('\n')).toHaveLength(2);
-  for (const url of ['ext::true', '../outside']) await refused(client, 'permission_denied', `remote set-url origin ${url}`);
+  for (const url of ['ext::true', '../outside'])
+    await refused(client, 'permission_denied', `remote set-url origin ${url}`);
 });
 
 test('submodules are added, cloned and updated, each within the scope', async () => {
@@ -93,7 +114,10 @@ test('submodules are added, cloned and updated, each within the scope', async ()
 
 test('a partial, sparse clone fetches what it lacks with git-network, and otherwise says so', async () => {
   const sandbox = new Sandbox({ 'origin/a': 'one', 'origin/in/b': 'b', 'origin/out/c': 'c' });
-  sh(sandbox, 'cd origin; git init -q; git add .; git commit -qm One; printf two > a; git commit -qam Two; git config uploadpack.allowFilter true');
+  sh(
+    sandbox,
+    'cd origin; git init -q; git add .; git commit -qm One; printf two > a; git commit -qam Two; git config uploadpack.allowFilter true',
+  );
   const client = await connect(sandbox, { args: network });
   await git(client, `clone --filter=blob:none file://${sandbox.path('origin')} copy`);
   const show = { args: ['show', 'HEAD~:a'], cwd: 'copy' };
@@ -110,7 +134,8 @@ test.skipIf(lacks('git-lfs'))('LFS content is uploaded and downloaded with no qu
   const url = `file://${sandbox.path('origin.git')}`;
   await git(client, `clone ${url} mine`);
   sandbox.write({ 'mine/big.bin': 'large content' });
-  for (const line of ['lfs track *.bin', 'add -A', 'commit -m Big', 'push origin HEAD:main']) await git(client, line, 'mine');
+  for (const line of ['lfs track *.bin', 'add -A', 'commit -m Big', 'push origin HEAD:main'])
+    await git(client, line, 'mine');
   expect((await git(client, 'lfs ls-files -n', 'mine')).data.stdout).toBe('big.bin\n');
   expect(sh(sandbox, 'git -C origin.git show main:big.bin')).toContain('oid sha256');
   await git(client, `clone ${url} theirs`);

@@ -22,22 +22,37 @@ function generator(seed: number) {
   };
 }
 
-const everyLine = Object.entries(lines).flatMap(([name, forms]) => forms.split('|').map((form) => `${name} ${form}`.trim()));
+const everyLine = Object.entries(lines).flatMap(([name, forms]) =>
+  forms.split('|').map((form) => `${name} ${form}`.trim()),
+);
 
 /** Commands, with an edit before some. */
 function* stepsOf(random: (below: number) => number) {
   const oneOf = (all: string[]) => all[random(all.length)]!;
   for (let step = 0; step < length; step++) {
     const line = oneOf(everyLine).replace(/\b(COMMIT|BRANCH|PATH)\b/g, (kind) => oneOf(choices[kind]!));
-    const input = /^apply/.test(line) ? patch : /^am( -3)?$/.test(line) ? mail : /-i HEAD/.test(line) ? todo : undefined;
-    yield { line, input, edit: random(3) === 0 ? { path: `app/${oneOf(editedFiles)}`, content: `edit ${step}\n` } : undefined };
+    const input = /^apply/.test(line)
+      ? patch
+      : /^am( -3)?$/.test(line)
+        ? mail
+        : /-i HEAD/.test(line)
+          ? todo
+          : undefined;
+    yield {
+      line,
+      input,
+      edit: random(3) === 0 ? { path: `app/${oneOf(editedFiles)}`, content: `edit ${step}\n` } : undefined,
+    };
   }
 }
 
 /** Undoes the changes, newest first, and expects each earlier state back. */
 async function undoAll(client: TestClient, sandbox: Sandbox, done: { id: string; line: string; before: object }[]) {
   // Neither a reflog nor a loose object may be what undo lives on.
-  shell(sandbox, `git for-each-ref --format='%(refname)' refs/heads refs/remotes | xargs git reflog expire --expire=now HEAD 2>&1 || true; git prune`);
+  shell(
+    sandbox,
+    `git for-each-ref --format='%(refname)' refs/heads refs/remotes | xargs git reflog expire --expire=now HEAD 2>&1 || true; git prune`,
+  );
   for (const { id, line, before } of done.splice(0).toReversed()) {
     const { error, text } = await client.call('undo', { undo_id: id });
     expect(error && `${line}: ${text}`).toBeUndefined();
@@ -69,7 +84,9 @@ test.each(seeds)('with full rights, sequence %i does what git does, and can be u
     const after = stateOf(ours);
     if (error) {
       // A command may be turned down for its form, or for removing a git directory, but never half done.
-      expect(text, why).toMatch(/^(invalid_request|already_exists|file_not_found|operation_not_supported)|may not read/);
+      expect(text, why).toMatch(
+        /^(invalid_request|already_exists|file_not_found|operation_not_supported)|may not read/,
+      );
       expect(after, why).toEqual(before);
       counts.refused++;
       continue;
@@ -93,11 +110,14 @@ test.each(seeds)('with full rights, sequence %i does what git does, and can be u
 test.each(seeds)('with narrow rights, sequence %i shows and changes nothing that is closed', async (seed) => {
   const random = generator(-seed);
   const sandbox = untidySandbox(random)();
-  const write = ['a', 'src', 'old', 'pkg', 'loose', 'shape', 'built', 'renamed', 'p', 'w.crlf', 'empty'].map((name) => `app/${name}`);
+  const write = ['a', 'src', 'old', 'pkg', 'loose', 'shape', 'built', 'renamed', 'p', 'w.crlf', 'empty'].map(
+    (name) => `app/${name}`,
+  );
   const rights = { read: ['/*'], write: [...write, 'another'], execute: ['.'], allow: ['git-network'] };
   const file = sandbox.permissions({ narrow: rights }, { deny: ['vault'] });
   const client = await connect(sandbox, { args: ['--permissions', file, '--client', 'narrow'] });
-  const isClosed = (name: string) => /(^|[\t/])(vault\/|fixed$|quiet$|link$|\.git(ignore|modules|attributes)$)/.test(name);
+  const isClosed = (name: string) =>
+    /(^|[\t/])(vault\/|fixed$|quiet$|link$|\.git(ignore|modules|attributes)$)/.test(name);
   const closedPart = () => {
     const { git, files } = stateOf(sandbox);
     const copies = Object.entries(files).filter(([name, content]) => !isClosed(name) && content.includes(marker));

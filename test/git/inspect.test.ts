@@ -53,7 +53,13 @@ shortlog -sn HEAD|describe|describe --dirty --long|describe --tags side|reflog|r
 rev-parse --abbrev-ref HEAD|rev-parse --show-toplevel|rev-parse -q --verify none|rev-list --count HEAD|rev-list v1..HEAD -- src|merge-base side main~1
 merge-base --is-ancestor main side|ls-files|ls-files -sz|ls-files -o --exclude-standard --directory|ls-files --eol -m|ls-tree HEAD|ls-tree -rl v1|ls-tree --name-only HEAD src/
 ls-tree HEAD:src|check-ignore -v x.log a.txt|branch|branch -avv|branch --show-current|branch --merged main|tag|tag -n1 -l v*|stash list|stash show|stash show -p 0
-remote -v|remote get-url origin|worktree list|worktree list --porcelain`.split(/[|\n]/);
+remote -v|remote get-url origin|worktree list|worktree list --porcelain|diff-tree --no-commit-id --name-only -r HEAD~1|diff-tree -p v1 HEAD
+format-patch --stdout -2|format-patch --stdout v1|range-diff v1..side v1..main|cherry -v v1|name-rev HEAD~1|show-branch -a|verify-commit HEAD|verify-tag v1
+cat-file -p HEAD|cat-file -t v1|cat-file blob HEAD:a.txt|cat-file -p HEAD^{tree}|for-each-ref --sort=-refname refs/heads|show-ref --heads|symbolic-ref --short HEAD
+count-objects -v|version|--version|check-attr -a a.txt|diff v1:src/old.js HEAD:src/new.js|diff HEAD:a.txt a.txt|diff --no-index a.txt same.txt|ls-files -v
+log --oneline --all --not side|log --stat --branches --not --tags|log -g -2 --oneline|blame -C -s src/new.js|-C src status -s|diff 4b825dc642cb6eb9a060e54bf8d69288fbee4904 --stat`.split(
+    /[|\n]/,
+  );
 const inFolder =
   'status|status -s|diff --stat|diff --relative|log --oneline .|show HEAD:./new.js|blame ../a.txt -s -L1,1|grep line|ls-files|ls-files ..|ls-tree HEAD|ls-tree -r HEAD ..'.split(
     '|',
@@ -70,7 +76,11 @@ test("with nothing denied, the output is git's own, and the index is left alone"
     expect.soft(replies[at]!.data, `${line} in ${cwd}`).toMatchObject(realGit(sandbox, words(line), cwd));
 
   const inspecting = Object.entries(gitTable).filter(([, command]) => command.effect === 'inspects');
-  expect(inspecting.filter(([name]) => !atTop.some((line) => line.startsWith(name)))).toEqual([]);
+  expect(
+    inspecting.filter(
+      ([name]) => !/^(submodule|sparse|bisect|lfs)/.test(name) && !atTop.some((line) => line.startsWith(name)),
+    ),
+  ).toEqual([]);
 });
 
 test('status follows every change, with and without untracked files', async () => {

@@ -120,7 +120,7 @@ test("a bare copy is not cloned past the rules of its repository's work tree", a
   }
   const client = await connect(sandbox, { args: ['--deny', 'work/repo/secret', '--allow', 'git-network'] });
   await git(client, 'clone other.git copy');
-  expect(await refused(client, 'permission_denied', 'clone repo.git leak')).toContain('The history of repo.git');
+  expect(await refused(client, 'permission_denied', 'clone repo.git leak')).toContain('That history');
   await refused(client, 'permission_denied', 'fetch ../repo.git', 'copy');
   await git(client, 'fetch ../../repo.git', 'work/repo');
 });

@@ -76,8 +76,8 @@ function plantPrograms(sandbox: Sandbox) {
 const history = ['', 'v1..main', '-- src', 'tree', 'blob', '-- *.txt', 'stash', 'freed.txt'];
 const paths = ['.', 'a.txt', 'src', 'vault/known.txt', '*', ':/ :!a.txt'];
 const commits = ['plain', 'side', 'v1', 'HEAD~1', 'tree'];
-/** Operands for each command. The first goes with every single flag. */
-const operands: Record<CommandName, string[]> = {
+/** Operands for each command that can meet a path here. The first goes with every single flag. */
+const operands: Partial<Record<CommandName, string[]>> = {
   status: ['', ...paths],
   diff: [
     'v1',
@@ -148,6 +148,32 @@ const operands: Record<CommandName, string[]> = {
   pull: ['origin side', 'origin plain'],
   push: ['origin main', 'origin blob', 'origin HEAD:vault/known.txt:refs/tags/x'],
   clone: ['. copy'],
+  'diff-tree': ['-r -p HEAD~1', 'v1 HEAD', 'tree', '-r stash^3'],
+  'format-patch': ['--stdout v1', '--stdout --root HEAD', '--stdout -1 stash^2'],
+  'range-diff': ['v1..side v1..main', 'v1 side main', 'side...stash^2'],
+  cherry: ['v1'],
+  'name-rev': ['HEAD', 'blob'],
+  'show-branch': [''],
+  'verify-commit': ['HEAD', 'blob'],
+  'verify-tag': ['blob'],
+  'cat-file': ['HEAD:src', '-p blob', '-p tree', '-p HEAD:src/.env', 'blob blob', '-p stash^3^{tree}', 'tree HEAD:src'],
+  'for-each-ref': [''],
+  'show-ref': [''],
+  'symbolic-ref': ['HEAD'],
+  'count-objects': [''],
+  version: [''],
+  'check-attr': ['diff a.txt', '-a src/.env'],
+  'submodule status': [''],
+  'sparse-checkout list': [''],
+  'bisect log': [''],
+  config: ['user.name', '--list'],
+  'update-index': ['a.txt', 'src/.env', 'vault/known.txt'],
+  apply: ['src/.env'],
+  am: ['src/.env'],
+  'stash branch': ['stashed'],
+  'bisect start': ['HEAD v1'],
+  'sparse-checkout set': ['src'],
+  'ls-remote': ['origin'],
 };
 
 const values: Record<string, string> = {
@@ -165,7 +191,9 @@ const values: Record<string, string> = {
   '--author': 'Test',
 };
 
-const table = Object.entries<GitCommand>(gitTable) as [CommandName, GitCommand][];
+const table = (Object.entries<GitCommand>(gitTable) as [CommandName, GitCommand][]).filter(
+  ([name]) => name in operands,
+);
 function flagsOf(name: CommandName, command: GitCommand) {
   return flagsIn(`${command.flags} ${command.listing ?? ''}`).map((spec) =>
     spec.value === 'required'
@@ -182,8 +210,8 @@ function commandsOf(part: typeof table, mixtures: number) {
     ...words(operand).filter(Boolean),
   ];
   const alone = part.flatMap(([name, command]) => [
-    ...flagsOf(name, command).map((flag) => line(name, [flag], operands[name][0]!)),
-    ...operands[name].map((operand) => line(name, [], operand)),
+    ...flagsOf(name, command).map((flag) => line(name, [flag], operands[name]![0]!)),
+    ...operands[name]!.map((operand) => line(name, [], operand)),
   ]);
   const mixed = fc
     .constantFrom(...part)
@@ -191,7 +219,7 @@ function commandsOf(part: typeof table, mixtures: number) {
       fc
         .tuple(
           fc.shuffledSubarray(flagsOf(name, command), { maxLength: Math.min(3, flagsOf(name, command).length) }),
-          fc.constantFrom(...operands[name]),
+          fc.constantFrom(...operands[name]!),
         )
         .map(([flags, operand]) => line(name, flags, operand)),
     );
@@ -205,7 +233,7 @@ test('no inspection shows a denied file, changes anything, or runs a planted pro
   const sandbox = plantedRepository();
   expect(sandbox.git('log', '-p', '--all')).toContain(marker);
   plantPrograms(sandbox);
-  const client = await connect(sandbox, { args: ['--deny', './vault'] });
+  const client = await connect(sandbox, { args: ['--deny', './vault', '--deny', `${marker}*`] });
   const before = sandbox.snapshot();
   const pending = commandsOf(inspecting, 150);
   let printed = 0;
@@ -226,7 +254,7 @@ test('no inspection shows a denied file, changes anything, or runs a planted pro
 test('no change shows, stages, copies or alters a denied file', async () => {
   const sandbox = plantedRepository();
   const client = await connect(sandbox, {
-    args: ['--deny', './vault', '--allow', 'git-network', '--allow', 'git-force'],
+    args: ['--deny', './vault', '--deny', `${marker}*`, '--allow', 'git-network', '--allow', 'git-force'],
   });
   const isDenied = (name: string) => /^vault|\.(env|pem|key)$/.test(name);
   const state = () => {
@@ -274,7 +302,7 @@ test('no change runs a planted program without leave', async () => {
   const asked = new Set<string>();
   for (const [name] of changing) {
     const { error } = await client.call('execute_git', {
-      args: [...words(name), ...words(operands[name][name === 'branch' || name === 'tag' ? 1 : 0]!).filter(Boolean)],
+      args: [...words(name), ...words(operands[name]![name === 'branch' || name === 'tag' ? 1 : 0]!).filter(Boolean)],
     });
     if (error?.code === 'confirmation_required') asked.add(name);
   }

@@ -51,13 +51,13 @@ test('clone, fetch, pull and push with a local remote', async () => {
   await mine('push');
   await mine('switch side');
 
+  for (const line of ['commit --amend -m Rewritten', 'push -f --dry-run']) await mine(line);
   for (const line of [
     'push -f',
     'push --force-with-lease',
     'push origin +side',
     'push origin :side',
     'push -d origin side',
-    'fetch origin +side:main',
   ])
     expect(await refused(client, 'confirmation_required', line, 'origin'), line).toContain('git-force');
   await git(await connect(sandbox, { answer: () => 'accept' }), 'push -d origin side', 'origin');
@@ -170,14 +170,15 @@ test.each(['--rebase', '--no-rebase'])('pull %s changes nothing once the upstrea
   expect(reply.text).toContain('deleted');
 });
 
-test('merge FETCH_HEAD takes one fetched branch, and refuses several', async () => {
+test('merge FETCH_HEAD takes every branch that was fetched for it', async () => {
   const { sandbox, advance } = withRemote();
   sandbox.git('clone', 'origin.git', 'mine');
   advance('two');
   const client = await connect(sandbox, { args: ['--allow', 'git-network'] });
   await git(client, 'fetch origin side main', 'mine');
-  await refused(client, 'operation_not_supported', 'merge FETCH_HEAD', 'mine');
+  const narrow = await connect(sandbox, { args: ['--deny', '.npmrc'] });
+  await refused(narrow, 'permission_denied', 'merge FETCH_HEAD', 'mine');
   expect(sandbox.read('mine/.npmrc')).toBe('one');
-  for (const line of ['fetch origin main', 'merge FETCH_HEAD']) await git(client, line, 'mine');
+  await git(client, 'merge FETCH_HEAD', 'mine');
   expect(sandbox.read('mine/.npmrc')).toBe('two');
 });

@@ -45,7 +45,14 @@ test('a pull, a rebase and a stop at a conflict are each one undo', async () => 
   shell(sandbox, 'git commit -q --allow-empty -m Mine');
   const client = await connect(sandbox, { args: ['--allow', 'git-network'] });
   const start = stateOf(sandbox);
-  for (const line of ['pull --rebase', 'pull --no-rebase', 'rebase moved', 'rebase clash', 'merge clash', 'cherry-pick clash~1']) {
+  for (const line of [
+    'pull --rebase',
+    'pull --no-rebase',
+    'rebase moved',
+    'rebase clash',
+    'merge clash',
+    'cherry-pick clash~1',
+  ]) {
     const { data } = await client.ok('execute_git', { args: words(line), cwd: 'app' });
     expect(data.exit_code, line).toBe(Number(line.includes('clash')));
     await client.ok('undo', { undo_id: data.undo_id });

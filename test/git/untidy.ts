@@ -100,12 +100,16 @@ export const choices: Record<string, string[]> = {
   PATH: ['.', 'a', 'src', 'old', 'loose', 'shape', 'quiet', '*', 'w.crlf', 'fixed', 's*'],
 };
 
-export const patch = 'diff --git a/src/b b/src/b\n--- a/src/b\n+++ b/src/b\n@@ -1,3 +1,3 @@\n b 1\n-b 2\n+patched\n b 3\n';
+export const patch =
+  'diff --git a/src/b b/src/b\n--- a/src/b\n+++ b/src/b\n@@ -1,3 +1,3 @@\n b 1\n-b 2\n+patched\n b 3\n';
 export const mail = `From: A <a@example.com>\nDate: Tue, 14 Nov 2023 22:13:20 +0000\nSubject: Mailed\n\n---\n${patch}`;
 export const todo = 'pick HEAD\nfixup HEAD~1\n';
 
 /** Arguments for each changing command of the table. Those that make a new repository, and LFS, have tests of their own. */
-export const lines: Record<Exclude<CommandName, InspectingName | 'init' | 'clone' | `lfs ${string}` | 'submodule add'>, string> = {
+export const lines: Record<
+  Exclude<CommandName, InspectingName | 'init' | 'clone' | `lfs ${string}` | 'submodule add'>,
+  string
+> = {
   branch: 'topic COMMIT|-D BRANCH|-f BRANCH COMMIT|-M BRANCH topic|-u origin/main|-d BRANCH',
   tag: 't COMMIT|-f v1 COMMIT|-d v1|-am note t',
   config: 'pull.rebase false|user.name Other|--unset pull.rebase',
@@ -133,8 +137,10 @@ export const lines: Record<Exclude<CommandName, InspectingName | 'init' | 'clone
   'stash apply': '|--index',
   'stash pop': '|--index',
   'stash branch': 'topic',
-  merge: 'COMMIT|COMMIT|--no-ff COMMIT|--squash COMMIT|--abort|--continue|--autostash COMMIT|-X theirs COMMIT|COMMIT COMMIT',
-  rebase: 'COMMIT|--autostash COMMIT|--abort|--skip|--continue|--onto COMMIT HEAD~1|-i --autosquash v1|-r COMMIT|-i HEAD~2',
+  merge:
+    'COMMIT|COMMIT|--no-ff COMMIT|--squash COMMIT|--abort|--continue|--autostash COMMIT|-X theirs COMMIT|COMMIT COMMIT',
+  rebase:
+    'COMMIT|--autostash COMMIT|--abort|--skip|--continue|--onto COMMIT HEAD~1|-i --autosquash v1|-r COMMIT|-i HEAD~2',
   'cherry-pick': 'COMMIT|-n COMMIT|v1..clash|--abort|--skip|--continue',
   revert: '--no-edit COMMIT|-n HEAD|--abort',
   'bisect start': 'HEAD v1',

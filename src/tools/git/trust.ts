@@ -47,7 +47,7 @@ export async function allowHooks(context: Context, plan: Plan): Promise<boolean>
   if (plan.args.includes('--no-verify') && (await wouldRun(git, [trigger])).length + Number(git.hooks().isUsers) > 0)
     requireForce(context, `${trigger} without the checks of its hooks`);
   const trusted = await requireTrust(caller, git, trigger);
-  const written = [...(plan.checkout ?? []).map(({ path }) => path), ...(trusted ? (plan.removes ?? []) : [])];
+  const written = [...(plan.checkout ?? []).map(({ path }) => path), ...(plan.removes ?? [])];
   if (written.length === 0 || scope.policy.has('git-hooks')) return trusted;
 
   // Trust is in the hooks as they are now, and git would run the ones that it has just checked out.
