@@ -144,9 +144,10 @@ async function resume(context: Context): Promise<Plan> {
   const { invocation, git } = context;
   invocation.expectOperands(0, 0, '--continue');
   const plan: Plan = { args: invocation.argv(), movesBranch: true };
-  const operation = await unfinishedOperation(git);
-  if (operation === undefined || invocation.has('--quit')) return plan;
-  if (operation !== invocation.name) throw fatal(`A ${operation} is in progress, not a ${invocation.name}.`);
+  const unfinished = await unfinishedOperation(git);
+  // A merge or a pick may be under way inside another operation.
+  const operation = invocation.name;
+  if (unfinished === undefined || invocation.has('--quit') || (operation === 'rebase' && unfinished !== 'rebase')) return plan;
   if (operation === 'rebase' && context.git.stateFile('rebase-merge/onto') === undefined)
     throw forTheUser('uses the apply backend');
 
@@ -184,7 +185,7 @@ async function remainingTargets(context: Context): Promise<Target[]> {
     context,
     ['--no-walk', ...commits],
     await headOrEmpty(context),
-    context.invocation.name === 'revert',
+    todo.startsWith('revert'),
   );
 }
 
