@@ -28,7 +28,7 @@ test.each([
   await client.fails('confirmation_required', 'git', show);
   await refused(client, 'confirmation_required', 'clone app copy');
   const agreeing = await connect(sandbox, { answer: () => 'accept' });
-  for (let round = 0; round < 2; round++) expect((await agreeing.ok('git', show)).data.stdout).toBe(marker);
+  for (const tool of ['execute_git', 'git']) expect((await agreeing.ok(tool, show)).data.stdout).toBe(marker);
   expect(agreeing.questions).toHaveLength(1);
 });
 

@@ -34,7 +34,7 @@ export async function openRepository(
       caller,
       JSON.stringify([repository, stray]),
       `Let git use the repository at ${repository.top}, though ${stray}? It may then show or change what lies outside this client's scope.`,
-      'The user can make it self-contained (`git worktree repair`, `git repack -a -d`, or a fresh clone).',
+      'execute_git can ask them. Or the user can make it self-contained (`git worktree repair`, `git repack -a -d`, or a fresh clone).',
     );
   }
   return { git, scope: new Scope(caller.guard, repository, git.config) };

@@ -63,7 +63,9 @@ async function replayTargets(context: Context, selection: string[], ours: string
 export function fetchedHeads(context: Context): string[] {
   const heads = context.git.stateFile('FETCH_HEAD')?.match(/^[\da-f]+(?=\t\t)/gm);
   if (heads) return heads;
-  throw fatal('No branch to merge or rebase onto was fetched. Has it been deleted? See branch -r.');
+  throw fatal(
+    'No branch to merge or rebase onto was fetched. Has it been deleted, or has this branch no upstream? Write: git pull REMOTE BRANCH',
+  );
 }
 
 export async function merge(context: Context, invocation = context.invocation): Promise<Plan> {
@@ -147,7 +149,8 @@ async function resume(context: Context): Promise<Plan> {
   const unfinished = await unfinishedOperation(git);
   // A merge or a pick may be under way inside another operation.
   const operation = invocation.name;
-  if (unfinished === undefined || invocation.has('--quit') || (operation === 'rebase' && unfinished !== 'rebase')) return plan;
+  if (unfinished === undefined || invocation.has('--quit') || (operation === 'rebase' && unfinished !== 'rebase'))
+    return plan;
   if (operation === 'rebase' && context.git.stateFile('rebase-merge/onto') === undefined)
     throw forTheUser('uses the apply backend');
 
@@ -181,12 +184,7 @@ async function remainingTargets(context: Context): Promise<Target[]> {
       return id ?? [];
     });
   if (commits.length === 0) return [];
-  return replayTargets(
-    context,
-    ['--no-walk', ...commits],
-    await headOrEmpty(context),
-    todo.startsWith('revert'),
-  );
+  return replayTargets(context, ['--no-walk', ...commits], await headOrEmpty(context), todo.startsWith('revert'));
 }
 
 function forTheUser(reason: string): ScopeError {

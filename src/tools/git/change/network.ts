@@ -1,22 +1,17 @@
 import { notSupported } from '../../../base/errors.ts';
 import { isWithin } from '../../../base/paths.ts';
-import { isOff } from '../../../repo/config.ts';
 import { tipsOf } from '../../../repo/restore.ts';
-import { GitFailure, type GitOutput } from '../../../repo/start-git.ts';
+import type { GitOutput } from '../../../repo/start-git.ts';
 import { markRefusedFetch } from '../../../repo/trust.ts';
-import { Replan } from '../content.ts';
-import type { Context, GitReply } from '../context.ts';
-import { Invocation, type Flag } from '../invocation.ts';
-import { refusal } from '../parse.ts';
+import type { Context } from '../context.ts';
+import { Invocation } from '../invocation.ts';
 import { maskCredentials } from '../quoting.ts';
-import { fatal, findCommits, requireCommits } from '../revisions.ts';
+import { findCommits, requireCommits } from '../revisions.ts';
 import { requireForce, requireTrust } from '../trust.ts';
-import { carryOut } from './carry-out.ts';
 import { refuseKnownHistory, refuseUncovering } from './copies.ts';
 import { installLfsHooks } from './lfs.ts';
-import { fetchedHeads, merge, rebase } from './merging.ts';
 import type { Plan } from './plan.ts';
-import { currentBranch, defaultRemote, farEnd, over, reachRemotes, remoteNames, type Remote } from './remotes.ts';
+import { defaultRemote, farEnd, over, reachRemotes, remoteNames, type Remote } from './remotes.ts';
 
 function readRefspec(refspec: string): { source: string; destination?: string } {
   const [, source, destination] = /^\+?(.*?)(?::([^:]*))?$/s.exec(refspec)!;
@@ -136,100 +131,4 @@ function judgeTrial(context: Context, remotes: readonly Remote[], trial: GitOutp
   const where = remotes.map(({ url }) => maskCredentials(url)).join(' and ');
   if (losses.length > 0) requireForce(context, `${losses.join(', ')} at ${where}`);
   return undefined;
-}
-
-const fetchFlags = '--all --prune --tags --no-tags --depth --unshallow --verbose --quiet';
-const joinFlags = '--autostash --no-autostash --strategy --strategy-option --signoff --no-verify --quiet';
-const mergeFlags = `${joinFlags} --ff --no-ff --ff-only --squash --commit --no-commit --stat --no-stat --log --allow-unrelated-histories`;
-
-function partOf(
-  { flags }: Invocation,
-  name: 'fetch' | 'merge' | 'rebase',
-  names: string,
-  operands: readonly string[],
-  more: Flag[] = [],
-): Invocation {
-  return new Invocation(name, [...flags.filter((flag) => names.split(' ').includes(flag.name)), ...more], operands);
-}
-
-/** A fetch, then a merge or a rebase: what the second would change is known only after the first. One undo takes back both. */
-export async function pull(context: Context): Promise<GitReply> {
-  const { invocation, git, caller, scope } = context;
-  caller.guard.executable(scope.top);
-  const branch = await currentBranch(context);
-  const tracksIt =
-    git.config.get(`branch.${branch}.merge`) !== undefined &&
-    [undefined, git.config.get(`branch.${branch}.remote`)].includes(invocation.operands[0]);
-  if (invocation.operands.length < 2 && !tracksIt)
-    throw fatal('There is no tracking information for the current branch. Write: git pull REMOTE BRANCH');
-
-  const given = invocation.has('--no-rebase')
-    ? 'false'
-    : invocation
-        .values('--rebase')
-        .map((value) => value || 'true')
-        .at(-1);
-  const choice = given ?? git.config.get(`branch.${branch}.rebase`) ?? git.config.get('pull.rebase');
-  const fastForward = invocation.has('--ff', '--no-ff', '--ff-only') ? undefined : git.config.get('pull.ff');
-  // A branch with no commit yet has nothing to rebase.
-  const rebases =
-    (await context.before!.refs).headId !== undefined &&
-    !isOff(choice ?? '') &&
-    !invocation.has('--ff-only') &&
-    (given !== undefined || fastForward !== 'only');
-  if (rebases && /^(i|interactive)$/.test(choice!))
-    throw refusal('pull --rebase=interactive', 'Fetch, then run rebase -i.');
-  // Read before the fetch moves the upstream, which may have been rewritten.
-  const [remote, wanted] = invocation.operands;
-  const upstream = wanted === undefined ? '@{upstream}' : `refs/remotes/${remote}/${wanted}`;
-  const forkPoint = rebases ? (await git.run(['merge-base', '--fork-point', upstream, 'HEAD'])).stdout.trim() : '';
-
-  const fetching = await fetch(context, partOf(invocation, 'fetch', fetchFlags, invocation.operands));
-  const fetched = await carryOut(context, { ...fetching, unrecorded: true });
-  const recordFetch = (): Promise<GitReply> => carryOut(context, { args: [] });
-  if (fetched.code !== 0) return { ...fetched, undoId: (await recordFetch()).undoId };
-  let joined: GitReply;
-  try {
-    const plan = await (rebases ? planRebase(context, choice!, forkPoint) : planMerge(context, choice, fastForward));
-    joined = await carryOut(context, plan);
-  } catch (error) {
-    if (error instanceof Replan) throw error;
-    const { undoId } = await recordFetch();
-    if (!(error instanceof GitFailure)) throw error;
-    joined = { ...error.output, undoId };
-  }
-  if (joined.stderr.includes('Not possible to fast-forward'))
-    context.notes.push('The branches have diverged. Pull with --rebase or --no-rebase.');
-  return { ...joined, stdout: fetched.stdout + joined.stdout, stderr: fetched.stderr + joined.stderr };
-}
-
-async function planRebase(context: Context, choice: string, forkPoint: string): Promise<Plan> {
-  const [tip, ...others] = await requireCommits(context, fetchedHeads(context));
-  if (others.length > 0) throw fatal('Cannot rebase onto multiple branches.');
-  const { invocation, git } = context;
-  // As git does, it only moves the branch where that is enough, which a change to another file does not stop.
-  if ((await git.run(['merge-base', '--is-ancestor', 'HEAD', tip!])).code === 0) {
-    const stashes =
-      git.config.isOn('rebase.autostash') && !invocation.has('--no-autostash') ? [{ name: '--autostash' }] : [];
-    return merge(context, partOf(invocation, 'merge', joinFlags, ['FETCH_HEAD'], [{ name: '--ff-only' }, ...stashes]));
-  }
-  const more = [{ name: '--onto', value: tip }, ...(/^(m|merges)$/.test(choice) ? [{ name: '--rebase-merges' }] : [])];
-  return rebase(context, partOf(invocation, 'rebase', joinFlags, [forkPoint || tip!], more));
-}
-
-/** Git refuses to choose between a merge and a rebase for branches that have diverged. */
-function planMerge(context: Context, choice: string | undefined, fastForward: string | undefined): Promise<Plan> {
-  const { invocation } = context;
-  const isChosen = choice !== undefined || fastForward !== undefined || invocation.has('--ff', '--no-ff', '--ff-only');
-  const style = fastForward === 'only' || !isChosen ? ['--ff-only'] : isOff(fastForward ?? 'true') ? ['--no-ff'] : [];
-  return merge(
-    context,
-    partOf(
-      invocation,
-      'merge',
-      mergeFlags,
-      ['FETCH_HEAD'],
-      style.map((name) => ({ name })),
-    ),
-  );
 }

@@ -13,8 +13,9 @@ import { indexEntries } from './at-risk.ts';
 import { carryOut, changing, planned } from './carry-out.ts';
 import { cloneInto, folderFor } from './clone.ts';
 import { CommandJudge } from './judge.ts';
-import { fetch, pull as pullOwn } from './network.ts';
+import { fetch } from './network.ts';
 import type { Changer, Plan } from './plan.ts';
+import { pull as pullOwn } from './pull.ts';
 import { defaultRemote } from './remotes.ts';
 import { switchBranch } from './switching.ts';
 
