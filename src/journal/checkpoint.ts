@@ -114,17 +114,17 @@ export class Checkpoint {
     const isAsCopied =
       changes.length === this.#originals.length &&
       changes.every(({ before }, index) => before === this.#originals[index]!.before);
-    const after = changes.map((change) => change.after);
+    const ending = { after: changes.map((change) => change.after), folders, attachment, done: true };
     if (isAsCopied) {
       if (changes.length === 0) await this.#write(this.writer, [], []);
-      this.writer.append({ after, done: true, ...{ attachment, folders } });
+      this.writer.append(ending);
       return this.writer.record.id;
     }
     // A record of its own, so that the copies of what did not change are not kept.
     const writer = await lockPaths({ ...this.context, signal: undefined }, []);
     try {
       await this.#write(writer, changes, folders);
-      writer.append({ after, done: true, ...{ attachment } });
+      writer.append(ending);
     } catch (error) {
       this.#hasCompared = false;
       throw error;
@@ -165,9 +165,11 @@ export class Checkpoint {
 
   async #release(): Promise<void> {
     const { writer, context } = this;
-    if (writer.record.done || !this.#hasCompared) return void (await finish(context.journal, writer));
-    writer.close();
-    remove(context.journal.activeFile(writer.record.id));
+    if (writer.record.done || !this.#hasCompared) await finish(context.journal, writer);
+    else {
+      writer.close();
+      remove(context.journal.activeFile(writer.record.id));
+    }
   }
 
   /** No program can set a ctime back. One with no fraction comes from a clock that is too coarse to tell. */

@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { childOf } from '../base/paths.ts';
-import { bytesIn, namesInFolder } from '../system/files.ts';
+import { bytesIn, namesInFolder, replaceFile } from '../system/files.ts';
 import { restoreFiles, savedFolder, withScratchFolder } from '../system/git-files.ts';
 import type { Git, RunOptions } from './git.ts';
 
@@ -14,6 +14,14 @@ export function withEmptyWorkTree<Result>(
     const cwd = childOf(folder, relative);
     restoreFiles([cwd], { [cwd]: savedFolder });
     return use({ cwd, environment: { GIT_DIR: git.repository.gitDirectory, GIT_WORK_TREE: folder } });
+  });
+}
+
+/** Lends the options that make git put new objects in a folder which is then dropped. */
+export function withSpareObjects<Result>(git: Git, use: (options: RunOptions) => Promise<Result>): Promise<Result> {
+  return withScratchFolder((folder) => {
+    replaceFile(path.join(folder, 'info', 'alternates'), `${path.join(git.repository.commonDirectory, 'objects')}\n`);
+    return use({ environment: { GIT_OBJECT_DIRECTORY: folder } });
   });
 }
 

@@ -160,6 +160,8 @@ test("rules follow a history to a clone or a fetch from a server, and to a submo
   ];
   const client = await connect(sandbox, { args: [...network, '--deny', 'app/secret', '--deny', 'super/lib/secret'] });
   await refused(client, 'permission_denied', `clone ${url} copy`);
+  await git(client, `fetch --dry-run ${url} main`, 'fresh');
+  expect(sh(sandbox, 'git -C fresh count-objects')).toMatch(/^0 objects/);
   for (const line of [`fetch ${url} main:theirs`, `pull ${url} main`, `show ${id}:secret`, `show ${id}`])
     await refused(client, 'permission_denied', line, 'fresh');
   expect([sandbox.exists('copy'), sh(sandbox, 'git -C fresh for-each-ref')]).toEqual([false, '']);

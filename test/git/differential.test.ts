@@ -31,7 +31,7 @@ function* stepsOf(random: (below: number) => number) {
   const oneOf = (all: string[]) => all[random(all.length)]!;
   for (let step = 0; step < length; step++) {
     const line = oneOf(everyLine).replace(/\b(COMMIT|BRANCH|PATH)\b/g, (kind) => oneOf(choices[kind]!));
-    const input = /^apply/.test(line)
+    const input = line.startsWith('apply')
       ? patch
       : /^am( -3)?$/.test(line)
         ? mail

@@ -95,6 +95,7 @@ const operands: Partial<Record<CommandName, string[]>> = {
   log: ['-p --all', '-p --follow freed.txt', ...history],
   show: [
     'HEAD v1 stash',
+    '-9 plain',
     ...history,
     'HEAD:vault/known.txt',
     'HEAD:src/../vault/known.txt',

@@ -1,7 +1,9 @@
 import path from 'node:path';
 import { invalidRequest, notSupported, permissionDenied } from '../../base/errors.ts';
 import { abridge } from '../../base/text.ts';
+import type { Git } from '../../repo/git.ts';
 import { emptyObject, findObjects, type GitObject } from '../../repo/objects.ts';
+import { alternatesOf } from '../../repo/repository.ts';
 import { GitFailure } from '../../repo/start-git.ts';
 import { holdsForeignObjects } from '../../repo/trust.ts';
 import { lstatOrNone } from '../../system/real-path.ts';
@@ -70,10 +72,17 @@ export async function requireCommits(context: Context, names: readonly string[])
   });
 }
 
+export function fetchedIds(git: Git): string[] {
+  return git.stateFile('FETCH_HEAD')?.match(/^[\da-f]+/gm) ?? [];
+}
+
 /** With alternates, an id can name a commit that belongs only to the other repository. */
 async function refuseBorrowed({ git }: Context, commits: readonly string[]): Promise<void> {
   if (commits.length === 0 || !holdsForeignObjects(git)) return;
-  if ((await git.text(['rev-list', '--max-count=1', ...commits, '--not', '--all', '--reflog', '--'])) === '') return;
+  // What the last fetch brought has been judged, unless it may have come from an alternate.
+  const fetched = alternatesOf(git.repository).length > 0 ? [] : fetchedIds(git);
+  const foreign = ['rev-list', '--max-count=1', ...commits, '--stdin', '--not', '--all', '--reflog', '--'];
+  if ((await git.text(foreign, { input: fetched.map((id) => `^${id}\n`).join('') })) === '') return;
   throw permissionDenied(
     'This repository holds objects of another, and no ref of its own leads to that commit. Name one that does.',
   );

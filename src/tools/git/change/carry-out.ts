@@ -2,6 +2,7 @@ import path from 'node:path';
 import { sha256 } from '../../../base/digest.ts';
 import { limits } from '../../../base/limits.ts';
 import { Checkpoint } from '../../../journal/checkpoint.ts';
+import type { RunOptions } from '../../../repo/git.ts';
 import { noSnapshot, readRefs, readSnapshot, withExtras, type Snapshot } from '../../../repo/snapshot.ts';
 import type { GitOutput } from '../../../repo/start-git.ts';
 import { openHarmlessFiles, Replan } from '../content.ts';
@@ -47,7 +48,8 @@ export async function carryOut(context: Context, plan: Plan): Promise<GitReply> 
   const { checkout = [], stored = [], entries = [], removes = [], mentions = [] } = plan;
   for (const each of [...checkout, ...stored]) scope.refusal(each.path);
   for (const each of [...entries, ...removes, ...mentions]) scope.refusal(each);
-  if (context.before && (await openHarmlessFiles(context))) throw new Replan();
+  if (context.before && plan.args.length > 0 && !plan.unrecorded && (await openHarmlessFiles(context)))
+    throw new Replan();
 
   const before: Snapshot | undefined = await context.before?.snapshot;
   const risk = await findAtRisk(context, plan, before?.entries ?? []);
@@ -56,7 +58,8 @@ export async function carryOut(context: Context, plan: Plan): Promise<GitReply> 
     checkout.filter(({ newMode = '160000' }) => newMode === '160000').map((each) => each.path),
   );
   const trusted = plan.args.length > 0 && (await allowHooks(context, plan));
-  const run = (args = plan.args): Promise<GitOutput> => runGit(context, plan, args, trusted);
+  const run = (args = plan.args, more?: RunOptions): Promise<GitOutput> =>
+    runGit(context, { ...plan, options: { ...plan.options, ...more } }, args, trusted);
   const refused = await plan.rehearse?.(run);
   if (refused) return replyTo(context, refused);
   if (invocation.isDryRun || (plan.unrecorded && !plan.verify)) return replyTo(context, await run());

@@ -1,12 +1,13 @@
 import { notSupported } from '../../../base/errors.ts';
 import { isWithin } from '../../../base/paths.ts';
 import { tipsOf } from '../../../repo/restore.ts';
+import { withSpareObjects } from '../../../repo/scratch.ts';
 import type { GitOutput } from '../../../repo/start-git.ts';
 import { markRefusedFetch } from '../../../repo/trust.ts';
 import type { Context } from '../context.ts';
 import { Invocation } from '../invocation.ts';
 import { maskCredentials } from '../quoting.ts';
-import { findCommits, requireCommits } from '../revisions.ts';
+import { fetchedIds, findCommits, requireCommits } from '../revisions.ts';
 import { requireForce, requireTrust } from '../trust.ts';
 import { refuseKnownHistory, refuseUncovering } from './copies.ts';
 import { installLfsHooks } from './lfs.ts';
@@ -35,6 +36,10 @@ export async function fetch(context: Context, invocation = context.invocation): 
     args: [...invocation.argv(), ...(all ? invocation.operands : [...farEnd(remotes), ...names, ...refspecs])],
     options: over(remotes),
     movesBranch: local.length > 0,
+    // A dry run downloads all the same, and nothing would judge that.
+    rehearse: invocation.isDryRun
+      ? (run) => withSpareObjects(context.git, (options) => run(undefined, options))
+      : undefined,
     verify: (delta) => refuseFetched(context, tipsOf({ refs: delta.after.refs })),
   };
 }
@@ -42,9 +47,8 @@ export async function fetch(context: Context, invocation = context.invocation): 
 /** A fetch can bring a history that a rule closes elsewhere. Its objects stay, so ids are no longer taken on trust. */
 async function refuseFetched(context: Context, tips: readonly string[]): Promise<void> {
   const { git } = context;
-  const fetched = git.stateFile('FETCH_HEAD')?.match(/^[\da-f]+/gm) ?? [];
   const known = new Set(tipsOf(await context.before!.refs));
-  const arrived = [...tips, ...fetched].filter((id) => !known.has(id));
+  const arrived = [...tips, ...fetchedIds(git)].filter((id) => !known.has(id));
   if (arrived.length === 0) return;
   try {
     await refuseKnownHistory(context, ['--stdin'], [...arrived, ...Array.from(known, (id) => `^${id}`), ''].join('\n'));

@@ -44,7 +44,7 @@ export interface Plan {
   /** For what undo has no part in: a remote's side, a new clone, or the first half of a command. */
   unrecorded?: boolean;
   /** Runs git in trial, before anything changes. An output ends the command. */
-  rehearse?(run: (args: string[]) => Promise<GitOutput>): Promise<GitOutput | undefined>;
+  rehearse?(run: (args?: string[], options?: RunOptions) => Promise<GitOutput>): Promise<GitOutput | undefined>;
   /** Throws to have the command taken back. */
   verify?(delta: Delta): Promise<void>;
   /** The folder that git is to make a repository in. Other commands need the right at `cwd`. */

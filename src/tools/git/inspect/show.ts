@@ -84,7 +84,8 @@ async function showCommits(context: Context): Promise<GitReply> {
     pathspecs.length === 0
   )
     return context.print([...args, '--']);
-  const tips = { revisions: ['--no-walk=unsorted', ...revisions] };
+  // A count makes `show` walk, as `log` does.
+  const tips = { revisions: [...(invocation.has('--max-count') ? [] : ['--no-walk=unsorted']), ...revisions] };
   const { output, paths } = await printCommits(context, { args, tips, pathspecs });
   if (caller.uncut || output.stdout.length <= limits.plainShowBytes) return output;
 
