@@ -33,15 +33,13 @@ export class Journal {
   constructor(readonly runtime: Runtime) {
     this.activeFolder = path.join(runtime.stateFolder, 'journal', 'active');
     this.historyFolder = path.join(runtime.stateFolder, 'journal', 'history');
-    this.ownersFolder = path.join(runtime.stateFolder, 'journal', 'owners');
+    this.ownersFolder = path.join(runtime.stateFolder, 'owners');
   }
 
   /** Before a record becomes ours: lets other containers and machines tell that this process lives. */
   showAlive(): void {
     if (hasProc)
-      this.#closeBeacon ??= unlessFailing(() =>
-        openBeacon(ensureStateFolder(this.runtime.stateFolder, 'journal', 'owners')),
-      );
+      this.#closeBeacon ??= unlessFailing(() => openBeacon(ensureStateFolder(this.runtime.stateFolder, 'owners')));
     this.#heartbeat ??= setTimeout(() => {
       this.#heartbeat = undefined;
       const ours = unlessFailing(() => this.activeRecords())?.filter(({ owner }) => owner === thisProcess()) ?? [];

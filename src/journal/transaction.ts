@@ -107,7 +107,7 @@ export class Transaction {
         const after = `The change was made${undoable ? ` (undo_id: ${id})` : ''}, but a step after it failed`;
         throw new ScopeError(
           'server_error',
-          `${after} (${error.details.errno ?? error.code}). Read the files to check it.${left ? ` ${left}` : ''}`,
+          `${after} (${(error.details.errno as string | undefined) ?? error.code}). Read the files to check it.${left ? ` ${left}` : ''}`,
         );
       }
       if (!left) throw error;
@@ -162,7 +162,7 @@ export class Transaction {
     if (steps.length > 0) await questionHooks(context, this.judge.questioned, spelled);
     await confirmProtected(context, summary, this.judge.questioned, spelled);
     if (steps.length === 0) return undefined;
-    if (!writer) return void (await context.announce(pathsOf({ steps }), () => removeForGood(steps)));
+    if (!writer) return context.announce(pathsOf({ steps }), () => removeForGood(steps)).then(() => undefined);
 
     const created = steps.filter((step) => step.after.length > 0).map((step) => step.path);
     const folders = missingParents(created);

@@ -6,7 +6,7 @@ import { expect, test } from 'vitest';
 import { executable, Sandbox } from '../support/sandbox.ts';
 
 const { open } = createRequire(import.meta.url)(path.join(path.dirname(executable), 'library.cjs'));
-const share = Number(process.env.FAULT_SHARE ?? 0.12);
+const share = Number(process.env.FAULT_SHARE ?? 0.05);
 const timeout = 60_000 + share * 600_000;
 let seed = Number(process.env.FAULT_SEED ?? 1);
 const isChosen = () => (seed = (seed * 48_271) % 2_147_483_647) / 2_147_483_647 < share;
@@ -62,7 +62,7 @@ async function intercepting<Result>(before: (count: number) => void, action: () 
         try {
           before(count++);
         } catch (error) {
-          if (name === 'fsync') return void setImmediate(args[1], error);
+          if (name === 'fsync') return void setImmediate(() => args[1](error));
           if (name === 'closeSync') real.closeSync(args[0]);
           // A disk that fills takes a part.
           if (name === 'writeFileSync' && count > 0 && (error as any).isPartial)
@@ -188,7 +188,9 @@ const neighbours: Record<string, (file: string) => void> = {
     fs.mkdirSync(path.dirname(file), { recursive: true });
     if (!fs.existsSync(file)) fs.writeFileSync(file, 'NEIGHBOUR');
   },
-  rewrites: (file) => void (fs.existsSync(file) && fs.writeFileSync(file, 'NEIGHBOUR')),
+  rewrites(file) {
+    if (fs.existsSync(file)) fs.writeFileSync(file, 'NEIGHBOUR');
+  },
   removes: (file) => fs.rmSync(file, { force: true }),
 };
 

@@ -69,6 +69,7 @@ export class Sandbox {
     const entries = fs.readdirSync(this.path(relative), { withFileTypes: true }).flatMap((entry) => {
       const name = path.posix.join(relative, entry.name);
       if (entry.isSymbolicLink()) return [[name, `-> ${fs.readlinkSync(this.path(name))}`]];
+      if (entry.isSocket()) return [];
       const mode = (fs.statSync(this.path(name)).mode & 0o7777).toString(8);
       // Windows gives a folder no mode.
       if (entry.isDirectory())
