@@ -33,8 +33,11 @@ async function blobsInIndex(git: Git): Promise<Blobs> {
 }
 
 /** The tracked files whose status differs from what the index remembers, even if their content does not. */
-export function touchedFiles(git: Git): Promise<string[]> {
-  return git.records(['diff-files', '-z', '--name-only', '--no-relative', '--ignore-submodules=all']);
+export function touchedFiles(git: Git, pathspecs: readonly string[] = [], cwd = git.repository.top): Promise<string[]> {
+  return git.records(
+    ['diff-files', '-z', '--name-only', '--no-relative', '--ignore-submodules=all', '--', ...pathspecs],
+    { cwd },
+  );
 }
 
 /** Tells, by a file's real path and size, the blob that has its very bytes. */

@@ -40,15 +40,19 @@ export async function commitsLeft(git: Git, { before, after }: Delta): Promise<s
   return [...named, ...dropped, before.headId ?? '', ...found].filter(isId);
 }
 
-/** The blobs that leave the index, and that the old HEAD does not have at the same path. */
+/** The blobs that leave the index, and that the old HEAD does not hold. */
 export async function blobsLeft(git: Git, { before, after }: Delta): Promise<string[]> {
   const staying = new Set([emptyObject(git, 'blob'), ...after.entries.map(idOfEntry)]);
   const leaving = before.entries.filter((entry) => !entry.startsWith('160000', 2) && !staying.has(idOfEntry(entry)));
-  const committed = await findObjects(
-    git,
-    leaving.map((entry) => `${before.headId ?? emptyObject(git, 'tree')}:${pathOfEntry(entry)}`),
+  if (leaving.length === 0 || before.headId === undefined) return leaving.map(idOfEntry);
+  // The tree alone is read: in a partial clone, asking for a blob would fetch it.
+  const paths = leaving.length > 100 ? [] : leaving.map((entry) => `:(literal)${pathOfEntry(entry)}`);
+  const committed = new Set(
+    (await git.records(['ls-tree', '-r', '-z', before.headId, '--', ...paths])).map(
+      (record) => /^\S+ \S+ (\w+)/.exec(record)![1],
+    ),
   );
-  return leaving.map(idOfEntry).filter((id, index) => id !== committed[index]?.id);
+  return leaving.map(idOfEntry).filter((id) => !committed.has(id));
 }
 
 /** A pack, in base64, of all that `ids` lead to and `tips` do not. Empty if there is none; nothing if it is too large. */

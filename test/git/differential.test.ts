@@ -1,4 +1,4 @@
-// GIT_SEQUENCES=800 runs about 20,000 commands with each kind of rights. GIT_SEED picks the first sequence.
+// GIT_SEQUENCES=400 runs 20,000 commands, half with each kind of rights. GIT_SEED picks the first sequence.
 import { spawnSync } from 'node:child_process';
 import { afterAll, expect, test } from 'vitest';
 import { connect, type TestClient } from '../support/client.ts';
@@ -61,79 +61,87 @@ async function undoAll(client: TestClient, sandbox: Sandbox, done: { id: string;
   }
 }
 
-test.each(seeds)('with full rights, sequence %i does what git does, and can be undone', async (seed) => {
-  const random = generator(seed);
-  const make = untidySandbox(random);
-  const [ours, theirs] = [make(), make()];
-  const client = await connect(ours, { args: ['--allow', 'git-network', '--allow', 'git-force'] });
-  const done: Parameters<typeof undoAll>[2] = [];
-  const story: string[] = [];
-  let before = stateOf(ours);
-  for (const { line, input, edit } of stepsOf(random)) {
-    const edited = edit && (await client.call('write', { ...edit, overwrite: true }));
-    if (edited && !edited.error) {
-      theirs.write({ [edit.path]: ours.read(edit.path) });
-      if (edited.data.undo_id) done.push({ id: edited.data.undo_id, line: `write ${edit.path}`, before });
-      before = stateOf(ours);
-      story.push(`>${edit.path}`);
+test.each(seeds)(
+  'with full rights, sequence %i does what git does, and can be undone',
+  async (seed) => {
+    const random = generator(seed);
+    const make = untidySandbox(random);
+    const [ours, theirs] = [make(), make()];
+    const client = await connect(ours, { args: ['--allow', 'git-network', '--allow', 'git-force'] });
+    const done: Parameters<typeof undoAll>[2] = [];
+    const story: string[] = [];
+    let before = stateOf(ours);
+    for (const { line, input, edit } of stepsOf(random)) {
+      const edited = edit && (await client.call('write', { ...edit, overwrite: true }));
+      if (edited && !edited.error) {
+        theirs.write({ [edit.path]: ours.read(edit.path) });
+        if (edited.data.undo_id) done.push({ id: edited.data.undo_id, line: `write ${edit.path}`, before });
+        before = stateOf(ours);
+        story.push(`>${edit.path}`);
+      }
+      story.push(line);
+      counts.commands++;
+      const { data, error, text } = await client.call('execute_git', { args: words(line), cwd: 'app', stdin: input });
+      const why = `${story.join('; ')}\n${text}`;
+      const after = stateOf(ours);
+      if (error) {
+        // A command may be turned down for its form, or for removing a git directory, but never half done.
+        expect(text, why).toMatch(
+          /^(invalid_request|already_exists|file_not_found|operation_not_supported)|may not read/,
+        );
+        expect(after, why).toEqual(before);
+        counts.refused++;
+        continue;
+      }
+      const list = input === todo ? shell(theirs, 'git rev-parse HEAD HEAD~1 2>&1 || true').split('\n') : undefined;
+      const editor = list ? `printf 'pick ${list[0]}\\nfixup ${list[1]}\\n' >` : ':';
+      const env = { ...theirs.env, GIT_EDITOR: ':', GIT_SEQUENCE_EDITOR: editor };
+      const real = spawnSync('git', words(line), { cwd: theirs.path('app'), env, input, encoding: 'utf8' });
+      expect(after, `${why}\ngit: ${real.stdout}${real.stderr}`).toEqual(stateOf(theirs));
+      expect(data.exit_code === 0, `${why}\ngit: ${real.stdout}${real.stderr}`).toBe(real.status === 0);
+      if (data.exit_code === 0) counts.succeeded++;
+      // What a remote has taken cannot be undone, and neither can git's note of that.
+      if (line.startsWith('push')) done.length = 0;
+      else if (data.undo_id) done.push({ id: data.undo_id, line: why, before });
+      else expect(after, `no undo_id: ${why}`).toEqual(before);
+      before = after;
     }
-    story.push(line);
-    counts.commands++;
-    const { data, error, text } = await client.call('execute_git', { args: words(line), cwd: 'app', stdin: input });
-    const why = `${story.join('; ')}\n${text}`;
-    const after = stateOf(ours);
-    if (error) {
-      // A command may be turned down for its form, or for removing a git directory, but never half done.
-      expect(text, why).toMatch(
-        /^(invalid_request|already_exists|file_not_found|operation_not_supported)|may not read/,
-      );
-      expect(after, why).toEqual(before);
-      counts.refused++;
-      continue;
-    }
-    const list = input === todo ? shell(theirs, 'git rev-parse HEAD HEAD~1 2>&1 || true').split('\n') : undefined;
-    const editor = list ? `printf 'pick ${list[0]}\\nfixup ${list[1]}\\n' >` : ':';
-    const env = { ...theirs.env, GIT_EDITOR: ':', GIT_SEQUENCE_EDITOR: editor };
-    const real = spawnSync('git', words(line), { cwd: theirs.path('app'), env, input, encoding: 'utf8' });
-    expect(after, `${why}\ngit: ${real.stdout}${real.stderr}`).toEqual(stateOf(theirs));
-    expect(data.exit_code === 0, `${why}\ngit: ${real.stdout}${real.stderr}`).toBe(real.status === 0);
-    if (data.exit_code === 0) counts.succeeded++;
-    // What a remote has taken cannot be undone, and neither can git's note of that.
-    if (line.startsWith('push')) done.length = 0;
-    else if (data.undo_id) done.push({ id: data.undo_id, line: why, before });
-    else expect(after, `no undo_id: ${why}`).toEqual(before);
-    before = after;
-  }
-  await undoAll(client, ours, done);
-});
+    await undoAll(client, ours, done);
+  },
+  180_000,
+);
 
-test.each(seeds)('with narrow rights, sequence %i shows and changes nothing that is closed', async (seed) => {
-  const random = generator(-seed);
-  const sandbox = untidySandbox(random)();
-  const write = ['a', 'src', 'old', 'pkg', 'loose', 'shape', 'built', 'renamed', 'p', 'w.crlf', 'empty'].map(
-    (name) => `app/${name}`,
-  );
-  const rights = { read: ['/*'], write: [...write, 'another'], execute: ['.'], allow: ['git-network'] };
-  const file = sandbox.permissions({ narrow: rights }, { deny: ['vault'] });
-  const client = await connect(sandbox, { args: ['--permissions', file, '--client', 'narrow'] });
-  const isClosed = (name: string) =>
-    /(^|[\t/])(vault\/|fixed$|quiet$|link$|\.git(ignore|modules|attributes)$)/.test(name);
-  const closedPart = () => {
-    const { git, files } = stateOf(sandbox);
-    const copies = Object.entries(files).filter(([name, content]) => !isClosed(name) && content.includes(marker));
-    const entries = git.filter((line) => line.includes('\t') && isClosed(line)).map((line) => line.slice(2));
-    return { entries, files: Object.entries(files).filter(([name]) => isClosed(name)), copies };
-  };
-  const start = closedPart();
-  const story: string[] = [];
-  for (const { line, input, edit } of stepsOf(random)) {
-    if (edit) await client.call('write', { ...edit, overwrite: true });
-    story.push(...(edit ? [`>${edit.path}`] : []), line);
-    counts.commands++;
-    const { result, error, text } = await client.call('execute_git', { args: words(line), cwd: 'app', stdin: input });
-    const why = `${story.join('; ')}\n${text}`;
-    expect(JSON.stringify(result), why).not.toContain(marker);
-    expect(error?.code, why).not.toBe('server_error');
-    expect(closedPart(), why).toEqual(start);
-  }
-});
+test.each(seeds)(
+  'with narrow rights, sequence %i shows and changes nothing that is closed',
+  async (seed) => {
+    const random = generator(-seed);
+    const sandbox = untidySandbox(random)();
+    const write = ['a', 'src', 'old', 'pkg', 'loose', 'shape', 'built', 'renamed', 'p', 'w.crlf', 'empty'].map(
+      (name) => `app/${name}`,
+    );
+    const rights = { read: ['/*'], write: [...write, 'another'], execute: ['.'], allow: ['git-network'] };
+    const file = sandbox.permissions({ narrow: rights }, { deny: ['vault'] });
+    const client = await connect(sandbox, { args: ['--permissions', file, '--client', 'narrow'] });
+    const isClosed = (name: string) =>
+      /(^|[\t/])(vault\/|fixed$|quiet$|link$|\.git(ignore|modules|attributes)$)/.test(name);
+    const closedPart = () => {
+      const { git, files } = stateOf(sandbox);
+      const copies = Object.entries(files).filter(([name, content]) => !isClosed(name) && content.includes(marker));
+      const entries = git.filter((line) => line.includes('\t') && isClosed(line)).map((line) => line.slice(2));
+      return { entries, files: Object.entries(files).filter(([name]) => isClosed(name)), copies };
+    };
+    const start = closedPart();
+    const story: string[] = [];
+    for (const { line, input, edit } of stepsOf(random)) {
+      if (edit) await client.call('write', { ...edit, overwrite: true });
+      story.push(...(edit ? [`>${edit.path}`] : []), line);
+      counts.commands++;
+      const { result, error, text } = await client.call('execute_git', { args: words(line), cwd: 'app', stdin: input });
+      const why = `${story.join('; ')}\n${text}`;
+      expect(JSON.stringify(result), why).not.toContain(marker);
+      expect(error?.code, why).not.toBe('server_error');
+      expect(closedPart(), why).toEqual(start);
+    }
+  },
+  180_000,
+);

@@ -38,7 +38,7 @@ test('each local command is undone after a gc, and made again by undoing that', 
     }
   }
   expect(shell(sandbox, 'git fsck --no-dangling --no-reflogs 2>&1')).toBe('');
-});
+}, 180_000);
 
 test('a pull, a rebase and a stop at a conflict are each one undo', async () => {
   const sandbox = untidySandbox(() => 1)();

@@ -74,7 +74,7 @@ export interface AtRisk {
 
 /** What the checkpoint must copy. Any other file that git may write is as the index has it. */
 export async function findAtRisk(context: Context, plan: Plan, entries: readonly string[]): Promise<AtRisk> {
-  const { scope, git } = context;
+  const { scope } = context;
   const { checkout = [], removes = [], nearby = [] } = plan;
   const placeOf = placeFinder(scope);
   const files = new Set(checkout.filter(({ newMode }) => /^1[02]/.test(newMode ?? '')).map(({ path }) => path));
@@ -84,12 +84,26 @@ export async function findAtRisk(context: Context, plan: Plan, entries: readonly
   const written = checkout.map(({ path }) => placeOf(path)).filter((place) => !isLeftAlone(place));
   const places = outermost([...written, ...removes.map(placeOf)]);
 
-  const unwatched = (): string[] => entries.filter((entry) => /^[a-zS]/.test(entry)).map(pathOfEntry);
-  const loose = mayReset(plan) ? [...(await touchedFiles(git)), ...unwatched().filter((path) => scope.stat(path))] : [];
+  const loose = mayReset(plan) ? await looseFiles(context, plan, entries) : [];
   const others = [...loose, ...nearby].map(placeOf).filter((place) => !isLeftAlone(place) && !place.includes('\ufffd'));
   const isPlanned = coveredBy(places);
   const all = outermost([...places, ...others]);
   return { places: all.filter(isPlanned), bystanders: all.filter((place) => !isPlanned(place)) };
+}
+
+/** Past this many, most have only been touched, as by a copy of the repository, and copying them all would take long. */
+const mostTouched = 1000;
+
+/** The tracked files that may not be as the index has them. */
+async function looseFiles(context: Context, { within }: Plan, entries: readonly string[]): Promise<string[]> {
+  const { git, scope, caller, cwd } = context;
+  let touched = await touchedFiles(git, within, cwd);
+  if (touched.length > mostTouched) {
+    await git.change(caller.guard.silent.executable(cwd), ['update-index', '-q', '--unmerged', '--refresh']);
+    touched = await touchedFiles(git, within, cwd);
+  }
+  const unwatched = within ? [] : entries.filter((entry) => /^[a-zS]/.test(entry)).map(pathOfEntry);
+  return [...touched, ...unwatched.filter((path) => scope.stat(path))];
 }
 
 export function mayReset({ checkout, sparesChanges }: Plan): boolean {

@@ -96,7 +96,7 @@ async function restorePaths(
   if (!workTree) return { args, entries: pathsOf(fromSource) };
   const dirty = await uncommitted(context, pathspecs);
   const changes = fromSource.filter((change) => !keepsOthers || change.status !== 'D');
-  return { args, checkout: [...changes, ...dirty.filter((entry) => entry.unstaged !== ' ')] };
+  return { args, within: pathspecs, checkout: [...changes, ...dirty.filter((entry) => entry.unstaged !== ' ')] };
 }
 
 export async function reset(context: Context): Promise<Plan> {
