@@ -249,11 +249,9 @@ export class Git {
     else if (this.config.dormant.some(({ key }) => key === 'core.hookspath'))
       config['core.hooksPath'] = this.hooks().folder;
 
-    // Unlike `-c`, these variables take any key, one with `=` in it too.
-    const settings = Object.entries(config).flatMap(([key, value], index) => [
-      [`GIT_CONFIG_KEY_${index}`, key],
-      [`GIT_CONFIG_VALUE_${index}`, value],
-    ]);
+    // The variable behind `-c`, quoted as git's quote.c reads it. Older gits drop GIT_CONFIG_COUNT when they enter a submodule.
+    const quoted = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
+    const settings = Object.entries(config).map(([key, value]) => `${quoted(key)}=${quoted(value)}`);
     return {
       ...this.host.environment,
       ...fixedEnvironment,
@@ -262,8 +260,7 @@ export class Git {
       // Git must settle on the repository that was judged, not on one above it.
       GIT_CEILING_DIRECTORIES: path.dirname(this.repository.top),
       ...(this.isBare && { GIT_DIR: this.repository.top }),
-      GIT_CONFIG_COUNT: String(settings.length / 2),
-      ...Object.fromEntries(settings),
+      GIT_CONFIG_PARAMETERS: settings.join(' '),
       ...options.environment,
     };
   }

@@ -3,8 +3,8 @@ import path from 'node:path';
 import { notSupported } from '../base/errors.ts';
 import { GitFailure, locateGit, startGit, type GitEnvironment } from './start-git.ts';
 
-/** Older ones ignore GIT_CONFIG_COUNT, through which all hardening is passed. */
-const oldestMinor = 31;
+/** Before 2.31 git does not read the hardening. Before 2.34 a merge writes files that the index does not show. */
+const oldestMinor = 34;
 
 const createVersions = (): LRUCache<string, number> => new LRUCache({ max: 10 });
 

@@ -22,7 +22,10 @@ test.each([
   ],
 ])('a repository that reaches outside the roots by %s is opened only after a yes', async (_, setUp) => {
   const sandbox = new Sandbox({ '../outside/private': marker, 'app/': '' });
-  sh(sandbox, `(cd ../outside; git init -q; git add .; git commit -qm One); ${setUp}`);
+  sh(
+    sandbox,
+    `export GIT_DEFAULT_REF_FORMAT=files; (cd ../outside; git init -q; git add .; git commit -qm One); ${setUp}`,
+  );
   const client = await connect(sandbox, { args: network });
   const show = { args: ['show', 'HEAD:private'], cwd: 'app' };
   await client.fails('confirmation_required', 'git', show);
@@ -179,7 +182,7 @@ test('a git that would ignore the hardening is refused', async () => {
   const sandbox = new Sandbox().commitAll();
   script(sandbox, '../old/git', 'echo git version 2.30.2');
   const client = await connect(sandbox, { env: { PATH: `${sandbox.path('../old')}:${sandbox.env.PATH}` } });
-  expect(await refused(client, 'operation_not_supported', 'status')).toContain('2.31 or later');
+  expect(await refused(client, 'operation_not_supported', 'status')).toContain('2.34 or later');
 });
 
 test('a changed protected file is named with its cure, and moves whole with its folder', async () => {

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { connect } from '../support/client.ts';
 import { Sandbox } from '../support/sandbox.ts';
-import { addUserConfig, commit, git, lines, refused, script, words } from './support.ts';
+import { addUserConfig, commit, git, gitIsBefore, lines, refused, script, words } from './support.ts';
 
 const work = (sandbox: Sandbox) => [
   Object.entries(sandbox.snapshot()).filter(([name]) => !name.startsWith('.git/')),
@@ -105,7 +105,7 @@ test.each(['stash push --staged -- a', 'rm module'])(
       'sub',
     );
     expect(work(sandbox)).toEqual(before);
-    if (line.includes('--staged') && /version 2\.3[1-4]/.test(sandbox.git('version'))) return;
+    if (line.includes('--staged') && gitIsBefore(35)) return;
     await git(await connect(sandbox), line, 'sub');
   },
 );

@@ -51,3 +51,6 @@ export const lines = (word: string) => Array.from({ length: 20 }, (_, index) => 
 
 /** For the tests that need more than Node and git. */
 export const lacks = (program: string) => spawnSync(program, ['-?']).error !== undefined;
+
+export const gitIsBefore = (minor: number) =>
+  Number(/2\.(\d+)/.exec(spawnSync('git', ['version'], { encoding: 'utf8' }).stdout)?.[1]) < minor;

@@ -12,7 +12,7 @@ import { gitEnvironment, GitFailure } from '../../repo/start-git.ts';
 import type { Call } from '../tool.ts';
 import { changing } from './change/carry-out.ts';
 import { changers, type ChangerName } from './change/index.ts';
-import { allowLazyFetch } from './change/remotes.ts';
+import { allowLazyFetch, promisorsOf } from './change/remotes.ts';
 import { reportState } from './change/report.ts';
 import { openHarmlessFiles, Replan } from './content.ts';
 import type { Caller, Context, GitReply } from './context.ts';
@@ -51,8 +51,11 @@ export async function runGit(caller: Caller, request: GitRequest): Promise<GitRe
     notes.length = 0;
     reply = await attempt(context);
   }
-  if (/transport '\w+' not allowed[^]*promisor/.test(reply.stderr))
-    notes.push('This partial clone lacks what the command needs. To let git fetch it, the user can allow git-network.');
+  const isStarved = promisorsOf(git.config).length > 0 && git.lazyProtocols.length === 0;
+  if (isStarved && /promisor|not allowed|does not exist in|unable to read|bad object/.test(reply.stderr))
+    notes.push(
+      'This partial clone may lack what the command needs. To let git fetch it, the user can allow git-network.',
+    );
   // The command has run, so a failure to read the state must not pass for its own.
   if (!onlyInspects)
     notes.push(...(await reportState(context, reply).catch(() => ['The state could not be read. Run status.'])));

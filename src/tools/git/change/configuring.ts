@@ -29,5 +29,5 @@ export function configureRemote(context: Context): Plan {
     // The user's own git will go there too.
     judgeUrl(context, url!);
   }
-  return { args: [...invocation.argv(), '--', ...invocation.operands], movesBranch: true };
+  return { args: [...invocation.argv(), ...invocation.operands], movesBranch: true };
 }

@@ -21,7 +21,7 @@ const plainMergeOptions = /^(\s*--(no-)?(ff|ff-only|commit|squash|stat|log(=\d+)
 function argsOf({ git }: Context, invocation: Invocation): string[] {
   const steering = git.config.settings.find(
     ({ key, value }) =>
-      (/^pull\.(twohead|octopus)$/.test(key) && !/^(ort|recursive|octopus)$/.test(value)) ||
+      (/^pull\.(twohead|octopus)$/.test(key) && !/^(ort|octopus)$/.test(value)) ||
       (invocation.name === 'merge' && /^branch\..*\.mergeoptions$/s.test(key) && !plainMergeOptions.test(value)),
   );
   if (steering)
@@ -30,9 +30,9 @@ function argsOf({ git }: Context, invocation: Invocation): string[] {
     );
   if (!invocation.values('--strategy-option').every((option) => strategyOptions.test(option)))
     throw refusal('-X with that option', 'Use ours, theirs, patience, renormalize or one of the ignore-… options.');
-  // Any other name is that of a program.
-  if (!invocation.values('--strategy').every((name) => /^(ort|recursive|ours)$/.test(name)))
-    throw refusal('--strategy with that name', 'Use ort, recursive or ours.');
+  // `recursive` writes files that the index does not show, and any other name is that of a program.
+  if (!invocation.values('--strategy').every((name) => /^(ort|ours)$/.test(name)))
+    throw refusal('--strategy with that name', 'Use ort or ours.');
   return [...invocation.argv(), ...invocation.operands];
 }
 

@@ -106,15 +106,18 @@ export function farEnd(remotes: readonly Remote[], receiving?: { runsHooks: bool
   return [`--${program}=git ${settings.map((setting) => `-c ${setting}`).join(' ')} ${program}`];
 }
 
+/** The remotes from which a partial clone fetches what it lacks. */
+export function promisorsOf(config: Config): string[] {
+  return remoteNames(config).filter(
+    (name) => config.isOn(`remote.${name}.promisor`) || config.get('extensions.partialclone') === name,
+  );
+}
+
 /** With `git-network`, lets a partial clone fetch what it lacks, from a remote that a fetch could use. */
 export async function allowLazyFetch(context: Pick<Context, 'caller' | 'git' | 'scope'>): Promise<void> {
   const { git, scope } = context;
   if (!scope.policy.has('git-network') || git.programs.some(({ purpose }) => purpose === 'network')) return;
-  const isPromisor = (name: string): boolean =>
-    git.config.isOn(`remote.${name}.promisor`) || git.config.get('extensions.partialclone') === name;
-  const urls = remoteNames(git.config)
-    .filter(isPromisor)
-    .flatMap((name) => urlsOf(git.config, name, false));
+  const urls = promisorsOf(git.config).flatMap((name) => urlsOf(git.config, name, false));
   try {
     for (const url of urls) if (protocolOf(url) === 'file') await openLocal(context, url, scope.top, ['read']);
     git.lazyProtocols = urls.map(protocolOf);
