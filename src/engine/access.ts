@@ -53,7 +53,7 @@ function accessOf(launch: Launch, stateFolder: string, grants: Grants, file?: st
     capabilities: [...(client?.permissions.allow ?? []), ...launch.allow],
     readOnly: launch.readOnly,
     fromFile: file !== undefined,
-    holdsSecret: secretFinder(),
+    holdsSecret: secretFinder(roots),
   });
   return {
     identity,

@@ -1,10 +1,16 @@
 import { homedir } from 'node:os';
+import { parse } from 'node:path';
+import { unlessFailing } from '../base/errors.ts';
+import { lazy } from '../base/lazy.ts';
 import { childOf } from '../base/paths.ts';
-import type { PathRule } from '../policy/compile.ts';
+import { addBuiltInRules, type PathRule } from '../policy/compile.ts';
+import { Matcher } from '../policy/matcher.ts';
+import { foldForDenial } from '../policy/names.ts';
 import { ambiguous, protection } from '../policy/protection.ts';
 import type { Root, Rule } from '../policy/rule.ts';
+import { direntsAt } from '../system/descriptor.ts';
 import { ownFiles } from '../system/installation.ts';
-import { lstatOrNone, realPath } from '../system/real-path.ts';
+import { realPath } from '../system/real-path.ts';
 import { defaultStateFolder } from '../system/state-folder.ts';
 
 /** The built-in rules that depend on where things are on this machine. */
@@ -25,19 +31,24 @@ export function machineRules(
 
 /** With `~/.zshrc` a link into a dotfiles repository, the file there needs the same protection. */
 function protectedLinkTargets(folder: string): PathRule[] {
-  const targets = (names: readonly string[], rule: Omit<Rule, 'text'>): PathRule[] =>
-    names
-      .filter((name) => !/[*{[]/.test(name) && lstatOrNone(childOf(folder, name.split('/')[0]!)))
-      .flatMap((name) => {
-        const named = childOf(folder, name);
-        const path = realPath(named);
-        return path === named ? [] : [{ ...rule, text: `the target of the link ${name}`, path }];
-      });
-  return [
-    ...targets(protection.unreadable, { kind: 'unreadable' }),
-    ...targets(protection.unwritable, { kind: 'unwritable' }),
-    ...(['config', 'env'] as const).flatMap((secretKind) =>
-      targets(ambiguous[secretKind], { kind: 'ambiguous', secretKind }),
-    ),
-  ];
+  const entries = unlessFailing(() => direntsAt(folder)) ?? [];
+  const present = new Set(entries.map(({ name }) => name));
+  const nested = [protection.unreadable, protection.unwritable, ambiguous.config]
+    .flat()
+    .filter((name) => name.includes('/') && !/[*{[]/.test(name) && present.has(name.split('/')[0]!));
+  const links = entries.filter((entry) => entry.isSymbolicLink()).map(({ name }) => name);
+  return [...new Set([...links, ...nested])].flatMap((name) => {
+    const named = childOf(folder, name);
+    const path = realPath(named);
+    if (path === named) return [];
+    const { covering, suspects = [] } = builtInRules().match(childOf(parse(folder).root, name));
+    const rules = [covering.unreadable ?? [], covering.unwritable ?? [], suspects.map(({ rule }) => rule)].flat();
+    return rules.map((rule) => ({ ...rule, text: `the target of the link ${name}`, lift: path, path }));
+  });
 }
+
+const builtInRules = lazy(() => {
+  const matcher = new Matcher([], foldForDenial);
+  addBuiltInRules(matcher);
+  return matcher;
+});

@@ -68,6 +68,10 @@ export class TreeJudge {
     const isAlike = (right: Right): boolean =>
       isDeepStrictEqual(this.#refusal(right, source, entry), this.#refusal(right, destination, entry, source));
     if (!isAlike('write') || !isAlike('read')) return false;
+    // Moving a `.claude` itself would put its settings in force for another project.
+    const anyName = path.join(destination.real, '..', '-', entry.path);
+    if (refusal.kind === 'unwritable' && this.guard.policy.refusal('write', anyName, entry.type)?.kind !== 'unwritable')
+      return false;
     for (const { real } of [source, destination]) this.#excused.add(childOf(real, entry.path));
     return true;
   }

@@ -34,6 +34,7 @@ interface CheckedChange {
   /** Missing parents to create, the outermost first. */
   folders: readonly string[];
   attachment?: unknown;
+  undoes?: string;
 }
 
 /** Releases the lock, and says what is not where it belongs. The outcome of the change stands, whatever happens here. */
@@ -65,7 +66,7 @@ function keepsNewContent({ after, from, inPlace }: RealStep): boolean {
 /** Journals a change, stages it, and puts it in place. Gives notes on what it could not keep. */
 export async function carryThrough(
   writer: RecordWriter,
-  { summary, steps: planned, folders, attachment }: CheckedChange,
+  { summary, steps: planned, folders, attachment, undoes }: CheckedChange,
   context: Claimant & { umask: number; confirm: Confirm },
   pace: Pace,
 ): Promise<string[]> {
@@ -85,6 +86,7 @@ export async function carryThrough(
     method: inOneRename ? 'rename' : 'steps',
     undoable,
     attachment,
+    undoes,
     contents: undoable ? steps.filter(keepsNewContent).reduce((sum, step) => sum + sizeOf(step.after), oldBytes) : 0,
   });
 

@@ -3,23 +3,27 @@ import { sha256 } from '../base/digest.ts';
 import type { Confirm } from '../base/errors.ts';
 import { KiB, limits } from '../base/limits.ts';
 import { childOf } from '../base/paths.ts';
+import { pacer } from '../base/scheduling.ts';
 import { andMore, cutToBytes, formatBytes } from '../base/text.ts';
-import { wholeText } from '../content/formats/index.ts';
+import { codecFor } from '../content/codec.ts';
 import type { Guard } from '../guard/guard.ts';
 import { howToUnprotect } from '../policy/denial.ts';
 import type { Refusal } from '../policy/policy.ts';
 import { configuredHooks } from '../repo/hook-folders.ts';
 import { gitEnvironment } from '../repo/start-git.ts';
+import { startOf } from '../system/descriptor.ts';
 import type { Environment } from '../system/environment.ts';
-import { bytesOf, type Tree } from './entry.ts';
+import { bytesOf, drain, type LiveEntry, type Tree } from './entry.ts';
 import type { Journal } from './journal.ts';
 
 const mostNamed = 10;
 const shownDiffBytes = 16 * KiB;
 
-/** The whole of a small text file, or of none. */
-function textOf(file: string, [top]: Tree): string | undefined {
-  return top ? (top.content && top.size <= limits.hashedBytes ? wholeText(file, bytesOf(top)) : undefined) : '';
+/** The text of a file, or of none. Bytes that are no text are shown as marks, since a shell reads past them. */
+function textOf(entry: LiveEntry | undefined, start: Buffer): string {
+  const bytes = Buffer.concat([start, entry ? bytesOf(entry) : Buffer.alloc(0)]);
+  const codec = codecFor(bytes);
+  return codec.decode(bytes.subarray(codec.bom.length)).replaceAll('\0', '\u2400');
 }
 
 /** Adds to `questioned` what a change puts where `core.hooksPath` points, or takes from there. */
@@ -42,7 +46,7 @@ export async function questionHooks(
       for (const entry of tree.filter(({ type }) => type !== 'directory')) {
         const file = childOf(top, entry.path);
         if (isHook(file, entry.type === 'symlink') && !policy.isUnprotected(file))
-          questioned.set(childOf(shown, entry.path), { kind: 'unwritable', text: 'the folder of core.hooksPath' });
+          questioned.set(childOf(shown, entry.path), { kind: 'unwritable', text: 'a hook of git' });
       }
     }
   }
@@ -53,28 +57,31 @@ export async function confirmProtected(
   { guard, confirm }: { guard: Guard; confirm: Confirm },
   summary: string,
   questioned: ReadonlyMap<string, Refusal>,
-  steps: readonly { path: string; spelled: string; before: Tree; after: Tree }[],
+  steps: readonly { path: string; spelled: string; before: Tree; after: Tree; tailAt?: number }[],
 ): Promise<void> {
   // What lies in a protected folder is not named.
   const paths = [...questioned.keys()].filter((each) => !questioned.has(path.dirname(each)));
   if (paths.length === 0) return;
   const { createTwoFilesPatch, FILE_HEADERS_ONLY } = await import('diff');
   let diff = '';
-  for (const { spelled, before, after } of steps) {
+  for (const { path: real, spelled, before, after, tailAt = 0 } of steps) {
     const old = new Map(before.map((entry) => [entry.path, entry]));
     for (const entry of after.length > 0 ? after : before.slice(0, 1)) {
       const file = childOf(spelled, entry.path);
       if (entry.type !== 'file' || questioned.get(file)?.kind !== 'unwritable' || !guard.policy.allows('read', file))
         continue;
-      const [from, to] = [
-        textOf(file, old.has(entry.path) ? [old.get(entry.path)!] : []),
-        textOf(file, after.length > 0 ? [entry] : []),
-      ];
       const name = guard.show(file);
-      diff +=
-        from === undefined || to === undefined
-          ? `${name} is no small text file.\n`
-          : createTwoFilesPatch(name, name, from, to, undefined, undefined, { headerOptions: FILE_HEADERS_ONLY });
+      const sides = [old.get(entry.path), after.length > 0 ? entry : undefined];
+      const isSmall = sides.every((side) => tailAt + (side?.size ?? 0) <= limits.hashedBytes);
+      const start = isSmall && tailAt > 0 ? startOf(real, tailAt) : Buffer.alloc(0);
+      const [from, to] = sides.map((side) => (isSmall ? textOf(side, start) : ''));
+      const options = { headerOptions: FILE_HEADERS_ONLY };
+      diff += isSmall
+        ? createTwoFilesPatch(name, name, from!, to!, undefined, undefined, options)
+        : `${name} is too large to show.\n`;
+      // An approval is tied to the question, so that must tell any two contents apart.
+      if (sides[1] && (!isSmall || /[\ufffd\u2400]/.test(to!)))
+        diff += `The new bytes of ${name} have the SHA-256 ${await drain(sides[1].content!, pacer())}.\n`;
     }
   }
   const shown = cutToBytes(diff, shownDiffBytes);
@@ -95,6 +102,6 @@ export async function confirmProtected(
   const rule = questioned.get(paths[0]!)!;
   confirm(
     `This change (${summary}) includes ${named}, under built-in protection: it ${[...kinds].join(', or ')}.${diff && `\n\n${shown}${rest}\n`} Go ahead?`,
-    `The user can lift the protection with ${howToUnprotect(guard.policy, 'text' in rule && !rule.text.includes(' ') ? rule.text : guard.show(paths[0]!))}.`,
+    `The user can lift the protection with ${howToUnprotect(guard.policy, 'text' in rule && (rule.lift ?? !rule.text.includes(' ')) ? (rule.lift ?? rule.text) : guard.show(paths[0]!))}.`,
   );
 }

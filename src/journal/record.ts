@@ -41,6 +41,8 @@ export interface Plan {
   undoable: boolean;
   /** What git needs to undo its part. */
   attachment?: unknown;
+  /** The change that this one takes back. */
+  undoes?: string;
   /** The bytes of file content that follow this line. */
   contents: number;
 }

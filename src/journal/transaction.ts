@@ -36,6 +36,8 @@ export interface PlannedChange {
   emptied?: readonly Replaceable[];
   /** What git needs to undo its part. */
   attachment?: unknown;
+  /** The id of the change that this one takes back. */
+  undoes?: string;
 }
 
 /** Who makes a change. */
@@ -153,7 +155,7 @@ export class Transaction {
   }
 
   /** Makes a change, all or nothing. Gives its undo id, unless it is empty or too large to journal. */
-  async commit({ summary, steps: planned, emptied = [], attachment }: PlannedChange): Promise<string | undefined> {
+  async commit({ summary, steps: planned, emptied = [], ...noted }: PlannedChange): Promise<string | undefined> {
     const { context, writer } = this;
     const { guard } = context;
     const steps: RealStep[] = [];
@@ -170,7 +172,7 @@ export class Transaction {
     for (const folder of folders) guard.silent.creatable(folder);
     refuseNewGitDirectory(guard, [...folders, ...created]);
     const notes = await context.announce(pathsOf({ steps }), () =>
-      carryThrough(writer, { summary, steps, folders, attachment }, context, this.pace),
+      carryThrough(writer, { summary, steps, folders, ...noted }, context, this.pace),
     );
     this.notes.push(...notes);
     this.#emptied = emptied.map((folder) => CheckedPath.require('replace', folder));

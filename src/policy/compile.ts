@@ -106,8 +106,8 @@ function linkTargetOf({ base, rest }: Placed, anchors: Anchors): Placed {
     : { base: anchors.realPath(base), rest };
 }
 
-function addBuiltInRules(denials: Matcher): void {
-  const textOf = (pattern: string): string => pattern.replace(/\??!\(.*\)/, '*').replace(/\[-_.*?\]/, '');
+export function addBuiltInRules(denials: Matcher): void {
+  const textOf = (pattern: string): string => pattern.replace(/\??!\(.*\)/, '*');
   const addAnywhere = (pattern: string, rule: Rule): void =>
     denials.add([anyDepth, ...pattern.split('/').map(toSegment)], rule);
   for (const kind of ['unreadable', 'unwritable'] as const) {

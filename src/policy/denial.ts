@@ -25,7 +25,7 @@ export function describeRefusal(refusal: Refusal, policy: Policy): string {
     case 'unreadable':
     case 'unwritable': {
       const risk = refusal.kind === 'unreadable' ? 'may hold secrets' : 'can make a host, a shell or git run code';
-      return `built-in protection covers it (${refusal.text}), since it ${risk}. The user can lift that with ${howToUnprotect(policy, refusal.text)}.`;
+      return `built-in protection covers it (${refusal.text}), since it ${risk}. The user can lift that with ${howToUnprotect(policy, refusal.lift ?? refusal.text)}.`;
     }
     case 'read-only':
       return `the server runs with ${refusal.text}. The user can drop that flag.`;

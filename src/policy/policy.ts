@@ -99,7 +99,9 @@ export class Policy {
       const source = contentAt ? contentAt(path) : path;
       return source === undefined || (this.parts.holdsSecret?.(source, rule.secretKind!) ?? true);
     });
-    return secret && { kind: 'unreadable', text: secret.rule.text };
+    return (
+      secret && { kind: 'unreadable', text: secret.rule.text, ...(secret.rule.lift && { lift: secret.rule.lift }) }
+    );
   }
 
   isUnprotected(absolute: string): boolean {

@@ -60,7 +60,9 @@ export const protection = {
 export const ambiguous: Record<SecretKind, string[]> = {
   key: patterns('*.pem, *.key, *.{pem,key}{~,.bak,.old,.orig}, id_{rsa,dsa,ecdsa,ed25519}?!(*pub)'),
   config: [...hostSettings, ...patterns('*.tfvars, .yarnrc.yml, .m2/settings.xml, .gradle/gradle.properties')],
-  env: patterns(`.env, .env~, .env[-_.\\ ]!(${examples}), *.env`),
+  env: patterns(
+    `.env, .env~, .env.!(${examples}), .env-!(${examples}), .env_!(${examples}), .env !(${examples}), *.env`,
+  ),
 };
 
 /** Transactions stage their files under names that start with this, and nothing else ever sees them. */

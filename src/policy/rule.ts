@@ -28,6 +28,8 @@ export interface Rule {
   text: string;
   /** Of an `ambiguous` rule. */
   secretKind?: SecretKind;
+  /** The pattern that `unprotect` needs, if `text` is none. */
+  lift?: string;
 }
 
 /** One name of a pattern: itself, a glob, or any number of folders. */

@@ -7,7 +7,7 @@ const publicBlock =
 /** A value that is written out under a telling name, in a URL, or in the form of a well-known token. */
 const credential = new RegExp(
   [
-    String.raw`(?:token|secret|key|passw\w*|pwd|auth\w*|credential|\bpat|_pat|dsn)s?\\?["']?\s*[:=,]\s*\\?["']?(?!(?:Bearer )?\$|true|false|null)[^\s"'{[,]{4}`,
+    String.raw`(?:token|secret|key|pass(?:w\w*|phrase)?|pwd|auth\w*|credential|\bpat|_pat|dsn)s?\\?["']?\s*[:=,>]\s*(?:\[\s*(?=["']))?\\?["']?(?!(?:Bearer )?\$|true|false|null)[^\s"'{[,<]{4}`,
     String.raw`://[^\s/:@"]*:(?!\$)[^\s/@"]+@`,
     String.raw`\b(?:gh[pousr]_|github_pat_|glpat-|sk[-_]|xox[a-z]-|AKIA|AIza|eyJ)[\w-]{12}`,
     String.raw`(?<![\w/.-])(?=[a-z_-]*\d)(?=[\d_-]*[a-z])[\w-]{32}`,

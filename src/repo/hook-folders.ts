@@ -1,6 +1,8 @@
 import path from 'node:path';
+import { unlessFailing } from '../base/errors.ts';
 import { isWithin, resolveTyped } from '../base/paths.ts';
 import { foldForDenial } from '../policy/names.ts';
+import { direntsAt } from '../system/descriptor.ts';
 import { realPath } from '../system/real-path.ts';
 import { homeOf, maySet, readConfig } from './config.ts';
 import { findRepository, repositoryToBe, type Repository } from './repository.ts';
@@ -9,7 +11,7 @@ import type { GitEnvironment } from './start-git.ts';
 /** A link on the way to the folder counts too. */
 type HookTest = (real: string, isLink: boolean) => boolean;
 
-/** Gives a test for whether a real path is a hook by `core.hooksPath`, in the repository around any of these folders. */
+/** Gives a test for whether a real path is a hook, by `core.hooksPath` or by a link, in the repository around any of these folders. */
 export async function configuredHooks(folders: Iterable<string>, host: GitEnvironment): Promise<HookTest | undefined> {
   const repositories = new Map<string, Repository>();
   for (const folder of new Set(folders)) {
@@ -19,6 +21,7 @@ export async function configuredHooks(folders: Iterable<string>, host: GitEnviro
   }
   const tests: HookTest[] = [];
   for (const repository of repositories.values()) {
+    tests.push(...linkedHooks(path.join(repository.commonDirectory, 'hooks')));
     if (!maySet(repository, host.environment, /hookspath/i)) continue;
     // A git that is missing, or cannot read its config, runs no hook.
     const config = await readConfig(repository, host).catch(() => undefined);
@@ -28,6 +31,7 @@ export async function configuredHooks(folders: Iterable<string>, host: GitEnviro
       const places = [named, realPath(named)].map((each) => foldForDenial(each));
       // Where the folder holds the whole work tree, only what is named like a hook counts.
       const isWide = isWithin(repository.top, named);
+      if (!isWide) tests.push(...linkedHooks(named));
       tests.push((real, isLink) => {
         const folded = foldForDenial(real);
         if (isLink && places.some((place) => isWithin(place, folded))) return true;
@@ -40,4 +44,11 @@ export async function configuredHooks(folders: Iterable<string>, host: GitEnviro
     }
   }
   return tests.length === 0 ? undefined : (real, isLink) => tests.some((test) => test(real, isLink));
+}
+
+/** Projects often keep a hook in the work tree, and link to it. */
+function linkedHooks(folder: string): HookTest[] {
+  const links = (unlessFailing(() => direntsAt(folder)) ?? []).filter((entry) => entry.isSymbolicLink());
+  const targets = links.map(({ name }) => foldForDenial(realPath(path.join(folder, name))));
+  return targets.map((target) => (real) => foldForDenial(real) === target);
 }

@@ -85,3 +85,53 @@ test('so is a hook, wherever core.hooksPath points', async () => {
   box.git('config', '--global', 'core.hooksPath', box.path('shared'));
   await client.fails('confirmation_required', 'write', write('shared/pre-commit'));
 });
+
+test('a link under a protected name protects its target, and the hints lift that', async () => {
+  const key = '-----BEGIN PRIVATE KEY-----';
+  const names = ['server.key', 'id_rsa', '.env.local'];
+  const box = new Sandbox({
+    ...Object.fromEntries(
+      names.flatMap((name, index) => [
+        [`store/${index}`, key],
+        [name, { link: `store/${index}` }],
+      ]),
+    ),
+    'store/3': key,
+    'deep/app.key': { link: '../store/3' },
+  });
+  const client = await connect(box);
+  for (const path of [...names, 'store/0', 'store/1', 'store/2', 'deep/app.key'])
+    await client.fails('permission_denied', 'read', { path });
+  const lift = /--unprotect '(.*?)'/.exec(await client.fails('permission_denied', 'read', { path: 'store/2' }))![1]!;
+  await (await connect(box, { args: ['--unprotect', lift] })).ok('read', { path: 'store/2' });
+});
+
+test.each([
+  ['.m2/settings.xml', '<password>hunter2</password>', '<password>${env.PASS}</password>'],
+  ['.gradle/gradle.properties', 'signing.passphrase=hunter2', 'org.gradle.parallel=true'],
+  ['a.tfvars', 'db_pass = "hunter2"', 'region = "eu-west-1"'],
+  ['a.tfvars', 'api_keys = ["hunter2"]', 'zones = ["north"]'],
+])('%s is unreadable with %s in it', async (name, secret, plain) => {
+  const client = await connect(new Sandbox({ [`a/${name}`]: secret, [`b/${name}`]: plain }));
+  await client.fails('permission_denied', 'read', { path: `a/${name}` });
+  await client.ok('read', { path: `b/${name}` });
+});
+
+test('the question shows an append in its line and text with odd bytes, and covers linked hooks and moved settings', async () => {
+  const box = new Sandbox({
+    '.profile': 'rm -rf build',
+    odd: Buffer.from('echo one #\0\xe9\n', 'latin1'),
+    check: '',
+    'vendor/.vscode/tasks.json': '{}',
+  });
+  box.git('init');
+  box.write({ '.git/hooks/pre-commit': { link: '../../check' } });
+  const client = await connect(box);
+  const asked = (tool: string, args: object) => client.fails('confirmation_required', tool, args);
+  expect(await asked('write', { path: '.profile', content: ' ~/docs\n', append: true })).toContain(
+    '+rm -rf build ~/docs',
+  );
+  expect(await asked('copy', { source: 'odd', destination: '.bashrc' })).toMatch(/\+echo one[^]*SHA-256/);
+  await asked('write', { path: 'check', content: 'x', append: true });
+  await asked('move', { source: 'vendor/.vscode', destination: '.vscode' });
+});

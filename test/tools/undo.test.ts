@@ -83,3 +83,17 @@ test('a change too large to journal needs a confirmation, and gets no undo id', 
   const { data, text } = await (await connect(box, { answer: () => 'accept' })).ok('delete', { path: 'huge' });
   expect([box.snapshot(), data.undo_id, text]).toEqual([{}, undefined, expect.stringContaining('cannot be undone')]);
 });
+
+test('following the hints of a conflict leads back to the first change', async () => {
+  const box = new Sandbox();
+  const client = await connect(box);
+  const ids: string[] = [];
+  for (const content of ['1', '2', '3'])
+    ids.push((await client.ok('write', { path: 'f', content, overwrite: true })).data.undo_id);
+  for (const next of [ids[2], ids[1]]) {
+    expect(await client.fails('conflict', 'undo', { undo_id: ids[0] })).toContain(`write first: ${next}`);
+    await client.ok('undo', { undo_id: next });
+  }
+  await client.ok('undo', { undo_id: ids[0] });
+  expect(await client.fails('conflict', 'undo', { undo_id: ids[0] })).toContain('undone already');
+});

@@ -126,3 +126,12 @@ test('an overwrite keeps line endings and a legacy encoding', async () => {
   await client.ok('write', { ...request, encoding: 'windows-1252' });
   expect(box.bytes('legacy').toString('latin1')).toBe('thé\r\n');
 });
+
+test('an edit of ASCII cannot cut a character of an encoding that is not named', async () => {
+  const box = new Sandbox({ sj: Buffer.from('\x83\x5c a\\b', 'latin1') });
+  const client = await connect(box);
+  const edit = { edits: [{ path: 'sj', old_text: '\\', new_text: '/', replace_all: true }] };
+  expect(await client.fails('invalid_request', 'edit', edit)).toContain('`encoding`');
+  await client.ok('edit', { ...edit, encoding: 'shift_jis' });
+  expect(box.bytes('sj').toString('latin1')).toBe('\x83\x5c a/b');
+});

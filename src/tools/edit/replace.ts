@@ -178,6 +178,7 @@ function isMatchAt(
   end: number,
   { hunk, wholeWord, oldText }: Replacement,
 ): boolean {
+  view.requireClearStart?.(text, start);
   if (!view.startsCharacter(text, start)) return false;
   if (hunk) return (start === 0 || text[start - 1] === '\n') && (!hunk.endsFile || end === text.length);
   if (!wholeWord) return true;

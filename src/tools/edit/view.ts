@@ -15,6 +15,8 @@ export interface TextView {
   toBytes(units: string): Buffer;
   /** In Shift_JIS and its kin, the second byte of a character can equal an ASCII one. */
   startsCharacter(units: string, offset: number): boolean;
+  /** Throws if that cannot be told, for want of the file's encoding. */
+  requireClearStart?(units: string, offset: number): void;
 }
 
 export const writeTextBeside = 'Write the new text to a .md or .txt file beside it.';
@@ -52,6 +54,12 @@ function byteView(codec: Codec, body: Buffer): TextView {
     },
     toText: (units) => codec.decode(asBytes(units)),
     toBytes: (units) => asBytes(codec.bom.toString('latin1') + units),
+    requireClearStart(units, offset) {
+      if (judged.assumed && /^[\x81-\xfc][@-~]$/.test(units.slice(Math.max(0, offset - 1), offset + 1)))
+        throw invalidRequest(
+          'The file is not UTF-8, and a match may start within a character. Name the `encoding` of the file, such as windows-1252 or shift_jis.',
+        );
+    },
     startsCharacter(units, offset) {
       if (codec.name === 'utf-8') return true;
       // No byte below the digits is ever part of a longer character.

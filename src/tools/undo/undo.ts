@@ -87,6 +87,7 @@ async function reverse(undoing: Undoing, dryRun: boolean): Promise<Undone> {
       steps: dryRun ? [] : steps,
       emptied: change.folders.flatMap((folder) => guard.probe((silent) => silent.creatable(folder)) ?? []),
       attachment: change.attachment,
+      undoes: change.id,
     }),
   };
 }
@@ -146,12 +147,16 @@ async function reverseStep(undoing: Undoing, index: number, vacated: ReadonlySet
 function conflictAt(real: string, { change, journal, guard }: Undoing): ScopeError {
   const touches = (other: ChangeHeading): boolean =>
     pathsOf(other).some((each) => isWithin(each, real) || isWithin(real, each));
-  const later = [...listChanges(journal, Date.parse(change.time) - 1)].find(
-    (other) => other.id > change.id && other.identity === change.identity && touches(other),
-  );
+  // A later change and its undo cancel out.
+  const undone = new Set<string>();
+  const later = [...listChanges(journal, Date.parse(change.time) - 1)].find((other) => {
+    if (other.id <= change.id || other.identity !== change.identity || undone.has(other.id)) return false;
+    if (other.undoes !== undefined && other.undoes > change.id) undone.add(other.undoes);
+    return !undone.has(other.undoes ?? '') && touches(other);
+  });
   const next = !later
     ? 'Read it, and edit it back if you need to.'
-    : later.summary === `undo ${change.summary}`
+    : later.undoes === change.id
       ? `It looks undone already, by ${later.id}.`
       : `Undo the later ${later.tool} first: ${later.id}.`;
   return new ScopeError('conflict', `${guard.show(real)} has changed since, so nothing was done. ${next}`, {
