@@ -33,6 +33,12 @@ export function firstIndex<Item>(sorted: readonly Item[], isPast: (item: Item) =
   return low;
 }
 
+export function includesEntry(sorted: readonly Entry[], entry: Entry): boolean {
+  const key = keyOf(entry);
+  const found = sorted[firstIndex(sorted, (each) => keyOf(each) >= key)];
+  return found?.path === entry.path && found.type === entry.type;
+}
+
 /** Where the content of a folder lies in a sorted list. The root is `''`. */
 export function rangeBelow(sorted: readonly (string | Entry)[], folder: string): [start: number, end: number] {
   if (folder === '') return [0, sorted.length];

@@ -55,6 +55,7 @@ export const limitTable = {
     catalogFolders: [50_000, 'Folders in the catalog of one root'],
     watches: [100_000, "Folders watched by one process (at most half the system's), or `SCOPEFS_MAX_WATCHES`"],
     walkEntries: [500_000, 'Files and folders found by one walk of an ignored folder'],
+    followedLinks: [1000, 'Links that one listing or search follows'],
     ignoreFileBytes: [MiB, 'The part of an ignore file that is read'],
     sweepMs: [MINUTE, 'Least time between two sweeps for changes that the kernel does not report'],
     pollMs: [
@@ -69,7 +70,7 @@ export const limitTable = {
     subscriptions: [1000, 'URIs that one connection is subscribed to'],
     listItems: [200, 'Items in one reply of `list` or `changes`, unless `limit` says otherwise'],
     resourcesPerPage: [200, 'Resources in one page of `resources/list`'],
-    resourceBytes: [16 * MiB, 'One resource'],
+    resourceBytes: [9.5 * MiB, 'One resource as it is sent, in base64 or with JSON escapes'],
     resourceTtlMs: [5 * SECOND, 'Time that a client may cache a resource that a subscription covers'],
   },
   Search: {

@@ -38,9 +38,12 @@ export class Catalog {
     return !this.#updater.hasStarted;
   }
 
-  /** The freshness barrier. By the time it settles, all that was done before the call is in the snapshot, and has been reported. */
-  fresh(signal?: AbortSignal): Promise<Snapshot> {
-    return unlessAborted(this.#updater.barrier(depths.contents), signal);
+  /**
+   * The freshness barrier. By the time it settles, all that was done before the call is in the snapshot, and has been
+   * reported. With `folders`, a write through another hard link is looked for only below them: each such file costs a look.
+   */
+  fresh(signal?: AbortSignal, folders?: readonly string[]): Promise<Snapshot> {
+    return unlessAborted(this.#updater.barrier(depths.contents, folders), signal);
   }
 
   /** The same for which paths exist, with no word on their contents. The first call takes half as long. */
@@ -134,10 +137,10 @@ export class Catalog {
   }
 
   status(): Record<string, unknown> {
-    const { entryCount, nodes, unwatched, beyondLimit } = this.#tree;
+    const { quota, nodes, unwatched, beyondLimit } = this.#tree;
     return {
       change_source: this.#updater.source.name,
-      entries: entryCount,
+      entries: quota.entries,
       folders: nodes.size,
       unwatched_folders: unwatched.size,
       folders_beyond_limit: beyondLimit.size,

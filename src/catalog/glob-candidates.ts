@@ -1,6 +1,7 @@
 import { firstIndex, rangeBelow, type Entry } from '../base/entries.ts';
-import { nameOf } from '../base/relative-paths.ts';
+import { isAtOrBelow, nameOf } from '../base/relative-paths.ts';
 import type { Glob } from '../policy/glob.ts';
+import { composed } from '../policy/names.ts';
 
 type Range = [start: number, end: number];
 
@@ -37,10 +38,24 @@ function requiredPart(name: string): string | undefined {
   return longest.replaceAll('.', '\\.').replace(/[{,}]/g, (sign) => ({ '{': '(?:', ',': '|', '}': ')' })[sign]!);
 }
 
-/** Passes the name of all that a glob matches, and few others. Nothing if the glob says too little of names. */
+/** The plain names at the start of a glob, at or below which all its matches lie. */
+export function fixedStartOf(glob: Glob | undefined): string {
+  if (!glob || glob.negated || !glob.text.includes('/')) return '';
+  const names = glob.text.split('/').filter((name) => name !== '' && name !== '.');
+  const end = names.findIndex((name) => /[*?[{(\\"]/.test(name));
+  return names.slice(0, end === -1 ? undefined : end).join('/');
+}
+
+/** False only if a glob can match nothing at or below a path. */
+export function mayMatchIn(glob: Glob | undefined, path: string): boolean {
+  const fixed = fixedStartOf(glob);
+  return fixed === '' || isAtOrBelow(fixed, composed(path)) || isAtOrBelow(composed(path), fixed);
+}
+
+/** Passes the name of all that a glob matches, in any case, and few others. Nothing if the glob says too little of names. */
 export function nameFilterOf(glob: Glob): RegExp | undefined {
   const source = isPlain(glob) ? requiredPart(nameOf(glob.text)) : undefined;
-  return source === undefined ? undefined : new RegExp(source.replace(/^\//, '^').replace(/\/$/, '$'));
+  return source === undefined ? undefined : new RegExp(source.replace(/^\//, '^').replace(/\/$/, '$'), 'i');
 }
 
 /** The indexes in a range of the entries whose names could match one name of a glob. */

@@ -17,7 +17,11 @@ function inKeyOrder(a: EntryNode, b: EntryNode): number {
 export class FolderNode {
   readonly real: string;
   readonly prefix: string;
+  /** In a dot-folder or `node_modules`: read last, and left out first, when the catalog cannot hold all. */
+  readonly isSecondary: boolean;
   state: FolderState = 'unread';
+  /** The number of its entries. */
+  size = 0;
   misnamed: string[] = [];
   rules: IgnoreRules | undefined = undefined;
   /** Of the top of a work tree, and of the root. */
@@ -39,6 +43,12 @@ export class FolderNode {
   ) {
     this.real = childOf(root, entry.path);
     this.prefix = parent ? `${parent.prefix}${entry.name}/` : prefixOf(root);
+    this.isSecondary = parent?.isSecondary || entry.name[0] === '.' || entry.name === 'node_modules';
+  }
+
+  /** Whether it has yet to get a place in the catalog. */
+  get isNew(): boolean {
+    return this.state === 'unread' || this.state === 'beyond-limit';
   }
 
   get path(): string {

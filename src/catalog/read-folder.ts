@@ -34,7 +34,7 @@ export function readFolder(folder: Pick<Folder, 'entries' | 'at'>, path: string,
     }
     if (isNeverListed(name)) content.hasGit ||= name === '.git';
     else if (name.includes('\uFFFD') && !lstatOrNone(folder.at(name))) content.misnamed.push(above + name);
-    else if (!wanted || wanted.test(name) || entry.isDirectory())
+    else if (!wanted || wanted.test(name) || entry.isDirectory() || entry.isSymbolicLink())
       content.found.push(new EntryNode(above, name, typeOf(entry)));
   }
   return looksLikeGitDirectory((name) => told.includes(name)) ? { ...nothingFound(), isGit: true } : content;

@@ -1,6 +1,7 @@
 import { childOf } from '../base/paths.ts';
 import { pacer } from '../base/scheduling.ts';
 import type { GitEnvironment } from '../repo/start-git.ts';
+import { FairOrder } from './fair-order.ts';
 import { vanished, type FolderScan, type Look } from './folder-scan.ts';
 import { readIgnoreFile } from './ignore/outer-rules.ts';
 import { WorkTree } from './ignore/work-tree.ts';
@@ -30,6 +31,8 @@ interface Visit {
 export class Reconciler {
   readonly #stamper: Stamper | undefined;
   readonly #toLeave = new Set<FolderNode>();
+  /** New folders that wait until the queue is empty. */
+  readonly #waiting = { primary: new FairOrder(), secondary: new FairOrder() };
 
   constructor(
     private readonly tree: CatalogTree,
@@ -42,11 +45,19 @@ export class Reconciler {
   async run(): Promise<void> {
     const pace = pacer(this.options.host.signal);
     do {
+      let admitted: FolderNode | undefined;
       // A map's iterator also yields what is added meanwhile, so new folders are read shallow first.
       for (const [node, request] of this.queue) {
-        const pending = this.#visit(node, request) ?? pace();
-        if (pending) await pending;
+        const waiting = this.#waiting[node.isSecondary ? 'secondary' : 'primary'];
+        if (node !== admitted && this.#mustWait(node)) waiting.add(node);
+        else {
+          const pending = this.#visit(node, request) ?? pace();
+          if (pending) await pending;
+          if (node === admitted) waiting.done(node);
+        }
         this.queue.delete(node);
+        admitted = this.queue.size > 0 ? undefined : (this.#waiting.primary.next() ?? this.#waiting.secondary.next());
+        if (admitted) this.queue.list(admitted);
       }
       this.#stamper?.addOtherNames(this.queue);
       await this.#addRetracked();
@@ -54,6 +65,12 @@ export class Reconciler {
     for (const node of this.#toLeave) {
       if (node.state !== 'removed' && !this.tree.shouldEnter(node.entry, node.parent!)) this.tree.leave(node);
     }
+  }
+
+  /** While there is plenty of room, the plain order costs less. */
+  #mustWait(node: FolderNode): boolean {
+    const { quota } = this.tree;
+    return node.isNew && (node.isSecondary || quota.isTight) && quota.hasRoomFor(node);
   }
 
   /** Git lists the tracked paths while the folders are being read. Those that it sheds new light on are read again. */
@@ -73,8 +90,7 @@ export class Reconciler {
   #visit(node: FolderNode, request: RescanRequest): Promise<void> | undefined {
     const { tree } = this;
     if (node.state === 'removed') return undefined;
-    const isNew = node.state === 'unread' || node.state === 'beyond-limit';
-    if (isNew && node.parent && tree.isFull && !tree.leadsToPin(node.path)) {
+    if (node.isNew && node.parent && !tree.quota.hasRoomFor(node) && !tree.leadsToPin(node.path)) {
       tree.setState(node, 'beyond-limit');
       return undefined;
     }
@@ -118,7 +134,7 @@ export class Reconciler {
       return !known;
     });
     node.add(added);
-    tree.entryCount += added.length;
+    tree.quota.countEntries(node, added.length);
     node.isQuiet = false;
   }
 

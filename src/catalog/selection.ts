@@ -4,36 +4,21 @@ import { systemCode } from '../base/errors.ts';
 import { fastPath } from '../base/fast-path.ts';
 import { KiB } from '../base/limits.ts';
 import { isWithin } from '../base/paths.ts';
-import { depthOf, isAtOrBelow } from '../base/relative-paths.ts';
+import { depthOf, isAtOrBelow, join } from '../base/relative-paths.ts';
 import type { Listable } from '../guard/checked-path.ts';
 import type { Guard } from '../guard/guard.ts';
-import { childrenOf, type VisibilityFilter } from '../guard/visibility.ts';
+import { childrenOf } from '../guard/visibility.ts';
 import type { Glob } from '../policy/glob.ts';
 import type { Policy } from '../policy/policy.ts';
 import type { Root } from '../policy/rule.ts';
 import { catalogOf } from './catalog.ts';
-import { nameFilterOf } from './glob-candidates.ts';
+import { fixedStartOf, nameFilterOf } from './glob-candidates.ts';
+import { followLinks, type LinkUse } from './links.ts';
+import type { Selection } from './selected.ts';
 import type { SharedRoot } from './shared-roots.ts';
 import { reachOfGlob, walkFolder } from './walk.ts';
 
-/** What lies below one folder, not yet judged: each entry must pass the filter before a client hears of it. */
-export interface Selection {
-  filter: VisibilityFilter;
-  /** The real folder that the entries are relative to. */
-  base: string;
-  /** Sorted. Those below the filter's `start` belong to the selection. */
-  entries: readonly Entry[];
-  /** The regular files among them, if they come from the root's own catalog. */
-  catalogued?: () => readonly string[];
-  /** Whether `entries` are the whole tree, and not just its top or a glob's matches. */
-  isWhole: boolean;
-  /** What was left out, and why. */
-  ignored: readonly Entry[];
-  beyondLimit: readonly string[];
-  unreadable: readonly string[];
-  /** Whether a walk stopped at its limit. */
-  partial: boolean;
-}
+export { pathIn, type Gap, type Selection } from './selected.ts';
 
 export interface Reach {
   guard: Guard;
@@ -46,13 +31,13 @@ export interface Extent {
   depth: number;
   includeIgnored: boolean;
   glob?: Glob;
+  /** Without it, a link is an entry like any other, and nothing counts as left out behind it. */
+  links?: LinkUse;
   /** Whether a first query may leave the catalog to be built behind it. Its names must then pass `shows`. */
   maySketch?: boolean;
   /** Whether changes to a root's contents must have been reported too, and not only those to its names. */
   needsContents?(root: SharedRoot): boolean;
 }
-
-const nothingLeftOut = { ignored: [], beyondLimit: [], unreadable: [], partial: false };
 
 /** On most file systems a folder's size grows with its names. This is a few thousand. */
 const largeFolderBytes = 64 * KiB;
@@ -71,15 +56,17 @@ export function listableRoots(guard: Guard, roots = guard.policy.roots): Listabl
     .filter((root) => root.stat());
 }
 
-/** One file, which a call has named. */
-export function selectFile(guard: Guard, file: Listable): Selection {
+/** One file, which a call has named or a link leads to. */
+export function selectFile(guard: Guard, file: Listable, prefix = ''): Selection {
   const entry = entryAt(path.basename(file.real), 'file');
   return {
-    ...nothingLeftOut,
     filter: guard.filter(file, entry.path),
     base: path.dirname(file.real),
+    prefix,
     entries: [entry],
+    siblings: [],
     isWhole: false,
+    leftOut: {},
   };
 }
 
@@ -91,10 +78,11 @@ export async function selectChildren({ guard, rootOf, signal }: Reach, folder: L
   const known = isLarge && (await fastPath('large-folder', () => catalogOf(root).entriesOf(start, signal)));
   const filter = guard.filter(folder, known ? start : '', 'raw');
   const entries = known || sortEntries(childrenOf(folder.real));
-  return { ...nothingLeftOut, filter, base: known ? root.path : folder.real, entries, isWhole: false };
+  const base = known ? root.path : folder.real;
+  return { filter, base, prefix: '', entries, siblings: [], isWhole: false, leftOut: {} };
 }
 
-/** The trees below some folders, which share no entry: from the catalog where that holds them, else by a walk. */
+/** The trees below some folders, from the catalog where that holds them, else by a walk. Then come the links that are followed. */
 export async function selectTrees(reach: Reach, folders: readonly Listable[], extent: Extent): Promise<Selection[]> {
   const selections: Selection[] = [];
   const walked = new Set<Selection>();
@@ -111,7 +99,25 @@ export async function selectTrees(reach: Reach, folders: readonly Listable[], ex
       throw systemCode(error) ? reach.guard.toScopeError(error, folder) : error;
     }
   }
+  const { links } = extent;
+  if (links)
+    await followLinks(reach.guard, selections, { ...extent, links }, (target, prefix) =>
+      selectTarget(reach, target, extent, prefix),
+    );
   return selections;
+}
+
+async function selectTarget(reach: Reach, target: Listable, extent: Extent, prefix: string): Promise<Selection> {
+  if (target.stat()?.isFile()) return selectFile(reach.guard, target, prefix);
+  try {
+    const known = extent.includeIgnored ? undefined : await fromCatalog(reach, target, extent, prefix);
+    return known ?? (await byWalk(reach, target, extent, prefix));
+  } catch (error) {
+    if (!systemCode(error)) throw error;
+    // One link's target must not fail the whole query.
+    const [filter, leftOut] = [reach.guard.filter(target), { unreadable: asFolders(['']) }];
+    return { filter, base: target.real, prefix, entries: [], siblings: [], isWhole: false, leftOut };
+  }
 }
 
 /** Nothing for an ignored folder. */
@@ -119,6 +125,7 @@ async function fromCatalog(
   { guard, rootOf, signal }: Reach,
   folder: Listable,
   extent: Extent,
+  prefix = '',
 ): Promise<Selection | undefined> {
   const root = rootOf(folder.real);
   const [catalog, start] = [catalogOf(root), root.relative(folder.real)];
@@ -126,36 +133,58 @@ async function fromCatalog(
   const sketched = names
     ? await fastPath('first-glob', () => catalog.sketch({ folder: start, names }, signal))
     : undefined;
+  const fixed = prefix === '' ? fixedStartOf(extent.glob) : '';
+  // A name beyond ASCII may be stored in another form than the glob's.
+  const searched = /^[ -~]+$/.test(fixed) ? join(start, fixed) : start;
   const known = sketched
     ? undefined
-    : await (extent.needsContents?.(root) ? catalog.fresh(signal) : catalog.freshNames(signal));
+    : await (extent.needsContents?.(root) ? catalog.fresh(signal, [searched]) : catalog.freshNames(signal));
   const snapshot = sketched ?? (await catalog.surveyIfCut(known!, start, signal)) ?? known!;
   if (!snapshot.holds(start)) return undefined;
-  const within = (paths: readonly string[]): string[] => paths.filter((each) => isAtOrBelow(each, start));
+  const within = (paths: readonly string[]): Entry[] => asFolders(paths.filter((each) => isAtOrBelow(each, start)));
+  const below = (entries: readonly Entry[]): Entry[] => entries.slice(...rangeBelow(entries, start));
   return {
     filter: guard.filter(folder, start, sketched && 'unverified'),
     base: root.path,
+    prefix,
     entries: snapshot.entries,
+    siblings: snapshot.siblings,
     catalogued: snapshot === known ? () => snapshot.files : undefined,
     isWhole: true,
-    ignored: snapshot.ignored.slice(...rangeBelow(snapshot.ignored, start)),
-    beyondLimit: within(snapshot.beyondLimit),
-    unreadable: within(snapshot.unreadable),
-    partial: false,
+    leftOut: {
+      ignored: below(snapshot.ignored),
+      link: extent.links && below(snapshot.links),
+      beyondLimit: within(snapshot.beyondLimit),
+      unreadable: within(snapshot.unreadable),
+    },
   };
 }
 
-async function byWalk({ guard, signal }: Reach, folder: Listable, { depth, glob }: Extent): Promise<Selection> {
+async function byWalk({ guard, signal }: Reach, folder: Listable, extent: Extent, prefix = ''): Promise<Selection> {
+  const { depth, glob, links } = extent;
   const filter = guard.filter(folder);
   const mayMatch = glob && (await reachOfGlob(glob));
   const enter = (each: string): boolean =>
-    depthOf(each) < depth && mayMatch?.(each) !== false && filter.visibilityOf(each, 'directory') !== 'hidden';
-  const walk = await walkFolder(folder.real, { signal, enter, names: glob && nameFilterOf(glob) });
+    depthOf(join(prefix, each)) < depth &&
+    mayMatch?.(join(prefix, each)) !== false &&
+    filter.visibilityOf(each, 'directory') !== 'hidden';
+  const names = glob && nameFilterOf(glob);
+  const { entries, siblings, unreadable, partial } = await walkFolder(folder.real, { signal, enter, names });
   return {
-    ...nothingLeftOut,
-    ...walk,
     filter,
     base: folder.real,
-    isWhole: depth === Infinity && !walk.partial && !glob,
+    prefix,
+    entries,
+    siblings,
+    isWhole: depth === Infinity && !partial && !glob,
+    leftOut: {
+      link: links && entries.filter(({ type }) => type === 'symlink'),
+      unreadable: asFolders(unreadable),
+      beyondWalk: asFolders(partial ? [''] : []),
+    },
   };
+}
+
+function asFolders(paths: readonly string[]): Entry[] {
+  return paths.map((each) => entryAt(each, 'directory'));
 }

@@ -10,6 +10,10 @@ export interface Snapshot {
   readonly entries: readonly Entry[];
   /** The topmost ignored entries, in the same order. */
   readonly ignored: readonly Entry[];
+  /** The links among `entries`. */
+  readonly links: readonly Entry[];
+  /** The entries of each folder, ignored ones too. A folder that has not changed keeps its array. */
+  readonly siblings: readonly (readonly Entry[])[];
   /** Folders that were not entered, since the catalog is full. */
   readonly beyondLimit: readonly string[];
   /** Folders that the system would not list, and names that are not UTF-8. */

@@ -15,7 +15,6 @@ export class Stamper {
 
   /** Stamps a file that is new, or that the request casts doubt on. */
   isModified(node: FolderNode, entry: EntryNode, request: RescanRequest): boolean {
-    const { linked } = this.tree;
     const wrote = request.names?.get(entry.name);
     const isNamed = wrote !== undefined;
     const before = entry.stamp;
@@ -25,9 +24,8 @@ export class Stamper {
     if (!stats) return isNamed;
 
     const isLinked = stats.nlink > 1;
-    if (isLinked && !linked.has(entry)) this.#newlyLinked.add(stats.ino);
-    if (isLinked) linked.set(entry, node);
-    else if (before) linked.delete(entry);
+    if (isLinked && !this.tree.linked.get(node)?.has(entry)) this.#newlyLinked.add(stats.ino);
+    if (isLinked || before) this.tree.setLinked(node, entry, isLinked);
     const isUnreported = isLinked || !node.unwatch || before?.digest !== undefined;
     entry.stamp = restamp(before, stats, isUnreported ? () => real : undefined);
     return wrote === true || (entry.stamp !== before && (before !== undefined || isNamed));
@@ -49,7 +47,7 @@ export class Stamper {
     if (this.#newlyLinked.size === 0) return;
     for (const node of this.tree.nodes) {
       for (const entry of node.children) {
-        if (entry.stamp && this.#newlyLinked.has(entry.stamp.ino) && !this.tree.linked.has(entry))
+        if (entry.stamp && this.#newlyLinked.has(entry.stamp.ino) && !this.tree.linked.get(node)?.has(entry))
           queue.name(node, entry.name, false);
       }
     }

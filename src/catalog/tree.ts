@@ -1,9 +1,9 @@
 import { filesAmong, type Entry } from '../base/entries.ts';
 import { lazy } from '../base/lazy.ts';
-import { limitFromEnvironment, limits } from '../base/limits.ts';
 import { isAtOrBelow, parentOf } from '../base/relative-paths.ts';
 import type { Change, ChangeType } from './change.ts';
 import { EntryNode, FolderNode, type FolderState } from './nodes.ts';
+import { Quota } from './quota.ts';
 import { isNeverListed, type Snapshot } from './snapshot.ts';
 
 /** What the catalog knows of a root, and the changes to that knowledge. It never reads the disk. */
@@ -16,16 +16,15 @@ export class CatalogTree {
   /** The folders that have a `workTree`. */
   readonly workTreeTops = new Set<FolderNode>();
   /** Files with several hard links: a write through one name is not reported for another. */
-  readonly linked = new Map<EntryNode, FolderNode>();
+  readonly linked = new Map<FolderNode, Set<EntryNode>>();
   /** Paths that a client follows, which are catalogued even if ignored. A path is here once for each follower. */
   readonly pins: string[] = [];
   /** Since they were last taken. */
   readonly changes: Change[] = [];
-  entryCount = 0;
+  readonly quota = new Quota();
   /** Whether a folder that was passed over has since been entered. */
   hasWidened = false;
 
-  readonly #mostEntries = limitFromEnvironment('SCOPEFS_MAX_FILES') ?? limits.catalogEntries;
   #snapshot: Snapshot | undefined;
   #files: (() => readonly string[]) | undefined;
 
@@ -33,8 +32,10 @@ export class CatalogTree {
     this.top = this.enter(new EntryNode('', '', 'directory'), undefined, true);
   }
 
-  get isFull(): boolean {
-    return this.entryCount >= this.#mostEntries || this.nodes.size - this.beyondLimit.size > limits.catalogFolders;
+  setLinked(node: FolderNode, entry: EntryNode, isLinked: boolean): void {
+    const entries = this.linked.get(node);
+    if (isLinked) this.linked.set(node, (entries ?? new Set<EntryNode>()).add(entry));
+    else if (entries?.delete(entry) && entries.size === 0) this.linked.delete(node);
   }
 
   /** Whether a folder is pinned, or on the way to a pin. */
@@ -69,6 +70,7 @@ export class CatalogTree {
     for (const entry of node.children) this.remove(node, entry, ctimeMs);
     node.unwatch?.();
     node.entry.node = node.unwatch = undefined;
+    if (!node.isNew) this.quota.countFolder(node, -1);
     node.state = 'removed';
     for (const set of [this.nodes, this.unwatched, this.beyondLimit, this.workTreeTops]) set.delete(node);
     this.touch();
@@ -79,8 +81,8 @@ export class CatalogTree {
     if (entry.node) this.leave(entry.node, ctimeMs);
     if (wasShown) this.record(node, entry, 'deleted', ctimeMs);
     node.delete(entry);
-    this.linked.delete(entry);
-    this.entryCount--;
+    this.setLinked(node, entry, false);
+    this.quota.countEntries(node, -1);
   }
 
   /** A folder that turns out to be a git directory goes out of sight. */
@@ -90,6 +92,7 @@ export class CatalogTree {
       this.record(node.parent, node.entry, state === 'git-directory' ? 'deleted' : 'created', ctimeMs);
     if (state === 'beyond-limit') this.beyondLimit.add(node);
     else if (this.beyondLimit.delete(node)) this.hasWidened = true;
+    if (node.isNew && state !== 'beyond-limit') this.quota.countFolder(node, 1);
     node.state = state;
     this.touch();
   }
@@ -118,16 +121,20 @@ export class CatalogTree {
   }
 
   #takeSnapshot(): Snapshot {
-    const [entries, ignored]: [Entry[], Entry[]] = [[], []];
+    const [entries, ignored, links]: [Entry[], Entry[], Entry[]] = [[], [], []];
+    const siblings: (readonly Entry[])[] = [];
     const [beyondLimit, unreadable]: [string[], string[]] = [[], []];
     const collect = (node: FolderNode): void => {
       if (node.state === 'beyond-limit') beyondLimit.push(node.path);
       if (node.state === 'unreadable') unreadable.push(node.path);
       for (const path of node.misnamed) unreadable.push(path);
+      siblings.push(node.children);
       for (const entry of node.children) {
         if (entry.node?.state === 'git-directory') continue;
         (entry.ignored ? ignored : entries).push(entry);
-        if (entry.node && !entry.ignored) collect(entry.node);
+        if (entry.ignored) continue;
+        if (entry.node) collect(entry.node);
+        else if (entry.type === 'symlink') links.push(entry);
       }
     };
     collect(this.top);
@@ -142,6 +149,8 @@ export class CatalogTree {
       },
       entries,
       ignored,
+      links,
+      siblings,
       beyondLimit,
       unreadable,
       holds,

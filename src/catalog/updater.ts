@@ -1,6 +1,6 @@
 import { toScopeError } from '../base/errors.ts';
 import { limits } from '../base/limits.ts';
-import { parentOf } from '../base/relative-paths.ts';
+import { isAtOrBelow, parentOf } from '../base/relative-paths.ts';
 import { CoalescedTask, Debounce } from '../base/scheduling.ts';
 import type { GitEnvironment } from '../repo/start-git.ts';
 import { hasProc } from '../system/platform.ts';
@@ -31,6 +31,8 @@ export class CatalogUpdater {
   readonly #soon = new Debounce(() => this.catchUp());
   #queue = new RescanQueue();
   #nextDepth: Depth = depths.reported;
+  /** The folders whose files with several hard links the next pass must look at. */
+  readonly #nextFolders = new Set<string>();
   #isBuilt = false;
   #stamps = false;
   #isLive = false;
@@ -61,8 +63,8 @@ export class CatalogUpdater {
     this.#soon.trigger(pauseMs, limits.burstMs);
   }
 
-  async barrier(depth: Depth): Promise<Snapshot> {
-    const snapshot = await this.#request(depth);
+  async barrier(depth: Depth, folders?: readonly string[]): Promise<Snapshot> {
+    const snapshot = await this.#request(depth, folders);
     this.#sweep.noteQuery();
     return snapshot!;
   }
@@ -92,8 +94,9 @@ export class CatalogUpdater {
     await this.source.close();
   }
 
-  #request(depth: Depth): Promise<Snapshot | undefined> {
+  #request(depth: Depth, folders: readonly string[] = ['']): Promise<Snapshot | undefined> {
     this.hasStarted = true;
+    if (depth === depths.contents) for (const folder of folders) this.#nextFolders.add(folder);
     if (depth > this.#nextDepth) this.#nextDepth = depth;
     return this.#passes.take();
   }
@@ -101,8 +104,9 @@ export class CatalogUpdater {
   async #pass(): Promise<Snapshot | undefined> {
     const { tree } = this;
     const { signal } = this.#closing;
-    const depth = this.#nextDepth;
+    const [depth, folders] = [this.#nextDepth, [...this.#nextFolders]];
     this.#nextDepth = depths.reported;
+    this.#nextFolders.clear();
     await this.source.drain();
     signal.throwIfAborted();
 
@@ -114,7 +118,7 @@ export class CatalogUpdater {
     try {
       const isFirstToStamp = depth === depths.contents && !this.#stamps;
       const stamps = this.#stamps || isFirstToStamp;
-      addUnreported(tree, queue, depth);
+      addUnreported(tree, queue, depth, folders);
       if (queue.size > 0)
         await new Reconciler(tree, queue, { look: this.#look, host: { ...this.host, signal }, stamps }).run();
       if (isFirstToStamp) await new Stamper(tree).stampTheRest(signal);
@@ -165,15 +169,22 @@ export const depths = { reported: 0, names: 1, contents: 2 } as const;
 export type Depth = (typeof depths)[keyof typeof depths];
 
 /** Adds the requests that no watch would: all that may have changed with nothing said. */
-function addUnreported(tree: CatalogTree, queue: RescanQueue, depth: Depth): void {
+function addUnreported(tree: CatalogTree, queue: RescanQueue, depth: Depth, folders: readonly string[]): void {
   // A folder above the root may have been moved.
   const root = lstatOrNone(tree.root);
   if (root ? !tree.top.is(root) : tree.top.unwatch) queue.renew(tree.top);
 
   // The root comes first, and passes its doubt on to the others.
   for (const top of tree.workTreeTops) if (top.workTree!.isInDoubt()) queue.list(top);
-  if (!tree.isFull) for (const node of tree.beyondLimit) queue.list(node);
+  if (tree.quota.hasRoomFor({ isSecondary: false }))
+    for (const node of tree.beyondLimit) if (tree.quota.hasRoomFor(node)) queue.list(node);
 
   if (depth >= depths.names) for (const node of tree.unwatched) queue.list(node, depth === depths.contents);
-  if (depth === depths.contents) for (const [entry, node] of tree.linked) queue.name(node, entry.name, false);
+  for (const folder of folders) {
+    // What was asked about may be a file.
+    const holder = tree.top.nearest(folder);
+    for (const [node, entries] of tree.linked)
+      if (node === holder || isAtOrBelow(node.path, folder))
+        for (const { name } of entries) queue.name(node, name, false);
+  }
 }

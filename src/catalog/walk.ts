@@ -11,6 +11,8 @@ import { isGone, readFolder } from './read-folder.ts';
 /** Like a snapshot, with paths relative to the folder that was walked. No scope is applied. */
 export interface Walk {
   entries: Entry[];
+  /** The entries of each folder that was read. */
+  siblings: Entry[][];
   unreadable: string[];
   /** Whether the walk stopped at its limit. The deepest folders are the ones left out. */
   partial: boolean;
@@ -27,6 +29,7 @@ export interface WalkOptions {
 /** Lists all below a real folder, ignored or not, but for git directories. It follows no link. */
 export async function walkFolder(real: string, { signal, enter, names }: WalkOptions): Promise<Walk> {
   const found: Entry[] = [];
+  const siblings: Entry[][] = [];
   const unreadable: string[] = [];
   const pace = pacer(signal);
   const queue = [entryAt('', 'directory')];
@@ -44,6 +47,7 @@ export async function walkFolder(real: string, { signal, enter, names }: WalkOpt
       const content = new Folder(childOf(real, path)).use((open) => readFolder(open, path, names));
       if (content.isGit) continue;
       if (path !== '') found.push(folder);
+      siblings.push(content.found);
       unreadable.push(...content.misnamed);
       for (const entry of content.found) (entry.type === 'directory' ? queue : found).push(entry);
     } catch (error) {
@@ -53,7 +57,7 @@ export async function walkFolder(real: string, { signal, enter, names }: WalkOpt
       unreadable.push(path);
     }
   }
-  return { entries: sortEntries(found), unreadable, partial };
+  return { entries: sortEntries(found), siblings, unreadable, partial };
 }
 
 /** Tells the folders in which a glob could match. fast-glob finds where each of its alternatives starts. */

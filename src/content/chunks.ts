@@ -2,7 +2,8 @@ import { KiB, limits } from '../base/limits.ts';
 import type { FileHandle, Stats } from '../system/file-handle.ts';
 import { platform } from '../system/platform.ts';
 import { codecFor, utf8, type Codec } from './codec.ts';
-import { formatOf } from './formats/index.ts';
+import { formatOf, type Named } from './formats/index.ts';
+import { endsLinesWithCr, withLineFeeds, type ByteSource } from './lines.ts';
 
 /** Whole lines of a file. */
 export interface Piece {
@@ -34,14 +35,15 @@ export function readPiece(file: FileHandle, { start, end }: Piece): Buffer {
 }
 
 /** A text file from start to end, without its BOM, in chunks of about `length`. Throws `Unsearchable`. */
-export function* chunksOf(file: FileHandle, length = scratch.length): Generator<Chunk> {
+export function* chunksOf(name: Named, file: FileHandle, length = scratch.length): Generator<Chunk> {
   const { size } = file;
   for (let start = 0; start < size;) {
     const wanted = Math.min(length, size - start);
     const bytes = file.read(start, wanted, scratch);
     const isLast = bytes.length < wanted || start + wanted === size;
-    if (start === 0 && formatOf('', bytes).kind !== 'text') throw new Unsearchable('binary');
+    if (start === 0 && formatOf(name, bytes).kind !== 'text') throw new Unsearchable('binary');
     const codec = start === 0 ? codecFor(bytes) : utf8;
+    if (start === 0 && endsLinesWithCr(bytes, codec)) return yield transcoded(withLineFeeds(file, codec), codec);
     if (codec.name !== 'utf-8') return yield transcoded(file, codec);
 
     const end = isLast ? bytes.length : bytes.lastIndexOf(10) + 1;
@@ -57,9 +59,10 @@ export function* chunksOf(file: FileHandle, length = scratch.length): Generator<
   }
 }
 
-function transcoded(file: FileHandle, codec: Codec): Chunk {
+function transcoded(file: ByteSource, codec: Codec): Chunk {
   if (file.size > limits.searchedLineBytes) throw new Unsearchable('large');
-  return { bytes: Buffer.from(codec.decode(file.read(codec.bom.length))), start: NaN, isLast: true };
+  const bytes = file.read(codec.bom.length, file.size - codec.bom.length);
+  return { bytes: codec.name === 'utf-8' ? bytes : Buffer.from(codec.decode(bytes)), start: NaN, isLast: true };
 }
 
 /** How many of a word's four bytes are line feeds. */

@@ -1,4 +1,4 @@
-import { KiB, MiB } from '../base/limits.ts';
+import { KiB, limits, MiB } from '../base/limits.ts';
 import type { Pace } from '../base/scheduling.ts';
 import type { Codec } from './codec.ts';
 
@@ -15,9 +15,32 @@ export function inMemory(bytes: Buffer): ByteSource {
   };
 }
 
+/** Whether a text that starts with these bytes ends its lines with a CR alone, as classic Mac OS and Excel's CSV for it do. */
+export function endsLinesWithCr(start: Buffer, codec: Codec): boolean {
+  const sniffed = start.length > limits.sniffedBytes ? start.subarray(0, limits.sniffedBytes) : start;
+  if (nextLineStart(sniffed, codec, 0) !== -1) return false;
+  const next = nextLineStart(sniffed, { newline: codec.encode('\r') }, 0);
+  // The last byte that is looked at may be the first half of a CRLF.
+  return next !== -1 && next < limits.sniffedBytes;
+}
+
+/** The same text with a line feed in place of each lone CR, so that lines are found in it as in any other, at the same offsets. */
+export function withLineFeeds(source: ByteSource, codec: Codec): ByteSource {
+  const [cr, { newline }] = [{ newline: codec.encode('\r') }, codec];
+  const read = (start: number, length: number): Buffer => {
+    const bytes = Buffer.from(source.read(start, Math.min(source.size, length + newline.length)));
+    for (let next = 0; (next = nextLineStart(bytes, cr, next)) !== -1;) {
+      const isLone = newline.some((byte, at) => bytes[next + at] !== byte);
+      if (isLone) bytes.set(newline, next - newline.length);
+    }
+    return bytes.subarray(0, length);
+  };
+  return { size: source.size, read };
+}
+
 /** The offset just past the next line feed at or after `from`, or -1. `bytes` start with a whole code unit. */
-export function nextLineStart(bytes: Buffer, { newline }: Codec, from: number): number {
-  let found = newline.length === 1 ? bytes.indexOf(0x0a, from) : bytes.indexOf(newline, from);
+export function nextLineStart(bytes: Buffer, { newline }: Pick<Codec, 'newline'>, from: number): number {
+  let found = newline.length === 1 ? bytes.indexOf(newline[0]!, from) : bytes.indexOf(newline, from);
   while (found !== -1 && found % newline.length !== 0) found = bytes.indexOf(newline, found + 1);
   return found === -1 ? -1 : found + newline.length;
 }

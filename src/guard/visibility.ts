@@ -2,7 +2,8 @@ import type { LRUCache } from 'lru-cache';
 import { entryAt, sortEntries, typeOf, type Entry, type ItemType } from '../base/entries.ts';
 import { unlessFailing } from '../base/errors.ts';
 import { childOf } from '../base/paths.ts';
-import { parentOf } from '../base/relative-paths.ts';
+import { isAtOrBelow, parentOf } from '../base/relative-paths.ts';
+import { foldForDenial } from '../policy/names.ts';
 import type { Policy, Visibility } from '../policy/policy.ts';
 import type { Authority } from '../system/authority.ts';
 import { Folder, statEntry, StatusReader } from '../system/descriptor.ts';
@@ -97,6 +98,27 @@ export class VisibilityFilter {
       kinds.every((kind) => kind === undefined || kind === 'unreadable') &&
       this.visibilityOf(parentOf(path), 'directory') !== 'hidden'
     );
+  }
+
+  /** The few entries that are worth a call of `isProtected`, among those of each folder. Each list is gone through once. */
+  mayBeProtected(siblings: readonly (readonly Entry[])[]): readonly Entry[] {
+    const known = this.remember('suspects', this.policy, () => new WeakMap<object, readonly Entry[]>());
+    const among = (entries: readonly Entry[]): readonly Entry[] => {
+      const folder = entries[0] && parentOf(entries[0].path);
+      if (folder === undefined || !isAtOrBelow(folder, this.start)) return [];
+      const paths = new Set([this.real(folder), this.spelled(folder)]);
+      const matches = Array.from(paths, (each) => this.policy.parts.denials.match(each));
+      if (matches.some(({ covering }) => covering.unreadable))
+        return this.visibilityOf(folder, 'directory') === 'hidden' ? [] : entries;
+      const patterns = matches.flatMap(({ open }) => open);
+      return entries.filter((entry) => {
+        const folded = foldForDenial(entry.name);
+        return patterns.some((node) => node.mayMatch(folded)) && this.#lastingVerdict(entry) === 'named';
+      });
+    };
+    const once = (list: object, find: () => readonly Entry[]): readonly Entry[] =>
+      known.get(list) ?? known.set(list, find()).get(list)!;
+    return once(siblings, () => siblings.flatMap((entries) => once(entries, () => among(entries))));
   }
 
   /** `shows` for the entry at an index of a list that never changes. Each is judged only once. */

@@ -30,25 +30,34 @@ function folderText(guard: Guard, folder: Listable): string {
     .children()
     .map(({ name, type }) => `${showEntry(guard, childOf(folder.path, name), type)}\n`)
     .join('');
-  checkSize(Buffer.byteLength(text), `The listing of ${guard.show(folder.path)}`, 'list');
+  checkSize(jsonBytes(text), `The listing of ${guard.show(folder.path)}`, 'list tool, which pages');
   return text;
 }
 
 async function fileContent(guard: Guard, uri: string): Promise<Content> {
   const target = guard.readable(uri);
+  const check = (bytes: number): void =>
+    checkSize(bytes, guard.show(target.path), 'read tool, which pages; for the bytes, with `encoding`: base64');
   const bytes = guard.open(target).use((file) => {
-    checkSize(file.size, guard.show(target.path), 'read');
+    // UTF-16 can be sent in half its size.
+    check(file.size / 2);
     return file.read();
   });
-  const text = wholeText(target.path, bytes);
-  const mimeType = await mediaTypeOf(target.path, text === undefined ? binary : formatOf(target.path, bytes));
+  const text = wholeText(target, bytes);
+  check(text === undefined ? Math.ceil(bytes.length / 3) * 4 : jsonBytes(text));
+  const mimeType = await mediaTypeOf(target.path, text === undefined ? binary : formatOf(target, bytes));
   return text === undefined ? { uri, mimeType, blob: bytes.toString('base64') } : { uri, mimeType, text };
 }
 
+function jsonBytes(text: string): number {
+  return Buffer.byteLength(JSON.stringify(text));
+}
+
+/** The official client drops the connection at a message of 10 MiB. */
 function checkSize(bytes: number, subject: string, tool: string): void {
   if (bytes <= limits.resourceBytes) return;
   throw new ScopeError(
     'limit_exceeded',
-    `${subject} has ${formatBytes(bytes)}, and a resource at most ${formatBytes(limits.resourceBytes)}. Use the ${tool} tool, which pages.`,
+    `${subject} is too large for a resource: once encoded, it is over ${formatBytes(limits.resourceBytes)}. Use the ${tool}.`,
   );
 }

@@ -46,6 +46,25 @@ describe.each(eras)('in the %s era', (era) => {
     expect(await read('src')).toMatchObject([{ mimeType: 'inode/directory', text: 'src/a b#.ts\nsrc/sub/\n' }]);
   });
 
+  test('a resource is bounded as it is sent, below the 10 MiB at which the official client hangs up', async () => {
+    const size = 8 * 2 ** 20;
+    const tree = { text: 'x'.repeat(size), quotes: '"'.repeat(size), blob: Buffer.alloc(size) };
+    const sandbox = new Sandbox({ ...tree, small: Buffer.alloc(size - 2 ** 20) });
+    const client = await connect(sandbox, { era });
+    for (const name of ['text', 'small']) {
+      const sent = JSON.stringify(await client.mcp.readResource({ uri: uriIn(sandbox, name) })).length;
+      expect([sent > size, sent < 10 * 2 ** 20]).toEqual([true, true]);
+    }
+    for (const path of ['quotes', 'blob'] as const) {
+      await expect(client.mcp.readResource({ uri: uriIn(sandbox, path) })).rejects.toThrow(/read tool.*base64/);
+      const { data } = await client.ok('read', { path, encoding: 'base64' });
+      expect([Buffer.from(data.content, 'base64')[0], typeof data.next_cursor]).toEqual([
+        sandbox.bytes(path)[0],
+        'string',
+      ]);
+    }
+  });
+
   test('a resource that cannot be given is an error that says why', async () => {
     const sandbox = new Sandbox({ huge: '', '.env': 'secret', link: { link: '.env' } });
     fs.truncateSync(sandbox.path('huge'), limits.resourceBytes + 1);

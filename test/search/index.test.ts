@@ -2,9 +2,9 @@ import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { ContentIndex, createIndex } from '../../src/catalog/index/content-index.ts';
 import { indexShard } from '../../src/catalog/index/index-shard.ts';
+import { Omissions } from '../../src/tools/omissions.ts';
 import { Deadline, OutOfTime } from '../../src/tools/search/deadline.ts';
 import { Search, type Position, type SearchRequest } from '../../src/tools/search/search.ts';
-import { Skipped } from '../../src/tools/search/skipped.ts';
 import { openWorkspace } from '../support/engine.ts';
 import { Sandbox } from '../support/sandbox.ts';
 import { filler } from './support.ts';
@@ -22,7 +22,7 @@ async function open(sandbox: Sandbox, mostBytes?: number) {
       runtime: engine,
       signal,
       deadline,
-      skipped: new Skipped(),
+      omissions: new Omissions(workspace.guard, 'searched'),
       rootOf: () => root,
     };
     return new Search(searcher, { query: 'needle', mode: 'literal', output: 'lines', ...request }, Infinity).run(

@@ -39,7 +39,7 @@ test('denied files move no result, count, score or note', async () => {
       ]),
     ),
   );
-  sandbox.write({ '.env': secret, 'a.private': 'binary\0' });
+  sandbox.write({ '.env.private': secret, 'a.private': 'binary\0' });
   expect(await answers()).toEqual(before);
 });
 

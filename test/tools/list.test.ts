@@ -207,7 +207,13 @@ test.each([false, true])(
     sandbox.git('init', '--bare', 'mirror');
     const client = await connect(sandbox, { args: ['--deny', 'private'] });
     for (const args of [{ recursive: true }, { glob: '**' }])
-      expect(await listAll(client, sandbox, { ...args, include_ignored })).toEqual(['.ssh/', 'in', 'ok/', 'ok/a', 'out']);
+      expect(await listAll(client, sandbox, { ...args, include_ignored })).toEqual([
+        '.ssh/',
+        'in',
+        'ok/',
+        'ok/a',
+        'out',
+      ]);
     for (const glob of [
       'out/*',
       'out/d',
@@ -218,7 +224,9 @@ test.each([false, true])(
       'mirror',
       'private/*',
     ])
-      expect((await client.ok('list', { glob, include_ignored })).text, glob).toMatch(/^Nothing matches\.[^\n]*$/);
+      expect((await client.ok('list', { glob, include_ignored })).text, glob).toMatch(
+        /^(\[Not listed: .*links.*\]\n)?Nothing matches\.[^\n]*$/,
+      );
     expect(await listAll(client, sandbox, { path: 'in', recursive: true, include_ignored })).toEqual(['in/a']);
     for (const path of ['out', 'mirror', '.git']) await client.fails('permission_denied', 'list', { path });
   },

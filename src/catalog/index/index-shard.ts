@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { KiB, limits } from '../../base/limits.ts';
 import { childOf } from '../../base/paths.ts';
 import { stampOf } from '../../base/stamp.ts';
@@ -79,6 +80,7 @@ export function indexShard({ folder, files }: IndexJob): Signatures {
   const pieces: number[] = [];
   const stamps = new Float64Array(files.length);
   const binary: number[] = [];
+  const notUtf8: number[] = [];
   const unindexed: number[] = [];
 
   /** Gives the line that follows. */
@@ -109,7 +111,8 @@ export function indexShard({ folder, files }: IndexJob): Signatures {
       return void unindexed.push(file);
     stamps[file] = stampOf(stats);
     let line = 1;
-    for (const chunk of chunksOf(open)) {
+    for (const chunk of chunksOf(files[file]!, open)) {
+      if (notUtf8.at(-1) !== file && !isUtf8(chunk.bytes)) notUtf8.push(file);
       // Offsets into transcoded text are not the file's, and no stamp equals NaN.
       if (Number.isNaN(chunk.start)) stamps[file] = NaN;
       line = addChunk(file, chunk, line, pieceBytes.usual);
@@ -126,5 +129,5 @@ export function indexShard({ folder, files }: IndexJob): Signatures {
     }
   }
   const tables = builders.map((builder) => builder.finish()).filter((table) => table.pieces.length > 0);
-  return { tables, pieces: Uint32Array.from(pieces), stamps, binary, unindexed };
+  return { tables, pieces: Uint32Array.from(pieces), stamps, binary, notUtf8, unindexed };
 }

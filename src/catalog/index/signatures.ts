@@ -20,6 +20,8 @@ export interface Signatures {
   /** For each file, its stamp when it was read. */
   stamps: Float64Array;
   binary: number[];
+  /** Text in which only ASCII can be found. */
+  notUtf8: number[];
   /** Files that can never be ruled out: documents, and those that were too large or could not be read. */
   unindexed: number[];
 }

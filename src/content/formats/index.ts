@@ -7,32 +7,40 @@ import { docx } from './docx.ts';
 import type { Format } from './format.ts';
 import { images } from './images.ts';
 import { pdf } from './pdf.ts';
-import { plainText, sourceTypes } from './text.ts';
+import { plainText, sourceText, sourceTypes } from './text.ts';
 
 export const binary: Format = { name: 'binary', kind: 'binary', matches: () => true };
 
 /** The first that matches decides. */
-export const formats: readonly Format[] = [pdf, docx, plainText, ...images, binary];
+export const formats: readonly Format[] = [pdf, docx, plainText, ...images, sourceText, binary];
 
 const documentExtensions = new Set(
   formats.flatMap(({ kind, extensions = [] }) => (kind === 'document' ? extensions : [])),
 );
 
+/** A file's name, or the two names of one that was reached by a link. Either may tell its format. */
+export type Named = string | { readonly path: string; readonly real: string };
+
+function extensionsOf(file: Named): string[] {
+  return (typeof file === 'string' ? [file] : [file.path, file.real]).map((name) => path.extname(name).toLowerCase());
+}
+
 /** What a file is, for every tool. A caller who names an `encoding` says that it is text. */
-export function formatOf(file: string, start: Buffer, encoding?: string): Format {
+export function formatOf(file: Named, start: Buffer, encoding?: string): Format {
   if (encoding !== undefined && encoding !== 'base64') return plainText;
-  const extension = encoding ? '' : path.extname(file).toLowerCase();
+  const own = encoding ? [] : extensionsOf(file);
+  const fitsName = ({ extensions }: Format): boolean => !extensions || own.some((each) => extensions.includes(each));
   const sniffed = start.length > limits.sniffedBytes ? start.subarray(0, limits.sniffedBytes) : start;
-  return formats.find((format) => format.extensions?.includes(extension) !== false && format.matches(sniffed))!;
+  return formats.find((format) => fitsName(format) && format.matches(sniffed))!;
 }
 
 /** By the name alone, for those who must choose before they open a file. A text file named `.pdf` is still text. */
-export function mayBeDocument(file: string): boolean {
-  return documentExtensions.has(path.extname(file).toLowerCase());
+export function mayBeDocument(file: Named): boolean {
+  return extensionsOf(file).some((extension) => documentExtensions.has(extension));
 }
 
 /** The text of a whole file, or nothing if it is no text, or in an encoding that nothing names. */
-export function wholeText(file: string, bytes: Buffer): string | undefined {
+export function wholeText(file: Named, bytes: Buffer): string | undefined {
   const codec = formatOf(file, bytes).kind === 'text' ? codecFor(bytes) : undefined;
   return codec?.name === 'utf-8' && !isUtf8(bytes) ? undefined : codec?.decode(bytes.subarray(codec.bom.length));
 }

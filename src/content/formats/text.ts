@@ -7,6 +7,18 @@ export const plainText: Format = {
   matches: (start) => bomOf(start) !== undefined || !start.includes(0),
 };
 
+const sourceExtensions = `c cc cjs clj cpp cs css cts cxx dart el erl ex exs go h hpp hs html java js json jsx kt lua m md mjs
+  ml mts php pl py r rb rs scala scss sh sql svelte swift tex toml ts tsx vue xml yaml yml zig`;
+
+/** Source with a stray NUL, as in a string literal. UTF-16 has many, and a video named `.ts` has other control bytes too. */
+export const sourceText: Format = {
+  name: 'source text',
+  kind: 'text',
+  extensions: sourceExtensions.split(/\s+/).map((extension) => `.${extension}`),
+  matches: (start) =>
+    start.filter((byte) => byte === 0).length <= 1 + start.length / 32 && !start.some((byte) => byte > 0 && byte < 8),
+};
+
 /** Source files that mime-types does not know, or takes for something else (`.ts` for video). */
 export const sourceTypes: Record<string, string> = {
   ...Object.fromEntries(['.ts', '.mts', '.cts'].map((extension) => [extension, 'text/typescript'])),

@@ -4,8 +4,9 @@ import { listableRoots, selectChildren, selectTrees, type Reach } from '../../ca
 import type { Listable } from '../../guard/checked-path.ts';
 import type { Guard } from '../../guard/guard.ts';
 import { compileGlob } from '../../policy/glob.ts';
+import { Omissions } from '../omissions.ts';
+import { hintOnCase } from '../other-case.ts';
 import { itemOf } from './item.ts';
-import { notesOn } from './left-out.ts';
 import { Listing, type ListPage, type ListRequest } from './listing.ts';
 import type { Key } from './orders.ts';
 
@@ -38,12 +39,17 @@ export async function list(
     sort: args.sort ?? 'name',
     details: args.details ?? false,
     limit: args.limit,
+    // A tree shows a link as one, but a glob would pass it over in silence.
+    links: glob && { wants: 'folders', isNamed: args.path !== undefined },
     maySketch: true,
     budget,
     after,
   };
 
-  const folders = args.path === undefined && isDeep ? listableRoots(guard) : [];
+  const omissions = new Omissions(guard, 'listed');
+  const isOfAllRoots = args.path === undefined && isDeep;
+  const folders = isOfAllRoots ? listableRoots(guard) : [];
+  if (isOfAllRoots) omissions.addMissingRoots(folders);
   if (folders.length === 0) {
     const target = guard.listable(args.path ?? '.');
     if (!target.stat()?.isDirectory()) return { items: [fileItem(guard, target)], notes: [] };
@@ -56,9 +62,15 @@ export async function list(
           Promise.reject(guard.toScopeError(error, folders[0]!)),
         ),
       ];
-  const notes = after ? [] : notesOn(areas, request, guard);
+  if (!after) {
+    omissions.addIgnored(areas, request);
+    omissions.addGaps(areas, request);
+  }
+  const notes = after ? [] : omissions.notes();
   request.budget -= Buffer.byteLength(notes.join(''));
-  return { ...(await new Listing(areas, request, guard, reach.signal).page()), notes };
+  const page = await new Listing(areas, request, guard, reach.signal).page();
+  const hint = page.items.length === 0 && !after && hintOnCase(areas, glob);
+  return { ...page, notes: hint ? [hint, ...notes] : notes };
 }
 
 function fileItem(guard: Guard, target: Listable): ListPage['items'][number] {

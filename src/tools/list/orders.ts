@@ -2,7 +2,7 @@ import { firstIndex, keyOf, rangeBelow, type Entry } from '../../base/entries.ts
 import { fastPath } from '../../base/fast-path.ts';
 import { comparePaths, depthOf, join } from '../../base/relative-paths.ts';
 import { candidates } from '../../catalog/glob-candidates.ts';
-import type { Extent, Selection } from '../../catalog/selection.ts';
+import { pathIn, type Extent, type Selection } from '../../catalog/selection.ts';
 
 /** A place in a listing. It stays good while files come and go, so a cursor holds one. */
 export interface Key {
@@ -46,16 +46,17 @@ function rangeAfter(
 
 /** Entries are judged as they are asked for, so a page costs no more than its length. */
 export function* inPathOrder(areas: readonly Selection[], { glob, depth }: Extent, after?: Key): Generator<Listed> {
-  for (const [area, { entries, filter, isWhole }] of areas.entries()) {
+  for (const [area, selection] of areas.entries()) {
+    const { entries, filter, isWhole, prefix } = selection;
     const range = rangeAfter(entries, areas, { rank: 0, area }, after);
     const shows = filter.showsAmong(entries, true);
     for (const index of candidates(
       entries,
       range,
-      glob && isWhole ? fastPath('glob-by-names', () => glob) : undefined,
+      glob && isWhole && prefix === '' ? fastPath('glob-by-names', () => glob) : undefined,
     )) {
       const entry = entries[index]!;
-      const relative = filter.relative(entry.path);
+      const relative = pathIn(selection, entry.path);
       if (
         glob?.matches(relative, entry.type === 'directory') === false ||
         (depth !== Infinity && depthOf(relative) > depth)

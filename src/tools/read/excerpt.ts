@@ -5,7 +5,7 @@ import type { Runtime } from '../../base/runtime.ts';
 import type { Pace } from '../../base/scheduling.ts';
 import { plural } from '../../base/text.ts';
 import type { Codec } from '../../content/codec.ts';
-import { skipLines, startOfTail, type ByteSource } from '../../content/lines.ts';
+import { endsLinesWithCr, skipLines, startOfTail, withLineFeeds, type ByteSource } from '../../content/lines.ts';
 import { readPage, type TextPage } from './page.ts';
 
 /** A place in a text. The number of a line found from the end is not known. */
@@ -38,13 +38,14 @@ const createLastStarts = (): LRUCache<string, Required<TextPosition>> => new LRU
 
 /** `key` names this text in this version. */
 export async function readExcerpt(
-  source: ByteSource,
+  stored: ByteSource,
   codec: Codec,
   key: string,
   request: ExcerptRequest,
   pace: Pace,
 ): Promise<LineExcerpt> {
   const { from, mostLines, numbered, budget } = request;
+  const source = endsLinesWithCr(stored.read(0, limits.sniffedBytes), codec) ? withLineFeeds(stored, codec) : stored;
   const { byte, line } =
     from === 1
       ? topOf(codec)
@@ -53,10 +54,11 @@ export async function readExcerpt(
         : from;
   const bytesPerLine = numbered ? Math.max(numberWidth, String(line).length + 2) : 0;
   const page = readPage(source, codec, { start: byte, mostLines, budget, bytesPerLine });
+  const asStored = source === stored ? page.text : codec.decode(stored.read(byte, page.end - byte)).toWellFormed();
   let number = line!;
   return {
     page,
-    text: numbered ? page.text.replace(/[^\n]*\n|[^\n]+/g, (text) => `${number++}\t${text}`) : page.text,
+    text: numbered ? page.text.replace(/[^\n]*\n|[^\n]+/g, (text) => `${number++}\t${text}`) : asStored,
     firstLine: line,
     next: page.end < source.size && page.end > byte ? { byte: page.end, line: line && line + page.lines } : undefined,
   };

@@ -5,20 +5,22 @@ import type { Runtime } from '../../base/runtime.ts';
 import { catalogOf } from '../../catalog/catalog.ts';
 import { createIndex, type ContentIndex } from '../../catalog/index/content-index.ts';
 import { shardsOf, type Shard } from '../../catalog/index/shard.ts';
-import { listableRoots, selectFile, selectTrees, type Reach, type Selection } from '../../catalog/selection.ts';
+import { listableRoots, pathIn, selectFile, selectTrees, type Reach, type Selection } from '../../catalog/selection.ts';
 import type { SharedRoot } from '../../catalog/shared-roots.ts';
 import type { Listable, Readable } from '../../guard/checked-path.ts';
 import type { Guard } from '../../guard/guard.ts';
 import type { VisibilityFilter } from '../../guard/visibility.ts';
 import { compileGlob, type Glob } from '../../policy/glob.ts';
+import type { Omissions } from '../omissions.ts';
 import type { Deadline } from './deadline.ts';
-import type { Skipped } from './skipped.ts';
 
 /** What one call of search works with. */
 export interface Searcher extends Reach {
   runtime: Runtime;
   deadline: Deadline;
-  skipped: Skipped;
+  omissions: Omissions;
+  /** A phrase that a document breaks across lines is missed. */
+  hasReadDocument?: boolean;
 }
 
 /** Which files a call asks about. */
@@ -31,6 +33,10 @@ export interface SearchedFiles {
 export interface Needs {
   /** Set by a search that cannot do without signatures. */
   toIndex?: boolean;
+  /** Set by a search of names. */
+  byName?: boolean;
+  /** Whether what is left out has yet to be noted. */
+  isFirst: boolean;
   /** Hears of a folder that is to be searched whole, before the wait for its root to be read. */
   onWait?(folder: Readable): void;
 }
@@ -42,17 +48,19 @@ export class Area {
   readonly base: string;
   /** Whether the shards are the index's own, and not made for this call. */
   readonly isIndexed: boolean;
+  /** Whether it is one file, which the call names or a link leads to. */
+  readonly isFile: boolean;
   readonly shards: readonly Shard[];
   /** Where the area lies below its base. */
   readonly #folder: string;
 
   constructor(
-    { filter, base, entries, catalogued }: Selection,
+    readonly selection: Selection,
     readonly index: ContentIndex,
     readonly glob: Glob | undefined,
-    /** Whether it is the one file that the call names. */
-    readonly isFile: boolean,
   ) {
+    const { filter, base, entries, catalogued } = selection;
+    const isFile = (this.isFile = !selection.isWhole && entries.length === 1 && entries[0]!.path === filter.start);
     [this.filter, this.target, this.base, this.isIndexed] = [filter, filter.folder, base, catalogued !== undefined];
     const folder = (this.#folder = isFile ? '' : filter.start);
     const shards = catalogued ? index.shardsFor(catalogued()) : shardsOf(filesAmong(entries));
@@ -67,9 +75,13 @@ export class Area {
     return [Math.max(start, from), end];
   }
 
-  /** A file's path from the area's folder, or the name of the one file. */
+  get isNamedFile(): boolean {
+    return this.isFile && this.selection.prefix === '';
+  }
+
+  /** A file's path from the query's folder, or the name of the file that it names. */
   within(file: string): string {
-    return this.isFile ? path.basename(this.target.path) : this.filter.relative(file);
+    return this.isNamedFile ? path.basename(this.target.path) : pathIn(this.selection, file);
   }
 
   matchesGlob(file: string): boolean {
@@ -77,18 +89,18 @@ export class Area {
   }
 }
 
-/** The areas of a call, which share no file. */
+/** The areas of a call, which share no path. */
 export async function selectAreas(
   searcher: Searcher,
   asked: SearchedFiles,
-  { toIndex = false, onWait }: Needs,
+  { toIndex = false, byName, isFirst, onWait }: Needs,
 ): Promise<Area[]> {
-  const { guard, rootOf, skipped } = searcher;
+  const { guard, rootOf, omissions } = searcher;
   const { include_ignored: includeIgnored = false } = asked;
   const glob = asked.glob === undefined ? undefined : compileGlob(asked.glob);
   const indexAt = ({ real }: Listable): ContentIndex => rootOf(real).service(createIndex);
   const named = asked.path === undefined ? undefined : existing(guard, asked.path);
-  if (named?.stat()?.isFile()) return [new Area(selectFile(guard, named), indexAt(named), glob, true)];
+  if (named?.stat()?.isFile()) return [new Area(selectFile(guard, named), indexAt(named), glob)];
 
   const folders = named ? [named] : listableRoots(guard);
   for (const folder of glob || includeIgnored ? [] : folders) {
@@ -96,19 +108,13 @@ export async function selectAreas(
     if (readable && (named || rootOf(folder.real).path === folder.real)) onWait?.(readable);
   }
   const needsContents = (root: SharedRoot): boolean => root.service(createIndex).followsContents(toIndex);
-  return (await selectTrees(searcher, folders, { depth: Infinity, includeIgnored, glob, needsContents })).map(
-    (selection) => {
-      const { filter, unreadable, beyondLimit, partial } = selection;
-      for (const [reason, gaps] of [
-        ['unreadable', unreadable],
-        ['unlisted', partial ? [''] : beyondLimit],
-      ] as const) {
-        const gap = gaps.find((each) => filter.admit(each));
-        if (gap !== undefined) skipped.add(reason, filter.spelled(gap));
-      }
-      return new Area(selection, indexAt(filter.folder), glob, false);
-    },
-  );
+  const links = { wants: byName ? 'names' : 'contents', isNamed: named !== undefined } as const;
+  const extent = { depth: Infinity, includeIgnored, glob, links, needsContents };
+  const selections = await selectTrees(searcher, folders, extent);
+  // A call may select more than once, as it tries one mode after another.
+  if (isFirst && !named) omissions.addMissingRoots(folders);
+  if (isFirst) omissions.addGaps(selections, extent);
+  return selections.map((selection) => new Area(selection, indexAt(selection.filter.folder), glob));
 }
 
 function existing(guard: Guard, typed: string): Listable {

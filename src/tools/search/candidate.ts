@@ -4,9 +4,10 @@ import { stampOf } from '../../base/stamp.ts';
 import { chunksOf, isPlaceholder, numbered, readPiece, Unsearchable, type Piece } from '../../content/chunks.ts';
 import { createDocuments } from '../../content/documents.ts';
 import { formatOf, mayBeDocument } from '../../content/formats/index.ts';
+import type { Readable } from '../../guard/checked-path.ts';
 import type { FileHandle } from '../../system/file-handle.ts';
+import type { Reason } from '../omissions.ts';
 import type { Area, Searcher } from './area.ts';
-import type { Reason } from './skipped.ts';
 
 /** A file that the index has not ruled out. */
 export interface Candidate {
@@ -24,19 +25,23 @@ export interface Excerpt {
 }
 
 /** What is worth searching of a text file. With `whole`, no excerpt ends before it must, for the sake of context. */
-function* textOf({ known }: Candidate, file: FileHandle, whole: boolean): Generator<Excerpt> {
+function* textOf({ known }: Candidate, target: Readable, file: FileHandle, whole: boolean): Generator<Excerpt> {
   if (whole || known?.stamp !== stampOf(file.stats))
-    return yield* numbered(chunksOf(file, whole ? limits.searchedLineBytes : undefined));
+    return yield* numbered(chunksOf(target, file, whole ? limits.searchedLineBytes : undefined));
   for (const piece of known.pieces) yield { bytes: readPiece(file, piece), firstLine: piece.firstLine };
 }
 
 export function isDocument({ area, file, known }: Candidate): boolean {
-  return known === undefined && mayBeDocument(area.within(file));
+  return known === undefined && mayBeDocument(area.isFile ? area.target : file);
 }
 
 /** Nothing for a file that is a document in name only. */
-async function pagesOf({ runtime, signal }: Searcher, name: string, file: FileHandle): Promise<Excerpt[] | undefined> {
-  const format = formatOf(name, file.read(0, limits.sniffedBytes));
+async function pagesOf(
+  { runtime, signal }: Searcher,
+  target: Readable,
+  file: FileHandle,
+): Promise<Excerpt[] | undefined> {
+  const format = formatOf(target, file.read(0, limits.sniffedBytes));
   if (format.kind !== 'document') return undefined;
   if (file.size > limits.searchedLineBytes) throw new Unsearchable('large');
   const pages = await runtime
@@ -62,23 +67,23 @@ export async function readCandidate(
   whole: boolean,
   take: (excerpt: Excerpt) => boolean | Promise<boolean>,
 ): Promise<void> {
-  const { guard, deadline, skipped } = searcher;
+  const { guard, deadline, omissions } = searcher;
   const target = candidate.area.filter.admit(candidate.file);
   if (!target) return;
   let file: FileHandle | undefined;
   try {
     file = guard.open(target);
-    if (!candidate.area.isFile && isPlaceholder(file.stats)) throw new Unsearchable('placeholder');
-    const pages = isDocument(candidate) ? await deadline.waitFor(pagesOf(searcher, target.path, file)) : undefined;
-    if (pages) skipped.hasReadDocument = true;
-    for (const excerpt of pages ?? textOf(candidate, file, whole)) {
+    if (!candidate.area.isNamedFile && isPlaceholder(file.stats)) throw new Unsearchable('placeholder');
+    const pages = isDocument(candidate) ? await deadline.waitFor(pagesOf(searcher, target, file)) : undefined;
+    if (pages) searcher.hasReadDocument = true;
+    for (const excerpt of pages ?? textOf(candidate, target, file, whole)) {
       const taken = take(excerpt);
       if (taken !== true && !(await taken)) break;
       await deadline.pace();
     }
   } catch (error) {
     const reason = reasonFor(error);
-    if (reason) skipped.add(reason, target.path);
+    if (reason) omissions.add(reason, target.path);
   } finally {
     file?.close();
   }

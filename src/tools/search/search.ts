@@ -2,18 +2,19 @@ import { Budget } from '../../base/budget.ts';
 import { invalidRequest, ScopeError } from '../../base/errors.ts';
 import { limits, SECOND } from '../../base/limits.ts';
 import { abridge } from '../../base/text.ts';
+import { Omissions } from '../omissions.ts';
+import { hintOnCase } from '../other-case.ts';
 import type { Call } from '../tool.ts';
 import { selectAreas, type Area, type Needs, type SearchedFiles, type Searcher } from './area.ts';
 import { Deadline, OutOfTime } from './deadline.ts';
 import { HeadStart } from './exact/head-start.ts';
 import { findMatches, type MatchKey, type Output } from './exact/matches.ts';
-import { compilePattern, spansLines } from './exact/pattern.ts';
+import { compilePattern, compileTyped, spansLines } from './exact/pattern.ts';
 import { InvalidRegex } from './exact/ripgrep.ts';
 import { findFileNames } from './ranked/file-names.ts';
 import { rank } from './ranked/rank.ts';
 import { isIdentifier } from './ranked/words.ts';
 import { ResultPage, sharesLines, type Found, type Mode, type Result } from './results.ts';
-import { Skipped } from './skipped.ts';
 
 export interface SearchRequest extends SearchedFiles {
   query: string;
@@ -47,7 +48,8 @@ const seconds = limits.searchMs / SECOND;
 export class Search {
   readonly #notes: string[] = [];
   readonly #searched = new Set<Area>();
-  #selected: readonly Area[] = [];
+  #selected: readonly Area[] | undefined;
+  #hasNotedIgnored = false;
 
   constructor(
     private readonly searcher: Searcher,
@@ -58,9 +60,11 @@ export class Search {
   async run(position: Position | undefined): Promise<SearchAnswer> {
     try {
       const answer = await this.#answer(position);
-      if (!position && answer.results.length === 0)
-        this.#notes.push(...hintsFor(this.request, this.#selected, this.searcher));
-      const notes = [...this.#notes, ...this.searcher.skipped.notes(this.searcher.guard)];
+      if (!position && answer.results.length === 0) {
+        this.#noteIgnored();
+        this.#notes.push(...hintsFor(this.request, this.#selected ?? [], this.searcher));
+      }
+      const notes = [...this.#notes, ...this.searcher.omissions.notes()];
       return notes.length > 0 ? { ...answer, notes } : answer;
     } catch (error) {
       if (!(error instanceof OutOfTime)) throw error;
@@ -110,6 +114,7 @@ export class Search {
     if ((this.request.output !== 'lines' || this.request.whole_word) && !spansLines(query)) return answer;
 
     const why = tried.length > 0 ? `No match ${tried.join(' ')}` : 'A query of several lines cannot match exactly';
+    this.#noteIgnored();
     const ranked = await this.#ranked('ranked', [], isIdentifier(query) ? relatedPassages : limits.rankedPerPage);
     // The line that tells of a cut comes first, and must not read as if there were matches.
     if (ranked.cut) return { ...ranked, cut: `${why}; these are the nearest passages, and ${ranked.cut}` };
@@ -121,8 +126,21 @@ export class Search {
     return ranked;
   }
 
+  #noteIgnored(): void {
+    if (!this.#selected || this.#hasNotedIgnored) return;
+    this.#hasNotedIgnored = true;
+    const selections = this.#selected.map(({ selection }) => selection);
+    this.searcher.omissions.addIgnored(selections, { glob: this.#selected[0]?.glob, depth: Infinity });
+  }
+
+  /** The room that the notes known so far will take. */
+  get #noteBytes(): number {
+    return Buffer.byteLength(this.searcher.omissions.notes().join(''));
+  }
+
   async #areas(mode: Mode, onWait?: Needs['onWait']): Promise<Area[]> {
-    const areas = await selectAreas(this.searcher, this.request, { toIndex: mode === 'ranked', onWait });
+    const needs = { toIndex: mode === 'ranked', byName: mode === 'filename', isFirst: !this.#selected, onWait };
+    const areas = await selectAreas(this.searcher, this.request, needs);
     this.#selected = areas;
     if (mode !== 'filename') for (const area of areas) this.#searched.add(area);
     return areas;
@@ -130,12 +148,16 @@ export class Search {
 
   async #exact(mode: 'literal' | 'regex', after?: MatchKey, budget = this.budget): Promise<SearchAnswer> {
     const { query, output, context = 0, ignore_case: ignoreCase = false, whole_word: wholeWord = false } = this.request;
-    const pattern = compilePattern(query, { regex: mode === 'regex', ignoreCase, wholeWord });
+    const compile = mode === 'literal' && this.request.mode === 'auto' ? compileTyped : compilePattern;
+    const pattern = compile(query, { regex: mode === 'regex', ignoreCase, wholeWord });
     const room = new Budget(budget - spareBytes, this.request.limit, limits.matchesPerPage);
     const [page, limit] = [new ResultPage(this.searcher.guard, room), room.limit];
     const headStart = new HeadStart(pattern, this.searcher.deadline);
     const { total, next, isLate } = await this.#areas(mode, (folder) => headStart.begin(folder))
-      .then((areas) => findMatches(this.searcher, areas, { pattern, output, context, limit, after, headStart }, page))
+      .then((areas) => {
+        room.bytes -= this.#noteBytes;
+        return findMatches(this.searcher, areas, { pattern, output, context, limit, after, headStart }, page);
+      })
       .finally(() => headStart.close());
     const answer = { mode, results: page.results, ...(total && { total }) };
     if (page.lostContext) this.#notes.push('Some context was left out to fit the reply.');
@@ -156,7 +178,8 @@ export class Search {
       throw invalidRequest(`A ${mode} search has no count. Drop \`output\`, or use mode literal or regex.`);
     const areas = await this.#areas(mode);
     const all = await (mode === 'ranked' ? rank : findFileNames)(this.searcher, areas, query);
-    const page = new ResultPage(this.searcher.guard, new Budget(this.budget - spareBytes, this.request.limit, usual));
+    const room = new Budget(this.budget - spareBytes - this.#noteBytes, this.request.limit, usual);
+    const page = new ResultPage(this.searcher.guard, room);
     const seen = new Set(shown);
     for (const found of all.slice(0, limits.rankedResults)) {
       const result = output === 'files' ? { path: found.path, score: found.score } : found;
@@ -203,13 +226,17 @@ export class Search {
 function hintsFor(
   { query, glob }: SearchedFiles & { query: string },
   areas: readonly Area[],
-  { skipped }: Searcher,
+  { hasReadDocument }: Searcher,
 ): string[] {
   if (glob !== undefined && !areas.some(hasFile))
     return [
-      `The glob "${abridge(glob, 60)}" matches no file. It is relative to \`path\`; write alternatives as *.{go,md}.`,
+      hintOnCase(
+        areas.map(({ selection }) => selection),
+        areas[0]?.glob,
+      ) ??
+        `The glob "${abridge(glob, 60)}" matches no file. It is relative to \`path\`; write alternatives as *.{go,md}.`,
     ];
-  return skipped.hasReadDocument && /\S\s+\S/.test(query)
+  return hasReadDocument && /\S\s+\S/.test(query)
     ? ['A match lies within one line, and a document may break a phrase anywhere. Try fewer words, or mode ranked.']
     : [];
 }
@@ -221,5 +248,12 @@ function hasFile(area: Area): boolean {
 }
 
 export function searcherFor({ guard, signal, rootOf, runtime }: Call<unknown>): Searcher {
-  return { guard, signal, rootOf, runtime, deadline: new Deadline(signal), skipped: new Skipped() };
+  return {
+    guard,
+    signal,
+    rootOf,
+    runtime,
+    deadline: new Deadline(signal),
+    omissions: new Omissions(guard, 'searched'),
+  };
 }

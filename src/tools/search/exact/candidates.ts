@@ -60,14 +60,14 @@ function passing(
   return candidates;
 }
 
-/** The first file of the area that the index knows to be binary and that the client asked about. */
-export function firstBinaryIn(area: Area): string | undefined {
+/** The first file of the area that the index knows to be of a kind, and that the client asked about. */
+export function firstOfKind(area: Area, kind: 'binary' | 'notUtf8'): string | undefined {
   for (const { indexed, changed } of area.shards) {
-    if (!indexed || indexed.signatures.binary.length === 0) continue;
+    if (!indexed || indexed.signatures[kind].length === 0) continue;
     const [start, end] = area.rangeOf(indexed.files);
-    const { binary } = indexed.signatures;
-    for (let at = firstIndex(binary, (position) => position >= start); binary[at]! < end; at++) {
-      const file = indexed.files[binary[at]!]!;
+    const positions = indexed.signatures[kind];
+    for (let at = firstIndex(positions, (position) => position >= start); positions[at]! < end; at++) {
+      const file = indexed.files[positions[at]!]!;
       if (!changed.has(file) && area.matchesGlob(file) && area.filter.admit(file)) return file;
     }
   }

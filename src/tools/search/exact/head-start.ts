@@ -39,7 +39,7 @@ export class HeadStart {
     // The last name may be cut short, and one that is not UTF-8 must not pass for another that it decodes to.
     const cleared = new Set(Buffer.concat(walk.output).toString().split('\0').slice(0, -1));
     return (candidate) => {
-      const file = area.within(candidate.file);
+      const file = area.filter.relative(candidate.file);
       return cleared.has(file) && !file.includes('\uFFFD') && !isDocument(candidate);
     };
   }

@@ -3,6 +3,7 @@ import { lazy } from '../../../base/lazy.ts';
 import { isPlainLiteral, requiredLiterals, strongest, type Clause } from '../regex/literals.ts';
 import { literalNode, parseRegex } from '../regex/syntax.ts';
 import { toAsciiRegex, toByteRegex } from '../regex/translate.ts';
+import { lookAlikesOf } from './look-alikes.ts';
 
 export interface PatternOptions {
   regex: boolean;
@@ -15,6 +16,8 @@ export interface PatternOptions {
 /** A literal or regex query, with each shortcut that is sure to agree with ripgrep. */
 export interface Pattern {
   ripgrepArgs: string[];
+  /** Whether text in another encoding than UTF-8 could hold a match that is missed. */
+  isBeyondAscii: boolean;
   /** What the index narrows by. */
   required: readonly Clause[];
   /** Finds the lines that could match, in a byte string that does or does not hold an odd case. */
@@ -31,6 +34,28 @@ export function spansLines(query: string): boolean {
   return /[\r\n]/.test(query);
 }
 
+function escaped(text: string): string {
+  return text.replace(/[\\.+*?()|[\]{}^$]/g, '\\$&');
+}
+
+/** A literal that also matches what looks the same, since nobody can tell which form a file has. */
+export function compileTyped(query: string, options: PatternOptions): Pattern {
+  const parts = lookAlikesOf(query);
+  if (!parts) return compilePattern(query, options);
+  const regex = parts.map((spellings) => `(?:${spellings.map(escaped).join('|')})`).join('');
+  const pattern = { ...compilePattern(regex, { ...options, regex: true }), isBeyondAscii: /\P{ASCII}/u.test(query) };
+  if (options.ignoreCase || options.wholeWord) return pattern;
+  const sources = parts.map(
+    (spellings) =>
+      toByteRegex(
+        spellings.map((text) => ({ text, fold: false })),
+        false,
+      ).source,
+  );
+  const finder = new RegExp(sources.map((source) => `(?:${source})`).join(''), 'g');
+  return { ...pattern, finder: () => finder, plain: true };
+}
+
 export function compilePattern(query: string, { regex, ignoreCase, wholeWord, ascii }: PatternOptions): Pattern {
   if (spansLines(query))
     throw invalidRequest(
@@ -43,7 +68,7 @@ export function compilePattern(query: string, { regex, ignoreCase, wholeWord, as
   const plain = node !== undefined && !wholeWord && isPlainLiteral(node);
   const source = node && !plain ? toAsciiRegex(node) : undefined;
   // An argument cannot hold a NUL.
-  const expression = (regex ? query : query.replace(/[\\.+*?()|[\]{}^$]/g, '\\$&')).replaceAll('\0', '\\x00');
+  const expression = (regex ? query : escaped(query)).replaceAll('\0', '\\x00');
   return {
     ripgrepArgs: [
       ...(ascii ? ['--no-unicode'] : []),
@@ -52,6 +77,7 @@ export function compilePattern(query: string, { regex, ignoreCase, wholeWord, as
       '-e',
       expression,
     ],
+    isBeyondAscii: /\P{ASCII}/u.test(query),
     required,
     finder: finders && ((odd) => finders[Number(odd)]!()),
     folds: clause?.some(({ fold }) => fold) ?? false,

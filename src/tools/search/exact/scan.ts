@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import type { Area, Searcher } from '../area.ts';
 import { readCandidate, type Candidate } from '../candidate.ts';
 import { OutOfTime } from '../deadline.ts';
-import { candidatesIn, firstBinaryIn, toGramQuery } from './candidates.ts';
+import { candidatesIn, firstOfKind, toGramQuery } from './candidates.ts';
 import type { HeadStart } from './head-start.ts';
 import { LineMatcher, type Hit } from './line-matcher.ts';
 import type { Pattern } from './pattern.ts';
@@ -41,12 +41,12 @@ export async function scan(
   collector: Collector,
   { first, headStart }: { first?: FilePosition; headStart?: HeadStart } = {},
 ): Promise<Ending> {
-  const { deadline, skipped } = searcher;
+  const { deadline, omissions } = searcher;
   const ripgrep = new Ripgrep(pattern, deadline);
   const matcher = new LineMatcher(pattern, ripgrep, collector.wanted, collector.firstOfFile);
   const query = toGramQuery(pattern.required);
-  const isBeyondAscii = /\P{ASCII}/u.test(pattern.ripgrepArgs.join(''));
-  const traits = { isNarrowed: query.length > 0, needsRipgrep: pattern.finder === undefined };
+  const { isBeyondAscii } = pattern;
+  const traits = { isNarrowed: query.length > 0, needsRipgrep: pattern.finder === undefined, isBeyondAscii };
   /** The last file that was read to its end, and the last whose hits have all been collected. */
   let read: Candidate | undefined;
   let collected: Candidate | undefined;
@@ -63,7 +63,7 @@ export async function scan(
   const search = (candidate: Candidate): Promise<void> =>
     readCandidate(searcher, candidate, collector.needsContext, (excerpt) => {
       if (isBeyondAscii && !isUtf8(excerpt.bytes))
-        skipped.add('encoding', candidate.area.filter.spelled(candidate.file));
+        omissions.add('encoding', candidate.area.filter.spelled(candidate.file));
       const goesOn = matcher.add(candidate, excerpt);
       return matcher.isFull ? collect().then((wantsMore) => !(isFull = !wantsMore) && goesOn) : goesOn;
     });
@@ -86,8 +86,10 @@ export async function scan(
     }
     await ripgrep.validate();
     for (const area of areas) {
-      const binary = firstBinaryIn(area);
-      if (binary !== undefined) skipped.add('binary', area.filter.spelled(binary));
+      const binary = firstOfKind(area, 'binary');
+      if (binary !== undefined) omissions.add('binary', area.filter.spelled(binary));
+      const notUtf8 = isBeyondAscii ? firstOfKind(area, 'notUtf8') : undefined;
+      if (notUtf8 !== undefined) omissions.add('encoding', area.filter.spelled(notUtf8));
     }
     return { is: 'complete' };
   } catch (error) {

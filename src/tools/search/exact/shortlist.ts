@@ -21,6 +21,7 @@ export interface Batch {
 interface Traits {
   isNarrowed: boolean;
   needsRipgrep: boolean;
+  isBeyondAscii: boolean;
   /** Ends a scan that is under way already, and gives the test of a file that it found no match in. */
   cleared?: () => (candidate: Candidate) => boolean;
 }
@@ -31,9 +32,9 @@ interface Traits {
  */
 export async function* shortlist(
   all: Iterator<Candidate>,
-  { isNarrowed, needsRipgrep, cleared }: Traits,
+  { isNarrowed, needsRipgrep, isBeyondAscii, cleared }: Traits,
   ripgrep: Ripgrep,
-  { skipped }: Searcher,
+  { omissions }: Searcher,
 ): AsyncGenerator<Batch> {
   // Starting ripgrep for the first few would only add to the times that it compiles the regex.
   if (!needsRipgrep) yield { candidates: cheapStart(all, isNarrowed) };
@@ -41,10 +42,16 @@ export async function* shortlist(
   const beyond = all.next();
   if (beyond.done) return yield { candidates: next };
 
-  skipped.scannedBlind ||= next.some(({ known }) => !known);
+  // ripgrep does not say what the files are that it rules out.
+  const noteUnknown = (candidates: readonly Candidate[]): void => {
+    if (candidates.every(({ known }) => known)) return;
+    omissions.addPossible('binary');
+    if (isBeyondAscii) omissions.addPossible('encoding');
+  };
+  noteUnknown(next);
   const ahead: Promise<Batch>[] = [];
   for (const batch of batchesOf([...next, beyond.value], all, cleared?.())) {
-    skipped.scannedBlind ||= batch.some(({ known }) => !known);
+    noteUnknown(batch);
     const nominated = nominate(batch, ripgrep);
     // It is dropped unheard if the page fills first.
     nominated.catch(() => {});

@@ -41,8 +41,8 @@ export async function likelyPieces(
       await searcher.deadline.pace();
     }
   }
-  // The signatures tell which files are binary.
-  searcher.skipped.scannedBlind = false;
+  // The signatures tell what each file is.
+  for (const reason of ['binary', 'encoding'] as const) searcher.omissions.settle(reason);
   const chosen = await bestPieces(searcher, holdings, query, most);
   const known = chosen.map(({ holding: { area, indexed }, piece }): Candidate => {
     const { signatures, files } = indexed;
@@ -53,11 +53,11 @@ export async function likelyPieces(
       known: { pieces: [pieceAt(signatures, piece)], stamp: signatures.stamps[file]! },
     };
   });
-  return [...known, ...holdings.flatMap((holding) => unindexedOf(searcher, holding))];
+  return [...known, ...holdings.flatMap((holding) => unindexedOf(searcher, holding, query))];
 }
 
 /** Waits for the index. What it does not hold is indexed for this call alone. */
-async function signaturesOf({ deadline, skipped }: Searcher, area: Area): Promise<IndexedFiles[]> {
+async function signaturesOf({ deadline, omissions }: Searcher, area: Area): Promise<IndexedFiles[]> {
   const { index, base, isIndexed, shards } = area;
   const all = shards.map((shard) => (shard.isCurrent ? shard.indexed : undefined));
   const missing = shards.flatMap((_, at) => (all[at] ? [] : [at]));
@@ -76,7 +76,7 @@ async function signaturesOf({ deadline, skipped }: Searcher, area: Area): Promis
       await deadline.waitFor(Promise.all(Array.from({ length: index.indexer.width }, work)), reserveMs);
   } catch (error) {
     if (!(error instanceof OutOfTime)) throw error;
-    skipped.add('late', area.target.path);
+    omissions.add('late', area.target.path);
   } finally {
     missing.length = 0;
   }
@@ -155,15 +155,17 @@ async function bestPieces(
   return prune();
 }
 
-function unindexedOf({ skipped }: Searcher, { area, indexed, standings }: Holding): Candidate[] {
+function unindexedOf({ omissions }: Searcher, { area, indexed, standings }: Holding, query: RankedQuery): Candidate[] {
   const { files, signatures } = indexed;
   const binary = signatures.binary.find((at) => standings[at] !== 0);
-  if (binary !== undefined) skipped.add('binary', area.filter.spelled(files[binary]!));
+  if (binary !== undefined) omissions.add('binary', area.filter.spelled(files[binary]!));
+  const notUtf8 = /\P{ASCII}/u.test(query.text) ? signatures.notUtf8.find((at) => standings[at] !== 0) : undefined;
+  if (notUtf8 !== undefined) omissions.add('encoding', area.filter.spelled(files[notUtf8]!));
   return signatures.unindexed.flatMap((at) => {
     const file = files[at]!;
     if (standings[at] === 0) return [];
     if ((area.filter.admit(file)?.stat()?.size ?? 0) <= limits.indexedFileBytes) return [{ area, file }];
-    skipped.add('unranked', area.filter.spelled(file));
+    omissions.add('unranked', area.filter.spelled(file));
     return [];
   });
 }

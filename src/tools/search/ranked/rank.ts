@@ -100,7 +100,7 @@ async function hitsOf(
     { wanted: most, firstOfFile, needsContext: false, add },
     { first },
   );
-  if (ending.is === 'late') searcher.skipped.add('late', areas[0]!.target.path);
+  if (ending.is === 'late') searcher.omissions.add('late', areas[0]!.target.path);
   return hits;
 }
 

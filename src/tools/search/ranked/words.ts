@@ -43,5 +43,6 @@ export function isIdentifier(query: string): boolean {
 /** How a word may be written. The index folds ASCII only. */
 export function spellingsOf(word: string): string[] {
   if (/^\w*$/.test(word)) return [word];
-  return [...new Set([word, word.replace(/^./u, (first) => first.toUpperCase()), word.toUpperCase()])];
+  const cases = [word, word.replace(/^./u, (first) => first.toUpperCase()), word.toUpperCase()];
+  return [...new Set(cases.flatMap((each) => [each, each.normalize('NFD')]))];
 }
