@@ -244,13 +244,13 @@ describe('what looks the same', () => {
   test('is found in auto, and not by a literal search', async () => {
     const { client, found } = await serve({
       ...filler(),
-      'x.docx': await docxOf('<w:p><w:r><w:t>The tenant’s “deposit” (due)</w:t></w:r></w:p>'),
-      'y.txt': `The tenant's "deposit" (due)\ncaf\u00e9 회의록\n`,
+      'x.docx': await docxOf('<w:p><w:r><w:t>The tenant’s “deposit”\u00a0(due) 1–3</w:t></w:r></w:p>'),
+      'y.txt': `The tenant's "deposit" (due) 1-3\ncaf\u00e9 회의록\n`,
       'z.txt': 'café 회의록\n'.normalize('NFD'),
     });
     for (const _ of ['scanned', 'indexed']) {
       for (const more of [{}, { ignore_case: true }, { whole_word: true }]) {
-        for (const query of [`tenant's "deposit" (due)`, 'tenant’s'])
+        for (const query of [`tenant's "deposit" (due)`, 'tenant’s', '1-3'])
           expect(await found({ query, ...more })).toEqual(['x.docx:1', 'y.txt:1']);
         for (const query of ['caf\u00e9', 'cafe\u0301', '회의록'])
           expect(await found({ query, ...more })).toEqual(['y.txt:2', 'z.txt:1']);

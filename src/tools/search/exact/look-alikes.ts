@@ -1,22 +1,19 @@
-const quotes = [
+/** What is typed, and what word processors put in its place. */
+const groups = [
   ["'", '‘', '’', 'ʼ'],
   ['"', '“', '”', '„'],
+  [' ', '\u00a0', '\u202f'],
+  ['-', '\u2011', '–', '—'],
 ];
-const anyQuote = new RegExp(`([${quotes.flat().join('')}])`);
+const anyOfThem = new RegExp(`(${groups.flat().join('|')})`);
 
 /**
- * A typed text in parts, each with the ways in which a file may spell it: with straight or curly quotes, composed or
- * decomposed. Nothing if there is only one way.
+ * A typed text in parts, each with the ways in which a file may spell it: with any kind of quote, space or dash, and
+ * composed or decomposed. Nothing if there is only one way.
  */
 export function lookAlikesOf(text: string): string[][] | undefined {
-  const parts = text
-    .split(anyQuote)
-    .filter(Boolean)
-    .map(
-      (part) =>
-        quotes.find((alike) => alike.includes(part)) ?? [
-          ...new Set([part, part.normalize('NFC'), part.normalize('NFD')]),
-        ],
-    );
+  const spellingsOf = (part: string): string[] =>
+    groups.find((group) => group.includes(part)) ?? [...new Set([part, part.normalize('NFC'), part.normalize('NFD')])];
+  const parts = text.split(anyOfThem).filter(Boolean).map(spellingsOf);
   return parts.some((spellings) => spellings.length > 1) ? parts : undefined;
 }

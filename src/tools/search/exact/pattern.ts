@@ -44,16 +44,14 @@ export function compileTyped(query: string, options: PatternOptions): Pattern {
   if (!parts) return compilePattern(query, options);
   const regex = parts.map((spellings) => `(?:${spellings.map(escaped).join('|')})`).join('');
   const pattern = { ...compilePattern(regex, { ...options, regex: true }), isBeyondAscii: /\P{ASCII}/u.test(query) };
-  if (options.ignoreCase || options.wholeWord) return pattern;
-  const sources = parts.map(
-    (spellings) =>
-      toByteRegex(
-        spellings.map((text) => ({ text, fold: false })),
-        false,
-      ).source,
+  const { ignoreCase: fold, wholeWord } = options;
+  if (wholeWord || !parts.flat().every((text) => isPlainLiteral(literalNode(text, fold)))) return pattern;
+  // As a regex, each line with a suspect would go to ripgrep.
+  const clauses = parts.map((spellings) => spellings.map((text) => ({ text, fold })));
+  const finders = [false, true].map((odd) =>
+    lazy(() => new RegExp(clauses.map((clause) => `(?:${toByteRegex(clause, odd).source})`).join(''), 'g')),
   );
-  const finder = new RegExp(sources.map((source) => `(?:${source})`).join(''), 'g');
-  return { ...pattern, finder: () => finder, plain: true };
+  return { ...pattern, finder: (odd) => finders[Number(odd)]!(), folds: fold, plain: true };
 }
 
 export function compilePattern(query: string, { regex, ignoreCase, wholeWord, ascii }: PatternOptions): Pattern {
