@@ -216,9 +216,9 @@ describe('read and search agree on what a file is', () => {
   test('source with a stray NUL is text, and a video of the same name is not', async () => {
     const source = 'const needle = `${a}\0${b}`;\n';
     const video = Buffer.concat([Buffer.from('G@\0\x10\0\0\xb0\r\0\x01needle', 'latin1'), Buffer.alloc(170, 0xff)]);
-    const { client, found } = await serve({ 'key.ts': source, 'clip.ts': video, 'key.bin': source });
+    const { client, found } = await serve({ 'key.ts': source, 'key.csv': source, 'clip.ts': video, 'key.bin': source });
     for (const _ of ['scanned', 'indexed']) {
-      expect(await found({})).toEqual(['key.ts:1']);
+      expect(await found({})).toEqual(['key.csv:1', 'key.ts:1']);
       await untilIndexed(client);
     }
     const read = async (path: string) => (await client.ok('read', { path })).data.content;

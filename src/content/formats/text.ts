@@ -7,10 +7,10 @@ export const plainText: Format = {
   matches: (start) => bomOf(start) !== undefined || !start.includes(0),
 };
 
-const sourceExtensions = `c cc cjs clj cpp cs css cts cxx dart el erl ex exs go h hpp hs html java js json jsx kt lua m md mjs
-  ml mts php pl py r rb rs scala scss sh sql svelte swift tex toml ts tsx vue xml yaml yml zig`;
+const sourceExtensions = `c cc cjs clj cpp cs css csv cts cxx dart el erl ex exs go h hpp hs html java js json jsx kt lua m md mjs
+  ml mts php pl py r rb rs scala scss sh sql svelte swift tex toml ts tsv tsx vue xml yaml yml zig`;
 
-/** Source with a stray NUL, as in a string literal. UTF-16 has many, and a video named `.ts` has other control bytes too. */
+/** Source or a table with a stray NUL, as in a string literal. UTF-16 has many, and a video named `.ts` has other control bytes too. */
 export const sourceText: Format = {
   name: 'source text',
   kind: 'text',
