@@ -124,8 +124,7 @@ export async function recoverIfOrphaned(
   let record: JournalRecord | undefined;
   try {
     record = readRecord(file);
-    if (waitForDrive && record?.after && record.steps?.every((step) => !lstatOrNone(path.dirname(step.path))))
-      return false;
+    if (waitForDrive && record?.after && isOnMissingDrive(record)) return false;
     // Of the processes that try this, one succeeds. The record stays a lock meanwhile.
     journal.showAlive();
     rename(file, journal.activeFile(id));
@@ -138,4 +137,11 @@ export async function recoverIfOrphaned(
   const left = record && (await settle(journal, record, pacer()));
   if (left) journal.runtime.warn(`An interrupted change (${record!.summary}) left something behind. ${left}`);
   return true;
+}
+
+/** A folder that the change itself made says nothing: an earlier recovery may have removed it. */
+function isOnMissingDrive({ steps = [], folders = [] }: JournalRecord): boolean {
+  const made = new Set(folders);
+  const parents = [...folders, ...steps.map((step) => step.path)].map((each) => path.dirname(each));
+  return parents.every((parent) => made.has(parent) || !lstatOrNone(parent));
 }

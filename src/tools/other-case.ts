@@ -2,7 +2,7 @@ import { rangeBelow } from '../base/entries.ts';
 import { unlessFailing } from '../base/errors.ts';
 import { abridge } from '../base/text.ts';
 import { nameFilterOf } from '../catalog/glob-candidates.ts';
-import { pathIn, type Selection } from '../catalog/selection.ts';
+import { pathIn, type Selection } from '../catalog/selected.ts';
 import { compileGlob, type Glob } from '../policy/glob.ts';
 
 /** For a glob that matches nothing: how to write it, if it would match in another case, as `*.heic` would `IMG.HEIC`. */

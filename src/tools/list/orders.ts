@@ -2,7 +2,8 @@ import { firstIndex, keyOf, rangeBelow, type Entry } from '../../base/entries.ts
 import { fastPath } from '../../base/fast-path.ts';
 import { comparePaths, depthOf, join } from '../../base/relative-paths.ts';
 import { candidates } from '../../catalog/glob-candidates.ts';
-import { pathIn, type Extent, type Selection } from '../../catalog/selection.ts';
+import { pathIn, type Selection } from '../../catalog/selected.ts';
+import type { Extent } from '../../catalog/selection.ts';
 
 /** A place in a listing. It stays good while files come and go, so a cursor holds one. */
 export interface Key {
