@@ -95,6 +95,18 @@ export const limitTable = {
     plainShowBytes: [256 * KiB, 'Output of `git show` past which the first page is a summary'],
     summaryFiles: [40, 'Files in that summary'],
   },
+  Programs: {
+    sandboxMounts: [200, 'Mounts that one run may need to hold the scope'],
+    backgroundProcesses: [8, 'Background processes of one client that run at once'],
+    endedProcesses: [16, 'Ended processes of one client whose output is kept; the oldest goes first'],
+    backgroundOutputBytes: [MiB, 'Unread output of each stream of a background process; its start and end are kept'],
+    processInputBytes: [8 * MiB, 'Input that a background process has yet to read'],
+    processWaitMs: [30 * SECOND, '`wait_for` of `process`, unless `wait_ms` says otherwise'],
+    heartbeatMs: [5 * SECOND, 'Longest time between two progress notifications of a run or a wait'],
+    historyCheckMs: [5 * SECOND, 'Each step of checking that a git directory uncovers nothing; past it, it is hidden'],
+    statedFiles: [10_000, 'Entries of a root that are all looked at around a run; in a larger one, those reported'],
+    privateFolderMs: [30 * DAY, 'Time until the unused home and temporary folder of programs are removed'],
+  },
   Clients: {
     callsPerMinute: [6_000_000, 'Calls of one client in a minute, unless its `rate_limit` says otherwise'],
     auditFileBytes: [8 * MiB, 'One file of the audit log, before it is rotated'],

@@ -18,6 +18,7 @@ import type { ClientEntry } from '../policy/schema.ts';
 import { findOnPath, isProgram } from '../system/environment.ts';
 import { realPath } from '../system/real-path.ts';
 import { machineRules } from './machine-rules.ts';
+import { programGrants } from './program-grants.ts';
 import { narrowRoots, toRoots, warnOfMissingRoots, workingDirectoryRoot } from './roots.ts';
 
 /** The part of a policy that comes either from a file or from the DIRs. */
@@ -57,6 +58,7 @@ function accessOf(launch: Launch, stateFolder: string, grants: Grants, file?: st
     identity,
     clientName: client?.client_id ?? 'local',
     policy,
+    programs: programGrants(launch, policy, [...patterns, ...flagged, ...pathRules], client, file),
     file,
     structured: launch.structured || (client?.structured ?? false),
     maxReplyBytes: launch.maxReplyBytes ?? client?.max_reply_bytes ?? limits.replyBytes,

@@ -11,7 +11,9 @@ export interface OpenOptions {
   deny?: string[];
   unprotect?: string[];
   exec?: string[];
-  allow?: ('git-hooks' | 'git-network' | 'git-force')[];
+  execRead?: string[];
+  env?: string[];
+  allow?: ('git-hooks' | 'git-network' | 'git-force' | 'network' | 'unconfined')[];
   /** Without it, `call` is not cut, and `respond` is cut as a host's reply would be. */
   maxReplyBytes?: number;
   poll?: boolean;

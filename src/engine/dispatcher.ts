@@ -133,6 +133,7 @@ export class Turn {
     const { args: given, position } = resume(workspace, tool, normalizeArguments(tool, request.args));
     const args = validateArguments(tool, given);
     this.command ??= tool.commandOf?.(args);
+    const actor = { by: access.clientName, effect: tool.effect };
     const result = await tool.run(args, {
       tool: tool.name,
       client: workspace,
@@ -147,7 +148,7 @@ export class Turn {
       budget: maxBytes - framingBytes,
       position,
       rootOf: this.rootOf,
-      announce: (paths, change) => engine.roots.announce({ by: access.clientName, paths }, change),
+      announce: (paths, change) => engine.roots.announce({ ...actor, paths }, change),
       cursorTo: (next, bytes) => workspace.cursors.issue({ method: tool.name, args: given, position: next }, bytes),
       confirm(question, howToAllow) {
         if (!request.confirmed?.(question)) throw new ConfirmationNeeded(question, howToAllow);

@@ -3,10 +3,21 @@ import { limits } from '../base/limits.ts';
 import { didYouMean } from '../base/text.ts';
 import type { Launch } from '../policy/launch.ts';
 import { capabilities } from '../policy/rule.ts';
-import { chooseEnvironment } from '../system/environment.ts';
+import { chooseEnvironment, namedVariables } from '../system/environment.ts';
 import type { OpenOptions } from './api.ts';
 
-const noFlags = { roots: [], read: [], deny: [], unprotect: [], exec: [], allow: [], readOnly: false, poll: false };
+const noFlags = {
+  roots: [],
+  read: [],
+  deny: [],
+  unprotect: [],
+  exec: [],
+  execRead: [],
+  env: [],
+  allow: [],
+  readOnly: false,
+  poll: false,
+};
 const others = ['permissions', 'client', 'maxReplyBytes'];
 
 /** A launch in this process's folder and environment. A misspelt or mistyped option could widen it, so each is checked. */
@@ -23,5 +34,7 @@ export function launchOf(flags: Omit<OpenOptions, 'stateFolder' | 'confirm' | 'w
   if (flags.maxReplyBytes! < limits.smallestReplyBytes)
     throw invalidRequest(`maxReplyBytes is at least ${limits.smallestReplyBytes}.`);
   const machine = { cwd: process.cwd(), environment: chooseEnvironment(process.env), umask: process.umask() };
-  return { ...noFlags, ...Object.fromEntries(given), ...machine, structured: false, failFast: false };
+  // A permissions file can name any variable at any time, and a daemon has only what the launch brings.
+  const variables = namedVariables(process.env, flags.permissions ? Object.keys(process.env) : (flags.env ?? []));
+  return { ...noFlags, ...Object.fromEntries(given), ...machine, variables, structured: false, failFast: false };
 }

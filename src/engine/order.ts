@@ -21,7 +21,8 @@ export class Order {
   #whenEmpty: (() => void)[] = [];
 
   enter(effect: Effect): Ticket {
-    const waiter: Waiter = { effect };
+    // A call to a running program waits for what a read waits for.
+    const waiter: Waiter = { effect: effect === 'process' ? 'inspect' : effect };
     this.#line.add(waiter);
     const turn = this.#isBlocked(waiter) ? new Promise<void>((resolve) => (waiter.start = resolve)) : undefined;
     return { turn, leave: () => this.#leave(waiter) };

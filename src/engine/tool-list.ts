@@ -12,6 +12,7 @@ const effects: Record<Effect, { needs: Right; annotations: ListedTool['annotatio
   change: { needs: 'write', annotations: { readOnlyHint: false, destructiveHint: true, openWorldHint: false } },
   git: { needs: 'execute', annotations: { readOnlyHint: false, destructiveHint: true, openWorldHint: true } },
   program: { needs: 'execute', annotations: { readOnlyHint: false, destructiveHint: true, openWorldHint: true } },
+  process: { needs: 'execute', annotations: { readOnlyHint: false, destructiveHint: true, openWorldHint: true } },
 };
 
 const sharedFields: Record<string, PublishedSchema> = {

@@ -10,6 +10,9 @@ import { LiveAccess } from './live-access.ts';
 
 /** One client of an engine. */
 export class Workspace implements Client {
+  readonly #closing = new AbortController();
+  readonly closed = this.#closing.signal;
+
   private constructor(
     readonly engine: Engine,
     readonly launch: Launch,
@@ -44,6 +47,7 @@ export class Workspace implements Client {
   }
 
   close(): void {
+    this.#closing.abort();
     this.cursors.clear();
     this.live.close();
   }

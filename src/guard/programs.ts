@@ -4,9 +4,10 @@ import { childOf } from '../base/paths.ts';
 import { abridge } from '../base/text.ts';
 import type { Policy } from '../policy/policy.ts';
 import { isProgram } from '../system/environment.ts';
-import { startProcess, type ProcessCommand } from '../system/process.ts';
+import { startProcess, type ProcessCommand, type Started } from '../system/process.ts';
 import { realPath } from '../system/real-path.ts';
 import type { Guard } from './guard.ts';
+import type { Confinement } from './sandbox/confinement.ts';
 
 /** The paths that `execute` names exactly, and that are programs now. */
 export function grantedPrograms(policy: Policy): string[] {
@@ -32,16 +33,30 @@ function findGranted(guard: Guard, command: string, cwd: string): string {
   );
 }
 
-/** Starts a granted program, named as the caller typed it, in a folder that is open to the client. */
-export function startGranted(
-  guard: Guard,
-  { program: typed, cwd = '.', ...command }: ProcessCommand,
-): ReturnType<typeof startProcess> {
-  const folder = guard.listable(cwd);
-  const program = findGranted(guard, typed, folder.real);
-  if (guard.policy.visibilityOf(folder.real) !== 'open') guard.readable(folder.path);
-  if (!folder.stat()) throw guard.notFound(folder);
-  if (!folder.stat()?.isDirectory() || command.args.some((arg) => arg.includes('\0')))
-    throw invalidRequest('`cwd` must be a folder, and no argument may hold a NUL. Correct the call.');
-  return startProcess({ ...command, program, cwd: folder.real });
+/** A granted program, and the real folder in which it is to run. */
+export class GrantedCommand {
+  readonly program: string;
+  readonly cwd: string;
+
+  /** Both are named as the caller typed them. */
+  constructor(guard: Guard, typed: string, cwd = '.') {
+    const folder = guard.listable(cwd);
+    this.program = findGranted(guard, typed, folder.real);
+    if (guard.policy.visibilityOf(folder.real) !== 'open') guard.readable(folder.path);
+    if (!folder.stat()) throw guard.notFound(folder);
+    if (!folder.stat()?.isDirectory()) throw invalidRequest('`cwd` must be a folder. Correct the call.');
+    this.cwd = folder.real;
+  }
+
+  /** With all of the user's rights. */
+  startUnconfined(command: Omit<ProcessCommand, 'program' | 'cwd'>): Started {
+    return startProcess({ ...command, program: this.program, cwd: this.cwd });
+  }
+}
+
+/** The sandbox is loaded by the first run. */
+export async function openConfinement(
+  ...args: Parameters<typeof Confinement.open>
+): ReturnType<typeof Confinement.open> {
+  return (await import('./sandbox/confinement.ts')).Confinement.open(...args);
 }

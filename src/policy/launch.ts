@@ -16,11 +16,25 @@ export interface Launch {
   deny: string[];
   unprotect: string[];
   exec: string[];
+  execRead: string[];
+  env: string[];
+  /** The values that `env`, or a permissions file, may name. */
+  variables: Environment;
   allow: Capability[];
   structured: boolean;
   failFast: boolean;
   poll: boolean;
   maxReplyBytes?: number;
+}
+
+/** What a client's programs get beside its policy. */
+export interface ProgramGrants {
+  variables: Environment;
+  /** Absolute. */
+  readable: readonly string[];
+  /** Each grant and each restriction as a line of text, for telling whether one set of rights holds another. */
+  given: readonly string[];
+  taken: readonly string[];
 }
 
 /** Who a client is and what it may do, as its flags and permissions file say now. */
@@ -30,6 +44,7 @@ export interface Access {
   /** For people: the `client_id`, or `local`. */
   clientName: string;
   policy: Policy;
+  programs: ProgramGrants;
   /** The absolute path of the permissions file. */
   file?: string;
   structured: boolean;

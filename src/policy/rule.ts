@@ -1,6 +1,6 @@
 export type Right = 'read' | 'write' | 'execute';
 
-export const capabilities = ['git-hooks', 'git-network', 'git-force'] as const;
+export const capabilities = ['git-hooks', 'git-network', 'git-force', 'network', 'unconfined'] as const;
 export type Capability = (typeof capabilities)[number];
 
 export type RuleKind =

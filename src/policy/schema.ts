@@ -11,7 +11,12 @@ const permissions = z.strictObject({
   execute: patterns('Folders where git may change the repository, and programs, named exactly, that may run.'),
   deny: patterns('Paths closed to this client, whatever is granted.'),
   unprotect: patterns('Paths freed from built-in protection.'),
-  allow: z.array(z.enum(capabilities)).default([]).describe('What git may do without a confirmation.'),
+  allow: z.array(z.enum(capabilities)).default([]).describe('What git and programs may do without a confirmation.'),
+  env: z.array(z.string().min(1)).default([]).describe("More of the server's variables that programs get, by name."),
+  exec_read: z
+    .array(z.string().min(1))
+    .default([])
+    .describe("More folders that programs may read. A relative one starts at this file's folder."),
 });
 
 const client = z.strictObject({

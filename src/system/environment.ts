@@ -32,6 +32,14 @@ export function chooseEnvironment(all: NodeJS.ProcessEnv): Environment {
   return chosen;
 }
 
+/** Those of the names that are set. */
+export function namedVariables(all: NodeJS.ProcessEnv, names: readonly string[]): Environment {
+  const fold = (name: string): string => (platform.isWindows ? name.toUpperCase() : name);
+  const wanted = new Set(names.map(fold));
+  const set = Object.entries(all).map(([name, value]) => [fold(name), value] as const);
+  return Object.fromEntries(set.filter(([name]) => wanted.has(name))) as Environment;
+}
+
 /** Finds a program as a shell would, but never through a relative entry of PATH, which a root could supply. */
 export function findOnPath(name: string, environment: Environment): string | undefined {
   // On Windows every file passes for executable, such as the shell script `npm`, but only these can be started.

@@ -12,6 +12,12 @@ export interface ProcessCommand {
   environment: Environment;
   /** Without it the child's stdin is closed: it never reads the server's. */
   input?: string | Buffer;
+  /** Leaves stdin open after `input`, for the caller to write to. */
+  keepsInput?: boolean;
+  /** The child's descriptors from 3 on. */
+  descriptors?: readonly (number | 'pipe')[];
+  /** The group that is asked to end, if the child has put its work in another than its own. */
+  innerGroup?(): number | undefined;
   /** The child's, where it differs from this process's: a daemon serves many clients. */
   umask?: number;
   timeoutMs?: number;
@@ -29,6 +35,11 @@ export interface Exit {
   signal: NodeJS.Signals | null;
   /** Why the runner ended the child, if it did. */
   stopped?: 'enough' | 'timeout';
+}
+
+export interface Started {
+  child: ChildProcess;
+  exited: Promise<Exit>;
 }
 
 /** Time to tidy up between SIGTERM and SIGKILL: git removes its lock files. */
@@ -53,22 +64,23 @@ function endAtOnce(child: ChildProcess): void {
   signalGroup(child, 'SIGKILL');
 }
 
-function signalGroup(child: ChildProcess, signal: NodeJS.Signals): void {
+export function signalGroup(child: ChildProcess, signal: NodeJS.Signals, group = child.pid): void {
   try {
-    if (platform.isWindows || child.pid === undefined) child.kill(signal);
-    else process.kill(-child.pid, signal);
+    if (platform.isWindows || group === undefined) child.kill(signal);
+    else process.kill(-group, signal);
   } catch {
     // The group has ended already.
   }
 }
 
-function start({ program, args, cwd, environment, input, umask, log }: ProcessCommand): ChildProcess {
+function start(command: ProcessCommand): ChildProcess {
+  const { program, args, cwd, environment, input, keepsInput, descriptors = [], umask, log } = command;
   const ownMask = umask === undefined || umask === process.umask() ? undefined : process.umask(umask);
   try {
     return spawn(program, args, {
       cwd,
       env: environment,
-      stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', log?.fd ?? 'pipe'],
+      stdio: [input === undefined && !keepsInput ? 'ignore' : 'pipe', 'pipe', log?.fd ?? 'pipe', ...descriptors],
       detached: !platform.isWindows || log !== undefined,
       windowsHide: true,
     });
@@ -86,7 +98,7 @@ function start({ program, args, cwd, environment, input, umask, log }: ProcessCo
  * Runs a child in a process group of its own, with no terminal. The group ends with the child, on a timeout, and on
  * cancellation, which rejects. Windows has no such groups: only the child itself is ended there.
  */
-export function startProcess(command: ProcessCommand): { child: ChildProcess; exited: Promise<Exit> } {
+export function startProcess(command: ProcessCommand): Started {
   command.signal?.throwIfAborted();
   const child = start(command);
   const release = command.log ? undefined : atExit(() => endAtOnce(child));
@@ -95,7 +107,7 @@ export function startProcess(command: ProcessCommand): { child: ChildProcess; ex
     const stop = (reason?: Exit['stopped']): void => {
       stopped ??= reason;
       if (child.exitCode !== null || child.signalCode !== null) return;
-      signalGroup(child, 'SIGTERM');
+      signalGroup(child, 'SIGTERM', command.innerGroup?.());
       timers.push(setTimeout(signalGroup, graceMs, child, 'SIGKILL'));
     };
     const cancel = (): void => stop();
@@ -103,7 +115,9 @@ export function startProcess(command: ProcessCommand): { child: ChildProcess; ex
     command.signal?.addEventListener('abort', cancel);
 
     // A child may exit without reading its input; its exit code tells the rest.
-    child.stdin?.on('error', () => {}).end(command.input);
+    const stdin = child.stdin?.on('error', () => {});
+    if (command.keepsInput) stdin?.write(command.input ?? '');
+    else stdin?.end(command.input);
     child.stdout?.on('data', (chunk: Buffer) => {
       if (stopped !== 'enough' && command.onStdout?.(chunk) === 'enough') stop('enough');
     });

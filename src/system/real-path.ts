@@ -13,7 +13,7 @@ export function lstatOrNone(absolute: string): Stats | undefined {
 }
 
 /** From Linux's <fcntl.h>; Node does not export it. Such a descriptor names a file without opening it. */
-const O_PATH = 0o1000_0000;
+export const O_PATH = 0o1000_0000;
 
 /** The real path of something that exists. */
 export function existingRealPath(absolute: string): string | undefined {

@@ -5,6 +5,7 @@ import { mkdirTool } from './edit/mkdir.tool.ts';
 import { copyTool, moveTool } from './edit/transfer.tool.ts';
 import { writeTool } from './edit/write.tool.ts';
 import { executeTool } from './execute/execute.tool.ts';
+import { processTool } from './execute/process.tool.ts';
 import { executeGitTool, gitTool } from './git/git.tool.ts';
 import { listTool } from './list/list.tool.ts';
 import { readTool } from './read/read.tool.ts';
@@ -27,4 +28,5 @@ export const tools: readonly Tool[] = [
   undoTool,
   executeGitTool,
   executeTool,
+  processTool,
 ];

@@ -76,7 +76,7 @@ export function nextPage(
   };
 }
 
-export function renderProcess({ stdout, stderr, exit_code }: Remainder): string {
+export function renderProcess({ stdout, stderr, exit_code = 0 }: Omit<Remainder, 'exit_code'> & Outcome): string {
   const parts = [
     stdout,
     stderr && stdout ? `[stderr]\n${stderr}` : stderr,

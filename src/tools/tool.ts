@@ -10,9 +10,10 @@ import type { Environment } from '../system/environment.ts';
 
 /**
  * What a tool can do. Its annotations, its place in a connection's order and who is offered it follow from this.
- * `inspect` changes nothing, `add` only creates, `change` writes files, `git` changes a repository, `program` runs one.
+ * `inspect` changes nothing, `add` only creates, `change` writes files, `git` changes a repository, `program` runs one,
+ * and `process` talks to one that is running.
  */
-export type Effect = 'inspect' | 'add' | 'change' | 'git' | 'program';
+export type Effect = 'inspect' | 'add' | 'change' | 'git' | 'program' | 'process';
 
 /** What a cursor stands for: a call, and how far it got. */
 export interface Continuation {
@@ -32,6 +33,8 @@ export interface Client {
   readonly guard: Guard;
   /** They are forgotten when the rights change, since they may hold what is no longer readable. */
   readonly cursors: Handles<Continuation>;
+  /** Aborts when the client has gone. */
+  readonly closed: AbortSignal;
   /** Hears of each save of the permissions file. Gives the way to stop. */
   onRightsChange(listener: () => void): () => void;
 }

@@ -5,4 +5,5 @@ export const linux: Platform = {
   ...portable,
   verifiesOpenBy: existsSync('/proc/self/fd') ? 'proc' : 'identity',
   hasContainers: true,
+  sandbox: 'bubblewrap',
 };

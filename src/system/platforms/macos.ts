@@ -10,6 +10,7 @@ export const macos: Platform = {
   correctsSpelling: true,
   decomposesNames: true,
   hasPlaceholders: true,
+  sandbox: 'seatbelt',
   stateHome: applicationSupport,
   configHome: applicationSupport,
 };

@@ -20,6 +20,7 @@ export const portable = {
   /** Whether iCloud, OneDrive and their like keep files whose content is elsewhere. */
   hasPlaceholders: false,
   hasContainers: false,
+  sandbox: undefined as 'bubblewrap' | 'seatbelt' | undefined,
   /** What a command line can safely hold. Each argument also takes a pointer. */
   commandLineBytes: 640 * KiB,
   stateHome: (): string => folderFrom('XDG_STATE_HOME', '.local/state'),

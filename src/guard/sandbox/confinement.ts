@@ -1,0 +1,124 @@
+import path from 'node:path';
+import { toScopeError } from '../../base/errors.ts';
+import { isWithin } from '../../base/paths.ts';
+import type { Runtime } from '../../base/runtime.ts';
+import { pacer } from '../../base/scheduling.ts';
+import { gitDirectoryRule } from '../../policy/compile.ts';
+import { lstatOrNone } from '../../system/real-path.ts';
+import { atExit, type ProcessCommand, type Started } from '../../system/process.ts';
+import { openSandbox } from '../../system/sandbox/open.ts';
+import type { Mount, NoSandbox, Sandbox } from '../../system/sandbox/sandbox.ts';
+import type { Guard } from '../guard.ts';
+import { mountsOf } from './mounts.ts';
+import { Surroundings, type Setting } from './surroundings.ts';
+import { Survey, type Boundary, type Place } from './survey.ts';
+import { Watchdog, type Duty } from './watchdog.ts';
+
+/** A git directory that uncovers nothing, and the config to show in place of its own. */
+export interface ShownGit {
+  gitDirectory: string;
+  config: string;
+}
+
+export interface ConfinedRun extends Pick<Duty, 'isBackground' | 'isOwnChange' | 'stop'> {
+  command: ProcessCommand & { cwd: string };
+  /** Is told the files that are hidden from the program. */
+  gitToShow(hidden: readonly string[]): Promise<ShownGit | undefined>;
+}
+
+/** Not hooks, logs, or the directories of submodules and other work trees. */
+const shownOfGit = ['HEAD', 'index', 'packed-refs', 'shallow', 'objects', 'refs', 'reftable', 'info'];
+
+/** Runs programs within one client's rights, as they were when it was opened. */
+export class Confinement {
+  readonly #survey: Survey;
+
+  private constructor(
+    private readonly sandbox: Sandbox,
+    readonly surroundings: Surroundings,
+    private readonly guard: Guard,
+    private readonly runtime: Runtime,
+  ) {
+    this.#survey = new Survey(guard.policy);
+  }
+
+  static async open(
+    guard: Guard,
+    runtime: Runtime,
+    setting: Omit<Setting, 'canRedirect' | 'stateFolder'>,
+  ): Promise<Confinement | NoSandbox> {
+    const sandbox = await openSandbox(setting.trustedPath.join(path.delimiter), guard.policy.has('network'));
+    if ('missing' in sandbox) return sandbox;
+    try {
+      const { stateFolder } = runtime;
+      const surroundings = new Surroundings({ ...setting, stateFolder, canRedirect: sandbox.canRedirect });
+      surroundings.prune().catch((error: unknown) => runtime.warn(toScopeError(error, 'A private folder').message));
+      return new Confinement(sandbox, surroundings, guard.silent, runtime);
+    } catch (error) {
+      sandbox.close();
+      throw error;
+    }
+  }
+
+  /** It has exited once all that the program may not leave behind has been set aside. `notes` grows as that happens. */
+  async start({ command, gitToShow, ...duty }: ConfinedRun): Promise<Started & { notes: string[] }> {
+    const { guard, runtime, surroundings } = this;
+    const [boundaries, folders]: [Boundary[], Place[]] = [[], []];
+    const pace = pacer(command.signal);
+    for (const folder of this.#survey.roots(boundaries)) {
+      folders.push(folder);
+      const pause = pace();
+      if (pause) await pause;
+    }
+    const mounts = mountsOf(boundaries, guard.policy);
+    const gitDirectories = boundaries.filter(
+      ({ path: real, refusal }) => refusal === gitDirectoryRule && isWithin(command.cwd, path.dirname(real)),
+    );
+    const hidden = boundaries.filter(({ reach, type, bytes }) => reach === 'hidden' && type === 'file' && !bytes);
+    const files = hidden.filter(({ refusal }) => refusal !== gitDirectoryRule).map((each) => each.path);
+    const git = gitDirectories.length > 0 && this.sandbox.canRedirect ? await gitToShow(files) : undefined;
+    const showsGit = git && gitDirectories.some((each) => each.path === git.gitDirectory && each.isFolder);
+    // Go would take an empty `.git` for a broken repository, and build nothing.
+    const forGo: Record<string, string> = gitDirectories.length > 0 && !showsGit ? { GOFLAGS: '-buildvcs=false' } : {};
+    const view = {
+      mounts: surroundings.around([...mounts, ...(showsGit ? gitMounts(git) : [])]),
+      network: guard.policy.has('network'),
+    };
+
+    const watchdog = new Watchdog({ ...duty, guard, runtime, survey: this.#survey, boundaries, folders });
+    const finish = async (): Promise<void> => {
+      const steady = pacer();
+      for (const _ of watchdog.finish()) {
+        const pause = steady();
+        if (pause) await pause;
+      }
+    };
+    try {
+      const environment = { ...surroundings.environment, ...forGo, ...command.environment };
+      const { child, exited } = this.sandbox.start(view, { ...command, environment });
+      // After the hook that ends the program.
+      const release = atExit(() => void [...watchdog.finish()]);
+      const ended = exited.finally(() => finish().finally(release));
+      ended.catch(() => {});
+      return { child, exited: ended, notes: watchdog.notes };
+    } catch (error) {
+      await finish();
+      throw toScopeError(error, 'A part of the scope');
+    }
+  }
+
+  close(): void {
+    this.sandbox.close();
+  }
+}
+
+/** They lie in the empty folder that hides the git directory, so no save by git can detach one. */
+function gitMounts({ gitDirectory, config }: ShownGit): Mount[] {
+  const parts = shownOfGit.flatMap((name): Mount[] => {
+    const real = path.join(gitDirectory, name);
+    const stats = lstatOrNone(real);
+    if (!stats || stats.isSymbolicLink()) return [];
+    return [{ path: real, reach: 'read', isFolder: stats.isDirectory(), isExposed: true }];
+  });
+  return [...parts, { path: path.join(gitDirectory, 'config'), reach: 'read', isFolder: false, text: config }];
+}

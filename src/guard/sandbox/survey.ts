@@ -1,0 +1,163 @@
+import path from 'node:path';
+import { typeOf, type ItemType } from '../../base/entries.ts';
+import { ScopeError, systemCode } from '../../base/errors.ts';
+import { childOf, componentsOf } from '../../base/paths.ts';
+import { isWithinTick, stampOf, type Stamp } from '../../base/stamp.ts';
+import { gitDirectoryRule } from '../../policy/compile.ts';
+import { foldForDenial } from '../../policy/names.ts';
+import type { Policy, Refusal } from '../../policy/policy.ts';
+import { Folder } from '../../system/descriptor.ts';
+import { lstatOrNone } from '../../system/real-path.ts';
+import { linkTargetOf, misnamedIn } from '../../system/sandbox/entries.ts';
+import type { Mount, Reach } from '../../system/sandbox/sandbox.ts';
+import { isInGitDirectory, looksLikeGitDirectory } from '../git-directory.ts';
+
+/** An entry at which the client's rights differ from those of its folder. */
+export interface Boundary extends Mount {
+  type: ItemType;
+  /** The reach of its folder. */
+  around: Reach;
+  /** Why it has less than its folder, where a rule says so. */
+  refusal?: Refusal;
+  /** Whether it is hidden only because what it holds cannot be seen. */
+  isUnlistable?: boolean;
+}
+
+export interface Place {
+  path: string;
+  reach: Reach;
+}
+
+interface Child {
+  path: string;
+  type: ItemType;
+  /** Whether no rule singles it out, so that it has the rights of its folder. */
+  isPlain: boolean;
+  bytes?: Buffer;
+}
+
+interface Listing {
+  stamp: Stamp;
+  isGit: boolean;
+  /** All but the plain files. */
+  children: Child[];
+}
+
+const kernelFolders = new Set(['/proc', '/sys', '/dev']);
+
+/**
+ * Finds where one policy's rights change in the roots, in ignored folders too. Each walk looks at every folder again,
+ * but reads only those whose stamp has moved.
+ */
+export class Survey {
+  #listings = new Map<string, Listing>();
+  readonly #namesOfPrograms: ReadonlySet<string>;
+
+  constructor(readonly policy: Policy) {
+    this.#namesOfPrograms = new Set(policy.parts.namedExactly.flatMap(componentsOf).map((name) => foldForDenial(name)));
+  }
+
+  /** Adds the boundaries of all the roots to `found`. It yields each folder before reading it. */
+  *roots(found: Boundary[]): Generator<Place> {
+    const { policy } = this;
+    const seen = new Map<string, Listing>();
+    for (const top of new Set(policy.roots.map((root) => policy.rootOf(root.path)!.path))) {
+      if (!lstatOrNone(top)?.isDirectory()) continue;
+      const judged = this.#judge({ path: top, type: 'directory', isPlain: false }, 'way');
+      const reach = isInGitDirectory(path.dirname(top)) ? 'hidden' : judged.reach;
+      found.push({ ...judged, reach });
+      if (reach !== 'hidden') yield* this.below({ path: top, reach }, found, () => true, seen);
+    }
+    this.#listings = seen;
+  }
+
+  /** The same below one folder, and in the folders that `enters` passes. */
+  *below(top: Place, found: Boundary[], enters: (folder: string) => boolean, seen = this.#listings): Generator<Place> {
+    const queue = [top];
+    for (const folder of queue) {
+      yield folder;
+      const listing = this.#list(folder.path, seen);
+      if (listing === 'gone') continue;
+      if (listing === 'unlistable' || listing.isGit) {
+        const why = listing === 'unlistable' ? { isUnlistable: true } : { refusal: gitDirectoryRule };
+        found.push({ ...folder, type: 'directory', isFolder: true, reach: 'hidden', around: folder.reach, ...why });
+        continue;
+      }
+      for (const child of listing.children) {
+        const inherits = child.isPlain && folder.reach !== 'way';
+        const boundary = inherits ? undefined : this.#judge(child, folder.reach);
+        const reach = boundary?.reach ?? folder.reach;
+        if (boundary && reach !== folder.reach && !(reach === 'hidden' && folder.reach === 'way')) found.push(boundary);
+        if (child.type === 'directory' && reach !== 'hidden' && !kernelFolders.has(child.path) && enters(child.path))
+          queue.push({ path: child.path, reach });
+      }
+    }
+  }
+
+  #judge({ path: real, type, bytes }: Child, around: Reach): Boundary {
+    const { policy } = this;
+    const entryType = type === 'other' ? 'file' : type;
+    const refusal = policy.refusal('write', real, entryType);
+    const entry = { path: real, type, isFolder: type === 'directory', around, refusal, bytes, isExposed: true };
+    // A socket or a FIFO leads to a process outside.
+    if (type === 'other' || bytes) return { ...entry, reach: 'hidden' };
+    const target = type === 'symlink' ? { target: linkTargetOf(real) ?? '' } : {};
+    if (!refusal) return { ...entry, ...target, reach: 'write' };
+    const unread = policy.refusal('read', real, entryType);
+    if (type !== 'directory') return { ...entry, ...target, reach: unread ? 'hidden' : 'read' };
+    // `notes/*` gives all that is in a folder, though not the folder.
+    const isOpen = !unread || (unread.kind === 'ungranted' && policy.parts.grants.match(real).covering['read-inside']);
+    if (!isOpen) return { ...entry, reach: policy.visibilityOf(real) === 'hidden' ? 'hidden' : 'way' };
+    const { covering } = policy.parts.denials.match(real);
+    const isBarred = covering.frozen ?? (covering.unprotect ? undefined : (covering.unwritable ?? covering.unreadable));
+    const given = policy.parts.grants.match(real).covering;
+    const isWritable = refusal.kind === 'ungranted' && (given.write ?? given['write-inside']) && !isBarred;
+    return { ...entry, reach: isWritable ? 'write' : 'read' };
+  }
+
+  #list(real: string, seen: Map<string, Listing>): Listing | 'gone' | 'unlistable' {
+    const stats = lstatOrNone(real);
+    // A folder that may be listed but not entered gives names, and nothing of what they are.
+    if (stats && stats.uid === process.getuid?.() && (stats.mode & 0o500) !== 0o500) return 'unlistable';
+    if (!stats?.isDirectory()) return 'gone';
+    let listing = this.#listings.get(real);
+    try {
+      if (listing?.stamp !== stampOf(stats))
+        listing = { ...this.#read(real), stamp: isWithinTick(stats.ctimeMs) ? NaN : stampOf(stats) };
+    } catch (error) {
+      const isGone = error instanceof ScopeError || ['ENOENT', 'ENOTDIR'].includes(systemCode(error) ?? '');
+      return isGone ? 'gone' : 'unlistable';
+    }
+    seen.set(real, listing);
+    return listing;
+  }
+
+  #read(real: string): Omit<Listing, 'stamp'> {
+    const { denials, grants } = this.policy.parts;
+    const entries = new Folder(real).use((folder) => folder.entries());
+    if (looksLikeGitDirectory((wanted) => entries.some(({ name }) => name === wanted)))
+      return { isGit: true, children: [] };
+    const given = grants.match(real).covering;
+    const isGranted = given.read !== undefined;
+    const kindsGiven = Object.keys(given).length;
+    const children: Child[] = [];
+    for (const entry of entries) {
+      const [child, type] = [childOf(real, entry.name), typeOf(entry)];
+      const taken = denials.match(child).covering;
+      const isPlain =
+        isGranted &&
+        (type === 'file' || type === 'directory') &&
+        Object.keys(taken).every((kind) => kind === 'read-only' && denials.match(real).covering[kind]) &&
+        Object.keys(grants.match(child).covering).length === kindsGiven &&
+        !this.#namesOfPrograms.has(foldForDenial(entry.name));
+      if (isPlain && type === 'file') continue;
+      if (!entry.name.includes('\uFFFD') || lstatOrNone(child)) children.push({ path: child, type, isPlain });
+      else {
+        const named = misnamedIn(real).filter((name) => name.toString() === entry.name);
+        for (const name of type === 'symlink' ? [] : named)
+          children.push({ path: child, type, isPlain: false, bytes: Buffer.concat([Buffer.from(`${real}/`), name]) });
+      }
+    }
+    return { isGit: false, children };
+  }
+}

@@ -1,0 +1,218 @@
+import path from 'node:path';
+import { randomToken } from '../../base/digest.ts';
+import { unlessFailing } from '../../base/errors.ts';
+import { limits } from '../../base/limits.ts';
+import { isWithin } from '../../base/paths.ts';
+import type { Runtime } from '../../base/runtime.ts';
+import { Debounce, pacer } from '../../base/scheduling.ts';
+import { gitDirectoryRule } from '../../policy/compile.ts';
+import { keptPrefix, stagedPrefix } from '../../policy/protection.ts';
+import { inotifyQueue } from '../../system/inotify-queue.ts';
+import { platform } from '../../system/platform.ts';
+import { lstatOrNone, realPath } from '../../system/real-path.ts';
+import { changeFolderMode, makeLink, moveAway } from '../../system/sandbox/entries.ts';
+import { ensureStateFolder } from '../../system/state-folder.ts';
+import type { Guard } from '../guard.ts';
+import type { Boundary, Place, Survey } from './survey.ts';
+
+export interface Duty {
+  guard: Guard;
+  runtime: Runtime;
+  survey: Survey;
+  /** What the sandbox was made from. */
+  boundaries: readonly Boundary[];
+  folders: readonly Place[];
+  /** Whether to act as soon as an entry appears, and not only when the program has ended. */
+  isBackground: boolean;
+  /** Whether scopefs itself, for any client, has just changed a path. */
+  isOwnChange(real: string): boolean;
+  stop(reason: string): void;
+}
+
+/** Holds the part of a scope that mounts cannot: names that do not exist yet, links, and masks that a save detaches. */
+export class Watchdog {
+  /** For the client, once each. */
+  readonly notes: string[] = [];
+  readonly #known = new Map<string, Boundary>();
+  /** What lies under each mount that takes a right away. */
+  readonly #masked = new Map<string, string | undefined>();
+  readonly #identities = new Set<string | undefined>();
+  readonly #watched = new Map<string, { identity?: string; unwatch(): void }>();
+  readonly #changed = new Map<string, Place>();
+  readonly #soon = new Debounce(() => this.#lookAtChanged());
+  readonly #onLoss = (): void => this.#poll();
+  #polling: NodeJS.Timeout | undefined;
+  #isOver = false;
+
+  constructor(private readonly duty: Duty) {
+    for (const each of duty.boundaries) {
+      this.#known.set(each.path, each);
+      const isMask = each.refusal && each.around !== 'way' && each.reach !== 'write' && each.target === undefined;
+      if (isMask && !isStaged(each)) this.#masked.set(each.path, identityOf(each.path));
+    }
+    for (const identity of this.#masked.values()) if (identity) this.#identities.add(identity);
+    const parents = new Set([...this.#masked.keys()].map((real) => path.dirname(real)));
+    for (const folder of duty.folders)
+      if (parents.has(folder.path) || (duty.isBackground && folder.reach === 'write')) this.#watch(folder);
+    inotifyQueue().onLoss.add(this.#onLoss);
+  }
+
+  /** Once the program has ended. It yields between folders. */
+  *finish(): Generator<unknown> {
+    this.#isOver = true;
+    this.#soon.cancel();
+    clearTimeout(this.#polling);
+    inotifyQueue().onLoss.delete(this.#onLoss);
+    for (const { unwatch } of this.#watched.values()) unwatch();
+    this.#watched.clear();
+    yield* this.#sweep();
+  }
+
+  *#sweep(): Generator<unknown> {
+    for (let isDone = false; !isDone;) {
+      const found: Boundary[] = [];
+      yield* this.duty.survey.roots(found);
+      isDone = this.#settle(found);
+    }
+  }
+
+  #watch(folder: Place): void {
+    this.#watched.get(folder.path)?.unwatch();
+    const onEvent = (event: string, name: string | null): void => {
+      // A plain write makes no new name. A change of a folder's mode comes as a rename.
+      if (event !== 'rename' && name !== null) return;
+      this.#changed.set(folder.path, folder);
+      this.#soon.trigger(1, 20);
+    };
+    const unwatch =
+      platform.sandbox === 'bubblewrap' && inotifyQueue().watch(folder.path, onEvent, this.duty.runtime.warn);
+    if (unwatch) this.#watched.set(folder.path, { identity: identityOf(folder.path), unwatch });
+    else this.#poll();
+  }
+
+  #lookAtChanged(): void {
+    const changed = [...this.#changed.values()];
+    this.#changed.clear();
+    this.#checkMasks();
+    if (!this.duty.isBackground) return;
+    const isNew = (real: string): boolean => this.#watched.get(real)?.identity !== identityOf(real);
+    const found: Boundary[] = [];
+    for (const top of changed) {
+      if (!lstatOrNone(top.path)) this.#forget(top.path);
+      for (const folder of this.duty.survey.below(top, found, isNew))
+        if (folder.reach === 'write' && isNew(folder.path)) this.#watch(folder);
+    }
+    if (!this.#settle(found)) this.#poll();
+  }
+
+  #forget(real: string): void {
+    this.#watched.get(real)?.unwatch();
+    this.#watched.delete(real);
+  }
+
+  /** Where events are lost or not to be had, everything is looked at, again and again. */
+  #poll(): void {
+    if (this.#polling || this.#isOver) return;
+    const look = async (): Promise<void> => {
+      const pace = pacer();
+      this.#checkMasks();
+      for (const _ of this.duty.isBackground ? this.#sweep() : []) await pace();
+      if (!this.#isOver) this.#polling!.refresh();
+    };
+    this.#polling = setTimeout(() => void look(), limits.pollMs).unref();
+  }
+
+  #checkMasks(): void {
+    // Seatbelt judges by path, so its rules outlast a save.
+    if (platform.sandbox !== 'bubblewrap') return;
+    for (const [real, identity] of this.#masked) {
+      if (identityOf(real) === identity) continue;
+      this.#masked.delete(real);
+      this.duty.stop(`${this.#name(this.#known.get(real)!)} was replaced or removed, which took its cover away`);
+    }
+  }
+
+  /** Deals with what is new. False if that has opened a folder, so that there is more to see. */
+  #settle(found: readonly Boundary[]): boolean {
+    let isDone = true;
+    for (const entry of found) {
+      const known = this.#known.get(entry.path);
+      if (entry.around !== 'write' || entry.bytes || isStaged(entry)) continue;
+      if (entry.isUnlistable && !known?.isUnlistable) {
+        const mode = unlessFailing(() => changeFolderMode(entry.path, (old) => old | 0o500));
+        if (mode !== undefined && (mode & 0o500) !== 0o500) isDone = false;
+      } else if (entry.refusal && !(known?.refusal && known.target === entry.target)) {
+        if (!this.#handleNew(entry)) isDone = false;
+      }
+    }
+    for (const { path: real, target, around } of this.duty.boundaries) {
+      if (target === undefined || around !== 'write' || this.#known.get(real)?.target !== target || lstatOrNone(real))
+        continue;
+      if (this.duty.isOwnChange(real)) this.#known.delete(real);
+      else if (unlessFailing(() => (makeLink(real, target), true)))
+        this.notes.push(`Put back ${this.#name(this.#known.get(real)!)}, a link that this client may not change.`);
+    }
+    return isDone;
+  }
+
+  /** False if a folder has been opened by it. */
+  #handleNew(entry: Boundary): boolean {
+    const { guard, runtime, isBackground } = this.duty;
+    const { kind } = entry.refusal!;
+    const { covering } = guard.policy.parts.denials.match(entry.path);
+    const isGit = entry.refusal === gitDirectoryRule;
+    const runs = isGit || kind === 'unwritable' || kind === 'frozen' || (covering.unwritable && !covering.unprotect);
+    const wasLink = this.#known.get(entry.path)?.target !== undefined;
+    if (path.basename(entry.path).startsWith(keptPrefix)) return true;
+    // A program cannot move what is masked, so one that has moved went with a folder of the user's.
+    const hasMoved = this.#identities.has(identityOf(entry.path));
+    if (hasMoved || this.duty.isOwnChange(entry.path) || !(runs || wasLink || (kind === 'deny' && !isBackground))) {
+      this.#known.set(entry.path, entry);
+      if (runs) this.duty.stop(`${this.#name(entry)} has appeared, which its sandbox does not cover`);
+      else if (kind === 'unreadable' && !hasMoved)
+        this.notes.push(`${this.#name(entry)} appeared during the run. It is protected, so no undo covers it.`);
+      return true;
+    }
+    // Without HEAD, a folder that was made into a git directory is a folder again, with the user's files in it.
+    const isBare = isGit && !covering.closed;
+    const real = isBare ? path.join(entry.path, 'HEAD') : entry.path;
+    const name = `${randomToken()}-${path.basename(real)}`.slice(0, 100);
+    const shelf = unlessFailing(() => realPath(ensureStateFolder(runtime.stateFolder, 'set-aside')));
+    const beside = path.join(path.dirname(real), `${keptPrefix}${name}`);
+    const place = moveAway(real, [...(shelf ? [path.join(shelf, name)] : []), beside]);
+    if (place === undefined && !lstatOrNone(real)) return true;
+    const what = isGit
+      ? 'it is a git directory. Use execute_git'
+      : runs
+        ? 'it can make something run. The user can allow it with --unprotect GLOB'
+        : 'this client may not write there';
+    if (place === undefined) this.#known.set(entry.path, entry);
+    runtime.warn(
+      `${real} appeared beside a running program, and ${place ? `was moved to ${place}` : 'could not be moved away'}.`,
+    );
+    const where = kind === 'deny' ? '' : ` It is now ${place}.`;
+    this.notes.push(
+      place
+        ? `Set aside ${this.#name(entry)}, which was new: ${what}.${where}`
+        : `Tell the user to look at ${this.#name(entry)}, which is new and could not be set aside: ${what}.`,
+    );
+    return !isBare || place === undefined;
+  }
+
+  #name({ path: real, refusal }: Boundary): string {
+    const { guard } = this.duty;
+    const isClosed = refusal?.kind === 'deny' || !guard.policy.roots.some((root) => isWithin(real, root.path));
+    return isClosed ? 'an entry that is out of scope' : guard.show(real);
+  }
+}
+
+/** An inode's number is given out again, but not with the same time of birth. */
+function identityOf(real: string): string | undefined {
+  const stats = lstatOrNone(real);
+  return stats && `${stats.dev} ${stats.ino} ${stats.birthtimeMs}`;
+}
+
+/** A change in progress, which comes and goes by itself. */
+function isStaged({ path: real }: Boundary): boolean {
+  return path.basename(real).startsWith(stagedPrefix) && lstatOrNone(real)?.isDirectory() !== true;
+}

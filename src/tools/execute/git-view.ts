@@ -1,0 +1,104 @@
+import path from 'node:path';
+import { limits } from '../../base/limits.ts';
+import { childOf } from '../../base/paths.ts';
+import type { ShownGit } from '../../guard/sandbox/confinement.ts';
+import type { Policy } from '../../policy/policy.ts';
+import { Git } from '../../repo/git.ts';
+import { indexStamp } from '../../repo/index-file.ts';
+import { alternatesOf, findRepository, linkedWorkTreesOf, type Repository } from '../../repo/repository.ts';
+import type { GitEnvironment } from '../../repo/start-git.ts';
+import { objectsStamp } from './objects.ts';
+
+/** Settings that hold no credential, and name no program or path. */
+const harmless =
+  /^(core\.(repositoryformatversion|bare|filemode|ignorecase|symlinks|precomposeunicode|autocrlf|eol|sparsecheckout)|extensions\.(objectformat|refstorage)|branch\..+\.merge|remote\..+\.fetch)$/;
+const addresses = /^(remote\..+\.url|branch\..+\.remote)$/;
+
+/** What has been judged of one repository. */
+interface History {
+  stamp?: string;
+  isClean: boolean;
+  commits: Set<string>;
+  /** The blobs that some commit or index has given a path, and the others. */
+  named: Set<string>;
+  nameless: Set<string>;
+}
+
+/** Decides, for one policy, whether a program may see a git directory: only if all that it holds is readable. */
+export class GitView {
+  readonly #histories = new Map<string, History>();
+
+  constructor(private readonly policy: Policy) {}
+
+  /** Of the repository around a folder. `hidden` are the files that the program may not read. */
+  async shownAt(cwd: string, hidden: readonly string[], host: GitEnvironment): Promise<ShownGit | undefined> {
+    const repository = findRepository(cwd);
+    if (!repository || repository.commonDirectory !== path.join(repository.top, '.git')) return undefined;
+    if (alternatesOf(repository).length > 0) return undefined;
+    const { gitDirectory } = repository;
+    const stamp = `${objectsStamp(repository)} ${indexStamp(repository)}`;
+    const known = this.#histories.get(gitDirectory);
+    const history = known ?? { isClean: true, commits: new Set(), named: new Set(), nameless: new Set() };
+    this.#histories.set(gitDirectory, history);
+    try {
+      if (!history.isClean) return undefined;
+      const git = await Git.open(repository, host);
+      if (history.stamp !== stamp) history.isClean = await this.#judge(git, history);
+      history.stamp = stamp;
+      if (!history.isClean) return undefined;
+      // A secret that was once staged by mistake is still there, under no name.
+      if (history.nameless.size > 0 && hidden.length > 0) {
+        const ids = await git.text(['hash-object', '--no-filters', '--', ...hidden]);
+        if (ids.split('\n').some((id) => history.nameless.has(id))) return undefined;
+      }
+      return { gitDirectory, config: scrubbedConfig(git) };
+    } catch {
+      host.signal?.throwIfAborted();
+      // What cannot be judged stays hidden.
+      history.isClean = false;
+      return undefined;
+    }
+  }
+
+  /** Looks at every commit, reachable or not, that it has not seen before, and at the index. */
+  async #judge(git: Git, history: History): Promise<boolean> {
+    const options = { timeoutMs: limits.historyCheckMs };
+    const isReadable = this.#judgeFor(git.repository);
+    for (const entry of await git.records(['ls-files', '-z', '--stage'], options)) {
+      if (!isReadable(entry.slice(entry.indexOf('\t') + 1))) return false;
+      history.named.add(entry.split(' ', 2)[1]!);
+    }
+    const listing = ['cat-file', '--batch-all-objects', '--unordered', '--batch-check=%(objecttype) %(objectname)'];
+    const objects = (await git.text(listing, options)).split('\n');
+    const having = (type: string): string[] =>
+      objects.filter((line) => line.startsWith(type)).map((line) => line.slice(type.length + 1));
+    const commits = having('commit').filter((id) => !history.commits.has(id));
+    const diff = 'diff-tree --stdin -z -r -c --root --raw --no-abbrev --no-renames --no-commit-id'.split(' ');
+    const records = commits.length > 0 ? await git.records(diff, { ...options, input: `${commits.join('\n')}\n` }) : [];
+    for (let index = 0; index < records.length; index += 2) {
+      if (!records[index]!.startsWith(':') || !isReadable(records[index + 1]!)) return false;
+      history.named.add(records[index]!.split(' ').at(-2)!);
+    }
+    for (const id of commits) history.commits.add(id);
+    history.nameless = new Set(having('blob').filter((id) => !history.named.has(id)));
+    return true;
+  }
+
+  /** A rule on any work tree holds for the history that they share. */
+  #judgeFor(repository: Repository): (relative: string) => boolean {
+    const tops = [repository.top, ...linkedWorkTreesOf(repository).filter((top) => this.policy.rootOf(top))];
+    return (relative) => tops.every((top) => this.policy.allows('read', childOf(top, relative)));
+  }
+}
+
+function scrubbedConfig({ config }: Git): string {
+  const quote = (text: string): string => `"${text.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`;
+  return config.settings
+    .filter(({ key, isUsers }) => !isUsers && (harmless.test(key) || addresses.test(key)))
+    .map(({ key, value }) => {
+      const [, section, subsection, name] = /^([^.]+)\.(?:(.*)\.)?([^.]+)$/s.exec(key)!;
+      const shown = addresses.test(key) ? value.replace(/(?<=:\/\/).*@|[?#].*/gs, '') : value;
+      return `[${section}${subsection === undefined ? '' : ` ${quote(subsection)}`}]\n\t${name} = ${quote(shown)}\n`;
+    })
+    .join('');
+}

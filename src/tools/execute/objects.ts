@@ -1,0 +1,50 @@
+import path from 'node:path';
+import { nodeCrypto } from '../../base/digest.ts';
+import { stampOf } from '../../base/stamp.ts';
+import type { Git } from '../../repo/git.ts';
+import type { Repository } from '../../repo/repository.ts';
+import { namesInFolder, statOrNone } from '../../system/files.ts';
+
+/** Differs once a repository has gained or lost an object. */
+export function objectsStamp({ commonDirectory }: Repository): string {
+  const objects = path.join(commonDirectory, 'objects');
+  const folders = namesInFolder(objects).map((name) => statOrNone(path.join(objects, name)));
+  return folders.map((stats) => stats && stampOf(stats)).join();
+}
+
+export function objectFormatOf(git: Git): string {
+  return git.config.get('extensions.objectformat') === 'sha256' ? 'sha256' : 'sha1';
+}
+
+/** A hash that has yet to be given a blob's bytes. */
+export function blobHash(format: string, size: number): ReturnType<ReturnType<typeof nodeCrypto>['createHash']> {
+  return nodeCrypto().createHash(format).update(`blob ${size}\0`);
+}
+
+/** Those of some blobs that the repository has. */
+export async function presentBlobs(git: Git, ids: readonly string[]): Promise<Set<string>> {
+  const input = `${ids.join('\n')}\n`;
+  const { stdout } = await git.run(['cat-file', '--buffer', '--batch-check=%(objectname)'], { input });
+  return new Set(stdout.split('\n'));
+}
+
+/** The bytes of those blobs that the repository still has whole. */
+export async function readBlobs(git: Git, ids: readonly string[]): Promise<Map<string, Buffer>> {
+  const chunks: Buffer[] = [];
+  await git.run(['cat-file', '--buffer', '--batch'], {
+    input: `${ids.join('\n')}\n`,
+    maxBytes: 0,
+    stopWhenFull: false,
+    onOutput: (chunk) => chunks.push(chunk),
+  });
+  const all = Buffer.concat(chunks);
+  const blobs = new Map<string, Buffer>();
+  for (let at = 0, end = all.indexOf('\n'); end !== -1; end = all.indexOf('\n', at)) {
+    const [, id, size] = /^([\da-f]+) blob (\d+)$/.exec(all.toString('latin1', at, end)) ?? [];
+    at = end + 1;
+    if (id === undefined) continue;
+    const bytes = all.subarray(at, (at += Number(size)));
+    if (blobHash(objectFormatOf(git), bytes.length).update(bytes).digest('hex') === id) blobs.set(id, bytes);
+  }
+  return blobs;
+}

@@ -1,0 +1,183 @@
+import { ScopeError, toScopeError, type Confirm } from '../../base/errors.ts';
+import { limits } from '../../base/limits.ts';
+import { childOf } from '../../base/paths.ts';
+import { parentOf } from '../../base/relative-paths.ts';
+import { andMore, formatBytes } from '../../base/text.ts';
+import type { Snapshot } from '../../catalog/snapshot.ts';
+import { Checkpoint, type FileChange, type Original } from '../../journal/checkpoint.ts';
+import type { ChangeContext } from '../../journal/transaction.ts';
+import { Git } from '../../repo/git.ts';
+import type { GitEnvironment } from '../../repo/start-git.ts';
+import type { Baseline, Seen } from './baseline.ts';
+import { readBlobs } from './objects.ts';
+
+export interface Changed {
+  changed: { path: string; action: 'created' | 'modified' | 'deleted' }[];
+  undo_id?: string;
+  notes: string[];
+}
+
+/** One root, as it was before the run. */
+interface Before {
+  root: string;
+  baseline: Baseline;
+  snapshot: Snapshot;
+}
+
+const attempts = 3;
+
+/** Runs a program inside a checkpoint of the writable files that git does not ignore. */
+export async function undoably<Result>(
+  context: ChangeContext,
+  { summary, baselines, host }: { summary: string; baselines: ReadonlyMap<string, Baseline>; host: GitEnvironment },
+  run: () => Promise<Result>,
+): Promise<Changed & { result: Result }> {
+  const restless = new Set<string>();
+  for (let attempt = 1; ; attempt++) {
+    const roots: Before[] = [];
+    for (const [root, baseline] of baselines) roots.push({ root, baseline, snapshot: await baseline.update(host) });
+    const [copied, uncovered] = [new Map<string, Seen>(), new Set<string>()];
+    for (const { root, baseline } of roots) {
+      baseline.seen.forEach((seen, relative) => {
+        if (seen.type === 'directory' || seen.blob?.store.has.get(seen.blob.id)) return;
+        const real = childOf(root, relative);
+        // A file that another program keeps writing cannot be copied whole.
+        if (attempt === attempts && Number.isNaN(seen.stamp)) restless.add(real);
+        if (seen.isClosed || restless.has(real)) uncovered.add(real);
+        else if (context.guard.policy.allows('write', real, seen.type)) copied.set(real, seen);
+      });
+    }
+    let hasStarted = false;
+    const confirm: Confirm = () => confirmLoss(context, summary, copied);
+    try {
+      // It takes no locks: a long run must hold up no other client.
+      return await Checkpoint.around(
+        { ...context, confirm },
+        { summary, copied: [...copied.keys()], locks: [] },
+        async (checkpoint) => {
+          hasStarted = true;
+          const [outcome] = await Promise.allSettled([run()]);
+          // A program that was cancelled may have changed files all the same.
+          const steady = { ...host, signal: undefined };
+          const changed = await record(context, checkpoint, { roots, copied, uncovered, host: steady });
+          if (outcome.status === 'rejected') throw outcome.reason;
+          return { ...changed, result: outcome.value };
+        },
+      );
+    } catch (error) {
+      if (hasStarted || attempt === attempts || !isConflict(error)) throw error;
+    }
+  }
+}
+
+interface Run {
+  roots: readonly Before[];
+  copied: ReadonlyMap<string, Seen>;
+  /** Real paths whose old content is not to be had. */
+  uncovered: Set<string>;
+  host: GitEnvironment;
+}
+
+async function record({ guard }: ChangeContext, checkpoint: Checkpoint, run: Run): Promise<Changed> {
+  const notes: string[] = [];
+  let changes: FileChange[] = [];
+  let undoId: string | undefined;
+  for (let attempt = 1; ; attempt++) {
+    try {
+      const others: Original[] = [];
+      for (const root of run.roots) others.push(...(await originalsIn(root, run)));
+      const found = await checkpoint.compare(others);
+      // A file that has been given a secret is no longer the client's to restore or to hear of.
+      changes = found.filter(({ path: real }) => guard.policy.allows('write', real, 'directory'));
+      undoId = await checkpoint.record(changes);
+      break;
+    } catch (error) {
+      if (attempt < attempts && isConflict(error)) continue;
+      notes.push(`What the run changed could not be recorded for undo: ${toScopeError(error).message}`);
+      break;
+    }
+  }
+  if (!checkpoint.isUndoable)
+    notes.push('As the user agreed, this run cannot be undone, and not all changes are listed.');
+  const left = [...run.uncovered];
+  for (const { root, baseline } of run.roots) {
+    const { ignored, beyondLimit, unreadable } = await baseline.catalog.fresh();
+    for (const relative of [...ignored.map((entry) => entry.path), ...beyondLimit, ...unreadable])
+      if (guard.policy.allows('write', childOf(root, relative), 'directory')) left.push(childOf(root, relative));
+  }
+  const shown = left.slice(0, 4).map((real) => guard.show(real));
+  if (left.length > 0)
+    notes.push(`Ignored by git or not copied, so not covered by undo: ${shown.join(', ')}${andMore(left.length - 4)}.`);
+  const changed = changes.map(({ path, before, after }): Changed['changed'][number] => ({
+    path,
+    action: before.length === 0 ? 'created' : after.length === 0 ? 'deleted' : 'modified',
+  }));
+  return { changed: changed.toSorted((a, b) => (a.path < b.path ? -1 : 1)), undo_id: undoId, notes };
+}
+
+/** The old state of what may have changed and was not copied: nothing, a folder, or a blob. */
+async function originalsIn(
+  { root, baseline, snapshot }: Before,
+  { copied, uncovered, host }: Run,
+): Promise<Original[]> {
+  const now = await baseline.catalog.fresh();
+  const originals: Original[] = [];
+  const inBlobs = new Map<string, Seen>();
+  const created = new Map<string, Seen>();
+  const filter = baseline.filter();
+  try {
+    for (const relative of baseline.doubtful(now)) {
+      const [real, old] = [childOf(root, relative), baseline.seen.get(relative)];
+      if (copied.has(real) || uncovered.has(real)) continue;
+      const seen = baseline.statusAt(filter, relative);
+      if (!old) {
+        if (seen) created.set(relative, seen);
+      } else if (old.type === 'directory') {
+        if (seen?.type !== 'directory') originals.push({ path: real, before: [{ ...old, path: '' }] });
+      } else if (seen?.stamp !== old.stamp && old.blob) inBlobs.set(real, old);
+    }
+  } finally {
+    filter.close();
+  }
+  for (const relative of newAmong(created, snapshot, now))
+    originals.push({ path: childOf(root, relative), before: [] });
+
+  let room = limits.journalChangeBytes;
+  for (const store of new Set([...inBlobs.values()].map(({ blob }) => blob!.store))) {
+    const files = [...inBlobs].filter(([, { blob }]) => blob!.store === store);
+    const ids = files.filter(([, { size }]) => (room -= size) >= 0).map(([, { blob }]) => blob!.id);
+    const blobs = await Git.open(store.repository, host)
+      .then((git) => readBlobs(git, ids))
+      .catch(() => undefined);
+    for (const [real, { blob, ...entry }] of files) {
+      const bytes = blobs?.get(blob!.id);
+      if (bytes) originals.push({ path: real, before: [{ ...entry, path: '', content: () => [bytes] }] });
+      else uncovered.add(real);
+    }
+  }
+  return originals;
+}
+
+/** Of the paths that have come into view, those that were not there before. Undo must not delete what was only ignored. */
+function newAmong(created: ReadonlyMap<string, Seen>, before: Snapshot, now: Snapshot): string[] {
+  if (created.size === 0) return [];
+  const unseen = new Set([...before.ignored.map(({ path }) => path), ...before.beyondLimit, ...before.unreadable]);
+  const listed = new Set(before.entries.map(({ path }) => path));
+  const wasUnseen = (relative: string): boolean =>
+    relative !== '' && (unseen.has(relative) || wasUnseen(parentOf(relative)));
+  // A new folder goes with the last of its files. Only an empty one is a change of its own.
+  const filled = new Set([...now.entries, ...now.ignored].map(({ path }) => parentOf(path)));
+  return [...created.keys()].filter((each) => !listed.has(each) && !filled.has(each) && !wasUnseen(each));
+}
+
+function confirmLoss({ guard, confirm }: ChangeContext, summary: string, copied: ReadonlyMap<string, Seen>): void {
+  const [largest] = [...copied].reduce((most, each) => (each[1].size > most[1].size ? each : most));
+  confirm(
+    `Over ${formatBytes(limits.journalChangeBytes)} of writable files are neither in git nor ignored (the largest is ${guard.show(largest)}), too much to keep for undo. Go on (${summary}) with no undo?`,
+    'Name the large ones in a .gitignore, or commit them.',
+  );
+}
+
+function isConflict(error: unknown): boolean {
+  return error instanceof ScopeError && error.code === 'conflict';
+}
