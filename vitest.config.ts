@@ -8,6 +8,7 @@ export default defineConfig({
     isolate: false,
     testTimeout: 60_000,
     hookTimeout: 60_000,
+    globalSetup: 'test/programs/announce.ts',
     projects: [
       { extends: true, test: { name: 'stdio', include: ['test/**/*.test.ts'] } },
       {

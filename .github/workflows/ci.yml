@@ -20,4 +20,7 @@ jobs:
         with:
           node-version: ${{ matrix.node }}
           cache: npm
+      - name: Let bubblewrap make user namespaces
+        if: runner.os == 'Linux'
+        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: bash .ci/run

@@ -29,7 +29,7 @@ export async function run(tree: string) {
     measure: `\`tools/list\`, all ${listed.tools.length} tools`,
     ours: JSON.stringify(listed).length / 1000,
     unit: 'KB',
-    atMost: 12,
+    atMost: 13,
   });
   await server.close();
 }

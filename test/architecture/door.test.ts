@@ -82,7 +82,15 @@ async function contextIn(box: Sandbox) {
   const { engine, workspace, root } = await openWorkspace(box, { deny: ['hidden'] });
   const { guard, access } = workspace;
   const announce = <Result>(_: unknown, change: () => Result) => change();
-  const context = { journal: engine.journal, guard, author: access, tool: 'test', umask: 0o22, confirm: refuse, announce };
+  const context = {
+    journal: engine.journal,
+    guard,
+    author: access,
+    tool: 'test',
+    umask: 0o22,
+    confirm: refuse,
+    announce,
+  };
   const commit = (locked: any, step: object) =>
     Transaction.run(context, [locked], (open) => open.commit({ summary: '', steps: [{ before: [], ...step } as any] }));
   return { guard, context, commit, host: root.git };

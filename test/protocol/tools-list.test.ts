@@ -9,13 +9,13 @@ function keywordsOf(schema: any): string[] {
   ];
 }
 
-test.each(eras)('all the tools fit in 12 KB, in schemas that every host takes (%s)', async (era) => {
+test.each(eras)('all the tools fit in 13 KB, in schemas that every host takes (%s)', async (era) => {
   const client = await connect(new Sandbox(), { era, structured: false, args: ['--exec', 'git'] });
   expect(client.mcp.getNegotiatedProtocolVersion()).toBe(era === 'modern' ? '2026-07-28' : '2025-11-25');
   expect(client.mcp.getInstructions()!.length).toBeLessThan(2048);
   const { tools } = await client.mcp.listTools();
-  expect(tools).toHaveLength(14);
-  expect(Buffer.byteLength(JSON.stringify({ tools }))).toBeLessThan(12_000);
+  expect(tools).toHaveLength(15);
+  expect(Buffer.byteLength(JSON.stringify({ tools }))).toBeLessThan(13_000);
   for (const { description, inputSchema } of tools) {
     expect(description!.length).toBeLessThan(1024);
     expect(['type', 'properties', 'required', 'items', 'enum', 'description']).toEqual(

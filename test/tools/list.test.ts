@@ -207,7 +207,13 @@ test.each([false, true])(
     sandbox.git('init', '--bare', 'mirror');
     const client = await connect(sandbox, { args: ['--deny', 'private'] });
     for (const args of [{ recursive: true }, { glob: '**' }])
-      expect(await listAll(client, sandbox, { ...args, include_ignored })).toEqual(['.ssh/', 'in', 'ok/', 'ok/a', 'out']);
+      expect(await listAll(client, sandbox, { ...args, include_ignored })).toEqual([
+        '.ssh/',
+        'in',
+        'ok/',
+        'ok/a',
+        'out',
+      ]);
     for (const glob of [
       'out/*',
       'out/d',

@@ -135,12 +135,15 @@ export class Surroundings {
 
     const isSecret = (real: string): boolean => {
       const { covering } = policy.parts.denials.match(real);
-      return Boolean(covering.closed ?? covering.deny ?? (covering.unprotect ? undefined : covering.unreadable));
+      if (covering.closed ?? covering.deny) return true;
+      const kind = policy.contentDecides(real);
+      return !covering.unprotect && Boolean(covering.unreadable ?? (kind && policy.parts.holdsSecret?.(real, kind)));
     };
     // Root owns /etc/shadow and the host's keys, and needs no capability to read them.
     const isRootsAlone = (real: string): boolean => ((lstatOrNone(real)?.mode ?? 4) & 4) === 0;
     const closed = [
       ...folders.flatMap((folder) => matchesBelow(folder.path, 2, isSecret)),
+      ...access.programs.readable.flatMap((folder) => matchesBelow(realPath(folder), 4, isSecret)),
       ...(process.getuid?.() === 0 ? matchesBelow(realPath('/etc'), 4, isRootsAlone) : []),
       ...[stateFolder, access.file ?? stateFolder].map(realPath).filter(() => canRedirect),
     ].filter((real) => isShown(real) && !policy.rootOf(real));

@@ -79,6 +79,7 @@ export class Survey {
       const listing = this.#list(folder.path, seen);
       if (listing === 'gone') continue;
       if (listing === 'unlistable' || listing.isGit) {
+        if (folder.reach === 'way') continue;
         const why = listing === 'unlistable' ? { isUnlistable: true } : { refusal: gitDirectoryRule };
         found.push({ ...folder, type: 'directory', isFolder: true, reach: 'hidden', around: folder.reach, ...why });
         continue;
@@ -143,9 +144,10 @@ export class Survey {
     const children: Child[] = [];
     for (const entry of entries) {
       const [child, type] = [childOf(real, entry.name), typeOf(entry)];
-      const taken = denials.match(child).covering;
+      const { covering: taken, suspects } = denials.match(child);
       const isPlain =
         isGranted &&
+        suspects === undefined &&
         (type === 'file' || type === 'directory') &&
         Object.keys(taken).every((kind) => kind === 'read-only' && denials.match(real).covering[kind]) &&
         Object.keys(grants.match(child).covering).length === kindsGiven &&

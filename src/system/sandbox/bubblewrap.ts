@@ -163,6 +163,8 @@ class Descriptors {
 function mountOptions(mounts: readonly Mount[], passed: Descriptors): (string | Buffer)[] {
   const options: (string | Buffer)[] = [];
   const sealed: (string | Buffer)[] = ['/'];
+  // Root needs no capability to change the kernel's settings, and bubblewrap leaves /proc/sys writable.
+  if (process.getuid?.() === 0) sealed.push('/proc');
   const devices = { path: '/dev', reach: 'read', isFolder: true } as const;
   // A parent comes before what lies in it. Of two mounts at one path the later counts.
   for (const mount of [...mounts, devices as Mount].toSorted((a, b) => a.path.length - b.path.length)) {

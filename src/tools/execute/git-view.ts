@@ -3,11 +3,12 @@ import { limits } from '../../base/limits.ts';
 import { childOf } from '../../base/paths.ts';
 import type { ShownGit } from '../../guard/sandbox/confinement.ts';
 import type { Policy } from '../../policy/policy.ts';
+import { looksSecret, type SecretKind } from '../../policy/secrets.ts';
 import { Git } from '../../repo/git.ts';
 import { indexStamp } from '../../repo/index-file.ts';
-import { alternatesOf, findRepository, linkedWorkTreesOf, type Repository } from '../../repo/repository.ts';
+import { alternatesOf, findRepository, linkedWorkTreesOf } from '../../repo/repository.ts';
 import type { GitEnvironment } from '../../repo/start-git.ts';
-import { objectsStamp } from './objects.ts';
+import { objectsStamp, readBlobs } from './objects.ts';
 
 /** Settings that hold no credential, and name no program or path. */
 const harmless =
@@ -63,10 +64,19 @@ export class GitView {
   /** Looks at every commit, reachable or not, that it has not seen before, and at the index. */
   async #judge(git: Git, history: History): Promise<boolean> {
     const options = { timeoutMs: limits.historyCheckMs };
-    const isReadable = this.#judgeFor(git.repository);
+    const suspects = new Map<string, SecretKind>();
+    const tops = [git.repository.top, ...linkedWorkTreesOf(git.repository).filter((top) => this.policy.rootOf(top))];
+    // A rule on any work tree holds for the history that they share. What is on the disk says nothing of an old version.
+    const isReadable = (relative: string, id: string): boolean =>
+      tops.every((top) => {
+        const real = childOf(top, relative);
+        const kind = this.policy.contentDecides(real);
+        if (kind && kind !== 'env') suspects.set(id, kind);
+        history.named.add(id);
+        return this.policy.allows('read', real) && !(kind === 'env' && path.basename(real) === '.env');
+      });
     for (const entry of await git.records(['ls-files', '-z', '--stage'], options)) {
-      if (!isReadable(entry.slice(entry.indexOf('\t') + 1))) return false;
-      history.named.add(entry.split(' ', 2)[1]!);
+      if (!isReadable(entry.slice(entry.indexOf('\t') + 1), entry.split(' ', 2)[1]!)) return false;
     }
     const listing = ['cat-file', '--batch-all-objects', '--unordered', '--batch-check=%(objecttype) %(objectname)'];
     const objects = (await git.text(listing, options)).split('\n');
@@ -76,18 +86,15 @@ export class GitView {
     const diff = 'diff-tree --stdin -z -r -c --root --raw --no-abbrev --no-renames --no-commit-id'.split(' ');
     const records = commits.length > 0 ? await git.records(diff, { ...options, input: `${commits.join('\n')}\n` }) : [];
     for (let index = 0; index < records.length; index += 2) {
-      if (!records[index]!.startsWith(':') || !isReadable(records[index + 1]!)) return false;
-      history.named.add(records[index]!.split(' ').at(-2)!);
+      // A merge has a mode and an id for each parent. The result's id comes last, before the status.
+      const fields = records[index]!.split(' ');
+      if (!fields[0]!.startsWith(':') || !isReadable(records[index + 1]!, fields.at(-2)!)) return false;
     }
+    for (const [id, bytes] of suspects.size > 0 ? await readBlobs(git, [...suspects.keys()]) : [])
+      if (looksSecret(bytes, suspects.get(id)!)) return false;
     for (const id of commits) history.commits.add(id);
     history.nameless = new Set(having('blob').filter((id) => !history.named.has(id)));
     return true;
-  }
-
-  /** A rule on any work tree holds for the history that they share. */
-  #judgeFor(repository: Repository): (relative: string) => boolean {
-    const tops = [repository.top, ...linkedWorkTreesOf(repository).filter((top) => this.policy.rootOf(top))];
-    return (relative) => tops.every((top) => this.policy.allows('read', childOf(top, relative)));
   }
 }
 

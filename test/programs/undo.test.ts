@@ -1,0 +1,74 @@
+import fs from 'node:fs';
+import { expect, test } from 'vitest';
+import { Sandbox } from '../support/sandbox.ts';
+import { shell } from './support.ts';
+
+const withoutGit = (sandbox: Sandbox) =>
+  Object.fromEntries(Object.entries(sandbox.snapshot()).filter(([name]) => !name.startsWith('.git/')));
+
+test.each(['a repository', 'a plain folder'])('every kind of change is listed and undone, in %s', async (kind) => {
+  const sandbox = new Sandbox({
+    clean: '1',
+    binary: new Uint8Array([0, 255, 10, 200]),
+    dirty: '1',
+    mode: '1',
+    'crlf.txt': 'a\r\nb\r\n',
+    '.gitattributes': '*.txt text',
+    'private/deep/f': '1',
+    'swapped/f': '1',
+    'was-file': '1',
+    link: { link: 'clean' },
+  });
+  fs.chmodSync(sandbox.path('private'), 0o700);
+  if (kind === 'a repository') sandbox.commitAll();
+  sandbox.write({ dirty: 'my work', untracked: 'my notes', 'empty/': '' });
+  const before = withoutGit(sandbox);
+  const { sh, client } = await shell(sandbox);
+  expect((await sh('cat clean; touch clean')).data).toEqual({ stdout: '1', stderr: '', exit_code: 0 });
+  const { data, text } =
+    await sh(`rm -r clean untracked private swapped was-file empty; chmod +x mode; ln -sfn dirty link
+    mkdir -p new/deep bare was-file; for f in binary dirty crlf.txt swapped new/deep/f was-file/f; do echo x > $f; done; exit 1`);
+  expect(text).toContain(
+    `[created: bare, new/deep/f; modified: binary, crlf.txt, dirty, link, mode, swapped, was-file; deleted: clean, empty, private, untracked. undo_id: ${data.undo_id}]`,
+  );
+  await client.ok('undo', { undo_id: data.undo_id });
+  expect(withoutGit(sandbox)).toEqual(before);
+});
+
+test('what git ignores is named as not covered, and undo never takes it for new', async () => {
+  const sandbox = new Sandbox({ '.gitignore': 'data\n', 'data/mine': 'mine', 'src/a': '1' }).commitAll();
+  const { sh, client } = await shell(sandbox);
+  expect((await sh('echo x > data/built')).text).toBe(
+    '[Ignored by git or not copied, so not covered by undo: data.]\n[no output]',
+  );
+  const { data } = await sh('echo src > .gitignore; echo 2 > src/a');
+  await client.ok('undo', { undo_id: data.undo_id });
+  expect(['.gitignore', 'src/a', 'data/mine'].map((name) => sandbox.read(name))).toEqual(['data\n', '1', 'mine']);
+});
+
+test('each run starts from the files as they are, in a root too large to look at whole', async () => {
+  const many = Object.fromEntries(Array.from({ length: 10_100 }, (_, n) => [`many/${n % 20}/${n}`, '']));
+  const sandbox = new Sandbox({ ...many, a: 'committed', b: 'committed' }).commitAll();
+  const { sh, client } = await shell(sandbox);
+  await sh('true');
+  sandbox.write({ a: 'saved since', c: 'new since' });
+  const { data } = await sh('for f in a b c d many/0/0; do echo x > $f; done; mv many/1/1 e');
+  expect(data.changed).toHaveLength(7);
+  await client.ok('undo', { undo_id: data.undo_id });
+  expect([sandbox.git('status', '-s'), sandbox.read('a'), sandbox.read('c')]).toEqual([
+    ' M a\n?? c\n',
+    'saved since',
+    'new since',
+  ]);
+});
+
+test('too much to keep for undo needs a confirmation, unless it is ignored', async () => {
+  const sandbox = new Sandbox({ huge: '' });
+  fs.truncateSync(sandbox.path('huge'), 300 * 2 ** 20);
+  const { sh, client } = await shell(sandbox);
+  expect(await client.fails('confirmation_required', 'execute', { command: 'sh' })).toMatch(
+    /largest is huge.*\.gitignore/,
+  );
+  sandbox.write({ '.gitignore': 'huge' });
+  await sh('true');
+});
