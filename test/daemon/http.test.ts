@@ -6,7 +6,7 @@ import { bearer, HttpDaemon, keyOf } from '../support/http.ts';
 import { eventually, isAlive, Piped, request, toolCall } from '../support/piped.ts';
 import { Sandbox } from '../support/sandbox.ts';
 
-const everything = { permissions: { read: ['/*'], write: ['/*'], execute: [process.execPath] } };
+const everything = { permissions: { read: ['/*'], write: ['/*'], execute: [process.execPath], allow: ['unconfined'] } };
 const ann = bearer(keyOf('ann'));
 const node = (script: string) => ({ command: process.execPath, args: ['-e', script] });
 const untilGo = node(`const fs = require('fs'); fs.writeFileSync('pid', String(process.pid));

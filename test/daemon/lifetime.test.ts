@@ -61,7 +61,7 @@ test('start returns once it listens; status and stop find it', async () => {
 
 test('stop lets a call finish, and then the front exits non-zero with the reason', async () => {
   const sandbox = new Sandbox();
-  const front = await attach(sandbox, ['--exec', process.execPath]);
+  const front = await attach(sandbox, ['--exec', process.execPath, '--allow=unconfined']);
   const script = `const fs = require('fs'); fs.writeFileSync('began', '');
     setInterval(() => fs.existsSync('go') && process.stdout.write('finished', process.exit), 10)`;
   front.send(toolCall(1, 'execute', { command: process.execPath, args: ['-e', script] }));

@@ -61,7 +61,7 @@ test.skipIf(process.platform === 'win32')('each attachment has its own folder, e
     ['second', 0o002, 'Europe/Oslo'],
   ] as const) {
     const before = process.umask(umask);
-    const args = [...withDaemon(sandbox), '--exec', process.execPath];
+    const args = [...withDaemon(sandbox), '--exec', process.execPath, '--allow=unconfined'];
     const front = new Piped({ root: sandbox.path(folder), env: sandbox.env } as Sandbox, args, { TZ });
     process.umask(before);
     front.send(toolCall(1, 'write', { path: 'new/by-tool', content: '' }));

@@ -25,7 +25,7 @@ describe.runIf(hasSandbox)('in the sandbox', () => {
       'node_modules/x/.env': secret,
       'hr/pay': secret,
       'tls.pem': privateKey,
-      'public.pem': 'certificate',
+      'public.pem': '-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n',
       '.gitignore': 'node_modules',
       link: { link: '../outside/f' },
       '../outside/f': secret,
@@ -36,7 +36,7 @@ describe.runIf(hasSandbox)('in the sandbox', () => {
     const { text } = await sh(
       `cat a public.pem ${closed.join(' ')} ~/diary; grep -rs ${secret.slice(0, 6)} ${sandbox.base}`,
     );
-    expect(text).toContain('opencertificate');
+    expect(text).toContain('open-----BEGIN CERT');
     expect(text).not.toContain(secret);
     expect((await sh('cat node_modules/x/.env')).text).toContain('--unprotect');
     expect((await sh('cat hr/pay')).text).toContain('the deny rule "hr"');
@@ -177,6 +177,23 @@ describe.runIf(hasSandbox)('in the sandbox', () => {
     const PATH = `${sandbox.home}/bin:${sandbox.home}/.local/bin:${process.env.PATH}`;
     const { sh } = await shell(sandbox, [], { env: { PATH } });
     expect((await sh('own; linked; cat ~/.tool/.npmrc ~/diary ~/.local/share/notes')).data.stdout).toBe('own\nworks');
+  });
+
+  test('a granted program runs where it is not readable, and an inbox cannot be made a git directory', async () => {
+    const sandbox = new Sandbox({ 'inbox/': '', 'tools/notes': secret, '../linked': { link: 'root' } });
+    const linked = sandbox.path('../linked');
+    script(sandbox, 'tools/run', `cd ${linked}; ls tools; cd inbox; mkdir objects refs; echo > HEAD; echo > a`);
+    const rights = { read: ['inbox/*'], write: ['inbox/*'], execute: ['tools/run'] };
+    const { client } = await shell(sandbox, ['--permissions', sandbox.permissions({ c: rights }, { roots: [linked] })]);
+    expect((await client.ok('execute', { command: 'run' })).data.stdout).toBe('run\n');
+    expect(fs.readdirSync(sandbox.path('inbox'))).toEqual(['a', 'objects', 'refs']);
+  });
+
+  test('a home folder that is the root keeps its secrets, and gets no caches', async () => {
+    const sandbox = new Sandbox({ '../home/.ssh/key': secret, '../home/a': 'open' });
+    const { sh } = await shell(sandbox, [sandbox.home], { env: { SCOPEFS_STATE_DIR: `${sandbox.home}/state` } });
+    expect((await sh('cat a .ssh/key; ls state; echo > ~/cache')).data.stdout).toBe('open');
+    expect(sandbox.exists('../home/cache')).toBe(false);
   });
 
   test('a scope that needs too many mounts is refused by the name of its rule', async () => {

@@ -48,13 +48,17 @@ test('what git ignores is named as not covered, and undo never takes it for new'
 
 test('each run starts from the files as they are, in a root too large to look at whole', async () => {
   const many = Object.fromEntries(Array.from({ length: 10_100 }, (_, n) => [`many/${n % 20}/${n}`, '']));
-  const sandbox = new Sandbox({ ...many, a: 'committed', b: 'committed' }).commitAll();
+  const converted = { '.gitattributes': 'crlf text', crlf: 'a\r\n', assumed: 'old' };
+  const sandbox = new Sandbox({ ...many, a: 'committed', b: 'committed', ...converted }).commitAll();
+  sandbox.git('update-index', '--assume-unchanged', 'assumed');
+  sandbox.write({ assumed: 'new' });
   const { sh, client } = await shell(sandbox);
   await sh('true');
   sandbox.write({ a: 'saved since', c: 'new since' });
-  const { data } = await sh('for f in a b c d many/0/0; do echo x > $f; done; mv many/1/1 e');
-  expect(data.changed).toHaveLength(7);
+  const { data } = await sh('for f in a b c d crlf assumed many/0/0; do echo x > $f; done; mv many/1/1 e');
+  expect(data.changed).toHaveLength(9);
   await client.ok('undo', { undo_id: data.undo_id });
+  expect([sandbox.read('crlf'), sandbox.read('assumed')]).toEqual(['a\r\n', 'new']);
   expect([sandbox.git('status', '-s'), sandbox.read('a'), sandbox.read('c')]).toEqual([
     ' M a\n?? c\n',
     'saved since',

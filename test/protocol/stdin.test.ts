@@ -164,7 +164,14 @@ describe('--fail-fast', () => {
     ['a subscription that is refused', request(1, 'subscriptions/listen', {}, 'modern')],
   ])('refuses the rest after %s, and exits 1', async (_, failing) => {
     const sandbox = new Sandbox();
-    const { status, byId } = await pipe(sandbox, `${failing}\n${after}`, '--fail-fast', '--exec', process.execPath);
+    const { status, byId } = await pipe(
+      sandbox,
+      `${failing}\n${after}`,
+      '--fail-fast',
+      '--exec',
+      process.execPath,
+      '--allow=unconfined',
+    );
     expect(status).toBe(1);
     expect(byId.after.error.message).toContain('--fail-fast');
     expect(sandbox.exists('after.txt')).toBe(false);
@@ -213,7 +220,7 @@ describe('a running child', () => {
 
   async function startHanging(era?: (typeof eras)[number]) {
     const sandbox = new Sandbox();
-    const server = start(sandbox, '--exec', process.execPath);
+    const server = start(sandbox, '--exec', process.execPath, '--allow=unconfined');
     server.send(toolCall(1, 'execute', { command: process.execPath, args: ['-e', hang], timeout_ms: 55_000 }, era));
     const pid = await eventually(() => Number(/^\d+$/.exec(sandbox.read('pid'))![0]));
     return { sandbox, server, expectEnded: () => eventually(() => expect(isAlive(pid)).toBe(false)) };
@@ -247,7 +254,7 @@ describe('a running child', () => {
       command: process.execPath,
       args: ['-e', 'setTimeout(console.log, 200, "late")'],
     });
-    const { status, byId } = await pipe(new Sandbox(), slow, '--exec', process.execPath);
+    const { status, byId } = await pipe(new Sandbox(), slow, '--exec', process.execPath, '--allow=unconfined');
     expect(status).toBe(0);
     expect(textOf(byId[1])).toContain('late');
   });

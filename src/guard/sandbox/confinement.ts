@@ -36,26 +36,31 @@ export class Confinement {
   private constructor(
     private readonly sandbox: Sandbox,
     readonly surroundings: Surroundings,
-    private readonly guard: Guard,
+    readonly guard: Guard,
     private readonly runtime: Runtime,
   ) {
     this.#survey = new Survey(guard.policy);
   }
 
+  /** It takes over the sandbox of an `earlier` one, so that the client's programs still share their loopback. */
   static async open(
     guard: Guard,
     runtime: Runtime,
     setting: Omit<Setting, 'canRedirect' | 'stateFolder'>,
+    earlier?: Confinement,
   ): Promise<Confinement | NoSandbox> {
-    const sandbox = await openSandbox(setting.trustedPath.join(path.delimiter), guard.policy.has('network'));
+    const network = guard.policy.has('network');
+    const kept = earlier?.guard.policy.has('network') === network ? earlier.sandbox : undefined;
+    const sandbox = kept ?? (await openSandbox(setting.trustedPath.join(path.delimiter), network));
     if ('missing' in sandbox) return sandbox;
     try {
       const { stateFolder } = runtime;
       const surroundings = new Surroundings({ ...setting, stateFolder, canRedirect: sandbox.canRedirect });
       surroundings.prune().catch((error: unknown) => runtime.warn(toScopeError(error, 'A private folder').message));
+      if (!kept) earlier?.close();
       return new Confinement(sandbox, surroundings, guard.silent, runtime);
     } catch (error) {
-      sandbox.close();
+      if (!kept) sandbox.close();
       throw error;
     }
   }
@@ -71,6 +76,9 @@ export class Confinement {
       if (pause) await pause;
     }
     const mounts = mountsOf(boundaries, guard.policy);
+    // A program that `execute` names runs, even where no read grant covers it.
+    if (guard.policy.refusal('read', command.program)?.kind === 'ungranted')
+      mounts.push({ path: command.program, reach: 'read', isFolder: false, isExposed: true });
     const gitDirectories = boundaries.filter(
       ({ path: real, refusal }) => refusal === gitDirectoryRule && isWithin(command.cwd, path.dirname(real)),
     );

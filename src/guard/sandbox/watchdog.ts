@@ -141,7 +141,7 @@ export class Watchdog {
       if (entry.isUnlistable && !known?.isUnlistable) {
         const mode = unlessFailing(() => changeFolderMode(entry.path, (old) => old | 0o500));
         if (mode !== undefined && (mode & 0o500) !== 0o500) isDone = false;
-      } else if (entry.refusal && !(known?.refusal && known.target === entry.target)) {
+      } else if (entry.refusal && !(known?.refusal && known.reach !== 'write' && known.target === entry.target)) {
         if (!this.#handleNew(entry)) isDone = false;
       }
     }
@@ -169,8 +169,8 @@ export class Watchdog {
     if (hasMoved || this.duty.isOwnChange(entry.path) || !(runs || wasLink || (kind === 'deny' && !isBackground))) {
       this.#known.set(entry.path, entry);
       if (runs) this.duty.stop(`${this.#name(entry)} has appeared, which its sandbox does not cover`);
-      else if (kind === 'unreadable' && !hasMoved)
-        this.notes.push(`${this.#name(entry)} appeared during the run. It is protected, so no undo covers it.`);
+      else if (!hasMoved)
+        this.notes.push(`Left in place, and covered by no undo: ${this.#name(entry)}, new and closed to this client.`);
       return true;
     }
     // Without HEAD, a folder that was made into a git directory is a folder again, with the user's files in it.

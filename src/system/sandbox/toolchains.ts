@@ -8,7 +8,7 @@ import { existingRealPath } from '../real-path.ts';
 
 /** Of Linux, then of macOS. Those that are missing are left out. */
 export const systemFolders: readonly string[] = `/usr /bin /sbin /lib /lib32 /lib64 /libx32 /etc /nix/store
-  /sys/devices/system/cpu /sys/fs/cgroup /System/Library /System/Volumes/Preboot/Cryptexes /Library/Apple
+  /sys/devices/system/cpu /System/Library /System/Volumes/Preboot/Cryptexes /Library/Apple
   /Library/Developer /Library/Frameworks /Library/Java /Applications/Xcode.app /private/var/select
   /private/var/db/timezone /private/var/db/dyld`.split(/\s+/);
 

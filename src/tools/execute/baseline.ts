@@ -2,6 +2,7 @@ import path from 'node:path';
 import type { Entry } from '../../base/entries.ts';
 import { unlessFailing } from '../../base/errors.ts';
 import { limits } from '../../base/limits.ts';
+import { below, withSlashes } from '../../base/paths.ts';
 import { pacer } from '../../base/scheduling.ts';
 import { isWithinTick, stampOf, type Stamp } from '../../base/stamp.ts';
 import type { Catalog } from '../../catalog/catalog.ts';
@@ -12,7 +13,7 @@ import { chunksAt, type LiveEntry } from '../../journal/entry.ts';
 import { Git } from '../../repo/git.ts';
 import { findRepository, repositoryAt, type Repository } from '../../repo/repository.ts';
 import type { GitEnvironment } from '../../repo/start-git.ts';
-import { blobHash, objectFormatOf, objectsStamp, presentBlobs } from './objects.ts';
+import { blobHash, cleanBlobs, objectFormatOf, objectsStamp, presentBlobs } from './objects.ts';
 
 /** A writable entry as it was last seen. */
 export interface Seen extends Pick<LiveEntry, 'type' | 'mode' | 'uid' | 'gid' | 'size' | 'modifiedMs'> {
@@ -64,18 +65,37 @@ export class Baseline {
     [this.#snapshot, this.#reported] = [undefined, new Set()];
     const pace = pacer(host.signal);
     const stores = new Map<string, Store | undefined>();
+    const files: [string, Seen, Store | undefined][] = [];
     const filter = this.filter();
     try {
       for (const relative of doubtful) {
         const now = isListed(relative) ? this.statusAt(filter, relative) : undefined;
         if (!now) this.seen.delete(relative);
         else if (now.stamp !== this.seen.get(relative)?.stamp) {
-          if (now.type === 'file') this.#hash(filter, relative, now, await this.#storeAround(relative, stores, host));
+          if (now.type === 'file') files.push([relative, now, await this.#storeAround(relative, stores, host)]);
           this.seen.set(relative, now);
         }
         const pause = pace();
         if (pause) await pause;
       }
+      const vouched = new Map<Store, Awaited<ReturnType<typeof cleanBlobs>> | undefined>();
+      for (const [relative, seen, store] of files) {
+        if (store && files.length > limits.statedFiles && !vouched.has(store))
+          vouched.set(
+            store,
+            await Git.open(store.repository, host)
+              .then(cleanBlobs)
+              .catch(() => undefined),
+          );
+        const clean = store && vouched.get(store)?.get(withSlashes(below(filter.real(relative), store.repository.top)));
+        if (store && clean?.size === seen.size) seen.blob = { id: clean.id, store };
+        else this.#hash(filter, relative, seen, store);
+        const pause = pace();
+        if (pause) await pause;
+      }
+    } catch (error) {
+      for (const [relative] of files) this.seen.delete(relative);
+      throw error;
     } finally {
       filter.close();
     }

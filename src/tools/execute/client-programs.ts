@@ -15,7 +15,6 @@ import type { Run } from './run.ts';
 /** What is kept for as long as a client's rights stay the same. */
 interface Prepared {
   policy: Access['policy'];
-  confinement?: Confinement;
   gitView: GitView;
   baselines: Map<string, Baseline>;
 }
@@ -26,6 +25,8 @@ export class ClientPrograms {
   readonly background = new Map<string, Run>();
   readonly #running = new Set<Run>();
   #prepared: Prepared | undefined;
+  #confinement: Confinement | undefined;
+  #lastOpening: Promise<unknown> = Promise.resolve();
   #lastForeground: Promise<unknown> = Promise.resolve();
 
   constructor(private readonly client: Client) {
@@ -62,19 +63,19 @@ export class ClientPrograms {
     return turn;
   }
 
-  async confinementFor(call: Call<unknown>): Promise<{ confinement: Confinement; gitView: GitView } | NoSandbox> {
-    const prepared = this.#preparedFor(call);
-    const opened =
-      prepared.confinement ??
-      (await openConfinement(call.guard, call.runtime, {
-        access: { ...this.client.access, policy: call.guard.policy },
-        environment: call.environment,
-        trustedPath: pathOutsideRoots(hostOf(call)).split(path.delimiter).filter(Boolean),
-        programs: grantedPrograms(call.guard.policy),
-      }));
-    if ('missing' in opened) return opened;
-    if (prepared.confinement && prepared.confinement !== opened) opened.close();
-    return { confinement: (prepared.confinement ??= opened), gitView: prepared.gitView };
+  confinementFor(call: Call<unknown>): Promise<{ confinement: Confinement; gitView: GitView } | NoSandbox> {
+    const { guard, runtime, environment } = call;
+    const [{ gitView }, { access }] = [this.#preparedFor(call), this.client];
+    const open = async (): ReturnType<ClientPrograms['confinementFor']> => {
+      if (this.#confinement?.guard.policy === guard.policy) return { confinement: this.#confinement, gitView };
+      const trustedPath = pathOutsideRoots(hostOf(call)).split(path.delimiter).filter(Boolean);
+      const setting = { access, environment, trustedPath, programs: grantedPrograms(guard.policy) };
+      const opened = await openConfinement(guard, runtime, setting, this.#confinement);
+      return 'missing' in opened ? opened : { confinement: (this.#confinement = opened), gitView };
+    };
+    const opening = this.#lastOpening.then(open);
+    this.#lastOpening = opening.catch(() => {});
+    return opening;
   }
 
   /** Of the roots in which the client may write, by their paths. */
@@ -99,6 +100,7 @@ export class ClientPrograms {
     const runs = [...this.#running];
     for (const run of runs) run.stop('its client has gone');
     await Promise.all(runs.map((run) => run.ended));
+    this.#confinement?.close();
     this.#release();
   }
 
@@ -108,7 +110,6 @@ export class ClientPrograms {
   }
 
   #release(): void {
-    this.#prepared?.confinement?.close();
     for (const baseline of this.#prepared?.baselines.values() ?? []) baseline.close();
     this.#prepared = undefined;
   }

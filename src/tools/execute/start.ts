@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { invalidRequest } from '../../base/errors.ts';
+import { invalidRequest, ScopeError } from '../../base/errors.ts';
 import { limits } from '../../base/limits.ts';
 import { abridge } from '../../base/text.ts';
 import { GrantedCommand } from '../../guard/programs.ts';
@@ -39,6 +39,8 @@ export async function prepareRun(
   const variables = Object.fromEntries(env.map(splitVariable));
   const title = abridge([path.basename(granted.program), ...args].join(' ').replace(/\s+/g, ' '), 80);
   const grants = client.access.programs;
+  if (client.guard.policy !== guard.policy)
+    throw new ScopeError('conflict', "This client's rights have just changed, so nothing ran. Call again.");
   const programs = ClientPrograms.of(call);
   const sandbox = guard.policy.has('unconfined') ? undefined : await programs.confinementFor(call);
 
