@@ -99,6 +99,7 @@ describe.runIf(hasSandbox)('in the sandbox', () => {
 
     const twin = new Sandbox({ 'app/.mcp.json': '' });
     await (await shell(twin, ['--unprotect', '**'])).sh(text);
+    fs.chmodSync(twin.path('shut'), 0o700);
     expect(made.filter((name) => twin.exists(name))).toEqual(made);
   });
 

@@ -105,7 +105,7 @@ export class Confinement {
       const environment = { ...surroundings.environment, ...forGo, ...command.environment };
       const { child, exited } = this.sandbox.start(view, { ...command, environment });
       // After the hook that ends the program.
-      const release = atExit(() => void [...watchdog.finish()]);
+      const release = atExit(() => Array.from(watchdog.finish()));
       const ended = exited.finally(() => finish().finally(release));
       ended.catch(() => {});
       return { child, exited: ended, notes: watchdog.notes };

@@ -110,7 +110,10 @@ export class Bubblewrap implements Sandbox {
       environment: {},
       keepsInput: true,
       timeoutMs: 10 * SECOND,
-      onStdout: (chunk) => void ((said += chunk.toString()).endsWith('\n') && onReady()),
+      onStdout(chunk) {
+        said += chunk.toString();
+        if (said.endsWith('\n')) onReady();
+      },
       onStderr: (chunk) => (errors += chunk.toString()),
     });
     try {

@@ -186,7 +186,8 @@ export class Baseline {
     for (const [store, ids] of unasked) {
       const present = await Git.open(store.repository, host)
         .then((git) => presentBlobs(git, ids))
-        .catch(() => void host.signal?.throwIfAborted());
+        .catch(() => undefined);
+      host.signal?.throwIfAborted();
       for (const id of ids) store.has.set(id, present?.has(id) ?? false);
     }
   }

@@ -130,6 +130,8 @@ function createRegistry(): { of(client: Client): ClientPrograms; close(): Promis
       client.closed.addEventListener('abort', () => void programs.close().then(() => all.delete(client)));
       return programs;
     },
-    close: async () => void (await Promise.all([...all.values()].map((programs) => programs.close()))),
+    async close() {
+      await Promise.all([...all.values()].map((programs) => programs.close()));
+    },
   };
 }

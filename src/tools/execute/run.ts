@@ -40,8 +40,9 @@ export class Run extends EventEmitter<{ output: [text: string, kept: HeadAndTail
 
   /** What the process is to be started with. */
   get wiring(): Wiring {
-    const into = (kept: HeadAndTail) => (chunk: Buffer) =>
-      void (this.#isMuted || this.emit('output', kept.add(chunk), kept));
+    const into = (kept: HeadAndTail) => (chunk: Buffer) => {
+      if (!this.#isMuted) this.emit('output', kept.add(chunk), kept);
+    };
     return { signal: this.#stopping.signal, onStdout: into(this.stdout), onStderr: into(this.stderr) };
   }
 
