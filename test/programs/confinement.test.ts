@@ -103,6 +103,22 @@ describe.runIf(hasSandbox)('in the sandbox', () => {
     expect(made.filter((name) => twin.exists(name))).toEqual(made);
   });
 
+  test.each(['tools/hooks', 'tools/none/yet', '.'])(
+    'hooks are kept from it where core.hooksPath is %s',
+    async (hooks) => {
+      const sandbox = new Sandbox({ 'tools/hooks/pre-commit': 'old', 'pre-commit': 'old' }).commitAll();
+      sandbox.git('config', 'core.hooksPath', hooks);
+      const files = [`${hooks}/pre-commit`, `${hooks}/pre-push`];
+      const text = `mkdir -p ${hooks}; echo bad | tee ${files.join(' ')} tools/a.txt; :`;
+      const written = () =>
+        [...files, 'tools/a.txt'].filter((file) => sandbox.exists(file) && sandbox.read(file) === 'bad\n');
+      await (await shell(sandbox)).sh(text);
+      expect(written()).toEqual(['tools/a.txt']);
+      await (await shell(sandbox, ['--unprotect', '**'])).sh(text);
+      expect(written()).toHaveLength(3);
+    },
+  );
+
   test('a git directory is read-only, has no credentials, and shows only if all in it is readable', async () => {
     const sandbox = new Sandbox({ a: '1', '.gitignore': '.env', '.env': secret }).commitAll('First');
     sandbox.git('remote', 'add', 'origin', `https://me:${secret}@example.com/a.git`);

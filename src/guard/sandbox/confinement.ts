@@ -11,7 +11,7 @@ import type { Mount, NoSandbox, Sandbox } from '../../system/sandbox/sandbox.ts'
 import type { Guard } from '../guard.ts';
 import { mountsOf } from './mounts.ts';
 import { Surroundings, type Setting } from './surroundings.ts';
-import { Survey, type Boundary, type Place } from './survey.ts';
+import { Survey, type Boundary, type HookTest, type Place } from './survey.ts';
 import { Watchdog, type Duty } from './watchdog.ts';
 
 /** A git directory that uncovers nothing, and the config to show in place of its own. */
@@ -22,6 +22,7 @@ export interface ShownGit {
 
 export interface ConfinedRun extends Pick<Duty, 'isBackground' | 'isOwnChange' | 'stop'> {
   command: ProcessCommand & { cwd: string };
+  hooksAround(folders: readonly string[]): Promise<HookTest | undefined>;
   /** Is told the files that are hidden from the program. */
   gitToShow(hidden: readonly string[]): Promise<ShownGit | undefined>;
 }
@@ -66,15 +67,14 @@ export class Confinement {
   }
 
   /** It has exited once all that the program may not leave behind has been set aside. `notes` grows as that happens. */
-  async start({ command, gitToShow, ...duty }: ConfinedRun): Promise<Started & { notes: string[] }> {
+  async start({ command, gitToShow, hooksAround, ...duty }: ConfinedRun): Promise<Started & { notes: string[] }> {
     const { guard, runtime, surroundings } = this;
-    const [boundaries, folders]: [Boundary[], Place[]] = [[], []];
-    const pace = pacer(command.signal);
-    for (const folder of this.#survey.roots(boundaries)) {
-      folders.push(folder);
-      const pause = pace();
-      if (pause) await pause;
-    }
+    const first = await this.#look(command.signal);
+    const tops = first.boundaries
+      .filter(({ refusal }) => refusal === gitDirectoryRule)
+      .map((each) => path.dirname(each.path));
+    const isHook = await hooksAround([...guard.policy.roots.map((root) => root.path), ...tops]);
+    const { boundaries, folders } = isHook ? await this.#look(command.signal, isHook) : first;
     const mounts = mountsOf(boundaries, guard.policy);
     // A program that `execute` names runs, even where no read grant covers it.
     if (guard.policy.refusal('read', command.program)?.kind === 'ungranted')
@@ -93,7 +93,7 @@ export class Confinement {
       network: guard.policy.has('network'),
     };
 
-    const watchdog = new Watchdog({ ...duty, guard, runtime, survey: this.#survey, boundaries, folders });
+    const watchdog = new Watchdog({ ...duty, guard, runtime, survey: this.#survey, isHook, boundaries, folders });
     const finish = async (): Promise<void> => {
       const steady = pacer();
       for (const _ of watchdog.finish()) {
@@ -117,6 +117,17 @@ export class Confinement {
 
   close(): void {
     this.sandbox.close();
+  }
+
+  async #look(signal?: AbortSignal, isHook?: HookTest): Promise<{ boundaries: Boundary[]; folders: Place[] }> {
+    const [boundaries, folders]: [Boundary[], Place[]] = [[], []];
+    const pace = pacer(signal);
+    for (const folder of this.#survey.roots(boundaries, isHook)) {
+      folders.push(folder);
+      const pause = pace();
+      if (pause) await pause;
+    }
+    return { boundaries, folders };
   }
 }
 

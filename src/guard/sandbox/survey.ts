@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { typeOf, type ItemType } from '../../base/entries.ts';
-import { ScopeError, systemCode } from '../../base/errors.ts';
+import { ScopeError, systemCode, unlessFailing } from '../../base/errors.ts';
 import { childOf, componentsOf } from '../../base/paths.ts';
 import { isWithinTick, stampOf, type Stamp } from '../../base/stamp.ts';
 import { gitDirectoryRule } from '../../policy/compile.ts';
@@ -11,6 +11,7 @@ import { lstatOrNone } from '../../system/real-path.ts';
 import { linkTargetOf, misnamedIn } from '../../system/sandbox/entries.ts';
 import type { Mount, Reach } from '../../system/sandbox/sandbox.ts';
 import { isInGitDirectory, looksLikeGitDirectory } from '../git-directory.ts';
+import { childrenOf } from '../visibility.ts';
 
 /** An entry at which the client's rights differ from those of its folder. */
 export interface Boundary extends Mount {
@@ -28,6 +29,14 @@ export interface Place {
   reach: Reach;
 }
 
+/** Whether git would run what is at a real path, by `core.hooksPath`. A link on the way there counts too. */
+export type HookTest = (real: string, isLink: boolean) => boolean;
+
+interface Walk {
+  isHook?: HookTest;
+  enters?(folder: string): boolean;
+}
+
 interface Child {
   path: string;
   type: ItemType;
@@ -42,6 +51,8 @@ interface Listing {
   /** All but the plain files. */
   children: Child[];
 }
+
+const hookRule: Refusal = { kind: 'unwritable', text: 'core.hooksPath' };
 
 const kernelFolders = new Set(['/proc', '/sys', '/dev']);
 
@@ -58,7 +69,7 @@ export class Survey {
   }
 
   /** Adds the boundaries of all the roots to `found`. It yields each folder before reading it. */
-  *roots(found: Boundary[]): Generator<Place> {
+  *roots(found: Boundary[], isHook?: HookTest): Generator<Place> {
     const { policy } = this;
     const seen = new Map<string, Listing>();
     for (const top of new Set(policy.roots.map((root) => policy.rootOf(root.path)!.path))) {
@@ -66,13 +77,13 @@ export class Survey {
       const judged = this.#judge({ path: top, type: 'directory', isPlain: false }, 'way');
       const reach = isInGitDirectory(path.dirname(top)) ? 'hidden' : judged.reach;
       found.push({ ...judged, reach });
-      if (reach !== 'hidden') yield* this.below({ path: top, reach }, found, () => true, seen);
+      if (reach !== 'hidden') yield* this.below({ path: top, reach }, found, { isHook }, seen);
     }
     this.#listings = seen;
   }
 
   /** The same below one folder, and in the folders that `enters` passes. */
-  *below(top: Place, found: Boundary[], enters: (folder: string) => boolean, seen = this.#listings): Generator<Place> {
+  *below(top: Place, found: Boundary[], { isHook, enters }: Walk, seen = this.#listings): Generator<Place> {
     const queue = [top];
     for (const folder of queue) {
       yield folder;
@@ -84,15 +95,30 @@ export class Survey {
         found.push({ ...folder, type: 'directory', isFolder: true, reach: 'hidden', around: folder.reach, ...why });
         continue;
       }
-      for (const child of listing.children) {
+      // Where hooks lie among other files, those that are plain must be looked at too.
+      const holdsHooks = folder.reach === 'write' && isHook?.(childOf(folder.path, 'pre-commit'), false);
+      for (const child of holdsHooks ? withFiles(folder.path, listing.children) : listing.children) {
         const inherits = child.isPlain && folder.reach !== 'way';
-        const boundary = inherits ? undefined : this.#judge(child, folder.reach);
+        let boundary = inherits ? undefined : this.#judge(child, folder.reach);
+        if (isHook && (boundary?.reach ?? folder.reach) === 'write' && this.#isProtectedHook(child, isHook))
+          boundary = { ...this.#judge(child, folder.reach), reach: 'read', refusal: hookRule };
         const reach = boundary?.reach ?? folder.reach;
         if (boundary && reach !== folder.reach && !(reach === 'hidden' && folder.reach === 'way')) found.push(boundary);
-        if (child.type === 'directory' && reach !== 'hidden' && !kernelFolders.has(child.path) && enters(child.path))
+        if (
+          child.type === 'directory' &&
+          reach !== 'hidden' &&
+          !kernelFolders.has(child.path) &&
+          enters?.(child.path) !== false
+        )
           queue.push({ path: child.path, reach });
       }
     }
+  }
+
+  #isProtectedHook({ path: real, type }: Child, isHook: HookTest): boolean {
+    // A folder counts if whatever it might hold would.
+    const asked = type === 'directory' ? childOf(real, '_') : real;
+    return isHook(asked, type === 'symlink') && !this.policy.parts.denials.match(real).covering.unprotect;
   }
 
   #judge({ path: real, type, bytes }: Child, around: Reach): Boundary {
@@ -162,4 +188,10 @@ export class Survey {
     }
     return { isGit: false, children };
   }
+}
+
+function withFiles(real: string, children: readonly Child[]): Child[] {
+  const files = (unlessFailing(() => childrenOf(real)) ?? []).filter(({ type }) => type === 'file');
+  const plain = files.map(({ name }): Child => ({ path: childOf(real, name), type: 'file', isPlain: true }));
+  return [...children, ...plain.filter((file) => !children.some((child) => child.path === file.path))];
 }

@@ -13,12 +13,13 @@ import { lstatOrNone, realPath } from '../../system/real-path.ts';
 import { changeFolderMode, makeLink, moveAway } from '../../system/sandbox/entries.ts';
 import { ensureStateFolder } from '../../system/state-folder.ts';
 import type { Guard } from '../guard.ts';
-import type { Boundary, Place, Survey } from './survey.ts';
+import type { Boundary, HookTest, Place, Survey } from './survey.ts';
 
 export interface Duty {
   guard: Guard;
   runtime: Runtime;
   survey: Survey;
+  isHook: HookTest | undefined;
   /** What the sandbox was made from. */
   boundaries: readonly Boundary[];
   folders: readonly Place[];
@@ -71,7 +72,7 @@ export class Watchdog {
   *#sweep(): Generator<unknown> {
     for (let isDone = false; !isDone;) {
       const found: Boundary[] = [];
-      yield* this.duty.survey.roots(found);
+      yield* this.duty.survey.roots(found, this.duty.isHook);
       isDone = this.#settle(found);
     }
   }
@@ -99,7 +100,7 @@ export class Watchdog {
     const found: Boundary[] = [];
     for (const top of changed) {
       if (!lstatOrNone(top.path)) this.#forget(top.path);
-      for (const folder of this.duty.survey.below(top, found, isNew))
+      for (const folder of this.duty.survey.below(top, found, { isHook: this.duty.isHook, enters: isNew }))
         if (folder.reach === 'write' && isNew(folder.path)) this.#watch(folder);
     }
     if (!this.#settle(found)) this.#poll();

@@ -1,14 +1,18 @@
 import path from 'node:path';
 import { nodeCrypto } from '../../base/digest.ts';
+import { unlessFailing } from '../../base/errors.ts';
 import { stampOf } from '../../base/stamp.ts';
+import { childrenOf } from '../../guard/visibility.ts';
 import type { Git } from '../../repo/git.ts';
 import type { Repository } from '../../repo/repository.ts';
-import { namesInFolder, statOrNone } from '../../system/files.ts';
+import { lstatOrNone, realPath } from '../../system/real-path.ts';
 
 /** Differs once a repository has gained or lost an object. */
 export function objectsStamp({ commonDirectory }: Repository): string {
-  const objects = path.join(commonDirectory, 'objects');
-  const folders = namesInFolder(objects).map((name) => statOrNone(path.join(objects, name)));
+  const objects = realPath(path.join(commonDirectory, 'objects'));
+  const folders = (unlessFailing(() => childrenOf(objects)) ?? []).map(({ name }) =>
+    lstatOrNone(path.join(objects, name)),
+  );
   return folders.map((stats) => stats && stampOf(stats)).join();
 }
 

@@ -3,6 +3,7 @@ import { invalidRequest, ScopeError } from '../../base/errors.ts';
 import { limits } from '../../base/limits.ts';
 import { abridge } from '../../base/text.ts';
 import { GrantedCommand } from '../../guard/programs.ts';
+import { configuredHooks } from '../../repo/hook-folders.ts';
 import type { Call } from '../tool.ts';
 import { ClientPrograms, hostOf } from './client-programs.ts';
 import { hintsFor } from './hints.ts';
@@ -84,6 +85,7 @@ export async function prepareRun(
           await confinement.start({
             command: { ...command, program, cwd },
             isBackground: background,
+            hooksAround: (folders) => configuredHooks(folders, hostOf(call)),
             gitToShow: (hidden) => gitView.shownAt(cwd, hidden, hostOf(call)),
             isOwnChange: ownChanges.has,
             stop: (reason) => run.stop(reason),
