@@ -7,11 +7,13 @@ import { gitEnvironment } from '../repo/start-git.ts';
 import type { Client, Continuation } from '../tools/tool.ts';
 import type { Engine } from './engine.ts';
 import { LiveAccess } from './live-access.ts';
+import { Waits } from './waits.ts';
 
 /** One client of an engine. */
 export class Workspace implements Client {
   readonly #closing = new AbortController();
   readonly closed = this.#closing.signal;
+  readonly waits = new Waits();
 
   private constructor(
     readonly engine: Engine,

@@ -64,8 +64,7 @@ export async function talkTo(
   programs.checkRights();
   if (talk.input !== undefined) run.write(talk.input);
   const waitMs = talk.wait_ms ?? (talk.wait_for === undefined ? 0 : limits.processWaitMs);
-  // After a stop, later calls must find it ended.
-  if (!talk.stop || waitMs > 0) call.stepAside();
+  if (waitMs > 0) call.stepAside();
   const hasCome = waitMs > 0 && (await withHeartbeat(call, () => waitFor(run, talk.wait_for, waitMs, call)));
   call.signal.throwIfAborted();
   if (talk.stop) {
