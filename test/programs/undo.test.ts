@@ -66,6 +66,14 @@ test('each run starts from the files as they are, in a root too large to look at
   ]);
 });
 
+test('a file that another program keeps writing stops no run', async () => {
+  const sandbox = new Sandbox({ a: 'old', log: Buffer.alloc(2 ** 23) });
+  const { sh, start, client } = await shell(sandbox);
+  await client.ok('process', { ...(await start('echo up; while :; do echo more >> log; done')), wait_for: 'up' });
+  await sh('echo new > a');
+  expect(sandbox.read('a')).toBe('new\n');
+});
+
 test('too much to keep for undo needs a confirmation, unless it is ignored', async () => {
   const sandbox = new Sandbox({ huge: '' });
   fs.truncateSync(sandbox.path('huge'), 300 * 2 ** 20);

@@ -50,8 +50,8 @@ export async function prepareRun(
   if (sandbox && 'missing' in sandbox) {
     const grant = guard.policy.parts.fromFile ? '"unconfined" under "allow"' : '--allow unconfined';
     call.confirm(
-      question(),
-      `There is no sandbox: ${sandbox.missing} To run programs without one, the user can add ${grant}.`,
+      `${question()} There is no sandbox here: ${sandbox.missing}`,
+      `To run programs without one, the user can add ${grant}.`,
     );
   } else if (!sandbox && Object.keys(variables).some((name) => loadsCode.test(name))) {
     call.confirm(

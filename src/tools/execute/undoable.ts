@@ -24,7 +24,8 @@ interface Before {
   snapshot: Snapshot;
 }
 
-const attempts = 3;
+/** Another program may write a file while it is being read. */
+const [attempts, attemptsAfter] = [3, 10];
 
 /** Runs a program inside a checkpoint of the writable files that git does not ignore. */
 export async function undoably<Result>(
@@ -92,7 +93,7 @@ async function record({ guard }: ChangeContext, checkpoint: Checkpoint, run: Run
       undoId = await checkpoint.record(changes);
       break;
     } catch (error) {
-      if (attempt < attempts && isConflict(error)) continue;
+      if (attempt < attemptsAfter && isConflict(error)) continue;
       notes.push(`What the run changed could not be recorded for undo: ${toScopeError(error).message}`);
       break;
     }
