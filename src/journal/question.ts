@@ -6,6 +6,7 @@ import { childOf } from '../base/paths.ts';
 import { andMore, cutToBytes, formatBytes } from '../base/text.ts';
 import { wholeText } from '../content/formats/index.ts';
 import type { Guard } from '../guard/guard.ts';
+import { gitDirectoryRule } from '../policy/compile.ts';
 import { howToUnprotect } from '../policy/denial.ts';
 import type { Refusal } from '../policy/policy.ts';
 import { configuredHooks } from '../repo/hook-folders.ts';
@@ -93,6 +94,11 @@ export async function confirmProtected(
     ),
   );
   const rule = questioned.get(paths[0]!)!;
+  if ([...questioned.values()].includes(gitDirectoryRule))
+    return confirm(
+      `This change (${summary}) includes a git repository, with all of its history and hooks: ${named}. Rules on the paths at its old place do not follow it.${diff && `\n\n${shown}${rest}\n`} Go ahead?`,
+      'The user can do it themselves.',
+    );
   confirm(
     `This change (${summary}) includes ${named}, under built-in protection: it ${[...kinds].join(', or ')}.${diff && `\n\n${shown}${rest}\n`} Go ahead?`,
     `The user can lift the protection with ${howToUnprotect(guard.policy, 'text' in rule && !rule.text.includes(' ') ? rule.text : guard.show(paths[0]!))}.`,

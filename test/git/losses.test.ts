@@ -53,7 +53,11 @@ test('worktree remove loses nothing that status is blind to', async () => {
   const client = await connect(sandbox);
   await client.ok('undo', { undo_id: (await git(client, 'worktree remove skipped')).data.undo_id });
   expect(sandbox.read('skipped/a.txt')).toBe('local');
-  expect(await refused(client, 'confirmation_required', 'worktree remove -f staged')).toContain('only staged');
+  const { undo_id } = (await git(client, 'worktree remove -f staged')).data;
+  sandbox.git('prune');
+  await client.ok('undo', { undo_id });
+  expect(sandbox.git('-C', 'staged', 'show', ':a.txt')).toBe('only staged');
+  await refused(await connect(sandbox, { args: ['.', 'staged'] }), 'permission_denied', 'worktree remove -f staged');
   await refused(client, 'permission_denied', 'worktree remove -f nested');
 });
 

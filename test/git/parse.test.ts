@@ -20,6 +20,8 @@ test.each([
   ['commit -ma', 'commit --message=a'],
   ['status -sb -uno', 'status --short --branch --untracked-files=no'],
   ['stash -u', 'stash push --include-untracked'],
+  ['-c core.editor=true log --color=never --all --not --remotes', 'log --all --not --remotes --not'],
+  ['stash save my work', 'stash push --message=my␣work'],
   ['branch --merged', 'branch --merged=HEAD'],
 ])('reads %s as git would', (typed, spelled) => {
   expect(parseGitArguments(words(typed)).argv()).toEqual(words(spelled));
@@ -27,19 +29,15 @@ test.each([
 
 test.each([
   'diff --output=x',
-  'diff --no-index a b',
-  '-c core.pager=x log',
-  '-C .. status',
+  '-c core.fsmonitor=x log',
+  'gc',
   '--git-dir=x status',
   'fetch --upload-pack=x origin',
   'rebase --exec x main',
-  'rebase -i main',
   'log --onel',
   'grep -nO x',
   'switch -evil',
-  'config user.name x',
   'reflog expire',
-  'remote add a b',
   'constructor',
 ])('refuses %s', (typed) => {
   expect(() => parseGitArguments(words(typed))).toThrow(/is not offered/);
@@ -48,6 +46,7 @@ test.each([
 test('a refusal names the nearest allowed form', () => {
   expect(() => parseGitArguments(['log', '--onel'])).toThrow('Did you mean "--oneline"?');
   expect(() => parseGitArguments(['stauts'])).toThrow('Did you mean "status"?');
+  expect(() => parseGitArguments(['gc'])).toThrow(/^[^\n]*\n[^\n?]*$/);
   expect(() => parseGitArguments(['branch', '--', '-D'])).toThrow('takes no paths');
   expect(() => parseGitArguments(['log -5'])).toThrow('one item');
 });
@@ -129,10 +128,10 @@ test('docs/git.md lists the table (npm test -- -u writes it)', async () => {
     return [...spell(own), ...used.map(([name]) => `*${name}*`)].join(', ');
   };
   const rows = [
-    '| Command | Effect | Flags |\n| --- | --- | --- |',
+    '| Command | Effect | Operands | Flags |\n| --- | --- | --- | --- |',
     ...commands.map(
-      ([name, { effect, flags, listing }]) =>
-        `| \`${name}\` | ${effect} | ${show(flags)}${listing ? `. To list, which only inspects: ${show(listing)}` : ''} |`,
+      ([name, { effect, flags, listing, operands = '' }]) =>
+        `| \`${name}\` | ${effect} | ${operands} | ${show(flags)}${listing ? `. To list, which only inspects: ${show(listing)}` : ''} |`,
     ),
     '\n| Group | Flags |\n| --- | --- |',
     ...groups.map(([name, flags]) => `| *${name}* | ${spell(flags).join(', ')} |`),
