@@ -61,7 +61,11 @@ export class Bubblewrap implements Sandbox {
         ...isolation.split(' '),
         ...mountOptions(view.mounts, passed),
         ...(view.network && !this.#hasLandlock ? ['--seccomp', passed.data(unixSocketFilter())] : []),
-        ...['--json-status-fd', String(statusDescriptor), '--chdir', command.cwd, '--clearenv'],
+        '--json-status-fd',
+        String(statusDescriptor),
+        '--chdir',
+        command.cwd,
+        '--clearenv',
         ...Object.entries(command.environment).flatMap((pair) => ['--setenv', ...pair]),
       ];
       const [program, ...prefix] = view.network ? this.#online : this.#offline;
