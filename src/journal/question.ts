@@ -7,6 +7,7 @@ import { pacer } from '../base/scheduling.ts';
 import { andMore, cutToBytes, formatBytes } from '../base/text.ts';
 import { codecFor } from '../content/codec.ts';
 import type { Guard } from '../guard/guard.ts';
+import { gitDirectoryRule } from '../policy/compile.ts';
 import { howToUnprotect } from '../policy/denial.ts';
 import type { Refusal } from '../policy/policy.ts';
 import { configuredHooks } from '../repo/hook-folders.ts';
@@ -100,6 +101,11 @@ export async function confirmProtected(
     ),
   );
   const rule = questioned.get(paths[0]!)!;
+  if ([...questioned.values()].includes(gitDirectoryRule))
+    return confirm(
+      `This change (${summary}) includes a git repository, with all of its history and hooks: ${named}. Rules on the paths at its old place do not follow it.${diff && `\n\n${shown}${rest}\n`} Go ahead?`,
+      'The user can do it themselves.',
+    );
   confirm(
     `This change (${summary}) includes ${named}, under built-in protection: it ${[...kinds].join(', or ')}.${diff && `\n\n${shown}${rest}\n`} Go ahead?`,
     `The user can lift the protection with ${howToUnprotect(guard.policy, 'text' in rule && (rule.lift ?? !rule.text.includes(' ')) ? (rule.lift ?? rule.text) : guard.show(paths[0]!))}.`,

@@ -94,10 +94,9 @@ test('undo brings back what a command discarded, in the files and in the index',
     await client.ok('undo', { undo_id: data.undo_id });
     expect(state(), line).toEqual(before);
   }
-  const head = sandbox.git('rev-parse', '--short=12', 'HEAD').trim();
   const { data } = await git(client, 'switch side');
   expect(sandbox.read('local.cfg')).toBe('committed');
-  expect((await client.ok('undo', { undo_id: data.undo_id })).text).toContain(`HEAD was ${head}`);
+  expect((await client.ok('undo', { undo_id: data.undo_id })).text).toContain('HEAD to main');
   expect([sandbox.read('local.cfg'), sandbox.read('out/build.o')]).toEqual(['ignored', 'built']);
 });
 
@@ -115,7 +114,7 @@ test('a linked work tree works as cwd, and its ignored files survive its removal
   await refused(client, 'permission_denied', 'worktree add ../outside');
 });
 
-test('what cannot be taken back needs git-force or a confirmation', async () => {
+test('dropping a branch or a stash needs no git-force, since undo brings it back', async () => {
   const sandbox = new Sandbox({ 'a.txt': 'a' }).commitAll();
   sandbox.git('branch', 'merged');
   sandbox.git('switch', '-c', 'side');
@@ -133,11 +132,13 @@ test('what cannot be taken back needs git-force or a confirmation', async () => 
     'checkout -B side',
     'stash drop',
     'stash clear',
-  ])
-    expect(await refused(client, 'confirmation_required', line), line).toContain('git-force');
-  await git(client, 'branch -D merged');
-  await git(await connect(sandbox, { answer: () => 'accept' }), 'branch -D side');
-  expect(sandbox.git('branch')).toBe('* main\n');
+  ]) {
+    const before = sandbox.git('for-each-ref');
+    const { undo_id } = (await git(client, line)).data;
+    expect(sandbox.git('for-each-ref'), line).not.toBe(before);
+    await client.ok('undo', { undo_id });
+    expect(sandbox.git('for-each-ref'), line).toBe(before);
+  }
 });
 
 test('a command that would open an editor fails at once with the reason', async () => {

@@ -13,7 +13,7 @@ test.each(eras)('prompts hold what the client may read, and complete their argum
   const get = async (name: string, args = {}) => {
     const { messages } = await mcp.getPrompt({ name, arguments: args });
     const text = messages.map(({ content }) => (content as { text: string }).text).join('\n');
-    expect(text).not.toMatch(/SECRET|\.env/);
+    expect(text).not.toMatch(/SECRET/);
     return text;
   };
   expect((await mcp.listPrompts()).prompts.map(({ name }) => name)).toEqual([

@@ -24,5 +24,9 @@ test('pull follows pull.rebase onto a branch with no commit, and flattens no mer
   const client = await connect(sandbox, { args: ['--allow', 'git-network'] });
   await git(client, 'pull ../origin main', 'copy');
   expect(sandbox.read('copy/a')).toBe('a');
-  await refused(client, 'operation_not_supported', 'pull ../origin main', 'copy');
+  for (const line of ['switch -c side', 'commit --allow-empty -m Side', 'switch main', 'merge --no-ff side -m Merge'])
+    sandbox.git('-C', 'copy', ...line.split(' '));
+  sandbox.git('-C', 'origin', 'commit', '--allow-empty', '-m', 'Theirs');
+  await git(client, 'pull ../origin main', 'copy');
+  expect(sandbox.git('-C', 'copy', 'log', '--first-parent', '--format=%s')).toBe('Merge\nTheirs\nStart\n');
 });
