@@ -16,10 +16,11 @@ const doors = new RegExp(
   ].join('|')})\\.ts$`,
 );
 
-/** Git and ripgrep read the disk by themselves, so the code that judges their work looks past the guard too. */
+/** Git, ripgrep and programs read the disk by themselves, so the code that judges their work looks past the guard too. */
 const pastTheGuard = {
   'tools/git/':
     /^(repo\/|journal\/(checkpoint|scan)|system\/(real-path|git-files)|guard\/(git-directory|visibility)|catalog\/walk)/,
+  'tools/execute/': /^(repo\/|journal\/checkpoint|system\/real-path|guard\/visibility)/,
   'tools/search/exact/ripgrep.ts': /^system\/process\.ts/,
 };
 
