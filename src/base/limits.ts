@@ -57,6 +57,7 @@ export const limitTable = {
     catalogFolders: [50_000, 'Folders in the catalog of one root'],
     watches: [100_000, "Folders watched by one process (at most half the system's), or `SCOPEFS_MAX_WATCHES`"],
     walkEntries: [500_000, 'Files and folders found by one walk of an ignored folder'],
+    followedLinks: [1000, 'Links that one listing or search follows'],
     ignoreFileBytes: [MiB, 'The part of an ignore file that is read'],
     sweepMs: [MINUTE, 'Least time between two sweeps for changes that the kernel does not report'],
     pollMs: [
@@ -71,7 +72,7 @@ export const limitTable = {
     subscriptions: [1000, 'URIs that one connection is subscribed to'],
     listItems: [200, 'Items in one reply of `list` or `changes`, unless `limit` says otherwise'],
     resourcesPerPage: [200, 'Resources in one page of `resources/list`'],
-    resourceBytes: [16 * MiB, 'One resource'],
+    resourceBytes: [9.5 * MiB, 'One resource as it is sent, in base64 or with JSON escapes'],
     resourceTtlMs: [5 * SECOND, 'Time that a client may cache a resource that a subscription covers'],
   },
   Search: {
@@ -96,6 +97,18 @@ export const limitTable = {
     commitsWithDiffs: [500, 'Commits that `git log` shows with their changes, unless `-n` says otherwise'],
     plainShowBytes: [256 * KiB, 'Output of `git show` past which the first page is a summary'],
     summaryFiles: [40, 'Files in that summary'],
+  },
+  Programs: {
+    sandboxMounts: [200, 'Mounts that one run may need to hold the scope'],
+    backgroundProcesses: [8, 'Background processes of one client that run at once'],
+    endedProcesses: [16, 'Ended processes of one client whose output is kept; the oldest goes first'],
+    backgroundOutputBytes: [MiB, 'Unread output of each stream of a background process; its start and end are kept'],
+    processInputBytes: [8 * MiB, 'Input that a background process has yet to read'],
+    processWaitMs: [30 * SECOND, '`wait_for` of `process`, unless `wait_ms` says otherwise'],
+    heartbeatMs: [5 * SECOND, 'Longest time between two progress notifications of a run or a wait'],
+    historyCheckMs: [5 * SECOND, 'Each step of checking that a git directory uncovers nothing; past it, it is hidden'],
+    statedFiles: [10_000, 'Entries of a root that are all looked at around a run; in a larger one, those reported'],
+    privateFolderMs: [30 * DAY, 'Time until the unused home and temporary folder of programs are removed'],
   },
   Clients: {
     callsPerMinute: [6_000_000, 'Calls of one client in a minute, unless its `rate_limit` says otherwise'],

@@ -11,6 +11,8 @@ import { Waits } from './waits.ts';
 
 /** One client of an engine. */
 export class Workspace implements Client {
+  readonly #closing = new AbortController();
+  readonly closed = this.#closing.signal;
   readonly waits = new Waits();
 
   private constructor(
@@ -47,6 +49,7 @@ export class Workspace implements Client {
   }
 
   close(): void {
+    this.#closing.abort();
     this.cursors.clear();
     this.live.close();
   }

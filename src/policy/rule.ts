@@ -2,7 +2,7 @@ import type { SecretKind } from './secrets.ts';
 
 export type Right = 'read' | 'write' | 'execute';
 
-export const capabilities = ['git-hooks', 'git-network', 'git-force'] as const;
+export const capabilities = ['git-hooks', 'git-network', 'git-force', 'network', 'unconfined'] as const;
 export type Capability = (typeof capabilities)[number];
 
 export type RuleKind =
@@ -28,6 +28,8 @@ export interface Rule {
   text: string;
   /** Of an `ambiguous` rule. */
   secretKind?: SecretKind;
+  /** The pattern that `unprotect` needs, if `text` is none. */
+  lift?: string;
 }
 
 /** One name of a pattern: itself, a glob, or any number of folders. */

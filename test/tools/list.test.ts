@@ -224,7 +224,9 @@ test.each([false, true])(
       'mirror',
       'private/*',
     ])
-      expect((await client.ok('list', { glob, include_ignored })).text, glob).toMatch(/^Nothing matches\.[^\n]*$/);
+      expect((await client.ok('list', { glob, include_ignored })).text, glob).toMatch(
+        /^(\[Not listed: .*links.*\]\n)?Nothing matches\.[^\n]*$/,
+      );
     expect(await listAll(client, sandbox, { path: 'in', recursive: true, include_ignored })).toEqual(['in/a']);
     for (const path of ['out', 'mirror', '.git']) await client.fails('permission_denied', 'list', { path });
   },
