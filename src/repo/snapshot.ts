@@ -24,9 +24,11 @@ export interface Snapshot extends Refs {
   files: SavedFiles;
   /** The index, as `ls-files --stage -v` has it, with a character for each byte. The tag N is an intent to add. */
   entries: string[];
+  /** The signs of unfinished operations, such as MERGE_HEAD. */
+  operations?: string[];
 }
 
-/** Only what differs between two snapshots, and HEAD. */
+/** Only what differs between two snapshots, and HEAD and the operations. */
 export interface Delta {
   before: Snapshot;
   after: Snapshot;
@@ -121,6 +123,8 @@ export function idOfEntry(entry: string): string {
   return entry.split(' ', 3)[2]!;
 }
 
+const operationSigns = ['rebase-merge', 'rebase-apply', 'sequencer', 'MERGE_HEAD', 'CHERRY_PICK_HEAD', 'REVERT_HEAD'];
+
 export interface SnapshotParts {
   index: boolean;
   stash: boolean;
@@ -132,7 +136,10 @@ export async function readSnapshot(git: Git, parts: SnapshotParts, refs = readRe
     refs.then((each) => (parts.stash ? readStash(git, each) : [])),
     parts.index ? readEntries(git) : [],
   ]);
-  return { ...known, stash, entries, files: readStateFiles(git) };
+  const files = readStateFiles(git);
+  const isThere = (name: string): boolean =>
+    name in known.refs || path.join(git.repository.gitDirectory, name) in files;
+  return { ...known, stash, entries, files, operations: operationSigns.filter(isThere) };
 }
 
 /** The keys whose values differ. */
@@ -167,6 +174,7 @@ export function difference(before: Snapshot, after: Snapshot): Delta {
   const part = (whole: Snapshot): Snapshot => ({
     head: whole.head,
     headId: whole.headId,
+    operations: whole.operations,
     refs: pick(whole.refs, refs),
     stash: hasSameStash ? [] : whole.stash,
     files: pick(whole.files, files),

@@ -56,7 +56,7 @@ export async function readState(git: Git, { withConflicts }: { withConflicts: bo
     // These are scopefs's own settings, which turn programs off.
     allowEnvironment: Object.keys(environment),
     allowConfig: ['*'],
-    unsafe: { allowUnsafeCustomBinary: true },
+    unsafe: { allowUnsafeCustomBinary: true, allowUnsafeConfigEnvCount: true },
     completion: { onClose: true, onExit: false },
   }).env(environment);
   const { current, detached, tracking, ahead, behind, conflicted } = await client.status([

@@ -55,7 +55,7 @@ async function undoAll(client: TestClient, sandbox: Sandbox, done: { id: string;
   );
   for (const { id, line, before } of done.splice(0).toReversed()) {
     const { error, text } = await client.call('undo', { undo_id: id });
-    expect(error && `${line}: ${text}`).toBeUndefined();
+    expect(error, `undo ${line}: ${text}`).toBeUndefined();
     expect(stateOf(sandbox), `undo ${line}`).toEqual(before);
     counts.undone++;
   }

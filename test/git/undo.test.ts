@@ -64,6 +64,7 @@ test.each([
   ['commit --allow-empty -m One', 'commit --allow-empty -m Later'],
   ['switch -c topic', 'commit --allow-empty -m Later'],
   ['switch --detach', 'commit --allow-empty -m Later'],
+  ['commit -am One', 'revert -n HEAD'],
   ['branch topic', 'switch topic'],
   ['branch topic', 'worktree add ../other topic'],
   ['branch -D old', 'branch old'],

@@ -23,7 +23,6 @@ import {
   type Snapshot,
 } from '../../repo/snapshot.ts';
 import { gitEnvironment } from '../../repo/start-git.ts';
-import { unfinishedOperation } from '../../repo/state.ts';
 import type { Environment } from '../../system/environment.ts';
 import { lstatOrNone } from '../../system/real-path.ts';
 
@@ -35,6 +34,7 @@ const snapshotSchema = z.object({
   stash: strings,
   files: byName,
   entries: strings,
+  operations: strings.optional(),
 });
 
 const attachmentSchema = z.object({
@@ -112,6 +112,7 @@ export async function prepareGitUndo(
   const present: Snapshot = {
     head: after.head && now.head,
     headId: now.headId,
+    operations: now.operations,
     refs: pick(now.refs, differingKeys(before.refs, after.refs)),
     stash: before.stash.length + after.stash.length > 0 ? now.stash : [],
     files: pick(now.files, files),
@@ -209,18 +210,8 @@ async function requireFree(
     throw new ScopeError('conflict', 'Another git is at work in this repository, so nothing was done. Try again.');
   const branches = differingKeys(before.refs, after.refs).filter((name) => name.startsWith('refs/heads/'));
   const movesHead = before.head !== after.head || branches.includes(now.head.slice('ref: '.length));
-  const isOwnOperation = Object.keys({ ...after.files, ...after.refs }).some(
-    (name) => /_HEAD$|rebase-|sequencer/.test(name) && !isIncidental(name),
-  );
-  const operation = movesHead && !isOwnOperation ? await unfinishedOperation(git) : undefined;
-  // A commit in the middle of a rebase leaves the rebase's own files as they are.
-  if (
-    operation &&
-    (operation === 'rebase'
-      ? branches.length > 0
-      : operation !== 'am' && !now.files[path.join(gitDirectory, 'sequencer')])
-  )
-    throw changedSince(`A ${operation}`, 'has been started');
+  if (movesHead && now.operations?.some((sign) => !after.operations?.includes(sign)))
+    throw changedSince('A merge, rebase or the like', 'has been started');
   if (branches.length === 0) return;
   const listing = await git.text(['for-each-ref', '--format=%(refname) %(worktreepath)', 'refs/heads/']);
   for (const [, name, folder] of listing.matchAll(/^([^ ]+) (.+)$/gm)) {

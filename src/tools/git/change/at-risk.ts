@@ -2,6 +2,7 @@ import { join, parentOf } from '../../../base/relative-paths.ts';
 import { pacer } from '../../../base/scheduling.ts';
 import { scanTree } from '../../../journal/scan.ts';
 import { touchedFiles } from '../../../repo/clean-files.ts';
+import { namesBesideGit } from '../../../repo/repository.ts';
 import { pathOfEntry } from '../../../repo/snapshot.ts';
 import type { Context } from '../context.ts';
 import { dirtyEntries, type StatusEntry } from '../listings.ts';
@@ -85,7 +86,14 @@ export async function findAtRisk(context: Context, plan: Plan, entries: readonly
   const places = outermost([...written, ...removes.map(placeOf)]);
 
   const loose = mayReset(plan) ? await looseFiles(context, plan, entries) : [];
-  const others = [...loose, ...nearby].map(placeOf).filter((place) => !isLeftAlone(place) && !place.includes('\ufffd'));
+  // Git removes a folder that is empty once it has removed a file from it, even one that it has only just put there.
+  const vacated = new Set([...loose, ...nearby].filter((path) => !scope.stat(path)).map(parentOf));
+  const empty = [...vacated].filter(
+    (folder) => folder !== '' && scope.stat(folder) && namesBesideGit(scope.absolute(folder)).length === 0,
+  );
+  const others = [...loose, ...nearby, ...empty]
+    .map(placeOf)
+    .filter((place) => !isLeftAlone(place) && !place.includes('\ufffd'));
   const isPlanned = coveredBy(places);
   const all = outermost([...places, ...others]);
   return { places: all.filter(isPlanned), bystanders: all.filter((place) => !isPlanned(place)) };

@@ -91,7 +91,12 @@ export async function merge(context: Context, invocation = context.invocation): 
       checkout.push(...(await mergeTargets(context, changes, ours, () => Promise.resolve([base]))));
     }
   }
-  return withAutostash(context, invocation, await merging(context, argsOf(context, invocation), checkout));
+  // A merge that fails resets the work tree, and then brings the staged changes back.
+  const [plan, staged] = await Promise.all([
+    merging(context, argsOf(context, invocation), checkout),
+    diffChanges(context, ['--cached']),
+  ]);
+  return withAutostash(context, invocation, { ...plan, nearby: [...(plan.nearby ?? []), ...pathsOf(staged)] });
 }
 
 export async function rebase(context: Context, invocation = context.invocation): Promise<Plan> {

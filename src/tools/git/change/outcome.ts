@@ -168,7 +168,7 @@ async function sortChanges(
   return { written, collateral };
 
   async function isGitsWork({ before: [old], after: [top] }: FileChange, place: string): Promise<boolean> {
-    if (top?.type !== 'file') return top !== undefined;
+    if (top?.type !== 'file') return top !== undefined || old?.type === 'directory';
     if (top.hash === old?.hash) return true;
     const raw = Buffer.from(place).toString('latin1');
     const entry = now?.entries.find((each) => rawPath(each) === raw);
