@@ -10,7 +10,9 @@ const firstSeed = Number(process.env.GIT_SEED ?? 1);
 const seeds = Array.from({ length: Number(process.env.GIT_SEQUENCES ?? 2) }, (_, index) => firstSeed + index);
 const length = 25;
 const counts = { commands: 0, succeeded: 0, refused: 0, undone: 0 };
-afterAll(() => void (process.env.GIT_SEQUENCES && console.log(counts)));
+afterAll(() => {
+  if (process.env.GIT_SEQUENCES) console.log(counts);
+});
 
 function generator(seed: number) {
   let state = Math.imul(seed, 0x9e3779b1) || 1;
