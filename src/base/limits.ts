@@ -45,6 +45,7 @@ export const limitTable = {
     treeEntries: [500_000, 'Entries of a tree that is moved, copied or deleted'],
     lockWaitMs: [60 * SECOND, 'Wait for another change to the same paths'],
     journalChangeBytes: [256 * MiB, 'Old content of one change; more needs a confirmation, and cannot be undone'],
+    keptObjectBytes: [128 * MiB, 'History that one git command drops and the journal keeps; more needs a confirmation'],
     journalBytes: [2 * GiB, 'The undo journal; the oldest changes go first'],
     journalChanges: [10_000, 'Changes in the undo journal'],
     journalAgeMs: [30 * DAY, 'Age of a change that can be undone'],

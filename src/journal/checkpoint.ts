@@ -52,6 +52,8 @@ export class Checkpoint {
   #originals: Original[] = [];
   #missingFolders = new Set<string>();
   #hasCompared = false;
+  /** Set once a copied path has been skipped, since no other record will hold its old content. */
+  #keepsCopies = false;
   readonly #takenMs = Date.now();
 
   private constructor(
@@ -75,12 +77,22 @@ export class Checkpoint {
   }
 
   /** What differs now, among the copied paths and some `others` whose old state the caller knows. None lies below another. */
-  async compare(others: readonly Original[] = []): Promise<FileChange[]> {
+  async compare(
+    others: readonly Original[] = [],
+    skips?: (real: string, error: unknown) => boolean,
+  ): Promise<FileChange[]> {
     const pace = pacer();
     const changes: FileChange[] = [];
     for (const original of [...this.#originals.filter((each) => !this.#isUntouched(each)), ...others]) {
-      const after = await scanOrNothing(original.path, pace);
-      for (const entry of after) entry.hash = entry.content && (await drain(entry.content, pace));
+      let after: Tree;
+      try {
+        after = await scanOrNothing(original.path, pace);
+        for (const entry of after) entry.hash = entry.content && (await drain(entry.content, pace));
+      } catch (error) {
+        if (!skips?.(original.path, error)) throw error;
+        this.#keepsCopies ||= this.#originals.includes(original);
+        continue;
+      }
       for (const entry of original.before) entry.hash ??= entry.content && (await drain(entry.content, pace));
       if (!isSameTree(original.before, after)) changes.push({ ...original, after });
     }
@@ -165,7 +177,7 @@ export class Checkpoint {
 
   async #release(): Promise<void> {
     const { writer, context } = this;
-    if (writer.record.done || !this.#hasCompared) await finish(context.journal, writer);
+    if (writer.record.done || !this.#hasCompared || this.#keepsCopies) await finish(context.journal, writer);
     else {
       writer.close();
       remove(context.journal.activeFile(writer.record.id));

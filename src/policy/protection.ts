@@ -49,7 +49,7 @@ export const protection = {
       '.zshenv, .zprofile, .zshrc, .zlogin, .zlogout, .kshrc, .cshrc, .tcshrc, .config/fish',
       '.config/powershell, Microsoft.PowerShell_profile.ps1, Documents/PowerShell, Documents/WindowsPowerShell',
       'Start Menu/Programs/Startup, .config/autostart, .config/systemd, Library/LaunchAgents',
-      '.gitconfig, .config/git, .githooks, .git-hooks, .husky, .huskyrc*, husky.config.*, .overcommit.yml',
+      '.gitconfig, .lfsconfig, .config/git, .githooks, .git-hooks, .husky, .huskyrc*, husky.config.*, .overcommit.yml',
       '.pre-commit-config.{yaml,yml}, {,.}lefthook{,-local}.{yml,yaml,json,toml}, .lefthook, .lefthook-local',
       '{,.}simple-git-hooks.*, .lintstagedrc*, lint-staged.config.*',
     ),

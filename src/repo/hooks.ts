@@ -1,8 +1,8 @@
 import path from 'node:path';
 import { sha256 } from '../base/digest.ts';
 import { parseJsonIfValid } from '../base/text.ts';
-import { isProgram } from '../system/environment.ts';
 import { linkTargetAt } from '../system/descriptor.ts';
+import { isProgram } from '../system/environment.ts';
 import { bytesIn, exists, namesInFolder, textIn } from '../system/files.ts';
 import { lstatOrNone, realPath } from '../system/real-path.ts';
 import type { Git } from './git.ts';

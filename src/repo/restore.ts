@@ -1,17 +1,15 @@
 import path from 'node:path';
 import { ScopeError } from '../base/errors.ts';
-import { MiB } from '../base/limits.ts';
+import { limits } from '../base/limits.ts';
 import { childOf } from '../base/paths.ts';
 import type { Executable } from '../guard/checked-path.ts';
 import { restoreFiles, savedText } from '../system/git-files.ts';
 import { lstatOrNone } from '../system/real-path.ts';
+import { readBlobs } from './blobs.ts';
 import type { Git, RunOptions } from './git.ts';
-import { emptyObject, findObjects, readBlobs } from './objects.ts';
+import { emptyObject, findObjects } from './objects.ts';
 import { differingKeys, idOfEntry, isIncidental, pathOfEntry, rawPath, type Delta, type Snapshot } from './snapshot.ts';
 import { GitFailure } from './start-git.ts';
-
-/** The objects that one journal entry keeps. */
-export const keptObjectBytes = 128 * MiB;
 
 const isId = (value: string): boolean => /^[\da-f]+$/.test(value);
 
@@ -67,7 +65,7 @@ export async function packObjects(
   const output = await git.run(['pack-objects', '--stdout', '--revs', '--quiet', '--missing=allow-any'], {
     input: [...wanted, ...Array.from(held, (id) => `^${id}`), ''].join('\n'),
     encoding: 'latin1',
-    maxBytes: keptObjectBytes,
+    maxBytes: limits.keptObjectBytes,
   });
   if (output.truncated || output.code !== 0) return undefined;
   const pack = Buffer.from(output.stdout, 'latin1');

@@ -2,7 +2,7 @@ import { LRUCache } from 'lru-cache';
 import path from 'node:path';
 import type { Stamp } from '../base/stamp.ts';
 import { namesInFolder } from '../system/files.ts';
-import { saveFiles, savedFolder, savedText, type SavedFiles } from '../system/git-files.ts';
+import { savedFolder, savedText, saveFiles, type SavedFiles } from '../system/git-files.ts';
 import { lstatOrNone } from '../system/real-path.ts';
 import type { Git } from './git.ts';
 import { indexStamp } from './index-file.ts';

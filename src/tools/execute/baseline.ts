@@ -10,10 +10,10 @@ import type { Snapshot } from '../../catalog/snapshot.ts';
 import type { Guard } from '../../guard/guard.ts';
 import type { VisibilityFilter } from '../../guard/visibility.ts';
 import { chunksAt, type LiveEntry } from '../../journal/entry.ts';
+import { blobHash, cleanBlobs, objectFormatOf, objectsStamp, presentBlobs } from '../../repo/blobs.ts';
 import { Git } from '../../repo/git.ts';
 import { findRepository, repositoryAt, type Repository } from '../../repo/repository.ts';
 import type { GitEnvironment } from '../../repo/start-git.ts';
-import { blobHash, cleanBlobs, objectFormatOf, objectsStamp, presentBlobs } from './objects.ts';
 
 /** A writable entry as it was last seen. */
 export interface Seen extends Pick<LiveEntry, 'type' | 'mode' | 'uid' | 'gid' | 'size' | 'modifiedMs'> {

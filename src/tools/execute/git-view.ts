@@ -4,11 +4,11 @@ import { childOf } from '../../base/paths.ts';
 import type { ShownGit } from '../../guard/sandbox/confinement.ts';
 import type { Policy } from '../../policy/policy.ts';
 import { looksSecret, type SecretKind } from '../../policy/secrets.ts';
+import { objectsStamp, readBlobs } from '../../repo/blobs.ts';
 import { Git } from '../../repo/git.ts';
 import { indexStamp } from '../../repo/index-file.ts';
 import { alternatesOf, findRepository, linkedWorkTreesOf } from '../../repo/repository.ts';
 import type { GitEnvironment } from '../../repo/start-git.ts';
-import { objectsStamp, readBlobs } from './objects.ts';
 
 /** Settings that hold no credential, and name no program or path. */
 const harmless =

@@ -6,10 +6,10 @@ import { andMore, formatBytes } from '../../base/text.ts';
 import type { Snapshot } from '../../catalog/snapshot.ts';
 import { Checkpoint, type FileChange, type Original } from '../../journal/checkpoint.ts';
 import type { ChangeContext } from '../../journal/transaction.ts';
+import { readBlobs } from '../../repo/blobs.ts';
 import { Git } from '../../repo/git.ts';
 import type { GitEnvironment } from '../../repo/start-git.ts';
 import type { Baseline, Seen } from './baseline.ts';
-import { readBlobs } from './objects.ts';
 
 export interface Changed {
   changed: { path: string; action: 'created' | 'modified' | 'deleted' }[];
@@ -87,7 +87,11 @@ async function record({ guard }: ChangeContext, checkpoint: Checkpoint, run: Run
     try {
       const others: Original[] = [];
       for (const root of run.roots) others.push(...(await originalsIn(root, run)));
-      const found = await checkpoint.compare(others);
+      const found = await checkpoint.compare(others, (real, error) => {
+        if (isConflict(error) && attempt < attemptsAfter) return false;
+        run.uncovered.add(real);
+        return true;
+      });
       // A file that has been given a secret is no longer the client's to restore or to hear of.
       changes = found.filter(({ path: real }) => guard.policy.allows('write', real, 'directory'));
       undoId = await checkpoint.record(changes);

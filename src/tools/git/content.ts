@@ -1,5 +1,5 @@
 import { looksSecret } from '../../policy/secrets.ts';
-import { readBlobs } from '../../repo/objects.ts';
+import { readBlobs } from '../../repo/blobs.ts';
 import type { Context } from './context.ts';
 import { logChanges } from './listings.ts';
 import { covering } from './pathspecs.ts';

@@ -1,7 +1,7 @@
-import type { Client } from '../tool.ts';
 import { Git } from '../../repo/git.ts';
 import { strayPartOf } from '../../repo/layout.ts';
 import type { Repository } from '../../repo/repository.ts';
+import type { Client } from '../tool.ts';
 import type { Caller } from './context.ts';
 import { Scope } from './scope.ts';
 

@@ -1,7 +1,7 @@
 import { join, parentOf } from '../../../base/relative-paths.ts';
 import { pacer } from '../../../base/scheduling.ts';
 import { scanTree } from '../../../journal/scan.ts';
-import { touchedFiles } from '../../../repo/clean-files.ts';
+import { touchedFiles } from '../../../repo/blobs.ts';
 import { namesBesideGit } from '../../../repo/repository.ts';
 import { pathOfEntry } from '../../../repo/snapshot.ts';
 import type { Context } from '../context.ts';

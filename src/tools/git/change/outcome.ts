@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { limits } from '../../../base/limits.ts';
 import { childOf } from '../../../base/paths.ts';
 import { pacer } from '../../../base/scheduling.ts';
 import { formatBytes } from '../../../base/text.ts';
@@ -9,7 +10,6 @@ import {
   blobsLeft,
   checkOutEntries,
   commitsLeft,
-  keptObjectBytes,
   packObjects,
   restoreSnapshot,
   tipsOf,
@@ -82,7 +82,7 @@ export async function settleOutcome(planned: Context, plan: Plan, start: Start):
       pack = plan.unrecorded ? '' : await packLeft(context, plan, delta, after);
       if (pack === undefined) {
         caller.confirm(
-          `\`${context.invocation.toString()}\` drops history that cannot be kept for undo (over ${formatBytes(keptObjectBytes)}), so a gc may take it for good. Let it?`,
+          `\`${context.invocation.toString()}\` drops history that cannot be kept for undo (over ${formatBytes(limits.keptObjectBytes)}), so a gc may take it for good. Let it?`,
           'The user can run the command themselves.',
         );
       }

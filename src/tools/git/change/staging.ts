@@ -2,7 +2,7 @@ import path from 'node:path';
 import { invalidRequest, permissionDenied, type ScopeError } from '../../../base/errors.ts';
 import { parentOf } from '../../../base/relative-paths.ts';
 import { stagedPrefix } from '../../../policy/protection.ts';
-import { touchedFiles } from '../../../repo/clean-files.ts';
+import { touchedFiles } from '../../../repo/blobs.ts';
 import { unfinishedOperation } from '../../../repo/state.ts';
 import type { Context } from '../context.ts';
 import { diffChanges, dirtyEntries, logChanges, pathsOf, statusEntries, type StatusEntry } from '../listings.ts';

@@ -1,11 +1,11 @@
 import path from 'node:path';
-import { nodeCrypto } from '../../base/digest.ts';
-import { unlessFailing } from '../../base/errors.ts';
-import { stampOf } from '../../base/stamp.ts';
-import { childrenOf } from '../../guard/visibility.ts';
-import type { Git } from '../../repo/git.ts';
-import type { Repository } from '../../repo/repository.ts';
-import { lstatOrNone, realPath } from '../../system/real-path.ts';
+import { nodeCrypto } from '../base/digest.ts';
+import { unlessFailing } from '../base/errors.ts';
+import { stampOf } from '../base/stamp.ts';
+import { childrenOf } from '../guard/visibility.ts';
+import { lstatOrNone, realPath } from '../system/real-path.ts';
+import type { Git } from './git.ts';
+import type { Repository } from './repository.ts';
 
 /** Differs once a repository has gained or lost an object. */
 export function objectsStamp({ commonDirectory }: Repository): string {
@@ -56,9 +56,10 @@ export async function cleanBlobs(git: Git): Promise<Map<string, { id: string; si
 
 /** The bytes of those blobs that the repository still has whole. */
 export async function readBlobs(git: Git, ids: readonly string[]): Promise<Map<string, Buffer>> {
+  if (ids.length === 0) return new Map();
   const chunks: Buffer[] = [];
   await git.run(['cat-file', '--buffer', '--batch'], {
-    input: `${ids.join('\n')}\n`,
+    input: `${[...new Set(ids)].join('\n')}\n`,
     maxBytes: 0,
     stopWhenFull: false,
     onOutput: (chunk) => chunks.push(chunk),
@@ -73,4 +74,12 @@ export async function readBlobs(git: Git, ids: readonly string[]): Promise<Map<s
     if (blobHash(objectFormatOf(git), bytes.length).update(bytes).digest('hex') === id) blobs.set(id, bytes);
   }
   return blobs;
+}
+
+/** The tracked files whose status differs from what the index remembers, even if their content does not. */
+export function touchedFiles(git: Git, pathspecs: readonly string[] = [], cwd = git.repository.top): Promise<string[]> {
+  return git.records(
+    ['diff-files', '-z', '--name-only', '--no-relative', '--ignore-submodules=all', '--', ...pathspecs],
+    { cwd },
+  );
 }
