@@ -84,3 +84,12 @@ test('too much to keep for undo needs a confirmation, unless it is ignored', asy
   sandbox.write({ '.gitignore': 'huge' });
   await sh('true');
 });
+
+test('a file that has become a FIFO is named, and the rest of the run is undone', async () => {
+  const sandbox = new Sandbox({ piped: 'old', plain: 'old' });
+  const { sh, client } = await shell(sandbox);
+  const { data, text } = await sh('rm piped; mkfifo piped; echo new > plain');
+  expect(text).toContain('not covered by undo: piped');
+  await client.ok('undo', { undo_id: data.undo_id });
+  expect(sandbox.read('plain')).toBe('old');
+});
