@@ -106,7 +106,10 @@ export async function restoreSnapshot(git: Git, folder: Executable, { before, af
   // Apart, since one transaction cannot both delete `a` and create `a/b`.
   await update(names.filter((name) => !before.refs[name]).map((name) => `delete ${name}${expected(name)}`));
   const direct = names.filter((name) => isId(before.refs[name] ?? ''));
-  await update(direct.map((name) => `update ${name} ${before.refs[name]}${expected(name)}`));
+  const lineFor = (name: string): string => `update ${name} ${before.refs[name]}${expected(name)}`;
+  await update(direct.filter((name) => !isIncidental(name)).map(lineFor));
+  // The objects of ORIG_HEAD and its like are not packed, and may be gone.
+  for (const name of direct.filter(isIncidental)) await update([lineFor(name)]).catch(() => {});
   const symbolic = names.map((name) => [name, before.refs[name] ?? ''] as const);
   for (const [name, value] of before.head === after.head ? symbolic : [...symbolic, ['HEAD', before.head] as const]) {
     if (value.startsWith('ref: ')) await run(['symbolic-ref', '-m', reason, name, value.slice('ref: '.length)]);

@@ -185,6 +185,8 @@ export function difference(before: Snapshot, after: Snapshot): Delta {
 
 /** What git keeps for convenience, and rewrites in passing. A change of it is no work to protect. */
 export function isIncidental(name: string): boolean {
+  // A branch may have any of these names.
+  if (name.startsWith('refs/')) return false;
   return /(^|[/\\])(ORIG_HEAD|FETCH_HEAD|AUTO_MERGE|COMMIT_EDITMSG|MERGE_RR|index|sharedindex\.\w+)$/.test(name);
 }
 
