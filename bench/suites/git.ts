@@ -29,13 +29,13 @@ function workingCopy(tree: string) {
     git('commit', '--quiet', '-m', 'Edit', name);
   }
   git('branch', 'other', 'HEAD~1');
-  return { copy, git, files, edit };
+  return { copy, git, files, edit, isLarge: sources.length > 20_000 };
 }
 
 export async function run(tree: string) {
   if (!fs.existsSync(path.join(tree, '.git'))) return console.log('| Skipped: not the top of a git repository |||||');
   Object.assign(process.env, identity);
-  const { copy, git, files, edit } = workingCopy(tree);
+  const { copy, git, files, edit, isLarge } = workingCopy(tree);
   const [file] = files as [string];
   // Git rereads the files that are as new as its index. Neither server should be timed on that.
   await new Promise((resolve) => setTimeout(resolve, 1100));
@@ -76,7 +76,9 @@ export async function run(tree: string) {
       prepare();
       theirs.push(await time(() => peer.call(tool, { path: copy, ...input })));
     }
-    row(measure, median(mine), median(theirs));
+    // A checkpoint may cost 30 ms, and a quarter more in a large repository.
+    const allowed = (median(theirs) + 30) * (isLarge ? 1.25 : 1);
+    row(measure, median(mine), median(theirs), Number((allowed / median(theirs)).toFixed(2)));
   };
 
   report({ measure: 'first `status`', ours: await time(() => runOurs('git', ['status'])) });
