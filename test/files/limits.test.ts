@@ -33,6 +33,6 @@ test('input past a limit is refused by its size, under a heap too small to hold 
     ['invalid_request', 'execute_git', { args: ['status'], timeout_ms: 1e9 }, '3600000'],
   ];
   for (const [code, tool, args, limit] of refusals) expect(await client.fails(code, tool, args)).toContain(limit);
-  await expect(client.mcp.readResource({ uri: pathToFileURL(box.path('huge.txt')).href })).rejects.toThrow('16 MiB');
+  await expect(client.mcp.readResource({ uri: pathToFileURL(box.path('huge.txt')).href })).rejects.toThrow('9.5 MiB');
   expect((await client.ok('read', { path: 'huge.txt', limit: 1 })).data.content).toBe('text\n');
 });
