@@ -29,11 +29,11 @@ class Node {
 
   constructor(readonly repeats = false) {}
 
-  /** False only if no name or glob here can match. Most globs are `*.ext` or `name.*`, and their fixed ends tell. */
+  /** False only if no name or glob here can match. Most globs are `*.ext` or `name.*`, and their fixed parts tell. */
   mayMatch(name: string): boolean {
     if (this.names.has(name)) return true;
     return (
-      this.globs.size > 0 && (this.#anyGlob ??= new RegExp([...this.globs.keys()].map(fixedEndOf).join('|'))).test(name)
+      this.globs.size > 0 && (this.#anyGlob ??= new RegExp([...this.globs.keys()].map(fixedPartOf).join('|'))).test(name)
     );
   }
 }
@@ -146,10 +146,12 @@ export class Matcher {
   }
 }
 
-/** The source of a regex for the plain start or end that every match of a glob has. It is empty if there is neither. */
-function fixedEndOf(glob: string): string {
-  const [start, end] = glob.replace(/\([^()]*\)/g, '').includes('|')
-    ? []
-    : [/^[\w.-]+(?![\w.+-])/.exec(glob)?.[0], /[*}\]]([\w.~-]+)$/.exec(glob)?.[1]];
-  return (start ? `^${start}` : end ? `${end}$` : '').replaceAll('.', '\\.');
+/** The source of a regex for the longest plain text that every match of a glob has. It is empty if there is none. */
+function fixedPartOf(glob: string): string {
+  // With nesting or escapes it is hard to say what is plain.
+  const outline = glob.replace(/\([^()[\]{}]*\)|\{[^()[\]{}]*\}|\[[^()[\]{}]+\]/g, '*');
+  if (/[()[\]{}|\\]/.test(outline)) return '';
+  const part = (outline.match(/[\w.~-]+/g) ?? []).reduce((a, b) => (b.length > a.length ? b : a), '');
+  const [start, end] = [outline.startsWith(part) ? '^' : '', outline.endsWith(part) ? '$' : ''];
+  return part && start + part.replaceAll('.', '\\.') + (start ? '' : end);
 }

@@ -58,7 +58,7 @@ export const protection = {
 
 /** Names that only some secrets have. They are unreadable if what is there looks like one. */
 export const ambiguous: Record<SecretKind, string[]> = {
-  key: patterns('*.pem, *.key, *.{pem,key}{~,.bak,.old,.orig}, id_{rsa,dsa,ecdsa,ed25519}?!(*pub)'),
+  key: patterns('*.pem, *.key, *.pem{~,.bak,.old,.orig}, *.key{~,.bak,.old,.orig}, id_{rsa,dsa,ecdsa,ed25519}?!(*pub)'),
   config: [...hostSettings, ...patterns('*.tfvars, .yarnrc.yml, .m2/settings.xml, .gradle/gradle.properties')],
   env: patterns(
     `.env, .env~, .env.!(${examples}), .env-!(${examples}), .env_!(${examples}), .env !(${examples}), *.env`,
