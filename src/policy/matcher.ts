@@ -33,7 +33,8 @@ class Node {
   mayMatch(name: string): boolean {
     if (this.names.has(name)) return true;
     return (
-      this.globs.size > 0 && (this.#anyGlob ??= new RegExp([...this.globs.keys()].map(fixedPartOf).join('|'))).test(name)
+      this.globs.size > 0 &&
+      (this.#anyGlob ??= new RegExp([...this.globs.keys()].map(fixedPartOf).join('|'))).test(name)
     );
   }
 }

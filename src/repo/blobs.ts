@@ -1,17 +1,28 @@
 import path from 'node:path';
 import { nodeCrypto } from '../base/digest.ts';
 import { unlessFailing } from '../base/errors.ts';
+import { childOf } from '../base/paths.ts';
 import { stampOf } from '../base/stamp.ts';
 import { childrenOf } from '../guard/visibility.ts';
 import { lstatOrNone, realPath } from '../system/real-path.ts';
 import type { Git } from './git.ts';
 import type { Repository } from './repository.ts';
+import type { GitEnvironment } from './start-git.ts';
 
-/** Differs once a repository has gained or lost an object. */
-export function objectsStamp({ commonDirectory }: Repository): string {
+const stampsByHost = new WeakMap<GitEnvironment, Map<string, string>>();
+
+/** Differs once a repository has gained or lost an object. It is taken once for a host, which lasts for one call. */
+export function objectsStamp({ commonDirectory }: Repository, host: GitEnvironment): string {
+  const known = stampsByHost.get(host) ?? new Map<string, string>();
+  stampsByHost.set(host, known);
+  if (!known.has(commonDirectory)) known.set(commonDirectory, stampOfObjects(commonDirectory));
+  return known.get(commonDirectory)!;
+}
+
+function stampOfObjects(commonDirectory: string): string {
   const objects = realPath(path.join(commonDirectory, 'objects'));
   const folders = (unlessFailing(() => childrenOf(objects)) ?? []).map(({ name }) =>
-    lstatOrNone(path.join(objects, name)),
+    lstatOrNone(childOf(objects, name)),
   );
   return folders.map((stats) => stats && stampOf(stats)).join();
 }

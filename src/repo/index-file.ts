@@ -1,5 +1,7 @@
 import path from 'node:path';
+import { unlessFailing } from '../base/errors.ts';
 import { stampOf, type Stamp } from '../base/stamp.ts';
+import { FileHandle } from '../system/file-handle.ts';
 import { copyFile, exists, namesInFolder, readBytes, setTimes, statOrNone } from '../system/files.ts';
 import { withScratchFolder } from '../system/git-files.ts';
 import { indexFile, type Repository } from './repository.ts';
@@ -20,7 +22,7 @@ export function indexBytes(repository: Repository): number {
  */
 export function mayHaveSubmodules(repository: Repository): boolean {
   if (!exists(indexFile(repository))) return false;
-  if (namesInFolder(repository.gitDirectory).some((name) => name.startsWith('sharedindex.'))) return true;
+  if (isSplit(repository)) return true;
   const bytes = readBytes(indexFile(repository));
   // Before version 4, entries are padded, and a mode starts at a multiple of four.
   const alignment = bytes[7] === 4 ? 1 : 4;
@@ -28,6 +30,16 @@ export function mayHaveSubmodules(repository: Repository): boolean {
     if ((at - 2) % alignment === 0 && bytes[at - 2] === 0 && bytes[at - 1] === 0 && bytes[at + 1] === 0) return true;
   }
   return false;
+}
+
+/** False only if no entry is an intent to add. That flag needs version 3 of the index, which git writes only then. */
+export function mayHaveIntentsToAdd(repository: Repository): boolean {
+  const version = unlessFailing(() => FileHandle.open(indexFile(repository), 'r').use((file) => file.read(0, 8)[7]));
+  return version !== 2 || isSplit(repository);
+}
+
+function isSplit({ gitDirectory }: Repository): boolean {
+  return namesInFolder(gitDirectory).some((name) => name.startsWith('sharedindex.'));
 }
 
 /** Lends a private copy of the index to a command that would lock and rewrite the real one, though it only inspects. */

@@ -5,7 +5,7 @@ import { namesInFolder } from '../system/files.ts';
 import { savedFolder, savedText, saveFiles, type SavedFiles } from '../system/git-files.ts';
 import { lstatOrNone } from '../system/real-path.ts';
 import type { Git } from './git.ts';
-import { indexStamp } from './index-file.ts';
+import { indexStamp, mayHaveIntentsToAdd } from './index-file.ts';
 import { emptyObject, findObjects } from './objects.ts';
 
 /** Each value is an id, or `ref: NAME`. */
@@ -96,7 +96,10 @@ async function readEntries(git: Git): Promise<string[]> {
   const entries = listing.split('\0').slice(0, -1);
   // An intent to add looks like an empty file, but for a flag.
   const emptyBlob = emptyObject(git, 'blob');
-  const empty = listing.includes(emptyBlob) ? entries.filter((entry) => entry.startsWith(emptyBlob, 9)) : [];
+  const empty =
+    mayHaveIntentsToAdd(git.repository) && listing.includes(emptyBlob)
+      ? entries.filter((entry) => entry.startsWith(emptyBlob, 9))
+      : [];
   if (empty.length > 0) {
     const names = empty.length > 100 ? [] : empty.map((entry) => `:(literal)${pathOfEntry(entry)}`);
     const details = await git.text(['ls-files', '-z', '--debug', '--', ...names], { encoding: 'latin1' });

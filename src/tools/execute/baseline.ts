@@ -2,7 +2,7 @@ import path from 'node:path';
 import type { Entry } from '../../base/entries.ts';
 import { unlessFailing } from '../../base/errors.ts';
 import { limits } from '../../base/limits.ts';
-import { below, withSlashes } from '../../base/paths.ts';
+import { below, childOf, withSlashes } from '../../base/paths.ts';
 import { pacer } from '../../base/scheduling.ts';
 import { isWithinTick, stampOf, type Stamp } from '../../base/stamp.ts';
 import type { Catalog } from '../../catalog/catalog.ts';
@@ -14,6 +14,7 @@ import { blobHash, cleanBlobs, objectFormatOf, objectsStamp, presentBlobs } from
 import { Git } from '../../repo/git.ts';
 import { findRepository, repositoryAt, type Repository } from '../../repo/repository.ts';
 import type { GitEnvironment } from '../../repo/start-git.ts';
+import { lstatOrNone } from '../../system/real-path.ts';
 
 /** A writable entry as it was last seen. */
 export interface Seen extends Pick<LiveEntry, 'type' | 'mode' | 'uid' | 'gid' | 'size' | 'modifiedMs'> {
@@ -106,8 +107,17 @@ export class Baseline {
 
   /** The paths that may differ from `seen`. A small root is looked at whole, since a write by mmap is not reported. */
   doubtful({ entries }: Snapshot): Set<string> {
-    if (!this.#snapshot || entries.length <= limits.statedFiles)
-      return new Set([...this.seen.keys(), ...entries.map(pathOf)]);
+    if (!this.#snapshot || entries.length <= limits.statedFiles) {
+      const all = new Set(this.seen.keys());
+      for (const { path: relative } of entries) {
+        const stamp = this.seen.get(relative)?.stamp;
+        // A stamp that is the same needs no judging: it shows the very file that was judged before.
+        const stats = stamp === undefined ? undefined : lstatOrNone(childOf(this.root, relative));
+        if (stats && stampOf(stats) === stamp) all.delete(relative);
+        else all.add(relative);
+      }
+      return all;
+    }
     const paths = new Set(this.#reported);
     this.seen.forEach(({ stamp }, relative) => Number.isNaN(stamp) && paths.add(relative));
     if (entries === this.#snapshot.entries) return paths;
@@ -174,7 +184,7 @@ export class Baseline {
   async #askStores(host: GitEnvironment): Promise<void> {
     for (const store of this.#stores.values()) {
       if (!store) continue;
-      const stamp = objectsStamp(store.repository);
+      const stamp = objectsStamp(store.repository, host);
       if (stamp !== store.stamp) store.has.clear();
       store.stamp = stamp;
     }

@@ -14,7 +14,8 @@ export async function runInForeground(
   request: Request,
   call: Call<Remainder>,
 ): Promise<Remainder & Outcome & Partial<Changed>> {
-  const { title, start } = await prepareRun(request, call);
+  const host = hostOf(call);
+  const { title, start } = await prepareRun(request, call, host);
   const programs = ClientPrograms.of(call);
   const toItsEnd = async (): Promise<Run> => {
     const run = await start();
@@ -34,7 +35,7 @@ export async function runInForeground(
     notes: ofUndo,
   } = await withHeartbeat(call, () =>
     programs.inTurn(() =>
-      undoably(call, { summary: `run ${title}`, baselines: programs.baselinesFor(call), host: hostOf(call) }, toItsEnd),
+      undoably(call, { summary: `run ${title}`, baselines: programs.baselinesFor(call), host }, toItsEnd),
     ),
   );
   if (run.failure) throw run.failure;

@@ -37,7 +37,7 @@ export class GitView {
     if (!repository || repository.commonDirectory !== path.join(repository.top, '.git')) return undefined;
     if (alternatesOf(repository).length > 0) return undefined;
     const { gitDirectory } = repository;
-    const stamp = `${objectsStamp(repository)} ${indexStamp(repository)}`;
+    const stamp = `${objectsStamp(repository, host)} ${indexStamp(repository)}`;
     const known = this.#histories.get(gitDirectory);
     const history = known ?? { isClean: true, commits: new Set(), named: new Set(), nameless: new Set() };
     this.#histories.set(gitDirectory, history);

@@ -31,6 +31,7 @@ const loadsCode =
 export async function prepareRun(
   request: Request,
   call: Call<unknown>,
+  host = hostOf(call),
 ): Promise<{ title: string; start(): Promise<Run> }> {
   const { guard, client } = call;
   const { args = [], env = [], stdin, background = false } = request;
@@ -85,8 +86,8 @@ export async function prepareRun(
           await confinement.start({
             command: { ...command, program, cwd },
             isBackground: background,
-            hooksAround: (folders) => configuredHooks(folders, hostOf(call)),
-            gitToShow: (hidden) => gitView.shownAt(cwd, hidden, hostOf(call)),
+            hooksAround: (folders) => configuredHooks(folders, host),
+            gitToShow: (hidden) => gitView.shownAt(cwd, hidden, host),
             isOwnChange: ownChanges.has,
             stop: (reason) => run.stop(reason),
           }),
