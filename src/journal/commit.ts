@@ -35,6 +35,8 @@ interface CheckedChange {
   folders: readonly string[];
   attachment?: unknown;
   undoes?: string;
+  /** Runs while the disk flushes, before anything is in place. It throws to stop the change. */
+  lastCheck?: () => Promise<void>;
 }
 
 /** Releases the lock, and says what is not where it belongs. The outcome of the change stands, whatever happens here. */
@@ -66,7 +68,7 @@ function keepsNewContent({ after, from, inPlace }: RealStep): boolean {
 /** Journals a change, stages it, and puts it in place. Gives notes on what it could not keep. */
 export async function carryThrough(
   writer: RecordWriter,
-  { summary, steps: planned, folders, attachment, undoes }: CheckedChange,
+  { summary, steps: planned, folders, attachment, undoes, lastCheck }: CheckedChange,
   context: Claimant & { umask: number; confirm: Confirm },
   pace: Pace,
 ): Promise<string[]> {
@@ -107,7 +109,11 @@ export async function carryThrough(
   writer.append({ before, after });
   await flusher.flushOpen(writer.file);
   if (!inOneRename) await flusher.flush(new Folder(realPath(context.journal.activeFolder)));
-  await flusher.done();
+  try {
+    await lastCheck?.();
+  } finally {
+    await flusher.done();
+  }
   context.signal?.throwIfAborted();
 
   // From here the change is not cancelled: it ends sooner than it would roll back.

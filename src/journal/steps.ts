@@ -8,7 +8,14 @@ import { keptPrefix, stagedPrefix } from '../policy/protection.ts';
 import { setAttributes } from '../system/attributes.ts';
 import { Folder, statEntry } from '../system/descriptor.ts';
 import type { Stats } from '../system/file-handle.ts';
-import { linkEntry, removeEmptyFolders, removeTree, renameEntry, renameIfFree } from '../system/mutations.ts';
+import {
+  linkEntry,
+  relinkInFolder,
+  removeEmptyFolders,
+  removeTree,
+  renameEntry,
+  renameIfFree,
+} from '../system/mutations.ts';
 import { changedMeanwhile, matchesRecord, type LiveEntry, type StoredEntry, type Tree } from './entry.ts';
 import type { JournalRecord } from './record.ts';
 import { isSameEntry, scanTree } from './scan.ts';
@@ -46,6 +53,8 @@ export async function applyStep(
   keepOld: boolean,
   pace: Pace,
 ): Promise<void> {
+  const isNewFile = before.length === 0 && waiting === staged && after[0]?.type === 'file';
+  if (isNewFile && relinkInFolder(staged, path.basename(target))) return;
   // Our locks do not bind editors and other programs.
   const found = statEntry(target);
   const renamesCase = before.length === 0 && isSameEntry(waiting, target);
@@ -57,9 +66,7 @@ export async function applyStep(
     if (!linked) await renameEntry(target, aside);
     if (!(await isAsScanned(aside, before, pace))) throw changedMeanwhile();
   }
-  if (before.length === 0 && waiting === staged && after.length > 0) {
-    if (!(await renameIfFree(waiting, target))) throw changedMeanwhile();
-  } else if (after.length > 0) await renameEntry(waiting, target);
+  if (after.length > 0) await renameEntry(waiting, target);
 }
 
 /** What was written after the scan is not in the journal, and must not go with the rest. */

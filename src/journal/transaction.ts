@@ -1,4 +1,5 @@
 import { ScopeError, systemCode, toScopeError, type Confirm } from '../base/errors.ts';
+import { limits } from '../base/limits.ts';
 import { pacer, type Pace } from '../base/scheduling.ts';
 import { CheckedPath, type Readable, type Replaceable, type Writable } from '../guard/checked-path.ts';
 import type { Guard } from '../guard/guard.ts';
@@ -7,7 +8,7 @@ import type { Environment } from '../system/environment.ts';
 import { removeEmptyFolders, removeTree } from '../system/mutations.ts';
 import { requireRemovable } from '../system/removable.ts';
 import { carryThrough, finish, type RealStep } from './commit.ts';
-import type { LiveEntry, Tree } from './entry.ts';
+import { sizeOf, type LiveEntry, type Tree } from './entry.ts';
 import { pathsOf } from './history.ts';
 import { canAppendTo, canRewrite } from './in-place.ts';
 import { lockPaths, serverEnding, type Claimant } from './lock.ts';
@@ -161,18 +162,29 @@ export class Transaction {
     const steps: RealStep[] = [];
     for (const step of planned) steps.push(await this.#check(step));
     const spelled = steps.map((step, index) => ({ ...step, spelled: planned[index]!.target.path }));
-    if (steps.length > 0) await questionHooks(context, this.judge.questioned, spelled);
-    await confirmProtected(context, summary, this.judge.questioned, spelled);
+    const { questioned } = this.judge;
+    const ask = async (): Promise<void> => {
+      if (steps.length > 0) await questionHooks(context, questioned, spelled);
+      await confirmProtected(context, summary, questioned, spelled);
+    };
+    const created = steps.filter((step) => step.after.length > 0).map((step) => step.path);
+    const folders = missingParents(created);
+    // The look for hooks seldom finds one, and costs a small write nothing if it is made while the disk flushes.
+    const asksLast = writer && questioned.size + folders.length === 0 && steps.length === 1 && isSmall(steps[0]!);
+    if (!asksLast) await ask();
     if (steps.length === 0) return undefined;
     if (!writer) return context.announce(pathsOf({ steps }), () => removeForGood(steps)).then(() => undefined);
 
-    const created = steps.filter((step) => step.after.length > 0).map((step) => step.path);
-    const folders = missingParents(created);
     for (const folder of [...folders, ...created]) refuseMissingRoot(guard, folder);
     for (const folder of folders) guard.silent.creatable(folder);
     refuseNewGitDirectory(guard, [...folders, ...created]);
     const notes = await context.announce(pathsOf({ steps }), () =>
-      carryThrough(writer, { summary, steps, folders, ...noted }, context, this.pace),
+      carryThrough(
+        writer,
+        { summary, steps, folders, ...noted, lastCheck: asksLast ? ask : undefined },
+        context,
+        this.pace,
+      ),
     );
     this.notes.push(...notes);
     this.#emptied = emptied.map((folder) => CheckedPath.require('replace', folder));
@@ -198,6 +210,10 @@ export class Transaction {
     if (target instanceof CheckedPath && this.locked.has(target.real)) return target.real;
     throw new TypeError('a transaction was given a path that it has not locked');
   }
+}
+
+function isSmall({ before, after }: RealStep): boolean {
+  return before.length <= 1 && after.length <= 1 && sizeOf([...before, ...after]) <= limits.hashedBytes;
 }
 
 function explain(guard: Guard, error: unknown, targets: readonly CheckedPath[]): ScopeError {

@@ -9,6 +9,7 @@ import {
   symlinkSync,
   unlinkSync,
 } from 'node:fs';
+import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ItemType } from '../base/entries.ts';
 import { systemCode, unlessFailing } from '../base/errors.ts';
@@ -39,7 +40,17 @@ export function renameEntry(from: string, to: string): Promise<void> {
   return retryWhileHeld(() => atEntry(from, (source) => atEntry(to, (destination) => renameSync(source, destination))));
 }
 
-/** False if the name is taken. Node has no rename that refuses to replace a file, but a link does refuse. */
+/** Gives a file another name in its folder. Node has no rename that refuses to replace a file, but a link does refuse. */
+export function relinkInFolder(from: string, name: string): boolean {
+  return new Folder(path.dirname(from)).use((folder) => {
+    const source = folder.at(path.basename(from));
+    if (!unlessFailing(() => (linkSync(source, folder.at(name)), true))) return false;
+    unlinkSync(source);
+    return true;
+  });
+}
+
+/** False if the name is taken. */
 export async function renameIfFree(from: string, to: string): Promise<boolean> {
   if (statEntry(from)?.isFile() && linkEntry(from, to)) {
     atEntry(from, unlinkSync);
