@@ -26,6 +26,8 @@ function findGranted(guard: Guard, command: string, cwd: string): string {
   const refusal = program === undefined ? undefined : guard.policy.refusal('read', program);
   if (program !== undefined && refusal?.kind === 'deny') throw guard.deny('execute', program, refusal);
   if (program !== undefined) return program;
+  if (guard.policy.parts.readOnly)
+    throw permissionDenied('No program runs, since the server has --read-only. The user can drop that flag.');
   const fix = guard.policy.parts.fromFile ? 'name its exact path in this client\'s "execute"' : 'add --exec PROGRAM';
   throw permissionDenied(
     `"${abridge(command, 200)}" is not a granted program (granted: ${granted.map((each) => guard.show(each)).join(', ') || 'none'}). ` +

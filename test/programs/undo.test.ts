@@ -93,3 +93,16 @@ test('a file that has become a FIFO is named, and the rest of the run is undone'
   await client.ok('undo', { undo_id: data.undo_id });
   expect(sandbox.read('plain')).toBe('old');
 });
+
+test.each([
+  ['mv data data2', 'data2/db', 'bring back: data'],
+  ['mv data/db saved', 'saved', 'not covered by undo: saved'],
+  ['cat x.log > packed; rm x.log', 'packed', 'bring back: x.log'],
+])('undo after `%s` keeps the only copy, and the reply names what is not covered', async (command, copy, note) => {
+  const sandbox = new Sandbox({ '.gitignore': 'data\n*.log', 'data/db': 'only', 'x.log': 'only', a: '1' }).commitAll();
+  const { sh, client } = await shell(sandbox);
+  const { data, text } = await sh(`${command}; mv a b`);
+  expect(text).toContain(note);
+  await client.ok('undo', { undo_id: data.undo_id });
+  expect([sandbox.read(copy), sandbox.read('a'), sandbox.exists('b')]).toEqual(['only', '1', false]);
+});

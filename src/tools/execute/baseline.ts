@@ -22,6 +22,9 @@ export interface Seen extends Pick<LiveEntry, 'type' | 'mode' | 'uid' | 'gid' | 
   stamp: Stamp;
   /** The id that the raw bytes of a file would have as a blob, and the repository to look for it in. */
   blob?: { id: string; store: Store };
+  inode: number;
+  /** 0 where the file system does not say. */
+  bornMs: number;
   /** Whether the system refuses to open it. */
   isClosed?: boolean;
 }
@@ -147,6 +150,8 @@ export class Baseline {
       size: type === 'file' ? size : 0,
       modifiedMs: Math.floor(mtimeMs),
       stamp,
+      inode: stats.ino,
+      bornMs: stats.birthtimeMs,
     };
   }
 

@@ -1,4 +1,5 @@
 import { ScopeError, toScopeError, type Confirm } from '../../base/errors.ts';
+import { lazy } from '../../base/lazy.ts';
 import { limits } from '../../base/limits.ts';
 import { childOf } from '../../base/paths.ts';
 import { parentOf } from '../../base/relative-paths.ts';
@@ -9,6 +10,7 @@ import type { ChangeContext } from '../../journal/transaction.ts';
 import { readBlobs } from '../../repo/blobs.ts';
 import { Git } from '../../repo/git.ts';
 import type { GitEnvironment } from '../../repo/start-git.ts';
+import { lstatOrNone } from '../../system/real-path.ts';
 import type { Baseline, Seen } from './baseline.ts';
 
 export interface Changed {
@@ -23,6 +25,9 @@ interface Before {
   baseline: Baseline;
   snapshot: Snapshot;
 }
+
+/** File times come from a clock that lags by up to this much. */
+const clockLagMs = 20;
 
 /** Another program may write a file while it is being read. */
 const [attempts, attemptsAfter] = [3, 10];
@@ -57,10 +62,11 @@ export async function undoably<Result>(
         { summary, copied: [...copied.keys()], locks: [] },
         async (checkpoint) => {
           hasStarted = true;
+          const startedMs = Date.now();
           const [outcome] = await Promise.allSettled([run()]);
           // A program that was cancelled may have changed files all the same.
           const steady = { ...host, signal: undefined };
-          const changed = await record(context, checkpoint, { roots, copied, uncovered, host: steady });
+          const changed = await record(context, checkpoint, { roots, copied, uncovered, host: steady, startedMs });
           if (outcome.status === 'rejected') throw outcome.reason;
           return { ...changed, result: outcome.value };
         },
@@ -77,6 +83,7 @@ interface Run {
   /** Real paths whose old content is not to be had. */
   uncovered: Set<string>;
   host: GitEnvironment;
+  startedMs: number;
 }
 
 async function record({ guard }: ChangeContext, checkpoint: Checkpoint, run: Run): Promise<Changed> {
@@ -104,15 +111,25 @@ async function record({ guard }: ChangeContext, checkpoint: Checkpoint, run: Run
   }
   if (!checkpoint.isUndoable)
     notes.push('As the user agreed, this run cannot be undone, and not all changes are listed.');
-  const left = [...run.uncovered];
-  for (const { root, baseline } of run.roots) {
-    const { ignored, beyondLimit, unreadable } = await baseline.catalog.fresh();
-    for (const relative of [...ignored.map((entry) => entry.path), ...beyondLimit, ...unreadable])
-      if (guard.policy.allows('write', childOf(root, relative), 'directory')) left.push(childOf(root, relative));
+  const isWritable = (real: string): boolean => guard.policy.allows('write', real, 'directory');
+  const [left, gone] = [new Set(run.uncovered), [] as string[]];
+  for (const { root, baseline, snapshot } of run.roots) {
+    const lost = new Set(vanished(root, snapshot));
+    const wasCovered = new Set(changes.map((change) => change.path));
+    gone.push(...lost);
+    for (const relative of [...unseenIn(snapshot), ...unseenIn(await baseline.catalog.fresh())]) {
+      const real = childOf(root, relative);
+      if (!lost.has(real) && !wasCovered.has(real)) left.add(real);
+    }
   }
-  const shown = left.slice(0, 4).map((real) => guard.show(real));
-  if (left.length > 0)
-    notes.push(`Ignored by git or not copied, so not covered by undo: ${shown.join(', ')}${andMore(left.length - 4)}.`);
+  for (const [heading, all] of [
+    ['Ignored by git, and now gone. Undo cannot bring back', gone],
+    ['Ignored by git or not copied, so not covered by undo', [...left]],
+  ] as const) {
+    const named = all.filter(isWritable);
+    const shown = named.slice(0, 4).map((real) => guard.show(real));
+    if (named.length > 0) notes.push(`${heading}: ${shown.join(', ')}${andMore(named.length - 4)}.`);
+  }
   const changed = changes.map(({ path, before, after }): Changed['changed'][number] => ({
     path,
     action: before.length === 0 ? 'created' : after.length === 0 ? 'deleted' : 'modified',
@@ -123,7 +140,7 @@ async function record({ guard }: ChangeContext, checkpoint: Checkpoint, run: Run
 /** The old state of what may have changed and was not copied: nothing, a folder, or a blob. */
 async function originalsIn(
   { root, baseline, snapshot }: Before,
-  { copied, uncovered, host }: Run,
+  { copied, uncovered, host, startedMs }: Run,
 ): Promise<Original[]> {
   const now = await baseline.catalog.fresh();
   const originals: Original[] = [];
@@ -144,8 +161,16 @@ async function originalsIn(
   } finally {
     filter.close();
   }
-  for (const relative of newAmong(created, snapshot, now))
-    originals.push({ path: childOf(root, relative), before: [] });
+  const fresh = newAmong(created, snapshot, now);
+  const hasLoss = fresh.length > 0 && vanished(root, snapshot).length > 0;
+  const inodes = lazy(() => new Set(Array.from(baseline.seen.values(), ({ inode }) => inode)));
+  for (const relative of fresh) {
+    const { type, inode, bornMs } = created.get(relative)!;
+    // It may be the only copy of something ignored, moved or packed, so undo must not remove it.
+    const isOld = bornMs > 0 && bornMs < startedMs - clockLagMs;
+    if (type === 'file' && (isOld ? !inodes().has(inode) : hasLoss)) uncovered.add(childOf(root, relative));
+    else originals.push({ path: childOf(root, relative), before: [] });
+  }
 
   let room = limits.journalChangeBytes;
   for (const store of new Set([...inBlobs.values()].map(({ blob }) => blob!.store))) {
@@ -166,13 +191,22 @@ async function originalsIn(
 /** Of the paths that have come into view, those that were not there before. Undo must not delete what was only ignored. */
 function newAmong(created: ReadonlyMap<string, Seen>, before: Snapshot, now: Snapshot): string[] {
   if (created.size === 0) return [];
-  const unseen = new Set([...before.ignored.map(({ path }) => path), ...before.beyondLimit, ...before.unreadable]);
+  const unseen = new Set(unseenIn(before));
   const listed = new Set(before.entries.map(({ path }) => path));
   const wasUnseen = (relative: string): boolean =>
     relative !== '' && (unseen.has(relative) || wasUnseen(parentOf(relative)));
   // A new folder goes with the last of its files. Only an empty one is a change of its own.
   const filled = new Set([...now.entries, ...now.ignored].map(({ path }) => parentOf(path)));
   return [...created.keys()].filter((each) => !listed.has(each) && !filled.has(each) && !wasUnseen(each));
+}
+
+function unseenIn({ ignored, beyondLimit, unreadable }: Snapshot): string[] {
+  return [...ignored.map(({ path }) => path), ...beyondLimit, ...unreadable];
+}
+
+/** The real paths of what was ignored before the run, and is no longer there. */
+function vanished(root: string, before: Snapshot): string[] {
+  return before.ignored.map(({ path }) => childOf(root, path)).filter((real) => !lstatOrNone(real));
 }
 
 function confirmLoss({ guard, confirm }: ChangeContext, summary: string, copied: ReadonlyMap<string, Seen>): void {
