@@ -11,6 +11,7 @@ import { carryThrough, confirmIfTooLarge, finish } from './commit.ts';
 import { drain, sizeOf, type LiveEntry, type Tree } from './entry.ts';
 import { withContent, type PastChange } from './history.ts';
 import { lockPaths } from './lock.ts';
+import { missingParents } from './placement.ts';
 import { readRecord, type RecordWriter } from './record.ts';
 import { scanTree } from './scan.ts';
 import type { ChangeContext } from './transaction.ts';
@@ -103,7 +104,7 @@ export class Checkpoint {
   async putBack(changes: readonly FileChange[]): Promise<string | undefined> {
     if (changes.length === 0) return undefined;
     const steps = changes.map(({ path: real, before, after }) => ({ path: real, before: after, after: before }));
-    const folders = missingFolders(steps.filter(({ after }) => after.length > 0).map((step) => step.path));
+    const folders = missingParents(steps.filter(({ after }) => after.length > 0).map((step) => step.path));
     const writer = await lockPaths({ ...this.context, signal: undefined }, []);
     try {
       const change = { summary: `put back after ${this.summary}`, steps, folders };
@@ -154,7 +155,7 @@ export class Checkpoint {
     for (const real of paths) scanned.push({ path: real, before: await scanOrNothing(real, pace) });
     this.isUndoable = confirmIfTooLarge(bytesIn(scanned), this.summary, confirm);
     if (!this.isUndoable) return;
-    this.#missingFolders = new Set(missingFolders(paths));
+    this.#missingFolders = new Set(missingParents(paths));
     const stored = await this.#write(this.writer, scanned, [...this.#missingFolders], pace);
     const file = journal.activeFile(this.writer.record.id);
     const record = { ...readRecord(file, 2), file } as PastChange;
@@ -223,13 +224,6 @@ async function scanOrNothing(real: string, pace: Pace): Promise<Tree> {
     if (systemCode(error) === 'ENOTDIR' || realPath(path.dirname(real)) !== path.dirname(real)) return [];
     throw error;
   }
-}
-
-function missingFolders(reals: readonly string[]): string[] {
-  const missing = new Set<string>();
-  for (const real of reals)
-    for (let up = path.dirname(real); !missing.has(up) && !lstatOrNone(up); up = path.dirname(up)) missing.add(up);
-  return [...missing].toSorted((a, b) => a.length - b.length);
 }
 
 function isSameTree(one: Tree, other: Tree): boolean {
