@@ -1,4 +1,10 @@
 import { invalidRequest } from './errors.ts';
+import { gitLimits } from './more/git.ts';
+import { editLimits } from './more/edit.ts';
+import { batchLimits } from './more/batch.ts';
+import { pdfLimits } from './more/pdf.ts';
+import { officeLimits } from './more/office.ts';
+import { catalogLimits } from './more/catalog.ts';
 
 export const KiB = 1024;
 export const MiB = 1024 * KiB;
@@ -128,6 +134,7 @@ export const limitTable = {
     tokenSkewMs: [5 * SECOND, "Difference allowed between an OAuth issuer's clock and this machine's"],
     loggedRefusals: [60, 'Failed authentications that the audit log takes in a minute'],
   },
+  More: { ...gitLimits, ...editLimits, ...batchLimits, ...pdfLimits, ...officeLimits, ...catalogLimits },
   Daemon: {
     daemonIdleMs: [
       15 * MINUTE,

@@ -12,8 +12,10 @@ import type { Format } from './formats/format.ts';
 export interface ParseRequest {
   format: string;
   bytes: Uint8Array;
+  /** What the document is to read as. */
+  text?: string;
 }
-export type ParseReply = { pages: string[] } | { code: ScopeError['code']; message: string };
+export type ParseReply = { pages: string[] } | { bytes: Uint8Array } | { code: ScopeError['code']; message: string };
 
 const idleMs = 10 * SECOND;
 
@@ -44,10 +46,25 @@ class Documents {
     if (known) return known;
     const isSettled = !isWithinTick(file.stats.ctimeMs);
     const request = { format: format.name, bytes: file.read() };
-    const parsed = this.#queue.then(() => this.#parse(request, signal));
-    this.#queue = parsed.catch(() => {});
+    const parsed = this.#ask<{ pages: string[] }>(request, signal).then(({ pages }) => pages);
     if (isSettled) this.#cache.set(key, await parsed);
     return parsed;
+  }
+
+  /** The text of a document that can be edited, as `read` shows it. */
+  async textOf(bytes: Uint8Array, format: Format, signal: AbortSignal): Promise<string> {
+    return (await this.#ask<{ pages: string[] }>({ format: format.name, bytes }, signal)).pages.join('');
+  }
+
+  /** A document's bytes, changed so that it reads as `text`. */
+  async rewrite(bytes: Uint8Array, format: Format, text: string, signal: AbortSignal): Promise<Uint8Array> {
+    return (await this.#ask<{ bytes: Uint8Array }>({ format: format.name, bytes, text }, signal)).bytes;
+  }
+
+  #ask<Reply extends ParseReply>(request: ParseRequest, signal: AbortSignal): Promise<Reply> {
+    const parsed = this.#queue.then(() => this.#parse(request, signal));
+    this.#queue = parsed.catch(() => {});
+    return parsed as Promise<Reply>;
   }
 
   close(): void {
@@ -69,7 +86,7 @@ class Documents {
     return started.on('error', () => this.#worker === started && this.close());
   }
 
-  async #parse(request: ParseRequest, signal: AbortSignal): Promise<string[]> {
+  async #parse(request: ParseRequest, signal: AbortSignal): Promise<ParseReply> {
     signal.throwIfAborted();
     clearTimeout(this.#idleTimer);
     const limit = new AbortController();
@@ -95,7 +112,7 @@ class Documents {
       clearInterval(watch);
     }
     this.#idleTimer = setTimeout(() => this.close(), idleMs).unref();
-    if ('pages' in reply) return reply.pages;
+    if (!('code' in reply)) return reply;
     throw new ScopeError(reply.code, reply.message);
   }
 }

@@ -5,11 +5,13 @@ import { abridge, formatBytes } from '../base/text.ts';
 import type { ParseReply, ParseRequest } from './documents.ts';
 import { formats } from './formats/index.ts';
 
-async function parse({ format, bytes }: ParseRequest): Promise<ParseReply> {
+async function parse({ format, bytes, text }: ParseRequest): Promise<ParseReply> {
   try {
+    const reader = formats.find(({ name }) => name === format)!;
+    if (text !== undefined) return { bytes: await reader.rewrite!(bytes, text) };
     const pages: string[] = [];
     let size = 0;
-    for await (const page of formats.find(({ name }) => name === format)!.pages!(bytes)) {
+    for await (const { text: page } of reader.pages!(bytes, { formulas: false, note() {} })) {
       size += Buffer.byteLength(page);
       if (size > limits.documentTextBytes)
         throw new ScopeError(

@@ -1,6 +1,7 @@
 import type * as z from 'zod';
 import { invalidRequest } from '../base/errors.ts';
 import { abridge, didYouMean, parseJsonIfValid } from '../base/text.ts';
+import { globSeparator } from '../policy/selector.ts';
 import { aliasOf } from '../tools/aliases.ts';
 import type { Arguments, Tool } from '../tools/tool.ts';
 import type { PublishedSchema } from './api.ts';
@@ -45,12 +46,19 @@ function normalizeObject(raw: Arguments, schema: PublishedSchema, owner: string)
 
 /** Only what is not declared a string is converted, so content never is. */
 function normalizeValue(raw: unknown, schema: PublishedSchema, name: string): unknown {
+  if (name === 'glob' && isListOfStrings(raw)) return raw.join(globSeparator) || undefined;
   if (schema.type === 'string') return raw;
-  const value = typeof raw === 'string' ? readAs(raw, schema) : raw;
+  const read = typeof raw === 'string' ? readAs(raw, schema) : raw;
+  const isLoneItem = typeof raw === 'string' && schema.items?.type === 'string' && !isListOfStrings(read);
+  const value = isLoneItem ? [raw] : read;
   if (Array.isArray(value))
     return schema.items ? value.map((item) => normalizeValue(item, schema.items!, `An item of ${name}`)) : value;
   const isObject = typeof value === 'object' && value !== null;
   return isObject && schema.properties ? normalizeObject(value as Arguments, schema, name) : value;
+}
+
+function isListOfStrings(value: unknown): value is string[] {
+  return Array.isArray(value) && value.every((item) => typeof item === 'string');
 }
 
 function readAs(text: string, { type }: PublishedSchema): unknown {

@@ -18,6 +18,8 @@ const aliases = new Map<string, readonly string[]>(
     dryRun: ['dry_run'],
     pattern: ['query', 'glob'],
     include: ['glob'],
+    excludePatterns: ['exclude'],
+    ignore: ['exclude'],
     max_results: ['limit'],
     head_limit: ['limit'],
     head: ['limit'],

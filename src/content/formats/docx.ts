@@ -1,4 +1,4 @@
-import type { Format } from './format.ts';
+import type { Format, Page } from './format.ts';
 
 export const docx: Format = {
   name: 'DOCX',
@@ -22,7 +22,7 @@ interface Document extends Element {
 }
 
 /** The body as lines, with headings, lists and tables marked as in Markdown, and each footnote where it is cited. */
-async function* pages(bytes: Uint8Array): AsyncGenerator<string> {
+async function* pages(bytes: Uint8Array): AsyncGenerator<Page> {
   const { default: mammoth } = await import('mammoth');
   let text = '';
   const transformDocument = (document: Document): Document => {
@@ -31,7 +31,7 @@ async function* pages(bytes: Uint8Array): AsyncGenerator<string> {
     return { ...document, children: [] };
   };
   await mammoth.convertToHtml({ buffer: Buffer.from(bytes) }, { transformDocument });
-  yield text;
+  yield { text };
 }
 
 function textOf(element: Element, document: Document): string {

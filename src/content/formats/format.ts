@@ -1,4 +1,18 @@
-/** One kind of file. */
+/** A page, slide or sheet. A document that has none of these is one page. */
+export interface Page {
+  text: string;
+  /** Of a sheet. */
+  name?: string;
+}
+
+export interface ReaderOptions {
+  /** Whether a spreadsheet shows its formulas beside their values. */
+  formulas: boolean;
+  /** Takes a sentence for the reply, about what the text leaves out or how it marks something. */
+  note(text: string): void;
+}
+
+/** One kind of file. A document's functions run in a worker with limits, and import their libraries themselves. */
 export interface Format {
   /** For messages. */
   name: string;
@@ -9,8 +23,12 @@ export interface Format {
   mimeType?: string;
   /** Whether a file that starts with these bytes is one. */
   matches(start: Buffer): boolean;
-  /** Of a document: whether its pages have numbers that a reader knows. */
-  isPaged?: boolean;
-  /** Of a document: the text of each page. It runs in a worker with limits, and imports its library itself. */
-  pages?(bytes: Uint8Array): AsyncIterable<string>;
+  /** Of a binary format: a way to its content that works, if there is one. */
+  advice?: string;
+  /** Of a document: what its pages are called, if a reader knows them by number or name. */
+  unit?: 'page' | 'slide' | 'sheet';
+  /** Of a document: its text. */
+  pages?(bytes: Uint8Array, options: ReaderOptions): AsyncIterable<Page>;
+  /** Of a document of one page that can be edited: its bytes, changed so that it reads as `text`. */
+  rewrite?(bytes: Uint8Array, text: string): Promise<Uint8Array>;
 }

@@ -6,13 +6,15 @@ import { codecFor } from '../codec.ts';
 import { docx } from './docx.ts';
 import type { Format } from './format.ts';
 import { images } from './images.ts';
+import { notebook } from './notebook.ts';
 import { pdf } from './pdf.ts';
 import { plainText, sourceText, sourceTypes } from './text.ts';
+import { zip } from './zip.ts';
 
 export const binary: Format = { name: 'binary', kind: 'binary', matches: () => true };
 
 /** The first that matches decides. */
-export const formats: readonly Format[] = [pdf, docx, plainText, ...images, sourceText, binary];
+export const formats: readonly Format[] = [pdf, docx, notebook, zip, plainText, ...images, sourceText, binary];
 
 const documentExtensions = new Set(
   formats.flatMap(({ kind, extensions = [] }) => (kind === 'document' ? extensions : [])),

@@ -1,17 +1,17 @@
 import { builtFile } from '../../system/installation.ts';
-import type { Format } from './format.ts';
+import type { Format, Page } from './format.ts';
 
 export const pdf: Format = {
   name: 'PDF',
   kind: 'document',
   extensions: ['.pdf'],
   matches: (start) => start.subarray(0, 1024).includes('%PDF-'),
-  isPaged: true,
+  unit: 'page',
   pages,
 };
 
 /** Nothing is drawn, and none of the document's scripts run. */
-async function* pages(data: Uint8Array): AsyncGenerator<string> {
+async function* pages(data: Uint8Array): AsyncGenerator<Page> {
   await import('core-js/stable/index.js' as string);
   // PDF.js makes one matrix for drawing as it loads. Its parser then runs in this thread, which is a worker already.
   Object.assign(globalThis, { DOMMatrix: Object });
@@ -25,7 +25,7 @@ async function* pages(data: Uint8Array): AsyncGenerator<string> {
     for (let number = 1; number <= document.numPages; number++) {
       const page = await document.getPage(number);
       const { items } = await page.getTextContent();
-      yield items.map((item) => ('str' in item ? item.str + (item.hasEOL ? '\n' : '') : '')).join('');
+      yield { text: items.map((item) => ('str' in item ? item.str + (item.hasEOL ? '\n' : '') : '')).join('') };
       page.cleanup();
     }
   } finally {

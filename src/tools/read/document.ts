@@ -8,8 +8,7 @@ export function documentText(
   pages: readonly string[],
   wanted: string | undefined,
 ): { text: string; note?: string } {
-  if (!format.isPaged)
-    return { text: pages.join(''), note: pages[0]?.trim() ? undefined : 'The document holds no text.' };
+  if (!format.unit) return { text: pages.join(''), note: pages[0]?.trim() ? undefined : 'The document holds no text.' };
   const numbers = pageNumbers(wanted ?? '1-', pages.length);
   const blank = numbers.filter((number) => pages[number - 1]!.trim() === '');
   const which = blank.length === numbers.length ? 'No text' : `No text on page ${abridge(blank.join(', '), 60)}`;

@@ -65,7 +65,7 @@ export async function readFile(
     const { encoding, pages } = request;
     const start = source.read(0, limits.sniffedBytes);
     const format = formatOf(target, start, encoding);
-    if (pages !== undefined && !format.isPaged)
+    if (pages !== undefined && !format.unit)
       throw invalidRequest('`pages` is for PDF files. Use `offset` and `limit` for lines.');
     const mime_type = await mediaTypeOf(target.path, format);
     const key = `${target.real} ${version} ${encoding} ${pages}`;

@@ -11,7 +11,8 @@ import type { SharedRoot } from '../../catalog/shared-roots.ts';
 import type { Listable, Readable } from '../../guard/checked-path.ts';
 import type { Guard } from '../../guard/guard.ts';
 import type { VisibilityFilter } from '../../guard/visibility.ts';
-import { compileGlob, type Glob } from '../../policy/glob.ts';
+import type { Glob } from '../../policy/glob.ts';
+import { compileSelector } from '../../policy/selector.ts';
 import type { Omissions } from '../omissions.ts';
 import type { Deadline } from './deadline.ts';
 
@@ -28,6 +29,7 @@ export interface Searcher extends Reach {
 export interface SearchedFiles {
   path?: string;
   glob?: string;
+  exclude?: string[];
   include_ignored?: boolean;
 }
 
@@ -98,7 +100,7 @@ export async function selectAreas(
 ): Promise<Area[]> {
   const { guard, rootOf, omissions } = searcher;
   const { include_ignored: includeIgnored = false } = asked;
-  const glob = asked.glob === undefined ? undefined : compileGlob(asked.glob);
+  const glob = compileSelector(asked);
   const indexAt = ({ real }: Listable): ContentIndex => rootOf(real).service(createIndex);
   const named = asked.path === undefined ? undefined : existing(guard, asked.path);
   if (named?.stat()?.isFile()) return [new Area(selectFile(guard, named), indexAt(named), glob)];

@@ -53,7 +53,7 @@ async function pagesOf(
   return pages.map((text, at) => ({
     bytes: Buffer.from(text),
     firstLine: 1,
-    page: format.isPaged ? at + 1 : undefined,
+    page: format.unit ? at + 1 : undefined,
   }));
 }
 

@@ -1,0 +1,3 @@
+import type { Format } from './format.ts';
+
+export const notebook: Format = { name: 'notebook', kind: 'document', extensions: [], matches: () => false };

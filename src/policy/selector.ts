@@ -1,0 +1,46 @@
+import { parentOf } from '../base/relative-paths.ts';
+import { compileGlob, type Glob } from './glob.ts';
+
+/** Stands between the globs of a list that was given for one. No name can hold it. */
+export const globSeparator = '\0';
+
+export interface Selector {
+  glob?: string;
+  /** Globs too. One that matches a folder excludes all below it. */
+  exclude?: readonly string[];
+  ignoreCase?: boolean;
+}
+
+/** The arguments by which a call picks files, as one glob. Nothing if they pick all. */
+export function compileSelector({ glob, exclude = [], ignoreCase = false }: Selector): Glob | undefined {
+  const fold = (text: string): string => (ignoreCase ? text.toLowerCase() : text);
+  const globs = (glob?.split(globSeparator) ?? []).map((each) => compileGlob(fold(each)));
+  if (exclude.length === 0 && globs.length <= Number(!ignoreCase)) return globs[0];
+
+  const [wanted, negated] = [globs.filter((each) => !each.negated), globs.filter((each) => each.negated)];
+  const excluded = exclude.map((each) => compileGlob(fold(each)));
+  const excludes = (path: string, isFolder?: boolean): boolean =>
+    excluded.some((each) => each.matches(path, isFolder) !== each.negated);
+  // Paths come in order, so the last folder is mostly the next one too.
+  let [lastFolder, isLastExcluded] = ['', false];
+  const excludesFolder = (folder: string): boolean => {
+    if (folder === lastFolder) return isLastExcluded;
+    const isExcluded = folder !== '' && (excludes(folder, true) || excludesFolder(parentOf(folder)));
+    [lastFolder, isLastExcluded] = [folder, isExcluded];
+    return isExcluded;
+  };
+  return {
+    // What rules files out by the text alone may rely on it only if it is the one glob, as written.
+    text: wanted.length === 1 && !ignoreCase ? wanted[0]!.text : '**',
+    negated: false,
+    matches(relative, isFolder) {
+      const path = fold(relative);
+      return (
+        (wanted.length === 0 || wanted.some((each) => each.matches(path, isFolder))) &&
+        negated.every((each) => each.matches(path, isFolder)) &&
+        !excludesFolder(parentOf(path)) &&
+        !excludes(path, isFolder)
+      );
+    },
+  };
+}
