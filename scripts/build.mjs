@@ -34,7 +34,9 @@ const common = {
 };
 
 /** Bundled from its ES module, a library whose only export is `default` would arrive as `default.default`. */
-const asCommonJs = { minisearch: createRequire(import.meta.url).resolve('minisearch') };
+const asCommonJs = Object.fromEntries(
+  ['minisearch', 'markdown-it'].map((name) => [name, createRequire(import.meta.url).resolve(name)]),
+);
 
 const usedLibraries = new Set();
 const splitLibraries = {
@@ -137,6 +139,9 @@ const main = path.join(dist, 'main.cjs');
 writeFileSync(main, readFileSync(main, 'utf8').replace(/[\x80-\uffff]/g, escape));
 
 cpSync(path.join(project, 'node_modules/pdfjs-dist/cmaps'), path.join(dist, 'cmaps'), { recursive: true });
+const grammars = 'typescript tsx javascript python go rust java cpp c-sharp ruby php bash'.split(' ');
+for (const file of ['tree-sitter.wasm', ...grammars.map((name) => `tree-sitter-${name}.wasm`)])
+  cpSync(path.join(project, 'node_modules/@vscode/tree-sitter-wasm/wasm', file), path.join(dist, 'grammars', file));
 const bundled = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
 writeFileSync(path.join(dist, 'THIRD-PARTY-NOTICES.txt'), licenceNotices(bundled, project));
 chmodSync(path.join(dist, 'scopefs.cjs'), 0o755);

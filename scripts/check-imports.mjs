@@ -10,7 +10,7 @@ const doors = new RegExp(
   `^(${[
     'catalog/(selection|selected|glob-candidates|root-changes|catalog|change|index/(content-index|grams|shard|signatures))',
     'journal/(transaction|history|entry|move-steps)',
-    'content/(chunks|codec|diff|documents|formats/index|lines|odd-cases|version)',
+    'content/(chunks|codec|diff|documents|formats/index|outline/(definition|indentation|languages|outlines|shapes)|lines|odd-cases|version)',
     'guard/(spelling|programs|tree-judge)',
     'system/(platform|installation)',
   ].join('|')})\\.ts$`,

@@ -32,7 +32,7 @@ export const limitTable = {
   },
   Files: {
     sniffedBytes: [8 * KiB, 'Start of a file that tells text from binary'],
-    pathsInRead: [200, 'Files in one `read`'],
+    pathsInRead: [200, '`paths` of one `read` or `search`'],
     hashedBytes: [
       MiB,
       "A file whose `version` is a hash of its content; a larger one's is made from its inode, size and times",
@@ -44,6 +44,9 @@ export const limitTable = {
     documentMs: [30 * SECOND, 'Time to parse one document'],
     documentMemoryBytes: [GiB, 'Memory to parse one document'],
     documentCacheBytes: [64 * MiB, 'Text of documents kept in memory'],
+    outlinedBytes: [8 * MiB, "A file that has an outline, and all the files of a folder's outline together"],
+    outlineMs: [20 * SECOND, 'Time to parse one file for its outline'],
+    countedBytes: [16 * MiB, 'A file whose lines a cut `read` counts'],
     editedBytes: [128 * MiB, 'A file that `edit` changes, before and after'],
     editsInCall: [5000, 'Edits or hunks in one `edit`'],
     replacements: [1_000_000, 'Matches of one `replace_all`'],
@@ -86,6 +89,11 @@ export const limitTable = {
     queryLength: [2000, 'Characters in a search query'],
     searchMs: [20 * SECOND, 'One call of `search`; its cursor goes on from there'],
     matchesPerPage: [100, 'Matching lines or files in a reply, unless `limit` says otherwise'],
+    surveyedFiles: [
+      1000,
+      'Matching files that a cut search counts; past them, or ten times as many lines, its totals are lower bounds',
+    ],
+    matchLines: [20, 'Lines that are shown of one `multiline` match'],
     rankedPerPage: [10, 'Passages or file names in a reply, unless `limit` says otherwise'],
     rankedResults: [200, 'Passages or file names that one query ranks'],
     contextLines: [50, '`context` of a search'],

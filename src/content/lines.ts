@@ -52,6 +52,16 @@ export function lastLineStart(bytes: Buffer, { newline }: Codec, end: number): n
   return found === -1 ? -1 : found + newline.length;
 }
 
+export function startOfLine(text: string, at: number): number {
+  return at === 0 ? 0 : text.lastIndexOf('\n', at - 1) + 1;
+}
+
+/** The offset of the line's line feed, or the end of the text. */
+export function endOfLine(text: string, at: number): number {
+  const feed = text.indexOf('\n', at);
+  return feed === -1 ? text.length : feed;
+}
+
 /** The number, from 1, of the line that holds an offset. */
 export function lineNumberAt(text: string, offset: number): number {
   let line = 1;

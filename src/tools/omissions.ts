@@ -46,7 +46,7 @@ const wordings = {
   missingRoot: { what: 'roots that are missing or closed' },
   protected: { what: 'under built-in protection', cure: 'the user can lift it with `--unprotect`' },
   binary: { what: 'binary files' },
-  encoding: { what: 'the non-ASCII text of files that are not UTF-8' },
+  encoding: { what: 'the non-ASCII text of files that are not UTF-8', cure: 'name their `encoding`' },
   placeholder: { what: 'cloud placeholders', cure: 'name one in `path` to download and search it' },
   large: { what: `files with a line or document over ${formatBytes(limits.searchedLineBytes)}` },
   damaged: { what: 'damaged or encrypted documents' },

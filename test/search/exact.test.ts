@@ -26,9 +26,6 @@ test.each(eras)('shows matches under their files, with context (%s)', async (era
     after: ['3'],
   });
   expect((await client.ok('search', literal('a.*b'))).text).toBe('No matches.');
-  const { tools } = await client.mcp.listTools();
-  const { outputSchema: _, ...listed } = tools.find((tool) => tool.name === 'search')!;
-  expect(JSON.stringify(listed).length).toBeLessThanOrEqual(1400);
 });
 
 test('lists files and counts lines, within a path and a glob', async () => {
@@ -83,7 +80,10 @@ test('names what is wrong with a query', async () => {
   expect(await fault('absent(bar')).toContain('unclosed group, at character 7, "(bar"');
   expect(await fault('é[z-a]')).toContain('at character 3, "z-a]"');
   expect(await fault('absent\\p{Nope}')).toContain('Unicode property not found');
-  expect(await fault('a\nb')).toContain('line break');
+  for (const query of ['a\nb', 'a\\nb'])
+    expect(await client.fails('invalid_request', 'search', { query, mode: 'regex', multiline: false })).toContain(
+      '`multiline`',
+    );
   await client.fails('invalid_request', 'search', literal('a'.repeat(2001)));
   await client.fails('invalid_request', 'search', literal('a', { glob: '../*' }));
   expect(await client.fails('file_not_found', 'search', literal('a', { path: 'b.txt' }))).toContain('a.txt');

@@ -151,7 +151,7 @@ test('auto tries literal, then regex, then ranked, and says which', async () => 
     mode: 'ranked',
     text: expect.stringContaining('unclosed group'),
   });
-  expect(await auto('openSocket() {}\n// open')).toMatchObject({ mode: 'ranked', line: 2 });
+  expect(await auto('openSocket() {}\n// open')).toMatchObject({ mode: 'literal', line: 2 });
   expect(await auto('the door')).toMatchObject({
     mode: 'literal',
     related: [{ snippet: 'A door.' }],

@@ -30,6 +30,8 @@ export interface LineExcerpt {
   firstLine?: number;
   /** Absent at the end of the text. */
   next?: TextPosition;
+  /** Of the whole text, if this is not its end and it is not too large to count. */
+  totalLines?: number;
 }
 
 const numberWidth = '1234567\t'.length;
@@ -56,12 +58,32 @@ export async function readExcerpt(
   const page = readPage(source, codec, { start: byte, mostLines, budget, bytesPerLine });
   const asStored = source === stored ? page.text : codec.decode(stored.read(byte, page.end - byte)).toWellFormed();
   let number = line!;
+  const isCut = page.end < source.size && page.end > byte;
+  const isCounted = isCut && source.size <= limits.countedBytes;
   return {
     page,
     text: numbered ? page.text.replace(/[^\n]*\n|[^\n]+/g, (text) => `${number++}\t${text}`) : asStored,
     firstLine: line,
-    next: page.end < source.size && page.end > byte ? { byte: page.end, line: line && line + page.lines } : undefined,
+    totalLines: isCounted ? await countLines(source, codec, key, request.runtime, pace) : undefined,
+    next: isCut ? { byte: page.end, line: line && line + page.lines } : undefined,
   };
+}
+
+const createLineCounts = (): LRUCache<string, number> => new LRUCache({ max: 64 });
+
+async function countLines(
+  source: ByteSource,
+  codec: Codec,
+  key: string,
+  runtime: Runtime,
+  pace: Pace,
+): Promise<number> {
+  const counts = runtime.service(createLineCounts);
+  if (counts.has(key)) return counts.get(key)!;
+  const { byte, passed } = await skipLines(source, codec, { from: 0, to: source.size }, Infinity, pace);
+  const count = passed + Number(byte < source.size);
+  counts.set(key, count);
+  return count;
 }
 
 function topOf(codec: Codec): Required<TextPosition> {

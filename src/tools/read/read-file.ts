@@ -27,6 +27,7 @@ export interface Reading {
   /** The lines that `content` touches, where their numbers are known. */
   lines?: { first: number; last: number };
   completedLines?: number;
+  totalLines?: number;
   next?: TextPosition;
   note?: string;
   media?: NonNullable<Outcome['media']>[number];
@@ -94,7 +95,13 @@ export async function readFile(
 }
 
 async function readText(source: ByteSource, codec: Codec, key: string, request: ReadRequest): Promise<Reading> {
-  const { page, text, firstLine, next } = await readExcerpt(source, codec, key, request, pacer(request.signal));
+  const { page, text, firstLine, next, totalLines } = await readExcerpt(
+    source,
+    codec,
+    key,
+    request,
+    pacer(request.signal),
+  );
   return {
     content: text,
     encoding: page.misread ? 'unknown' : codec.name,
@@ -103,6 +110,7 @@ async function readText(source: ByteSource, codec: Codec, key: string, request: 
         ? undefined
         : { first: firstLine, last: firstLine + page.lines - (page.endsInsideLine ? 0 : 1) },
     completedLines: page.lines,
+    totalLines,
     next,
     note: page.misread
       ? 'This file is not UTF-8: some bytes show as \ufffd. Name its `encoding`, such as windows-1252 or shift_jis.'

@@ -17,16 +17,20 @@ export interface FileResult {
   content?: string;
   lines?: Reading['lines'];
   more?: boolean;
+  total_lines?: number;
   note?: string;
   metadata?: Metadata;
   error?: ScopeError;
 }
 
-interface Options extends Pick<ReadRequest, 'pages' | 'encoding' | 'numbered' | 'budget' | 'signal' | 'runtime'> {
+export interface Options extends Pick<
+  ReadRequest,
+  'pages' | 'encoding' | 'numbered' | 'budget' | 'signal' | 'runtime'
+> {
   limit?: number;
 }
 
-interface Readings {
+export interface Readings {
   files: FileResult[];
   media: NonNullable<Reading['media']>[];
   unfinished: Wanted[];
@@ -40,12 +44,13 @@ interface Share {
 }
 
 /** The room for the line over a file's text, without its path. */
-const headingBytes = 220;
+export const headingBytes = 220;
 const leastTextBytes = 200;
 
-/** Splits a line range from a path, unless a file has that very name. */
+/** Splits a line range from a path, also as compilers and links write it, unless a file has that very name. */
 export function wantedFile(guard: Guard, typed: string, offset: number | undefined): Wanted {
-  const [, name, first, dash, last] = /^(.+):([1-9]\d*)(-)?(\d+)?$/s.exec(typed) ?? [];
+  const [, name, first, dash, last] =
+    /^(.+?)(?::|#L)([1-9]\d*)(?:[:C]\d+)?(?:(-)(?:L?(\d+)(?:[:C]\d+)?)?)?:?$/s.exec(typed) ?? [];
   if (name === undefined || guard.probe((silent) => silent.readable(typed).stat())) return { typed, from: offset || 1 };
   if (offset) throw invalidRequest('A line range in the path cannot go with `offset`. Keep one of them.');
   const rangeLeft = dash && !last ? Infinity : Number(last ?? first) - Number(first) + 1;
@@ -110,7 +115,7 @@ async function readShare(
     const { content, lines, note, next, media } = reading;
     const left = rangeLeft && rangeLeft - (reading.completedLines ?? 0);
     return {
-      result: { path, content, lines, more: next !== undefined, note, metadata },
+      result: { path, content, lines, more: next !== undefined, total_lines: reading.totalLines, note, metadata },
       media,
       rest: next && left !== 0 ? { typed, from: next, version: metadata.version, rangeLeft: left } : undefined,
       bytes: heading + Buffer.byteLength(content),

@@ -2,6 +2,8 @@ import * as z from 'zod';
 import { invalidRequest } from '../../base/errors.ts';
 import { limits } from '../../base/limits.ts';
 import { formatBytes } from '../../base/text.ts';
+import { mayBeDocument } from '../../content/formats/index.ts';
+import { languageOf } from '../../content/outline/languages.ts';
 import type { Guard } from '../../guard/guard.ts';
 import { cursorArgument, defineTool, type Call, type Outcome } from '../tool.ts';
 import { readFiles, wantedFile, type FileResult, type Wanted } from './read-files.ts';
@@ -16,6 +18,8 @@ export const readTool = defineTool({
     paths: z.array(z.string()).max(limits.pathsInRead).optional().describe('Several at once, instead of path'),
     offset: z.int().optional().describe('First line, from 1; negative counts from the end'),
     limit: z.int().min(1).optional().describe('Most lines'),
+    outline: z.boolean().optional().describe('Signatures or headings with their lines; of a folder, a map of its code'),
+    symbol: z.string().optional().describe('Only this definition or heading: Client.callTool'),
     pages: z.string().optional().describe('Of a PDF: 1-3,7'),
     encoding: z.string().optional().describe('Such as shift_jis, windows-1252 or base64'),
     line_numbers: z.boolean().optional(),
@@ -27,6 +31,7 @@ export const readTool = defineTool({
       content: z.string().optional(),
       lines: z.object({ first: z.int(), last: z.int() }).optional(),
       more: z.boolean().optional(),
+      total_lines: z.int().optional(),
       note: z.string().optional(),
       metadata: z
         .object({
@@ -52,21 +57,31 @@ export const readTool = defineTool({
     return { ...rest, limit: Number(end_line) - Number(rest.start_line || rest.offset || 1) + 1 };
   },
 
-  async run({ path, paths = [], offset, limit, pages, encoding, line_numbers = false }, call: Call<Wanted[]>) {
+  async run(
+    { path, paths = [], offset, limit, outline, symbol, pages, encoding, line_numbers = false },
+    call: Call<Wanted[]>,
+  ) {
     if ((path === undefined) === (paths.length === 0)) throw invalidRequest('Give either `path` or `paths`.');
-    const wanted =
+    if (outline && symbol !== undefined) throw invalidRequest('Give either `outline` or `symbol`.');
+    let wanted =
       call.position ?? (path === undefined ? paths : [path]).map((typed) => wantedFile(call.guard, typed, offset));
     const { budget, signal, runtime } = call;
     const options = { limit, pages, encoding, numbered: line_numbers, budget, signal, runtime };
-    const { files, media, unfinished } = await readFiles(call.guard, wanted, options);
+    if (symbol !== undefined && !call.position)
+      wanted = await (await import('./symbol.ts')).findSymbol(call.guard, wanted, symbol, options);
+    const { files, media, unfinished } = outline
+      ? await (await import('./outline.ts')).readOutlines(call, wanted, options)
+      : await readFiles(call.guard, wanted, options);
     if (path !== undefined && files[0]!.error) throw files[0]!.error;
     const result: PlainResult & Outcome & { files?: PlainResult[] } =
-      path === undefined ? { files: files.map(plain) } : files[0]!;
+      path === undefined || files.length > 1 ? { files: files.map(plain) } : files[0]!;
     if (media.length > 0) result.media = media;
     if (unfinished.length > 0) {
+      const hasOutline =
+        !outline && files.some((file) => file.more && (languageOf(file.path) || mayBeDocument(file.path)));
       result.cut =
         limit === undefined
-          ? 'there is more. Pass the cursor, or ask for the lines you need (path:FROM-TO).'
+          ? `there is more. Pass the cursor, or ask for the lines you need (path:FROM-TO)${hasOutline ? ', which `outline` shows' : ''}.`
           : 'more follows.';
       result.next_cursor = call.cursorTo(unfinished);
     }
@@ -85,10 +100,15 @@ function plain({ error, ...file }: FileResult): PlainResult {
   return error ? { ...file, error: { code: error.code, message: error.message } } : file;
 }
 
-function renderFile({ path, content, lines, more, note, metadata, error }: PlainResult, guard: Guard): string {
-  if (!metadata) return `==> ${error?.code}: ${error?.message}`;
+function renderFile(
+  { path, content, lines, more, total_lines, note, metadata, error }: PlainResult,
+  guard: Guard,
+): string {
+  if (error) return `==> ${error.code}: ${error.message}`;
+  if (!metadata) return `==> ${guard.show(path!)} ${note}\n${content}`;
   const facts = [
     lines && `lines ${lines.first}-${lines.last}${more ? ', more follow' : ', the end'}`,
+    lines && total_lines && `${total_lines} lines in all`,
     metadata.encoding === 'binary'
       ? metadata.mime_type
       : metadata.encoding !== 'utf-8' && `encoding ${metadata.encoding}`,

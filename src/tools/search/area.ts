@@ -1,6 +1,7 @@
 import path from 'node:path';
-import { filesAmong, firstIndex, rangeBelow } from '../../base/entries.ts';
+import { entryAt, filesAmong, firstIndex, includesEntry, rangeBelow } from '../../base/entries.ts';
 import { notSupported } from '../../base/errors.ts';
+import { comparePaths, isAtOrBelow } from '../../base/relative-paths.ts';
 import type { Runtime } from '../../base/runtime.ts';
 import { catalogOf } from '../../catalog/catalog.ts';
 import { createIndex, type ContentIndex } from '../../catalog/index/content-index.ts';
@@ -8,6 +9,7 @@ import { shardsOf, type Shard } from '../../catalog/index/shard.ts';
 import { pathIn, type Selection } from '../../catalog/selected.ts';
 import { listableRoots, selectFile, selectTrees, type Reach } from '../../catalog/selection.ts';
 import type { SharedRoot } from '../../catalog/shared-roots.ts';
+import type { Codec } from '../../content/codec.ts';
 import type { Listable, Readable } from '../../guard/checked-path.ts';
 import type { Guard } from '../../guard/guard.ts';
 import type { VisibilityFilter } from '../../guard/visibility.ts';
@@ -23,11 +25,14 @@ export interface Searcher extends Reach {
   omissions: Omissions;
   /** A phrase that a document breaks across lines is missed. */
   hasReadDocument?: boolean;
+  /** Of the files that are not UTF-8, if the call names it. */
+  codec?: Codec;
 }
 
 /** Which files a call asks about. */
 export interface SearchedFiles {
   path?: string;
+  paths?: string[];
   glob?: string;
   exclude?: string[];
   include_ignored?: boolean;
@@ -102,22 +107,39 @@ export async function selectAreas(
   const { include_ignored: includeIgnored = false } = asked;
   const glob = compileSelector(asked);
   const indexAt = ({ real }: Listable): ContentIndex => rootOf(real).service(createIndex);
-  const named = asked.path === undefined ? undefined : existing(guard, asked.path);
-  if (named?.stat()?.isFile()) return [new Area(selectFile(guard, named), indexAt(named), glob)];
+  const targets = [...(asked.path === undefined ? [] : [asked.path]), ...(asked.paths ?? [])].map((typed) =>
+    existing(guard, typed),
+  );
+  const named = targets.length > 0;
+  const distinct = [...new Map(targets.map((target) => [target.real, target])).values()].sort((a, b) =>
+    comparePaths(a.real, b.real),
+  );
+  const files = distinct.filter((target) => target.stat()?.isFile());
 
-  const folders = named ? [named] : listableRoots(guard);
+  const folders = named ? distinct.filter((target) => !files.includes(target)) : listableRoots(guard);
   for (const folder of glob || includeIgnored ? [] : folders) {
     const readable = catalogOf(rootOf(folder.real)).isUnread && guard.filter(folder).admit('');
     if (readable && (named || rootOf(folder.real).path === folder.real)) onWait?.(readable);
   }
   const needsContents = (root: SharedRoot): boolean => root.service(createIndex).followsContents(toIndex);
-  const links = { wants: byName ? 'names' : 'contents', isNamed: named !== undefined } as const;
+  const links = { wants: byName ? 'names' : 'contents', isNamed: named } as const;
   const extent = { depth: Infinity, includeIgnored, glob, links, needsContents };
   const selections = await selectTrees(searcher, folders, extent);
   // A call may select more than once, as it tries one mode after another.
   if (isFirst && !named) omissions.addMissingRoots(folders);
   if (isFirst) omissions.addGaps(selections, extent);
-  return selections.map((selection) => new Area(selection, indexAt(selection.filter.folder), glob));
+  const unselected = files.filter((file) => !selections.some((selection) => holds(selection, file)));
+  // The index takes text in a wide encoding for binary.
+  const isWide = (searcher.codec?.newline.length ?? 1) > 1;
+  return [...selections, ...unselected.map((file) => selectFile(guard, file))].map(
+    (selection) =>
+      new Area(isWide ? { ...selection, catalogued: undefined } : selection, indexAt(selection.filter.folder), glob),
+  );
+}
+
+function holds({ base, entries, filter }: Selection, { real }: Listable): boolean {
+  const relative = path.relative(base, real).replaceAll(path.sep, '/');
+  return isAtOrBelow(relative, filter.start) && includesEntry(entries, entryAt(relative, 'file'));
 }
 
 function existing(guard: Guard, typed: string): Listable {

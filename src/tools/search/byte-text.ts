@@ -1,3 +1,4 @@
+import { endOfLine } from '../../content/lines.ts';
 import type { Candidate, Excerpt } from './candidate.ts';
 
 /** An excerpt as a byte string: one character for each byte of UTF-8, which is as fast to make as a copy. */
@@ -12,15 +13,7 @@ export function toByteText(candidate: Candidate, { bytes, firstLine, page }: Exc
   return { candidate, text: bytes.toString('latin1'), firstLine, page };
 }
 
-export function startOfLine(text: string, at: number): number {
-  return at === 0 ? 0 : text.lastIndexOf('\n', at - 1) + 1;
-}
-
-/** The offset of the line's line feed, or the end of the text. */
-export function endOfLine(text: string, at: number): number {
-  const feed = text.indexOf('\n', at);
-  return feed === -1 ? text.length : feed;
-}
+export { endOfLine, startOfLine } from '../../content/lines.ts';
 
 /** Makes the function that gives the line of an offset. Offsets that come in order cost one pass over their chunk. */
 export function lineNumbering(): (chunk: ByteText, at: number) => number {

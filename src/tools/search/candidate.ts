@@ -8,6 +8,7 @@ import type { Readable } from '../../guard/checked-path.ts';
 import type { FileHandle } from '../../system/file-handle.ts';
 import type { Reason } from '../omissions.ts';
 import type { Area, Searcher } from './area.ts';
+import { decoded } from './decoded.ts';
 
 /** A file that the index has not ruled out. */
 export interface Candidate {
@@ -76,7 +77,9 @@ export async function readCandidate(
     if (!candidate.area.isNamedFile && isPlaceholder(file.stats)) throw new Unsearchable('placeholder');
     const pages = isDocument(candidate) ? await deadline.waitFor(pagesOf(searcher, target, file)) : undefined;
     if (pages) searcher.hasReadDocument = true;
-    for (const excerpt of pages ?? textOf(candidate, target, file, whole)) {
+    for (const excerpt of pages ??
+      (searcher.codec && decoded(target, file, searcher.codec)) ??
+      textOf(candidate, target, file, whole)) {
       const taken = take(excerpt);
       if (taken !== true && !(await taken)) break;
       await deadline.pace();

@@ -22,7 +22,7 @@ export interface Found {
   results: Result[];
   /** The best passages, beside the literal matches of several words. */
   related?: Result[];
-  total?: { lines: number; files: number };
+  total?: { lines?: number; files: number; at_least?: boolean };
 }
 
 /** A line of a byte string as text. A long one is cut to a window around `at`, in whole characters. */
@@ -45,7 +45,7 @@ export class ResultPage {
 
   constructor(
     private readonly guard: Guard,
-    private readonly budget: Budget,
+    readonly budget: Budget,
   ) {}
 
   /** Says whether the result fits. The first always does, if need be without its outer context. */
@@ -73,8 +73,9 @@ export class ResultPage {
     let count = 1;
     for (let at = lines.indexOf('\n'); at !== -1; at = lines.indexOf('\n', at + 1)) count++;
     const sharesHeading = last?.path === path && last.page === page && last.score === undefined;
-    const heading = sharesHeading ? 0 : Buffer.byteLength(this.guard.show(path) + title) + 24;
-    return heading + Buffer.byteLength(lines) + count * 14;
+    const heading = sharesHeading ? 0 : Buffer.byteLength(this.guard.show(path)) + 24;
+    const titled = sharesHeading && (last.title ?? '') === title ? 0 : Buffer.byteLength(title) + 14;
+    return heading + titled + Buffer.byteLength(lines) + count * 14;
   }
 }
 

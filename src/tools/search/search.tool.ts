@@ -16,7 +16,11 @@ const input = z.object({
       'auto: literal, then regex, then ranked. regex: ripgrep syntax. ranked: best passages for words or an identifier, definitions first. filename: fuzzy paths',
     ),
   path: z.string().optional().describe('Folder or file; default all roots'),
+  paths: z.array(z.string()).max(limits.pathsInRead).optional(),
   glob: z.string().optional().describe('Such as *.{ts,md}, src/** or !*.test.ts'),
+  exclude: z.array(z.string()).optional().describe('Globs'),
+  multiline: z.boolean().optional().describe('A match may span lines'),
+  encoding: z.string().optional().describe('Of files that are not UTF-8'),
   ignore_case: z.boolean().optional(),
   whole_word: z.boolean().optional(),
   context: z.int().min(0).max(limits.contextLines).optional().describe('Lines around each match'),
@@ -54,11 +58,13 @@ export const searchTool = defineTool({
       mode: z.enum(modes).describe('The mode that gave the results'),
       results: results(),
       related: results().optional().describe('The best passages, beside the literal matches of several words'),
-      total: z.object({ lines: z.int(), files: z.int() }).optional(),
+      total: z.object({ lines: z.int().optional(), files: z.int(), at_least: z.boolean().optional() }).optional(),
     }),
   async run(args, call: Call<Position>) {
     const { Search, searcherFor } = await import('./search.ts');
-    const { next, ...answer } = await new Search(searcherFor(call), args, call.budget).run(call.position);
+    const { next, ...answer } = await new Search(searcherFor(call, args.encoding), args, call.budget).run(
+      call.position,
+    );
     return { ...answer, ...(next && { next_cursor: call.cursorTo(next) }) };
   },
   render: renderFound,

@@ -8,12 +8,15 @@ import type { Call } from '../tool.ts';
 import { selectAreas, type Area, type Needs, type SearchedFiles, type Searcher } from './area.ts';
 import { Deadline, OutOfTime } from './deadline.ts';
 import { HeadStart } from './exact/head-start.ts';
-import { findMatches, type MatchKey, type Output } from './exact/matches.ts';
-import { compilePattern, compileTyped, spansLines } from './exact/pattern.ts';
+import type { Output } from './exact/collection.ts';
+import { findMatches, type MatchPosition } from './exact/matches.ts';
+import { namedCodec } from '../../content/codec.ts';
+import { globSeparator } from '../../policy/selector.ts';
+import { compileMultiline, compilePattern, compileTyped, forEncoding, spansLines } from './exact/pattern.ts';
 import { InvalidRegex } from './exact/ripgrep.ts';
 import { findFileNames } from './ranked/file-names.ts';
 import { rank } from './ranked/rank.ts';
-import { isIdentifier } from './ranked/words.ts';
+import { symbolIn } from './ranked/words.ts';
 import { ResultPage, sharesLines, type Found, type Mode, type Result } from './results.ts';
 
 export interface SearchRequest extends SearchedFiles {
@@ -21,6 +24,7 @@ export interface SearchRequest extends SearchedFiles {
   mode: Mode | 'auto';
   ignore_case?: boolean;
   whole_word?: boolean;
+  multiline?: boolean;
   context?: number;
   output: Output;
   limit?: number;
@@ -28,7 +32,7 @@ export interface SearchRequest extends SearchedFiles {
 
 /** Where a page starts: after a key in path order, or with the best results not yet shown. */
 export type Position =
-  | { mode: 'literal' | 'regex'; after: MatchKey }
+  | ({ mode: 'literal' | 'regex' } & MatchPosition)
   | { mode: 'ranked' | 'filename'; shown: string[] };
 
 export interface SearchAnswer extends Found {
@@ -79,9 +83,7 @@ export class Search {
 
   #answer(position: Position | undefined): Promise<SearchAnswer> {
     if (position)
-      return 'after' in position
-        ? this.#exact(position.mode, position.after)
-        : this.#ranked(position.mode, position.shown);
+      return 'shown' in position ? this.#ranked(position.mode, position.shown) : this.#exact(position.mode, position);
     const { mode, query } = this.request;
     if (mode === 'auto') return this.#auto(query);
     return mode === 'literal' || mode === 'regex' ? this.#exact(mode) : this.#ranked(mode);
@@ -89,18 +91,18 @@ export class Search {
 
   async #auto(query: string): Promise<SearchAnswer> {
     const isFinal = (answer: SearchAnswer): boolean => answer.results.length > 0 || answer.cut !== undefined;
-    const tried: string[] = [];
-    let answer: SearchAnswer = { mode: 'literal', results: [] };
-    if (!spansLines(query)) {
-      const wantsPassages = this.request.output === 'lines' && /[\p{L}\d]\s+\p{L}/u.test(query);
-      answer = await this.#exact('literal', undefined, wantsPassages ? this.budget * 0.75 : this.budget);
-      if (isFinal(answer))
-        return wantsPassages && answer.results.length > 0
-          ? { ...answer, related: await this.#related(answer.results) }
-          : answer;
-      tried.push('as literal text');
-    }
-    if (!spansLines(query) && /[\\.+*?()|[\]{}^$]/.test(query)) {
+
+    // A definition is not written with its qualifiers, so it is not among the matches.
+    const isQualified = (symbolIn(query)?.length ?? 0) > 1;
+    const wantsPassages =
+      this.request.output === 'lines' && !spansLines(query) && (isQualified || /[\p{L}\d]\s+\p{L}/u.test(query));
+    const answer = await this.#exact('literal', undefined, wantsPassages ? this.budget * 0.75 : this.budget);
+    if (isFinal(answer))
+      return wantsPassages && answer.results.length > 0
+        ? { ...answer, related: await this.#related(answer.results) }
+        : answer;
+    const tried = ['as literal text'];
+    if (/[\\.+*?()|[\]{}^$]/.test(query)) {
       const asRegex = await this.#exact('regex').catch((error) =>
         error instanceof InvalidRegex ? error : Promise.reject(error),
       );
@@ -111,11 +113,11 @@ export class Search {
       tried.push(asRegex instanceof InvalidRegex ? `(nor is it a valid regex: ${asRegex.fault})` : 'or as a regex');
     }
     // These ask whether or where the very text occurs, so a near miss would read as a hit.
-    if ((this.request.output !== 'lines' || this.request.whole_word) && !spansLines(query)) return answer;
+    if (this.request.output !== 'lines' || this.request.whole_word) return answer;
 
-    const why = tried.length > 0 ? `No match ${tried.join(' ')}` : 'A query of several lines cannot match exactly';
+    const why = `No match ${tried.join(' ')}`;
     this.#noteIgnored();
-    const ranked = await this.#ranked('ranked', [], isIdentifier(query) ? relatedPassages : limits.rankedPerPage);
+    const ranked = await this.#ranked('ranked', [], symbolIn(query) ? relatedPassages : limits.rankedPerPage);
     // The line that tells of a cut comes first, and must not read as if there were matches.
     if (ranked.cut) return { ...ranked, cut: `${why}; these are the nearest passages, and ${ranked.cut}` };
     this.#notes.push(
@@ -146,26 +148,45 @@ export class Search {
     return areas;
   }
 
-  async #exact(mode: 'literal' | 'regex', after?: MatchKey, budget = this.budget): Promise<SearchAnswer> {
-    const { query, output, context = 0, ignore_case: ignoreCase = false, whole_word: wholeWord = false } = this.request;
-    const compile = mode === 'literal' && this.request.mode === 'auto' ? compileTyped : compilePattern;
-    const pattern = compile(query, { regex: mode === 'regex', ignoreCase, wholeWord });
-    const room = new Budget(budget - spareBytes, this.request.limit, limits.matchesPerPage);
-    const [page, limit] = [new ResultPage(this.searcher.guard, room), room.limit];
-    const headStart = new HeadStart(pattern, this.searcher.deadline);
-    const { total, next, isLate } = await this.#areas(mode, (folder) => headStart.begin(folder))
+  async #exact(mode: 'literal' | 'regex', position?: MatchPosition, budget = this.budget): Promise<SearchAnswer> {
+    const {
+      query,
+      output,
+      limit,
+      context = 0,
+      ignore_case: ignoreCase = false,
+      whole_word: wholeWord = false,
+    } = this.request;
+    const { guard, codec, deadline } = this.searcher;
+    const { multiline = spansLines(query) || (mode === 'regex' && /(?<!\\)(?:\\\\)*\\n(?![^[]*\])/.test(query)) } =
+      this.request;
+    const compile = multiline
+      ? compileMultiline
+      : mode === 'literal' && this.request.mode === 'auto'
+        ? compileTyped
+        : compilePattern;
+    const typed = compile(query, { regex: mode === 'regex', ignoreCase, wholeWord });
+    const pattern = codec ? forEncoding(typed, codec) : typed;
+    const headStart = new HeadStart(pattern.filter ?? pattern, deadline);
+    const isFair = limit === undefined;
+    const { page, total, byFolder, next, isLate } = await this.#areas(mode, (folder) => headStart.begin(folder))
       .then((areas) => {
-        room.bytes -= this.#noteBytes;
-        return findMatches(this.searcher, areas, { pattern, output, context, limit, after, headStart }, page);
+        const room = budget - spareBytes - this.#noteBytes;
+        const makePage = (bytes = 0): ResultPage =>
+          new ResultPage(guard, new Budget(room - bytes, limit, limits.matchesPerPage));
+        return findMatches(this.searcher, areas, { pattern, output, context, isFair, position, headStart }, makePage);
       })
       .finally(() => headStart.close());
     const answer = { mode, results: page.results, ...(total && { total }) };
     if (page.lostContext) this.#notes.push('Some context was left out to fit the reply.');
+    if (byFolder) this.#notes.push(byFolder);
     if (!next) return answer;
     const why = isLate
-      ? `the search stopped after ${seconds} s${total ? ', so the total is too low' : ''}`
-      : 'more matches follow';
-    return { ...answer, cut: `${why}. Narrow with path or glob, or pass`, next: { mode, after: next } };
+      ? `the search stopped after ${seconds} s`
+      : isFair && !position
+        ? 'more matches follow; these are a share of each folder'
+        : 'more matches follow';
+    return { ...answer, cut: `${why}. Narrow with path or glob, or pass`, next: { mode, ...next } };
   }
 
   async #ranked(
@@ -176,6 +197,8 @@ export class Search {
     const { query, output } = this.request;
     if (output === 'count')
       throw invalidRequest(`A ${mode} search has no count. Drop \`output\`, or use mode literal or regex.`);
+    if (this.searcher.codec && mode === 'ranked')
+      this.#notes.push('Files in that `encoding` are ranked by their ASCII words only.');
     const areas = await this.#areas(mode);
     const all = await (mode === 'ranked' ? rank : findFileNames)(this.searcher, areas, query);
     const room = new Budget(this.budget - spareBytes - this.#noteBytes, this.request.limit, usual);
@@ -234,7 +257,7 @@ function hintsFor(
         areas.map(({ selection }) => selection),
         areas[0]?.glob,
       ) ??
-        `The glob "${abridge(glob, 60)}" matches no file. It is relative to \`path\`; write alternatives as *.{go,md}.`,
+        `The glob "${abridge(glob.replaceAll(globSeparator, ', '), 60)}" matches no file. It is relative to \`path\`; write alternatives as *.{go,md}.`,
     ];
   return hasReadDocument && /\S\s+\S/.test(query)
     ? ['A match lies within one line, and a document may break a phrase anywhere. Try fewer words, or mode ranked.']
@@ -247,8 +270,10 @@ function hasFile(area: Area): boolean {
   );
 }
 
-export function searcherFor({ guard, signal, rootOf, runtime }: Call<unknown>): Searcher {
+export function searcherFor({ guard, signal, rootOf, runtime }: Call<unknown>, encoding?: string): Searcher {
+  const codec = encoding === undefined ? undefined : namedCodec(encoding);
   return {
+    codec: codec?.name === 'utf-8' ? undefined : codec,
     guard,
     signal,
     rootOf,

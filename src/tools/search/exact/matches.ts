@@ -1,97 +1,141 @@
+import { inFairOrder } from '../../../base/fair-share.ts';
+import { limits } from '../../../base/limits.ts';
+import { abridge } from '../../../base/text.ts';
+import { countsByFolder } from '../../folder-counts.ts';
 import type { Area, Searcher } from '../area.ts';
-import { endOfLine, lineNumbering, startOfLine, type ByteText } from '../byte-text.ts';
+import { endOfLine, lineNumbering, startOfLine } from '../byte-text.ts';
 import { OutOfTime } from '../deadline.ts';
 import { showLine, type Found, type Result, type ResultPage } from '../results.ts';
+import { longestTitle, Titles } from '../titles.ts';
+import { Collection, type FileHits, type Output } from './collection.ts';
 import type { HeadStart } from './head-start.ts';
 import type { Hit } from './line-matcher.ts';
 import type { Pattern } from './pattern.ts';
-import { placeOf, scan, type Collector, type FilePosition } from './scan.ts';
+import { placeOf, type FilePosition } from './scan.ts';
 
-export type Output = 'lines' | 'files' | 'count';
-
-/** What a page ended with. The next starts after it, wherever that is by then. */
+/** A match. What follows it is found wherever that is by then. */
 export interface MatchKey extends FilePosition {
   page: number;
   line: number;
+}
+
+export interface MatchPosition {
+  /** What the last page in path order ended with. */
+  after?: MatchKey;
+  /** For each file in the first page, if that was a share of each folder: the last match that it showed. */
+  shared?: MatchKey[];
 }
 
 export interface MatchRequest {
   pattern: Pattern;
   output: Output;
   context: number;
-  limit: number;
-  after?: MatchKey;
+  /** Whether a first page that is cut holds a share of each folder, and not the first matches. */
+  isFair: boolean;
+  position?: MatchPosition;
   headStart: HeadStart;
 }
 
 export interface Matches {
+  page: ResultPage;
   total?: Found['total'];
-  next?: MatchKey;
+  /** A note on how many matches each folder has, if a first page is cut. */
+  byFolder?: string;
+  next?: MatchPosition;
   /** Whether time ran out. */
   isLate: boolean;
 }
+
+/** A line, or a file. */
+interface Item {
+  file: FileHits;
+  hit?: Hit;
+  order: number;
+}
+
+/** No result takes less room. */
+const leastResultBytes = 14;
 
 /** Fills a page with the matching lines or files, in path order. */
 export async function findMatches(
   searcher: Searcher,
   areas: readonly Area[],
-  { pattern, output, context, limit, after, headStart }: MatchRequest,
-  page: ResultPage,
+  request: MatchRequest,
+  makePage: (reservedBytes?: number) => ResultPage,
 ): Promise<Matches> {
-  const lineOf = lineNumbering();
-  const numberOf = ({ chunk, start }: Hit): number => lineOf(chunk, start);
-  const total = { lines: 0, files: 0 };
-  // Only the first page of a count goes on to the end, for the total.
-  const countsAll = output === 'count' && !after;
-  let last: { hit: Hit; result: Result } | undefined;
-  let current: { candidate: ByteText['candidate']; result: Result } | undefined;
-  let isCut = false;
-
-  const isShown = (hit: Hit): boolean => {
-    const { candidate, page: number = 0 } = hit.chunk;
-    if (after?.file !== candidate.file || after.area !== candidate.area.target.path) return false;
-    return output !== 'lines' || number < after.page || (number === after.page && numberOf(hit) <= after.line);
-  };
-
-  const add = (hit: Hit): boolean => {
-    if (isShown(hit)) return true;
-    const { candidate } = hit.chunk;
-    total.lines++;
-    const isSameFile = current?.candidate === candidate;
-    if (isSameFile && output === 'count') current!.result.count!++;
-    if (isSameFile && output !== 'lines') return true;
-
-    if (!isSameFile) total.files++;
-    const path = isSameFile ? current!.result.path : candidate.area.filter.spelled(candidate.file);
-    const result =
-      output === 'lines'
-        ? lineResult(path, hit, numberOf(hit), context)
-        : { path, ...(output === 'count' && { count: 1 }) };
-    current = { candidate, result };
-    isCut ||= !page.add(result);
-    if (!isCut) last = { hit, result };
-    return !isCut || countsAll;
-  };
-
-  const wanted = Math.min(countsAll ? Infinity : limit + 1, 2000);
-  const [firstOfFile, needsContext] = [output === 'files', output === 'lines' && context > 0];
-  const collector: Collector = { wanted, firstOfFile, needsContext, add };
-  const ending = await scan(searcher, areas, pattern, collector, { first: after, headStart });
-
-  const shown = last && {
-    ...placeOf(last.hit.chunk.candidate),
-    page: last.result.page ?? 0,
-    line: last.result.line ?? 0,
-  };
-  const matches = { ...(countsAll && { total }), isLate: ending.is === 'late' };
-  if (ending.is !== 'late' || isCut) return { ...matches, next: isCut ? shown : undefined };
-  const searched = ending.through && { ...ending.through, page: Infinity, line: Infinity };
-  const isMidFile = shown && (!searched || isPast(shown, searched, areas));
+  const { pattern, output, context, position, headStart } = request;
+  const { after, shared } = position ?? {};
+  const { limit, bytes } = makePage().budget;
+  const most = Math.min(limit, Math.max(1, Math.floor(bytes / leastResultBytes)));
+  const collection = new Collection({
+    output,
+    needsContext: output === 'lines' && context > 0,
+    most,
+    surveys: !position,
+    isShown: shownBy([...(shared ?? []), ...(after ? [after] : [])], output),
+  });
+  const ending = await collection.fill(searcher, areas, pattern, { first: after, headStart });
+  const { files } = collection;
+  const isLate = ending.is === 'late';
+  const searched = isLate && ending.through ? { ...ending.through, page: Infinity, line: Infinity } : undefined;
+  const isMidFile =
+    isLate && files.length > 0 && (!searched || isPast(placeOf(files.at(-1)!.candidate), searched, areas));
   // A file's count is shown only when it is whole.
-  if (isMidFile && output === 'count') page.results.pop();
-  const next = isMidFile && output !== 'count' ? shown : searched;
-  if (!next) throw new OutOfTime();
-  return { ...matches, next };
+  const whole = isMidFile && output === 'count' ? files.slice(0, -1) : files;
+
+  let order = 0;
+  const items = whole.flatMap((file): Item[] =>
+    output === 'lines' ? file.hits.map((hit) => ({ file, hit, order: order++ })) : [{ file, order: order++ }],
+  );
+  const titles = new Titles(searcher);
+  const isFair = request.isFair && !position;
+
+  let filled = items.length > most ? undefined : fillPage(items, makePage(), request, titles);
+  const isCut = !filled || filled.shown.length < items.length;
+  const byFolder = isCut && !position ? noteOnFolders(files, searcher, output, bytes / 4) : '';
+  if (!filled || (isCut && !position)) {
+    const taken = isFair ? inFairOrder(items, ({ file }) => file.path.replaceAll('\\', '/')) : items;
+    filled = fillPage(taken, makePage(Buffer.byteLength(byFolder)), request, titles);
+  }
+  const { page, shown } = filled;
+  const keys = await finish(filled, titles);
+
+  const isPartial = isLate || files.some((file) => file.isPartial);
+  const hasTotal = !position && (isCut || output === 'count');
+  const total = {
+    ...collection.total,
+    ...(output === 'files' && { lines: undefined }),
+    ...(isPartial && { at_least: true }),
+  };
+
+  const matches = { page, total: hasTotal ? total : undefined, byFolder, isLate };
+  if (isCut && isFair) return { ...matches, next: { shared: keys } };
+  if (!isCut && !isLate) return matches;
+  const last = isCut || (isMidFile && output !== 'count' && shown.length > 0) ? keys.at(-1) : searched;
+  if (!last) throw new OutOfTime();
+  return { ...matches, next: { after: last, shared } };
+}
+
+function noteOnFolders(files: readonly FileHits[], { guard }: Searcher, output: Output, room: number): string {
+  const countOf = (group: FileHits[]): string =>
+    `${group.reduce((sum, { count }) => sum + count, 0)}${group.some((file) => file.isPartial) ? '+' : ''}`;
+  const counts = countsByFolder(files, ({ path }) => guard.show(path), countOf);
+  return counts.includes(', ')
+    ? abridge(`Matching ${output === 'files' ? 'files' : 'lines'} by folder: ${counts}.`, room)
+    : '';
+}
+
+/** Makes the test of a hit that an earlier page has shown. */
+function shownBy(keys: readonly MatchKey[], output: Output): (hit: Hit) => boolean {
+  if (keys.length === 0) return () => false;
+  const lineOf = lineNumbering();
+  const byFile = new Map(keys.map((key) => [`${key.area}\0${key.file}`, key]));
+  return ({ chunk, start }) => {
+    const { candidate, page = 0 } = chunk;
+    const key = byFile.get(`${candidate.area.target.path}\0${candidate.file}`);
+    if (!key) return false;
+    return output !== 'lines' || page < key.page || (page === key.page && lineOf(chunk, start) <= key.line);
+  };
 }
 
 function isPast(a: FilePosition, b: FilePosition, areas: readonly Area[]): boolean {
@@ -99,9 +143,48 @@ function isPast(a: FilePosition, b: FilePosition, areas: readonly Area[]): boole
   return a.area === b.area ? a.file > b.file : rankOf(a) > rankOf(b);
 }
 
-function lineResult(path: string, { chunk, start, end, at }: Hit, line: number, context: number): Result {
+interface Filled {
+  page: ResultPage;
+  shown: (Item & { result: Result })[];
+}
+
+/** Stands for a title that is still to be read, and keeps its room. */
+const pendingTitle = '?'.repeat(longestTitle + 3);
+
+function fillPage(items: readonly Item[], page: ResultPage, { output, context }: MatchRequest, titles: Titles): Filled {
+  const shown: Filled['shown'] = [];
+  for (const item of items) {
+    const { file, hit } = item;
+    const result = hit
+      ? lineResult(file.path, hit, context)
+      : { path: file.path, ...(output === 'count' && { count: file.count }) };
+    const near = hit && titles.near(hit);
+    if (near?.isCut || near?.names[0]) result.title = near.isCut ? pendingTitle : near.names[0];
+    if (!page.add(result)) break;
+    shown.push({ ...item, result });
+  }
+  return { page, shown };
+}
+
+/** Puts a page in path order, in which lines are cheap to number, and reads the titles that are left. */
+async function finish({ page, shown }: Filled, titles: Titles): Promise<MatchKey[]> {
+  const lineOf = lineNumbering();
+  const keys = shown
+    .sort((a, b) => a.order - b.order)
+    .map(({ file, hit, result }, at) => {
+      if (hit) result.line = lineOf(hit.chunk, hit.start);
+      page.results[at] = result;
+      return { ...placeOf(file.candidate), page: result.page ?? 0, line: result.line ?? 0 };
+    });
+  const pending = shown.filter(({ result }) => result.title === pendingTitle);
+  for (const [at, [title]] of (await titles.around(pending.map(({ hit }) => hit!))).entries())
+    pending[at]!.result.title = title;
+  return keys;
+}
+
+function lineResult(path: string, { chunk, start, end, at }: Hit, context: number): Result {
   const { text, page } = chunk;
-  const result: Result = { path, line, snippet: showLine(text, start, end, at) };
+  const result: Result = { path, line: 0, snippet: showLines(text, start, end, at) };
   if (page !== undefined) result.page = page;
   if (context === 0) return result;
 
@@ -111,10 +194,20 @@ function lineResult(path: string, { chunk, start, end, at }: Hit, line: number, 
     before.unshift(showLine(text, from, to));
     to = from - 1;
   }
-  for (let from = end + 1; from < text.length && after.length < context;) {
+  const isWhole = result.snippet!.split('\n').length <= limits.matchLines;
+  for (let from = end + 1; isWhole && from < text.length && after.length < context;) {
     const to = endOfLine(text, from);
     after.push(showLine(text, from, to));
     from = to + 1;
   }
   return { ...result, before, after };
+}
+
+function showLines(text: string, start: number, end: number, at: number): string {
+  const lines: string[] = [];
+  for (let from = start; from <= end; from = endOfLine(text, from) + 1) {
+    if (lines.length === limits.matchLines) return `${lines.join('\n')}\n…`;
+    lines.push(showLine(text, from, Math.min(end, endOfLine(text, from)), Math.max(from, at)));
+  }
+  return lines.join('\n');
 }

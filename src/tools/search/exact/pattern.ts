@@ -1,5 +1,7 @@
 import { invalidRequest } from '../../../base/errors.ts';
 import { lazy } from '../../../base/lazy.ts';
+import type { Codec } from '../../../content/codec.ts';
+import type { Literal } from '../../../content/odd-cases.ts';
 import { isPlainLiteral, requiredLiterals, strongest, type Clause } from '../regex/literals.ts';
 import { literalNode, parseRegex } from '../regex/syntax.ts';
 import { toAsciiRegex, toByteRegex } from '../regex/translate.ts';
@@ -28,6 +30,14 @@ export interface Pattern {
   plain: boolean;
   /** Decides a line of ASCII. With it the pattern is also known to be valid. */
   asciiLine?: RegExp;
+  /** If the index and ripgrep cannot rule files out by the pattern itself: one that each matching file has on some line. */
+  filter?: Pattern;
+  multiline?: {
+    /** Whether it names a CR. For any other pattern, each line ends in a line feed alone. */
+    mindsCr: boolean;
+    /** Whether it can tell the ends of a file, or match any byte. */
+    mindsEnds: boolean;
+  };
 }
 
 export function spansLines(query: string): boolean {
@@ -56,9 +66,7 @@ export function compileTyped(query: string, options: PatternOptions): Pattern {
 
 export function compilePattern(query: string, { regex, ignoreCase, wholeWord, ascii }: PatternOptions): Pattern {
   if (spansLines(query))
-    throw invalidRequest(
-      'The query has a line break, but a match lies within one line. Search for one of its lines, with `context`.',
-    );
+    throw invalidRequest('The query has a line break, but a match lies within one line. Set `multiline`.');
   const node = regex ? parseRegex(query, ignoreCase) : literalNode(query, ignoreCase);
   const required = node ? requiredLiterals(node) : [];
   const clause = strongest(required);
@@ -82,4 +90,38 @@ export function compilePattern(query: string, { regex, ignoreCase, wholeWord, as
     plain,
     asciiLine: source === undefined ? undefined : new RegExp(wholeWord ? `(?<!\\w)${source}(?!\\w)` : source),
   };
+}
+
+/** A pattern whose matches may span lines. */
+export function compileMultiline(query: string, options: PatternOptions): Pattern {
+  const source = (options.regex ? query : escaped(query)).replace(/\r\n?|\n/g, '\\n');
+  const { ripgrepArgs, isBeyondAscii, required } = compilePattern(source, { ...options, regex: true });
+  return {
+    ripgrepArgs: ['--multiline', ...ripgrepArgs],
+    isBeyondAscii,
+    required,
+    folds: false,
+    plain: false,
+    filter: filterOf(strongest(required)),
+    multiline: { mindsCr: /\\r|\\x0d/i.test(source), mindsEnds: /\\[Az]|\(\?\w*-\w*[mu]/.test(source) },
+  };
+}
+
+/** For files in another encoding, in which ripgrep and the index can find only ASCII, and in a wide one nothing. */
+export function forEncoding(pattern: Pattern, { newline }: Codec): Pattern {
+  const longestAscii = ({ text, fold }: Literal): Literal => ({
+    text: text.split(/[^ -[\]-}]+/).reduce((a, b) => (b.length > a.length ? b : a)),
+    fold,
+  });
+  const clause = newline.length === 1 ? strongest(pattern.required.map((each) => each.map(longestAscii))) : undefined;
+  return { ...pattern, isBeyondAscii: false, filter: filterOf(clause) };
+}
+
+function filterOf(clause: Clause | undefined): Pattern {
+  const source = clause?.every(({ text }) => text !== '') ? clause.map(({ text }) => escaped(text)).join('|') : '^';
+  return compilePattern(source, {
+    regex: true,
+    ignoreCase: clause?.some(({ fold }) => fold) ?? false,
+    wholeWord: false,
+  });
 }

@@ -19,6 +19,10 @@ export class InvalidRegex extends ScopeError {
   }
 }
 
+interface MatchMessage {
+  data: { absolute_offset: number; submatches: { start: number; end: number }[] };
+}
+
 /** ripgrep, for one pattern. */
 export class Ripgrep {
   readonly #ending = new AbortController();
@@ -60,6 +64,16 @@ export class Ripgrep {
     const args = ['--no-ignore', '--encoding=none', '--column', '--no-line-number', '--byte-offset', '--max-columns=1'];
     const { stdout } = await this.#run([...args, '-'], '/', { input });
     return Array.from(stdout.matchAll(/^(?:(\d+):)?(\d+):/gm), ([, column = 1, line]) => Number(line) + +column - 1);
+  }
+
+  /** Where each match starts and ends. */
+  async spansIn(input: Buffer): Promise<[start: number, end: number][]> {
+    const { stdout } = await this.#run(['--no-ignore', '--encoding=none', '--json', '-'], '/', { input });
+    return stdout.split('\n').flatMap((line) => {
+      if (!line.startsWith('{"type":"match"')) return [];
+      const { absolute_offset: offset, submatches } = (JSON.parse(line) as MatchMessage).data;
+      return submatches.map(({ start, end }): [number, number] => [offset + start, offset + end]);
+    });
   }
 
   /** Throws for an invalid pattern, also where no file needed ripgrep. */
@@ -113,6 +127,7 @@ async function ripgrepPath(): Promise<string> {
 /** ripgrep shows the pattern inside `(?:…)`, with carets below the fault, and then advises flags that callers lack. */
 function describeFault(stderr: string): string {
   const [, shown, indent, cause] = /^ {4}\(\?:(.*)\)\n {4}( *)\^.*\nerror: (.*)/m.exec(stderr) ?? [];
+  if (stderr.includes('is not allowed in a regex')) return 'a line break matches only with `multiline`';
   if (shown === undefined) return stderr.replace(/^rg: /, '').split('\n')[0]!;
   const column = indent!.length - '(?:'.length;
   // An unclosed group takes the wrapper's `)`, so the caret stands at the wrapper's `(`.

@@ -8,6 +8,7 @@ import { LineMatcher, type Hit } from './line-matcher.ts';
 import type { Pattern } from './pattern.ts';
 import { Ripgrep } from './ripgrep.ts';
 import { shortlist } from './shortlist.ts';
+import { SpanMatcher } from './span-matcher.ts';
 
 /** A file in the order of a search. */
 export interface FilePosition {
@@ -43,10 +44,14 @@ export async function scan(
 ): Promise<Ending> {
   const { deadline, omissions } = searcher;
   const ripgrep = new Ripgrep(pattern, deadline);
-  const matcher = new LineMatcher(pattern, ripgrep, collector.wanted, collector.firstOfFile);
-  const query = toGramQuery(pattern.required);
+  const matcher = pattern.multiline
+    ? new SpanMatcher(pattern, ripgrep)
+    : new LineMatcher(pattern, ripgrep, collector.wanted, collector.firstOfFile);
+  const { filter = pattern } = pattern;
+  const nominator = filter === pattern ? ripgrep : new Ripgrep(filter, deadline);
+  const query = toGramQuery(filter.required);
   const { isBeyondAscii } = pattern;
-  const traits = { isNarrowed: query.length > 0, needsRipgrep: pattern.finder === undefined, isBeyondAscii };
+  const traits = { isNarrowed: query.length > 0, needsRipgrep: filter.finder === undefined, isBeyondAscii };
   /** The last file that was read to its end, and the last whose hits have all been collected. */
   let read: Candidate | undefined;
   let collected: Candidate | undefined;
@@ -61,7 +66,7 @@ export async function scan(
 
   let isFull = false;
   const search = (candidate: Candidate): Promise<void> =>
-    readCandidate(searcher, candidate, collector.needsContext, (excerpt) => {
+    readCandidate(searcher, candidate, collector.needsContext || filter !== pattern, (excerpt) => {
       if (isBeyondAscii && !isUtf8(excerpt.bytes))
         omissions.add('encoding', candidate.area.filter.spelled(candidate.file));
       const goesOn = matcher.add(candidate, excerpt);
@@ -73,7 +78,7 @@ export async function scan(
     for (const area of areas.slice(Math.max(0, start))) {
       const all = candidatesIn(area, query, area === areas[start] ? first?.file : undefined);
       const cleared = headStart && (() => headStart.finish(area));
-      for await (const { candidates, through } of shortlist(all, { ...traits, cleared }, ripgrep, searcher)) {
+      for await (const { candidates, through } of shortlist(all, { ...traits, cleared }, nominator, searcher)) {
         for (const candidate of candidates) {
           await search(candidate);
           if (isFull) return { is: 'full' };
@@ -99,5 +104,6 @@ export async function scan(
     return { is: 'late', through: collected && placeOf(collected) };
   } finally {
     ripgrep.close();
+    nominator.close();
   }
 }

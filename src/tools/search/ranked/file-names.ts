@@ -3,7 +3,7 @@ import { limits } from '../../../base/limits.ts';
 import { compileGlob } from '../../../policy/glob.ts';
 import type { Area, Searcher } from '../area.ts';
 import type { Result } from '../results.ts';
-import { standingOf } from './definitions.ts';
+import { standingOf } from './standing.ts';
 
 /** Scores a path in lower case from 0, for no match, to 1. `name` is where its last name starts. */
 type Scorer = (path: string, name: number) => number;

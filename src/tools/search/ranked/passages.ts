@@ -1,7 +1,9 @@
+import { languageOf } from '../../../content/outline/languages.ts';
+import { definitionAt, type Shaped } from '../../../content/outline/shapes.ts';
 import { endOfLine, startOfLine, type ByteText } from '../byte-text.ts';
 import { escapeByte } from '../regex/syntax.ts';
 import { showLine } from '../results.ts';
-import { definitionAt, headingAt, isProse, type Definition } from './definitions.ts';
+import { isProse, type Titles } from '../titles.ts';
 import type { RankedQuery } from './query.ts';
 import { spellingsOf } from './words.ts';
 
@@ -14,18 +16,20 @@ export interface Passage {
   /** The summed weight of the terms in it, and in its whole chunk. */
   weight: number;
   chunkWeight: number;
+  /** Of the definition of the very name that was asked for: how surely it is the one that is meant, up to 1. */
+  certainty?: number;
 }
 
 export interface Shown {
   snippet: string;
   title: string | undefined;
   /** What its lines define, or their heading. */
-  defines: Definition[];
+  defines: Shaped[];
 }
 
 const windowBytes = 240;
 const passagesOfChunk = 2;
-const lines = { fewest: 3, most: 7, searchedForTitle: 120 };
+const lines = { fewest: 3, most: 7 };
 
 /** Makes the function that finds the best passages of a chunk. */
 export function passageFinder({ terms }: RankedQuery): (chunk: ByteText) => Passage[] {
@@ -102,15 +106,16 @@ function bestWindow(
 }
 
 /** A passage as whole lines, under the nearest heading or definition. */
-export function show({ chunk, first, last }: Passage): Shown {
+export function show({ chunk, first, last }: Passage, titles: Titles): Shown {
   const { text, candidate } = chunk;
-  const named = (start: number, end: number): Definition | undefined => {
-    if (!isProse(candidate.file)) return definitionAt(text, start, end);
-    const heading = headingAt(text, start, end);
-    return heading && { name: showLine(text, heading[0], Math.min(heading[1], heading[0] + 120)), strength: 0.6 };
+  const [language, headings] = [languageOf(candidate.file), isProse(candidate.file) && titles.headingsIn(chunk)];
+  const named = (start: number, end: number): Shaped | undefined => {
+    if (!headings) return definitionAt(text, start, end, language);
+    const heading = headings.find((each) => each.start === start);
+    return heading && { name: heading.name, strength: 0.6, isBlock: true };
   };
   const shown: string[] = [];
-  const defines: Definition[] = [];
+  const defines: Shaped[] = [];
   const top = startOfLine(text, first);
   for (let start = top; start < text.length && shown.length < (start <= last ? lines.most : lines.fewest);) {
     const end = endOfLine(text, start);
@@ -119,18 +124,14 @@ export function show({ chunk, first, last }: Passage): Shown {
     if (definition) defines.push(definition);
     start = end + 1;
   }
-  const isTitle = (definition: Definition | undefined): boolean => (definition?.strength ?? 0) > 0.5;
-  let title = defines.find(isTitle);
   // A comment belongs to what follows it.
-  for (let start = top, isComment = !isProse(candidate.file); isComment && !title && start < text.length;) {
-    const end = endOfLine(text, start);
-    isComment = /^\s*(?:\/\/|\/?\*|# |@|#\[)/.test(text.slice(start, Math.min(end, start + 40)));
-    if (!isComment && start > top) title = named(start, end);
-    start = end + 1;
-  }
-  for (let start = top, left = lines.searchedForTitle; !isTitle(title) && start > 0 && left > 0; left--) {
-    const end = start - 1;
-    title = named((start = startOfLine(text, end)), end);
-  }
-  return { snippet: shown.join('\n').trimEnd(), title: isTitle(title) ? title!.name : undefined, defines };
+  let subject = top;
+  while (
+    !headings &&
+    /^\s*(?:\/\/|\/?\*|# |@|#\[)/.test(text.slice(subject, Math.min(endOfLine(text, subject), subject + 40)))
+  )
+    subject = endOfLine(text, subject) + 1;
+  const own = subject < text.length ? named(subject, endOfLine(text, subject)) : undefined;
+  const title = own && own.strength > 0.5 ? own.name : titles.near({ chunk, start: top }).names[0];
+  return { snippet: shown.join('\n').trimEnd(), title, defines };
 }

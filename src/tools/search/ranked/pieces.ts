@@ -4,7 +4,7 @@ import { fileOf, pieceAt, pieceCount, visitPieces } from '../../../catalog/index
 import type { Area, Searcher } from '../area.ts';
 import type { Candidate } from '../candidate.ts';
 import { OutOfTime } from '../deadline.ts';
-import { standingOf } from './definitions.ts';
+import { standingOf } from './standing.ts';
 import { inverseFrequency, type RankedQuery } from './query.ts';
 
 /** The signatures of a shard, as one client may use them. */

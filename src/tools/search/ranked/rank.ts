@@ -6,17 +6,22 @@ import type { Hit } from '../exact/line-matcher.ts';
 import { compilePattern } from '../exact/pattern.ts';
 import { placeOf, scan, type FilePosition } from '../exact/scan.ts';
 import { sharesLines, type Result } from '../results.ts';
-import { definitionAt, definitionRegex, isKeyword, standingOf } from './definitions.ts';
+import { isProse, Titles } from '../titles.ts';
+import { standingOf } from './standing.ts';
+import { isQualifiedBy } from '../../../content/outline/definition.ts';
+import { languageOf } from '../../../content/outline/languages.ts';
+import { definitionAt, definitionRegex } from '../../../content/outline/shapes.ts';
 import { passageFinder, type Passage } from './passages.ts';
 import { likelyPieces } from './pieces.ts';
 import { parseQuery, type RankedQuery } from './query.ts';
 import { scorePassages } from './score.ts';
-import { isIdentifier } from './words.ts';
+import { isKeyword, symbolIn } from './words.ts';
 
 /** How many pieces are read. More are needed when the index knows too few of the query's words to tell them apart. */
 const piecesRead = { usually: 250, forShortWords: 1000 };
-const mostDefinitions = { ofAnyShape: 200, sure: 500 };
-const sureStrength = 0.9;
+const mostDefinitions = { ofAnyShape: 200, sure: 500, qualified: 5000 };
+const sureStrength = 0.8;
+const leastCertainty = 0.2;
 /** A keyword that more pieces than this hold is being used as one, and a search for its definition would read them all. */
 const mostKeywordPieces = 2000;
 
@@ -39,9 +44,10 @@ export async function rank(searcher: Searcher, areas: readonly Area[], text: str
         ({ chunk }) => passagesOf(chunk),
       );
   const isSyntax = isKeyword(query.text) && query.terms.some(({ holders = 0 }) => holders > mostKeywordPieces);
-  const defining = isIdentifier(query.text) && !isSyntax ? await definitionsOf(searcher, areas, query) : [];
+  const [symbol, titles] = [isSyntax ? undefined : symbolIn(query.text), new Titles(searcher)];
+  const defining = symbol ? await definitionsOf(searcher, areas, query, symbol, titles) : [];
 
-  const results = await scorePassages([...defining, ...bestOf(passages)].slice(0, limits.rankedResults), query);
+  const results = await scorePassages([...defining, ...bestOf(passages)].slice(0, limits.rankedResults), query, titles);
   // A definition was read apart from the other passages, so one of them may show the same lines.
   return results.filter((result, at) => !results.slice(0, at).some((better) => sharesLines(better, result)));
 }
@@ -105,24 +111,58 @@ async function hitsOf(
 }
 
 /** Signatures cannot tell a definition from a thousand uses, so definitions are looked for as a regex. */
-async function definitionsOf(searcher: Searcher, areas: readonly Area[], query: RankedQuery): Promise<Passage[]> {
-  const hits = await hitsOf(searcher, areas, definitionRegex(query.text), mostDefinitions.ofAnyShape);
+async function definitionsOf(
+  searcher: Searcher,
+  areas: readonly Area[],
+  query: RankedQuery,
+  symbol: string[],
+  titles: Titles,
+): Promise<Passage[]> {
+  const [name, qualifiers] = [symbol.at(-1)!, symbol.slice(0, -1)];
+  const hits = await hitsOf(searcher, areas, definitionRegex(name), mostDefinitions.ofAnyShape);
   // The assignments to a common name must not use up the places before its definition is reached.
   if (hits.length === mostDefinitions.ofAnyShape) {
     const first = placeOf(hits.at(-1)!.chunk.candidate);
-    hits.push(
-      ...(await hitsOf(searcher, areas, definitionRegex(query.text, sureStrength), mostDefinitions.sure, { first })),
-    );
+    const most = qualifiers.length > 0 ? mostDefinitions.qualified : mostDefinitions.sure;
+    hits.push(...(await hitsOf(searcher, areas, definitionRegex(name, sureStrength), most, { first })));
+  }
+  const defining = hits.flatMap((hit) => {
+    const { text, candidate } = hit.chunk;
+    const shaped = definitionAt(text, hit.start, hit.end, languageOf(candidate.file));
+    if (shaped?.name !== name) return [];
+    return [{ ...hit, certainty: shaped.strength * standingOf(candidate.file) * (isProse(candidate.file) ? 0.4 : 1) }];
+  });
+  if (qualifiers.length > 0) {
+    const around = await titles.around(defining, symbol.length + 1);
+    for (const [at, hit] of defining.entries()) hit.certainty *= fitOf(hit, around[at]!, symbol);
   }
   const weight = query.terms.reduce((sum, term) => sum + term.weight, 0);
-  return hits
-    .map((hit) => {
-      const { text, candidate } = hit.chunk;
-      const definition = definitionAt(text, hit.start, hit.end);
-      return { hit, merit: definition?.name === query.text ? definition.strength * standingOf(candidate.file) : 0 };
-    })
-    .filter(({ merit }) => merit > 0)
-    .sort((a, b) => b.merit - a.merit)
+  return defining
+    .sort((a, b) => b.certainty - a.certainty)
     .slice(0, limits.rankedResults / 2)
-    .map(({ hit: { chunk, at } }) => ({ chunk, first: at, last: at, weight, chunkWeight: weight }));
+    .map(({ chunk, at, certainty }) => ({
+      chunk,
+      first: at,
+      last: at,
+      weight,
+      chunkWeight: weight,
+      // A bare word or an assignment may as well be a use.
+      certainty: certainty > leastCertainty ? certainty : 0,
+    }));
+}
+
+/** How well a definition fits the qualifiers: they may name the types around it, its receiver, or its module. */
+function fitOf({ chunk, start, end }: Hit, enclosing: readonly string[], symbol: readonly string[]): number {
+  const line = chunk.text.slice(start, Math.min(end, start + 300));
+  const owner = /^func \((?:\w+ )?\*?(\w+)|(\w+)(?:<.*>)?(?:::|\.prototype\.|\.)~?\w+ ?[(=]/
+    .exec(line)
+    ?.slice(1)
+    .find(Boolean);
+  const types = [...enclosing.filter((name) => name !== symbol.at(-1)).toReversed(), ...(owner ? [owner] : [])];
+  const modules = chunk.candidate.area.filter.spelled(chunk.candidate.file).split(/[\\/.]/);
+  const qualifiers = symbol.slice(0, -1);
+  if (types.at(-1) === qualifiers.at(-1)) return isQualifiedBy([...modules, ...types], qualifiers) ? 1 : 0.9;
+  if (!isQualifiedBy([...modules, ...types], qualifiers)) return 0.5;
+  // A module's own function, before a method in it or a function of a module below it.
+  return (types.length === 0 ? 0.85 : 0.7) * (modules.slice(-3).includes(qualifiers.at(-1)!) ? 1 : 0.9);
 }

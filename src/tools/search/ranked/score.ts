@@ -1,6 +1,9 @@
-import { lineNumbering } from '../byte-text.ts';
+import { comparePaths } from '../../../base/relative-paths.ts';
+import { lineNumbering, startOfLine } from '../byte-text.ts';
 import type { Result } from '../results.ts';
-import { isProse, standingOf, type Definition } from './definitions.ts';
+import { isProse, type Titles } from '../titles.ts';
+import { standingOf } from './standing.ts';
+import type { Shaped } from '../../../content/outline/shapes.ts';
 import { show, type Passage } from './passages.ts';
 import { inverseFrequency, type RankedQuery } from './query.ts';
 import { wordsOf } from './words.ts';
@@ -8,13 +11,21 @@ import { wordsOf } from './words.ts';
 /** Words of the query that stand this near each other, in its order, count as a phrase. */
 const phraseGap = 3;
 
+const definitionScore = 1000;
+/** So many of the best passages are worth reading their file again, if their title stands before their piece of it. */
+const titledFromAfar = 20;
+
 /** Scores passages with BM25, and then by what BM25 cannot see: phrases, definitions and the kind of file. */
-export async function scorePassages(passages: readonly Passage[], query: RankedQuery): Promise<Result[]> {
+export async function scorePassages(
+  passages: readonly Passage[],
+  query: RankedQuery,
+  titles: Titles,
+): Promise<Result[]> {
   const { default: MiniSearch } = await import('minisearch');
   const weights = new Map(query.terms.map(({ word, weight }) => [word, weight]));
   const totalWeight = query.terms.reduce((sum, { weight }) => sum + weight, 0);
   const entries = passages.map((passage, id) => {
-    const shown = show(passage);
+    const shown = show(passage, titles);
     const words = wordsOf(shown.snippet);
     const { file } = passage.chunk.candidate;
     const around = wordsOf(`${shown.title ?? ''} ${file}`);
@@ -44,23 +55,29 @@ export async function scorePassages(passages: readonly Passage[], query: RankedQ
     const score =
       // MiniSearch multiplies by the number of terms that matched, common ones too.
       ((bm25 / queryTerms.length + passage.chunkWeight / 2 + pathWeight) / totalWeight) *
-      (1 + phraseShare(query.words, words)) *
-      (1 + nameShare(query, shown.snippet)) *
-      (1 + Math.max(0, ...shown.defines.map((each) => namingBonus(query, each, isProse(file))))) *
-      standingOf(file, query.wantsTests);
+        (1 + phraseShare(query.words, words)) *
+        (1 + nameShare(query, shown.snippet)) *
+        (1 + Math.max(0, ...shown.defines.map((each) => namingBonus(query, each, isProse(file))))) *
+        standingOf(file, query.wantsTests) +
+      // Words cannot outweigh a definition, nor tell the better of two.
+      definitionScore * (passage.certainty ?? 0);
     const result = {
       path: area.filter.spelled(file),
       line: lineOf(passage.chunk, passage.first),
       snippet: shown.snippet,
-    };
-    return {
-      ...result,
       ...(page && { page }),
       ...(shown.title && { title: shown.title }),
       score: Number(score.toFixed(3)),
     };
+    return { result, passage };
   });
-  return results.sort((a, b) => b.score - a.score || (a.path === b.path ? a.line - b.line : a.path < b.path ? -1 : 1));
+  results.sort(({ result: a }, { result: b }) => b.score - a.score || comparePaths(a.path, b.path) || a.line - b.line);
+  const untitled = results.slice(0, titledFromAfar).filter(({ result }) => !result.title);
+  const around = await titles.around(
+    untitled.map(({ passage: { chunk, first } }) => ({ chunk, start: startOfLine(chunk.text, first) })),
+  );
+  for (const [at, [title]] of around.entries()) if (title) untitled[at]!.result.title = title;
+  return results.map(({ result }) => result);
 }
 
 /** A query may be one character of a script whose text is cut into pairs. */
@@ -82,9 +99,8 @@ function nameShare({ names }: RankedQuery, snippet: string): number {
   return names.length === 0 ? 0 : names.filter(({ word }) => snippet.includes(word)).length / names.length / 2;
 }
 
-/** Large for the definition of just what was asked for; otherwise by how much of the name and of the query meet. */
-function namingBonus({ text, words, names }: RankedQuery, { name, strength }: Definition, isHeading: boolean): number {
-  if (name === text && !isHeading) return 20 * strength ** 2;
+/** By how much of the name and of the query meet. */
+function namingBonus({ words, names }: RankedQuery, { name, strength }: Shaped, isHeading: boolean): number {
   const named = wordsOf(name);
   const shared = named.filter((word) => words.includes(word)).length;
   const overlap = shared === 0 ? 0 : Math.min(1, shared ** 2 / named.length / words.length);

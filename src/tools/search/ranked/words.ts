@@ -1,3 +1,5 @@
+import { partsOf } from '../../../content/outline/definition.ts';
+
 const unspaced = '\\p{scx=Han}\\p{scx=Hiragana}\\p{scx=Katakana}\\p{scx=Hangul}\\p{scx=Thai}';
 /** A run of a script without spaces, or one part of a camelCase or snake_case name. */
 const anyWord = new RegExp(
@@ -36,8 +38,10 @@ export function isStopWord(word: string): boolean {
   return stopWords.has(word);
 }
 
-export function isIdentifier(query: string): boolean {
-  return /^[A-Za-z_]\w*$/.test(query);
+/** The parts of an identifier, which may be qualified, as `Client.callTool` and `fs::read()` are. Nothing for other text. */
+export function symbolIn(query: string): string[] | undefined {
+  const name = query.replace(/^\(\*?(\w+)\)|\(\)$/g, '$1');
+  return /^[A-Za-z_$][\w$]*(?:(?:[.#\\]|::|->)[A-Za-z_$][\w$]*)*$/.test(name) ? partsOf(name) : undefined;
 }
 
 /** How a word may be written. The index folds ASCII only. */
@@ -45,4 +49,17 @@ export function spellingsOf(word: string): string[] {
   if (/^\w*$/.test(word)) return [word];
   const cases = [word, word.replace(/^./u, (first) => first.toUpperCase()), word.toUpperCase()];
   return [...new Set(cases.flatMap((each) => [each, each.normalize('NFD')]))];
+}
+
+const keywords = new Set(
+  `abstract async await auto bool boolean break case catch char class const continue def default defer define do double elif
+   else endif enum export extends extern false final finally float fn for from func function goto if ifdef impl implements
+   import in include inline int interface let long mut namespace new nil None NULL null package private protected pub public
+   range return self short signed sizeof static string struct switch this throw true try type typedef union unsigned use var
+   void volatile where while`.split(/\s+/),
+);
+
+/** Whether common languages reserve a word. In others it may still be a name. */
+export function isKeyword(word: string): boolean {
+  return keywords.has(word);
 }

@@ -1,0 +1,37 @@
+/** The order in which to take items so that any number of the first gives each folder, and then each file, an equal share. */
+export function inFairOrder<Item>(items: readonly Item[], pathOf: (item: Item) => string, from = 0): Item[] {
+  if (items.length <= 1 || items.every((item) => pathOf(item).length <= from)) return [...items];
+  const orders = [...groupByName(items, pathOf, from)].map(([name, group]) =>
+    inFairOrder(group, pathOf, from + name.length),
+  );
+  const taken: Item[] = [];
+  for (let turn = 0, left = orders; left.length > 0; turn++, left = left.filter(({ length }) => length > turn))
+    for (const order of left) taken.push(order[turn]!);
+  return taken;
+}
+
+/** Items by the name that starts at an offset of their paths. A folder's has its closing slash. */
+export function groupByName<Item>(
+  items: readonly Item[],
+  pathOf: (item: Item) => string,
+  from = 0,
+): Map<string, Item[]> {
+  const groups = new Map<string, Item[]>();
+  for (const item of items) {
+    const path = pathOf(item);
+    const name = path.slice(from, path.indexOf('/', from) + 1 || undefined);
+    if (!groups.get(name)?.push(item)) groups.set(name, [item]);
+  }
+  return groups;
+}
+
+/** Equal shares of `room`, in which what the modest leave goes to the others. */
+export function sharesOf(wants: readonly number[], room: number): number[] {
+  let left = room;
+  for (const [served, want] of wants.toSorted((a, b) => a - b).entries()) {
+    const share = Math.floor(left / (wants.length - served));
+    if (want > share) return wants.map((each) => Math.min(each, share));
+    left -= want;
+  }
+  return [...wants];
+}
