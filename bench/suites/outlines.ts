@@ -75,8 +75,12 @@ export async function run(tree: string) {
   share('functions and types of Ctags that an outline holds', held);
 
   const isFirst = async (query: string, answers: Tag[]) => {
-    const [, file, line] =
-      /^([^[\n].*?)(?: — .*)?\n(\d+): /m.exec(await server.call('search', { query, mode: 'ranked', limit: 1 })) ?? [];
+    const [, file, line, text = ''] =
+      /^([^[\n].*?)(?: — .*)?\n(\d+): (.*)/m.exec(await server.call('search', { query, mode: 'ranked', limit: 1 })) ??
+      [];
+    // Ctags misses many of TypeScript's aliases and async methods, and a name may have several definitions.
+    if (new RegExp(`^(export )?(type|(async )?function) ${query}\\b|^ +(\\w+ )*async ${query}[(<]`).test(text))
+      return true;
     return answers.some((tag) => tag.path === file && Math.abs(tag.line - Number(line)) <= 3);
   };
   const plain = tags.filter(({ name }) => /^\w+$/.test(name));

@@ -35,9 +35,11 @@ export function definitionOf(node: Node, { name, body }: Defined, text: string):
   const last = isEndSure
     ? whole.endPosition.row + Number(text[end - 1] !== '\n')
     : first + lineNumberAt(text.slice(start, end), Infinity) - 1;
-  const signature = oneLine(
-    body || /function|method|constructor|^(field_)?declaration$/.test(node.type) ? head : head.split('\n')[0]!,
-  );
+  const isWrapped = body || /function|method|constructor|^(field_)?declaration$/.test(node.type);
+  const opening = oneLine(isWrapped ? head : head.split('\n')[0]!);
+  // A typedef in C has its name at the end.
+  const isNameLast = node.type === 'type_definition' && !opening.split(/\W/).includes(name);
+  const signature = isNameLast ? `${opening} … ${name}` : opening;
   return { name, signature, depth: 0, lead: leadOf(text, start, first), first, last, start, end, isSound };
 }
 

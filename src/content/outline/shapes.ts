@@ -19,7 +19,7 @@ const defining =
   'function\\*?|func|fun|fn|def|sub|type|class|@?interface|trait|protocol|record|module|namespace|mod|macro_rules!';
 const isFunction = '\\s*(?:async\\s+)?(?:function\\b|(?:<.*>)?\\((?:.*\\)(?::.*)? =>|\\{?\\s*$)|\\w+ =>)';
 
-/** Surest first. */
+/** The first that fits decides. */
 function shapesOf(name: string): [strength: number, kind: Kind, source: string, only?: Language][] {
   return [
     [1, 'tag', `^\\s*(?:class|struct) [A-Z_]{3,} ${name} ?(?:[{:]|final\\b|$)`, 'cpp'],
@@ -29,11 +29,15 @@ function shapesOf(name: string): [strength: number, kind: Kind, source: string, 
       'tag',
       `^\\s*${modifiers}(?:struct|union|enum)\\s+(?:class\\s+)?${name}\\s*(?:[{<(:]|$|(?:final|implements)\\b|/[/*])`,
     ],
+    [
+      0.9,
+      'value',
+      `^(?:\\}\\s*(?:[\\w*]+,? )*\\*?|typedef [^(]*[ *])${name}[;,]|^typedef [^(]*\\((?:\\w+ ?)?\\* ?${name}\\)`,
+    ],
     [0.95, 'block', `^func \\([^)]*\\) ${name}[(\\[]`],
     [0.95, 'call', `^(?:[A-Za-z_][\\w:<>,*& \\t]*[ \\t*&:~])?${name} ?\\(`],
     [0.95, 'block', `^${modifiers}(?:(?:const|let|var)\\s+|(?:\\w+\\.)+)${name}\\s*(?::.*)?=${isFunction}`],
     [0.9, 'value', `^\\s*#\\s*define\\s+${name}(?:\\W|$)`],
-    [0.9, 'value', `^(?:\\}\\s*(?:\\w+ )?|typedef .*[ *])${name};|^typedef [^(]*\\( ?\\* ?${name}\\)`],
     [0.9, 'value', `^${modifiers}(?:const|let|var|val|static)\\s+${name}\\s*[=:,]`],
     [0.9, 'value', `^(?:const|var) ${name} +[\\w*\\[]`, 'go'],
     [
