@@ -33,7 +33,7 @@ function tagsOf(tree: string, files: string[]): Tag[] {
     .trim()
     .split('\n')
     .map((line) => JSON.parse(line));
-  const isMethod = ({ kind, path }: Tag) => kind === 'member' && path.endsWith('.py');
+  const isMethod = (tag: Tag) => tag.kind === 'member' && tag.path.endsWith('.py');
   return tags.filter(
     (tag) => (functionsAndTypes.test(tag.kind) || isMethod(tag)) && !/^(__anon|anonymous)/i.test(tag.name),
   );
@@ -102,13 +102,13 @@ export async function run(tree: string) {
 
   const long = files.filter((file) => fs.readFileSync(path.join(tree, file), 'latin1').split('\n').length >= 3000);
   const bytes: number[] = [];
-  for (const { name, path } of draw(
+  for (const { name, path: file } of draw(
     plain.filter((tag) => long.includes(tag.path) && /^(func|meth|memb)/.test(tag.kind)),
     41,
   )) {
     const found = await server.call('search', { query: name, mode: 'ranked', limit: 3 });
     bytes.push(
-      Buffer.byteLength(found + (await server.call('read', { path, symbol: name }).catch(() => 'x'.repeat(1e6)))),
+      Buffer.byteLength(found + (await server.call('read', { path: file, symbol: name }).catch(() => 'x'.repeat(1e6)))),
     );
   }
   const measure = `median bytes to find and read a function of a file of 3,000 lines or more, in 2 calls, of ${bytes.length}`;

@@ -59,7 +59,7 @@ describe('multiline', () => {
           encoding: 'utf8',
         });
         const results = await allResults(client, { query, mode: 'regex', multiline: true });
-        const ours = results.flatMap(({ path, line, snippet }) =>
+        const ours: string[] = results.flatMap(({ path, line, snippet }) =>
           snippet.split('\n').map((text: string, at: number) => `./${relative(sandbox, path)}:${line + at}:${text}`),
         );
         expect(stdout).not.toBe('');
