@@ -1,0 +1,142 @@
+import { inReadingOrder, isMostlyRightToLeft, isRightToLeft, isWide } from './scripts.ts';
+import type { Word } from './words.ts';
+
+/** Words on one line with no wide gap between them. */
+export interface Cell {
+  words: Word[];
+  text: string;
+  left: number;
+  right: number;
+  baseline: number;
+  size: number;
+}
+
+/** What stands at one height, from left to right. */
+export interface Row {
+  cells: Cell[];
+  baseline: number;
+  size: number;
+}
+
+/** A piece of a line as it was drawn. */
+type Run = Omit<Cell, 'text'>;
+
+/** The rows of words that share an angle, from the top. The words come in the order of drawing. */
+export function rowsOf(words: readonly Word[]): Row[] {
+  const lines: { runs: Run[]; baseline: number; size: number }[] = [];
+  for (const run of runsOf(words).sort((a, b) => a.baseline - b.baseline)) {
+    const line = lines.at(-1);
+    const isLevel = line && run.baseline - line.baseline < reachOf(line.size, run.size);
+    // Text on top of other text would be shuffled into it.
+    if (!isLevel || line.runs.some((other) => covers(other, run)))
+      lines.push({ runs: [run], baseline: run.baseline, size: run.size });
+    else {
+      line.runs.push(run);
+      if (run.size > line.size * 1.2 && run.size < line.size * 2) [line.baseline, line.size] = [run.baseline, run.size];
+    }
+  }
+  return lines.map(({ runs, baseline, size }) => ({ cells: cellsOf(runs), baseline, size }));
+}
+
+/** How far apart two baselines of one row may be. */
+function reachOf(size: number, other: number): number {
+  return Math.min(0.55 * Math.max(size, other), 0.8 * Math.min(size, other));
+}
+
+function covers(a: Run, b: Run): boolean {
+  if (a.words[0]!.isField || b.words[0]!.isField || Math.abs(a.baseline - b.baseline) < 0.1 * a.size) return false;
+  return Math.min(a.right, b.right) - Math.max(a.left, b.left) > 1.5 * Math.min(a.size, b.size);
+}
+
+/** Keeps a superscript with its line, and leaves out words that are drawn twice, for a shadow or for bold. */
+function runsOf(words: readonly Word[]): Run[] {
+  const runs: Run[] = [];
+  const drawn = new Map<string, Word[]>();
+  let run: Run | undefined;
+  for (const word of words) {
+    const { left, right, baseline, size } = word;
+    const alike = drawn.get(word.text);
+    if (alike?.some((other) => isSamePlace(word, other))) continue;
+    if (!alike) drawn.set(word.text, [word]);
+    else if (alike.push(word) > 64) alike.splice(0, 16);
+
+    const gap = run ? left - run.right : 0;
+    if (run && !word.isField && gap > -0.3 * size && gap < 0.6 * size && isBeside(run, word)) {
+      run.words.push(word);
+      run.right = Math.max(run.right, right);
+      if (size > run.size * 1.1) [run.baseline, run.size] = [baseline, size];
+    } else runs.push((run = { words: [word], left, right, baseline, size }));
+  }
+  return runs;
+}
+
+function isBeside(run: Run, word: Word): boolean {
+  return Math.abs(word.baseline - run.baseline) < reachOf(run.size, word.size);
+}
+
+function isSamePlace(a: Word, b: Word): boolean {
+  const near = Math.min(0.15 * a.size, (a.right - a.left) / 2);
+  return Math.abs(a.left - b.left) <= near && Math.abs(a.baseline - b.baseline) < 0.15 * a.size;
+}
+
+function cellsOf(runs: Run[]): Cell[] {
+  const cells: Cell[] = [];
+  let cell: Cell | undefined;
+  for (const { words, left, right, baseline, size } of runs.sort((a, b) => a.left - b.left)) {
+    if (cell && !startsCell(cell, words[0]!)) {
+      for (const word of words) cell.words.push(word);
+      cell.right = Math.max(cell.right, right);
+    } else cells.push((cell = { words, text: '', left, right, baseline, size }));
+  }
+  for (const each of cells) each.text = textOf(each.words);
+  return cells;
+}
+
+function startsCell(cell: Cell, word: Word): boolean {
+  const last = cell.words.at(-1)!;
+  const gap = (word.left - cell.right) / Math.max(word.size, last.size);
+  if (gap < -1 && !word.isField) return true;
+  if (!word.followsSpace) return gap > (/[\d%)]$/.test(last.text) && /^\W?\d/.test(word.text) ? 0.45 : 0.8);
+  // Justified text stretches its spaces.
+  return gap > (/\d$/.test(last.text) || /^\W?\d/.test(word.text) ? 0.9 : 1.4);
+}
+
+function textOf(words: Word[]): string {
+  if (words.length === 1) return words[0]!.text;
+  let text = words[0]!.text;
+  for (let at = 1; at < words.length; at++) text += between(words[at - 1]!, words[at]!) + words[at]!.text;
+  if (!isRightToLeft(text)) return text;
+
+  const pieces: string[] = [];
+  let reach = -Infinity;
+  // A vowel mark has no width, and belongs after the letter that it is drawn on.
+  const isMark = (word: Word): boolean => /^\p{M}+$/u.test(word.text);
+  const middleOf = (word: Word): number => (word.left + word.right) / 2;
+  const letters = words.filter((word) => !isMark(word)).sort((a, b) => a.left - b.left);
+  const marks = new Map<Word | undefined, string>();
+  for (const mark of words.filter(isMark)) {
+    const letter = letters.findLast(({ left }) => left <= middleOf(mark)) ?? letters[0];
+    marks.set(letter, (marks.get(letter) ?? '') + mark.text);
+  }
+  for (const word of letters) {
+    if (pieces.length > 0 && word.left - reach > 0.12 * word.size) pieces.push(' ');
+    // Punctuation beside a figure or a Latin word takes the line's direction.
+    const parts = isRightToLeft(word.text) ? [word.text] : word.text.split(/(^[.,:;!?()]+|[.,:;!?()]+$)/);
+    pieces.push(...parts.filter(Boolean));
+    pieces[pieces.length - 1] += marks.get(word) ?? '';
+    reach = Math.max(reach, word.right);
+  }
+  return inReadingOrder(pieces, isMostlyRightToLeft(text)).join('') || text;
+}
+
+function between(last: Word, word: Word): string {
+  const size = Math.max(last.size, word.size);
+  const gap = (word.left - last.right) / size;
+  if (gap < 0.6 && gap > -0.3 && !word.followsSpace && isWide(last.text.at(-1)!) && isWide(word.text[0]!)) return '';
+  if (word.followsSpace || gap > 0.14 || gap < -0.3 || word.isField || last.isField) return ' ';
+  const rise = (last.baseline - word.baseline) / size;
+  if (rise > 0.15 && word.size < last.size * 0.95 && /^[-−+]?\d/.test(word.text)) return '^';
+  // Two figures that were drawn apart stay apart, unless they touch exactly.
+  const areFigures = /\d$/.test(last.text) && /^\d/.test(word.text);
+  return areFigures && (Math.abs(rise) > 0.1 || Math.abs(gap) > 0.08) ? ' ' : '';
+}

@@ -1,0 +1,89 @@
+import type { Cell, Row } from './rows.ts';
+import { isMostlyRightToLeft } from './scripts.ts';
+
+interface Column {
+  left: number;
+  right: number;
+  cells: Map<Row, Cell>;
+}
+
+const listMarker = /^(?:[^\p{L}\d]|\(?(?:\d{1,2}(?:\.\d+)*|[a-z]|[ivx]+)[.)])$/iu;
+const mostColumns = 100;
+
+/** The text of each row's cells. A cell that a table's row lacks is empty, so that a figure stays under its heading. */
+export function linesOf(rows: readonly Row[]): string[][] {
+  const lines: string[][] = [];
+  for (let start = 0, end = 1; start < rows.length; start = end++) {
+    const [previous, first] = [rows[start - 1], rows[start]!];
+    if (previous && first.baseline - previous.baseline > 2.2 * Math.max(first.size, previous.size)) lines.push([]);
+    if (isTabular(first)) end = endOfTable(rows, start);
+    const texts = first.cells.map(({ text }) => text);
+    const table = end - start > 1 ? gridOf(rows.slice(start, end)) : [isTabular(first) ? texts : [texts.join(' ')]];
+    const isReversed = table[0]!.length > 1 && isMostlyRightToLeft(table.join());
+    for (const line of table) lines.push(isReversed ? line.toReversed() : line);
+  }
+  return lines;
+}
+
+function isTabular({ cells }: Row): boolean {
+  if (cells.length !== 2) return cells.length > 2;
+  return !listMarker.test(cells[0]!.text) || cells[1]!.left - cells[0]!.right > 3 * cells[1]!.size;
+}
+
+/** A table goes on over lines of one cell, such as the rest of a long cell, if they keep out of the next column. */
+function endOfTable(rows: readonly Row[], start: number): number {
+  let last = start;
+  for (let at = start + 1; at < rows.length && at - last < 8; at++) {
+    const [row, previous] = [rows[at]!, rows[at - 1]!];
+    if (row.baseline - previous.baseline > 3.2 * Math.max(row.size, previous.size)) break;
+    if (isTabular(row)) last = at;
+    else if (rows[last]!.cells.filter((cell) => row.cells.some((own) => overlap(cell, own) > 0)).length > 1) break;
+  }
+  return last + 1;
+}
+
+function overlap(a: Pick<Cell, 'left' | 'right'>, b: Pick<Cell, 'left' | 'right'>): number {
+  return Math.min(a.right, b.right) - Math.max(a.left, b.left);
+}
+
+function gridOf(rows: readonly Row[]): string[][] {
+  const asTheyAre = (): string[][] => rows.map(({ cells }) => cells.map(({ text }) => text));
+  const columns: Column[] = [];
+  // The fullest rows say best where the columns are.
+  for (const row of rows.toSorted((a, b) => b.cells.length - a.cells.length)) {
+    let from = 0;
+    for (const cell of row.cells) {
+      const under = columns.filter((column, at) => at >= from && overlap(column, cell) > 0);
+      // Where a cell only grazes the first, it belongs to the next.
+      let column = under.find((each) => overlap(each, cell) > 0.3 * (each.right - each.left)) ?? under[0];
+      if (!column) {
+        const next = columns.findIndex((each, at) => at >= from && each.left > cell.left);
+        column = { left: cell.left, right: cell.right, cells: new Map() };
+        columns.splice(next === -1 ? columns.length : next, 0, column);
+        if (columns.length > mostColumns) return asTheyAre();
+      } else if (columns.every((other) => other === column || overlap(other, cell) <= 0))
+        [column.left, column.right] = [Math.min(column.left, cell.left), Math.max(column.right, cell.right)];
+      column.cells.set(row, cell);
+      from = columns.indexOf(column) + 1;
+    }
+  }
+  joinHeadings(columns, rows);
+  // What is scattered like the labels of a chart is no table.
+  if (columns.length > 2 * Math.max(...rows.map(({ cells }) => cells.length))) return asTheyAre();
+  return rows.map((row) => columns.map(({ cells }) => cells.get(row)?.text ?? ''));
+}
+
+/** A heading set to the left and its figures set to the right may not overlap, and are one column all the same. */
+function joinHeadings(columns: Column[], rows: readonly Row[]): void {
+  const top = rows[0]!;
+  for (let at = 0; at < columns.length; at++) {
+    const heading = columns[at]!;
+    if (heading.cells.size > 1 || !heading.cells.has(top)) continue;
+    const headless = [columns[at + 1], columns[at - 1]]
+      .filter((column) => column !== undefined && !column.cells.has(top))
+      .sort((a, b) => overlap(b!, heading) - overlap(a!, heading))[0];
+    if (!headless) continue;
+    headless.cells.set(top, heading.cells.get(top)!);
+    columns.splice(at--, 1);
+  }
+}
