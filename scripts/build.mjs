@@ -1,6 +1,7 @@
 // Bundles src/ into dist/: the launcher, the main bundle, the library, each worker, and the packages that load on first use.
 import { build } from 'esbuild';
 import { execFileSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
 import { chmodSync, cpSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
@@ -34,7 +35,12 @@ const common = {
 };
 
 /** Bundled from its ES module, a library whose only export is `default` would arrive as `default.default`. */
-const asCommonJs = { minisearch: createRequire(import.meta.url).resolve('minisearch') };
+const { resolve } = createRequire(import.meta.url);
+const asCommonJs = {
+  minisearch: resolve('minisearch'),
+  // Its ES module looks for its files by `import.meta`.
+  '@embedpdf/pdfium': resolve('@embedpdf/pdfium'),
+};
 
 const usedLibraries = new Set();
 const splitLibraries = {
@@ -100,6 +106,14 @@ function writeCodeCache() {
   rmSync(scratch, { recursive: true });
 }
 
+/** Text that other readers took from a document is not to be used. */
+function writeReadersVersion() {
+  const hash = createHash('sha256');
+  for (const file of ['documents.worker.cjs', ...readdirSync(path.join(dist, 'lib')).map((name) => `lib/${name}`)])
+    hash.update(readFileSync(path.join(dist, file)));
+  writeFileSync(path.join(dist, 'readers.version'), hash.digest('hex').slice(0, 16));
+}
+
 rmSync(dist, { recursive: true, force: true });
 const workers = readdirSync(path.join(project, 'src'), { recursive: true }).filter((file) =>
   file.endsWith('.worker.ts'),
@@ -136,7 +150,9 @@ const escape = (character) => `\\u${character.charCodeAt(0).toString(16).padStar
 const main = path.join(dist, 'main.cjs');
 writeFileSync(main, readFileSync(main, 'utf8').replace(/[\x80-\uffff]/g, escape));
 
-cpSync(path.join(project, 'node_modules/pdfjs-dist/cmaps'), path.join(dist, 'cmaps'), { recursive: true });
+for (const file of ['@embedpdf/pdfium/pdfium.wasm', '@silvia-odwyer/photon-node/photon_rs_bg.wasm'])
+  cpSync(resolve(file), path.join(dist, 'lib', path.basename(file)));
+writeReadersVersion();
 const bundled = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
 writeFileSync(path.join(dist, 'THIRD-PARTY-NOTICES.txt'), licenceNotices(bundled, project));
 chmodSync(path.join(dist, 'scopefs.cjs'), 0o755);

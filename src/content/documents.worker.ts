@@ -1,39 +1,38 @@
 import { parentPort } from 'node:worker_threads';
-import { ScopeError } from '../base/errors.ts';
+import { ScopeError, systemCode } from '../base/errors.ts';
 import { limits } from '../base/limits.ts';
-import { abridge, formatBytes } from '../base/text.ts';
-import type { ParseReply, ParseRequest } from './documents.ts';
+import { abridge, withoutEscapes } from '../base/text.ts';
+import { jobs, type JobReply, type JobRequest } from './documents-jobs.ts';
 import { formats } from './formats/index.ts';
 
-async function parse({ format, bytes, text }: ParseRequest): Promise<ParseReply> {
+async function run({ job, format, bytes, argument }: JobRequest): Promise<JobReply> {
   try {
-    const reader = formats.find(({ name }) => name === format)!;
-    if (text !== undefined) return { bytes: await reader.rewrite!(bytes, text) };
-    const pages: string[] = [];
-    let size = 0;
-    for await (const { text: page } of reader.pages!(bytes, { formulas: false, note() {} })) {
-      size += Buffer.byteLength(page);
-      if (size > limits.documentTextBytes)
-        throw new ScopeError(
-          'limit_exceeded',
-          `The document has over ${formatBytes(limits.documentTextBytes)} of text. Split it first.`,
-        );
-      pages.push(page.toWellFormed());
-    }
-    return { pages };
+    const result = await jobs[job](
+      formats.find(({ name }) => name === format)!,
+      bytes,
+      argument as never,
+    );
+    // WebAssembly never gives memory back.
+    return { result, isSpent: process.memoryUsage().external > limits.documentMemoryBytes / 8 };
   } catch (error) {
-    if (error instanceof ScopeError) return { code: error.code, message: error.message };
-    const { name, message } = error as Error;
-    const cause =
-      name === 'PasswordException' ? 'it has a password' : `it is damaged or encrypted (${abridge(message, 100)})`;
+    // A parser that was stopped half way may be in any state.
+    if (error instanceof ScopeError)
+      return { code: error.code, message: error.message, isSpent: error.code === 'limit_exceeded' };
+    const cause = withoutEscapes(abridge(error instanceof Error ? error.message : String(error), 100));
+    if (/^(E[A-Z]+|MODULE_NOT_FOUND)$/.test(systemCode(error) ?? '') || /out of memory|allocation failed/i.test(cause))
+      return {
+        code: 'server_error',
+        message: `The ${format} reader could not run (${cause}). Try again.`,
+        isSpent: true,
+      };
+    const detail = cause === 'unreachable' ? '' : ` (${cause})`;
+    const state = job === 'picture' ? 'damaged, or of a kind that cannot be decoded' : 'damaged or encrypted';
     return {
       code: 'operation_not_supported',
-      message: `No text can be taken from this ${format}: ${cause}. Ask the user for another copy.`,
+      message: `This ${format} is ${state}${detail}. Ask the user for another copy.`,
+      isSpent: true,
     };
   }
 }
 
-parentPort!.on(
-  'message',
-  (request: ParseRequest) => void parse(request).then((reply) => parentPort!.postMessage(reply)),
-);
+parentPort!.on('message', (request: JobRequest) => void run(request).then((reply) => parentPort!.postMessage(reply)));

@@ -50,6 +50,10 @@ const wordings = {
   placeholder: { what: 'cloud placeholders', cure: 'name one in `path` to download and search it' },
   large: { what: `files with a line or document over ${formatBytes(limits.searchedLineBytes)}` },
   damaged: { what: 'damaged or encrypted documents' },
+  excessive: { what: 'documents too long or too large to parse', cure: '`read` may give a few `pages`' },
+  slow: { what: 'documents that are still being parsed', cure: 'call again, or name one in `path`' },
+  scan: { what: 'pages with no text, as in scans', cure: '`read` shows them with `as_image`' },
+  archive: { what: 'the files in archives, but for their names', cure: '`read` takes archive.zip/name' },
   unranked: { what: 'files too large to rank', cure: 'literal and regex search them' },
   late: { what: 'files not yet indexed when time ran out', cure: 'call again' },
 } satisfies Record<string, Wording>;

@@ -3,23 +3,35 @@ import { limits } from '../../base/limits.ts';
 import { pacer } from '../../base/scheduling.ts';
 import { formatBytes } from '../../base/text.ts';
 import { codecFor, utf8, type Codec } from '../../content/codec.ts';
-import { formatOf, mediaTypeOf } from '../../content/formats/index.ts';
+import type { DocumentSource } from '../../content/documents.ts';
+import type { Format } from '../../content/formats/format.ts';
+import { binary, formatOf, mediaTypeOf } from '../../content/formats/index.ts';
 import { inMemory, type ByteSource } from '../../content/lines.ts';
 import { versionOf } from '../../content/version.ts';
 import type { Readable } from '../../guard/checked-path.ts';
 import type { Guard } from '../../guard/guard.ts';
 import type { Outcome } from '../tool.ts';
-import { documentText } from './document.ts';
 import { readExcerpt, type ExcerptRequest, type TextPosition } from './excerpt.ts';
 
-export interface ReadRequest extends ExcerptRequest {
+/** Which part of a document to read, and in what form. */
+export interface DocumentRequest {
+  pages: string | undefined;
+  sheet: string | undefined;
+  formulas: boolean | undefined;
+  asImage: boolean | undefined;
+}
+
+export interface ReadRequest extends ExcerptRequest, DocumentRequest {
   /** The version that an earlier page came from. */
   version: string | undefined;
-  pages: string | undefined;
   encoding: string | undefined;
   mediaBudget: number;
+  pictureBudget: number;
   signal: AbortSignal;
 }
+
+export type Media = NonNullable<Outcome['media']>[number];
+export type OpenFile = DocumentSource & { close(): void };
 
 export interface Reading {
   content: string;
@@ -29,7 +41,7 @@ export interface Reading {
   completedLines?: number;
   next?: TextPosition;
   note?: string;
-  media?: NonNullable<Outcome['media']>[number];
+  media?: Media[];
 }
 
 export interface Metadata {
@@ -46,10 +58,12 @@ export async function readFile(
   target: Readable,
   request: ReadRequest,
 ): Promise<{ reading: Reading; metadata: Metadata }> {
-  const file = guard.open(target);
+  const member =
+    /\.zip[/\\]/i.test(target.path) && (await (await import('./member.ts')).openMember(guard, target, request));
+  const file: OpenFile = member || guard.open(target);
   try {
     // A small file is read once, so that its version and its text are of the same moment.
-    const source = file.size <= limits.hashedBytes ? inMemory(file.read()) : file;
+    const source = file.size <= limits.hashedBytes ? inMemory(file.read(0, file.size)) : file;
     const version = versionOf(
       file.size,
       () => source.read(0, source.size),
@@ -62,22 +76,25 @@ export async function readFile(
       );
     }
 
-    const { encoding, pages } = request;
+    const { encoding, pages, sheet, formulas } = request;
     const start = source.read(0, limits.sniffedBytes);
     const format = formatOf(target, start, encoding);
-    if (pages !== undefined && !format.unit)
-      throw invalidRequest('`pages` is for PDF files. Use `offset` and `limit` for lines.');
+    checkOptions(format, request);
     const mime_type = await mediaTypeOf(target.path, format);
-    const key = `${target.real} ${version} ${encoding} ${pages}`;
+    const key = `${target.real} ${version} ${encoding} ${pages} ${sheet} ${formulas}`;
 
     let reading: Reading;
-    if (format.kind === 'document') {
-      const documents = request.runtime.service((await import('../../content/documents.ts')).createDocuments);
-      const { text, note } = documentText(format, await documents.pagesOf(file, format, request.signal), pages);
-      reading = { ...(await readText(inMemory(Buffer.from(text)), utf8, key, request)), note };
+    if (request.asImage && format.draw)
+      reading = await (await import('./pictures.ts')).drawPages(source, format, request);
+    else if (format.kind === 'document') {
+      const { bytes, note } = await (await import('./document.ts')).documentText(guard, target, file, format, request);
+      const budget = Math.max(0, request.budget - Buffer.byteLength(note ?? ''));
+      reading = { ...(await readText(inMemory(bytes), utf8, `${key} ${bytes.length}`, { ...request, budget })), note };
     } else if (encoding === 'base64') reading = readBase64(source, request);
     else if (format.kind === 'text') reading = await readText(source, codecFor(start, encoding), key, request);
-    else reading = readBinary(source, mime_type, format.kind === 'image', request);
+    else if (format.kind === 'image')
+      reading = await (await import('./pictures.ts')).readPicture(source, format, request);
+    else reading = readBinary(source, format, mime_type, request);
     return {
       reading,
       metadata: {
@@ -91,6 +108,14 @@ export async function readFile(
   } finally {
     file.close();
   }
+}
+
+function checkOptions({ kind, unit, draw }: Format, { pages, sheet, asImage }: DocumentRequest): void {
+  if (pages !== undefined && !unit)
+    throw invalidRequest('`pages` is for PDF files and slides. Use `offset` and `limit` for lines.');
+  if (sheet !== undefined && unit !== 'sheet') throw invalidRequest('`sheet` is for workbooks. Drop it.');
+  if (sheet !== undefined && pages !== undefined) throw invalidRequest('Give either `sheet` or `pages`.');
+  if (asImage && !draw && kind !== 'image') throw invalidRequest('`as_image` draws only the pages of a PDF. Drop it.');
 }
 
 async function readText(source: ByteSource, codec: Codec, key: string, request: ReadRequest): Promise<Reading> {
@@ -121,13 +146,16 @@ function readBase64(source: ByteSource, { from, mostLines, budget }: ReadRequest
   return { content: bytes.toString('base64'), encoding: 'base64', next: end < source.size ? { byte: end } : undefined };
 }
 
-function readBinary(source: ByteSource, mimeType: string, isImage: boolean, { mediaBudget }: ReadRequest): Reading {
-  const type = isImage ? 'image' : mimeType.startsWith('audio/') ? 'audio' : undefined;
+function readBinary(source: ByteSource, format: Format, mimeType: string, { mediaBudget }: ReadRequest): Reading {
   const reading = { content: '', encoding: 'binary' };
-  if (type && source.size <= mediaBudget)
-    return { ...reading, media: { type, mimeType, data: source.read(0, source.size).toString('base64') } };
-  const note = type
-    ? `Not shown: one reply holds ${formatBytes(limits.mediaBytes)} of images and audio. Read it alone, or a smaller copy.`
-    : 'A binary file. For its bytes pass `encoding`: base64; if it is UTF-16 with no byte order mark, utf-16le.';
+  if (mimeType.startsWith('audio/')) {
+    const note = `Not played: one reply holds ${formatBytes(limits.mediaBytes)} of audio. Read it alone, or a shorter copy.`;
+    if (source.size > mediaBudget) return { ...reading, note };
+    return { ...reading, media: [{ type: 'audio', mimeType, data: source.read(0, source.size).toString('base64') }] };
+  }
+  if (format !== binary)
+    return { ...reading, note: `Its format (${format.name}) cannot be read as text. ${format.advice ?? ''}`.trim() };
+  const note =
+    'A binary file. For its bytes pass `encoding`: base64; if it is UTF-16 with no byte order mark, utf-16le.';
   return { ...reading, note };
 }

@@ -2,7 +2,14 @@ import { invalidRequest, ScopeError, toScopeError } from '../../base/errors.ts';
 import { limits } from '../../base/limits.ts';
 import { cutToBytes } from '../../base/text.ts';
 import type { Guard } from '../../guard/guard.ts';
-import { readFile, type Metadata, type Reading, type ReadRequest } from './read-file.ts';
+import {
+  readFile,
+  type DocumentRequest,
+  type Media,
+  type Metadata,
+  type Reading,
+  type ReadRequest,
+} from './read-file.ts';
 
 /** A file, and which part of it is still to be read. */
 export interface Wanted extends Pick<ReadRequest, 'from'> {
@@ -22,13 +29,14 @@ export interface FileResult {
   error?: ScopeError;
 }
 
-interface Options extends Pick<ReadRequest, 'pages' | 'encoding' | 'numbered' | 'budget' | 'signal' | 'runtime'> {
+interface Options
+  extends DocumentRequest, Pick<ReadRequest, 'encoding' | 'numbered' | 'budget' | 'signal' | 'runtime'> {
   limit?: number;
 }
 
 interface Readings {
   files: FileResult[];
-  media: NonNullable<Reading['media']>[];
+  media: Media[];
   unfinished: Wanted[];
 }
 
@@ -42,6 +50,7 @@ interface Share {
 /** The room for the line over a file's text, without its path. */
 const headingBytes = 220;
 const leastTextBytes = 200;
+const noMedia = { mediaBudget: 0, pictureBudget: 0 };
 
 /** Splits a line range from a path, unless a file has that very name. */
 export function wantedFile(guard: Guard, typed: string, offset: number | undefined): Wanted {
@@ -58,17 +67,23 @@ export async function readFiles(guard: Guard, wanted: readonly Wanted[], options
   const budget = Math.min(options.budget, limits.uncutReadBytes);
   const now = wanted.slice(0, Math.max(1, Math.floor(budget / (headingBytes + leastTextBytes))));
   const shares: Share[] = [];
-  let mediaBudget = limits.mediaBytes;
-  for (const each of now) {
-    const share = await readShare(guard, each, options, Math.floor(budget / now.length), mediaBudget);
-    if (share.media) mediaBudget -= share.result.metadata!.size;
+  const left = { audio: limits.mediaBytes, image: limits.pictureBytes };
+  const mayBePicture = ({ typed }: Wanted): boolean => options.asImage || /\.(png|jpe?g|gif|webp)$/i.test(typed);
+  for (const [at, each] of now.entries()) {
+    const room = Math.floor((left.image * limits.picturesInReply) / limits.pictureBytes);
+    const pictures = 1 + now.slice(at + 1).filter(mayBePicture).length;
+    const media = { mediaBudget: left.audio, pictureBudget: left.image / Math.max(1, Math.min(pictures, room)) };
+    const share = await readShare(guard, each, options, Math.floor(budget / now.length), media);
+    for (const { type, data } of share.media ?? []) left[type] -= Buffer.byteLength(data, 'base64');
     shares.push(share);
   }
 
   const hungry =
     now.length === 1
       ? []
-      : shares.filter((share) => share.rest).toSorted((a, b) => a.result.metadata!.size - b.result.metadata!.size);
+      : shares
+          .filter(({ rest, result }) => rest && result.metadata!.encoding !== 'binary')
+          .toSorted((a, b) => a.result.metadata!.size - b.result.metadata!.size);
   for (const [served, share] of hungry.entries()) {
     const spare = budget - shares.reduce((sum, each) => sum + each.bytes, 0);
     const index = shares.indexOf(share);
@@ -77,14 +92,14 @@ export async function readFiles(guard: Guard, wanted: readonly Wanted[], options
       now[index]!,
       options,
       share.bytes + Math.floor(spare / (hungry.length - served)),
-      0,
+      noMedia,
     );
   }
 
   const readings: Readings = { files: [], media: [], unfinished: [] };
   for (const { result, media, rest } of shares) {
     readings.files.push(result);
-    if (media) readings.media.push(media);
+    if (media) readings.media.push(...media);
     if (rest) readings.unfinished.push(rest);
   }
   readings.unfinished.push(...wanted.slice(now.length));
@@ -96,16 +111,16 @@ async function readShare(
   { typed, from, version, rangeLeft }: Wanted,
   options: Options,
   budget: number,
-  mediaBudget: number,
+  mediaBudgets: typeof noMedia,
 ): Promise<Share> {
   let path: string | undefined;
   try {
     const target = guard.readable(typed);
     path = target.path;
     const heading = headingBytes + Buffer.byteLength(path);
-    const { limit = Infinity, pages, encoding, numbered, signal, runtime } = options;
+    const { limit = Infinity } = options;
     const [mostLines, room] = [Math.min(rangeLeft ?? Infinity, limit), Math.max(0, budget - heading)];
-    const request = { from, version, mostLines, pages, encoding, numbered, signal, runtime, mediaBudget, budget: room };
+    const request = { ...options, ...mediaBudgets, from, version, mostLines, budget: room };
     const { reading, metadata } = await readFile(guard, target, request);
     const { content, lines, note, next, media } = reading;
     const left = rangeLeft && rangeLeft - (reading.completedLines ?? 0);
@@ -113,7 +128,7 @@ async function readShare(
       result: { path, content, lines, more: next !== undefined, note, metadata },
       media,
       rest: next && left !== 0 ? { typed, from: next, version: metadata.version, rangeLeft: left } : undefined,
-      bytes: heading + Buffer.byteLength(content),
+      bytes: heading + Buffer.byteLength(content) + Buffer.byteLength(note ?? ''),
     };
   } catch (thrown) {
     options.signal.throwIfAborted();

@@ -8,7 +8,8 @@ import { readFiles, wantedFile, type FileResult, type Wanted } from './read-file
 
 export const readTool = defineTool({
   name: 'read',
-  description: 'Read files: text, images, audio, and the text of PDF and DOCX.',
+  description:
+    'Read files: text, images, audio, PDF, office documents, e-books, mail, notebooks, and a ZIP (its list, or a.zip/member).',
   effect: 'inspect',
   paged: true,
   input: z.object({
@@ -16,7 +17,10 @@ export const readTool = defineTool({
     paths: z.array(z.string()).max(limits.pathsInRead).optional().describe('Several at once, instead of path'),
     offset: z.int().optional().describe('First line, from 1; negative counts from the end'),
     limit: z.int().min(1).optional().describe('Most lines'),
-    pages: z.string().optional().describe('Of a PDF: 1-3,7'),
+    pages: z.string().optional().describe('Of a PDF or slides: 1-3,7'),
+    as_image: z.boolean().optional().describe('Draw PDF pages, for scans and figures'),
+    sheet: z.string().optional().describe('Name or number'),
+    formulas: z.boolean().optional().describe('Show them in a workbook'),
     encoding: z.string().optional().describe('Such as shift_jis, windows-1252 or base64'),
     line_numbers: z.boolean().optional(),
     cursor: cursorArgument,
@@ -52,12 +56,35 @@ export const readTool = defineTool({
     return { ...rest, limit: Number(end_line) - Number(rest.start_line || rest.offset || 1) + 1 };
   },
 
-  async run({ path, paths = [], offset, limit, pages, encoding, line_numbers = false }, call: Call<Wanted[]>) {
+  async run(args, call: Call<Wanted[]>) {
+    const {
+      path,
+      paths = [],
+      offset,
+      limit,
+      pages,
+      sheet,
+      formulas,
+      as_image: asImage,
+      encoding,
+      line_numbers = false,
+    } = args;
     if ((path === undefined) === (paths.length === 0)) throw invalidRequest('Give either `path` or `paths`.');
     const wanted =
       call.position ?? (path === undefined ? paths : [path]).map((typed) => wantedFile(call.guard, typed, offset));
     const { budget, signal, runtime } = call;
-    const options = { limit, pages, encoding, numbered: line_numbers, budget, signal, runtime };
+    const options = {
+      limit,
+      pages,
+      sheet,
+      formulas,
+      asImage,
+      encoding,
+      numbered: line_numbers,
+      budget,
+      signal,
+      runtime,
+    };
     const { files, media, unfinished } = await readFiles(call.guard, wanted, options);
     if (path !== undefined && files[0]!.error) throw files[0]!.error;
     const result: PlainResult & Outcome & { files?: PlainResult[] } =

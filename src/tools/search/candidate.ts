@@ -2,12 +2,15 @@ import { ScopeError, systemCode, toScopeError } from '../../base/errors.ts';
 import { limits } from '../../base/limits.ts';
 import { stampOf } from '../../base/stamp.ts';
 import { chunksOf, isPlaceholder, numbered, readPiece, Unsearchable, type Piece } from '../../content/chunks.ts';
-import { createDocuments } from '../../content/documents.ts';
-import { formatOf, mayBeDocument } from '../../content/formats/index.ts';
+import { mayBeDocument } from '../../content/formats/index.ts';
 import type { Readable } from '../../guard/checked-path.ts';
 import type { FileHandle } from '../../system/file-handle.ts';
 import type { Reason } from '../omissions.ts';
 import type { Area, Searcher } from './area.ts';
+import { pagesOf } from './documents.ts';
+import type { Excerpt } from './excerpt.ts';
+
+export type { Excerpt };
 
 /** A file that the index has not ruled out. */
 export interface Candidate {
@@ -15,13 +18,6 @@ export interface Candidate {
   file: string;
   /** The parts that it has not ruled out, if it knows the file; they hold while the file has this stamp. */
   known?: { pieces: Piece[]; stamp: number };
-}
-
-/** The UTF-8 of whole lines, of a file or of a document's page. The bytes last only until the next read. */
-export interface Excerpt {
-  bytes: Buffer;
-  firstLine: number;
-  page?: number;
 }
 
 /** What is worth searching of a text file. With `whole`, no excerpt ends before it must, for the sake of context. */
@@ -33,28 +29,6 @@ function* textOf({ known }: Candidate, target: Readable, file: FileHandle, whole
 
 export function isDocument({ area, file, known }: Candidate): boolean {
   return known === undefined && mayBeDocument(area.isFile ? area.target : file);
-}
-
-/** Nothing for a file that is a document in name only. */
-async function pagesOf(
-  { runtime, signal }: Searcher,
-  target: Readable,
-  file: FileHandle,
-): Promise<Excerpt[] | undefined> {
-  const format = formatOf(target, file.read(0, limits.sniffedBytes));
-  if (format.kind !== 'document') return undefined;
-  if (file.size > limits.searchedLineBytes) throw new Unsearchable('large');
-  const pages = await runtime
-    .service(createDocuments)
-    .pagesOf(file, format, signal)
-    .catch((error: unknown) => {
-      throw error instanceof ScopeError && !signal.aborted ? new Unsearchable('damaged') : error;
-    });
-  return pages.map((text, at) => ({
-    bytes: Buffer.from(text),
-    firstLine: 1,
-    page: format.unit ? at + 1 : undefined,
-  }));
 }
 
 /**
@@ -74,8 +48,7 @@ export async function readCandidate(
   try {
     file = guard.open(target);
     if (!candidate.area.isNamedFile && isPlaceholder(file.stats)) throw new Unsearchable('placeholder');
-    const pages = isDocument(candidate) ? await deadline.waitFor(pagesOf(searcher, target, file)) : undefined;
-    if (pages) searcher.hasReadDocument = true;
+    const pages = isDocument(candidate) ? await pagesOf(searcher, candidate, target, file) : undefined;
     for (const excerpt of pages ?? textOf(candidate, target, file, whole)) {
       const taken = take(excerpt);
       if (taken !== true && !(await taken)) break;

@@ -89,7 +89,16 @@ function placed(text: string, [x1, y1, x2, y2]: number[], angle: number): Word {
   const [[a, top], [b, bottom]] = [turned(x1!, y1!, angle), turned(x2!, y2!, angle)];
   const [height, size] = [Math.abs(bottom - top), 10];
   const baseline = Math.min(top, bottom) + (height > 3 * size ? size : height / 2 + size / 3);
-  return { text, angle, left: Math.min(a, b), right: Math.max(a, b), baseline, size, followsSpace: false, isField: true };
+  return {
+    text,
+    angle,
+    left: Math.min(a, b),
+    right: Math.max(a, b),
+    baseline,
+    size,
+    followsSpace: false,
+    isField: true,
+  };
 }
 
 function markedText({ pdfium }: PdfDocument, annotation: number, textPage: number): string {

@@ -128,5 +128,12 @@ function sideOf(rows: Cell[][]): Side {
   const isProse = full >= leastLines - 1 && full >= 0.4 * lines.length && nearest.length >= 0.45 * all.length;
   // Short cells in a column of their own beside the text make it a table.
   const hasLabels = span > width * 1.15 && span < width * 1.9 && all.length > 1.15 * lines.length;
-  return { lines: lines.length, long: nearest.length, width, span, flow, isProse: isProse && flow >= 0.3 && !hasLabels };
+  return {
+    lines: lines.length,
+    long: nearest.length,
+    width,
+    span,
+    flow,
+    isProse: isProse && flow >= 0.3 && !hasLabels,
+  };
 }

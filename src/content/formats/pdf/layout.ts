@@ -28,7 +28,12 @@ export function layOut(groups: readonly Word[][]): string {
 function joinHyphenated(lines: string[][]): void {
   let vocabulary: Set<string> | undefined;
   const has = (word: string): boolean =>
-    (vocabulary ??= new Set(lines.join().toLowerCase().match(/[\p{L}-]+/gu))).has(word.toLowerCase());
+    (vocabulary ??= new Set(
+      lines
+        .join()
+        .toLowerCase()
+        .match(/[\p{L}-]+/gu),
+    )).has(word.toLowerCase());
   for (const [at, cells] of lines.entries()) {
     const next = lines[at + 1]?.length === 0 ? lines[at + 2] : lines[at + 1];
     if (next?.length !== cells.length) continue;

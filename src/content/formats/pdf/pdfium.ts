@@ -68,7 +68,10 @@ const loadPdfium = lazy(async (): Promise<Pdfium> => {
       // Told that there is no more memory, PDFium may go on without part of a page.
       imports.env!.emscripten_resize_heap = (bytes: number): boolean => {
         if (bytes >>> 0 <= limits.pdfMemoryBytes) return resize(bytes);
-        throw new OutOfMemory();
+        throw new ScopeError(
+          'limit_exceeded',
+          `The PDF expands to over ${formatBytes(limits.pdfMemoryBytes)} of memory. Ask the user for a smaller copy.`,
+        );
       };
       receive((instance = new WebAssembly.Instance(module, imports)));
       return instance.exports;
@@ -76,16 +79,6 @@ const loadPdfium = lazy(async (): Promise<Pdfium> => {
   });
   return new Pdfium(instance);
 });
-
-class OutOfMemory extends ScopeError {
-  constructor() {
-    super(
-      'limit_exceeded',
-      `The PDF expands to over ${formatBytes(limits.pdfMemoryBytes)} of memory. Ask the user for a smaller copy.`,
-      { spoilsWorker: true },
-    );
-  }
-}
 
 /** By `FPDF_GetLastError`. */
 const loadFailures: Record<number, string> = {

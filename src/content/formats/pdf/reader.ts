@@ -27,7 +27,8 @@ export async function* pagesOf(bytes: Uint8Array, options: ReaderOptions): Async
 
   let hasPage = false;
   for (let number = 1; number <= document.pageCount; number++) {
-    const page = options.wants?.(number) === false ? { text: '' } : document.withPage(number, (at) => read(document, at));
+    const page =
+      options.wants?.(number) === false ? { text: '' } : document.withPage(number, (at) => read(document, at));
     hasPage ||= page !== undefined;
     yield page ?? { text: '', lacks: ['damaged content'] };
   }
@@ -78,7 +79,11 @@ export async function draw(bytes: Uint8Array, choose: (count: number) => number[
   const { api } = pdfium;
   const drawPage = (page: number): Drawing['pixels'] => {
     const [across, down] = [api.FPDF_GetPageWidthF(page), api.FPDF_GetPageHeightF(page)];
-    const scale = Math.min(4, Math.sqrt(limits.drawnPixels / (across * down)), limits.pictureSide / Math.max(across, down));
+    const scale = Math.min(
+      4,
+      Math.sqrt(limits.drawnPixels / (across * down)),
+      limits.pictureSide / Math.max(across, down),
+    );
     const [width, height] = [Math.max(1, Math.floor(across * scale)), Math.max(1, Math.floor(down * scale))];
     const bitmap = api.FPDFBitmap_Create(width, height, 1);
     api.FPDFBitmap_FillRect(bitmap, 0, 0, width, height, 0xffffffff);
@@ -89,7 +94,10 @@ export async function draw(bytes: Uint8Array, choose: (count: number) => number[
     api.FPDFBitmap_Destroy(bitmap);
     return { data, width, height };
   };
-  const drawings = choose(document.pageCount).map((number) => ({ number, pixels: document.withPage(number, drawPage) }));
+  const drawings = choose(document.pageCount).map((number) => ({
+    number,
+    pixels: document.withPage(number, drawPage),
+  }));
   document.close();
   return drawings;
 }

@@ -97,9 +97,7 @@ export function wordsOf(pdfium: Pdfium, textPage: number): { words: Word[]; unkn
       if (right > word.right) word.right = right;
     } else {
       const followsSpace = isOnLine && left > lastLeft && (space === 'drawn' || (!!space && gap < 0.4 * size));
-      words.push(
-        (word = { text, angle, left, right, baseline, size, followsSpace: followsSpace && !wasRightToLeft }),
-      );
+      words.push((word = { text, angle, left, right, baseline, size, followsSpace: followsSpace && !wasRightToLeft }));
     }
     lastLeft = left;
     lastCode = code;
