@@ -169,8 +169,8 @@ test('gives images and audio as such, and describes other binaries', async () =>
   const box = new Sandbox({
     'misnamed.jpg': png,
     'a.wav': wav,
-    'a.zip': Buffer.from('PK\0\0'),
-    'huge.png': Buffer.concat([png, Buffer.alloc(4e6)]),
+    'a.bin': Buffer.from('PK\0\0'),
+    'huge.wav': Buffer.concat([wav, Buffer.alloc(4e6)]),
   });
   const client = await connect(box);
   expect((await client.ok('read', { path: 'misnamed.jpg' })).result.content[1]).toEqual({
@@ -182,9 +182,9 @@ test('gives images and audio as such, and describes other binaries', async () =>
     type: 'audio',
     data: wav.toString('base64'),
   });
-  expect((await client.ok('read', { path: 'a.zip' })).text).toMatch(/application\/zip; 4 B.*binary/);
-  const huge = await client.ok('read', { path: 'huge.png' });
-  expect([huge.result.content.length, huge.text]).toEqual([1, expect.stringContaining('Not shown')]);
+  expect((await client.ok('read', { path: 'a.bin' })).text).toMatch(/application\/octet-stream; 4 B.*binary/);
+  const huge = await client.ok('read', { path: 'huge.wav' });
+  expect([huge.result.content.length, huge.text]).toEqual([1, expect.stringContaining('Not played')]);
 });
 
 test('takes the text from PDF and DOCX files', async () => {

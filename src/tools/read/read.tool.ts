@@ -46,7 +46,9 @@ export const readTool = defineTool({
     return file.extend({ files: z.array(file.extend({ error })).optional() });
   },
 
-  reshape(args) {
+  reshape(given) {
+    const args = { ...given };
+    for (const name of ['pages', 'sheet']) if (typeof args[name] === 'number') args[name] = String(args[name]);
     const { tail, end_line, ...rest } = args;
     if (tail != null && tail !== '') {
       if (rest.offset == null && Number(tail) > 0) return { ...rest, offset: -Number(tail) };

@@ -16,12 +16,19 @@ export function layOut(groups: readonly Word[][]): string {
   const blocks = groups.flatMap((words) => blocksOf(rowsOf(words)));
   const lines = blocks.flatMap((rows, at) => (at === 0 ? linesOf(rows) : [[], ...linesOf(rows)]));
   joinHyphenated(lines);
-  const text = lines.map((cells) => cells.join(' | ').replace(/ {2,}/g, ' ').trim()).join('\n');
+  const text = lines.map(lineOf).join('\n');
   // Ligatures, Arabic's joined forms and the radicals that fonts give for common characters are not what anyone types.
   return text
     .replace(/\u00ad/g, '-')
     .replace(/[\u2f00-\u2fdf\ufb00-\ufdff\ufe70-\ufefc]+/g, (forms) => forms.normalize('NFKC'))
     .normalize();
+}
+
+/** A table's row is written as in Markdown, without the empty cells at its end. */
+function lineOf(cells: readonly string[]): string {
+  if (cells.length < 2) return cells.join('');
+  const filled = cells.slice(0, cells.findLastIndex(Boolean) + 1);
+  return `|${filled.map((text) => (text ? ` ${text.replaceAll('|', '\\|')} |` : ' |')).join('')}`;
 }
 
 /** Moves the rest of a word that is broken at the end of a line up to its start, so that a search finds it. */
@@ -43,7 +50,7 @@ function joinHyphenated(lines: string[][]): void {
       const [moved, rest] = /^(\p{L}+)\S*\s*/u.exec(next[column]!) ?? [];
       // In a table, a capital may start another row.
       if (!start || !moved || (cells.length > 1 && !/^\p{Ll}/u.test(moved))) continue;
-      const isCapitals = /^\p{Lu}{2,}$/u.test(start) && /^\p{Lu}{2,}$/u.test(rest!);
+      const isCapitals = /^\p{Lu}{3,}$/u.test(start) && /^\p{Lu}{4,}$/u.test(rest!);
       const isCompound =
         !text.endsWith('\u00ad') &&
         !has(start + rest!) &&

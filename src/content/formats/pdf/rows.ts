@@ -1,4 +1,5 @@
-import { inReadingOrder, isMostlyRightToLeft, isRightToLeft, isWide } from './scripts.ts';
+import { overlaid } from './overlay.ts';
+import { inReadingOrder, isMark, isMostlyRightToLeft, isRightToLeft, isWide, withPairedBrackets } from './scripts.ts';
 import type { Word } from './words.ts';
 
 /** Words on one line with no wide gap between them. */
@@ -21,21 +22,39 @@ export interface Row {
 /** A piece of a line as it was drawn. */
 type Run = Omit<Cell, 'text'>;
 
+interface Line {
+  runs: Run[];
+  top: number;
+  bottom: number;
+  /** Of its largest type. */
+  baseline: number;
+  size: number;
+  /** The line that it has become part of. */
+  joined?: Line;
+}
+
 /** The rows of words that share an angle, from the top. The words come in the order of drawing. */
 export function rowsOf(words: readonly Word[]): Row[] {
-  const lines: { runs: Run[]; baseline: number; size: number }[] = [];
+  const lines: Line[] = [];
   for (const run of runsOf(words).sort((a, b) => a.baseline - b.baseline)) {
+    const { baseline, size } = run;
     const line = lines.at(-1);
-    const isLevel = line && run.baseline - line.baseline < reachOf(line.size, run.size);
-    // Text on top of other text would be shuffled into it.
-    if (!isLevel || line.runs.some((other) => covers(other, run)))
-      lines.push({ runs: [run], baseline: run.baseline, size: run.size });
-    else {
-      line.runs.push(run);
-      if (run.size > line.size * 1.2 && run.size < line.size * 2) [line.baseline, line.size] = [run.baseline, run.size];
-    }
+    if (line && baseline - line.top < 0.1 * Math.min(size, line.size)) line.runs.push(run);
+    else lines.push({ runs: [run], top: baseline, bottom: baseline, baseline, size });
   }
-  return lines.map(({ runs, baseline, size }) => ({ cells: cellsOf(runs), baseline, size }));
+  // The nearest are joined first, so that the lines of a tall cell do not part the cells beside it.
+  const distance = (at: number): number => lines[at + 1]!.top - lines[at]!.top;
+  for (const at of Array.from(lines.slice(1).keys()).sort((a, b) => distance(a) - distance(b))) {
+    let upper = lines[at]!;
+    while (upper.joined) upper = upper.joined;
+    const lower = lines[at + 1]!;
+    if (lower.bottom - upper.top >= reachOf(upper.size, lower.size)) continue;
+    // Text on top of other text would be shuffled into it.
+    if (upper.runs.some((run) => lower.runs.some((other) => covers(run, other)))) continue;
+    if (lower.size > upper.size * 1.2) [upper.baseline, upper.size] = [lower.baseline, lower.size];
+    [upper.runs, upper.bottom, lower.joined] = [upper.runs.concat(lower.runs), lower.bottom, upper];
+  }
+  return lines.flatMap(({ runs, baseline, size, joined }) => (joined ? [] : { cells: cellsOf(runs), baseline, size }));
 }
 
 /** How far apart two baselines of one row may be. */
@@ -83,7 +102,9 @@ function cellsOf(runs: Run[]): Cell[] {
   const cells: Cell[] = [];
   let cell: Cell | undefined;
   for (const { words, left, right, baseline, size } of runs.sort((a, b) => a.left - b.left)) {
-    if (cell && !startsCell(cell, words[0]!)) {
+    const merged = cell && left < cell.right - 0.3 * size ? overlaid(cell.words, words) : undefined;
+    if (cell && merged) [cell.words, cell.right] = [merged, Math.max(cell.right, right)];
+    else if (cell && !startsCell(cell, words[0]!)) {
       for (const word of words) cell.words.push(word);
       cell.right = Math.max(cell.right, right);
     } else cells.push((cell = { words, text: '', left, right, baseline, size }));
@@ -95,7 +116,7 @@ function cellsOf(runs: Run[]): Cell[] {
 function startsCell(cell: Cell, word: Word): boolean {
   const last = cell.words.at(-1)!;
   const gap = (word.left - cell.right) / Math.max(word.size, last.size);
-  if (gap < -1 && !word.isField) return true;
+  if (gap < -1) return !word.isField && !isRightToLeft(word.text + last.text);
   if (!word.followsSpace) return gap > (/[\d%)]$/.test(last.text) && /^\W?\d/.test(word.text) ? 0.45 : 0.8);
   // Justified text stretches its spaces.
   return gap > (/\d$/.test(last.text) || /^\W?\d/.test(word.text) ? 0.9 : 1.4);
@@ -110,23 +131,25 @@ function textOf(words: Word[]): string {
   const pieces: string[] = [];
   let reach = -Infinity;
   // A vowel mark has no width, and belongs after the letter that it is drawn on.
-  const isMark = (word: Word): boolean => /^\p{M}+$/u.test(word.text);
+
   const middleOf = (word: Word): number => (word.left + word.right) / 2;
-  const letters = words.filter((word) => !isMark(word)).sort((a, b) => a.left - b.left);
+  const letters = words.filter((word) => !isMark(word.text)).sort((a, b) => a.left - b.left);
   const marks = new Map<Word | undefined, string>();
-  for (const mark of words.filter(isMark)) {
+  for (const mark of words.filter((word) => isMark(word.text))) {
     const letter = letters.findLast(({ left }) => left <= middleOf(mark)) ?? letters[0];
     marks.set(letter, (marks.get(letter) ?? '') + mark.text);
   }
-  for (const word of letters) {
-    if (pieces.length > 0 && word.left - reach > 0.12 * word.size) pieces.push(' ');
+  for (const [at, word] of letters.entries()) {
+    const last = letters[at - 1];
+    if (last && word.left - reach > 0.12 * word.size) pieces.push(' ');
+    else if (last && !isRightToLeft(last.text + word.text)) pieces.push(between(last, word));
     // Punctuation beside a figure or a Latin word takes the line's direction.
     const parts = isRightToLeft(word.text) ? [word.text] : word.text.split(/(^[.,:;!?()]+|[.,:;!?()]+$)/);
     pieces.push(...parts.filter(Boolean));
     pieces[pieces.length - 1] += marks.get(word) ?? '';
     reach = Math.max(reach, word.right);
   }
-  return inReadingOrder(pieces, isMostlyRightToLeft(text)).join('') || text;
+  return withPairedBrackets(inReadingOrder(pieces, isMostlyRightToLeft(text)).join('') || text);
 }
 
 function between(last: Word, word: Word): string {

@@ -7,6 +7,9 @@ export const isRightToLeft = (text: string): boolean => rightToLeft.test(text);
 /** Whether it has a character of Chinese or Japanese, which put no space between words. */
 export const isWide = (text: string): boolean => wide.test(text);
 
+/** Whether it is only accents or vowel marks, which are drawn on a letter. */
+export const isMark = (text: string): boolean => /^\p{M}+$/u.test(text);
+
 export function isMostlyRightToLeft(text: string): boolean {
   return isRightToLeft(text) && 2 * text.split(rightToLeft).length > (text.match(/\p{L}/gu)?.length ?? 0);
 }
@@ -31,4 +34,10 @@ export function inReadingOrder(pieces: readonly string[], isLineRightToLeft: boo
     start = end;
   }
   return ordered;
+}
+
+/** In right-to-left text some programs store a bracket as it looks, and others as it was typed. */
+export function withPairedBrackets(text: string): string {
+  const isMirrored = /^[^()]*\)[^()]+\([^()]*(?:\)[^()]+\([^()]*)*$/.test(text);
+  return isMirrored ? text.replace(/[()]/g, (bracket) => (bracket === '(' ? ')' : '(')) : text;
 }

@@ -11,7 +11,8 @@ const listMarker = /^(?:[^\p{L}\d]|\(?(?:\d{1,2}(?:\.\d+)*|[a-z]|[ivx]+)[.)])$/i
 const mostColumns = 100;
 
 /** The text of each row's cells. A cell that a table's row lacks is empty, so that a figure stays under its heading. */
-export function linesOf(rows: readonly Row[]): string[][] {
+export function linesOf(block: readonly Row[]): string[][] {
+  const rows = block.map((row, at) => withoutStretchedSpaces(row, [block[at - 1], block[at + 1]]));
   const lines: string[][] = [];
   for (let start = 0, end = 1; start < rows.length; start = end++) {
     const [previous, first] = [rows[start - 1], rows[start]!];
@@ -23,6 +24,32 @@ export function linesOf(rows: readonly Row[]): string[][] {
     for (const line of table) lines.push(isReversed ? line.toReversed() : line);
   }
   return lines;
+}
+
+/** In justified text a space can be as wide as the gap between cells, but the lines around it have none there. */
+function withoutStretchedSpaces(row: Row, around: (Row | undefined)[]): Row {
+  if (row.cells.length === 1) return row;
+  const near = around.flatMap((other) =>
+    other && Math.abs(other.baseline - row.baseline) < 2.2 * row.size ? other.cells : [],
+  );
+  const cells: Cell[] = [];
+  for (const cell of row.cells) {
+    const last = cells.at(-1);
+    const isSpace =
+      last &&
+      cell.left > last.right &&
+      cell.left - last.right < 2.5 * cell.size &&
+      !/\d$/.test(last.text) &&
+      /^\W?\p{L}/u.test(cell.text) &&
+      near.some(({ left, right }) => left < last.right && right > cell.left) &&
+      !near.some(({ left }) => Math.abs(left - cell.left) < 0.3);
+    if (!isSpace) cells.push(cell);
+    else {
+      const texts = isMostlyRightToLeft(last.text + cell.text) ? [cell.text, last.text] : [last.text, cell.text];
+      cells[cells.length - 1] = { ...last, text: texts.join(' '), right: cell.right };
+    }
+  }
+  return { ...row, cells };
 }
 
 function isTabular({ cells }: Row): boolean {
@@ -52,7 +79,7 @@ function gridOf(rows: readonly Row[]): string[][] {
   // The fullest rows say best where the columns are.
   for (const row of rows.toSorted((a, b) => b.cells.length - a.cells.length)) {
     let from = 0;
-    for (const cell of row.cells) {
+    for (const cell of row.cells.flatMap((each) => figuresApart(each, columns))) {
       const under = columns.filter((column, at) => at >= from && overlap(column, cell) > 0);
       // Where a cell only grazes the first, it belongs to the next.
       let column = under.find((each) => overlap(each, cell) > 0.3 * (each.right - each.left)) ?? under[0];
@@ -68,9 +95,31 @@ function gridOf(rows: readonly Row[]): string[][] {
     }
   }
   joinHeadings(columns, rows);
+  joinHalves(columns);
   // What is scattered like the labels of a chart is no table.
   if (columns.length > 2 * Math.max(...rows.map(({ cells }) => cells.length))) return asTheyAre();
   return rows.map((row) => columns.map(({ cells }) => cells.get(row)?.text ?? ''));
+}
+
+/** Wide figures in neighbouring columns may have no more than a space between them. */
+function figuresApart(cell: Cell, columns: readonly Column[]): Cell[] {
+  const { words } = cell;
+  if (words.length === 1 || /\p{L}/u.test(cell.text)) return [cell];
+  const places = words.map((word) =>
+    columns.findIndex((column) => overlap(column, word) > 0.5 * (word.right - word.left)),
+  );
+  const areApart = places.every((place, at) => place > (places[at - 1] ?? -1));
+  return areApart ? words.map((word) => ({ ...word, words: [word] })) : [cell];
+}
+
+/** Short cells that are not quite in line are one column, if they are close and no row has both. */
+function joinHalves(columns: Column[]): void {
+  for (let at = columns.length - 1; at > 0; at--) {
+    const [left, right] = [columns[at - 1]!, columns[at]!];
+    if ([...right.cells].some(([row, { size }]) => left.cells.has(row) || right.left - left.right > size)) continue;
+    for (const [row, cell] of right.cells) left.cells.set(row, cell);
+    columns.splice(at, 1);
+  }
 }
 
 /** A heading set to the left and its figures set to the right may not overlap, and are one column all the same. */

@@ -1,5 +1,5 @@
 import type { Pdfium } from './pdfium.ts';
-import { isRightToLeft, isWide } from './scripts.ts';
+import { isMark, isRightToLeft, isWide } from './scripts.ts';
 
 /** Characters that touch. Positions are in points, on the page turned so that the word runs to the right, with y down. */
 export interface Word {
@@ -12,6 +12,8 @@ export interface Word {
   size: number;
   /** Whether it is drawn right after the word before it, with a space between. */
   followsSpace: boolean;
+  /** The left and right of each character, unless some were combined. */
+  edges?: number[];
   /** A form field's value, which may lie on top of other text. */
   isField?: boolean;
 }
@@ -41,7 +43,7 @@ export function wordsOf(pdfium: Pdfium, textPage: number): { words: Word[]; unkn
   let word: Word | undefined;
   let { view } = pdfium;
   let [unknown, object, angle, size, cos, sin] = [0, -1, 0, 1, 1, 0];
-  let [lastLeft, lastCode, wasRightToLeft] = [0, 0, false];
+  let [lastLeft, lastCode, wasRightToLeft, isVertical] = [0, 0, false, false];
   let space: 'drawn' | 'guessed' | undefined;
 
   for (let index = 0; index < count; index++) {
@@ -61,7 +63,7 @@ export function wordsOf(pdfium: Pdfium, textPage: number): { words: Word[]; unkn
     const isNewObject = own !== object;
     if (isNewObject) {
       object = own;
-      ({ angle, size } = styleAt(pdfium, textPage, index, text));
+      ({ angle, size, isVertical } = styleAt(pdfium, textPage, index, text));
       [cos, sin] = [Math.cos((angle * Math.PI) / 180), Math.sin((angle * Math.PI) / 180)];
     }
     api.FPDFText_GetCharOrigin(textPage, index, out + 16, out + 24);
@@ -73,7 +75,7 @@ export function wordsOf(pdfium: Pdfium, textPage: number): { words: Word[]; unkn
     const baseline = x * sin - y * cos;
     const farX = view.getFloat32(out + (cos > 0 ? 8 : 0), true);
     const farY = view.getFloat32(out + (sin > 0 ? 4 : 12), true);
-    const reach = Math.max(left, farX * cos + farY * sin);
+    const reach = isVertical ? left + size : Math.max(left, farX * cos + farY * sin);
     // The box of a slanted character is upright, and so too large.
     const right = angle % 90 === 0 ? reach : Math.min(reach, left + size * 0.9);
     if (!Number.isFinite(right + baseline)) continue;
@@ -88,16 +90,26 @@ export function wordsOf(pdfium: Pdfium, textPage: number): { words: Word[]; unkn
     const touches =
       rightToLeft || wasRightToLeft
         ? step < 0.01 * size
-        : !space && gap < (isDigit(code) && isDigit(lastCode) ? 0.2 : 0.3) * size && left > lastLeft - 0.3 * size;
+        : !space &&
+          gap < (isDigit(code) && isDigit(lastCode) ? 0.2 : 0.3) * size &&
+          (left > lastLeft - 0.05 * size || isMark(text));
     const overlaps = word?.angle === angle && gap < -0.15 * size && step < 0.6 * size;
     const isAccented = overlaps && Math.abs(baseline - word!.baseline) < 0.5 * size && addAccent(word!, text);
-    if (isAccented) [word!.right, word!.baseline] = [Math.max(word!.right, right), Math.max(word!.baseline, baseline)];
+    if (isAccented)
+      Object.assign(word!, {
+        right: Math.max(word!.right, right),
+        baseline: Math.max(word!.baseline, baseline),
+        edges: undefined,
+      });
     else if (word && isOnLine && touches && !overprintsFigure(code, lastCode, gap / size, isNewObject)) {
-      word.text += text;
+      // PDFium turns right-to-left text around, and with it the letters of a ligature.
+      word.text = rightToLeft && !isNewObject && !isMark(text) ? text + word.text : word.text + text;
+      word.edges?.push(left, right);
       if (right > word.right) word.right = right;
     } else {
-      const followsSpace = isOnLine && left > lastLeft && (space === 'drawn' || (!!space && gap < 0.4 * size));
-      words.push((word = { text, angle, left, right, baseline, size, followsSpace: followsSpace && !wasRightToLeft }));
+      const followsSpace =
+        isOnLine && !wasRightToLeft && left > lastLeft && (space === 'drawn' || (!!space && gap < 0.4 * size));
+      words.push((word = { text, angle, left, right, baseline, size, followsSpace, edges: [left, right] }));
     }
     lastLeft = left;
     lastCode = code;
@@ -123,7 +135,13 @@ function addAccent(word: Word, text: string): boolean {
   return true;
 }
 
-function styleAt(pdfium: Pdfium, textPage: number, index: number, text: string): { angle: number; size: number } {
+interface Style {
+  angle: number;
+  size: number;
+  isVertical: boolean;
+}
+
+function styleAt(pdfium: Pdfium, textPage: number, index: number, text: string): Style {
   const { api, out } = pdfium;
   api.FPDFText_GetMatrix(textPage, index, out);
   const { view } = pdfium;
@@ -141,9 +159,10 @@ function styleAt(pdfium: Pdfium, textPage: number, index: number, text: string):
   const width = Math.abs(view.getFloat32(out + 8, true) - view.getFloat32(out, true));
   const height = Math.abs(view.getFloat32(out + 4, true) - view.getFloat32(out + 12, true));
   const extent = Math.max(width, height);
-  if (!(size > extent / 4 && size < extent * 12)) size = extent * 1.3 || size || 1;
+  const advance = angle % 180 === 0 ? width : height;
+  if (!(size > advance / 4 && size < extent * 12)) size = extent * 1.3 || size || 1;
   const isVertical = angle === 0 && isWide(text) && runsDown(pdfium, textPage, index, size);
-  return { angle: isVertical ? 270 : (angle + 360) % 360, size };
+  return { angle: isVertical ? 270 : (angle + 360) % 360, size, isVertical };
 }
 
 /** Chinese and Japanese may be set in columns of upright characters. */
