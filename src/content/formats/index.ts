@@ -3,18 +3,29 @@ import path from 'node:path';
 import { lazy } from '../../base/lazy.ts';
 import { limits } from '../../base/limits.ts';
 import { codecFor } from '../codec.ts';
-import { docx } from './docx.ts';
 import type { Format } from './format.ts';
 import { images } from './images.ts';
 import { notebook } from './notebook.ts';
+import { office } from './office.ts';
 import { pdf } from './pdf.ts';
 import { plainText, sourceText, sourceTypes } from './text.ts';
+import { unsupported } from './unsupported.ts';
 import { zip } from './zip.ts';
 
 export const binary: Format = { name: 'binary', kind: 'binary', matches: () => true };
 
 /** The first that matches decides. */
-export const formats: readonly Format[] = [pdf, docx, notebook, zip, plainText, ...images, sourceText, binary];
+export const formats: readonly Format[] = [
+  pdf,
+  ...office,
+  notebook,
+  zip,
+  plainText,
+  ...images,
+  sourceText,
+  ...unsupported,
+  binary,
+];
 
 const documentExtensions = new Set(
   formats.flatMap(({ kind, extensions = [] }) => (kind === 'document' ? extensions : [])),

@@ -1,9 +1,10 @@
 import { isUtf8 } from 'node:buffer';
-import { crc32, inflateRawSync } from 'node:zlib';
+import { crc32, deflateRawSync, inflateRawSync } from 'node:zlib';
 import type { Entry, ZipFile } from 'yauzl';
 import { notSupported, ScopeError, systemCode } from '../../base/errors.ts';
 import { limits } from '../../base/limits.ts';
 import { abridge, formatBytes } from '../../base/text.ts';
+import { damaged, hasPassword } from './shared/refusals.ts';
 
 export interface ZipMember {
   /** As the archive has it, with `/` between names. It may start with `/` or hold `..`, so it is never a path on disk. */
@@ -17,11 +18,8 @@ export interface ZipMember {
   entry: Entry;
 }
 
-const utf8Flag = 0x800;
+const [sizesFollowFlag, utf8Flag] = [0x8, 0x800];
 const [stored, deflated] = [0, 8];
-
-const damaged = (cause: string): ScopeError =>
-  notSupported(`The file is damaged (${abridge(cause, 120)}). Ask the user for another copy.`);
 
 /** A ZIP archive in memory. All that is read from one shares a limit, since members can overlap. */
 export class ZipArchive {
@@ -74,7 +72,7 @@ export class ZipArchive {
   /** A member's content, checked against its size and checksum. */
   async read({ name, size, isEncrypted, entry }: ZipMember): Promise<Buffer> {
     const member = JSON.stringify(abridge(name, 60));
-    if (isEncrypted) throw notSupported(`${member} is encrypted with a password. Ask the user for a copy without one.`);
+    if (isEncrypted) throw hasPassword(member);
     if (entry.compressionMethod !== stored && entry.compressionMethod !== deflated)
       throw notSupported(
         `${member} is compressed by a method other than Deflate (number ${entry.compressionMethod}). Ask the user to unpack it.`,
@@ -98,5 +96,48 @@ export class ZipArchive {
     if (content.length !== size) throw damaged(`${member} is not of the size it claims`);
     if (crc32(content) !== entry.crc32) throw damaged(`${member} fails its checksum`);
     return content;
+  }
+
+  /** The archive with new content in some members. Every other byte of it is kept, but for the offsets that move. */
+  async replace(contents: ReadonlyMap<ZipMember, Buffer>): Promise<Buffer> {
+    const { bytes, members } = this;
+    const end = bytes.lastIndexOf('PK\x05\x06', -22, 'latin1');
+    const directoryStart = bytes.readUInt32LE(end + 16);
+    const isZip64 = members.some(({ entry }) => entry.extraFields.some(({ id }) => id === 1));
+    if (isZip64 || bytes.toString('latin1', end - 20, end - 16) === 'PK\x06\x07')
+      throw notSupported('The file is packed as ZIP64, which cannot be edited. Ask the user to save it again first.');
+
+    const directory = Buffer.from(bytes.subarray(directoryStart));
+    let recordStart = 0;
+    const records = members.map((member) => {
+      const { fileNameLength, extraFieldLength, fileCommentLength, relativeOffsetOfLocalHeader: start } = member.entry;
+      const record = directory.subarray(recordStart);
+      recordStart += 46 + fileNameLength + extraFieldLength + fileCommentLength;
+      return { member, record, start };
+    });
+    records.sort((a, b) => a.start - b.start);
+
+    const pieces = [bytes.subarray(0, records[0]!.start)];
+    let offset = pieces[0]!.length;
+    for (const [index, { member, record, start }] of records.entries()) {
+      let piece = bytes.subarray(start, records[index + 1]?.start ?? directoryStart);
+      const content = contents.get(member);
+      if (content) {
+        const data = member.entry.compressionMethod === deflated ? deflateRawSync(content) : content;
+        record.writeUInt16LE(member.entry.generalPurposeBitFlag & ~sizesFollowFlag, 8);
+        record.writeUInt32LE(crc32(content), 16);
+        record.writeUInt32LE(data.length, 20);
+        record.writeUInt32LE(content.length, 24);
+        const { fileDataStart } = await this.#zip.readLocalFileHeaderPromise(member.entry, { minimal: true });
+        piece = Buffer.concat([bytes.subarray(start, fileDataStart), data]);
+        // From the flags to the sizes, the local header has the same fields as the directory's record.
+        record.copy(piece, 6, 8, 28);
+      }
+      record.writeUInt32LE(offset, 42);
+      pieces.push(piece);
+      offset += piece.length;
+    }
+    directory.writeUInt32LE(offset, end - directoryStart + 16);
+    return Buffer.concat([...pieces, directory]);
   }
 }
