@@ -40,7 +40,7 @@ export function commonPrefixLength(a: string, b: string): number {
   return length;
 }
 
-function commonSuffixLength(a: string, b: string, most: number): number {
+export function commonSuffixLength(a: string, b: string, most: number): number {
   let length = 0;
   const piece = (text: string, step: number): string => text.slice(text.length - length - step, text.length - length);
   for (let step = 65_536; step >= 1; step /= 16) {

@@ -4,6 +4,7 @@ import { limits, MiB } from '../base/limits.ts';
 import type { Pace } from '../base/scheduling.ts';
 import { stampOf } from '../base/stamp.ts';
 import { formatOf } from '../content/formats/index.ts';
+import { notebook } from '../content/formats/notebook.ts';
 import { openForWriting, openVerified, startOf } from '../system/descriptor.ts';
 import { FileHandle } from '../system/file-handle.ts';
 import { Flusher } from '../system/flusher.ts';
@@ -40,7 +41,8 @@ export function canRewrite(real: string, [old]: Tree, [fresh]: Tree): boolean {
   if (!old || fresh?.type !== 'file' || fresh.mode !== old.mode || fresh.modifiedMs !== undefined) return false;
   if (!canAppendTo(real, old) || (old.mode & 0o111) !== 0 || scriptName.test(real)) return false;
   const start = startOf(real, limits.sniffedBytes);
-  return start.toString('latin1', 0, 2) !== '#!' && formatOf(real, start).kind === 'text';
+  const format = formatOf(real, start);
+  return start.toString('latin1', 0, 2) !== '#!' && (format.kind === 'text' || format === notebook);
 }
 
 /** The steps in place of a record, by their index. `source` is the record's file, with all its contents written. */

@@ -1,20 +1,36 @@
-import { once } from 'node:events';
-import type { Worker } from 'node:worker_threads';
-import { MiB } from '../../base/limits.ts';
+import { Worker } from 'node:worker_threads';
+import { ScopeError } from '../../base/errors.ts';
+import { limits, MiB, SECOND } from '../../base/limits.ts';
 import { builtFile } from '../../system/installation.ts';
 import { TooSlow } from './allowance.ts';
-import { applyEdits, transferListOf, type EditJob, type EditOutcome } from './apply-edits.ts';
+import { applyEdits, hasRegex, transferListOf, type EditJob, type EditOutcome } from './apply-edits.ts';
 
 /** About what starting a thread costs, and short enough to hold up no other call. */
 const ownThreadMs = 40;
 /** Up to here, no single step of the work takes that long. */
 const ownThreadBytes = 2 * MiB;
 
-/** Applies the edits of one call, a file at a time: on this thread if that is quick, and else in a worker. */
+interface Waiting {
+  isTimed: boolean;
+  resolve(outcome: EditOutcome): void;
+  reject(reason: unknown): void;
+}
+
+/**
+ * Applies the edits of one call, a file at a time: on this thread if that is quick, and else in a worker. A regex always
+ * goes to the worker, since nothing else can stop it.
+ */
 export class EditRunner {
   #worker: Worker | undefined;
+  readonly #waiting: Waiting[] = [];
+  #regexMsLeft = limits.regexEditMs;
+  #clock: { timer: NodeJS.Timeout; since: number } | undefined;
+  #failure: { reason: unknown } | undefined;
+  readonly #abort = (): void => this.#fail(this.signal.reason);
 
-  constructor(private readonly signal: AbortSignal | undefined) {}
+  constructor(private readonly signal: AbortSignal) {
+    signal.addEventListener('abort', this.#abort);
+  }
 
   /** The job's bytes may be gone afterwards. */
   async run(job: EditJob): Promise<EditOutcome> {
@@ -22,19 +38,48 @@ export class EditRunner {
       (sum, { replacement }) => sum + replacement.oldText.length + replacement.newText.length,
       job.bytes.length,
     );
+    const isTimed = hasRegex(job);
     try {
-      if (size <= ownThreadBytes) return await applyEdits(job, ownThreadMs);
+      if (size <= ownThreadBytes && !isTimed) return await applyEdits(job, ownThreadMs);
     } catch (error) {
       if (!(error instanceof TooSlow)) throw error;
     }
-    const { Worker } = await import('node:worker_threads');
-    this.#worker ??= new Worker(builtFile('edit.worker.cjs'), { execArgv: [] });
+    if (this.#failure) throw this.#failure.reason;
+    this.#worker ??= new Worker(builtFile('edit.worker.cjs'), { execArgv: [] })
+      .on('message', (outcome: EditOutcome) => (this.#waiting.shift()?.resolve(outcome), this.#setClock()))
+      .on('error', (error) => this.#fail(error));
     this.#worker.postMessage(job, job.bytes.length > ownThreadBytes ? transferListOf(job.bytes) : []);
-    const [outcome] = await once(this.#worker, 'message', { signal: this.signal });
-    return outcome as EditOutcome;
+    return new Promise((resolve, reject) => (this.#waiting.push({ isTimed, resolve, reject }), this.#setClock()));
   }
 
   close(): void {
+    this.signal.removeEventListener('abort', this.#abort);
+    this.#fail(new Error('the edit has ended'));
+  }
+
+  /** It runs while the worker is at a regex. */
+  #setClock(): void {
+    const shouldRun = this.#waiting[0]?.isTimed === true;
+    if (shouldRun) {
+      this.#clock ??= { timer: setTimeout(() => this.#fail(tooSlow()), this.#regexMsLeft), since: performance.now() };
+    } else if (this.#clock) {
+      clearTimeout(this.#clock.timer);
+      this.#regexMsLeft = Math.max(0, this.#regexMsLeft - (performance.now() - this.#clock.since));
+      this.#clock = undefined;
+    }
+  }
+
+  #fail(reason: unknown): void {
+    this.#failure ??= { reason };
+    for (const { reject } of this.#waiting.splice(0)) reject(reason);
+    this.#setClock();
     void this.#worker?.terminate();
   }
+}
+
+function tooSlow(): ScopeError {
+  return new ScopeError(
+    'timeout',
+    `The regex took over ${limits.regexEditMs / SECOND} s. Simplify it, give it some plain text to find, or edit fewer files.`,
+  );
 }

@@ -1,39 +1,49 @@
 import * as z from 'zod';
-import { invalidRequest, notSupported } from '../../base/errors.ts';
-import { pacer } from '../../base/scheduling.ts';
-import { cutToBytes, plural } from '../../base/text.ts';
-import type { Writable } from '../../guard/checked-path.ts';
+import { plural } from '../../base/text.ts';
 import type { Guard } from '../../guard/guard.ts';
 import { aliasOf } from '../aliases.ts';
-import { defineTool, type Call } from '../tool.ts';
-import type { Edited, FileEdit } from './edit.ts';
+import { defineTool } from '../tool.ts';
 import { undoIdField } from './shared.ts';
+import { foldersOf, listFolders, sampleOf, wholeLines, type EditedFile } from './summary.ts';
 
 const edit = z.object({
   path: z.string().optional(),
   paths: z.array(z.string()).optional().describe('The same edit in several files'),
-  old_text: z.string().describe('Exact, and unique unless replace_all'),
+  glob: z.string().optional().describe('Or in each file below path that has a match, such as *.ts'),
+  exclude: z.array(z.string()).optional(),
+  old_text: z.string().describe('Exact, and unique in its file unless replace_all'),
   new_text: z.string(),
+  regex: z.boolean().optional().describe('old_text as in search; $1 or ${name} in new_text'),
   replace_all: z.boolean().optional(),
   whole_word: z.boolean().optional(),
   expected_version: z.string().optional(),
 });
 
+/** Of the diff of many files. A dry run is read to be judged, and the change itself only confirms it. */
+const sampleBytes = { dryRun: 1800, change: 450 };
+const mostListed = 100;
+
 export const editTool = defineTool({
   name: 'edit',
   description:
-    'Replace text in one or many files, in order, all or nothing. Keeps line endings and encoding. Returns a diff; undoable.',
+    'Replace text in one or many files, in order, all or nothing. Keeps line endings and encoding. Notebooks and DOCX are edited by the text that read shows. Returns a diff; undoable.',
   effect: 'change',
   input: z.object({
     path: z.string().optional().describe('For edits that name no path'),
+    cwd: z.string().optional().describe('Folder that paths start from'),
     edits: z.array(edit).optional(),
-    patch: z.string().optional().describe('A unified diff, instead of edits'),
+    patch: z.string().optional().describe('A unified diff or *** Begin Patch, instead of edits'),
     dry_run: z.boolean().optional(),
     encoding: z.string().optional().describe('Of files that are not UTF-8'),
   }),
   output: () =>
     z.object({
       files: z.array(z.object({ path: z.string(), version: z.string().optional(), replacements: z.int() })),
+      total: z.object({ files: z.int(), replacements: z.int() }),
+      folders: z
+        .array(z.object({ path: z.string(), files: z.int(), replacements: z.int() }))
+        .optional()
+        .describe('The fullest, in place of `files`, when a glob matches many'),
       diff: z.string(),
       undo_id: undoIdField,
     }),
@@ -47,107 +57,47 @@ export const editTool = defineTool({
     return { ...Object.fromEntries(entries.filter((entry) => !own.includes(entry))), edits: [Object.fromEntries(own)] };
   },
 
-  async run({ path, edits = [], patch, dry_run = false, encoding }, call) {
-    if ((patch === undefined) === (edits.length === 0)) throw invalidRequest('Give either `edits` or `patch`.');
-    const { guard } = call;
-    const checked = patch === undefined ? await fromEdits(call, edits, path) : await fromPatch(call, patch, path);
-    const { editFiles } = await import('./edit.ts');
-    const { files, diff, undo_id, notes } = await editFiles(call, checked, {
-      dryRun: dry_run,
-      encoding,
-    });
+  async run(request, call) {
+    const { runEdit } = await import('./request.ts');
+    const { files, diffs, isSample, undo_id, notes } = await runEdit(call, request);
+    const total = { files: files.length, replacements: files.reduce((sum, file) => sum + file.replacements, 0) };
+    const { dry_run } = request;
+    if (isSample) {
+      const diff = sampleOf(diffs, Math.min(call.budget / 2, dry_run ? sampleBytes.dryRun : sampleBytes.change));
+      const cut = `the diff is a sample${dry_run ? '. A narrower `path` or `glob` shows more.' : '; every edit was made.'}`;
+      return { files: [], total, folders: foldersOf(files), diff, undo_id, notes, cut };
+    }
 
     // The change is made: a long diff would only crowd out the model's context.
     const room = Math.min(
-      call.budget - Buffer.byteLength(listFiles(files, guard)) - 100,
+      call.budget - Buffer.byteLength(listFiles(files, call.guard)) - 100,
       dry_run || call.budget === Infinity ? Infinity : call.budget / 8,
     );
-    const shown = cutToBytes(diff, room);
-    if (shown === diff) return { files, diff, undo_id, notes };
+    const whole = diffs.join('');
+    const diff = wholeLines(whole, room);
+    if (diff === whole) return { files, total, diff, undo_id, notes };
     const cut = `only the start of the diff is shown${dry_run ? '. Try fewer edits at a time.' : '; every edit was made.'}`;
-    return { files, diff: shown.slice(0, shown.lastIndexOf('\n') + 1), undo_id, notes, cut };
+    return { files, total, diff, undo_id, notes, cut };
   },
 
-  render({ files, diff, undo_id }, guard, { dry_run }) {
-    const replacements = files.reduce((sum, file) => sum + file.replacements, 0);
-    const total = files.length > 1 ? `, with ${plural(replacements, 'replacement')}` : '';
+  render({ files, total, folders, diff, undo_id }, guard, { dry_run }) {
+    const sum = total.files > 1 ? `, with ${plural(total.replacements, 'replacement')}` : '';
     const outcome = dry_run
       ? 'Dry run: nothing was written.'
       : undo_id === undefined
         ? 'No undo_id.'
         : `undo_id: ${undo_id}`;
-    return `${dry_run ? 'Would edit' : 'Edited'} ${plural(files.length, 'file')}${total}. ${outcome}\n${listFiles(files, guard)}\n${diff || 'The text is the same as before.'}`;
+    const list = folders ? listFolders(folders, total.files, (path) => guard.show(path)) : listFiles(files, guard);
+    return `${dry_run ? 'Would edit' : 'Edited'} ${plural(total.files, 'file')}${sum}. ${outcome}\n${list}\n${diff || 'The text is the same as before.'}`;
   },
 });
 
-function listFiles(files: Edited['files'], guard: Guard): string {
+function listFiles(files: readonly EditedFile[], guard: Guard): string {
+  if (files.length > mostListed) return listFolders(foldersOf(files), files.length, (path) => guard.show(path));
   return files
     .map(
       ({ path, version, replacements }) =>
         `${guard.show(path)}: ${plural(replacements, 'replacement')}${version ? `; version ${version}` : ''}`,
     )
     .join('\n');
-}
-
-async function fromEdits(
-  { guard, signal }: Call,
-  edits: readonly z.output<typeof edit>[],
-  defaultPath: string | undefined,
-): Promise<FileEdit[]> {
-  const pace = pacer(signal);
-  const targets = new Map<string, Writable>();
-  const checked: FileEdit[] = [];
-  for (const [index, typed] of edits.entries()) {
-    const label = `edits[${index}]`;
-    const { old_text, new_text, replace_all, whole_word, expected_version } = typed;
-    const paths = pathsOf(typed, label, defaultPath);
-    if (old_text === '')
-      throw invalidRequest(`${label} has an empty old_text. Use write to create a file or append to it.`);
-    const replacement = { oldText: old_text, newText: new_text, all: replace_all, wholeWord: whole_word };
-    const own = new Map<string, Writable>();
-    for (const path of paths) {
-      const target = targets.get(path) ?? guard.writable(guard.locate(path), { mayAsk: true });
-      targets.set(path, target);
-      own.set(target.real, target);
-      await pace();
-    }
-    for (const target of own.values()) checked.push({ target, label, replacement, expectedVersion: expected_version });
-  }
-  return checked;
-}
-
-function pathsOf(
-  { path, paths = [] }: z.output<typeof edit>,
-  label: string,
-  defaultPath: string | undefined,
-): string[] {
-  if (path !== undefined && paths.length > 0)
-    throw invalidRequest(`${label} has both \`path\` and \`paths\`. Keep one.`);
-  if (paths.length > 0) return paths;
-  const only = path ?? defaultPath;
-  if (only === undefined) throw invalidRequest(`${label} names no file. Give it a \`path\`.`);
-  return [only];
-}
-
-async function fromPatch({ guard, signal }: Call, patch: string, path: string | undefined): Promise<FileEdit[]> {
-  const { parseUnifiedDiff } = await import('./patch.ts');
-  const patches = await parseUnifiedDiff(patch);
-  if (path !== undefined && patches.length > 1)
-    throw invalidRequest('The patch covers several files, so `path` cannot name its file. Drop `path`.');
-  const pace = pacer(signal);
-  const checked: FileEdit[] = [];
-  for (const { name, creates, deletes, executable, replacements } of patches) {
-    if ((path ?? name) === undefined)
-      throw invalidRequest('The patch names no file. Add its --- and +++ lines, or give `path`.');
-    const target = guard.writable((path ?? name)!, { mayAsk: true });
-    // Deleting by a link's name would take the file that it leads to.
-    if (deletes && guard.entry('write', target.path, { mayAsk: true }).real !== target.real)
-      throw notSupported(`${guard.show(target.path)} is a link. Remove it with delete.`);
-    const file = { target, creates: creates ? { executable } : undefined, deletes };
-    if (replacements.length === 0) checked.push({ ...file, label: 'the header' });
-    for (const [index, replacement] of replacements.entries())
-      checked.push({ ...file, label: `hunk ${index + 1}`, replacement });
-    await pace();
-  }
-  return checked;
 }

@@ -1,140 +1,206 @@
-import { ScopeError, toScopeError } from '../../base/errors.ts';
+import { isAscii, isUtf8 } from 'node:buffer';
+import { invalidRequest, ScopeError, toScopeError } from '../../base/errors.ts';
 import { limits, MiB } from '../../base/limits.ts';
 import type { Pace } from '../../base/scheduling.ts';
-import { andMore } from '../../base/text.ts';
-import { requireVersion } from '../../content/version.ts';
-import type { Writable } from '../../guard/checked-path.ts';
-import type { Guard } from '../../guard/guard.ts';
+import { andMore, formatBytes, plural } from '../../base/text.ts';
 import { bytesOf, type LiveEntry } from '../../journal/entry.ts';
-import { Transaction, type ChangeContext, type Step } from '../../journal/transaction.ts';
-import { bufferOf } from './apply-edits.ts';
-import { EditRunner } from './edit-runner.ts';
-import { tooLargeToEdit, type Replacement } from './replace.ts';
-import { replacementFile, requireRewritable, versionOfEntry } from './rewrite.ts';
+import { Transaction, type Step } from '../../journal/transaction.ts';
+import type { Call } from '../tool.ts';
+import { bufferOf, type EditedContent } from './apply-edits.ts';
+import { draftFiles, type Draft, type FileEdit, type Slot } from './drafts.ts';
+import { editContent, type Editor } from './edit-content.ts';
+import { tooLargeToEdit } from './replace.ts';
+import { replacementFile, versionOfEntry } from './rewrite.ts';
+import { evenlySpaced, mostInFull, type EditedFile } from './summary.ts';
 
-/** One edit, or one hunk, of one file. */
-export interface FileEdit {
-  target: Writable;
-  /** How an error names it, such as `edits[2]`. */
-  label: string;
-  replacement?: Replacement;
-  expectedVersion?: string;
-  /** Only a patch creates or deletes a file. */
-  creates?: { executable: boolean };
-  deletes?: boolean;
+export interface EditOptions {
+  dryRun: boolean;
+  encoding?: string;
+  /** For the label of each edit by glob, what to say if it matches in no file. */
+  globs?: ReadonlyMap<string, string>;
+  /** Whether a change of many files needs the diffs of only a few, and no versions. */
+  samples?: boolean;
 }
 
 export interface Edited {
-  files: { path: string; version?: string; replacements: number }[];
-  diff: string;
+  files: EditedFile[];
+  /** Of all files, or of a sample. */
+  diffs: string[];
+  isSample: boolean;
   undo_id?: string;
   notes: string[];
 }
 
-interface PlannedFile {
-  target: Writable;
+interface PlannedFile extends Omit<EditedContent, 'bytes' | 'differs'> {
+  slot: Slot;
   step: Step;
-  replacements: number;
-  diff: string;
-  notes: string[];
   changes: boolean;
 }
 
+/** Files that are read while the worker is still at earlier ones. */
+const filesAhead = 32;
+
 /** Applies edits in order, to all their files or to none. */
 export function editFiles(
-  context: ChangeContext,
+  call: Call,
+  editor: Editor,
   edits: readonly FileEdit[],
-  options: { dryRun: boolean; encoding?: string },
+  options: EditOptions,
 ): Promise<Edited> {
-  if (edits.length > limits.editsInCall)
-    throw new ScopeError('limit_exceeded', `One call takes at most ${limits.editsInCall} edits. Split them up.`);
-  // Two names of one file, such as a link and its target, share one text.
-  const byFile = new Map<string, FileEdit[]>();
-  for (const edit of edits) {
-    if (!byFile.has(edit.target.real)) byFile.set(edit.target.real, []);
-    byFile.get(edit.target.real)!.push(edit);
-  }
-  const targets = [...byFile.values()].map((each) => each[0]!.target);
+  const named = edits.flatMap(({ target, movedFrom, copiedFrom }) => [target, movedFrom ?? copiedFrom ?? target]);
+  const targets = [...new Map(named.map((each) => [each.real, each])).values()];
 
-  return Transaction[options.dryRun ? 'unrecorded' : 'run'](context, targets, async (transaction) => {
-    const planned: PlannedFile[] = [];
-    const runner = new EditRunner(context.signal);
-    try {
-      for (const each of byFile.values()) {
-        planned.push(await planFile(context, each, options.encoding, transaction, runner));
-        await transaction.pace();
-      }
-    } finally {
-      runner.close();
-    }
+  return Transaction[options.dryRun ? 'unrecorded' : 'run'](call, targets, async (transaction) => {
+    const planner = new Planner(call, editor, transaction.pace, options.encoding);
+    const slots = await draftFiles(call.guard, transaction, edits);
+    const maySample = options.samples === true && slots.length > mostInFull;
+    const planned = (await planner.planAll(slots, maySample ? undefined : 2)).filter(isWorthTelling);
+    requireMatches(planned, options.globs);
+    const isSample = maySample && planned.length > mostInFull;
+    const sample = (): Slot[] => evenlySpaced(planned, mostInFull).map(({ slot }) => slot);
+    const shown = maySample ? await planner.planAll(sample(), isSample ? 0 : 2) : planned;
+
     const changed = options.dryRun ? [] : planned.filter((file) => file.changes);
+    // A glob's files were checked in silence, since most might not match.
+    if (options.globs?.size) for (const { slot } of planned) call.guard.writable(slot.target.path, { mayAsk: true });
     const undo_id = await transaction.commit({
-      summary: `edit ${changed[0]?.target.path}${andMore(changed.length - 1)}`,
+      summary: `edit ${changed[0]?.slot.target.path}${andMore(changed.length - 1)}`,
       steps: changed.map((file) => file.step),
     });
-    const files = planned.map((file) => {
-      const [now] = file.changes && !options.dryRun ? file.step.after : file.step.before;
-      return {
-        path: file.target.path,
-        version: now && versionOfEntry(file.target, now),
-        replacements: file.replacements,
-      };
+    const files = planned.map(({ slot: { target }, step, changes, counts }) => {
+      const [now] = changes && !options.dryRun ? step.after : step.before;
+      const version = now && !isSample ? versionOfEntry(target, now) : undefined;
+      return { path: target.path, version, replacements: counts.reduce((sum, count) => sum + count, 0) };
     });
-    return {
-      files,
-      diff: planned.map((file) => file.diff).join(''),
-      undo_id,
-      notes: [...changed.flatMap((file) => file.notes), ...transaction.notes],
-    };
+    const diffs = shown.map((file) => file.diff);
+    return { files, diffs, isSample, undo_id, notes: [...notesOn(planned, changed), ...transaction.notes] };
   });
 }
 
-async function planFile(
-  { guard, umask }: ChangeContext,
-  edits: readonly FileEdit[],
-  encoding: string | undefined,
-  transaction: Transaction,
-  runner: EditRunner,
-): Promise<PlannedFile> {
-  const { target, creates } = edits[0]!;
-  const shown = guard.show(target.path);
-  const old = existingFile(guard, transaction, edits[0]!);
-  const notes = old ? requireRewritable(shown, old) : [];
-  if (old && old.size > limits.editedBytes) throw tooLargeToEdit();
-  for (const expectedVersion of new Set(edits.map((edit) => edit.expectedVersion)))
-    requireVersion(shown, expectedVersion, () => old && versionOfEntry(target, old));
+function isWorthTelling({ slot: { draft }, counts, changes }: PlannedFile): boolean {
+  return changes || counts.some(Boolean) || !draft?.edits.some(({ replacement }) => replacement.optional);
+}
 
-  let label = shown;
-  try {
-    const deletes = edits.at(-1)!.deletes === true;
-    const outcome = await runner.run({
-      path: target.path,
-      shown,
-      bytes: old ? await readWhole(old, transaction.pace) : Buffer.alloc(0),
-      encoding,
-      edits: edits.flatMap((edit) => (edit.replacement ? { label: edit.label, replacement: edit.replacement } : [])),
-      deletes,
-    });
-    if ('failure' in outcome) {
+function requireMatches(planned: readonly PlannedFile[], globs: EditOptions['globs'] = new Map()): void {
+  const unmatched = new Map(globs);
+  for (const { slot, counts } of unmatched.size > 0 ? planned : [])
+    for (const [index, { label }] of slot.draft!.edits.entries()) if (counts[index]! > 0) unmatched.delete(label);
+  for (const [label, why] of unmatched) throw invalidRequest(`Nothing was changed. In ${label}: ${why}`);
+}
+
+function notesOn(planned: readonly PlannedFile[], changed: readonly PlannedFile[]): string[] {
+  const notes = changed.flatMap(({ slot }) => slot.notes);
+  const passedOver = planned.reduce((sum, file) => sum + file.passedOver, 0);
+  return [
+    ...notes.slice(0, 3),
+    ...(notes.length > 3 ? [`So did ${plural(notes.length - 3, 'more file')}.`] : []),
+    ...(passedOver > 0 ? [`Left alone: ${plural(passedOver, 'match', 'matches')} in outputs or marker lines.`] : []),
+  ];
+}
+
+/** Works out the step and the diff of each path. */
+class Planner {
+  constructor(
+    private readonly call: Call,
+    private readonly editor: Editor,
+    private readonly pace: Pace,
+    private readonly encoding: string | undefined,
+  ) {}
+
+  /** With no `context`, there are no diffs. */
+  async planAll(slots: readonly Slot[], context: number | undefined): Promise<PlannedFile[]> {
+    const [planned, ahead]: [PlannedFile[], Promise<PlannedFile>[]] = [[], []];
+    let bytes = 0;
+    for (const [index, slot] of slots.entries()) {
+      const plan = this.#plan(slot, context);
+      // It is dropped unheard if an earlier file fails.
+      plan.catch(() => {});
+      ahead.push(plan);
+      const isRemote = slot.draft?.edits.some(({ replacement }) => replacement.regex) && slot.old!.size <= MiB;
+      while (ahead.length > (isRemote && index < slots.length - 1 ? filesAhead : 0)) {
+        planned.push(await ahead.shift()!);
+        bytes += planned.at(-1)!.step.after[0]?.size ?? 0;
+      }
+      if (bytes > limits.editedTotalBytes)
+        throw new ScopeError(
+          'limit_exceeded',
+          `The files hold over ${formatBytes(limits.editedTotalBytes)}, so nothing was changed. Edit fewer at a time.`,
+        );
+      await this.pace();
+    }
+    return planned;
+  }
+
+  async #plan(slot: Slot, context: number | undefined): Promise<PlannedFile> {
+    const { guard, umask } = this.call;
+    const { target, old, draft } = slot;
+    const removed = { counts: [] as number[], passedOver: 0, diff: '' };
+    for (const each of slot.emptied) {
+      const { counts, diff } = await this.#edit(slot, each, context, true);
+      removed.counts.push(...counts);
+      removed.diff += diff;
+    }
+    const shown = guard.show(target.path);
+    const before = old ? [old] : [];
+    if (!draft) return { ...removed, slot, step: { target, before, after: [] }, changes: old !== undefined };
+
+    const { bytes: edited, differs, counts, passedOver, diff } = await this.#edit(slot, draft, context, false);
+    const [bytes, origin] = [bufferOf(edited), draft.origin?.entry];
+    const file = replacementFile(origin, umask, () => inChunks(bytes), bytes.length);
+    if (draft.executable !== undefined)
+      file.mode = draft.executable ? file.mode | ((file.mode & 0o444) >> 2) : file.mode & ~0o111;
+    const changesMode = origin !== undefined && file.mode !== origin.mode;
+    const heading = [
+      origin && origin !== old ? `${shown} comes from ${guard.show(draft.origin!.target.path)}\n` : '',
+      changesMode ? `${shown} is ${draft.executable ? 'now' : 'no longer'} executable\n` : '',
+    ].join('');
+    const changes = differs || changesMode || !old || origin !== old;
+    const step = { target, before, after: changes ? [file] : [] };
+    return { slot, step, changes, counts, passedOver, diff: removed.diff + heading + diff };
+  }
+
+  async #edit(
+    slot: Slot,
+    { origin, edits }: Draft,
+    context: number | undefined,
+    deletes: boolean,
+  ): Promise<EditedContent> {
+    const shown = this.call.guard.show(slot.target.path);
+    let label = shown;
+    try {
+      if (origin && origin.entry.size > limits.editedBytes) throw tooLargeToEdit();
+      const bytes = origin ? await readWhole(origin.entry, this.pace) : Buffer.alloc(0);
+      if (edits.length === 0 && !deletes) return { bytes, counts: [], passedOver: 0, diff: '', differs: false };
+      const file = origin?.target ?? slot.target;
+      const encoding = edits.some(({ replacement }) => replacement.optional)
+        ? encodingAmongMany(bytes, this.encoding)
+        : this.encoding;
+      const outcome = await editContent(this.editor, file, {
+        path: file.path,
+        shown,
+        bytes,
+        encoding,
+        edits,
+        deletes,
+        context,
+      });
+      if (!('failure' in outcome)) return outcome;
       if (outcome.label) label = `${shown}, ${outcome.label}`;
       throw new ScopeError(outcome.failure.code, outcome.failure.message, outcome.failure.details);
+    } catch (thrown) {
+      const { code, message, details } = toScopeError(thrown, 'It');
+      const way = edits.some(({ replacement }) => replacement.optional) ? ' `exclude` leaves a file out.' : '';
+      throw new ScopeError(code, `Nothing was changed. In ${label}: ${message}${way}`, {
+        path: slot.target.path,
+        ...details,
+      });
     }
-    const { replacements, diff, differs } = outcome;
-    const bytes = bufferOf(outcome.bytes);
-    const file = replacementFile(old, umask, () => inChunks(bytes), bytes.length);
-    if (creates?.executable) file.mode |= 0o111 & ~umask;
-    return {
-      target,
-      step: { target, before: old ? [old] : [], after: deletes ? [] : [file] },
-      replacements,
-      diff,
-      notes,
-      changes: old ? deletes || differs : !deletes,
-    };
-  } catch (thrown) {
-    const { code, message, details } = toScopeError(thrown, 'It');
-    throw new ScopeError(code, `Nothing was changed. In ${label}: ${message}`, { path: target.path, ...details });
   }
+}
+
+/** A glob's files need not share the named encoding, and one that is plainly UTF-8 must not get a second. */
+export function encodingAmongMany(bytes: Buffer, named: string | undefined): string | undefined {
+  return named !== undefined && !isAscii(bytes) && isUtf8(bytes) && !bytes.includes(0) ? 'utf-8' : named;
 }
 
 async function readWhole(file: LiveEntry, pace: Pace): Promise<Buffer> {
@@ -151,15 +217,4 @@ async function readWhole(file: LiveEntry, pace: Pace): Promise<Buffer> {
 /** Other calls get their turn between chunks. */
 function* inChunks(bytes: Buffer): Iterable<Buffer> {
   for (let start = 0; start < bytes.length; start += MiB) yield bytes.subarray(start, start + MiB);
-}
-
-function existingFile(guard: Guard, transaction: Transaction, { target, creates }: FileEdit): LiveEntry | undefined {
-  const old = transaction.scanTop(target);
-  if (!old && !creates) throw guard.notFound(target);
-  if (old && creates)
-    throw new ScopeError(
-      'already_exists',
-      `The patch creates ${guard.show(target.path)}, which already exists. Read it, and patch what is there.`,
-    );
-  return old;
 }

@@ -6,4 +6,6 @@ async function answer(job: EditJob): Promise<void> {
   parentPort!.postMessage(outcome, 'bytes' in outcome ? transferListOf(outcome.bytes) : []);
 }
 
-parentPort!.on('message', (job: EditJob) => void answer(job));
+// Answers go back in the order of the jobs.
+let last = Promise.resolve();
+parentPort!.on('message', (job: EditJob) => void (last = last.then(() => answer(job))));

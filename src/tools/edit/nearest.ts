@@ -7,11 +7,14 @@ const lineWidth = 160;
 const linesCompared = 50;
 const charactersCompared = 400;
 
+const invisible = /\p{Default_Ignorable_Code_Point}/gu;
+
 /** Each makes equal the texts that differ in one way. The first that does names the difference. */
 const differences: [what: string, erase: (text: string) => string][] = [
   ['line endings', (text) => text.replaceAll('\r', '')],
   ['spaces at the ends of lines', (text) => text.replace(/(?<![ \t])[ \t]+$/gm, '')],
   ['indentation', (text) => text.replace(/^[ \t]+/gm, '')],
+  ['characters that cannot be seen', (text) => text.replace(invisible, '')],
   ['white space', (text) => text.replace(/[ \t\r\n]+/g, '')],
   ['characters that look alike (quotes, dashes, spaces or Unicode form)', appearanceOf],
   ['case', (text) => text.toLowerCase()],
@@ -19,7 +22,7 @@ const differences: [what: string, erase: (text: string) => string][] = [
 
 function wordsOf(line: string): string[] {
   return (
-    appearanceOf(line)
+    appearanceOf(line.replace(invisible, ''))
       .toLowerCase()
       .match(/[\p{L}\p{N}_]+|[^\s\p{L}\p{N}_]/gu) ?? []
   );
@@ -48,11 +51,37 @@ export function describeNearest(text: string, wanted: string): string {
     `The nearest passage ${kind ? `differs only in ${kind}` : 'differs'}, first on line ${first + index + 1}:`,
     `  file: ${JSON.stringify(excerpt(have, column.have))}`,
     `  sent: ${JSON.stringify(excerpt(want, column.want))}`,
+    ...codePointsAt(have.slice(column.have), want.slice(column.want)),
     ...(passage.length > 1
       ? passage.slice(from, from + linesShown).map((line, at) => `${first + from + at + 1}\t${excerpt(line, 0)}`)
       : []),
     'Copy the text exactly as the file has it.',
   ].join('\n');
+}
+
+const characterNames: Record<string, string> = {
+  ' ': 'space',
+  '\t': 'tab',
+  '\u00a0': 'no-break space',
+  '\u00ad': 'soft hyphen',
+  '\u200b': 'zero-width space',
+  '\u202f': 'narrow no-break space',
+  '\ufeff': 'zero-width no-break space',
+};
+
+/** Two texts that differ at their start may look the same, if either goes beyond ASCII there. */
+function codePointsAt(have: string, want: string): string[] {
+  const [ours, theirs] = [have, want].map((text) => /^.\p{M}{0,3}/su.exec(text)?.[0] ?? '') as [string, string];
+  if (ours === theirs || /^[\t -~]*$/.test(ours + theirs)) return [];
+  const describe = (character: string): string =>
+    Array.from(character, codePointOf).join(' ') + (characterNames[character] ? ` (${characterNames[character]})` : '');
+  return [
+    `There the file has ${describe(ours) || 'the end of the line'}, and you sent ${describe(theirs) || 'no more'}.`,
+  ];
+}
+
+function codePointOf(character: string): string {
+  return `U+${character.codePointAt(0)!.toString(16).toUpperCase().padStart(4, '0')}`;
 }
 
 /** Of a very long line, the part around the longest start or end of `wanted` that it holds. */
@@ -96,8 +125,14 @@ function nearestLine(lines: readonly string[], wanted: readonly string[]): numbe
 
 /** Where two lines begin to differ, when the wanted one may be a part from the middle of the other. */
 function alignedColumn(have: string, want: string): { have: number; want: number } {
-  const start = Math.max(0, have.indexOf(want.slice(0, 12)));
-  const shared = commonPrefixLength(have.slice(start), want);
+  // The difference may lie in the first few characters, so the two are lined up by how they look.
+  const plain = (text: string): string =>
+    text.replace(/[^ -~]/g, (each) => (/^[ -~]$/.test(appearanceOf(each)) ? appearanceOf(each) : each));
+  const [line, part] = [plain(have), plain(want)];
+  const lengths = [part.length, ...Array.from({ length: 12 }, (_, shorter) => 12 - shorter)];
+  const start = lengths.map((length) => line.indexOf(part.slice(0, length))).find((at) => at !== -1) ?? 0;
+  let shared = commonPrefixLength(have.slice(start), want);
+  if (shared > 0 && !want.slice(0, shared).isWellFormed()) shared--;
   return { have: start + shared, want: shared };
 }
 

@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { invalidRequest, notSupported } from '../../base/errors.ts';
 import { codecFor, requireWellFormed, startsCharacter, type Codec } from '../../content/codec.ts';
-import { formatOf, mayBeDocument } from '../../content/formats/index.ts';
+import { formatOf } from '../../content/formats/index.ts';
 
 /**
  * A file as a string of its code units, which turns back into the very same bytes. For UTF-8 and the legacy
@@ -13,6 +13,8 @@ export interface TextView {
   toUnits(text: string): string;
   toText(units: string): string;
   toBytes(units: string): Buffer;
+  /** How many of some units, from an offset on, read as this text. */
+  lengthOf(text: string, units: string, from: number): number;
   /** In Shift_JIS and its kin, the second byte of a character can equal an ASCII one. */
   startsCharacter(units: string, offset: number): boolean;
   /** Throws if that cannot be told, for want of the file's encoding. */
@@ -23,11 +25,7 @@ export const writeTextBeside = 'Write the new text to a .md or .txt file beside 
 
 export function viewOf(file: string, bytes: Buffer, encoding: string | undefined): TextView {
   if (formatOf(file, bytes, encoding).kind !== 'text') {
-    throw notSupported(
-      mayBeDocument(file)
-        ? `This is a document, which edit cannot change. ${writeTextBeside}`
-        : 'This is a binary file, or UTF-16 with no byte order mark. If it is text, name its `encoding`.',
-    );
+    throw notSupported('This is a binary file, or UTF-16 with no byte order mark. If it is text, name its `encoding`.');
   }
   const codec = codecFor(bytes, encoding);
   const body = bytes.subarray(codec.bom.length);
@@ -45,7 +43,8 @@ export function requireKnownEncoding(codec: Codec, bytes: Buffer, text: string):
 function byteView(codec: Codec, body: Buffer): TextView {
   const asBytes = (units: string): Buffer => Buffer.from(units, 'latin1');
   // Judged once, and not again for each edit.
-  const judged = { ...codec, assumed: codec.assumed && !isUtf8(body) };
+  const isValidUtf8 = codec.name === 'utf-8' && isUtf8(body);
+  const judged = { ...codec, assumed: codec.assumed && !isValidUtf8 };
   return {
     units: body.toString('latin1'),
     toUnits(text) {
@@ -54,6 +53,19 @@ function byteView(codec: Codec, body: Buffer): TextView {
     },
     toText: (units) => codec.decode(asBytes(units)),
     toBytes: (units) => asBytes(codec.bom.toString('latin1') + units),
+    lengthOf(text, units, from) {
+      if (isValidUtf8) return Buffer.byteLength(text);
+      // Bytes that do not decode cannot be counted from the text, so this finds the most that give no more than it.
+      const bytes = asBytes(units.slice(from, from + 4 * text.length));
+      let [low, high] = [0, bytes.length];
+      while (low < high) {
+        const middle = (low + high + 1) >>> 1;
+        if (codec.decode(bytes.subarray(0, middle)).length <= text.length) low = middle;
+        else high = middle - 1;
+      }
+      if (codec.decode(bytes.subarray(0, low)) === text) return low;
+      throw notSupported(`A regex cannot be placed safely in this ${codec.name} text. Edit it without \`regex\`.`);
+    },
     requireClearStart(units, offset) {
       if (judged.assumed && /^[\x81-\xfc][@-~]$/.test(units.slice(Math.max(0, offset - 1), offset + 1)))
         throw invalidRequest(
@@ -79,6 +91,7 @@ function wideView(codec: Codec, body: Buffer): TextView {
     units,
     toUnits: requireWellFormed,
     toText: (text) => text,
+    lengthOf: (text) => text.length,
     toBytes: (text) => Buffer.concat([codec.bom, codec.encode(text)]),
     startsCharacter: () => true,
   };
