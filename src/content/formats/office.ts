@@ -31,6 +31,8 @@ const mail = /^(\xef\xbb\xbf)?\s*(From |[\w-]+:)[^\0]*$/;
 export const office: Format[] = [
   {
     ...document('DOCX', '.docx .docm .dotx .dotm', notText, async () => (await import('./docx/read.ts')).pages),
+    // Loosely, since `rewrite` itself knows which of these are automatic numbers.
+    withoutDerived: (text) => text.replace(/^(#+ | *)(\p{L}{1,12} )?\S{0,24}[\p{N}.)条條章、]\S{0,3} /gmu, '$1'),
     rewrite: async (bytes, text) => (await import('./docx/rewrite.ts')).rewrite(bytes, text),
   },
   document('XLS', '.xls .xlt .xlsx', compoundFile, async () => (await import('./sheets/xls.ts')).pages, 'sheet'),

@@ -21,6 +21,8 @@ export interface ZipMember {
 const [sizesFollowFlag, utf8Flag] = [0x8, 0x800];
 const [stored, deflated] = [0, 8];
 
+const endRecordOf = (bytes: Buffer): number => bytes.lastIndexOf('PK\x05\x06', -22, 'latin1');
+
 /** A ZIP archive in memory. All that is read from one shares a limit, since members can overlap. */
 export class ZipArchive {
   readonly #zip: ZipFile;
@@ -39,8 +41,11 @@ export class ZipArchive {
     const { default: yauzl } = await import('yauzl');
     const bytes = Buffer.from(data.buffer, data.byteOffset, data.length);
     try {
+      // Downloads and mail leave stray bytes at the end, which other programs ignore.
+      const end = endRecordOf(bytes);
+      const whole = end === -1 ? bytes : bytes.subarray(0, end + 22 + bytes.readUInt16LE(end + 20));
       // Left to decode names, yauzl refuses a whole archive for one `..`.
-      const zip = await yauzl.fromBufferPromise(bytes, { decodeStrings: false, validateEntrySizes: false });
+      const zip = await yauzl.fromBufferPromise(whole, { decodeStrings: false, validateEntrySizes: false });
       if (zip.entryCount > limits.zipMembers)
         throw new ScopeError('limit_exceeded', `The archive has over ${limits.zipMembers} members. Split it first.`);
       const members: ZipMember[] = [];
@@ -101,7 +106,7 @@ export class ZipArchive {
   /** The archive with new content in some members. Every other byte of it is kept, but for the offsets that move. */
   async replace(contents: ReadonlyMap<ZipMember, Buffer>): Promise<Buffer> {
     const { bytes, members } = this;
-    const end = bytes.lastIndexOf('PK\x05\x06', -22, 'latin1');
+    const end = endRecordOf(bytes);
     const directoryStart = bytes.readUInt32LE(end + 16);
     const isZip64 = members.some(({ entry }) => entry.extraFields.some(({ id }) => id === 1));
     if (isZip64 || bytes.toString('latin1', end - 20, end - 16) === 'PK\x06\x07')

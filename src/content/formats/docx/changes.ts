@@ -127,7 +127,7 @@ function replacements(start: number, old: string, text: string, diff: Diff): Cha
   const changes: Change[] = [];
   // A marker is one token with its space, so that no word is matched across it.
   const tokensOf = (line: string): string[] =>
-    line.match(/ \|| ¶ | <\S+>|\[[^\]]{1,12}]|[\p{L}\p{N}\p{M}]+|./gsu) ?? [];
+    line.match(/ \|| ¶ | <\S+>|\[[^\]]{1,12}\]|[\p{L}\p{N}\p{M}]+|./gsu) ?? [];
   for (const [index, before] of (byCell ? oldCells : [old]).entries()) {
     for (const hunk of hunksOf(tokensOf(before), tokensOf(byCell ? cells[index]! : text), diff)) {
       start += hunk.kept.join('').length;

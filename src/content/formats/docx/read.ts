@@ -50,6 +50,8 @@ interface Story {
   numbering: Numbering;
   /** Those that are open. One can span paragraphs. */
   fields: Field[];
+  /** The comments whose text is being collected. */
+  quoting: Set<string | undefined>;
 }
 
 interface Context {
@@ -78,13 +80,12 @@ const changes: Record<string, Context['marks']> = {
 };
 
 class Reader {
-  readonly #stories = new Map<Part, Story>();
+  readonly #numberings = new Map<Part, Numbering>();
   /** The notes and comments that have not been shown yet, by kind and id. */
   readonly #waiting = new Map<string, { part: Part; element: XmlElement }>();
   readonly #counts = { footnote: 0, endnote: 0, comment: 0 };
-  /** The start of the text that each comment is about, and which of them are still being collected. */
+  /** The start of the text that each comment is about. */
   readonly #quotes = new Map<string | undefined, string>();
-  readonly #quoting = new Set<string | undefined>();
   readonly #authors = new Set<string>();
   readonly #sections: XmlElement[];
   /** The section of the last note of each kind. */
@@ -135,17 +136,11 @@ class Reader {
   }
 
   #story(part: Part, element: XmlElement, marks: Context['marks'] = {}): Span[] {
-    let story = this.#stories.get(part);
-    if (!story) {
-      const numbering = new Numbering(
-        relatedParts(this.main, 'numbering')[0]?.root,
-        this.styles,
-        this.decode,
-        this.note,
-      );
-      this.#stories.set(part, (story = { part, numbering, fields: [] }));
-    }
-    return this.#blocks(element, { story: { ...story, fields: [] }, marks, after: [], paragraphStyles: [] }, true);
+    const definitions = relatedParts(this.main, 'numbering')[0]?.root;
+    const numbering = this.#numberings.get(part) ?? new Numbering(definitions, this.styles, this.decode, this.note);
+    this.#numberings.set(part, numbering);
+    const story: Story = { part, numbering, fields: [], quoting: new Set() };
+    return this.#blocks(element, { story, marks, after: [], paragraphStyles: [] }, true);
   }
 
   /** Inside a table, what follows a paragraph has to wait for the end of the row. */
@@ -173,8 +168,8 @@ class Reader {
     const { name } = element;
     if (name === 'mc:AlternateContent') return [chosenForm(element), context];
     if (/Pr(Ex)?$|^w:tblGrid$/.test(name)) return [undefined, context];
-    if (name === 'w:commentRangeStart') this.#quoting.add(element.attributes.id);
-    if (name === 'w:commentRangeEnd') this.#quoting.delete(element.attributes.id);
+    if (name === 'w:commentRangeStart') context.story.quoting.add(element.attributes.id);
+    if (name === 'w:commentRangeEnd') context.story.quoting.delete(element.attributes.id);
     if (name !== 'w:sdt') return [element, this.#changed(element, context)];
     const settings = element.child('w:sdtPr')?.children() ?? [];
     const has = (pattern: RegExp): boolean => settings.some((setting) => pattern.test(setting.name));
@@ -242,7 +237,7 @@ class Reader {
     });
     spans.splice(prefix ? 1 : 0, 0, edge('start'));
     spans.push(edge('end'), { text: '\n', source: { kind: 'break', part, element } satisfies Source });
-    for (const id of this.#quoting) this.#quotes.set(id, `${this.#quotes.get(id) ?? ''} `);
+    for (const id of context.story.quoting) this.#quotes.set(id, `${this.#quotes.get(id) ?? ''} `);
     return spans;
   }
 
@@ -257,10 +252,10 @@ class Reader {
     if (unfinished) return void (unfinished.instruction += span.text);
     if (fields.some(({ isPageNumber }) => isPageNumber)) return;
     for (const field of fields) field.result += span.text;
-    for (const id of span.isAside ? [] : this.#quoting) {
+    for (const id of span.isAside ? [] : context.story.quoting) {
       const quote = (this.#quotes.get(id) ?? '') + span.text;
       this.#quotes.set(id, quote);
-      if (quote.length > 60) this.#quoting.delete(id);
+      if (quote.length > 60) context.story.quoting.delete(id);
     }
     const { script, ...marks } = context.marks;
     spans.push({

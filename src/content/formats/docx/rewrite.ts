@@ -17,7 +17,7 @@ type Edge = Placed & { source: { kind: 'start' | 'end' } };
 
 /**
  * Only text that the file stores is changed. What the reader derives, such as numbers, has to follow by itself, so the
- * result is read again, and refused unless it is exactly `text`.
+ * result is read again, and refused unless it is `text`.
  */
 export async function rewrite(bytes: Uint8Array, text: string): Promise<Uint8Array> {
   const document = await readDocument(bytes, () => {});
@@ -40,8 +40,18 @@ export async function rewrite(bytes: Uint8Array, text: string): Promise<Uint8Arr
   const contents = [...editor.splices.values()].map((splices) => [splices.part.member, splices.apply()] as const);
   const result = await container.archive.replace(new Map(contents));
 
-  const [got, wanted] = [textOf((await readDocument(result, () => {})).spans).split('\n'), text.split('\n')];
-  const line = [...got, undefined].findIndex((each, at) => each !== wanted[at]);
+  const reread = new Editor(await readDocument(result, () => {}));
+  const [got, wanted] = [reread.text.split('\n'), text.split('\n')];
+  const isResized = got.length !== editor.text.split('\n').length;
+  let position = 0;
+  const line = [...got, undefined].findIndex((each, at) => {
+    const start = position;
+    position += (each?.length ?? 0) + 1;
+    if (each === wanted[at]) return false;
+    // A clause that comes or goes moves the numbers of those after it.
+    const prefix = isResized && reread.edgeOfLine(start)?.source.prefix;
+    return !prefix || afterPrefix(wanted[at] ?? '', prefix) !== each!.slice(prefix.length);
+  });
   if (line === -1) return result;
   if (editor.obstacle)
     throw cannotEdit(
@@ -51,7 +61,7 @@ export async function rewrite(bytes: Uint8Array, text: string): Promise<Uint8Arr
   const [would, should] = [got, wanted].map((lines) => JSON.stringify(abridge(lines[line] ?? '', 100)));
   throw cannotEdit(
     `Line ${line + 1} would read ${would} and not ${should}`,
-    'Numbers, # and markers come from the formatting. Give them as they would read, and renumber later clauses in the same edit.',
+    'Numbers, # and markers come from the formatting. Give them as they would read.',
   );
 }
 

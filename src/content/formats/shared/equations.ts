@@ -16,7 +16,7 @@ export function equationOf(element: XmlElement): string {
   switch (element.name) {
     case 'm:t':
     case 'w:t':
-      return element.text;
+      return element.text.replaceAll('\u2061', ' ');
     case 'w:del':
     case 'w:moveFrom':
       return '';

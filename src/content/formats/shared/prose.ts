@@ -121,7 +121,9 @@ function withScripts(spans: Span[]): Span[] {
     const text = textOf(run);
     const isOrdinal = /^(st|nd|rd|th|er|re|ère|ème)\s*$/i.test(text) && /\d$/.test(textOf(runs[index - 1] ?? []));
     if (isOrdinal || /^[\s®™©°*†‡]*$/.test(text)) return run;
-    if (/[^\d+\-−=()\s]/.test(text)) return [derived(script === 'super' ? '^(' : '_('), ...run, derived(')')];
+    const sign = script === 'super' ? '^' : '_';
+    if (/^\(\p{L}+\)$/u.test(text)) return [derived(sign), ...run];
+    if (/[^\d+\-−=()\s]/.test(text)) return [derived(`${sign}(`), ...run, derived(')')];
     const raise = (character: string): string =>
       scriptCharacters[script][scriptCharacters.plain.indexOf(character.replace('−', '-'))]!;
     return run.map((span) => ({ ...span, text: span.text.replace(/\S/g, raise) }));

@@ -79,7 +79,7 @@ export type Consumers = Record<string, (element: XmlElement) => void>;
 export async function parseXml(xml: string, partName: string, consumers: Consumers = {}): Promise<XmlElement> {
   const { SaxesParser } = await import('saxes');
   // Its own handling of namespaces takes twice the time.
-  const parser = new SaxesParser({ position: false });
+  const parser = new SaxesParser({ position: false, xmlns: false });
   const top = new XmlElement('', {}, undefined, 0, 0);
   const scopes = [new Namespaces()];
   let open = top;

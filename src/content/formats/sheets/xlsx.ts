@@ -117,7 +117,7 @@ function richText(item: XmlElement, note: Note): string {
 
 /** Strings, quoted names and structured references come first, so that nothing in them is taken for a cell. */
 const references =
-  /"[^"]*"|'[^']*'|\[[^\]]*]|(?<![\p{L}\p{N}_.$])(?:\$?[A-Z]{1,3}\$?\d+|\$?[A-Z]{1,3}:\$?[A-Z]{1,3}|\$?\d+:\$?\d+)(?![\p{L}\p{N}_.(![])/gu;
+  /"[^"]*"|'[^']*'|\[[^\]]*\]|(?<![\p{L}\p{N}_.$])(?:\$?[A-Z]{1,3}\$?\d+|\$?[A-Z]{1,3}:\$?[A-Z]{1,3}|\$?\d+:\$?\d+)(?![\p{L}\p{N}_.(![])/gu;
 
 /** A shared formula as it is in a cell at some distance from its first. */
 function moved(formula: string, rows: number, columns: number): string {
