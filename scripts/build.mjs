@@ -34,10 +34,11 @@ const common = {
   outExtension: { '.js': '.cjs' },
 };
 
-/** Bundled from its ES module, a library whose only export is `default` would arrive as `default.default`. */
 const { resolve } = createRequire(import.meta.url);
+/** Bundled from its ES module, a library whose only export is `default` would arrive as `default.default`. */
 const asCommonJs = {
   minisearch: resolve('minisearch'),
+  'markdown-it': resolve('markdown-it'),
   // Its ES module looks for its files by `import.meta`.
   '@embedpdf/pdfium': resolve('@embedpdf/pdfium'),
 };
@@ -153,6 +154,9 @@ writeFileSync(main, readFileSync(main, 'utf8').replace(/[\x80-\uffff]/g, escape)
 for (const file of ['@embedpdf/pdfium/pdfium.wasm', '@silvia-odwyer/photon-node/photon_rs_bg.wasm'])
   cpSync(resolve(file), path.join(dist, 'lib', path.basename(file)));
 writeReadersVersion();
+const grammars = 'typescript tsx javascript python go rust java cpp c-sharp ruby php bash'.split(' ');
+for (const file of ['tree-sitter.wasm', ...grammars.map((name) => `tree-sitter-${name}.wasm`)])
+  cpSync(path.join(project, 'node_modules/@vscode/tree-sitter-wasm/wasm', file), path.join(dist, 'grammars', file));
 const bundled = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
 writeFileSync(path.join(dist, 'THIRD-PARTY-NOTICES.txt'), licenceNotices(bundled, project));
 chmodSync(path.join(dist, 'scopefs.cjs'), 0o755);

@@ -1,4 +1,5 @@
 import { invalidRequest, ScopeError, unlessFailing } from '../../base/errors.ts';
+import { limits } from '../../base/limits.ts';
 import { pagesIn, parseRanges, type PageRange } from '../../base/page-ranges.ts';
 import { unlessAborted } from '../../base/scheduling.ts';
 import { abridge, andMore, plural } from '../../base/text.ts';
@@ -66,7 +67,7 @@ const isBlank = (bytes: Buffer): boolean => bytes.length < 200 && bytes.toString
 async function extracted(
   file: DocumentSource,
   format: Format,
-  { pages, formulas, from, runtime, signal }: ReadRequest,
+  { pages, formulas, from, budget, runtime, signal }: ReadRequest,
 ): Promise<DocumentText & { isOnlyStart?: boolean }> {
   const documents = runtime.service(createDocuments);
   const textOf = async (options: TextOptions, mayGiveUp = false): Promise<DocumentText | void> => {
@@ -80,24 +81,18 @@ async function extracted(
   if (pages !== undefined)
     return unlessFailing(() => documents.kept(file, format)) ?? (await textOf({ ranges: parseRanges(pages) }))!;
 
-  const startsAtTop = typeof from !== 'number' || from > 0;
-  let excess: unknown;
-  const whole = await textOf({}, from === 1).catch((error: unknown) => {
-    const isExcess = error instanceof ScopeError && ['timeout', 'limit_exceeded'].includes(error.code);
-    if (!isExcess || signal.aborted) throw error;
-    excess = error;
+  // The start is no use to a caller who counts from the end, or takes the whole at once.
+  const mayBeStart = (typeof from !== 'number' || from > 0) && budget < limits.outlinedBytes;
+  const whole = await textOf({}, mayBeStart && from === 1).catch((error: unknown) => {
+    if (!(error instanceof ScopeError) || signal.aborted || file.size > limits.documentBytes) throw error;
+    if (error.code !== 'timeout' && error.code !== 'limit_exceeded') throw error;
+    // What ran out of memory may do so on its first pages too.
+    if (!mayBeStart || error.message.includes('of memory'))
+      throw new ScopeError(error.code, `${error.message} Or read a few \`pages\` of it.`);
   });
   if (whole) return whole;
-  if (!startsAtTop) throw withHint(excess);
-  // Its first pages would fail in the same way.
-  if (excess instanceof ScopeError && excess.message.includes('of memory')) throw withHint(excess);
   const start = (await textOf({ ranges: [[1, firstPages]] }))!;
   return { ...start, isOnlyStart: start.pages.length > firstPages };
-}
-
-function withHint(error: unknown): ScopeError {
-  const { code, message } = error as ScopeError;
-  return new ScopeError(code, `${message} Or read a few \`pages\` of it.`);
 }
 
 /** What the text of these pages leaves out. */

@@ -7,6 +7,7 @@ import type { Readable } from '../../guard/checked-path.ts';
 import type { FileHandle } from '../../system/file-handle.ts';
 import type { Reason } from '../omissions.ts';
 import type { Area, Searcher } from './area.ts';
+import { decoded } from './decoded.ts';
 import { pagesOf } from './documents.ts';
 import type { Excerpt } from './excerpt.ts';
 
@@ -49,7 +50,9 @@ export async function readCandidate(
     file = guard.open(target);
     if (!candidate.area.isNamedFile && isPlaceholder(file.stats)) throw new Unsearchable('placeholder');
     const pages = isDocument(candidate) ? await pagesOf(searcher, candidate, target, file) : undefined;
-    for (const excerpt of pages ?? textOf(candidate, target, file, whole)) {
+    for (const excerpt of pages ??
+      (searcher.codec && decoded(target, file, searcher.codec)) ??
+      textOf(candidate, target, file, whole)) {
       const taken = take(excerpt);
       if (taken !== true && !(await taken)) break;
       await deadline.pace();
