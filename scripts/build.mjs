@@ -1,6 +1,7 @@
 // Bundles src/ into dist/: the launcher, the main bundle, the library, each worker, and the packages that load on first use.
 import { build } from 'esbuild';
 import { execFileSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
 import { chmodSync, cpSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
@@ -33,10 +34,14 @@ const common = {
   outExtension: { '.js': '.cjs' },
 };
 
+const { resolve } = createRequire(import.meta.url);
 /** Bundled from its ES module, a library whose only export is `default` would arrive as `default.default`. */
-const asCommonJs = Object.fromEntries(
-  ['minisearch', 'markdown-it'].map((name) => [name, createRequire(import.meta.url).resolve(name)]),
-);
+const asCommonJs = {
+  minisearch: resolve('minisearch'),
+  'markdown-it': resolve('markdown-it'),
+  // Its ES module looks for its files by `import.meta`.
+  '@embedpdf/pdfium': resolve('@embedpdf/pdfium'),
+};
 
 const usedLibraries = new Set();
 const splitLibraries = {
@@ -102,6 +107,14 @@ function writeCodeCache() {
   rmSync(scratch, { recursive: true });
 }
 
+/** Text that other readers took from a document is not to be used. */
+function writeReadersVersion() {
+  const hash = createHash('sha256');
+  for (const file of ['documents.worker.cjs', ...readdirSync(path.join(dist, 'lib')).map((name) => `lib/${name}`)])
+    hash.update(readFileSync(path.join(dist, file)));
+  writeFileSync(path.join(dist, 'readers.version'), hash.digest('hex').slice(0, 16));
+}
+
 rmSync(dist, { recursive: true, force: true });
 const workers = readdirSync(path.join(project, 'src'), { recursive: true }).filter((file) =>
   file.endsWith('.worker.ts'),
@@ -138,7 +151,9 @@ const escape = (character) => `\\u${character.charCodeAt(0).toString(16).padStar
 const main = path.join(dist, 'main.cjs');
 writeFileSync(main, readFileSync(main, 'utf8').replace(/[\x80-\uffff]/g, escape));
 
-cpSync(path.join(project, 'node_modules/pdfjs-dist/cmaps'), path.join(dist, 'cmaps'), { recursive: true });
+for (const file of ['@embedpdf/pdfium/pdfium.wasm', '@silvia-odwyer/photon-node/photon_rs_bg.wasm'])
+  cpSync(resolve(file), path.join(dist, 'lib', path.basename(file)));
+writeReadersVersion();
 const grammars = 'typescript tsx javascript python go rust java cpp c-sharp ruby php bash'.split(' ');
 for (const file of ['tree-sitter.wasm', ...grammars.map((name) => `tree-sitter-${name}.wasm`)])
   cpSync(path.join(project, 'node_modules/@vscode/tree-sitter-wasm/wasm', file), path.join(dist, 'grammars', file));

@@ -10,7 +10,8 @@ import { readFiles, wantedFile, type FileResult, type Wanted } from './read-file
 
 export const readTool = defineTool({
   name: 'read',
-  description: 'Read files: text, images, audio, and the text of PDF and DOCX.',
+  description:
+    'Read files: text, images, audio, PDF, office documents, e-books, mail, notebooks, and a ZIP (its list, or a.zip/member).',
   effect: 'inspect',
   paged: true,
   input: z.object({
@@ -20,7 +21,10 @@ export const readTool = defineTool({
     limit: z.int().min(1).optional().describe('Most lines'),
     outline: z.boolean().optional().describe('Signatures or headings with their lines; of a folder, a map of its code'),
     symbol: z.string().optional().describe('Only this definition or heading: Client.callTool'),
-    pages: z.string().optional().describe('Of a PDF: 1-3,7'),
+    pages: z.string().optional().describe('Of a PDF or slides: 1-3,7'),
+    as_image: z.boolean().optional().describe('Draw PDF pages, for scans and figures'),
+    sheet: z.string().optional().describe('Name or number'),
+    formulas: z.boolean().optional().describe('Show them in a workbook'),
     encoding: z.string().optional().describe('Such as shift_jis, windows-1252 or base64'),
     line_numbers: z.boolean().optional(),
     cursor: cursorArgument,
@@ -47,7 +51,9 @@ export const readTool = defineTool({
     return file.extend({ files: z.array(file.extend({ error })).optional() });
   },
 
-  reshape(args) {
+  reshape(given) {
+    const args = { ...given };
+    for (const name of ['pages', 'sheet']) if (typeof args[name] === 'number') args[name] = String(args[name]);
     const { tail, end_line, ...rest } = args;
     if (tail != null && tail !== '') {
       if (rest.offset == null && Number(tail) > 0) return { ...rest, offset: -Number(tail) };
@@ -57,16 +63,15 @@ export const readTool = defineTool({
     return { ...rest, limit: Number(end_line) - Number(rest.start_line || rest.offset || 1) + 1 };
   },
 
-  async run(
-    { path, paths = [], offset, limit, outline, symbol, pages, encoding, line_numbers = false },
-    call: Call<Wanted[]>,
-  ) {
+  async run(args, call: Call<Wanted[]>) {
+    const { path, paths = [], offset, limit, outline, symbol, pages, sheet, formulas, encoding } = args;
     if ((path === undefined) === (paths.length === 0)) throw invalidRequest('Give either `path` or `paths`.');
     if (outline && symbol !== undefined) throw invalidRequest('Give either `outline` or `symbol`.');
     let wanted =
       call.position ?? (path === undefined ? paths : [path]).map((typed) => wantedFile(call.guard, typed, offset));
     const { budget, signal, runtime } = call;
-    const options = { limit, pages, encoding, numbered: line_numbers, budget, signal, runtime };
+    const [asImage, numbered] = [args.as_image, args.line_numbers ?? false];
+    const options = { limit, pages, sheet, formulas, asImage, encoding, numbered, budget, signal, runtime };
     if (symbol !== undefined && !call.position)
       wanted = await (await import('./symbol.ts')).findSymbol(call.guard, wanted, symbol, options);
     const { files, media, unfinished } = outline
