@@ -56,7 +56,12 @@ export const commands: Readonly<Record<string, Command>> = {
     usage: 'undo [ID]',
     help: 'take back a change; with no ID, list those that can be',
     scoped: false,
-    flags: { 'dry-run': { help: 'only say what would be restored' }, yes },
+    flags: {
+      since: { value: 'ID|TIME', help: "that change and its client's later ones, or all since a time such as 15m or 14:30" },
+      client: { value: 'ID', help: 'only the changes of this client' },
+      'dry-run': { help: 'only say what would be restored' },
+      yes,
+    },
     load: () => import('./undo.ts'),
   },
   approve: {

@@ -1,6 +1,6 @@
 import { parseArgs, type ParseArgsConfig } from 'node:util';
 import { invalidRequest, type ScopeError } from '../base/errors.ts';
-import { limits } from '../base/limits.ts';
+import { DAY, limits, MINUTE, SECOND } from '../base/limits.ts';
 import { didYouMean } from '../base/text.ts';
 import { launchOf } from '../engine/launch.ts';
 import type { Launch } from '../policy/launch.ts';
@@ -84,6 +84,21 @@ export class CommandLine {
     if (text !== undefined && !(/^\d+$/.test(text) && Number(text) >= least))
       throw usageError(`--${name} takes a whole number, ${least} or more.`);
     return text === undefined ? undefined : Number(text);
+  }
+
+  /** In milliseconds, from a span such as `15m`, a time of today, or an ISO date. With no zone, it is local. */
+  time(name: string): number | undefined {
+    const text = this.value(name);
+    if (text === undefined) return undefined;
+    const [, count, unit] = /^(\d+)([smhd])$/.exec(text) ?? [];
+    if (count) return Date.now() - Number(count) * { s: SECOND, m: MINUTE, h: 60 * MINUTE, d: DAY }[unit!]!;
+    const [, hours, minutes, seconds = 0] = /^([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d))?$/.exec(text) ?? [];
+    if (hours) return new Date().setHours(Number(hours), Number(minutes), Number(seconds), 0);
+    // A date alone would be read as UTC.
+    const [, date, clock = '00:00'] = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d.*))?$/.exec(text) ?? [];
+    const time = Date.parse(`${date}T${clock}`);
+    if (date && !Number.isNaN(time)) return time;
+    throw usageError(`--${name} takes a time such as 15m, 2h, 1d, 14:30 or 2027-01-31T14:30.`);
   }
 
   /** The launch that the scope flags describe. */

@@ -226,7 +226,7 @@ async function scanOrNothing(real: string, pace: Pace): Promise<Tree> {
   }
 }
 
-function isSameTree(one: Tree, other: Tree): boolean {
+export function isSameTree(one: Tree, other: Tree): boolean {
   const essence = ({ path: inner, type, mode, hash, target }: LiveEntry): string =>
     JSON.stringify([inner, type, type === 'symlink' ? target : [mode, hash]]);
   const known = new Set(one.map(essence));

@@ -99,7 +99,7 @@ export async function matchesRecord(live: Tree, recorded: Tree<StoredEntry>, pac
     const found = byPath.get(path);
     if (found?.type !== type || found.size !== size || found.target !== target) return false;
     if (type !== 'symlink' && found.mode !== mode) return false;
-    if (hash !== undefined && hash !== (await drain(found.content!, pace))) return false;
+    if (hash !== undefined && hash !== (found.hash ??= await drain(found.content!, pace))) return false;
   }
   return true;
 }

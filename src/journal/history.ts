@@ -1,9 +1,11 @@
+import path from 'node:path';
 import { nodeCrypto } from '../base/digest.ts';
 import { invalidRequest, ScopeError, unlessFailing, unlessMissing } from '../base/errors.ts';
 import { DAY, limits } from '../base/limits.ts';
 import { abridge } from '../base/text.ts';
+import { stagedPrefix } from '../policy/protection.ts';
 import { FileHandle } from '../system/file-handle.ts';
-import { readNames } from '../system/files.ts';
+import { readNames, remove } from '../system/files.ts';
 import { chunksAt, type StoredEntry, type Tree } from './entry.ts';
 import { timeOfId, type Journal } from './journal.ts';
 import { readRecord, type Claim, type JournalRecord, type Plan } from './record.ts';
@@ -20,9 +22,26 @@ function headingOf(file: string): ChangeHeading | undefined {
   return record?.steps ? (record as ChangeHeading) : undefined;
 }
 
-/** Every path that a change touched. */
+/** Whether a step's path is one of scopefs's own: a place in the trash, or the name that an entry has during a swap. */
+export function isOwnName(real: string): boolean {
+  return real.startsWith(stagedPrefix, real.lastIndexOf(path.sep) + 1);
+}
+
+/** Every path of the user's that a change touched. */
 export function pathsOf({ steps }: Pick<Plan, 'steps'>): string[] {
-  return steps.flatMap((step) => (step.from === undefined ? [step.path] : [step.from, step.path]));
+  return steps.flatMap((step) => (step.from === undefined ? [step.path] : [step.from, step.path])).filter((real) => !isOwnName(real));
+}
+
+/** The ids of the changes that an undo took back. A record has them with spaces between. */
+export function changesUndoneBy({ undoes }: Pick<Plan, 'undoes'>): string[] {
+  return undoes?.split(' ') ?? [];
+}
+
+/** Of changes, newest first: those that stay taken back, each with the id of its undo. */
+export function undoneAmong(changes: Iterable<ChangeHeading>, undone = new Map<string, string>()): Map<string, string> {
+  for (const change of changes)
+    if (!undone.has(change.id)) for (const id of changesUndoneBy(change)) undone.set(id, change.id);
+  return undone;
 }
 
 /** The finished changes of all clients, newest first. */
@@ -35,6 +54,12 @@ export function* listChanges(journal: Journal, sinceMs = 0): Generator<ChangeHea
   }
 }
 
+/** The same, each with the undo that has taken it back, if one has and that stands. */
+export function* listChangesWithUndos(journal: Journal): Generator<ChangeHeading & { undoneBy?: string }> {
+  const undone = new Map<string, string>();
+  for (const change of listChanges(journal)) yield { ...change, undoneBy: undoneAmong([change], undone).get(change.id) };
+}
+
 /** The changes of any process that are under way, or began at or after a time. */
 export function recentChanges(journal: Journal, sinceMs: number): ChangeHeading[] {
   // In this order, so that a change which ends meanwhile is not missed.
@@ -42,9 +67,18 @@ export function recentChanges(journal: Journal, sinceMs: number): ChangeHeading[
   return [...active, ...listChanges(journal, sinceMs)];
 }
 
+export function isChangeId(text: string): boolean {
+  return /^[\da-z]{26}$/.test(text);
+}
+
+/** For a change that was taken back at once, and never reported. */
+export function forgetChange(journal: Journal, id: string): void {
+  remove(journal.historyFile(id));
+}
+
 /** With an identity, another client's change reads the same as none. */
 export function findChange(journal: Journal, id: string, identity?: string): PastChange {
-  const isCurrent = /^[\da-z]{26}$/.test(id) && Date.now() - timeOfId(id) <= limits.journalAgeMs;
+  const isCurrent = isChangeId(id) && Date.now() - timeOfId(id) <= limits.journalAgeMs;
   const record = isCurrent ? unlessMissing(() => readRecord(journal.historyFile(id))) : undefined;
   if (record?.before && (identity === undefined || record.identity === identity))
     return { ...record, file: journal.historyFile(id) } as PastChange;

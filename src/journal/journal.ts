@@ -20,6 +20,8 @@ export class Journal {
   readonly activeFolder: string;
   /** Records of finished changes, named `ID`. */
   readonly historyFolder: string;
+  /** Large folders that were deleted, as they were. */
+  readonly trashFolder: string;
   /** A socket for each process that has made a change, named `OWNER`. */
   readonly ownersFolder: string;
   readonly sinceLastPrune = { changes: 0, bytes: 0 };
@@ -33,6 +35,7 @@ export class Journal {
   constructor(readonly runtime: Runtime) {
     this.activeFolder = path.join(runtime.stateFolder, 'journal', 'active');
     this.historyFolder = path.join(runtime.stateFolder, 'journal', 'history');
+    this.trashFolder = path.join(runtime.stateFolder, 'journal', 'trash');
     this.ownersFolder = path.join(runtime.stateFolder, 'owners');
   }
 

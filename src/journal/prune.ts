@@ -6,6 +6,7 @@ import { namesInFolder, readNames, remove, textIn } from '../system/files.ts';
 import { hasLiveBeacon, thisProcess } from '../system/owner.ts';
 import { lstatOrNone } from '../system/real-path.ts';
 import { timeOfId, type Journal } from './journal.ts';
+import { emptyTrash, trashedTrees } from './trash.ts';
 
 /** A look at the whole journal takes tens of milliseconds, so it may pass its limits by this share, or this long. */
 const slack = 1 / 20;
@@ -23,13 +24,23 @@ export function pruneNowAndThen(journal: Journal, bytes: number): void {
   const expired = trustedTime(marker) - limits.journalAgeMs;
   sweepBeacons(journal.ownersFolder, new Set(journal.activeRecords().map(({ owner }) => owner))).catch(() => {});
 
-  let kept = 0;
+  const trees = trashedTrees(journal);
+  // Before the history is read, so that a change which ends meanwhile is in one of the two.
+  const keptIds = new Set(journal.activeRecords().map(({ id }) => id));
+  let [kept, oldestMs] = [0, Date.now()];
   for (const [index, id] of readNames(journal.historyFolder).toSorted().toReversed().entries()) {
     const file = journal.historyFile(id);
     kept += lstatOrNone(file)?.size ?? 0;
+    for (const tree of trees) if (tree.id === id) kept += tree.bytes;
     const isPastLimits = index >= limits.journalChanges || kept > limits.journalBytes || timeOfId(id) < expired;
     if (isPastLimits) remove(file);
+    else {
+      keptIds.add(id);
+      oldestMs = timeOfId(id);
+    }
   }
+  const unneeded = trees.filter(({ id, movedMs }) => !keptIds.has(id) && movedMs < oldestMs);
+  void journal.track(emptyTrash(journal, unneeded));
 }
 
 /** A time that the clock showed at least a day before, by its own count. One wrong reading then expires nothing. */

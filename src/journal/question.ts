@@ -77,8 +77,11 @@ export async function confirmProtected(
       const start = isSmall && tailAt > 0 ? startOf(real, tailAt) : Buffer.alloc(0);
       const [from, to] = sides.map((side) => (isSmall ? textOf(side, start) : ''));
       const options = { headerOptions: FILE_HEADERS_ONLY };
+      // What has not run so far is shown whole.
+      const starts = sides[0] && sides[1] && (sides[1].mode & ~sides[0].mode & 0o111) !== 0;
+      if (starts) diff += `${name} becomes executable.\n`;
       diff += isSmall
-        ? createTwoFilesPatch(name, name, from!, to!, undefined, undefined, options)
+        ? createTwoFilesPatch(name, name, starts ? '' : from!, to!, undefined, undefined, options)
         : `${name} is too large to show.\n`;
       // An approval is tied to the question, so that must tell any two contents apart.
       if (sides[1] && (!isSmall || /[\ufffd\u2400]/.test(to!)))

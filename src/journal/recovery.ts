@@ -77,15 +77,22 @@ async function putInOrder(
     else if (method === 'rename') record.done = isPlaced(places[0]!, after[0]!);
   }
   let isWorthKeeping = record.done === true;
+  const leaving = new Map(steps.map(({ from }, index) => [from, index]));
+  // A step that fills the place which an earlier one leaves has not begun while that one's entry is still there.
+  const hasNotBegun = (index: number, { target }: StepPaths): boolean => {
+    const earlier = leaving.get(target) ?? index;
+    return earlier < index && reachable(target)?.ino === (after![earlier]![0]!.inode ?? -1);
+  };
   for (const [index, each] of before && after && !record.done ? [...places.entries()].toReversed() : []) {
     const rewrite = rewrites[index];
     if (steps[index]!.inPlace) {
       if (!rewrite || (await rollBackRewrite(rewrite, pace)) || isAppend(rewrite)) continue;
       await saveCopy(rewrite, each, pace);
     } else {
+      if (hasNotBegun(index, each)) continue;
       if (!reachable(each.kept) && (await rollBackStep(each, before![index]!, after![index]!, pace))) continue;
       if (reachable(each.aside)) await renameEntry(each.aside, each.kept);
-      if (!reachable(each.kept) || steps[index]!.from !== undefined) stuck.push(each.target);
+      if (!reachable(each.kept) || (steps[index]!.from !== undefined && !each.parks)) stuck.push(each.target);
     }
     isWorthKeeping = true;
   }

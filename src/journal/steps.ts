@@ -17,6 +17,7 @@ import {
   renameIfFree,
 } from '../system/mutations.ts';
 import { changedMeanwhile, matchesRecord, type LiveEntry, type StoredEntry, type Tree } from './entry.ts';
+import { isOwnName } from './history.ts';
 import type { JournalRecord } from './record.ts';
 import { isSameEntry, scanTree } from './scan.ts';
 
@@ -30,14 +31,18 @@ export interface StepPaths {
   aside: string;
   /** The visible name of the old entry, if it cannot go back. */
   kept: string;
+  /** Whether the step only takes an entry out of the way: into the trash, or under a hidden name. */
+  parks: boolean;
 }
 
 export function stepPathsOf({ id, steps = [] }: JournalRecord): StepPaths[] {
   return steps.map(({ path: target, from }, index) => {
     const staged = childOf(path.dirname(target), `${stagedPrefix}${id}-${index}`);
-    const keptName = `${keptPrefix}${id.slice(-8)}-${index}-${cutToBytes(path.basename(target), 200)}`;
-    const kept = childOf(path.dirname(target), keptName);
-    return { target, waiting: from ?? staged, staged, aside: `${staged}-old`, kept };
+    const parks = isOwnName(target);
+    const home = parks ? from! : target;
+    const keptName = `${keptPrefix}${id.slice(-8)}-${index}-${cutToBytes(path.basename(home), 200)}`;
+    const kept = childOf(path.dirname(home), keptName);
+    return { target, waiting: from ?? staged, staged, aside: `${staged}-old`, kept, parks };
   });
 }
 
@@ -84,11 +89,17 @@ async function isAsScanned(real: string, scanned: Tree, pace: Pace): Promise<boo
  * then false. What could not go back to its place is still at `aside`.
  */
 export async function rollBackStep(
-  { target, waiting, staged, aside }: StepPaths,
+  { target, waiting, staged, aside, kept, parks }: StepPaths,
   before: Tree<StoredEntry>,
   after: Tree<StoredEntry>,
   pace: Pace,
 ): Promise<boolean> {
+  if (parks) {
+    await putBack(target, waiting, pace);
+    if (!reachable(target)) return true;
+    await renameEntry(target, kept);
+    return false;
+  }
   // A new file is linked into place, and may not have lost its staged name yet.
   const linked = before.length === 0 && waiting === staged ? reachable(staged) : undefined;
   if (linked?.isFile() && linked.nlink > 1 && reachable(target)?.ino === linked.ino) await removeTree(staged, pace);

@@ -1,5 +1,6 @@
 import { ScopeError, systemCode, toScopeError, type Confirm } from '../base/errors.ts';
 import { limits } from '../base/limits.ts';
+import { ancestorsOf } from '../base/nested-paths.ts';
 import { pacer, type Pace } from '../base/scheduling.ts';
 import { CheckedPath, type Readable, type Replaceable, type Writable } from '../guard/checked-path.ts';
 import type { Guard } from '../guard/guard.ts';
@@ -7,6 +8,7 @@ import { TreeJudge } from '../guard/tree-judge.ts';
 import type { Environment } from '../system/environment.ts';
 import { removeEmptyFolders, removeTree } from '../system/mutations.ts';
 import { requireRemovable } from '../system/removable.ts';
+import { arrange, type TrashStep } from './arrange.ts';
 import { carryThrough, finish, type RealStep } from './commit.ts';
 import { sizeOf, type LiveEntry, type Tree } from './entry.ts';
 import { pathsOf } from './history.ts';
@@ -16,8 +18,8 @@ import { lockFor, missingParents, refuseMissingRoot, refuseNewGitDirectory } fro
 import { reportingPacer } from './progress.ts';
 import { confirmProtected, questionHooks } from './question.ts';
 import type { RecordWriter } from './record.ts';
-import { relinked } from './relink.ts';
 import { isSameEntry, scanTop, scanTree, tailOf } from './scan.ts';
+import { isInTrash, locateTrash } from './trash.ts';
 
 /** Replaces what is at a checked path. With `from`, `after` is the tree there, and it moves. */
 export interface Step {
@@ -27,17 +29,24 @@ export interface Step {
   from?: Replaceable;
   /** Both trees are one file, and hold only its bytes from this offset on. */
   tailAt?: number;
+  /** The place in the journal's trash where `after` is or, if that is empty, where `before` goes. */
+  trash?: string;
 }
 
 export interface PlannedChange {
   /** For the history. */
   summary: string;
   steps: readonly Step[];
+  /**
+   * The steps happen as if at once, so one may fill the place that another's source leaves, and none may lie below
+   * another. `byCopy` comes from `orAcrossDevices`.
+   */
+  atOnce?: { byCopy: boolean };
   /** Folders to remove afterwards, if they are then empty. */
   emptied?: readonly Replaceable[];
   /** What git needs to undo its part. */
   attachment?: unknown;
-  /** The id of the change that this one takes back. */
+  /** The ids of the changes that this one takes back, with spaces between. */
   undoes?: string;
 }
 
@@ -138,16 +147,12 @@ export class Transaction {
   }
 
   /** All that is at and below a path. `admit` judges each entry before it is entered, and throws to stop. */
-  scan(target: Readable | Replaceable, admit: (entry: LiveEntry) => void): Promise<Tree> {
+  async scan(target: Readable | Replaceable, admit: (entry: LiveEntry) => void): Promise<Tree> {
+    await this.pace();
     return scanTree(this.#held(target), this.pace, (entry) => {
       admit(entry);
       this.judge.requireJudged('read', target, entry);
-    });
-  }
-
-  /** A deleted tree, whose files become names again of those in the root that they shared their content with. */
-  relinked(target: CheckedPath, tree: Tree): Promise<Tree> {
-    return relinked(this.context.guard.policy, this.#held(target), tree, this.pace);
+    }).catch((error: unknown) => Promise.reject(explain(this.context.guard, error, [target])));
   }
 
   /** Whether two paths are spellings of one name, as they are on a file system that ignores case. */
@@ -156,10 +161,10 @@ export class Transaction {
   }
 
   /** Makes a change, all or nothing. Gives its undo id, unless it is empty or too large to journal. */
-  async commit({ summary, steps: planned, emptied = [], ...noted }: PlannedChange): Promise<string | undefined> {
+  async commit({ summary, steps: planned, atOnce, emptied = [], ...noted }: PlannedChange): Promise<string | undefined> {
     const { context, writer } = this;
     const { guard } = context;
-    const steps: RealStep[] = [];
+    const steps: TrashStep[] = [];
     for (const step of planned) steps.push(await this.#check(step));
     const spelled = steps.map((step, index) => ({ ...step, spelled: planned[index]!.target.path }));
     const { questioned } = this.judge;
@@ -172,27 +177,38 @@ export class Transaction {
     // The look for hooks seldom finds one, and costs a small write nothing if it is made while the disk flushes.
     const asksLast = writer && questioned.size + folders.length === 0 && steps.length === 1 && isSmall(steps[0]!);
     if (!asksLast) await ask();
-    if (steps.length === 0) return undefined;
+    const toEmpty = emptied.map((folder) => CheckedPath.require('replace', folder));
+    if (steps.length === 0) {
+      this.#emptied = toEmpty;
+      if (!writer || noted.attachment === undefined) return undefined;
+      writer.append({ summary, steps: [], folders, method: 'external', undoable: true, contents: 0, ...noted });
+      writer.append({ before: [], after: [], done: true });
+      return writer.record.id;
+    }
     if (!writer) return context.announce(pathsOf({ steps }), () => removeForGood(steps)).then(() => undefined);
 
     for (const folder of [...folders, ...created]) refuseMissingRoot(guard, folder);
     for (const folder of folders) guard.silent.creatable(folder);
     refuseNewGitDirectory(guard, [...folders, ...created]);
+    const { journal } = context;
+    const arranged = atOnce ? await arrange(steps, { ...atOnce, journal, id: writer.record.id, pace: this.pace }) : steps;
     const notes = await context.announce(pathsOf({ steps }), () =>
       carryThrough(
         writer,
-        { summary, steps, folders, ...noted, lastCheck: asksLast ? ask : undefined },
+        { summary, steps: arranged, folders, ...noted, lastCheck: asksLast ? ask : undefined },
         context,
         this.pace,
       ),
     );
     this.notes.push(...notes);
-    this.#emptied = emptied.map((folder) => CheckedPath.require('replace', folder));
+    this.#emptied = toEmpty;
     return writer.record.undoable ? writer.record.id : undefined;
   }
 
   /** A checked folder says nothing of what it holds, so a tool that forgot to judge an entry is stopped here. */
-  async #check({ target, from, before, after, tailAt }: Step): Promise<RealStep> {
+  async #check({ target, from, before, after, tailAt, trash }: Step): Promise<TrashStep> {
+    if (trash !== undefined && !(isInTrash(trash) && trash === locateTrash(this.context.journal, trash)))
+      throw new TypeError('a step names a place that is not in the trash');
     const [real, source] = [target, from].map(
       (each) => each && (CheckedPath.require('replace', each), this.#held(each)),
     );
@@ -203,11 +219,12 @@ export class Transaction {
       }
     }
     const inPlace = tailAt !== undefined || (!from && canRewrite(real!, before, after)) || undefined;
-    return { path: real!, from: source, before, after, inPlace, tailAt };
+    return { path: real!, from: source, before, after, inPlace, tailAt, trash };
   }
 
   #held(target: CheckedPath): string {
-    if (target instanceof CheckedPath && this.locked.has(target.real)) return target.real;
+    const isLocked = (real: string): boolean => this.locked.has(real);
+    if (target instanceof CheckedPath && (isLocked(target.real) || ancestorsOf(target.real).some(isLocked))) return target.real;
     throw new TypeError('a transaction was given a path that it has not locked');
   }
 }

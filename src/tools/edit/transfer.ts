@@ -1,113 +1,160 @@
 import path from 'node:path';
 import { invalidRequest, ScopeError } from '../../base/errors.ts';
+import { ancestorsOf } from '../../base/nested-paths.ts';
 import { isWithin } from '../../base/paths.ts';
+import { pacer } from '../../base/scheduling.ts';
+import { andMore } from '../../base/text.ts';
 import type { Readable, Writable } from '../../guard/checked-path.ts';
 import type { Guard } from '../../guard/guard.ts';
 import { refuseRoot } from '../../guard/tree-judge.ts';
+import { orAcrossDevices } from '../../journal/across-devices.ts';
 import type { LiveEntry, Tree } from '../../journal/entry.ts';
-import { moveSteps, orAcrossDevices } from '../../journal/move-steps.ts';
-import { Transaction, type ChangeContext } from '../../journal/transaction.ts';
+import { Transaction, type ChangeContext, type Step } from '../../journal/transaction.ts';
+import { refuseOverlaps } from './overlaps.ts';
 import { replacementFile, requireRewritable, type TreeChange } from './rewrite.ts';
 
-interface TransferRequest {
-  source: string;
-  destination: string;
-  overwrite?: boolean;
+type TypedPair = Record<'source' | 'destination', string>;
+
+interface Pair<Source extends Readable = Readable> {
+  source: Source;
+  destination: Writable;
 }
 
-type Transferred = TreeChange & Record<'source' | 'destination', string>;
+/** The paths are those of the first pair. */
+type Transferred = TreeChange & TypedPair;
 
 /** As with `mv`, a destination that ends in `/` is a folder to put the source in, unless it is a folder's new name. */
-function destinationOf(guard: Guard, source: Readable, typed: string): Writable {
+function destinationOf(guard: Guard, source: Readable, typed: string, isShared: boolean): Writable {
   const isRenamedFolder = (): boolean =>
     source.stat()?.isDirectory() === true && guard.probe((silent) => !silent.entry('write', typed).stat()) === true;
-  const isInto = (typed.endsWith('/') || typed.endsWith(path.sep)) && !isRenamedFolder();
+  const isInto = (typed.endsWith('/') || typed.endsWith(path.sep)) && (isShared || !isRenamedFolder());
   const named = isInto ? path.join(guard.absolute(typed), path.basename(source.path)) : typed;
   const alike = guard.entry('write', named, { mayAsk: true });
   // A rename may be just what turns a name into its look-alike.
   return alike.real === source.real ? guard.entry('write', named, { exactName: true, mayAsk: true }) : alike;
 }
 
-export function move(context: ChangeContext, { overwrite = false, ...typed }: TransferRequest): Promise<Transferred> {
+async function checkPairs<Source extends Readable>(
+  { guard, signal }: ChangeContext,
+  typed: readonly TypedPair[],
+  checkSource: (typed: string) => Source,
+): Promise<Pair<Source>[]> {
+  // A folder that several pairs lead into is no new name for one of them.
+  const uses = new Map<string, number>();
+  for (const absolute of typed.map(({ destination }) => guard.absolute(destination)))
+    for (const folder of [absolute, ...ancestorsOf(absolute)]) uses.set(folder, (uses.get(folder) ?? 0) + 1);
+  const pace = pacer(signal);
+  const pairs: Pair<Source>[] = [];
+  for (const { source: from, destination: to } of typed) {
+    const source = checkSource(from);
+    pairs.push({ source, destination: destinationOf(guard, source, to, uses.get(guard.absolute(to))! > 1) });
+    await pace();
+  }
+  return pairs;
+}
+
+function summaryOf(verb: string, [first, ...rest]: readonly Pair[]): string {
+  return `${verb} ${first!.source.path} to ${first!.destination.path}${andMore(rest.length)}`;
+}
+
+function resultOf([first]: readonly Pair[], steps: readonly Step[]): Omit<Transferred, 'undo_id' | 'notes'> {
+  const entries = steps.reduce((sum, { after }) => sum + after.length, 0);
+  return { source: first!.source.path, destination: first!.destination.path, entries };
+}
+
+const inTwoCalls = 'Drop one of the two pairs, or make it in a call of its own.';
+
+/** All sources leave at once, so one may take the place of another. */
+export async function move(context: ChangeContext, typed: readonly TypedPair[], overwrite: boolean): Promise<Transferred> {
   const { guard } = context;
-  const source = guard.entry('write', typed.source, { mayAsk: true });
-  const destination = destinationOf(guard, source, typed.destination);
-  refuseRoot(guard, source);
-  refuseNesting(guard, source, destination);
-  const summary = `move ${source.path} to ${destination.path}`;
+  const pairs = await checkPairs(context, typed, (source) => guard.entry('write', source, { mayAsk: true }));
+  for (const { source, destination } of pairs) {
+    refuseRoot(guard, source);
+    refuseNesting(guard, source, destination);
+  }
+  const [sources, destinations] = [pairs.map(({ source }) => source), pairs.map(({ destination }) => destination)];
+  const vacated = new Set(sources.map(({ real }) => real));
+  const paths = [...destinations.filter(({ real }) => !vacated.has(real)), ...sources];
+  refuseOverlaps(guard, sources, 'as a source', inTwoCalls);
+  refuseOverlaps(guard, destinations, 'as a destination', inTwoCalls);
+  if (pairs.length > 1) refuseOverlaps(guard, paths, 'in `pairs`', inTwoCalls);
   return orAcrossDevices((byCopy) =>
-    Transaction.run(context, [destination, source], async (transaction) => {
-      const { judge } = transaction;
-      const isRespelled = transaction.isSameEntry(source, destination);
-      if (!isRespelled) refuseSameFile(source, destination);
-      const moved = await transaction.scan(source, (entry) => judge.requireMove(source, destination, entry));
-      if (moved.length === 0) throw guard.notFound(source);
-      const replaced = isRespelled
-        ? []
-        : await scanReplaced(guard, transaction, moved[0]!, source, destination, overwrite);
-      const steps = await moveSteps(
-        { from: source, target: destination, before: replaced, after: moved },
-        byCopy,
-        transaction.pace,
-      );
-      const undo_id = await transaction.commit({ summary, steps });
-      return {
-        source: source.path,
-        destination: destination.path,
-        entries: moved.length,
-        undo_id,
-        notes: transaction.notes,
-      };
+    Transaction.run(context, paths, async (transaction) => {
+      const { judge, notes } = transaction;
+      const steps: Step[] = [];
+      for (const { source, destination } of pairs) {
+        const isRespelled = transaction.isSameEntry(source, destination);
+        if (!isRespelled) refuseSameFile(guard, source, destination);
+        const after = await transaction.scan(source, (entry) => judge.requireMove(source, destination, entry));
+        if (after.length === 0) throw guard.notFound(source);
+        const isFree = isRespelled || vacated.has(destination.real);
+        const before = isFree ? [] : await scanReplaced(guard, transaction, after[0]!, source, destination, overwrite);
+        steps.push({ from: source, target: destination, before, after });
+      }
+      const undo_id = await transaction.commit({ summary: summaryOf('move', pairs), steps, atOnce: { byCopy } });
+      return { ...resultOf(pairs, steps), undo_id, notes };
     }),
   );
 }
 
-export function copy(context: ChangeContext, { overwrite = false, ...typed }: TransferRequest): Promise<Transferred> {
+/** Each source is read as it was before the call. */
+export async function copy(context: ChangeContext, typed: readonly TypedPair[], overwrite: boolean): Promise<Transferred> {
   const { guard } = context;
-  const source = guard.readable(typed.source);
-  const named = destinationOf(guard, source, typed.destination);
+  const named = await checkPairs(context, typed, (source) => guard.readable(source));
   // A file is copied as it would be written: through a link, and with the mode and owner of the file that is there.
-  const destination = source.stat()?.isFile() ? guard.writable(named.path, { mayAsk: true }) : named;
-  refuseNesting(guard, source, destination);
-  const summary = `copy ${source.path} to ${destination.path}`;
-  return Transaction.run(context, [destination, source], async (transaction) => {
-    const { judge } = transaction;
-    const originals = await transaction.scan(source, (entry) => {
-      judge.require('read', source, entry);
-      judge.require('write', destination, entry, source);
-    });
-    const [top] = originals;
-    if (!top) throw guard.notFound(source);
-    const before = await scanReplaced(guard, transaction, top, source, destination, overwrite);
-    const old = top.type === 'file' && before[0]?.type === 'file' ? before[0] : undefined;
-    // A new copy is the user's own, keeps its date, and carries no set-id bit.
-    const after = old
-      ? [replacementFile(old, context.umask, top.content!, top.size)]
-      : originals.map((entry) => ({
-          ...entry,
-          mode: entry.mode & 0o777,
-          uid: undefined,
-          gid: undefined,
-          sharedInode: undefined,
-        }));
-    const undo_id = await transaction.commit({ summary, steps: [{ target: destination, before, after }] });
-    const { notes } = transaction;
-    if (old) notes.push(...requireRewritable(guard.show(destination.path), old));
-    return { source: source.path, destination: named.path, entries: after.length, undo_id, notes };
+  const pairs = named.map(({ source, destination }) => ({
+    source,
+    destination: source.stat()?.isFile() ? guard.writable(destination.path, { mayAsk: true }) : destination,
+  }));
+  for (const { source, destination } of pairs) refuseNesting(guard, source, destination);
+  const destinations = pairs.map(({ destination }) => destination);
+  refuseOverlaps(guard, destinations, 'as a destination', inTwoCalls);
+  return Transaction.run(context, [...destinations, ...pairs.map(({ source }) => source)], async (transaction) => {
+    const steps: Step[] = [];
+    for (const pair of pairs) steps.push(await copyStep(context, transaction, pair, overwrite));
+    const undo_id = await transaction.commit({ summary: summaryOf('copy', pairs), steps });
+    return { ...resultOf(named, steps), undo_id, notes: transaction.notes };
   });
 }
 
+const mostNotes = 3;
+
+async function copyStep(
+  { guard, umask }: ChangeContext,
+  transaction: Transaction,
+  { source, destination }: Pair,
+  overwrite: boolean,
+): Promise<Step> {
+  const { judge, notes } = transaction;
+  const originals = await transaction.scan(source, (entry) => {
+    judge.require('read', source, entry);
+    judge.require('write', destination, entry, source);
+  });
+  const [top] = originals;
+  if (!top) throw guard.notFound(source);
+  const before = await scanReplaced(guard, transaction, top, source, destination, overwrite);
+  const old = top.type === 'file' && before[0]?.type === 'file' ? before[0] : undefined;
+  if (old) {
+    for (const note of requireRewritable(guard.show(destination.path), old))
+      notes[Math.min(notes.length, mostNotes)] = notes.length < mostNotes ? note : 'So it is with more files.';
+    return { target: destination, before, after: [replacementFile(old, umask, top.content!, top.size)] };
+  }
+  // A new copy is the user's own, keeps its date, and carries no set-id bit.
+  const own = { uid: undefined, gid: undefined, sharedInode: undefined };
+  return { target: destination, before, after: originals.map((entry) => ({ ...entry, ...own, mode: entry.mode & 0o777 })) };
+}
+
 /** Renaming a file onto its own hard link does nothing, and a link onto its target destroys both. */
-function refuseSameFile(source: Writable, destination: Writable): void {
+function refuseSameFile(guard: Guard, source: Writable, destination: Writable): void {
   const [moved, replaced] = [source.stat('follow'), destination.stat()];
   if (!moved || moved.ino !== replaced?.ino || moved.dev !== replaced.dev) return;
-  throw invalidRequest('The source and the destination are the same file. Delete the name that you do not want.');
+  throw invalidRequest(`${guard.show(source.path)} and ${guard.show(destination.path)} are the same file. Delete the name that you do not want.`);
 }
 
 function refuseNesting(guard: Guard, source: Readable, destination: Writable): void {
   if (!isWithin(destination.real, source.real)) return;
   const cause = destination.real === source.real ? 'is the source itself' : `lies inside ${guard.show(source.path)}`;
-  throw invalidRequest(`The destination ${cause}. Choose another.`);
+  throw invalidRequest(`The destination ${guard.show(destination.path)} ${cause}. Choose another.`);
 }
 
 /** What is at the destination, if it may be replaced. */

@@ -1,6 +1,7 @@
 // The bytes that `write` makes of its text, to suit the file that is there.
 import { invalidRequest, notSupported } from '../../base/errors.ts';
 import { limits } from '../../base/limits.ts';
+import { parseJsonIfValid } from '../../base/text.ts';
 import { codecFor, namedCodec } from '../../content/codec.ts';
 import { formatOf } from '../../content/formats/index.ts';
 import type { Writable } from '../../guard/checked-path.ts';
@@ -13,6 +14,7 @@ export interface WriteRequest {
   append?: boolean;
   expected_version?: string;
   encoding?: string;
+  executable?: boolean;
 }
 
 /** The two ends of the file that is there, which tell its encoding and line ending. */
@@ -22,7 +24,7 @@ interface Ends {
 }
 
 /** Names that promise a packed format, which no plain text can be. A PDF can be written out by hand. */
-const packedName = /\.(doc[xm]?|dotx|xls[xmb]?|ppt[xm]?|od[tspg]|pages|numbers|epub|pdf|png|jpe?g|gif|webp|heic|zip)$/i;
+const packedName = /\.(doc[xm]?|dot[xm]|xls[xmb]?|xlt[xm]|ppt[xm]?|(pot|pps)[xm]|o[dt][tspg]|pages|numbers|epub|pdf|png|jpe?g|gif|webp|heic|zip|jar|7z|rar|t?gz|xz|bz2)$/i;
 
 /** `read` shows a document as text, so a model may take it that text can be written back. */
 export function refuseTextForBinary(
@@ -34,12 +36,23 @@ export function refuseTextForBinary(
   const { content, encoding, append } = request;
   const isPacked = [target.path, target.real].some((name) => packedName.test(name));
   if (/\.pdf$/i.test(target.path) && content.startsWith('%PDF-') && !(append && old)) return;
-  const holdsText = old && formatOf(target.real, old.start, isPacked ? undefined : encoding).kind === 'text';
+  if (encoding === undefined && [target.path, target.real].some((name) => /\.ipynb$/i.test(name)))
+    refuseBrokenNotebook(shown, content, Boolean(append && old));
+  const kind = old && formatOf(target.real, old.start, isPacked ? undefined : encoding).kind;
+  // A notebook, RTF or a mail is a document that is made of text.
+  const holdsText = kind === 'text' || (kind === 'document' && !isPacked && !old!.start.includes(0));
   if (holdsText || (!old && (!isPacked || content === ''))) return;
   throw notSupported(
     isPacked
       ? `Text would make ${shown} a broken file of its kind, so nothing was written. ${writeTextBeside} For real bytes, pass \`encoding\`: "base64".`
       : `${shown} is a binary file, so nothing was written. Pass \`encoding\`: "base64" for bytes, or "utf-8" to write text all the same.`,
+  );
+}
+
+function refuseBrokenNotebook(shown: string, content: string, isAppended: boolean): void {
+  if (content === '' || (!isAppended && parseJsonIfValid(content.replace(/^\ufeff/, '')) instanceof Object)) return;
+  throw notSupported(
+    `${shown} would not be the JSON of a notebook, so nothing was written. Use edit to change its cells, or write the whole JSON. Pass \`encoding\`: "utf-8" to write this text all the same.`,
   );
 }
 

@@ -1,9 +1,10 @@
-import { ScopeError } from '../../base/errors.ts';
+import { notSupported, ScopeError } from '../../base/errors.ts';
 import { limits } from '../../base/limits.ts';
 import { requireVersion, versionOf } from '../../content/version.ts';
 import type { Writable } from '../../guard/checked-path.ts';
 import { bytesOf } from '../../journal/entry.ts';
 import { Transaction, type ChangeContext } from '../../journal/transaction.ts';
+import { platform } from '../../system/platform.ts';
 import { replacementFile, requireRewritable, versionOfEntry } from './rewrite.ts';
 import { encode, endsOf, refuseTextForBinary, type WriteRequest } from './write-bytes.ts';
 
@@ -17,7 +18,7 @@ export interface Written {
 
 export function writeFile(context: ChangeContext, target: Writable, request: WriteRequest): Promise<Written> {
   const { guard } = context;
-  const { append = false, overwrite, expected_version: expectedVersion } = request;
+  const { append = false, overwrite, executable, expected_version: expectedVersion } = request;
   const shown = guard.show(target.path);
   return Transaction.run(context, [target], async (transaction) => {
     const old = transaction.scanTop(target);
@@ -34,7 +35,8 @@ export function writeFile(context: ChangeContext, target: Writable, request: Wri
     const ends = old?.size ? guard.open(target).use(endsOf) : undefined;
     if (request.encoding !== 'base64') refuseTextForBinary(shown, target, request, ends);
     const bytes = encode(request, ends);
-    if (append && old && transaction.canAppendTo(target, old)) {
+    const mode = modeWith(old?.mode ?? 0o666 & ~context.umask, executable);
+    if (append && old?.mode === mode && transaction.canAppendTo(target, old)) {
       const [tailAt, added] = [old.size, replacementFile(old, context.umask, () => [bytes], bytes.length)];
       const steps = [{ target, before: [transaction.tailOf(target, old, tailAt)], after: [added], tailAt }];
       const undo_id = await transaction.commit({ summary: `append to ${target.path}`, steps });
@@ -54,11 +56,53 @@ export function writeFile(context: ChangeContext, target: Writable, request: Wri
       if (kept) yield* keptInMemory ?? kept.content!();
       yield bytes;
     };
-    const file = replacementFile(old, context.umask, content, (kept?.size ?? 0) + bytes.length);
+    const file = { ...replacementFile(old, context.umask, content, (kept?.size ?? 0) + bytes.length), mode };
     const undo_id = await transaction.commit({
       summary: `${kept ? 'append to' : 'write'} ${target.path}`,
       steps: [{ target, before: old ? [old] : [], after: [file] }],
     });
+    notes.push(...notesOnMode(target, executable));
     return { bytes_written: bytes.length, created: !old, version: versionOfEntry(target, file), undo_id, notes };
   });
+}
+
+/** The file is replaced by a copy, as any executable is, so that another name of it does not change too. */
+export function setExecutable(
+  context: ChangeContext,
+  target: Writable,
+  executable: boolean,
+  expectedVersion: string | undefined,
+): Promise<Written> {
+  const { guard } = context;
+  const shown = guard.show(target.path);
+  if (platform.isWindows)
+    throw notSupported('Windows has no executable bit. To record one in git, run `git add --chmod=+x` on the file.');
+  return Transaction.run(context, [target], async (transaction) => {
+    const old = transaction.scanTop(target);
+    if (!old) throw guard.notFound(target);
+    const isSet = old.type === 'file' && modeWith(old.mode, executable) === old.mode;
+    const notes = isSet ? [] : requireRewritable(shown, old);
+    requireVersion(shown, expectedVersion, () => versionOfEntry(target, old));
+    const inMemory = old.size <= limits.hashedBytes ? [bytesOf(old)] : undefined;
+    const copy = replacementFile(old, context.umask, () => inMemory ?? old.content!(), old.size);
+    const file = { ...copy, mode: modeWith(old.mode, executable), modifiedMs: old.modifiedMs, sparse: old.sparse };
+    const undo_id = await transaction.commit({
+      summary: `make ${target.path} ${executable ? '' : 'not '}executable`,
+      steps: isSet ? [] : [{ target, before: [old], after: [file] }],
+    });
+    transaction.notes.push(...notes, ...notesOnMode(target, executable));
+    return { bytes_written: 0, created: false, version: versionOfEntry(target, file), undo_id, notes: transaction.notes };
+  });
+}
+
+/** Those who may read a file may run it. What newly runs does so with no set-id bit. */
+function modeWith(mode: number, executable: boolean | undefined): number {
+  if (executable === undefined || platform.isWindows) return mode;
+  if (!executable) return mode & ~0o111;
+  return mode & 0o100 ? mode : (mode & 0o777) | 0o100 | ((mode & 0o044) >> 2);
+}
+
+function notesOnMode(target: Writable, executable: boolean | undefined): string[] {
+  const holds = executable === undefined || ((target.stat()?.mode ?? 0) & 0o100) > 0 === executable;
+  return holds ? [] : ['This disk keeps no executable bit, so `executable` had no effect.'];
 }

@@ -1,14 +1,17 @@
 import path from 'node:path';
 import * as z from 'zod';
 import { notSupported, permissionDenied, ScopeError } from '../../base/errors.ts';
+import { lazy } from '../../base/lazy.ts';
 import { childOf, isWithin } from '../../base/paths.ts';
-import { Checkpoint } from '../../journal/checkpoint.ts';
+import { comparePaths } from '../../base/relative-paths.ts';
+import { pathsOf, type PastChange } from '../../journal/history.ts';
 import type { ChangeContext } from '../../journal/transaction.ts';
 import { isProtection } from '../../policy/policy.ts';
 import { Git } from '../../repo/git.ts';
 import { repositoryAt, repositoryToBe } from '../../repo/repository.ts';
 import { blobsLeft, commitsLeft, packObjects, restoreObjects, restoreSnapshot, tipsOf } from '../../repo/restore.ts';
 import {
+  difference,
   differingKeys,
   differingPaths,
   entriesAt,
@@ -20,10 +23,10 @@ import {
   readSnapshot,
   withExtras,
   type Delta,
+  type Extras,
   type Snapshot,
 } from '../../repo/snapshot.ts';
 import { gitEnvironment } from '../../repo/start-git.ts';
-import type { Environment } from '../../system/environment.ts';
 import { lstatOrNone } from '../../system/real-path.ts';
 
 const [strings, byName] = [z.array(z.string()), z.record(z.string(), z.string())];
@@ -62,13 +65,20 @@ const firstSchema = z.object({
   after: strings.optional(),
 });
 
+const recordedSchema = z.union([attachmentSchema, firstSchema]);
+type Recorded = z.output<typeof recordedSchema> & Partial<Pick<GitAttachment, 'extras' | 'pack'>> & { change: PastChange };
+
 export interface GitUndo {
   notes: string[];
-  /** For the undo's own record, so that it can be undone in turn. */
-  reverse?: GitAttachment;
-  /** Runs after the files are back, with the id of that change if there was one. Gives the id of the whole undo. */
-  restore(summary: string, undoId: string | undefined): Promise<string | undefined>;
+  /** For the undo's own record, so that it can be undone in turn. It is a list if there are several repositories. */
+  reverse?: GitAttachment | GitAttachment[];
+  /** Runs after the files are back. */
+  restore(): Promise<void>;
+  /** Takes back as much as a failed `restore` has done. */
+  rollBack(): Promise<void>;
 }
+
+type RepositoryUndo = GitUndo & { reverse?: GitAttachment };
 
 const toRaw = (text: string): string => Buffer.from(text).toString('latin1');
 
@@ -80,78 +90,163 @@ function fromFirstVersion({ paths, entries, after }: z.output<typeof firstSchema
   return { before: side(old), after: side(left) };
 }
 
-/** Checks that the git part of a journalled change can be undone. */
-export async function prepareGitUndo(
-  attachment: unknown,
-  context: ChangeContext & { environment: Environment },
-  dryRun: boolean,
-): Promise<GitUndo> {
-  const { guard } = context;
-  const recorded = z.union([attachmentSchema, firstSchema]).safeParse(attachment).data;
-  if (!recorded) throw notSupported('Another version of scopefs made this change. Undo it with that one.');
-  const { top, cwd } = recorded;
-  const { extras, pack = '' } = recorded.version === 2 ? recorded : {};
-  const repository = repositoryAt(top);
-  const isMade = extras?.trees.includes(path.join(top, '.git'));
-  if (!repository && !isMade)
-    return { notes: ['The repository is gone, so only files are restored.'], restore: async (_, undoId) => undoId };
+/** Checks that the git parts of some changes, given newest first, can be undone. */
+export async function prepareGitUndo(changes: readonly PastChange[], context: ChangeContext, dryRun: boolean): Promise<GitUndo> {
+  const all = changes.flatMap((change) =>
+    [change.attachment ?? []].flat().map((attachment): Recorded => {
+      const recorded = recordedSchema.safeParse(attachment).data;
+      if (!recorded) throw notSupported('Another version of scopefs made this change. Undo it with that one.');
+      return { ...recorded, change };
+    }),
+  );
+  const parts: RepositoryUndo[] = [];
+  for (const top of new Set(all.map((each) => each.top))) {
+    const own = all.filter((each) => each.top === top);
+    requireSameRepository(own, all, changes);
+    parts.push(await prepareRepository(own, context, dryRun));
+  }
+  const reverse = parts.flatMap((part) => part.reverse ?? []);
+  const begun: RepositoryUndo[] = [];
+  return {
+    notes: parts.flatMap((part) => part.notes),
+    reverse: reverse.length > 1 ? reverse : reverse[0],
+    async restore() {
+      for (const part of parts) {
+        begun.unshift(part);
+        await part.restore();
+      }
+    },
+    async rollBack() {
+      for (const part of begun) await part.rollBack();
+    },
+  };
+}
 
+function makesRepository({ top, extras }: Recorded): boolean {
+  return extras?.trees.includes(path.join(top, '.git')) ?? false;
+}
+
+/** Git's part is done in the repository as it lies now, so no other of the changes may move, make or remove that. */
+function requireSameRepository(own: readonly Recorded[], all: readonly Recorded[], changes: readonly PastChange[]): void {
+  const { top, change: newest } = own[0]!;
+  const isOwn = (change: PastChange): boolean => own.some((each) => each.change === change);
+  const obstacle =
+    changes.find((change) => !isOwn(change) && pathsOf(change).some((real) => isWithin(path.join(top, '.git'), real))) ??
+    all.find((other) => !isOwn(other.change) && other.extras?.folders.includes(top))?.change ??
+    own.slice(0, -1).find(makesRepository)?.change;
+  if (!obstacle) return;
+  const at = changes.indexOf(obstacle);
+  const first = changes[at > changes.indexOf(newest) ? at - 1 : at]!;
+  throw notSupported(
+    `The change ${obstacle.id} made, moved or removed the folder of a repository that other changes used, so they cannot be taken back in one call. Undo since ${first.id} first, and then repeat this call.`,
+  );
+}
+
+/** The commands of one repository are taken back in memory, so that git has only their net effect to undo. */
+async function prepareRepository(commands: readonly Recorded[], context: ChangeContext, dryRun: boolean): Promise<RepositoryUndo> {
+  const { guard } = context;
+  const { top, cwd } = commands[0]!;
+  const repository = repositoryAt(top);
+  const isMade = makesRepository(commands.at(-1)!);
+  if (!repository && !(isMade && commands.length === 1))
+    return { notes: ['The repository is gone, so only files are restored.'], async restore() {}, async rollBack() {} };
+
+  const extrasOf = (kind: keyof Extras): string[] => [...new Set(commands.flatMap((each) => each.extras?.[kind] ?? []))];
+  const extras = { trees: extrasOf('trees'), folders: extrasOf('folders') };
   const folder = guard.executable(cwd);
-  for (const other of extras?.folders ?? []) guard.executable(other);
-  const host = gitEnvironment(context.journal.runtime, context, guard.policy);
-  const git = await Git.open(repository ?? repositoryToBe(top), host);
-  const whole = repository ? await readSnapshot(git, { index: true, stash: true }) : noSnapshot();
-  const now = withExtras(whole, extras);
-  const delta = recorded.version === 2 ? recorded.delta : fromFirstVersion(recorded, now);
-  const { before, after } = delta;
-  const paths = new Set([...before.entries, ...after.entries].map(rawPath));
+  for (const other of new Set([...commands.map((each) => each.cwd), ...extras.folders])) guard.executable(other);
+  const git = await Git.open(repository ?? repositoryToBe(top), gitEnvironment(context.journal.runtime, context, guard.policy));
+  const read = async (): Promise<Snapshot> =>
+    withExtras(repositoryAt(top) && repository ? await readSnapshot(git, { index: true, stash: true }) : noSnapshot(), extras);
+  const whole = await read();
+  const deltas = commands.map((each) => (each.version === 2 ? each.delta : fromFirstVersion(each, whole)));
+  const paths = new Set(deltas.flatMap(pathsIn));
   for (const raw of paths) requireInScope(context, childOf(top, pathOfEntry(`\t${raw}`)));
 
-  const isExtra = (file: string): boolean => extras?.trees.some((tree) => isWithin(file, tree)) ?? false;
-  const files = [...Object.keys({ ...before.files, ...after.files }), ...Object.keys(now.files).filter(isExtra)];
-  const present: Snapshot = {
-    head: after.head && now.head,
-    headId: now.headId,
-    operations: now.operations,
-    refs: pick(now.refs, differingKeys(before.refs, after.refs)),
-    stash: before.stash.length + after.stash.length > 0 ? now.stash : [],
-    files: pick(now.files, files),
-    entries: entriesAt(now.entries, paths),
-  };
-  if (isMade && Object.keys(now.refs).length + now.entries.length > 0) throw changedSince('The repository');
-  requireUnchanged(context, top, delta, present, isExtra);
-  if (repository && !isMade) await requireFree(git, delta, now, extras?.folders ?? []);
-
-  const wanted = before.head === after.head ? { ...before, head: present.head } : before;
-  let kept = '';
-  if (!dryRun && repository && !isMade) {
-    await restoreObjects(git, folder, wanted, pack);
-    const forward = { before: present, after: wanted };
-    const staying = Object.fromEntries(Object.entries(now.refs).filter(([name]) => !(name in present.refs)));
-    const tips = tipsOf({ refs: { ...staying, ...wanted.refs }, headId: wanted.headId });
-    const ids = [...(await commitsLeft(git, forward)), ...(await blobsLeft(git, forward))];
-    kept = (await packObjects(git, ids, tips)) ?? '';
+  const now = isMade ? whole : { ...whole, entries: entriesAt(whole.entries, paths) };
+  const checkouts = lazy(() => git.text(['for-each-ref', '--format=%(refname) %(worktreepath)', 'refs/heads/']));
+  let state = now;
+  for (const [index, command] of commands.entries()) {
+    const delta = deltas[index]!;
+    const isExtra = (file: string): boolean => command.extras?.trees.some((tree) => isWithin(file, tree)) ?? false;
+    const present = partOf(state, delta, isExtra);
+    if (makesRepository(command) && Object.keys(state.refs).length + state.entries.length > 0)
+      throw changedSince('The repository');
+    requireUnchanged(context, top, delta, present, isExtra);
+    if (!makesRepository(command)) await requireFree(git, delta, state, command.extras?.folders ?? [], checkouts);
+    state = rewound(state, present, delta);
   }
-  const reverse: GitAttachment = {
-    version: 2,
-    top,
-    cwd,
-    delta: { before: present, after: wanted },
-    extras,
-    pack: kept,
-  };
-  const oldHead = recorded.version === 1 && recorded.head !== now.headId ? recorded.head : undefined;
+  // A git directory that comes or goes as a whole is only files.
+  const comparable = (snapshot: Snapshot): Snapshot => (isMade ? { ...noSnapshot(), files: snapshot.files } : snapshot);
+  const { before: wanted, after: present } = difference(comparable(state), comparable(now));
+
+  let kept = '';
+  if (!dryRun && !isMade) {
+    for (const { pack } of commands.slice(0, -1)) if (pack) await restoreObjects(git, folder, noSnapshot(), pack);
+    await restoreObjects(git, folder, wanted, commands.at(-1)!.pack ?? '');
+    const forward = { before: present, after: wanted };
+    const ids = [...(await commitsLeft(git, forward)), ...(await blobsLeft(git, forward))];
+    kept = (await packObjects(git, ids, tipsOf(state))) ?? '';
+  }
+  const oldHead = commands.findLast((each) => each.version === 1)?.head;
   return {
-    notes: oldHead
-      ? [`This change has no record of refs. Before it HEAD was ${oldHead.slice(0, 12)}.`]
-      : notesOn(wanted, present),
-    reverse,
-    async restore(summary, undoId) {
-      await restoreSnapshot(git, folder, { before: wanted, after: present });
-      return (
-        undoId ?? Checkpoint.around(context, { summary, copied: [] }, (checkpoint) => checkpoint.record([], reverse))
-      );
+    notes:
+      oldHead && oldHead !== state.headId
+        ? [`This change has no record of refs. Before it HEAD was ${oldHead.slice(0, 12)}.`]
+        : notesOn(wanted, present),
+    reverse: { version: 2, top, cwd, delta: { before: present, after: wanted }, extras, pack: kept },
+    restore: () => restoreSnapshot(git, folder, { before: wanted, after: present }),
+    async rollBack() {
+      const reached = comparable(await read());
+      const mine = partOf(reached, { before: wanted, after: present }, () => false);
+      await restoreSnapshot(git, folder, difference(present, { ...mine, head: reached.head }));
     },
+  };
+}
+
+function pathsIn({ before, after }: Delta): string[] {
+  return [...before.entries, ...after.entries].map(rawPath);
+}
+
+/** Of a whole snapshot, what a command changed. */
+function partOf(whole: Snapshot, delta: Delta, isExtra: (file: string) => boolean): Snapshot {
+  const { before, after } = delta;
+  const files = [...Object.keys({ ...before.files, ...after.files }), ...Object.keys(whole.files).filter(isExtra)];
+  return {
+    head: after.head && whole.head,
+    headId: whole.headId,
+    operations: whole.operations,
+    refs: pick(whole.refs, differingKeys(before.refs, after.refs)),
+    stash: before.stash.length + after.stash.length > 0 ? whole.stash : [],
+    files: pick(whole.files, files),
+    entries: entriesAt(whole.entries, new Set(pathsIn(delta))),
+  };
+}
+
+function movesHead({ before, after }: Delta): boolean {
+  return before.head !== after.head || before.headId !== after.headId;
+}
+
+/** A whole snapshot, with the `present` part of it as it was before a command. */
+function rewound(whole: Snapshot, present: Snapshot, delta: Delta): Snapshot {
+  const { before, after } = delta;
+  const replaced = (part: 'refs' | 'files'): Record<string, string> => ({
+    ...pick(whole[part], Object.keys(whole[part]).filter((key) => present[part][key] === undefined)),
+    ...before[part],
+  });
+  const leaving = new Set(present.entries);
+  const { head, headId } = movesHead(delta) ? before : whole;
+  const others = whole.operations?.filter((sign) => !after.operations?.includes(sign)) ?? [];
+  return {
+    head,
+    headId,
+    operations: [...others, ...(before.operations ?? [])],
+    refs: replaced('refs'),
+    stash: before.stash.length + after.stash.length > 0 ? before.stash : whole.stash,
+    files: replaced('files'),
+    entries: [...whole.entries.filter((entry) => !leaving.has(entry)), ...before.entries].toSorted((a, b) =>
+      comparePaths(rawPath(a), rawPath(b)),
+    ),
   };
 }
 
@@ -178,8 +273,7 @@ function requireUnchanged(
 ): void {
   const ref = differingKeys(after.refs, present.refs).find((name) => !isIncidental(name));
   if (ref) throw changedSince(ref);
-  const movedHead = before.head !== after.head || before.headId !== after.headId;
-  if (movedHead && (present.head !== after.head || present.headId !== after.headId)) throw changedSince('HEAD');
+  if (movesHead({ before, after }) && (present.head !== after.head || present.headId !== after.headId)) throw changedSince('HEAD');
   if (present.stash.join('\0') !== after.stash.join('\0')) throw changedSince('The list of stashes');
   // These grow with use, even with a change that has been undone.
   const isLog = (file: string): boolean =>
@@ -204,20 +298,21 @@ async function requireFree(
   { before, after }: Delta,
   now: Snapshot,
   leaving: readonly string[],
+  checkouts: () => Promise<string>,
 ): Promise<void> {
   const { top, gitDirectory } = git.repository;
   if (lstatOrNone(path.join(gitDirectory, 'index.lock')))
     throw new ScopeError('conflict', 'Another git is at work in this repository, so nothing was done. Try again.');
   const branches = differingKeys(before.refs, after.refs).filter((name) => name.startsWith('refs/heads/'));
-  const movesHead = before.head !== after.head || branches.includes(now.head.slice('ref: '.length));
-  if (movesHead && now.operations?.some((sign) => !after.operations?.includes(sign)))
+  const isHeadMoved = before.head !== after.head || branches.includes(now.head.slice('ref: '.length));
+  if (isHeadMoved && now.operations?.some((sign) => !after.operations?.includes(sign)))
     throw changedSince('A merge, rebase or the like', 'has been started');
   if (branches.length === 0) return;
-  const listing = await git.text(['for-each-ref', '--format=%(refname) %(worktreepath)', 'refs/heads/']);
-  for (const [, name, folder] of listing.matchAll(/^([^ ]+) (.+)$/gm)) {
-    const real = path.resolve(folder!);
+  const listed = Array.from((await checkouts()).matchAll(/^([^ ]+) (.+)$/gm), ([, name, at]) => [name, path.resolve(at!)]);
+  // This work tree's own branch is the one that the later commands leave it on, once they are taken back.
+  for (const [name, real] of [...listed.filter(([, at]) => at !== top), [now.head.slice('ref: '.length), top]]) {
     const isExpected =
-      leaving.includes(real) ||
+      leaving.includes(real!) ||
       (after.head === `ref: ${name}` && now.head === after.head) ||
       (real === top && after.head === now.head);
     if (branches.includes(name!) && !isExpected) throw changedSince(name!, 'has been checked out');

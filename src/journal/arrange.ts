@@ -1,0 +1,105 @@
+// Turns steps that are meant to happen at once into those that the disk can make one after another.
+import path from 'node:path';
+import { MiB } from '../base/limits.ts';
+import { childOf } from '../base/paths.ts';
+import type { Pace } from '../base/scheduling.ts';
+import { stagedPrefix } from '../policy/protection.ts';
+import { requireRemovable } from '../system/removable.ts';
+import { lstatOrNone } from '../system/real-path.ts';
+import type { RealStep } from './commit.ts';
+import { drain, sizeOf, type LiveEntry } from './entry.ts';
+import type { Journal } from './journal.ts';
+import { isInTrash, placeInTrash } from './trash.ts';
+
+/** A step, and the place in the trash that its tree comes from or, if it removes one, goes to. */
+export type TrashStep = RealStep & { trash?: string };
+
+interface Arrangement {
+  journal: Journal;
+  id: string;
+  /** Whether a rename has failed for crossing devices. */
+  byCopy: boolean;
+  pace: Pace;
+}
+
+/** Moving a tree back loses nothing, so content is hashed for undo only while that is cheap. */
+const mostHashed = { bytes: 16 * MiB, entries: 2000 };
+
+/** No step's paths lie below another's. One step may fill the place that another's source leaves. */
+export async function arrange(steps: readonly TrashStep[], how: Arrangement): Promise<RealStep[]> {
+  const { journal, id, byCopy, pace } = how;
+  const isCopied = ({ from, path: to }: RealStep): boolean =>
+    from !== undefined && (byCopy || (steps.length > 1 && deviceAbove(from) !== deviceAbove(to)));
+  const hashed = await withHashes(withCopies(steps, isCopied), pace);
+  if (byCopy) return hashed;
+  return inOrder(
+    hashed.map(({ trash, ...step }, index) => {
+      if (step.after.length > 0) return { ...step, from: trash ?? step.from };
+      const place = trash ?? placeInTrash(journal, `${id}-${index}`, step.before);
+      if (place === undefined) return step;
+      requireRemovable(step.path, step.before);
+      journal.sinceLastPrune.bytes += sizeOf(step.before);
+      return { path: place, from: step.path, before: [], after: step.before.slice(0, 1) };
+    }),
+    id,
+  );
+}
+
+function deviceAbove(real: string): number | undefined {
+  const parent = path.dirname(real);
+  return lstatOrNone(parent)?.dev ?? (parent === real ? undefined : deviceAbove(parent));
+}
+
+/** A move by copy is two steps. Its source is removed by the step that fills that place, if there is one. */
+function withCopies(steps: readonly TrashStep[], isCopied: (step: RealStep) => boolean): TrashStep[] {
+  const removals = new Map(steps.filter(isCopied).map(({ from, after }) => [from!, after]));
+  const filled = steps.map((step) => ({
+    ...step,
+    from: removals.has(step.from ?? '') ? undefined : step.from,
+    before: removals.get(step.path) ?? step.before,
+  }));
+  for (const step of steps) removals.delete(step.path);
+  return [...filled, ...Array.from(removals, ([real, before]) => ({ path: real, before, after: [] }))];
+}
+
+async function withHashes(steps: readonly TrashStep[], pace: Pace): Promise<TrashStep[]> {
+  const hashed: TrashStep[] = [];
+  let { bytes, entries } = mostHashed;
+  for (const step of steps) {
+    if (step.from === undefined || sizeOf(step.after) > bytes || step.after.length > entries) {
+      hashed.push(step);
+      continue;
+    }
+    bytes -= sizeOf(step.after);
+    entries -= step.after.length;
+    const after: LiveEntry[] = [];
+    // A file that cannot be read can still be moved.
+    for (const entry of step.after)
+      after.push({ ...entry, hash: entry.hash ?? (entry.content && (await drain(entry.content, pace).catch(() => undefined))) });
+    hashed.push({ ...step, after });
+  }
+  return hashed;
+}
+
+/** A place is left before it is filled. In a cycle, one entry waits under a hidden name until its new place is free. */
+function inOrder(steps: readonly RealStep[], id: string): RealStep[] {
+  const leaving = new Map(steps.map((step) => [step.from, step]));
+  const [ordered, seen] = [[] as RealStep[], new Set<RealStep>()];
+  // Where case is not minded, a removal may free the name that another step fills.
+  const removes = ({ after, path: real }: RealStep): number => Number(after.length === 0 || isInTrash(real));
+  for (const first of steps.toSorted((a, b) => removes(b) - removes(a))) {
+    const chain: RealStep[] = [];
+    let next: RealStep | undefined = first;
+    for (; next && !seen.has(next); next = leaving.get(next.path)) {
+      seen.add(next);
+      chain.push(next);
+    }
+    if (chain.length > 0 && next === first) {
+      const parked = childOf(path.dirname(first.from!), `${stagedPrefix}${id}-parked-${ordered.length}`);
+      ordered.push({ path: parked, from: first.from, before: [], after: first.after.slice(0, 1) });
+      chain[0] = { ...first, from: parked };
+    }
+    for (const step of chain.toReversed()) ordered.push(step);
+  }
+  return ordered;
+}

@@ -1,0 +1,166 @@
+import path from 'node:path';
+import { systemCode } from '../base/errors.ts';
+import { ancestorsOf } from '../base/nested-paths.ts';
+import type { Pace } from '../base/scheduling.ts';
+import type { CheckedPath, Replaceable } from '../guard/checked-path.ts';
+import { TreeJudge } from '../guard/tree-judge.ts';
+import { foldForDenial } from '../policy/names.ts';
+import { Folder } from '../system/descriptor.ts';
+import type { TrashStep } from './arrange.ts';
+import { isSameTree } from './checkpoint.ts';
+import { bytesBetween, Draft, nodeOf, nodesIn, treeOf, type DraftNode } from './draft.ts';
+import { bytesOf, matchesRecord, type LiveEntry, type StoredEntry, type Tree } from './entry.ts';
+import { isOwnName, withContent, type PastChange } from './history.ts';
+import { netSteps, type NetChange } from './net-steps.ts';
+import { relinker } from './relink.ts';
+import { isSameEntry, scanTree, tailOf } from './scan.ts';
+import type { ChangeContext } from './transaction.ts';
+import { isInTrash, locateTrash } from './trash.ts';
+
+/** What is at a path is not as a change left it. */
+export class ChangedSince extends Error {
+  constructor(
+    readonly real: string,
+    readonly change: PastChange,
+  ) {
+    super();
+  }
+}
+
+/**
+ * Takes changes back in memory, the newest first, and gives the one change that does so on the disk. `targets` are all of
+ * their paths. Throws `ChangedSince` unless each change finds what it left.
+ */
+export async function rewind(
+  context: ChangeContext,
+  changes: readonly PastChange[],
+  targets: ReadonlyMap<string, Replaceable>,
+  pace: Pace,
+): Promise<NetChange> {
+  const rewinder = new Rewinder(context, targets, pace);
+  for (const change of changes) await rewinder.takeBack(change);
+  return rewinder.netChange();
+}
+
+class Rewinder {
+  readonly #disk: Draft;
+  readonly #draft: Draft;
+  /** Parents that the changes made, above all of their paths. */
+  readonly #newFolders = new Set<string>();
+  /** The targets, by their names where case is not minded. */
+  readonly #spellings = new Map<string, string[]>();
+
+  constructor(
+    private readonly context: ChangeContext,
+    private readonly targets: ReadonlyMap<string, Replaceable>,
+    private readonly pace: Pace,
+  ) {
+    [this.#disk, this.#draft] = [new Draft(0o777 & ~context.umask), new Draft(0o777 & ~context.umask)];
+    for (const real of targets.keys())
+      this.#spellings.set(foldForDenial(real), [...(this.#spellings.get(foldForDenial(real)) ?? []), real]);
+  }
+
+  async takeBack(change: PastChange): Promise<void> {
+    for (const index of [...change.steps.keys()].toReversed()) await this.#reverse(change, index);
+    for (const folder of change.folders.toReversed()) {
+      await this.#load(folder, change);
+      if (!this.#draft.covers(folder)) this.#newFolders.add(folder);
+      else if (this.#draft.get(folder)?.children?.size === 0) this.#draft.set(folder, undefined);
+    }
+  }
+
+  async netChange(): Promise<NetChange> {
+    const { steps: all, emptied } = netSteps(this.#disk, this.#draft);
+    const relinked = relinker(this.context.guard.policy, this.pace);
+    const steps: TrashStep[] = [];
+    for (const step of all) {
+      const { path: real, before, after, from, trash, tailAt } = step;
+      if (from !== undefined || trash !== undefined || tailAt !== undefined) steps.push(step);
+      else if (before.length === 0) steps.push({ ...step, after: await relinked(real, after) });
+      else if (after.some(({ content, hash }) => content && !hash) || !(await matchesRecord(before, after, this.pace)))
+        steps.push({ ...step, after: after.map((entry) => (entry.stamp === undefined ? undated(entry) : entry)) });
+    }
+    return { steps, emptied: [...emptied, ...this.#newFolders] };
+  }
+
+  async #reverse(change: PastChange, index: number): Promise<void> {
+    const [draft, { journal }] = [this.#draft, this.context];
+    const step = change.steps[index]!;
+    const [here, there] = [locateTrash(journal, step.path), step.from && locateTrash(journal, step.from)];
+    const [old, left] = [withContent(change, change.before[index]!), change.after?.[index]];
+    // Git leaves many of the paths that it might have changed as they were.
+    if (change.method === 'external' && left && isSameTree(old, left)) return;
+    for (const real of there ? [here, there] : [here]) await this.#load(real, change);
+
+    const current = draft.get(here);
+    if (step.tailAt !== undefined) {
+      if (!(await this.#replaceTail(here, step.tailAt, left!, old))) throw new ChangedSince(here, change);
+      return;
+    }
+    const isAsLeft = isOwnName(here)
+      ? current !== undefined
+      : !left || ((await matchesRecord(treeOf(current), left, this.pace)) && !(there && isInTrash(there) && isTouched(current, left)));
+    if (!isAsLeft) throw new ChangedSince(isOwnName(here) ? there! : here, change);
+    if (there && (draft.get(there) || !draft.set(there, current))) throw new ChangedSince(isOwnName(there) ? here : there, change);
+
+    const restored = nodeOf(current ? old.map(undated) : old);
+    // The record of a file that was changed in place has no attributes, since the file kept them.
+    if (step.inPlace && restored)
+      Object.assign(restored.entry, { xattrs: current?.entry.xattrs, readXattrs: current?.entry.readXattrs });
+    if (!draft.set(here, restored)) throw new ChangedSince(here, change);
+  }
+
+  /** False unless the file ends as recorded. Only that end is read. */
+  async #replaceTail(real: string, start: number, left: Tree<StoredEntry>, [old]: Tree): Promise<boolean> {
+    const node = this.#draft.get(real);
+    if (node?.entry.type !== 'file') return false;
+    const { entry, origin, tail: { at, bytes } = { at: entry.size, bytes: Buffer.alloc(0) } } = node;
+    const skipped = Math.max(0, start - at);
+    const content = function* (): Iterable<Buffer> {
+      if (start < at) yield* origin ? tailOf(origin, { ...entry, size: at }, start).content!() : bytesBetween(entry, start, at);
+      yield bytes.subarray(skipped);
+    };
+    const found = { ...entry, path: '', size: at + bytes.length - start, content, hash: undefined };
+    if (!(await matchesRecord([found], left, this.pace))) return false;
+    const tail = { at: Math.min(at, start), bytes: Buffer.concat([bytes.subarray(0, skipped), bytesOf(old!)]) };
+    return this.#draft.set(real, { entry, origin, tail, isIntact: false });
+  }
+
+  /** Reads the outermost target that holds a path into the draft, when it is first needed. */
+  async #load(real: string, change: PastChange): Promise<void> {
+    if (this.#draft.covers(real)) return;
+    const top = [real, ...ancestorsOf(real)].findLast((each) => this.targets.has(each) || isInTrash(each));
+    if (top === undefined) return;
+    const tree = this.#isOtherSpelling(top)
+      ? []
+      : await scanTree(top, this.pace, this.#admitter(this.targets.get(top))).catch((error: unknown) =>
+          Promise.reject(systemCode(error) === 'ENOTDIR' ? new ChangedSince(real, change) : error),
+        );
+    for (const { tops } of [this.#disk, this.#draft]) tops.set(top, nodeOf(tree, top));
+  }
+
+  /** Stops at what is out of reach. The user is asked later, and only about the protected entries that change. */
+  #admitter(top: CheckedPath | undefined): ((entry: LiveEntry) => void) | undefined {
+    const judge = new TreeJudge(this.context.guard);
+    return top && ((entry) => judge.requireOrConfirm(top, entry));
+  }
+
+  /** Whether a path leads to an entry only because the disk does not mind case. */
+  #isOtherSpelling(real: string): boolean {
+    if (!this.#spellings.get(foldForDenial(real))?.some((other) => other !== real && isSameEntry(other, real))) return false;
+    return !new Folder(path.dirname(real)).use((folder) => folder.entries().some(({ name }) => name === path.basename(real)));
+  }
+}
+
+/** A file that comes back over another is new to a build tool; one that was deleted is as it was. */
+function undated(entry: LiveEntry): LiveEntry {
+  return { ...entry, modifiedMs: undefined };
+}
+
+/** The record of a tree that came out of the trash has no hashes, so the dates of its files must tell. */
+function isTouched(top: DraftNode | undefined, recorded: Tree<StoredEntry>): boolean {
+  const dates = new Map(recorded.map((entry) => [entry.path, entry.modifiedMs]));
+  return nodesIn(top).some(
+    ([inner, { entry, isIntact }]) => isIntact && entry.type === 'file' && entry.modifiedMs !== dates.get(inner),
+  );
+}
