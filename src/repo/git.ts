@@ -2,7 +2,6 @@ import { LRUCache } from 'lru-cache';
 import { devNull } from 'node:os';
 import path from 'node:path';
 import { notSupported, ScopeError } from '../base/errors.ts';
-import { fastPath } from '../base/fast-path.ts';
 import { lazy } from '../base/lazy.ts';
 import { childOf, resolveTyped } from '../base/paths.ts';
 import type { Stamp } from '../base/stamp.ts';
@@ -11,7 +10,8 @@ import type { Environment } from '../system/environment.ts';
 import { textIn } from '../system/files.ts';
 import { realPath } from '../system/real-path.ts';
 import { Config, homeOf, readConfig, userGitFolder } from './config.ts';
-import { indexStamp, mayHaveSubmodules } from './index-file.ts';
+import { indexStamp, parseIndex } from './index-file.ts';
+import { decodeName } from './index-format.ts';
 import { Provenance, type Program } from './programs.ts';
 import { repositoryAt, type Repository } from './repository.ts';
 import {
@@ -196,8 +196,8 @@ export class Git {
   }
 
   /** The paths in the index, from the top, with `/`. A submodule is one path; an unmerged one comes once. */
-  trackedPaths(): Promise<string[]> {
-    return this.records(['ls-files', '-z', '--deduplicate']);
+  async trackedPaths(): Promise<string[]> {
+    return parseIndex(this)?.names().map(decodeName) ?? this.records(['ls-files', '-z', '--deduplicate']);
   }
 
   /** The user's own ignore rules. The file need not exist. */
@@ -275,12 +275,11 @@ export class Git {
     const submodulesOf = this.host.runtime.service(createSubmodules);
     const kept = submodulesOf.get(this.repository.gitDirectory);
     if (kept?.stamp === stamp) return kept.paths;
-    const entries = fastPath('no-submodules', () => !mayHaveSubmodules(this.repository))
-      ? []
-      : await this.records(['ls-files', '-z', '--stage']);
-    const paths = entries
-      .filter((entry) => entry.startsWith('160000 '))
-      .map((entry) => entry.slice(entry.indexOf('\t') + 1));
+    const paths =
+      parseIndex(this)?.submoduleNames().map(decodeName) ??
+      (await this.records(['ls-files', '-z', '--stage']))
+        .filter((entry) => entry.startsWith('160000 '))
+        .map((entry) => entry.slice(entry.indexOf('\t') + 1));
     submodulesOf.set(this.repository.gitDirectory, { stamp, paths });
     return paths;
   }

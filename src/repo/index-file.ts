@@ -1,9 +1,12 @@
+import { LRUCache } from 'lru-cache';
 import path from 'node:path';
-import { unlessFailing } from '../base/errors.ts';
+import { fastPath } from '../base/fast-path.ts';
 import { stampOf, type Stamp } from '../base/stamp.ts';
-import { FileHandle } from '../system/file-handle.ts';
-import { copyFile, exists, namesInFolder, readBytes, setTimes, statOrNone } from '../system/files.ts';
+import { bytesIn, copyFile, setTimes, statOrNone } from '../system/files.ts';
 import { withScratchFolder } from '../system/git-files.ts';
+import { objectFormatOf } from './blobs.ts';
+import type { Git } from './git.ts';
+import { IndexFile } from './index-format.ts';
 import { indexFile, type Repository } from './repository.ts';
 
 /** Differs whenever the index does: git replaces the file, and never writes into it. */
@@ -16,30 +19,20 @@ export function indexBytes(repository: Repository): number {
   return statOrNone(indexFile(repository))?.size ?? 0;
 }
 
-/**
- * False only if the index has no submodule. Each entry holds its mode as four plain bytes, so looking for those of
- * mode 160000 takes a tenth of the time that listing the entries would.
- */
-export function mayHaveSubmodules(repository: Repository): boolean {
-  if (!exists(indexFile(repository))) return false;
-  if (isSplit(repository)) return true;
-  const bytes = readBytes(indexFile(repository));
-  // Before version 4, entries are padded, and a mode starts at a multiple of four.
-  const alignment = bytes[7] === 4 ? 1 : 4;
-  for (let at = bytes.indexOf(0xe0, 12); at !== -1; at = bytes.indexOf(0xe0, at + 1)) {
-    if ((at - 2) % alignment === 0 && bytes[at - 2] === 0 && bytes[at - 1] === 0 && bytes[at + 1] === 0) return true;
-  }
-  return false;
-}
+const createParsed = (): LRUCache<string, { stamp: Stamp; index: IndexFile | undefined }> => new LRUCache({ max: 2 });
 
-/** False only if no entry is an intent to add. That flag needs version 3 of the index, which git writes only then. */
-export function mayHaveIntentsToAdd(repository: Repository): boolean {
-  const version = unlessFailing(() => FileHandle.open(indexFile(repository), 'r').use((file) => file.read(0, 8)[7]));
-  return version !== 2 || isSplit(repository);
-}
-
-function isSplit({ gitDirectory }: Repository): boolean {
-  return namesInFolder(gitDirectory).some((name) => name.startsWith('sharedindex.'));
+/** The index as it is now. Gives nothing where git must be asked. */
+export function parseIndex(git: Git): IndexFile | undefined {
+  return fastPath('index-file', () => {
+    const [file, stamp] = [indexFile(git.repository), indexStamp(git.repository)];
+    const parsed = git.host.runtime.service(createParsed);
+    const kept = parsed.get(file);
+    if (kept?.stamp === stamp) return kept.index;
+    const bytes = bytesIn(file);
+    const index = bytes && IndexFile.parse(bytes, objectFormatOf(git) === 'sha256' ? 32 : 20);
+    parsed.set(file, { stamp, index });
+    return index;
+  });
 }
 
 /** Lends a private copy of the index to a command that would lock and rewrite the real one, though it only inspects. */

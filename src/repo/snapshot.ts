@@ -1,11 +1,10 @@
-import { LRUCache } from 'lru-cache';
 import path from 'node:path';
-import type { Stamp } from '../base/stamp.ts';
 import { namesInFolder } from '../system/files.ts';
 import { savedFolder, savedText, saveFiles, type SavedFiles } from '../system/git-files.ts';
 import { lstatOrNone } from '../system/real-path.ts';
 import type { Git } from './git.ts';
-import { indexStamp, mayHaveIntentsToAdd } from './index-file.ts';
+import { parseIndex } from './index-file.ts';
+import { decodeName, IndexFile } from './index-format.ts';
 import { emptyObject, findObjects } from './objects.ts';
 
 /** Each value is an id, or `ref: NAME`. */
@@ -28,6 +27,11 @@ export interface Snapshot extends Refs {
   operations?: string[];
 }
 
+/** A snapshot of a whole repository. Its entries are spelled out only on demand, since there may be very many. */
+export interface LiveSnapshot extends Omit<Snapshot, 'entries'> {
+  index: IndexFile | string[];
+}
+
 /** Only what differs between two snapshots, and HEAD and the operations. */
 export interface Delta {
   before: Snapshot;
@@ -41,6 +45,8 @@ export interface Extras {
 }
 
 export const noSnapshot = (): Snapshot => ({ head: '', refs: {}, stash: [], files: {}, entries: [] });
+
+export const noLiveSnapshot = (): LiveSnapshot => ({ ...noSnapshot(), index: [] });
 
 export async function readRefs(git: Git): Promise<Refs> {
   // With reftable, CHERRY_PICK_HEAD and its kin are no files, and so are not among the saved ones.
@@ -77,29 +83,26 @@ function readStateFiles({ repository: { gitDirectory, commonDirectory } }: Git):
   return files;
 }
 
-export function withExtras(snapshot: Snapshot, extras: Extras | undefined): Snapshot {
+export function withExtras<Whole extends Pick<Snapshot, 'files'>>(snapshot: Whole, extras: Extras | undefined): Whole {
   const files = { ...snapshot.files };
   for (const real of extras?.trees ?? []) saveFiles(real, files);
   for (const real of extras?.folders ?? []) if (lstatOrNone(real)?.isDirectory()) files[real] = savedFolder;
   return { ...snapshot, files };
 }
 
-const createListings = (): LRUCache<string, { stamp: Stamp; entries: string[] }> => new LRUCache({ max: 4 });
 const intentToAddFlag = 0x2000_0000;
 
-async function readEntries(git: Git): Promise<string[]> {
-  const { gitDirectory } = git.repository;
-  const [listings, stamp] = [git.host.runtime.service(createListings), indexStamp(git.repository)];
-  const kept = listings.get(gitDirectory);
-  if (kept?.stamp === stamp) return kept.entries;
+async function readIndex(git: Git): Promise<LiveSnapshot['index']> {
+  const index = parseIndex(git);
+  return index && !index.skipsWorkTree ? index : listEntries(git);
+}
+
+async function listEntries(git: Git): Promise<string[]> {
   const listing = await git.text(['ls-files', '-z', '--stage', '-v'], { encoding: 'latin1' });
   const entries = listing.split('\0').slice(0, -1);
   // An intent to add looks like an empty file, but for a flag.
   const emptyBlob = emptyObject(git, 'blob');
-  const empty =
-    mayHaveIntentsToAdd(git.repository) && listing.includes(emptyBlob)
-      ? entries.filter((entry) => entry.startsWith(emptyBlob, 9))
-      : [];
+  const empty = listing.includes(emptyBlob) ? entries.filter((entry) => entry.startsWith(emptyBlob, 9)) : [];
   if (empty.length > 0) {
     const names = empty.length > 100 ? [] : empty.map((entry) => `:(literal)${pathOfEntry(entry)}`);
     const details = await git.text(['ls-files', '-z', '--debug', '--', ...names], { encoding: 'latin1' });
@@ -109,8 +112,16 @@ async function readEntries(git: Git): Promise<string[]> {
     for (const [at, entry] of intended.size > 0 ? entries.entries() : [])
       if (intended.has(rawPath(entry))) entries[at] = `N${entry.slice(1)}`;
   }
-  listings.set(gitDirectory, { stamp, entries });
   return entries;
+}
+
+export function entriesOf({ index }: LiveSnapshot): string[] {
+  return index instanceof IndexFile ? index.lines() : index;
+}
+
+/** The entries whose tag is not H. */
+export function flaggedEntries({ index }: LiveSnapshot): string[] {
+  return index instanceof IndexFile ? index.flaggedLines() : index.filter((entry) => entry[0] !== 'H');
 }
 
 export function rawPath(entry: string): string {
@@ -118,8 +129,7 @@ export function rawPath(entry: string): string {
 }
 
 export function pathOfEntry(entry: string): string {
-  const raw = rawPath(entry);
-  return /[\x80-\xff]/.test(raw) ? Buffer.from(raw, 'latin1').toString() : raw;
+  return decodeName(rawPath(entry));
 }
 
 export function idOfEntry(entry: string): string {
@@ -133,16 +143,21 @@ export interface SnapshotParts {
   stash: boolean;
 }
 
-export async function readSnapshot(git: Git, parts: SnapshotParts, refs = readRefs(git)): Promise<Snapshot> {
-  const [known, stash, entries] = await Promise.all([
+export async function readSnapshot(git: Git, parts: SnapshotParts): Promise<Snapshot> {
+  const { index, ...rest } = await readLiveSnapshot(git, parts);
+  return { ...rest, entries: entriesOf({ ...rest, index }) };
+}
+
+export async function readLiveSnapshot(git: Git, parts: SnapshotParts, refs = readRefs(git)): Promise<LiveSnapshot> {
+  const [known, stash, index] = await Promise.all([
     refs,
     refs.then((each) => (parts.stash ? readStash(git, each) : [])),
-    parts.index ? readEntries(git) : [],
+    parts.index ? readIndex(git) : [],
   ]);
   const files = readStateFiles(git);
   const isThere = (name: string): boolean =>
     name in known.refs || path.join(git.repository.gitDirectory, name) in files;
-  return { ...known, stash, entries, files, operations: operationSigns.filter(isThere) };
+  return { ...known, stash, index, files, operations: operationSigns.filter(isThere) };
 }
 
 /** The keys whose values differ. */
@@ -170,20 +185,24 @@ export function entriesAt(entries: readonly string[], rawPaths: ReadonlySet<stri
   return rawPaths.size === 0 ? [] : entries.filter((entry) => rawPaths.has(rawPath(entry)));
 }
 
-export function difference(before: Snapshot, after: Snapshot): Delta {
+export function difference(before: LiveSnapshot, after: LiveSnapshot): Delta {
   const [refs, files] = [differingKeys(before.refs, after.refs), differingKeys(before.files, after.files)];
-  const paths = differingPaths(before.entries, after.entries);
+  const [oldEntries, newEntries] =
+    before.index instanceof IndexFile && after.index instanceof IndexFile
+      ? before.index.linesUnlike(after.index)
+      : [entriesOf(before), entriesOf(after)];
+  const paths = differingPaths(oldEntries, newEntries);
   const hasSameStash = before.stash.join('\0') === after.stash.join('\0');
-  const part = (whole: Snapshot): Snapshot => ({
+  const part = (whole: LiveSnapshot, entries: string[]): Snapshot => ({
     head: whole.head,
     headId: whole.headId,
     operations: whole.operations,
     refs: pick(whole.refs, refs),
     stash: hasSameStash ? [] : whole.stash,
     files: pick(whole.files, files),
-    entries: entriesAt(whole.entries, paths),
+    entries: entriesAt(entries, paths),
   });
-  return { before: part(before), after: part(after) };
+  return { before: part(before, oldEntries), after: part(after, newEntries) };
 }
 
 /** What git keeps for convenience, and rewrites in passing. A change of it is no work to protect. */
@@ -199,6 +218,6 @@ export function isEmptyDelta({ before, after }: Delta): boolean {
   return before.head === after.head && !hasAny(before) && !hasAny(after);
 }
 
-export function configIn({ repository }: Git, { files }: Snapshot): string {
+export function configIn({ repository }: Git, { files }: LiveSnapshot): string {
   return savedText(files[path.join(repository.commonDirectory, 'config')] ?? '');
 }

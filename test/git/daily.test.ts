@@ -60,6 +60,18 @@ test('bisect finds a commit without naming its hidden files', async () => {
   expect((await git(client, 'bisect reset')).text).toContain('On branch main');
 });
 
+test('bisect start takes paths, and says so when a word that names no commit becomes one', async () => {
+  const sandbox = new Sandbox({ a: '0' }).commitAll();
+  for (const name of ['a', "it's", "it's", "it's", 'a', 'a', 'a', 'a', 'a', 'a'])
+    commit(sandbox, name, { [name]: sandbox.git('rev-parse', 'HEAD') });
+  const client = await connect(sandbox);
+  await git(client, "bisect start HEAD HEAD~10 -- it's");
+  await git(client, 'bisect good');
+  expect(sandbox.git('log', '-1', '--format=%s').trim()).toBe("it's");
+  expect((await git(client, 'bisect start main v9')).text).toContain('v9 names no commit');
+  expect(sandbox.git('rev-parse', 'refs/bisect/bad')).toBe(sandbox.git('rev-parse', 'main'));
+});
+
 test('config is read with secrets masked, and only plain keys are written', async () => {
   const sandbox = new Sandbox({ '.env': '[a]\nb = SECRET\n' }).commitAll();
   sh(sandbox, 'git config http.extraHeader SECRET; git config my.token SECRET; git config include.path ../.env');

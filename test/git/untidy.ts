@@ -87,7 +87,9 @@ function filesIn(sandbox: Sandbox, folder: string): [string, string][] {
     if (entry.name === '.git') return [];
     if (entry.isDirectory()) return [[`${name}/`, ''], ...filesIn(sandbox, name)];
     if (entry.isSymbolicLink()) return [[name, `-> ${fs.readlinkSync(sandbox.path(name))}`]];
-    return [[name, `${(fs.statSync(sandbox.path(name)).mode & 0o777).toString(8)} ${sandbox.read(name)}`]];
+    // The conflict markers of an octopus merge have random names.
+    const content = sandbox.read(name).replace(/\.merge_file_\w+/g, '.merge_file');
+    return [[name, `${(fs.statSync(sandbox.path(name)).mode & 0o777).toString(8)} ${content}`]];
   });
 }
 

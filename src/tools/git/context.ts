@@ -1,7 +1,7 @@
 import type { Snapshot } from '../../catalog/snapshot.ts';
 import type { ChangeContext } from '../../journal/transaction.ts';
 import type { Git, RunOptions } from '../../repo/git.ts';
-import type { Refs, Snapshot as RepositorySnapshot, SnapshotParts } from '../../repo/snapshot.ts';
+import type { LiveSnapshot, Refs, SnapshotParts } from '../../repo/snapshot.ts';
 import type { GitEnvironment, GitOutput } from '../../repo/start-git.ts';
 import type { Client } from '../tool.ts';
 import type { Invocation } from './invocation.ts';
@@ -31,7 +31,7 @@ export interface Context {
   cwd: string;
   stdin?: string;
   /** The repository as a changing command found it. It is read while the command is being planned. */
-  before?: { parts: SnapshotParts; refs: Promise<Refs>; snapshot: Promise<RepositorySnapshot> };
+  before?: { parts: SnapshotParts; refs: Promise<Refs>; snapshot: Promise<LiveSnapshot> };
   /** For the reply. */
   notes: string[];
   /** Runs git in `cwd` for output that the caller will see. */
@@ -43,5 +43,5 @@ export interface GitReply extends GitOutput {
   summary?: string;
   undoId?: string;
   /** The repository as a changing command left it. */
-  after?: RepositorySnapshot;
+  after?: LiveSnapshot;
 }

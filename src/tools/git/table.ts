@@ -329,7 +329,7 @@ export const gitTable = {
     operands: '[RANGE...]',
   },
   revert: { effect: 'changes the work tree', flags: picking, operands: '[RANGE...]' },
-  'bisect start': { effect: 'changes the work tree', flags: '--first-parent', operands: '[COMMIT...]' },
+  'bisect start': { effect: 'changes the work tree', flags: '--first-parent', operands: '[COMMIT...] [PATH...]' },
   'bisect good': { effect: 'changes the work tree', flags: '', operands: '[COMMIT...]' },
   'bisect bad': { effect: 'changes the work tree', flags: '', operands: '[COMMIT]' },
   'bisect skip': { effect: 'changes the work tree', flags: '', operands: '[COMMIT...]' },

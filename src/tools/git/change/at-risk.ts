@@ -3,11 +3,12 @@ import { pacer } from '../../../base/scheduling.ts';
 import { scanTree } from '../../../journal/scan.ts';
 import { touchedFiles } from '../../../repo/blobs.ts';
 import { namesBesideGit } from '../../../repo/repository.ts';
-import { pathOfEntry } from '../../../repo/snapshot.ts';
+import { flaggedEntries, pathOfEntry, type LiveSnapshot } from '../../../repo/snapshot.ts';
 import type { Context } from '../context.ts';
 import { dirtyEntries, type StatusEntry } from '../listings.ts';
 import { covering } from '../pathspecs.ts';
 import type { Scope } from '../scope.ts';
+import { outOfPlace } from './cone.ts';
 import type { Plan } from './plan.ts';
 
 /** The index entries below some pathspecs, as `ls-files --stage -v` has them. */
@@ -74,7 +75,7 @@ export interface AtRisk {
 }
 
 /** What the checkpoint must copy. Any other file that git may write is as the index has it. */
-export async function findAtRisk(context: Context, plan: Plan, entries: readonly string[]): Promise<AtRisk> {
+export async function findAtRisk(context: Context, plan: Plan, before: LiveSnapshot): Promise<AtRisk> {
   const { scope } = context;
   const { checkout = [], removes = [], nearby = [] } = plan;
   const placeOf = placeFinder(scope);
@@ -85,7 +86,10 @@ export async function findAtRisk(context: Context, plan: Plan, entries: readonly
   const written = checkout.map(({ path }) => placeOf(path)).filter((place) => !isLeftAlone(place));
   const places = outermost([...written, ...removes.map(placeOf)]);
 
-  const loose = mayReset(plan) ? await looseFiles(context, plan, entries) : [];
+  const loose = [
+    ...(mayReset(plan) ? await looseFiles(context, plan, before) : []),
+    ...(await outOfPlace(context, plan, before)),
+  ];
   // Git removes a folder that is empty once it has removed a file from it, even one that it has only just put there.
   const vacated = new Set([...loose, ...nearby].filter((path) => !scope.stat(path)).map(parentOf));
   const empty = [...vacated].filter(
@@ -103,14 +107,18 @@ export async function findAtRisk(context: Context, plan: Plan, entries: readonly
 const mostTouched = 1000;
 
 /** The tracked files that may not be as the index has them. */
-async function looseFiles(context: Context, { within }: Plan, entries: readonly string[]): Promise<string[]> {
+async function looseFiles(context: Context, { within }: Plan, before: LiveSnapshot): Promise<string[]> {
   const { git, scope, caller, cwd } = context;
   let touched = await touchedFiles(git, within, cwd);
   if (touched.length > mostTouched) {
     await git.change(caller.guard.silent.executable(cwd), ['update-index', '-q', '--unmerged', '--refresh']);
     touched = await touchedFiles(git, within, cwd);
   }
-  const unwatched = within ? [] : entries.filter((entry) => /^[a-zS]/.test(entry)).map(pathOfEntry);
+  const unwatched = within
+    ? []
+    : flaggedEntries(before)
+        .filter((entry) => /^[a-zS]/.test(entry))
+        .map(pathOfEntry);
   return [...touched, ...unwatched.filter((path) => scope.stat(path))];
 }
 

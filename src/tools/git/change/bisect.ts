@@ -1,12 +1,15 @@
+import { invalidRequest } from '../../../base/errors.ts';
+import { abridge } from '../../../base/text.ts';
 import type { Context, GitReply } from '../context.ts';
 import { logChanges } from '../listings.ts';
-import { requireCommits } from '../revisions.ts';
+import { checkPathspecs, exactly } from '../pathspecs.ts';
+import { findCommits, requireCommits } from '../revisions.ts';
 import { carryOut } from './carry-out.ts';
 import type { Target } from './plan.ts';
 import { changesTo, findTarget } from './switching.ts';
 
 /** What the next checkout of a bisection writes. */
-async function nextTargets(context: Context, given: readonly string[]): Promise<Target[]> {
+async function nextTargets(context: Context, given: readonly string[], paths: string[]): Promise<Target[]> {
   const { invocation, git } = context;
   const { refs, headId } = await context.before!.refs;
   const verdict = invocation.name.slice('bisect '.length);
@@ -17,7 +20,10 @@ async function nextTargets(context: Context, given: readonly string[]): Promise<
   const good = [...marked('good'), ...(verdict === 'start' ? named.slice(1) : verdict === 'good' ? named : [])];
   if (bad === undefined || good.length === 0) return [];
   const range = [bad, ...good.map((id) => `^${id}`)];
-  const next = (await git.run(['rev-list', '--bisect', ...range, '--'])).stdout.trim();
+  const isFirstParent =
+    verdict === 'start' ? invocation.has('--first-parent') : git.stateFile('BISECT_FIRST_PARENT') !== undefined;
+  const walk = ['rev-list', '--bisect', ...(isFirstParent ? ['--first-parent'] : []), ...range, '--', ...paths];
+  const next = (await git.run(walk)).stdout.trim();
   // Around skipped commits git picks at random.
   const skips = verdict === 'skip' || marked('skip').length > 0;
   return [
@@ -26,20 +32,42 @@ async function nextTargets(context: Context, given: readonly string[]): Promise<
   ];
 }
 
+/** As git does, `bisect start` takes the first word that names no commit for a path, unless there is a `--`. */
+async function startOperands(context: Context): Promise<{ ids: string[]; paths: string[] }> {
+  const { invocation, scope, notes } = context;
+  const found = await (invocation.paths ? requireCommits : findCommits)(context, invocation.operands);
+  const ids = found.slice(0, found.includes(undefined) ? found.indexOf(undefined) : undefined) as string[];
+  const typed = invocation.allOperands.slice(ids.length);
+  const paths = checkPathspecs(context, typed);
+  // Which commit comes next would tell whether a pattern matches a hidden name.
+  if (paths.length < typed.length) throw invalidRequest('Name plain files or folders to bisect, not patterns.');
+  if (!invocation.paths && typed.length > 0 && !scope.stat(paths[0]!))
+    notes.push(`${abridge(typed[0]!, 200)} names no commit, so git took it for a path. If it is a slip, start again.`);
+  return { ids, paths: paths.map((path) => (/^(:|$)|[*?[\\]/.test(path) ? exactly(path) : path)) };
+}
+
+/** The paths to which a bisection keeps. Git has saved them in the shell's single quotes. */
+function savedPaths({ git }: Context): string[] {
+  const words = git.stateFile('BISECT_NAMES')?.match(/(?:'[^']*'|\\.)+/g) ?? [];
+  return words.map((word) => word.replace(/'([^']*)'|\\(.)/g, '$1$2')).filter((word) => word !== '--');
+}
+
 export async function bisect(context: Context): Promise<GitReply> {
   const { invocation, git, scope } = context;
   const isReset = invocation.name === 'bisect reset';
-  const ids = await requireCommits(context, invocation.operands);
+  const isStart = invocation.name === 'bisect start';
+  const { ids, paths } = isStart
+    ? await startOperands(context)
+    : { ids: await requireCommits(context, invocation.operands), paths: savedPaths(context) };
   // A new start goes back to where the last one began, as a reset does.
-  const origin = /start|reset/.test(invocation.name) ? git.stateFile('BISECT_START')?.trim() : undefined;
+  const origin = isStart || isReset ? git.stateFile('BISECT_START')?.trim() : undefined;
   const back = (isReset ? ids[0] : undefined) ?? (origin && (await findTarget(context, origin)));
   const reply = await carryOut(context, {
-    args: [
-      ...invocation.argv(),
-      ...(isReset ? invocation.operands : ids),
-      ...(/start/.test(invocation.name) ? ['--'] : []),
+    args: [...invocation.argv(), ...(isReset ? invocation.operands : ids), ...(isStart ? ['--', ...paths] : [])],
+    checkout: [
+      ...(back ? await changesTo(context, back) : []),
+      ...(isReset ? [] : await nextTargets(context, ids, paths)),
     ],
-    checkout: [...(back ? await changesTo(context, back) : []), ...(isReset ? [] : await nextTargets(context, ids))],
     movesBranch: true,
     options: { cwd: scope.top },
   });

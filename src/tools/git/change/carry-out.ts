@@ -3,7 +3,7 @@ import { sha256 } from '../../../base/digest.ts';
 import { limits } from '../../../base/limits.ts';
 import { Checkpoint } from '../../../journal/checkpoint.ts';
 import type { RunOptions } from '../../../repo/git.ts';
-import { noSnapshot, readRefs, readSnapshot, withExtras, type Snapshot } from '../../../repo/snapshot.ts';
+import { noLiveSnapshot, readLiveSnapshot, readRefs, withExtras } from '../../../repo/snapshot.ts';
 import type { GitOutput } from '../../../repo/start-git.ts';
 import { openHarmlessFiles, Replan } from '../content.ts';
 import type { Context, GitReply } from '../context.ts';
@@ -34,7 +34,7 @@ export function changing(context: Context, changer: Changer): Promise<GitReply> 
     const index = !/^(changes refs or config|uses the network)$/.test(command.effect) || /^(pull|submodule)/.test(name);
     const parts = { index, stash: reachesStash.test(name) };
     const refs = readRefs(git);
-    const snapshot = readSnapshot(git, parts, refs);
+    const snapshot = readLiveSnapshot(git, parts, refs);
     // A plan that fails never asks for it.
     snapshot.catch(() => {});
     return changer({ ...context, before: { parts, refs, snapshot } });
@@ -51,8 +51,8 @@ export async function carryOut(context: Context, plan: Plan): Promise<GitReply> 
   if (context.before && plan.args.length > 0 && !plan.unrecorded && (await openHarmlessFiles(context)))
     throw new Replan();
 
-  const before: Snapshot | undefined = await context.before?.snapshot;
-  const risk = await findAtRisk(context, plan, before?.entries ?? []);
+  const before = (await context.before?.snapshot) ?? noLiveSnapshot();
+  const risk = await findAtRisk(context, plan, before);
   await judgePlan(context, plan, risk);
   await git.expectSubmodules(
     checkout.filter(({ newMode = '160000' }) => newMode === '160000').map((each) => each.path),
@@ -70,7 +70,7 @@ export async function carryOut(context: Context, plan: Plan): Promise<GitReply> 
     ...(elsewhere?.names.map((name) => elsewhere.scope.absolute(name)) ?? []),
   ];
   return Checkpoint.around(caller, { summary: invocation.toString(), copied }, async (checkpoint) => {
-    const start = { before: withExtras(before ?? noSnapshot(), plan.extras), checkpoint, risk, trusted };
+    const start = { before: withExtras(before, plan.extras), checkpoint, risk, trusted };
     // A git that was cancelled or timed out may have changed things all the same.
     const output = await run().catch(async (error: unknown) => {
       await settleOutcome(context, plan, start);

@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { lazy } from '../../../base/lazy.ts';
 import { limits } from '../../../base/limits.ts';
 import { childOf } from '../../../base/paths.ts';
 import { pacer } from '../../../base/scheduling.ts';
@@ -19,23 +20,25 @@ import {
   differingPaths,
   idOfEntry,
   isEmptyDelta,
-  noSnapshot,
+  entriesOf,
+  noLiveSnapshot,
   pathOfEntry,
-  rawPath,
-  readSnapshot,
+  readLiveSnapshot,
   withExtras,
   type Delta,
+  type LiveSnapshot,
   type Snapshot,
 } from '../../../repo/snapshot.ts';
 import { withScratchFolder } from '../../../system/git-files.ts';
 import type { Context } from '../context.ts';
 import type { GitAttachment } from '../undo.ts';
 import { coveredBy, mayReset, type AtRisk } from './at-risk.ts';
+import { movedByPatterns } from './cone.ts';
 import { CommandJudge, writeRefusal } from './judge.ts';
 import type { Plan } from './plan.ts';
 
 export interface Start {
-  before: Snapshot;
+  before: LiveSnapshot;
   checkpoint: Checkpoint;
   risk: AtRisk;
   trusted: boolean;
@@ -44,7 +47,7 @@ export interface Start {
 /** What a command has done. */
 export interface Outcome {
   delta: Delta;
-  after?: Snapshot;
+  after?: LiveSnapshot;
   /** The paths whose file or entry has changed. */
   paths: string[];
   undoId?: string;
@@ -55,21 +58,25 @@ export async function settleOutcome(planned: Context, plan: Plan, start: Start):
   const context = { ...planned, git: planned.git.steady() };
   const { git, scope, caller, notes } = context;
   const { before, checkpoint, risk, trusted } = start;
-  const after = context.before && (await readSnapshot(git, context.before.parts));
+  const after = context.before && (await readLiveSnapshot(git, context.before.parts));
   // Git chooses the name under which it keeps a new work tree's own files.
   const made = plan.elsewhere && repositoryAt(plan.elsewhere.scope.top)?.gitDirectory;
   const extras = plan.extras && { ...plan.extras, trees: [...plan.extras.trees, ...(made ? [made] : [])] };
-  const delta = difference(before, withExtras(after ?? noSnapshot(), extras));
+  const delta = difference(before, withExtras(after ?? noLiveSnapshot(), extras));
   const entries = changedEntries(delta);
   const targets = [...(plan.checkout ?? []), ...(plan.stored ?? [])].map((target) => target.path);
   const [isNamed, isRemoved] = [new Set([...targets, ...(plan.entries ?? [])]), coveredBy(plan.removes ?? [])];
   const unforeseen = entries.filter((each) => !isNamed.has(each) && !isRemoved(each));
 
-  return withOriginals(context, mayReset(plan) ? unforeseen : [], delta, risk, async (originals) => {
+  const isCopied = coveredBy([...risk.places, ...risk.bystanders]);
+  const moved = movedByPatterns(context, plan, delta).filter((each) => !isCopied(each));
+  const uncopied = [...(mayReset(plan) ? unforeseen.filter((each) => !isCopied(each)) : []), ...moved];
+
+  return withOriginals(context, uncopied, delta, async (originals) => {
     const { written, collateral } = await sortChanges(
       context,
       await checkpoint.compare(originals),
-      start,
+      { bystanders: [...risk.bystanders, ...moved], trusted },
       after,
       entries,
     );
@@ -125,13 +132,11 @@ function targetsOf(paths: readonly string[], { after }: Delta): { path: string; 
 /** A file that was not copied was as the index had it, so git can write it out again. */
 function withOriginals<Result>(
   { git, scope, caller, cwd }: Context,
-  unforeseen: readonly string[],
+  uncopied: readonly string[],
   delta: Delta,
-  { places, bystanders }: AtRisk,
   use: (originals: Original[]) => Promise<Result>,
 ): Promise<Result> {
-  const isCopied = coveredBy([...places, ...bystanders]);
-  const paths = new Set(unforeseen.filter((each) => !isCopied(each) && !scope.stat(`${each}/.git`)));
+  const paths = new Set(uncopied.filter((each) => !scope.stat(`${each}/.git`)));
   if (paths.size === 0) return use([]);
   return withScratchFolder(async (scratch) => {
     const entries = delta.before.entries.filter((entry) => /^H 1[02]/.test(entry) && paths.has(pathOfEntry(entry)));
@@ -147,16 +152,18 @@ function withOriginals<Result>(
 
 /**
  * A person may save a file while git runs, so a bystander counts only if git can be shown to have written it: it has the
- * content of its entry, or its own under another mode. `collateral` are those that the client may not change.
+ * content of its entry, or its own under another mode, or it is gone and its entry is now left out of the work tree.
+ * `collateral` are those that the client may not change.
  */
 async function sortChanges(
   { git, scope }: Context,
   changes: readonly FileChange[],
-  { risk, trusted }: Start,
-  now: Snapshot | undefined,
+  { bystanders: places, trusted }: { bystanders: readonly string[]; trusted: boolean },
+  now: LiveSnapshot | undefined,
   entries: readonly string[],
 ): Promise<Record<'written' | 'collateral', FileChange[]>> {
-  const bystanders = new Set(risk.bystanders.map((place) => scope.absolute(place)));
+  const bystanders = new Set(places.map((place) => scope.absolute(place)));
+  const entriesByPath = lazy(() => new Map((now ? entriesOf(now) : []).map((entry) => [pathOfEntry(entry), entry])));
   const isRestaged = (place: string): boolean => entries.some((each) => each === place || each.startsWith(`${place}/`));
   const [written, collateral]: [FileChange[], FileChange[]] = [[], []];
   for (const change of changes) {
@@ -168,10 +175,9 @@ async function sortChanges(
   return { written, collateral };
 
   async function isGitsWork({ before: [old], after: [top] }: FileChange, place: string): Promise<boolean> {
-    if (top?.type !== 'file') return top !== undefined || old?.type === 'directory';
-    if (top.hash === old?.hash) return true;
-    const raw = Buffer.from(place).toString('latin1');
-    const entry = now?.entries.find((each) => rawPath(each) === raw);
+    if (top ? top.type !== 'file' || top.hash === old?.hash : old?.type === 'directory') return true;
+    const entry = entriesByPath().get(place);
+    if (!top) return /^[Ss]/.test(entry ?? '');
     return entry !== undefined && (await git.run(['hash-object', '--', place])).stdout.trim() === idOfEntry(entry);
   }
 }
@@ -181,7 +187,7 @@ async function packLeft(
   { git }: Context,
   plan: Plan,
   delta: Delta,
-  after: Snapshot | undefined,
+  after: LiveSnapshot | undefined,
 ): Promise<string | undefined> {
   if (!after) return '';
   // A switch replaces only entries that are as HEAD has them.

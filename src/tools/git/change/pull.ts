@@ -1,4 +1,5 @@
 import { isOff } from '../../../repo/config.ts';
+import { flaggedEntries } from '../../../repo/snapshot.ts';
 import { GitFailure } from '../../../repo/start-git.ts';
 import type { Context, GitReply } from '../context.ts';
 import { Invocation, type Flag } from '../invocation.ts';
@@ -61,7 +62,7 @@ function partOf(
 
 /** Git looks at these before it fetches. */
 async function requireReady(context: Context, style: Style): Promise<void> {
-  const { entries } = await context.before!.snapshot;
+  const entries = flaggedEntries(await context.before!.snapshot);
   if (entries.some((entry) => /^m/i.test(entry)) || context.git.stateFile('MERGE_HEAD') !== undefined)
     throw fatal('Pulling is not possible with conflicts or an unfinished merge. See status.');
   if (!rebases(style) || style.autostash === '--autostash') return;

@@ -1,6 +1,6 @@
 import { permissionDenied } from '../../../base/errors.ts';
 import { nameOf, parentOf } from '../../../base/relative-paths.ts';
-import { pathOfEntry } from '../../../repo/snapshot.ts';
+import { entriesOf, pathOfEntry } from '../../../repo/snapshot.ts';
 import type { Context } from '../context.ts';
 import type { GitChange } from '../listings.ts';
 import { exactly } from '../pathspecs.ts';
@@ -102,7 +102,9 @@ export async function ignoredNamesakes({ git, scope, before }: Context, targets:
   );
   if (!losesFolder) return [];
   const leaving = new Set(targets.filter(({ status }) => status === 'D').map(({ path }) => parentOf(path)));
-  const staying = (await before!.snapshot).entries.map(pathOfEntry).filter((path) => leaving.has(parentOf(path)));
+  const staying = entriesOf(await before!.snapshot)
+    .map(pathOfEntry)
+    .filter((path) => leaving.has(parentOf(path)));
   const names = new Set([...targets.map(({ path }) => path), ...staying].map(nameOf));
   const ignored = await git.records(['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory']);
   return ignored.filter((path) => !path.endsWith('/') && names.has(nameOf(path)));

@@ -1,4 +1,4 @@
-import { configIn, pathOfEntry } from '../../../repo/snapshot.ts';
+import { configIn, flaggedEntries, pathOfEntry } from '../../../repo/snapshot.ts';
 import { readState, unfinishedOperation, type State } from '../../../repo/state.ts';
 import type { Context, GitReply } from '../context.ts';
 
@@ -25,7 +25,9 @@ function stateIn({ git }: Context, { after }: GitReply): State | undefined {
   // The command itself may have set one.
   const tracks =
     git.config.get(`branch.${branch}.merge`) !== undefined || configIn(git, after).includes(`[branch "${branch}"]`);
-  const conflicts = after.entries.filter((entry) => entry[0] === 'M').map(pathOfEntry);
+  const conflicts = flaggedEntries(after)
+    .filter((entry) => entry[0] === 'M')
+    .map(pathOfEntry);
   return tracks && conflicts.length === 0 ? undefined : { branch, conflicts: [...new Set(conflicts)] };
 }
 

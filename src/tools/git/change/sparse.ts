@@ -1,9 +1,9 @@
 import { invalidRequest, notSupported } from '../../../base/errors.ts';
-import { isAtOrBelow, parentOf } from '../../../base/relative-paths.ts';
-import { pathOfEntry } from '../../../repo/snapshot.ts';
+import { parentOf } from '../../../base/relative-paths.ts';
+import { entriesOf, pathOfEntry } from '../../../repo/snapshot.ts';
 import type { Context } from '../context.ts';
 import { repositoryPath } from '../pathspecs.ts';
-import { unquote } from '../quoting.ts';
+import { coneFolders, keptBy } from './cone.ts';
 import type { Plan, Target } from './plan.ts';
 
 /** Only the cone mode, in which the patterns are folders. */
@@ -19,16 +19,12 @@ export async function sparseCheckout(context: Context): Promise<Plan> {
   if (named.some((folder) => folder === '' || /[*?[\\\n]|^[!-]/.test(folder)))
     throw invalidRequest('Name plain folders, not patterns.');
   for (const folder of named) scope.requireNamed(folder);
-  const listed = isSparse && action !== 'set' ? await git.text(['sparse-checkout', 'list']) : '';
-  const cone = [...named, ...listed.split('\n').filter(Boolean).map(unquote)];
-  const isKept = (folder: string): boolean =>
-    action === 'disable' ||
-    folder === '' ||
-    cone.some((each) => isAtOrBelow(folder, each) || isAtOrBelow(each, folder));
+  const cone = [...named, ...(isSparse && action !== 'set' ? await coneFolders(git) : [])];
+  const isKept = action === 'disable' ? (): boolean => true : keptBy(cone);
 
   const checkout: Target[] = [];
   const emptied = new Set<string>();
-  for (const entry of (await context.before!.snapshot).entries) {
+  for (const entry of entriesOf(await context.before!.snapshot)) {
     const path = pathOfEntry(entry);
     if (isKept(parentOf(path)) === /^[Ss]/.test(entry)) checkout.push({ path, newMode: entry.slice(2, 8) });
     for (let up = parentOf(path); !emptied.has(up) && !isKept(up); up = parentOf(up)) emptied.add(up);

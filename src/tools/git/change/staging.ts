@@ -62,7 +62,8 @@ export async function add(context: Context): Promise<Plan> {
   const left = new Set(skipped);
   const entries = candidates.filter((name) => !left.has(name));
   // Naming the files saves git a second walk. `--force` is for a tracked file in an ignored folder.
-  const isSweep = pathspecs.every((typed) => typed === '.');
+  // In a sparse checkout git skips a swept file outside the cone, but fails at one that is named.
+  const isSweep = pathspecs.every((typed) => typed === '.') && !context.git.config.isOn('core.sparsecheckout');
   const listed = narrowedTo(context, entries, []);
   const isExact = listed.length === entries.length && listed[0] === exactly(entries[0]!);
   if (isSweep && isExact && !reachesAll && !entries.some((name) => scope.stat(name)?.isDirectory()))
