@@ -10,8 +10,8 @@ import type { Environment } from '../system/environment.ts';
 import { textIn } from '../system/files.ts';
 import { realPath } from '../system/real-path.ts';
 import { Config, homeOf, readConfig, userGitFolder } from './config.ts';
-import { indexStamp, parseIndex } from './index-file.ts';
-import { decodeName } from './index-format.ts';
+import { indexStamp, parseIndex, pathsIn } from './index-file.ts';
+import { decodeName, rawPath } from './index-format.ts';
 import { Provenance, type Program } from './programs.ts';
 import { repositoryAt, type Repository } from './repository.ts';
 import {
@@ -196,8 +196,9 @@ export class Git {
   }
 
   /** The paths in the index, from the top, with `/`. A submodule is one path; an unmerged one comes once. */
-  async trackedPaths(): Promise<string[]> {
-    return parseIndex(this)?.names().map(decodeName) ?? this.records(['ls-files', '-z', '--deduplicate']);
+  async trackedPaths(): Promise<readonly string[]> {
+    const index = parseIndex(this);
+    return index ? pathsIn(this, index) : this.records(['ls-files', '-z', '--deduplicate']);
   }
 
   /** The user's own ignore rules. The file need not exist. */
@@ -277,9 +278,7 @@ export class Git {
     if (kept?.stamp === stamp) return kept.paths;
     const paths =
       parseIndex(this)?.submoduleNames().map(decodeName) ??
-      (await this.records(['ls-files', '-z', '--stage']))
-        .filter((entry) => entry.startsWith('160000 '))
-        .map((entry) => entry.slice(entry.indexOf('\t') + 1));
+      (await this.records(['ls-files', '-z', '--stage'])).filter((entry) => entry.startsWith('160000 ')).map(rawPath);
     submodulesOf.set(this.repository.gitDirectory, { stamp, paths });
     return paths;
   }

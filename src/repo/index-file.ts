@@ -6,7 +6,7 @@ import { bytesIn, copyFile, setTimes, statOrNone } from '../system/files.ts';
 import { withScratchFolder } from '../system/git-files.ts';
 import { objectFormatOf } from './blobs.ts';
 import type { Git } from './git.ts';
-import { IndexFile } from './index-format.ts';
+import { decodeName, IndexFile } from './index-format.ts';
 import { indexFile, type Repository } from './repository.ts';
 
 /** Differs whenever the index does: git replaces the file, and never writes into it. */
@@ -33,6 +33,17 @@ export function parseIndex(git: Git): IndexFile | undefined {
     parsed.set(file, { stamp, index });
     return index;
   });
+}
+
+const createPaths = (): LRUCache<string, { index: IndexFile; paths: readonly string[] }> => new LRUCache({ max: 2 });
+
+/** The paths of a parsed index. It is the same array while no name comes or goes, so what is made from it can be kept. */
+export function pathsIn(git: Git, index: IndexFile): readonly string[] {
+  const known = git.host.runtime.service(createPaths);
+  const kept = known.get(git.repository.gitDirectory);
+  const paths = kept?.index.hasSameNames(index) ? kept.paths : index.names().map(decodeName);
+  known.set(git.repository.gitDirectory, { index, paths });
+  return paths;
 }
 
 /** Lends a private copy of the index to a command that would lock and rewrite the real one, though it only inspects. */

@@ -12,8 +12,6 @@ const run = 64;
 /** An index in the place of git's listing of it, which takes ten times as long. Names have a character for each byte. */
 export class IndexFile {
   readonly length: number;
-  /** Git's listing of such an entry depends on the disk, in a sparse checkout. */
-  skipsWorkTree = false;
   /** Where each entry starts, and where the last ends. */
   readonly #starts: Uint32Array;
   /** The entries with a stage or a flag. */
@@ -54,7 +52,6 @@ export class IndexFile {
       starts[entry] = at;
       const flags = (bytes[at + flagsAt]! << 8) | bytes[at + flagsAt + 1]!;
       if (flags > nameBits) this.#flagged.push(entry);
-      if (this.#moreFlags(at) & skipWorkTree) this.skipsWorkTree = true;
       let nameAt = this.#nameAt(at);
       if (names) {
         let dropped = bytes[nameAt]! & 0x7f;
@@ -124,6 +121,12 @@ export class IndexFile {
     return names.filter((name, entry) => name !== names[entry - 1]);
   }
 
+  hasSameNames(other: IndexFile): boolean {
+    if (this.length !== other.length) return false;
+    const [mine, others] = this.linesUnlike(other).map((lines) => lines.map(rawPath).join('\0'));
+    return mine === others;
+  }
+
   submoduleNames(): string[] {
     const names: string[] = [];
     for (let entry = 0; entry < this.length; entry++)
@@ -163,6 +166,10 @@ export class IndexFile {
     const [mine, others] = [this.#starts, other.#starts];
     return this.bytes.compare(other.bytes, others[b], others[b + run], mine[a], mine[a + run]) === 0;
   }
+}
+
+export function rawPath(entry: string): string {
+  return entry.slice(entry.indexOf('\t') + 1);
 }
 
 export function decodeName(raw: string): string {

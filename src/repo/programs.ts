@@ -42,14 +42,22 @@ export interface Program {
 
 /** Tells the user's own settings from those that a repository, or a client through its files, could have made. */
 export class Provenance {
+  /** It lasts for one call, in which many settings name the same file or program. */
+  readonly #exposed = new Map<string, boolean>();
+  readonly #onPath = new Map<string, string | undefined>();
+
   constructor(
     private readonly repository: Repository,
     private readonly host: GitEnvironment,
   ) {}
 
   isExposed(absolute: string): boolean {
-    const folders = [...this.host.roots, this.repository.top, this.repository.commonDirectory];
-    return [absolute, realPath(absolute)].some((name) => folders.some((folder) => isWithin(name, folder)));
+    if (!this.#exposed.has(absolute)) {
+      const folders = [...this.host.roots, this.repository.top, this.repository.commonDirectory];
+      const isInside = (name: string): boolean => folders.some((folder) => isWithin(name, folder));
+      this.#exposed.set(absolute, isInside(absolute) || isInside(realPath(absolute)));
+    }
+    return this.#exposed.get(absolute)!;
   }
 
   isUsers(setting: Setting): boolean {
@@ -73,6 +81,11 @@ export class Provenance {
     });
   }
 
+  #findOnPath(name: string): string | undefined {
+    if (!this.#onPath.has(name)) this.#onPath.set(name, findOnPath(name, this.host.environment));
+    return this.#onPath.get(name);
+  }
+
   /** Git runs these commands at the top of the work tree, so that is where a relative word leads. */
   #exposedFiles(command: string): string[] {
     const { environment } = this.host;
@@ -84,7 +97,7 @@ export class Provenance {
       const isPath = path.basename(spelled) !== spelled;
       const file =
         index === 0 && !isPath
-          ? findOnPath(word, environment)
+          ? this.#findOnPath(word)
           : resolveTyped(spelled, this.repository.top, homeOf(environment));
       // A later bare word, as in `sh clean.sh`, is taken for a file only if it has the look of one and is there.
       const counts = isPath || index === 0 || (/\w\.\w/.test(word) && exists(file!));

@@ -8,7 +8,16 @@ import { lstatOrNone } from '../system/real-path.ts';
 import { readBlobs } from './blobs.ts';
 import type { Git, RunOptions } from './git.ts';
 import { emptyObject, findObjects } from './objects.ts';
-import { differingKeys, idOfEntry, isIncidental, pathOfEntry, rawPath, type Delta, type Snapshot } from './snapshot.ts';
+import {
+  differingKeys,
+  idOfEntry,
+  isIncidental,
+  keepingFlags,
+  pathOfEntry,
+  rawPath,
+  type Delta,
+  type Snapshot,
+} from './snapshot.ts';
 import { GitFailure } from './start-git.ts';
 
 const isId = (value: string): boolean => /^[\da-f]+$/.test(value);
@@ -129,7 +138,7 @@ function recordsOf(lines: readonly string[]): Buffer {
 async function restoreEntries(git: Git, folder: Executable, { before, after }: Delta): Promise<void> {
   if (before.entries.length + after.entries.length === 0) return;
   const feed = async (args: string[], lines: readonly string[]): Promise<void> => {
-    if (lines.length > 0) await change(git, folder, args, { input: recordsOf(lines) });
+    if (lines.length > 0) await change(git, folder, args, { input: recordsOf(lines), config: keepingFlags });
   };
   const tagged = (tag: RegExp): string[] => before.entries.filter((entry) => tag.test(entry)).map(rawPath);
   const noObject = '0'.repeat(emptyObject(git, 'blob').length);
@@ -148,7 +157,9 @@ async function restoreEntries(git: Git, folder: Executable, { before, after }: D
     ['add', '--intent-to-add', '--force', '--pathspec-from-file=-', '--pathspec-file-nul'],
     intended.map((entry) => `:(literal)${rawPath(entry)}`),
   );
-  await git.change(folder, ['update-index', '-q', '--unmerged', '--ignore-submodules', '--refresh']);
+  await git.change(folder, ['update-index', '-q', '--unmerged', '--ignore-submodules', '--refresh'], {
+    config: keepingFlags,
+  });
   await feed(['update-index', '--assume-unchanged', '-z', '--stdin'], tagged(/^[hs]/));
   await feed(['update-index', '--skip-worktree', '-z', '--stdin'], tagged(/^[Ss]/));
 }

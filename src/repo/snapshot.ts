@@ -1,10 +1,11 @@
 import path from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import { namesInFolder } from '../system/files.ts';
 import { savedFolder, savedText, saveFiles, type SavedFiles } from '../system/git-files.ts';
 import { lstatOrNone } from '../system/real-path.ts';
 import type { Git } from './git.ts';
 import { parseIndex } from './index-file.ts';
-import { decodeName, IndexFile } from './index-format.ts';
+import { decodeName, IndexFile, rawPath } from './index-format.ts';
 import { emptyObject, findObjects } from './objects.ts';
 
 /** Each value is an id, or `ref: NAME`. */
@@ -93,12 +94,16 @@ export function withExtras<Whole extends Pick<Snapshot, 'files'>>(snapshot: Whol
 const intentToAddFlag = 0x2000_0000;
 
 async function readIndex(git: Git): Promise<LiveSnapshot['index']> {
-  const index = parseIndex(git);
-  return index && !index.skipsWorkTree ? index : listEntries(git);
+  // The git that lists the refs starts first, and works meanwhile.
+  await setImmediate();
+  return parseIndex(git) ?? listEntries(git);
 }
 
+/** In a sparse checkout git otherwise drops the "skip work tree" flag of each file that it finds on the disk. */
+export const keepingFlags = { 'sparse.expectFilesOutsideOfPatterns': 'true' };
+
 async function listEntries(git: Git): Promise<string[]> {
-  const listing = await git.text(['ls-files', '-z', '--stage', '-v'], { encoding: 'latin1' });
+  const listing = await git.text(['ls-files', '-z', '--stage', '-v'], { encoding: 'latin1', config: keepingFlags });
   const entries = listing.split('\0').slice(0, -1);
   // An intent to add looks like an empty file, but for a flag.
   const emptyBlob = emptyObject(git, 'blob');
@@ -124,9 +129,7 @@ export function flaggedEntries({ index }: LiveSnapshot): string[] {
   return index instanceof IndexFile ? index.flaggedLines() : index.filter((entry) => entry[0] !== 'H');
 }
 
-export function rawPath(entry: string): string {
-  return entry.slice(entry.indexOf('\t') + 1);
-}
+export { rawPath };
 
 export function pathOfEntry(entry: string): string {
   return decodeName(rawPath(entry));

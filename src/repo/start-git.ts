@@ -74,8 +74,11 @@ export function pathOutsideRoots(host: GitEnvironment): string {
 
 /** Each folder on the way counts, since a client could create the rest, or replace it with a link. */
 function leadsThrough(folder: string, matches: (real: string) => boolean): boolean {
-  const parent = path.dirname(folder);
-  return matches(realPath(folder)) || (parent !== folder && leadsThrough(parent, matches));
+  const real = realPath(folder);
+  // With no link on the way, a folder lies in whatever its parents lie in.
+  return (
+    matches(real) || (real !== folder && path.dirname(folder) !== folder && leadsThrough(path.dirname(folder), matches))
+  );
 }
 
 const createLocated = (): LRUCache<string, string> => new LRUCache({ max: 50 });

@@ -25,7 +25,7 @@ const cases: Record<string, Call[]> = {
   'status-once': [status],
   'untracked-from-catalog': [['list', { recursive: true }], status],
   'show-at-once': [['git', { args: ['show', '--stat'] }]],
-  'index-file': [['git', { args: ['diff'] }]],
+  'no-submodules': [['git', { args: ['diff'] }]],
 };
 
 /** These need a second core, or a file system that reports changes and whose folders grow with their names. */

@@ -68,6 +68,8 @@ test.each([
       without(before.lines, after.lines),
       without(after.lines, before.lines),
     ]);
+    const namesOf = (lines: string[]) => lines.map((line) => line.split('\t')[1]).join();
+    expect(after.index.hasSameNames(before.index)).toBe(namesOf(before.lines) === namesOf(after.lines));
     before = after;
   }
   expect(before.index.names()).toEqual(run(['ls-files', '-z', '--deduplicate']).split('\0').slice(0, -1));

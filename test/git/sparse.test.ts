@@ -32,6 +32,16 @@ test.each(['cone', 'patterns'] as const)('undo brings back a file that git remov
   }
 });
 
+test('undo gives back the flag that git dropped for a file written outside the cone', async () => {
+  const sandbox = new Sandbox({ a: 'a', 'out/c': 'c' }).commitAll();
+  sandbox.git('sparse-checkout', 'init', '--cone');
+  const client = await connect(sandbox);
+  const written = await client.ok('write', { path: 'out/c', content: 'mine' });
+  const removed = await git(client, 'rm a');
+  for (const { data } of [removed, written]) await client.ok('undo', { undo_id: data.undo_id });
+  expect(sandbox.git('status', '-s')).toBe('');
+});
+
 test('add -u skips an edit outside the cone, as git does', async () => {
   const [ours, theirs] = [withStrayFile('cone'), withStrayFile('cone')];
   for (const sandbox of [ours, theirs]) sandbox.write({ a: 'edited', 'out/c': 'edited' });

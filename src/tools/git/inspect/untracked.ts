@@ -9,6 +9,7 @@ import type { Context } from '../context.ts';
 
 interface Tracked {
   stamp: Stamp;
+  paths: readonly string[];
   files: Set<string>;
   folders: Set<string>;
   /** The entries of a snapshot that are neither, from the top. A snapshot's array is kept while no name comes or goes. */
@@ -25,10 +26,12 @@ async function trackedOf({ git }: Context): Promise<Tracked> {
   const trackedIn = git.host.runtime.service(createTracked);
   const kept = trackedIn.get(git.repository.top);
   if (kept?.stamp === stamp) return kept;
-  const files = new Set(await git.trackedPaths());
+  const paths = await git.trackedPaths();
+  if (kept?.paths === paths) return Object.assign(kept, { stamp });
+  const files = new Set(paths);
   const folders = new Set(['']);
   for (const file of files) for (let up = parentOf(file); !folders.has(up); up = parentOf(up)) folders.add(up);
-  const tracked = { stamp, files, folders, others: new WeakMap() };
+  const tracked = { stamp, paths, files, folders, others: new WeakMap() };
   trackedIn.set(git.repository.top, tracked);
   return tracked;
 }
