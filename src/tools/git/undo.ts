@@ -178,7 +178,7 @@ async function prepareRepository(commands: readonly Recorded[], context: ChangeC
   }
   // A git directory that comes or goes as a whole is only files.
   const comparable = (snapshot: Snapshot): Snapshot => (isMade ? { ...noSnapshot(), files: snapshot.files } : snapshot);
-  const { before: wanted, after: present } = difference(comparable(state), comparable(now));
+  const { before: wanted, after: present } = deltaOf(comparable(state), comparable(now));
 
   let kept = '';
   if (!dryRun && !isMade) {
@@ -199,9 +199,13 @@ async function prepareRepository(commands: readonly Recorded[], context: ChangeC
     async rollBack() {
       const reached = comparable(await read());
       const mine = partOf(reached, { before: wanted, after: present }, () => false);
-      await restoreSnapshot(git, folder, difference(present, { ...mine, head: reached.head }));
+      await restoreSnapshot(git, folder, deltaOf(present, { ...mine, head: reached.head }));
     },
   };
+}
+
+function deltaOf(before: Snapshot, after: Snapshot): Delta {
+  return difference({ ...before, index: before.entries }, { ...after, index: after.entries });
 }
 
 function pathsIn({ before, after }: Delta): string[] {
