@@ -2,20 +2,29 @@ import type { LRUCache } from 'lru-cache';
 import { entryAt, sortEntries, typeOf, type Entry, type ItemType } from '../base/entries.ts';
 import { unlessFailing } from '../base/errors.ts';
 import { childOf } from '../base/paths.ts';
-import { isAtOrBelow, parentOf } from '../base/relative-paths.ts';
+import { isAtOrBelow, join, parentOf } from '../base/relative-paths.ts';
+import type { Pace } from '../base/scheduling.ts';
 import { foldForDenial } from '../policy/names.ts';
 import type { Policy, Visibility } from '../policy/policy.ts';
 import type { Authority } from '../system/authority.ts';
 import { Folder, statEntry, StatusReader } from '../system/descriptor.ts';
 import type { Stats } from '../system/file-handle.ts';
 import { CheckedPath, type Listable, type Readable } from './checked-path.ts';
-import { isGitDirectory } from './git-directory.ts';
+import { isGitDirectory, looksLikeGitDirectory } from './git-directory.ts';
 
 /** Where entries come from, if not from a verified walk that skips git directories: one folder's `raw` list, or an `unverified` walk. */
 export type Trust = 'raw' | 'unverified';
 
 /** For each folder that a client has asked about, what was worked out from its verdicts. */
 export type Memos = LRUCache<string, WeakMap<object, unknown>>;
+
+/** Of one folder: the bytes of its own readable files, and the subfolders that may hold more. */
+export interface FolderWeight {
+  bytes: number;
+  folders: string[];
+  /** Whether the system would not tell the size of one of those files. */
+  isPartial?: boolean;
+}
 
 /** `named` is for what built-in protection covers, or may cover by the next call. */
 const verdicts = ['open', 'ancestor', 'hidden', 'named'] as const;
@@ -152,6 +161,25 @@ export class VisibilityFilter {
   /** Through the entry's verified folder, which stays open until `close`. */
   statusOf(entry: Entry): Stats | undefined {
     return this.isOpen(entry) ? this.#status.of(this.real(entry.path)) : undefined;
+  }
+
+  /** Nothing for an open folder that the system does not let us read. */
+  async weigh(folder: string, pace: Pace): Promise<FolderWeight | undefined> {
+    const weight: FolderWeight = { bytes: 0, folders: [] };
+    const entries = unlessFailing(() => childrenOf(this.real(folder)));
+    if (!entries) return this.visibilityOf(folder, 'directory') === 'open' ? undefined : weight;
+    if (looksLikeGitDirectory((name) => entries.some((entry) => entry.name === name))) return weight;
+    for (const { name, type } of entries) {
+      const entry = { path: join(folder, name), name, type };
+      if (type === 'file' && this.isOpen(entry)) {
+        const stats = this.#status.of(this.real(entry.path));
+        weight.bytes += stats?.size ?? 0;
+        weight.isPartial ||= !stats;
+      } else if (type === 'directory' && this.visibilityOf(entry.path, type) !== 'hidden') weight.folders.push(entry.path);
+      const rest = pace();
+      if (rest) await rest;
+    }
+    return weight;
   }
 
   close(): void {

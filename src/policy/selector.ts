@@ -13,7 +13,8 @@ export interface Selector {
 
 /** The arguments by which a call picks files, as one glob. Nothing if they pick all. */
 export function compileSelector({ glob, exclude = [], ignoreCase = false }: Selector): Glob | undefined {
-  const fold = (text: string): string => (ignoreCase ? text.toLowerCase() : text);
+  // A sigma is lowered by its place in the word, which differs between a glob and a name.
+  const fold = (text: string): string => (ignoreCase ? text.toLowerCase().replaceAll('ς', 'σ') : text);
   const globs = (glob?.split(globSeparator) ?? []).map((each) => compileGlob(fold(each)));
   if (exclude.length === 0 && globs.length <= Number(!ignoreCase)) return globs[0];
 

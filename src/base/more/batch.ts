@@ -5,5 +5,6 @@ export const batchLimits = {
   changesPerPage: [20, 'Changes in one reply of `undo`, unless `limit` says otherwise'],
   folderItems: [1000, "Items in one reply of `list` for a single folder's names, unless `limit` says otherwise"],
   folderSizesMs: [2000, 'Time that one `list` spends on the sizes of folders; a size is then marked as partial'],
-  duplicatesMs: [40_000, 'Time that one `list` spends comparing files; its cursor goes on from there'],
+  sortedSizesMs: [15_000, 'The same with `sort: size`'],
+  duplicatesMs: [20_000, 'Time that one `list` spends comparing files; its cursor goes on from there'],
 } as const;

@@ -10,11 +10,24 @@ export interface Item {
   type: ItemType;
   path: string;
   size?: number;
+  /** The folder holds more than its `size`, which could not be read, or not in time. */
+  partial?: boolean;
   last_modified?: string;
   /** The files below a folder, in a tree that does not show them all. */
   files?: number;
   /** Built-in protection keeps its content from the client. */
   protected?: boolean;
+}
+
+/** Files with equal content. A page may have only some of the `paths`. */
+export interface DuplicateGroup {
+  size: number;
+  files: number;
+  paths: string[];
+}
+
+export function groupHeading({ size, files }: DuplicateGroup): string {
+  return `${files} equal files of ${formatBytes(size)}`;
 }
 
 export function itemOf(absolute: string, name: string, type: ItemType, stats?: Stats): Item {
@@ -36,10 +49,10 @@ export function showTime(iso: string): string {
 const remarks = { symlink: ', link', other: ', special file', file: '', directory: '' };
 
 /** A tab, which no shown path holds, parts the path from the rest. */
-export function lineOf({ path, type, files, size, last_modified, protected: isProtected }: Item, guard: Guard): string {
+export function lineOf({ path, type, files, size, partial, last_modified, protected: isProtected }: Item, guard: Guard): string {
   let facts = remarks[type] + (isProtected ? ', protected' : '');
   if (files !== undefined) facts += `, ${plural(files, 'file')}`;
-  if (size !== undefined) facts += `, ${formatBytes(size)}`;
+  if (size !== undefined) facts += `, ${partial ? 'at least ' : ''}${formatBytes(size)}`;
   if (last_modified) facts += `, ${showTime(last_modified)}`;
   return showEntry(guard, path, type) + (facts && `\t${facts.slice(', '.length)}`);
 }

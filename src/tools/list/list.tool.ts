@@ -1,17 +1,18 @@
 import * as z from 'zod';
 import { isWithin } from '../../base/paths.ts';
+import type { Guard } from '../../guard/guard.ts';
 import { grantedPrograms } from '../../guard/programs.ts';
 import type { Policy } from '../../policy/policy.ts';
 import { cursorArgument, defineTool, type Call } from '../tool.ts';
-import { itemTypes, lineOf } from './item.ts';
-import type { Key } from './orders.ts';
+import { groupHeading, itemTypes, lineOf, type DuplicateGroup } from './item.ts';
+import type { Position } from './listing.ts';
 
 type Overview = { roots: string[]; rights: Record<'read' | 'write' | 'execute' | 'allow', string[]> };
 
 export const listTool = defineTool({
   name: 'list',
   description:
-    'List a folder, show a tree, or find files by glob. With no arguments, also your roots and rights. Trees and globs skip what git ignores; a cut tree keeps the shallowest entries and counts the rest.',
+    'List a folder, show a tree, or find files by glob. With no arguments, also your roots and rights. Trees and globs skip what git ignores; a cut tree shows some of each folder, with counts.',
   effect: 'inspect',
   paged: true,
   input: z.object({
@@ -19,7 +20,10 @@ export const listTool = defineTool({
     recursive: z.boolean().optional(),
     depth: z.int().min(1).optional().describe('Levels of the tree'),
     glob: z.string().optional().describe('Such as *.ts (any depth) or src/**/*.{js,css}'),
-    details: z.boolean().optional().describe('Add size and time'),
+    exclude: z.array(z.string()).optional().describe('Globs'),
+    ignore_case: z.boolean().optional(),
+    duplicates: z.boolean().optional().describe('Find files with equal content'),
+    details: z.boolean().optional().describe('Add size (of folders too) and time'),
     sort: z.enum(['name', 'size', 'modified']).optional().describe('Largest or newest first'),
     include_ignored: z.boolean().optional(),
     limit: z.int().min(1).optional(),
@@ -34,17 +38,19 @@ export const listTool = defineTool({
           type: z.enum(itemTypes),
           path: z.string(),
           size: z.int().optional(),
+          partial: z.boolean().optional().describe('The folder holds more than its size says'),
           last_modified: z.string().optional(),
           protected: z.boolean().optional(),
           files: z.int().optional().describe('Files below a folder, in a tree that does not show them all'),
         }),
       ),
+      groups: z.array(z.object({ size: z.int(), files: z.int(), paths: patterns })).optional(),
       roots: z.array(z.string()).optional(),
       rights: z.object({ read: patterns, write: patterns, execute: patterns, allow: patterns }).optional(),
     });
   },
 
-  async run(args, call: Call<Key>) {
+  async run(args, call: Call<Position>) {
     const [{ list }, { listableRoots }] = await Promise.all([
       import('./list.ts'),
       import('../../catalog/selection.ts'),
@@ -56,22 +62,34 @@ export const listTool = defineTool({
       return { ...overview, items: [], notes: ['The first root is missing or closed. Name another in `path`.'] };
 
     const budget = call.budget - Buffer.byteLength(overview ? describe(overview) : '');
-    const { items, rest, notes } = await list(args, call, budget, position);
+    const { items, groups, rest, notes } = await list(args, call, budget, position);
     return {
       ...overview,
       items,
+      ...(groups && { groups }),
       ...(notes.length > 0 && { notes }),
-      ...(rest && { cut: `${rest.amount}. Narrow with path, glob or depth.`, next_cursor: call.cursorTo(rest.after) }),
+      ...(rest && { cut: `${rest.amount}. Narrow with path, glob or depth.`, next_cursor: call.cursorTo(rest.after, weightOf(rest.after)) }),
     };
   },
 
-  render({ items, roots, rights }, guard, args) {
+  render({ items, groups, roots, rights }, guard, args) {
+    if (groups) return groups.map((group) => groupLines(group, guard)).join('\n\n') || 'Found no files with equal content. Empty files are not compared.';
     const lines =
       items.map((item) => lineOf(item, guard)).join('\n') ||
       (args.glob ? `Nothing matches.${globHint(args.glob)}` : 'Nothing to list.');
     return (roots && rights ? describe({ roots, rights }) : '') + lines;
   },
 });
+
+/** About the memory that a cursor pins. */
+function weightOf({ shown, sizes }: Position): number {
+  return 100 * ((shown?.size ?? 0) + (sizes?.size ?? 0));
+}
+
+function groupLines(group: DuplicateGroup, guard: Guard): string {
+  const part = group.paths.length < group.files ? `, ${group.paths.length} on this page` : '';
+  return [`${groupHeading(group)}${part}:`, ...group.paths.map((path) => guard.show(path))].join('\n');
+}
 
 function globHint(glob: string): string {
   if (/[,|]/.test(glob.replace(/\{.*\}/s, ''))) return ' Alternatives are written in braces: {*.go,*.md}.';

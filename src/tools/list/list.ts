@@ -1,20 +1,23 @@
 import path from 'node:path';
 import { entryAt, typeOf } from '../../base/entries.ts';
+import { invalidRequest } from '../../base/errors.ts';
 import { listableRoots, selectChildren, selectTrees, type Reach } from '../../catalog/selection.ts';
 import type { Listable } from '../../guard/checked-path.ts';
 import type { Guard } from '../../guard/guard.ts';
-import { compileGlob } from '../../policy/glob.ts';
+import { compileSelector } from '../../policy/selector.ts';
 import { Omissions } from '../omissions.ts';
 import { hintOnCase } from '../other-case.ts';
-import { itemOf } from './item.ts';
-import { Listing, type ListPage, type ListRequest } from './listing.ts';
-import type { Key } from './orders.ts';
+import { itemOf, type DuplicateGroup } from './item.ts';
+import { Listing, type ListPage, type ListRequest, type Position } from './listing.ts';
 
 export interface ListArguments {
   path?: string;
   recursive?: boolean;
   depth?: number;
   glob?: string;
+  exclude?: string[];
+  ignore_case?: boolean;
+  duplicates?: boolean;
   details?: boolean;
   sort?: ListRequest['sort'];
   include_ignored?: boolean;
@@ -25,14 +28,15 @@ export async function list(
   args: ListArguments,
   reach: Reach,
   budget: number,
-  after?: Key,
-): Promise<ListPage & { notes: string[] }> {
+  after?: Position,
+): Promise<ListPage & { groups?: DuplicateGroup[]; notes: string[] }> {
   const { guard } = reach;
-  const glob = args.glob === undefined ? undefined : compileGlob(args.glob);
-  const isDeep =
-    args.depth !== undefined || (args.recursive ?? glob !== undefined) || args.glob?.includes('/') === true;
+  const glob = compileSelector({ glob: args.glob, exclude: args.exclude, ignoreCase: args.ignore_case });
+  const finds = args.glob !== undefined || args.duplicates === true;
+  const isDeep = args.depth !== undefined || (args.recursive ?? finds) || args.glob?.includes('/') === true;
   const request: ListRequest = {
     isDeep,
+    isTree: isDeep && !finds,
     glob,
     depth: args.depth ?? Infinity,
     includeIgnored: args.include_ignored ?? false,
@@ -40,7 +44,7 @@ export async function list(
     details: args.details ?? false,
     limit: args.limit,
     // A tree shows a link as one, but a glob would pass it over in silence.
-    links: glob && { wants: 'folders', isNamed: args.path !== undefined },
+    links: finds ? { wants: 'folders', isNamed: args.path !== undefined } : undefined,
     maySketch: true,
     budget,
     after,
@@ -52,24 +56,33 @@ export async function list(
   if (isOfAllRoots) omissions.addMissingRoots(folders);
   if (folders.length === 0) {
     const target = guard.listable(args.path ?? '.');
-    if (!target.stat()?.isDirectory()) return { items: [fileItem(guard, target)], notes: [] };
+    if (!target.stat()?.isDirectory()) {
+      const item = fileItem(guard, target);
+      if (!args.duplicates) return { items: [item], notes: [] };
+      throw invalidRequest('`duplicates` compares the files in a folder, but `path` is a file. Name its folder.');
+    }
     folders.push(target);
   }
+  const extent = args.glob === undefined ? { ...request, glob: undefined } : request;
   const areas = isDeep
-    ? await selectTrees(reach, folders, request)
+    ? await selectTrees(reach, folders, extent)
     : [
         await selectChildren(reach, folders[0]!).catch((error) =>
           Promise.reject(guard.toScopeError(error, folders[0]!)),
         ),
       ];
   if (!after) {
-    omissions.addIgnored(areas, request);
-    omissions.addGaps(areas, request);
+    omissions.addIgnored(areas, extent);
+    omissions.addGaps(areas, extent);
   }
   const notes = after ? [] : omissions.notes();
   request.budget -= Buffer.byteLength(notes.join(''));
+  if (args.duplicates) {
+    const page = await new (await import('./duplicates.ts')).Duplicates(areas, request, guard, reach.signal).page();
+    return { ...page, items: [], notes: [...notes, ...page.notes] };
+  }
   const page = await new Listing(areas, request, guard, reach.signal).page();
-  const hint = page.items.length === 0 && !after && hintOnCase(areas, glob);
+  const hint = page.items.length === 0 && !after && hintOnCase(areas, extent.glob);
   return { ...page, notes: hint ? [hint, ...notes] : notes };
 }
 

@@ -1,39 +1,74 @@
 import { Budget } from '../../base/budget.ts';
 import { rangeBelow } from '../../base/entries.ts';
 import { limits } from '../../base/limits.ts';
+import { depthOf } from '../../base/relative-paths.ts';
 import { pacer, type Pace } from '../../base/scheduling.ts';
 import { plural } from '../../base/text.ts';
-import type { Selection } from '../../catalog/selected.ts';
+import { pathIn, type Selection } from '../../catalog/selected.ts';
 import type { Extent } from '../../catalog/selection.ts';
 import type { Guard } from '../../guard/guard.ts';
 import type { Stats } from '../../system/file-handle.ts';
+import { folderSizes, type FolderSize } from './folder-sizes.ts';
 import { itemOf, lineOf, type Item } from './item.ts';
-import { compareKeys, inPathOrder, shallowFirst, type Key, type Listed } from './orders.ts';
+import { compareKeys, fairly, inPathOrder, shallowFirst, type Key, type Listed } from './orders.ts';
 
 export interface ListRequest extends Extent {
   /** Whether it goes below the folders' own entries. */
   isDeep: boolean;
+  /** Whether it wants all of those. Its `glob` then only excludes. */
+  isTree: boolean;
   sort: 'name' | 'size' | 'modified';
   details: boolean;
   limit?: number;
   /** Bytes of text. */
   budget: number;
-  after: Key | undefined;
+  after: Position | undefined;
+}
+
+/** What a cursor holds. Entries go by `idOf`. */
+export interface Position {
+  /** The last entry of the page before. */
+  key?: Key;
+  /** The first page of a tree, which had an order of its own. */
+  shown?: ReadonlySet<string>;
+  /** What folders were sorted by. Measured again, a partial size would differ. */
+  sizes?: ReadonlyMap<string, FolderSize>;
+  duplicates?: { size: number; shown: number };
 }
 
 export interface ListPage {
   items: Item[];
   /** Where the next page starts, and how much is left, in words. */
-  rest?: { after: Key; amount: string };
+  rest?: { after: Position; amount: string };
+}
+
+/** A page's entries, and how many follow, up to one more than `mostCounted`. */
+interface Filled {
+  items: Item[];
+  found: Listed[];
+  left: number;
+}
+
+interface Counts {
+  /** For each entry below the area's folder, how many files show before it. */
+  before: Uint32Array;
+  counted: number;
+  folders: number;
 }
 
 /** Counting further would cost more than the page itself. */
 const mostCounted = 1000;
 const itemsPerPace = 64;
+/** The room that a folder's size may take. */
+const sizeBytes = ', at least 1023.9 MiB'.length;
+
+const idOf = ({ area, path }: Key): string => `${area}:${path}`;
 
 /** One page of what lies in some areas. */
 export class Listing {
   readonly #pace: Pace;
+  readonly #counts: Counts[] = [];
+  #sizes: ReadonlyMap<string, FolderSize> | undefined;
 
   constructor(
     private readonly areas: readonly Selection[],
@@ -42,100 +77,160 @@ export class Listing {
     signal: AbortSignal,
   ) {
     this.#pace = pacer(signal);
+    this.#sizes = request.after?.sizes;
   }
 
   async page(): Promise<ListPage> {
     const { areas, request } = this;
     try {
-      if (request.sort !== 'name') return (await this.#fill(await this.#byStatus(), false)).page;
-      if (request.glob || !request.isDeep)
-        return (await this.#fill(inPathOrder(areas, request, request.after), false)).page;
-      return await this.#tree();
+      if (request.sort === 'name' && request.isTree) return await this.#tree();
+      const ordered = request.sort === 'name' ? inPathOrder(areas, request, request.after?.key) : await this.#byStatus();
+      return await this.#pageOf(await this.#fill(ordered, false));
     } finally {
       for (const { filter } of areas) filter.close();
     }
   }
 
-  /** The shallowest entries, shown in the order of their paths. If some are left out, folders say how many files they hold. */
+  /**
+   * A fair share of each folder, and on later pages the rest, the shallowest first. Each page is shown in the order of its
+   * paths. If entries are left out, folders say how many files they hold.
+   */
   async #tree(): Promise<ListPage> {
     const { depth, after } = this.request;
+    const wants = (found: Listed): boolean => this.#isWanted(found.area, found.entry) && !after?.shown?.has(idOf(found));
+    const order = (): Iterable<Listed> => (after ? only(shallowFirst(this.areas, depth, after.key), wants) : fairly(this.areas, depth, wants));
     const isPart = depth !== Infinity || after !== undefined;
-    let filled = await this.#fill(shallowFirst(this.areas, depth, after), isPart);
-    if (filled.page.rest && !isPart && this.areas.some((area) => area.isWhole))
-      filled = await this.#fill(shallowFirst(this.areas, depth, after), true);
-    const { page, keys } = filled;
-    const order = keys.map(({ area, path }, index) => ({ rank: 0, area, path, index })).sort(compareKeys);
-    return { ...page, items: order.map(({ index }) => page.items[index]!) };
+    let filled = await this.#fill(order(), isPart);
+    if (filled.left > 0 && !isPart && this.areas.some((area) => area.isWhole)) filled = await this.#fill(order(), true);
+    const page = await this.#pageOf(filled);
+    if (page.rest && after) page.rest.after.shown = after.shown;
+    else if (page.rest) page.rest = { after: { shown: new Set(filled.found.map(idOf)) }, amount: await this.#totals(page.items.length) };
+    const places = filled.found.map(({ area, path }, index) => ({ rank: 0, area, path, index })).sort(compareKeys);
+    return { ...page, items: places.map(({ index }) => page.items[index]!) };
   }
 
-  /** Largest or newest first. */
+  /** Largest or newest first. Of a whole tree the files are what is asked for, so there the folders follow them. */
   async #byStatus(): Promise<Listed[]> {
-    const { sort, after } = this.request;
-    const ranked: Listed[] = [];
-    let seen = 0;
+    const { sort, after, isDeep, depth } = this.request;
+    const all: Listed[] = [];
     for (const found of inPathOrder(this.areas, this.request)) {
-      if (++seen % itemsPerPace === 0) await this.#pace();
+      if (all.push(found) % itemsPerPace === 0) await this.#pace();
       const stats = this.#statusOf(found);
       const value = sort === 'modified' ? stats?.mtimeMs : stats?.isFile() ? stats.size : undefined;
       found.rank = value === undefined ? Number.MAX_SAFE_INTEGER : -value;
-      if (!after || compareKeys(found, after) > 0) ranked.push(found);
     }
-    return ranked.sort(compareKeys);
+    if (sort === 'size') {
+      const sizes = (this.#sizes ??= await this.#measure(all, limits.sortedSizesMs));
+      for (const found of all.filter(({ entry }) => entry.type === 'directory')) {
+        const size = sizes.get(idOf(found))?.size;
+        if (size !== undefined) found.rank = (isDeep && depth === Infinity ? 2 ** 52 : 0) - size;
+      }
+    }
+    const last = after?.key;
+    return (last ? all.filter((found) => compareKeys(found, last) > 0) : all).sort(compareKeys);
   }
 
-  async #fill(ordered: Iterable<Listed>, withCounts: boolean): Promise<{ page: ListPage; keys: Key[] }> {
-    const { details, sort, limit } = this.request;
-    const items: Item[] = [];
-    const keys: Key[] = [];
-    const budget = new Budget(this.request.budget, limit, limits.listItems);
-    let left = 0;
+  async #fill(ordered: Iterable<Listed>, withCounts: boolean): Promise<Filled> {
+    const { details, sort, limit, isDeep } = this.request;
+    const filled: Filled = { items: [], found: [], left: 0 };
+    const budget = new Budget(this.request.budget, limit, isDeep ? limits.listItems : limits.folderItems);
+    const withSizes = details || sort === 'size';
     for (const found of ordered) {
-      if (left === 0 && !budget.isFull) {
-        if (items.length % itemsPerPace === itemsPerPace - 1) await this.#pace();
+      if (filled.left === 0 && !budget.isFull) {
+        if (filled.items.length % itemsPerPace === itemsPerPace - 1) await this.#pace();
         const { entry } = found;
-        const area = this.areas[found.area]!;
-        const item = itemOf(
-          area.filter.spelled(entry.path),
-          entry.name,
-          entry.type,
-          details || sort !== 'name' ? this.#statusOf(found) : undefined,
-        );
-        if (area.filter.isProtected(entry)) item.protected = true;
-        else if (withCounts && area.isWhole && entry.type === 'directory')
-          item.files = await countFiles(area, entry.path, this.#pace);
-        if (budget.admit(Buffer.byteLength(lineOf(item, this.guard)) + 1)) {
-          items.push(item);
-          keys.push(found);
+        const { filter, isWhole } = this.areas[found.area]!;
+        const stats = details || sort !== 'name' ? this.#statusOf(found) : undefined;
+        const item = itemOf(filter.spelled(entry.path), entry.name, entry.type, stats);
+        if (filter.isProtected(entry)) item.protected = true;
+        else if (withCounts && isWhole && entry.type === 'directory') item.files = await this.#filesBelow(found);
+        const room = withSizes && entry.type === 'directory' ? sizeBytes : 0;
+        if (budget.admit(Buffer.byteLength(lineOf(item, this.guard)) + 1 + room)) {
+          filled.items.push(item);
+          filled.found.push(found);
           continue;
         }
       }
-      if (++left > mostCounted) break;
+      if (++filled.left > mostCounted) break;
     }
+    return filled;
+  }
+
+  async #pageOf({ items, found, left }: Filled): Promise<ListPage> {
+    const sizes = this.#sizes ?? (this.request.details ? await this.#measure(found, limits.folderSizesMs) : undefined);
+    if (sizes) for (const [index, item] of items.entries()) Object.assign(item, sizes.get(idOf(found[index]!)));
+    if (left === 0) return { items };
     const amount = left > mostCounted ? `over ${mostCounted} more items` : plural(left, 'more item');
-    if (left === 0) return { page: { items }, keys };
     // A cursor outlives the call, and must not keep the entry alive.
-    const { rank, area, path } = keys.at(-1)!;
-    return { page: { items, rest: { after: { rank, area, path }, amount } }, keys };
+    const { rank, area, path } = found.at(-1)!;
+    return { items, rest: { after: { key: { rank, area, path }, sizes: this.#sizes }, amount } };
+  }
+
+  async #measure(listed: readonly Listed[], mostMs: number): Promise<Map<string, FolderSize>> {
+    const deadline = performance.now() + mostMs;
+    const all = new Map<string, FolderSize>();
+    for (const [index, { filter }] of this.areas.entries()) {
+      const folders = listed.filter(({ area, entry }) => area === index && entry.type === 'directory' && !filter.isProtected(entry));
+      const sizes = await folderSizes(filter, folders.map(({ entry }) => entry.path), deadline, this.#pace);
+      for (const found of folders) all.set(idOf(found), sizes.get(found.entry.path)!);
+    }
+    return all;
   }
 
   #statusOf({ area, entry }: Listed): Stats | undefined {
     return this.areas[area]!.filter.statusOf(entry);
   }
+
+  #isWanted(area: number, { path, type }: Listed['entry']): boolean {
+    return this.request.glob?.matches(pathIn(this.areas[area]!, path), type === 'directory') !== false;
+  }
+
+  /** What a cut tree has left, and has in all. */
+  async #totals(shown: number): Promise<string> {
+    const { depth } = this.request;
+    let [files, folders] = [0, 0];
+    for (const area of this.areas.keys()) {
+      const counts = await (depth === Infinity ? this.#countsOf(area) : this.#count(area, this.#noCounts(area), depth));
+      files += counts.before.at(-1)!;
+      folders += counts.folders;
+    }
+    return `${plural(files + folders - shown, 'more item')}, of ${plural(files, 'file')} and ${plural(folders, 'folder')} in all`;
+  }
+
+  async #filesBelow({ area, entry }: Listed): Promise<number> {
+    const { entries, filter } = this.areas[area]!;
+    const [{ before }, [first], [from, to]] = [await this.#countsOf(area), rangeBelow(entries, filter.start), rangeBelow(entries, entry.path)];
+    return before[to - first]! - before[from - first]!;
+  }
+
+  /** Folders nest, and pages follow, so each entry is counted only once. */
+  #countsOf(area: number): Promise<Counts> {
+    const { entries, filter } = this.areas[area]!;
+    const start = (): Counts => this.#noCounts(area);
+    return this.#count(area, (this.#counts[area] ??= this.request.glob ? start() : filter.remember('counts', entries, start)), Infinity);
+  }
+
+  #noCounts(area: number): Counts {
+    const { entries, filter } = this.areas[area]!;
+    const [first, end] = rangeBelow(entries, filter.start);
+    return { before: new Uint32Array(end - first + 1), counted: 0, folders: 0 };
+  }
+
+  async #count(area: number, counts: Counts, depth: number): Promise<Counts> {
+    const { entries, filter } = this.areas[area]!;
+    const [{ before }, [first]] = [counts, rangeBelow(entries, filter.start)];
+    const [shows, deepest] = [filter.showsAmong(entries, true), depthOf(filter.start) + depth];
+    while (counts.counted < before.length - 1) {
+      const entry = entries[first + counts.counted]!;
+      const counted = (depth === Infinity || depthOf(entry.path) <= deepest) && shows(first + counts.counted) && this.#isWanted(area, entry);
+      if (counted && entry.type === 'directory') counts.folders++;
+      before[counts.counted + 1] = before[counts.counted]! + Number(counted && entry.type !== 'directory');
+      if (++counts.counted % 1024 === 0) await this.#pace();
+    }
+    return counts;
+  }
 }
 
-/** The files that show below one folder of a selection. Folders nest, and pages follow, so each file is judged only once. */
-async function countFiles({ entries, filter }: Selection, folder: string, pace: Pace): Promise<number> {
-  const [first, end] = rangeBelow(entries, filter.start);
-  const shows = filter.showsAmong(entries, true);
-  /** For each entry, how many files show before it. */
-  const totals = filter.remember('counts', entries, () => ({ before: new Uint32Array(end - first + 1), counted: 0 }));
-  const { before } = totals;
-  while (totals.counted < end - first) {
-    const entry = entries[first + totals.counted]!;
-    before[totals.counted + 1] =
-      before[totals.counted]! + Number(entry.type !== 'directory' && shows(first + totals.counted));
-    if (++totals.counted % 1024 === 0) await pace();
-  }
-  const [from, to] = rangeBelow(entries, folder);
-  return before[to - first]! - before[from - first]!;
+function* only(all: Iterable<Listed>, wants: (found: Listed) => boolean): Generator<Listed> {
+  for (const found of all) if (wants(found)) yield found;
 }

@@ -99,3 +99,49 @@ export function* shallowFirst(
     }
   }
 }
+
+/** A folder's first files come before anything in its subfolders. */
+const leadingFiles = 50;
+
+/**
+ * Each folder's own entries, and then those of its subfolders by turns. Wherever this is cut, sibling folders have had
+ * equal shares, and small ones are whole.
+ */
+export function fairly(areas: readonly Selection[], depth: number, wants: (found: Listed) => boolean): Iterable<Listed> {
+  function* below(area: number, folder: string, rank: number): Generator<Listed> {
+    const { entries, filter } = areas[area]!;
+    const level = rank > depth ? [] : (levelsOf(entries)[depthOf(filter.start) + rank] ?? []);
+    const [first, end] = rangeBelow(level, folder);
+    if (first === end) return;
+    const shows = filter.showsAmong(level, true);
+    const own = function* (ofFolders: boolean): Generator<Listed> {
+      for (let index = first; index < end; index++) {
+        const entry = level[index]!;
+        if ((entry.type === 'directory') !== ofFolders || !shows(index)) continue;
+        const found = { rank, area, path: filter.relative(keyOf(entry)), entry };
+        if (wants(found)) yield found;
+      }
+    };
+    const [files, subfolders] = [own(false), [] as Iterator<Listed>[]];
+    for (const found of own(true)) {
+      yield found;
+      subfolders.push(below(area, found.entry.path, rank + 1));
+    }
+    for (let count = 0, next; count < leadingFiles && !(next = files.next()).done; count++) yield next.value;
+    yield* byTurns([files, ...subfolders]);
+  }
+  return byTurns(areas.map(({ filter }, area) => below(area, filter.start, 1)));
+}
+
+function* byTurns(sources: readonly Iterator<Listed>[]): Generator<Listed> {
+  for (let left = sources; left.length > 0; ) {
+    const going: Iterator<Listed>[] = [];
+    for (const source of left) {
+      const next = source.next();
+      if (next.done) continue;
+      going.push(source);
+      yield next.value;
+    }
+    left = going;
+  }
+}
