@@ -1,5 +1,5 @@
 import type { LRUCache } from 'lru-cache';
-import { entryAt, sortEntries, typeOf, type Entry, type ItemType } from '../base/entries.ts';
+import { sortEntries, typeOf, type Entry, type ItemType } from '../base/entries.ts';
 import { unlessFailing } from '../base/errors.ts';
 import { childOf } from '../base/paths.ts';
 import { isAtOrBelow, join, parentOf } from '../base/relative-paths.ts';
@@ -30,7 +30,7 @@ export interface FolderWeight {
 const verdicts = ['open', 'ancestor', 'hidden', 'named'] as const;
 
 export function childrenOf(real: string): Entry[] {
-  return new Folder(real).use((open) => open.entries()).map((entry) => entryAt(entry.name, typeOf(entry)));
+  return new Folder(real).use((open) => open.entries()).map((entry) => ({ path: entry.name, name: entry.name, type: typeOf(entry) }));
 }
 
 function judge(policy: Policy, absolute: string, type: ItemType): Visibility {
@@ -50,7 +50,11 @@ export function showsFolder(policy: Policy, real: string, visibility = policy.vi
 /** What one client may know of the entries below one folder, under the folder's spelled and its real path. */
 export class VisibilityFilter {
   readonly #authority: Authority;
+  readonly #isLinked: boolean;
   readonly #status = new StatusReader();
+  /** Entries mostly come a folder at a time, and each is asked about several times in a row. */
+  #lastFolder: { path: string; isPlain(name: string): boolean } | undefined;
+  #lastPlain: string | undefined;
 
   constructor(
     authority: Authority,
@@ -62,6 +66,7 @@ export class VisibilityFilter {
     private readonly trust?: Trust,
   ) {
     this.#authority = authority;
+    this.#isLinked = folder.path !== folder.real;
   }
 
   /** From the folder. */
@@ -79,9 +84,22 @@ export class VisibilityFilter {
   }
 
   visibilityOf(path: string, type: ItemType): Visibility {
-    const { policy, folder } = this;
-    const isHiddenAsSpelled = folder.path !== folder.real && judge(policy, this.spelled(path), type) === 'hidden';
+    if (this.#isPlain(path)) return 'open';
+    const { policy } = this;
+    const isHiddenAsSpelled = this.#isLinked && judge(policy, this.spelled(path), type) === 'hidden';
     return isHiddenAsSpelled ? 'hidden' : judge(policy, this.real(path), type);
+  }
+
+  /** True only if no rule that takes a right away comes near the path. */
+  #isPlain(path: string): boolean {
+    if (path === this.#lastPlain) return true;
+    if (path.length <= this.start.length || this.#isLinked) return false;
+    const parent = parentOf(path);
+    if (this.#lastFolder?.path !== parent)
+      this.#lastFolder = { path: parent, isPlain: this.policy.plainlyReadableIn(this.real(parent)) };
+    if (!this.#lastFolder.isPlain(parent === '' ? path : path.slice(parent.length + 1))) return false;
+    this.#lastPlain = path;
+    return true;
   }
 
   /** Whether more than its name may be told. */
@@ -142,6 +160,7 @@ export class VisibilityFilter {
   }
 
   #lastingVerdict(entry: Entry): (typeof verdicts)[number] {
+    if (this.#isPlain(entry.path)) return 'open';
     const visibility = this.visibilityOf(entry.path, entry.type);
     const isNamed = visibility === 'open' ? this.policy.contentDecides(this.real(entry.path)) : this.isProtected(entry);
     return isNamed ? 'named' : visibility;

@@ -82,6 +82,17 @@ export class Matcher {
     };
   }
 
+  /** Makes a test that passes only names in a folder whose `covering` and `suspects` are the folder's own. */
+  unmatchedIn(folder: string): (name: string) => boolean {
+    if ([...this.#linkedRoots.keys()].some((root) => path.dirname(root) === folder)) return () => false;
+    const nodes = this.match(folder).open.filter((node) => node.names.size + node.globs.size > 0);
+    return (name) => {
+      const folded = this.fold(name);
+      for (const node of nodes) if (node.mayMatch(folded)) return false;
+      return true;
+    };
+  }
+
   #child(node: Node, segment: Segment): Node {
     if (typeof segment === 'string') {
       const name = this.fold(segment);

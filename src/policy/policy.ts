@@ -104,6 +104,17 @@ export class Policy {
     );
   }
 
+  /**
+   * Makes a test that passes only names which are readable in a folder, whatever they hold. Most are, and it takes a small
+   * part of the time of `refusal`.
+   */
+  plainlyReadableIn(folder: string): (name: string) => boolean {
+    const { grants, denials } = this.parts;
+    const { covering, suspects } = denials.match(folder);
+    const isOpen = this.rootOf(folder) && grants.match(folder).covering.read;
+    return isOpen && !(covering.closed ?? covering.deny ?? covering.unreadable ?? suspects) ? denials.unmatchedIn(folder) : () => false;
+  }
+
   isUnprotected(absolute: string): boolean {
     return this.parts.denials.match(absolute).covering.unprotect !== undefined;
   }

@@ -1,13 +1,16 @@
 import * as z from 'zod';
+import { lazy } from '../../base/lazy.ts';
 import { isWithin } from '../../base/paths.ts';
 import type { Guard } from '../../guard/guard.ts';
 import { grantedPrograms } from '../../guard/programs.ts';
 import type { Policy } from '../../policy/policy.ts';
 import { cursorArgument, defineTool, type Call } from '../tool.ts';
-import { groupHeading, itemTypes, lineOf, type DuplicateGroup } from './item.ts';
+import { groupHeading, itemTypes, lineOf, linesOfItems, type DuplicateGroup } from './item.ts';
 import type { Position } from './listing.ts';
 
 type Overview = { roots: string[]; rights: Record<'read' | 'write' | 'execute' | 'allow', string[]> };
+
+const machinery = lazy(() => Promise.all([import('./list.ts'), import('../../catalog/selection.ts')]));
 
 export const listTool = defineTool({
   name: 'list',
@@ -51,10 +54,7 @@ export const listTool = defineTool({
   },
 
   async run(args, call: Call<Position>) {
-    const [{ list }, { listableRoots }] = await Promise.all([
-      import('./list.ts'),
-      import('../../catalog/selection.ts'),
-    ]);
+    const [{ list }, { listableRoots }] = await machinery();
     const { guard, position } = call;
     const overview = Object.keys(args).length === 0 && !position ? overviewOf(guard.policy) : undefined;
     const first = guard.policy.roots[0]!.path;
@@ -75,7 +75,7 @@ export const listTool = defineTool({
   render({ items, groups, roots, rights }, guard, args) {
     if (groups) return groups.map((group) => groupLines(group, guard)).join('\n\n') || 'Found no files with equal content. Empty files are not compared.';
     const lines =
-      items.map((item) => lineOf(item, guard)).join('\n') ||
+      (linesOfItems.get(items) ?? items.map((item) => lineOf(item, guard))).join('\n') ||
       (args.glob ? `Nothing matches.${globHint(args.glob)}` : 'Nothing to list.');
     return (roots && rights ? describe({ roots, rights }) : '') + lines;
   },

@@ -1,6 +1,7 @@
 import { Budget } from '../../base/budget.ts';
 import { rangeBelow } from '../../base/entries.ts';
 import { limits } from '../../base/limits.ts';
+import { childOf } from '../../base/paths.ts';
 import { depthOf } from '../../base/relative-paths.ts';
 import { pacer, type Pace } from '../../base/scheduling.ts';
 import { plural } from '../../base/text.ts';
@@ -9,7 +10,7 @@ import type { Extent } from '../../catalog/selection.ts';
 import type { Guard } from '../../guard/guard.ts';
 import type { Stats } from '../../system/file-handle.ts';
 import { folderSizes, type FolderSize } from './folder-sizes.ts';
-import { itemOf, lineOf, type Item } from './item.ts';
+import { isPlainName, itemOf, lineOf, linesOfItems, type Item } from './item.ts';
 import { compareKeys, fairly, inPathOrder, shallowFirst, type Key, type Listed } from './orders.ts';
 
 export interface ListRequest extends Extent {
@@ -45,6 +46,7 @@ export interface ListPage {
 /** A page's entries, and how many follow, up to one more than `mostCounted`. */
 interface Filled {
   items: Item[];
+  lines: string[];
   found: Listed[];
   left: number;
 }
@@ -132,9 +134,10 @@ export class Listing {
 
   async #fill(ordered: Iterable<Listed>, withCounts: boolean): Promise<Filled> {
     const { details, sort, limit, isDeep } = this.request;
-    const filled: Filled = { items: [], found: [], left: 0 };
+    const filled: Filled = { items: [], lines: [], found: [], left: 0 };
     const budget = new Budget(this.request.budget, limit, isDeep ? limits.listItems : limits.folderItems);
     const withSizes = details || sort === 'size';
+    const start = isDeep ? undefined : this.#shownFolder();
     for (const found of ordered) {
       if (filled.left === 0 && !budget.isFull) {
         if (filled.items.length % itemsPerPace === itemsPerPace - 1) await this.#pace();
@@ -145,7 +148,10 @@ export class Listing {
         if (filter.isProtected(entry)) item.protected = true;
         else if (withCounts && isWhole && entry.type === 'directory') item.files = await this.#filesBelow(found);
         const room = withSizes && entry.type === 'directory' ? sizeBytes : 0;
-        if (budget.admit(Buffer.byteLength(lineOf(item, this.guard)) + 1 + room)) {
+        const isPlain = start !== undefined && isPlainName(entry.name);
+        const line = lineOf(item, this.guard, isPlain ? start + entry.name : undefined);
+        if (budget.admit((isPlain ? line.length : Buffer.byteLength(line)) + 1 + room)) {
+          filled.lines.push(line);
           filled.items.push(item);
           filled.found.push(found);
           continue;
@@ -156,9 +162,10 @@ export class Listing {
     return filled;
   }
 
-  async #pageOf({ items, found, left }: Filled): Promise<ListPage> {
+  async #pageOf({ items, lines, found, left }: Filled): Promise<ListPage> {
     const sizes = this.#sizes ?? (this.request.details ? await this.#measure(found, limits.folderSizesMs) : undefined);
     if (sizes) for (const [index, item] of items.entries()) Object.assign(item, sizes.get(idOf(found[index]!)));
+    else linesOfItems.set(items, lines);
     if (left === 0) return { items };
     const amount = left > mostCounted ? `over ${mostCounted} more items` : plural(left, 'more item');
     // A cursor outlives the call, and must not keep the entry alive.
@@ -175,6 +182,12 @@ export class Listing {
       for (const found of folders) all.set(idOf(found), sizes.get(found.entry.path)!);
     }
     return all;
+  }
+
+  /** What stands before each plain name of the first area's own entries, if that is ASCII too. */
+  #shownFolder(): string | undefined {
+    const shown = this.guard.show(childOf(this.areas[0]!.filter.folder.path, 'x'));
+    return /^(?!file:)[ -~]+$/.test(shown) ? shown.slice(0, -1) : undefined;
   }
 
   #statusOf({ area, entry }: Listed): Stats | undefined {
