@@ -1,5 +1,5 @@
 // Changing a file so that it stays the same file: its attributes, open handles and bind mounts all survive.
-import { unlessMissing } from '../base/errors.ts';
+import { unlessFailing, unlessMissing } from '../base/errors.ts';
 import { limits, MiB } from '../base/limits.ts';
 import type { Pace } from '../base/scheduling.ts';
 import { stampOf } from '../base/stamp.ts';
@@ -9,7 +9,7 @@ import { openForWriting, openVerified, startOf } from '../system/descriptor.ts';
 import { FileHandle } from '../system/file-handle.ts';
 import { Flusher } from '../system/flusher.ts';
 import { mayWrite } from '../system/mutations.ts';
-import { changedMeanwhile, chunksAt, type LiveEntry, type StoredEntry, type Tree } from './entry.ts';
+import { bytesOf, changedMeanwhile, chunksAt, type LiveEntry, type StoredEntry, type Tree } from './entry.ts';
 import type { JournalRecord } from './record.ts';
 import { reachable } from './steps.ts';
 
@@ -40,7 +40,8 @@ export function canAppendTo(real: string, { type, hardLinks, mode, uid }: LiveEn
 export function canRewrite(real: string, [old]: Tree, [fresh]: Tree): boolean {
   if (!old || fresh?.type !== 'file' || fresh.mode !== old.mode || fresh.modifiedMs !== undefined) return false;
   if (!canAppendTo(real, old) || (old.mode & 0o111) !== 0 || scriptName.test(real)) return false;
-  const start = startOf(real, limits.sniffedBytes);
+  // An edit has a small file's content in memory.
+  const start = (old.size <= MiB && unlessFailing(() => bytesOf(old))) || startOf(real, limits.sniffedBytes);
   const format = formatOf(real, start);
   return start.toString('latin1', 0, 2) !== '#!' && (format.kind === 'text' || format === notebook);
 }

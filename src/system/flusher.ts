@@ -30,6 +30,14 @@ export class Flusher {
 
   #add(flushed: Promise<Error | null>): Promise<void> | undefined {
     this.#pending.push(flushed);
-    return this.#pending.length < mostOpen ? undefined : this.done();
+    return this.#pending.length < mostOpen ? undefined : this.#makeRoom();
+  }
+
+  /** Waits for the older half only, so that the disk has work while more files are written. */
+  async #makeRoom(): Promise<void> {
+    const failure = (await Promise.all(this.#pending.splice(0, mostOpen / 2))).find(Boolean);
+    if (!failure) return;
+    await Promise.all(this.#pending.splice(0));
+    throw failure;
   }
 }

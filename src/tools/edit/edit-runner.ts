@@ -9,9 +9,11 @@ import { applyEdits, hasRegex, transferListOf, type EditJob, type EditOutcome } 
 const ownThreadMs = 40;
 /** Up to here, no single step of the work takes that long. */
 const ownThreadBytes = 2 * MiB;
+/** Waking a thread costs more than editing a small file. */
+const batchJobs = 32;
 
 interface Waiting {
-  isTimed: boolean;
+  job: EditJob;
   resolve(outcome: EditOutcome): void;
   reject(reason: unknown): void;
 }
@@ -22,7 +24,8 @@ interface Waiting {
  */
 export class EditRunner {
   #worker: Worker | undefined;
-  readonly #waiting: Waiting[] = [];
+  readonly #unsent: Waiting[] = [];
+  readonly #sent: Waiting[][] = [];
   #regexMsLeft = limits.regexEditMs;
   #clock: { timer: NodeJS.Timeout; since: number } | undefined;
   #failure: { reason: unknown } | undefined;
@@ -38,18 +41,17 @@ export class EditRunner {
       (sum, { replacement }) => sum + replacement.oldText.length + replacement.newText.length,
       job.bytes.length,
     );
-    const isTimed = hasRegex(job);
     try {
-      if (size <= ownThreadBytes && !isTimed) return await applyEdits(job, ownThreadMs);
+      if (size <= ownThreadBytes && !hasRegex(job)) return await applyEdits(job, ownThreadMs);
     } catch (error) {
       if (!(error instanceof TooSlow)) throw error;
     }
     if (this.#failure) throw this.#failure.reason;
-    this.#worker ??= new Worker(builtFile('edit.worker.cjs'), { execArgv: [] })
-      .on('message', (outcome: EditOutcome) => (this.#waiting.shift()?.resolve(outcome), this.#setClock()))
-      .on('error', (error) => this.#fail(error));
-    this.#worker.postMessage(job, job.bytes.length > ownThreadBytes ? transferListOf(job.bytes) : []);
-    return new Promise((resolve, reject) => (this.#waiting.push({ isTimed, resolve, reject }), this.#setClock()));
+    return new Promise((resolve, reject) => {
+      const count = this.#unsent.push({ job, resolve, reject });
+      if (count === batchJobs) this.#send();
+      else if (count === 1) setImmediate(() => this.#send());
+    });
   }
 
   close(): void {
@@ -57,9 +59,28 @@ export class EditRunner {
     this.#fail(new Error('the edit has ended'));
   }
 
+  #send(): void {
+    const batch = this.#unsent.splice(0);
+    if (batch.length === 0) return;
+    this.#worker ??= new Worker(builtFile('edit.worker.cjs'), { execArgv: [] })
+      .on('message', (outcomes: EditOutcome[]) => {
+        for (const [index, { resolve }] of this.#sent.shift()?.entries() ?? []) resolve(outcomes[index]!);
+        this.#setClock();
+      })
+      .on('error', (error) => this.#fail(error));
+    const jobs = batch.map(({ job }) => job);
+    const large = jobs.filter(({ bytes }) => bytes.length > ownThreadBytes);
+    this.#worker.postMessage(
+      jobs,
+      large.flatMap(({ bytes }) => transferListOf(bytes)),
+    );
+    this.#sent.push(batch);
+    this.#setClock();
+  }
+
   /** It runs while the worker is at a regex. */
   #setClock(): void {
-    const shouldRun = this.#waiting[0]?.isTimed === true;
+    const shouldRun = this.#sent[0]?.some(({ job }) => hasRegex(job));
     if (shouldRun) {
       this.#clock ??= { timer: setTimeout(() => this.#fail(tooSlow()), this.#regexMsLeft), since: performance.now() };
     } else if (this.#clock) {
@@ -71,7 +92,7 @@ export class EditRunner {
 
   #fail(reason: unknown): void {
     this.#failure ??= { reason };
-    for (const { reject } of this.#waiting.splice(0)) reject(reason);
+    for (const { reject } of [...this.#sent.splice(0).flat(), ...this.#unsent.splice(0)]) reject(reason);
     this.#setClock();
     void this.#worker?.terminate();
   }

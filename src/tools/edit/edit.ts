@@ -1,7 +1,8 @@
 import { isAscii, isUtf8 } from 'node:buffer';
 import { invalidRequest, ScopeError, toScopeError } from '../../base/errors.ts';
-import { limits, MiB } from '../../base/limits.ts';
+import { KiB, limits, MiB } from '../../base/limits.ts';
 import type { Pace } from '../../base/scheduling.ts';
+import { isWithinTick } from '../../base/stamp.ts';
 import { andMore, formatBytes, plural } from '../../base/text.ts';
 import { bytesOf, type LiveEntry } from '../../journal/entry.ts';
 import { Transaction, type Step } from '../../journal/transaction.ts';
@@ -38,7 +39,8 @@ interface PlannedFile extends Omit<EditedContent, 'bytes' | 'differs'> {
 }
 
 /** Files that are read while the worker is still at earlier ones. */
-const filesAhead = 32;
+const filesAhead = 96;
+const mostKeptBytes = 256 * KiB;
 
 /** Applies edits in order, to all their files or to none. */
 export function editFiles(
@@ -61,8 +63,6 @@ export function editFiles(
     const shown = maySample ? await planner.planAll(sample(), isSample ? 0 : 2) : planned;
 
     const changed = options.dryRun ? [] : planned.filter((file) => file.changes);
-    // A glob's files were checked in silence, since most might not match.
-    if (options.globs?.size) for (const { slot } of planned) call.guard.writable(slot.target.path, { mayAsk: true });
     const undo_id = await transaction.commit({
       summary: `edit ${changed[0]?.slot.target.path}${andMore(changed.length - 1)}`,
       steps: changed.map((file) => file.step),
@@ -170,6 +170,9 @@ class Planner {
     try {
       if (origin && origin.entry.size > limits.editedBytes) throw tooLargeToEdit();
       const bytes = origin ? await readWhole(origin.entry, this.pace) : Buffer.alloc(0);
+      // The journal need not read it again, unless it is so new that its stamp could miss another write.
+      if (origin && bytes.length <= mostKeptBytes && !isWithinTick(origin.entry.modifiedMs!))
+        origin.entry.content = () => [bytes];
       if (edits.length === 0 && !deletes) return { bytes, counts: [], passedOver: 0, diff: '', differs: false };
       const file = origin?.target ?? slot.target;
       const encoding = edits.some(({ replacement }) => replacement.optional)

@@ -1,11 +1,15 @@
 import { parentPort } from 'node:worker_threads';
-import { applyEdits, transferListOf, type EditJob } from './apply-edits.ts';
+import { applyEdits, transferListOf, type EditJob, type EditOutcome } from './apply-edits.ts';
 
-async function answer(job: EditJob): Promise<void> {
-  const outcome = await applyEdits(job);
-  parentPort!.postMessage(outcome, 'bytes' in outcome ? transferListOf(outcome.bytes) : []);
+async function answer(jobs: readonly EditJob[]): Promise<void> {
+  const outcomes: EditOutcome[] = [];
+  for (const job of jobs) outcomes.push(await applyEdits(job));
+  parentPort!.postMessage(
+    outcomes,
+    outcomes.flatMap((outcome) => ('bytes' in outcome ? transferListOf(outcome.bytes) : [])),
+  );
 }
 
 // Answers go back in the order of the jobs.
 let last = Promise.resolve();
-parentPort!.on('message', (job: EditJob) => void (last = last.then(() => answer(job))));
+parentPort!.on('message', (jobs: EditJob[]) => void (last = last.then(() => answer(jobs))));

@@ -1,29 +1,26 @@
 // The files of an edit by glob: those that search would look in, and that may hold a match.
-import { isUtf8 } from 'node:buffer';
 import path from 'node:path';
 import { entryAt, includesEntry } from '../../base/entries.ts';
-import { invalidRequest, ScopeError } from '../../base/errors.ts';
+import { invalidRequest, ScopeError, unlessFailing } from '../../base/errors.ts';
 import { limits, SECOND } from '../../base/limits.ts';
 import { below, isWithin } from '../../base/paths.ts';
 import { plural } from '../../base/text.ts';
-import { codecFor } from '../../content/codec.ts';
 import { formatOf, mayBeDocument } from '../../content/formats/index.ts';
 import type { Readable, Writable } from '../../guard/checked-path.ts';
 import { selectAreas, type Area, type SearchedFiles, type Searcher } from '../search/area.ts';
-import { readCandidate, type Candidate } from '../search/candidate.ts';
+import type { Candidate } from '../search/candidate.ts';
 import { OutOfTime } from '../search/deadline.ts';
-import { candidatesIn, firstOfKind, toGramQuery } from '../search/exact/candidates.ts';
-import { strongest, type Clause } from '../search/regex/literals.ts';
-import { toByteRegex } from '../search/regex/translate.ts';
+import type { Hit } from '../search/exact/line-matcher.ts';
+import { compilePattern, spansLines, type Pattern } from '../search/exact/pattern.ts';
+import { scan } from '../search/exact/scan.ts';
+import { strongest } from '../search/regex/literals.ts';
 import { searcherFor } from '../search/search.ts';
 import type { Call } from '../tool.ts';
 import type { LabelledEdit } from './drafts.ts';
 import type { Editor } from './edit-content.ts';
 import { encodingAmongMany } from './edit.ts';
-import { requiredBy } from './required-text.ts';
-
-/** Up to here, a file that holds the required text is taken without a trial: the edit itself will tell. */
-const mostUntried = 3000;
+import type { Replacement } from './replace.ts';
+import { escapeAscii, isMultiline, requiredBy } from './required-text.ts';
 
 /** Picks the files for the globs of one call, and keeps what it had to leave out. */
 export class GlobSelector {
@@ -78,43 +75,39 @@ export class GlobSelector {
     edit: LabelledEdit,
     edited: ReadonlyMap<string, Writable>,
   ): Promise<Writable[] | undefined> {
-    const { omissions, deadline } = this.#searcher;
-    // The index holds a file's bytes, which in another encoding are not those of the text.
-    const required = this.encoding === undefined ? requiredBy(edit.replacement) : [];
-    const [clause, isBeyondAscii] = [strongest(required), /\P{ASCII}/u.test(edit.replacement.oldText)];
-    const holdsClause = clause ? testOf(clause) : () => true;
-    const [areas] = await Promise.all([
-      selectAreas(this.#searcher, asked, { isFirst: true }),
-      this.#requireValid(edit),
-    ]);
-    this.#areas.push(...areas);
-
-    const found = new Map<string, Writable>();
-    for (const area of areas) {
-      omissions.addIgnored([area.selection], { glob: area.glob, depth: Infinity });
-      this.#noteKnown(area, isBeyondAscii);
-      for (const target of edited.values()) if (isIn(area, target)) found.set(target.real, target);
-      for (const candidate of candidatesIn(area, toGramQuery(required))) {
-        let mayMatch = this.encoding !== undefined;
-        if (!mayMatch)
-          await readCandidate(this.#searcher, candidate, false, ({ bytes }) => {
-            if (isBeyondAscii && !isUtf8(bytes)) omissions.add('encoding', area.filter.spelled(candidate.file));
-            return !(mayMatch = holdsClause(bytes));
-          });
-        const target = mayMatch && (await this.#take(candidate, edit, !clause || found.size >= mostUntried));
-        if (target && !found.has(target.real)) found.set(target.real, target);
-        if (found.size > limits.globEditFiles)
-          throw new ScopeError(
-            'limit_exceeded',
-            `${edit.label} matches in over ${limits.globEditFiles} files, so nothing was changed. Edit one folder at a time.`,
-          );
-        await deadline.pace();
-      }
+    const { pattern, isSure } = searchFor(edit.replacement, this.encoding);
+    const searching = this.#search(asked, pattern);
+    // A bad regex fails both, and only the one error has the right advice.
+    searching.catch(() => {});
+    await this.#requireValid(edit);
+    const { areas, candidates } = await searching;
+    const found = new Map([...edited].filter(([, target]) => areas.some((area) => isIn(area, target))));
+    for (const candidate of candidates) {
+      const target = await this.#take(candidate, edit, isSure && candidates.size <= limits.globEditFiles);
+      if (target && !found.has(target.real)) found.set(target.real, target);
+      if (found.size > limits.globEditFiles)
+        throw new ScopeError(
+          'limit_exceeded',
+          `${edit.label} matches in over ${limits.globEditFiles} files, so nothing was changed. Edit one folder at a time.`,
+        );
+      await this.#searcher.deadline.pace();
     }
     return found.size > 0 || areas.some(hasFile) ? [...found.values()] : undefined;
   }
 
-  /** A bad regex is refused before any file is read, and meanwhile the worker starts. */
+  async #search(asked: SearchedFiles, pattern: Pattern): Promise<{ areas: Area[]; candidates: Set<Candidate> }> {
+    const searcher = this.#searcher;
+    const areas = await selectAreas(searcher, asked, { isFirst: true });
+    this.#areas.push(...areas);
+    for (const { selection, glob } of areas) searcher.omissions.addIgnored([selection], { glob, depth: Infinity });
+    const candidates = new Set<Candidate>();
+    const add = ({ chunk }: Hit): boolean => (candidates.add(chunk.candidate), true);
+    const ending = await scan(searcher, areas, pattern, { wanted: 2000, firstOfFile: true, needsContext: false, add });
+    if (ending.is === 'late') throw new OutOfTime();
+    return { areas, candidates };
+  }
+
+  /** It also starts the worker, while the files are being found. */
   async #requireValid(edit: LabelledEdit): Promise<void> {
     if (!edit.replacement.regex) return;
     const outcome = await this.editor.runner.run({
@@ -127,20 +120,13 @@ export class GlobSelector {
     if ('failure' in outcome) throw invalidRequest(`In ${edit.label}: ${outcome.failure.message}`);
   }
 
-  #noteKnown(area: Area, isBeyondAscii: boolean): void {
-    if (this.encoding !== undefined) return;
-    const [binary, notUtf8] = [firstOfKind(area, 'binary'), isBeyondAscii && firstOfKind(area, 'notUtf8')];
-    if (binary) this.#searcher.omissions.add('binary', area.filter.spelled(binary));
-    if (notUtf8) this.#searcher.omissions.add('encoding', area.filter.spelled(notUtf8));
-  }
-
   /** The file to edit, unless it has no match or cannot be edited. */
-  async #take({ area, file }: Candidate, edit: LabelledEdit, needsTrial: boolean): Promise<Writable | undefined> {
+  async #take({ area, file }: Candidate, edit: LabelledEdit, isSure: boolean): Promise<Writable | undefined> {
     const { guard } = this.call;
     const readable = area.filter.admit(file);
     const stats = readable?.stat();
     if (!readable || !stats?.isFile()) return undefined;
-    const target = guard.probe((silent) => silent.writable(readable.path, { mayAsk: true }));
+    const target = unlessFailing(() => guard.writable(readable.path, { mayAsk: true }));
     const why = !target
       ? 'that you may not write'
       : (stats.mode & 0o200) === 0
@@ -150,7 +136,7 @@ export class GlobSelector {
           : mayBeDocument(readable) && this.#isFixedDocument(readable)
             ? 'of a kind that cannot be edited'
             : undefined;
-    const isTried = (needsTrial || why) && stats.size <= limits.editedBytes;
+    const isTried = (!isSure || why) && stats.size <= limits.editedBytes;
     if (isTried && !(await this.#matches(readable, edit))) return undefined;
     if (why === undefined) return target;
     this.#refused.set(why, (this.#refused.get(why) ?? new Set<string>()).add(guard.show(readable.path)));
@@ -166,13 +152,8 @@ export class GlobSelector {
   async #matches(target: Readable, edit: LabelledEdit): Promise<boolean> {
     const bytes = this.#read(target);
     if (!bytes) return false;
-    const { kind } = formatOf(target, bytes);
     // Search has just read a document, and found what the edit requires.
-    if (kind === 'document' && this.encoding === undefined) return true;
-    if (kind !== 'text' && bytes.includes(0) && codecFor(bytes, this.encoding).newline.length === 1) {
-      this.#searcher.omissions.add('binary', target.path);
-      return false;
-    }
+    if (formatOf(target, bytes, this.encoding).kind === 'document') return true;
     const encoding = encodingAmongMany(bytes, this.encoding);
     const outcome = await this.editor.runner.run({ path: target.path, shown: '', bytes, encoding, edits: [edit] });
     return 'failure' in outcome || outcome.counts[0]! > 0;
@@ -185,13 +166,27 @@ export class GlobSelector {
   }
 }
 
-function testOf(clause: Clause): (bytes: Buffer) => boolean {
-  if (clause.some(({ fold }) => fold)) {
-    const regex = toByteRegex(clause, true);
-    return (bytes) => bytes.toString('latin1').search(regex) !== -1;
-  }
-  const literals = clause.map(({ text }) => Buffer.from(text));
-  return (bytes) => literals.some((literal) => bytes.includes(literal));
+/** A search that finds each file in which an edit matches. `isSure`: it finds few others. */
+function searchFor(replacement: Replacement, encoding: string | undefined): { pattern: Pattern; isSure: boolean } {
+  const { oldText, regex = false, wholeWord = false } = replacement;
+  const isOneLine = !spansLines(oldText) && !(regex && (isMultiline(oldText) || /\\[rn]/.test(oldText)));
+  // The index holds a file's bytes, which in another encoding are not those of the text.
+  const readsAlike = encoding === undefined;
+  const clause = (readsAlike && strongest(requiredBy(replacement))) || [];
+  // Plain text is found soonest, if it is long enough to tell.
+  const isTelling = clause.length > 0 && clause.every(({ text }) => text.length >= 6);
+  if (regex && isOneLine && readsAlike && !isTelling)
+    return { pattern: compilePattern(oldText, { regex, ignoreCase: false, wholeWord }), isSure: true };
+  const query = clause.map(({ text }) => escapeAscii(/^.{0,200}/su.exec(text)![0])).join('|');
+  const pattern = compilePattern(query || '^', {
+    regex: true,
+    ignoreCase: clause.some(({ fold }) => fold),
+    wholeWord: false,
+  });
+  return {
+    pattern: { ...pattern, isBeyondAscii: readsAlike && /\P{ASCII}/u.test(oldText) },
+    isSure: isOneLine && readsAlike,
+  };
 }
 
 /** Whether a file is one of an area's, and its glob's. */

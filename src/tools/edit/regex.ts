@@ -3,10 +3,9 @@ import type { RRegex } from 'rregex';
 import { invalidRequest } from '../../base/errors.ts';
 import { abridge } from '../../base/text.ts';
 import { strongest } from '../search/regex/literals.ts';
-import { escapeByte } from '../search/regex/syntax.ts';
 import type { Splice } from './block-text.ts';
 import type { Replacement } from './replace.ts';
-import { isMultiline, requiredBy } from './required-text.ts';
+import { escapeAscii, isMultiline, requiredBy } from './required-text.ts';
 
 type Engine = typeof RRegex;
 
@@ -42,7 +41,7 @@ export class RegexReplacement {
     this.#groups = [...new Set([0, ...this.#template.filter((part) => typeof part === 'number')])];
     this.#isMultiline = isMultiline(oldText);
     const clause = strongest(requiredBy(replacement)) ?? [];
-    const sources = clause.map(({ text }) => text.replace(/\p{ASCII}/gu, escapeByte));
+    const sources = clause.map(({ text }) => escapeAscii(text));
     this.#finder = new RegExp(sources.join('|'), clause.some(({ fold }) => fold) ? 'giu' : 'g');
   }
 

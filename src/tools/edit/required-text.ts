@@ -1,6 +1,6 @@
 // What can be told of an edit's matches without running it.
 import { requiredLiterals, strongest, type Clause } from '../search/regex/literals.ts';
-import { parseRegex } from '../search/regex/syntax.ts';
+import { escapeByte, parseRegex } from '../search/regex/syntax.ts';
 import type { Replacement } from './replace.ts';
 
 /** What some one line holds wherever the edit matches. */
@@ -13,6 +13,11 @@ export function requiredBy({ oldText, regex }: Replacement): Clause[] {
   const node = parseRegex(oldText.replace(/(\\.)|(\()\?P?<\w+>/gs, '$1$2'), false);
   const clauses = node ? requiredLiterals(node) : [];
   return isMultiline(oldText) && clauses.length > 0 ? [strongest(clauses)!] : clauses;
+}
+
+/** Text as a regex that matches it, in ripgrep's syntax and in JavaScript's. */
+export function escapeAscii(text: string): string {
+  return text.replace(/\p{ASCII}/gu, escapeByte);
 }
 
 /** A regex's escapes, classes, flags and other characters. */
