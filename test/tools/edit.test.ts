@@ -110,6 +110,18 @@ test('never guesses between matches, or at a near one', async () => {
   expect(box.read('file')).toBe(source);
 });
 
+test('a character that only looks like the one sent is named', async () => {
+  const box = new Sandbox({ file: 'const price = 5\u00a0kg;\nlet to\u200btal = 1;\nuser.n\u0430me = cafe\u0301;\n' });
+  const client = await connect(box);
+  const refusal = (old_text: string) =>
+    client.fails('invalid_request', 'edit', { path: 'file', old_text, new_text: 'x' });
+  expect(await refusal('5 kg')).toContain('has U+00A0 (no-break space), and you sent U+0020 (space)');
+  expect(await refusal('const\u00a0price')).toContain('has U+0020 (space), and you sent U+00A0');
+  expect(await refusal('let total = 1')).toMatch(/cannot be seen[^]*has U\+200B/);
+  expect(await refusal('user.name = ')).toContain('has U+0430, and you sent U+0061');
+  expect(await refusal('= caf\u00e9')).toContain('has U+0065 U+0301, and you sent U+00E9');
+});
+
 test('edits apply in order, to all files or to none, and a dry run writes nothing', async () => {
   const box = new Sandbox({ a: 'id idle größeid id\n', b: 'id\n', link: { link: 'b' } });
   const client = await connect(box);

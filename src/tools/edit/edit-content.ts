@@ -1,7 +1,9 @@
 // What edits make of one file's bytes. A document is edited by the text that `read` shows.
+import { isAscii, isUtf8 } from 'node:buffer';
 import { notSupported, ScopeError, toScopeError } from '../../base/errors.ts';
 import { limits } from '../../base/limits.ts';
 import { abridge, formatBytes } from '../../base/text.ts';
+import { namedCodec } from '../../content/codec.ts';
 import { commonPrefixLength, compactDiff } from '../../content/diff.ts';
 import { createDocuments } from '../../content/documents.ts';
 import type { EditableFormat } from '../../content/formats/editable.ts';
@@ -15,6 +17,15 @@ export interface Editor extends Pick<Call, 'runtime' | 'signal'> {
   runner: EditRunner;
 }
 
+/** A glob's files need not share the named encoding. One that is plainly in another must not get a second. */
+export function encodingAmongMany(file: Named, bytes: Buffer, named: string | undefined): string | undefined {
+  const codec = named === undefined ? undefined : namedCodec(named);
+  if (!codec || codec.name === 'utf-8') return named;
+  const { kind } = formatOf(file, bytes);
+  const isPlainUtf8 = kind === 'text' && isUtf8(bytes) && (codec.newline.length > 1 || !isAscii(bytes));
+  return kind === 'document' || isPlainUtf8 ? undefined : named;
+}
+
 /** `file` tells the format. A failure is given back, not thrown. */
 export async function editContent(editor: Editor, file: Named, job: EditJob): Promise<EditOutcome> {
   const bytes = bufferOf(job.bytes);
@@ -25,8 +36,7 @@ export async function editContent(editor: Editor, file: Named, job: EditJob): Pr
     const { code, message, details } = toScopeError(error, 'It');
     return { failure: { code, message, details }, label: undefined };
   });
-  const isAlsoText = format.rewrite !== undefined && formatOf('', bytes).kind === 'text';
-  if (!('failure' in outcome) || !isAlsoText) return outcome;
+  if (!('failure' in outcome) || !isStoredAsText(format, bytes)) return outcome;
   // Git's diff of a notebook is one of its JSON.
   if (job.edits.every(({ replacement }) => replacement.hunk)) {
     const raw = await editor.runner.run({ ...job, encoding: 'utf-8' });
@@ -39,6 +49,11 @@ export async function editContent(editor: Editor, file: Named, job: EditJob): Pr
   return outcome;
 }
 
+/** As a notebook, RTF or a mail is. A PDF may start as text, but holds offsets that an edit would break. */
+function isStoredAsText(format: EditableFormat, bytes: Buffer): boolean {
+  return format.unit === undefined && formatOf('', bytes).kind === 'text';
+}
+
 async function editDocument(
   { runtime, signal, runner }: Editor,
   format: EditableFormat,
@@ -46,7 +61,7 @@ async function editDocument(
 ): Promise<EditOutcome> {
   if (!format.rewrite)
     throw notSupported(
-      `This is a document (${format.name}), which can be read and searched but not edited. ${writeTextBeside}`,
+      `This is a document (${format.name}), which can be read and searched but not edited. ${isStoredAsText(format, bufferOf(job.bytes)) ? 'Pass `encoding`: "utf-8" to read and edit it as it is stored.' : writeTextBeside}`,
     );
   if (job.bytes.length > limits.documentBytes)
     throw new ScopeError(

@@ -1,4 +1,3 @@
-import { isAscii, isUtf8 } from 'node:buffer';
 import { invalidRequest, ScopeError, toScopeError } from '../../base/errors.ts';
 import { KiB, limits, MiB } from '../../base/limits.ts';
 import type { Pace } from '../../base/scheduling.ts';
@@ -9,10 +8,11 @@ import { Transaction, type Step } from '../../journal/transaction.ts';
 import type { Call } from '../tool.ts';
 import { bufferOf, type EditedContent } from './apply-edits.ts';
 import { draftFiles, type Draft, type FileEdit, type Slot } from './drafts.ts';
-import { editContent, type Editor } from './edit-content.ts';
+import { editContent, encodingAmongMany, type Editor } from './edit-content.ts';
 import { tooLargeToEdit } from './replace.ts';
 import { replacementFile, versionOfEntry } from './rewrite.ts';
 import { evenlySpaced, mostInFull, type EditedFile } from './summary.ts';
+import { refuseTextForBinary } from './write-bytes.ts';
 
 export interface EditOptions {
   dryRun: boolean;
@@ -146,6 +146,7 @@ class Planner {
 
     const { bytes: edited, differs, counts, passedOver, diff } = await this.#edit(slot, draft, context, false);
     const [bytes, origin] = [bufferOf(edited), draft.origin?.entry];
+    if (!origin) refuseTextForBinary(shown, target, { content: bytes.toString(), encoding: this.encoding }, undefined);
     const file = replacementFile(origin, umask, () => inChunks(bytes), bytes.length);
     if (draft.executable !== undefined)
       file.mode = draft.executable ? file.mode | ((file.mode & 0o444) >> 2) : file.mode & ~0o111;
@@ -176,7 +177,7 @@ class Planner {
       if (edits.length === 0 && !deletes) return { bytes, counts: [], passedOver: 0, diff: '', differs: false };
       const file = origin?.target ?? slot.target;
       const encoding = edits.some(({ replacement }) => replacement.optional)
-        ? encodingAmongMany(bytes, this.encoding)
+        ? encodingAmongMany(file, bytes, this.encoding)
         : this.encoding;
       const outcome = await editContent(this.editor, file, {
         path: file.path,
@@ -199,11 +200,6 @@ class Planner {
       });
     }
   }
-}
-
-/** A glob's files need not share the named encoding, and one that is plainly UTF-8 must not get a second. */
-export function encodingAmongMany(bytes: Buffer, named: string | undefined): string | undefined {
-  return named !== undefined && !isAscii(bytes) && isUtf8(bytes) && !bytes.includes(0) ? 'utf-8' : named;
 }
 
 async function readWhole(file: LiveEntry, pace: Pace): Promise<Buffer> {

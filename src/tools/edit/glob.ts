@@ -11,14 +11,13 @@ import { selectAreas, type Area, type SearchedFiles, type Searcher } from '../se
 import type { Candidate } from '../search/candidate.ts';
 import { OutOfTime } from '../search/deadline.ts';
 import type { Hit } from '../search/exact/line-matcher.ts';
-import { compilePattern, spansLines, type Pattern } from '../search/exact/pattern.ts';
+import { compilePattern, forEncoding, spansLines, type Pattern } from '../search/exact/pattern.ts';
 import { scan } from '../search/exact/scan.ts';
 import { strongest } from '../search/regex/literals.ts';
 import { searcherFor } from '../search/search.ts';
 import type { Call } from '../tool.ts';
 import type { LabelledEdit } from './drafts.ts';
-import type { Editor } from './edit-content.ts';
-import { encodingAmongMany } from './edit.ts';
+import { encodingAmongMany, type Editor } from './edit-content.ts';
 import type { Replacement } from './replace.ts';
 import { escapeAscii, isMultiline, requiredBy } from './required-text.ts';
 
@@ -34,7 +33,7 @@ export class GlobSelector {
     private readonly editor: Editor,
     private readonly encoding: string | undefined,
   ) {
-    this.#searcher = searcherFor(call);
+    this.#searcher = searcherFor(call, encoding);
   }
 
   /** `edited` has the files of earlier edits, which may have written a match. Gives none if the glob matches no name. */
@@ -75,8 +74,11 @@ export class GlobSelector {
     edit: LabelledEdit,
     edited: ReadonlyMap<string, Writable>,
   ): Promise<Writable[] | undefined> {
-    const { pattern, isSure } = searchFor(edit.replacement, this.encoding);
-    const searching = this.#search(asked, pattern);
+    const { codec } = this.#searcher;
+    // Search reads a notebook as cells even then, so every file is tried.
+    const isRaw = this.encoding !== undefined && !codec;
+    const { pattern, isSure } = searchFor(isRaw ? { oldText: '\n', newText: '' } : edit.replacement);
+    const searching = this.#search(asked, codec ? forEncoding(pattern, codec) : pattern);
     // A bad regex fails both, and only the one error has the right advice.
     searching.catch(() => {});
     await this.#requireValid(edit);
@@ -152,9 +154,9 @@ export class GlobSelector {
   async #matches(target: Readable, edit: LabelledEdit): Promise<boolean> {
     const bytes = this.#read(target);
     if (!bytes) return false;
+    const encoding = encodingAmongMany(target, bytes, this.encoding);
     // Search has just read a document, and found what the edit requires.
-    if (formatOf(target, bytes, this.encoding).kind === 'document') return true;
-    const encoding = encodingAmongMany(bytes, this.encoding);
+    if (formatOf(target, bytes, encoding).kind === 'document') return true;
     const outcome = await this.editor.runner.run({ path: target.path, shown: '', bytes, encoding, edits: [edit] });
     return 'failure' in outcome || outcome.counts[0]! > 0;
   }
@@ -167,26 +169,18 @@ export class GlobSelector {
 }
 
 /** A search that finds each file in which an edit matches. `isSure`: it finds few others. */
-function searchFor(replacement: Replacement, encoding: string | undefined): { pattern: Pattern; isSure: boolean } {
+function searchFor(replacement: Replacement): { pattern: Pattern; isSure: boolean } {
   const { oldText, regex = false, wholeWord = false } = replacement;
-  const isOneLine = !spansLines(oldText) && !(regex && (isMultiline(oldText) || /\\[rn]/.test(oldText)));
-  // The index holds a file's bytes, which in another encoding are not those of the text.
-  const readsAlike = encoding === undefined;
-  const clause = (readsAlike && strongest(requiredBy(replacement))) || [];
+  const isSure = !spansLines(oldText) && !(regex && (isMultiline(oldText) || /\\[rn]/.test(oldText)));
+  const clause = strongest(requiredBy(replacement)) ?? [];
   // Plain text is found soonest, if it is long enough to tell.
   const isTelling = clause.length > 0 && clause.every(({ text }) => text.length >= 6);
-  if (regex && isOneLine && readsAlike && !isTelling)
-    return { pattern: compilePattern(oldText, { regex, ignoreCase: false, wholeWord }), isSure: true };
+  if (regex && isSure && !isTelling)
+    return { pattern: compilePattern(oldText, { regex, ignoreCase: false, wholeWord }), isSure };
   const query = clause.map(({ text }) => escapeAscii(/^.{0,200}/su.exec(text)![0])).join('|');
-  const pattern = compilePattern(query || '^', {
-    regex: true,
-    ignoreCase: clause.some(({ fold }) => fold),
-    wholeWord: false,
-  });
-  return {
-    pattern: { ...pattern, isBeyondAscii: readsAlike && /\P{ASCII}/u.test(oldText) },
-    isSure: isOneLine && readsAlike,
-  };
+  const ignoreCase = clause.some(({ fold }) => fold);
+  const pattern = compilePattern(query || '^', { regex: true, ignoreCase, wholeWord: false });
+  return { pattern: { ...pattern, isBeyondAscii: /\P{ASCII}/u.test(oldText) }, isSure };
 }
 
 /** Whether a file is one of an area's, and its glob's. */

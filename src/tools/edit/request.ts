@@ -8,7 +8,7 @@ import type { FileEdit } from './drafts.ts';
 import type { Editor } from './edit-content.ts';
 import { EditRunner } from './edit-runner.ts';
 import { editFiles, type Edited } from './edit.ts';
-import { from } from './folder.ts';
+import { resolveFrom } from './cwd.ts';
 import type { GlobSelector } from './glob.ts';
 
 interface TypedEdit {
@@ -80,23 +80,21 @@ async function fromEdits(
     const label = `edits[${index}]`;
     const { glob, exclude, regex, expected_version: expectedVersion } = typed;
     requireSound(typed, label);
-    const names = (typed.paths?.length ? typed.paths : [typed.path ?? defaultPath]).map((name) =>
-      name === undefined ? undefined : from(guard, cwd, name),
-    );
+    const given = typed.paths?.length ? typed.paths : [typed.path ?? defaultPath].filter((name) => name !== undefined);
+    const names = given.map((name) => resolveFrom(guard, cwd, name));
+    if (names.length === 0 && glob === undefined)
+      throw invalidRequest(`${label} names no file. Give it a \`path\` or a \`glob\`.`);
     const texts = { oldText: typed.old_text, newText: typed.new_text };
     const options = { all: typed.replace_all, wholeWord: typed.whole_word, regex, optional: glob !== undefined };
     const edit = { label, replacement: { ...texts, ...options } };
     const own = new Map<string, Writable>();
-    let isAnyNamed = false;
-    for (const name of names) {
-      if (glob !== undefined) {
-        const targets = await selector!.select({ path: name ?? cwd, glob, exclude }, edit, byReal);
-        for (const target of targets ?? []) own.set(target.real, target);
-        isAnyNamed ||= targets !== undefined;
-        globs.set(label, [isAnyNamed ? noMatch : noFile, ...selector!.notes()].join(' '));
-        continue;
-      }
-      if (name === undefined) throw invalidRequest(`${label} names no file. Give it a \`path\` or a \`glob\`.`);
+    if (glob !== undefined) {
+      const asked = { path: names.length === 0 ? cwd : undefined, paths: names, glob, exclude };
+      const targets = await selector!.select(asked, edit, byReal);
+      for (const target of targets ?? []) own.set(target.real, target);
+      globs.set(label, [targets ? noMatch : noFile, ...selector!.notes()].join(' '));
+    }
+    for (const name of glob === undefined ? names : []) {
       const target = byName.get(name) ?? guard.writable(guard.locate(name), { mayAsk: true });
       byName.set(name, target);
       own.set(target.real, target);

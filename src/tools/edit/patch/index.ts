@@ -8,7 +8,7 @@ import type { Guard } from '../../../guard/guard.ts';
 import { findRepository } from '../../../repo/repository.ts';
 import type { Call } from '../../tool.ts';
 import type { FileEdit } from '../drafts.ts';
-import { from } from '../folder.ts';
+import { resolveFrom } from '../cwd.ts';
 import { fileHeading, parseBeginPatch } from './begin-patch.ts';
 import { badPatch, type FilePatch } from './file-patch.ts';
 import { parseUnifiedDiff } from './unified.ts';
@@ -42,12 +42,12 @@ export async function editsOfPatch(
   const edits: FileEdit[] = [];
   const seen = new Set<string>();
   for (const { names, source, creates, deletes, executable, part, hunks } of patches) {
-    const isThere = (name: string): boolean => seen.has(name) || exists(guard, from(guard, base, name));
+    const isThere = (name: string): boolean => seen.has(name) || exists(guard, resolveFrom(guard, base, name));
     const name = named ?? (creates === 'always' || source ? undefined : names.find(isThere)) ?? names[0];
     if (name === undefined) throw invalidRequest('The patch names no file. Add its --- and +++ lines, or give `path`.');
     seen.add(name);
-    const target = writable(guard, from(guard, base, name), deletes !== undefined);
-    const origin = source && from(guard, base, source.name);
+    const target = writable(guard, resolveFrom(guard, base, name), deletes !== undefined);
+    const origin = source && resolveFrom(guard, base, source.name);
     const movedFrom = source?.moves ? writable(guard, origin!, true) : undefined;
     const copiedFrom = source && !source.moves ? guard.readable(origin!) : undefined;
     if (creates || source || executable !== undefined)
@@ -79,7 +79,7 @@ function baseOf(guard: Guard, patches: readonly FilePatch[], cwd: string | undef
   if (!folder || top === undefined || top === folder.real) return cwd;
   const old = patches.filter(({ creates }) => creates !== 'always').map(({ source, names }) => source?.name ?? names);
   const foundIn = (base: string | undefined): number =>
-    old.filter((names) => [names].flat().some((name) => exists(guard, from(guard, base, name)))).length;
+    old.filter((names) => [names].flat().some((name) => exists(guard, resolveFrom(guard, base, name)))).length;
   const [here, above] = [foundIn(cwd), foundIn(top)];
   const namesFolder = patches.every(({ names: [name = ''] }) => isWithin(path.join(top, name), folder.real));
   return above > here || (above === here && namesFolder) ? top : cwd;
