@@ -1,15 +1,16 @@
 import type { LRUCache } from 'lru-cache';
-import { entryAt, sortEntries, typeOf, type Entry, type ItemType } from '../base/entries.ts';
+import { sortEntries, typeOf, type Entry, type ItemType } from '../base/entries.ts';
 import { unlessFailing } from '../base/errors.ts';
 import { childOf } from '../base/paths.ts';
-import { isAtOrBelow, parentOf } from '../base/relative-paths.ts';
+import { isAtOrBelow, join, parentOf } from '../base/relative-paths.ts';
+import type { Pace } from '../base/scheduling.ts';
 import { foldForDenial } from '../policy/names.ts';
 import type { Policy, Visibility } from '../policy/policy.ts';
 import type { Authority } from '../system/authority.ts';
 import { Folder, statEntry, StatusReader } from '../system/descriptor.ts';
 import type { Stats } from '../system/file-handle.ts';
 import { CheckedPath, type Listable, type Readable } from './checked-path.ts';
-import { isGitDirectory } from './git-directory.ts';
+import { isGitDirectory, looksLikeGitDirectory } from './git-directory.ts';
 
 /** Where entries come from, if not from a verified walk that skips git directories: one folder's `raw` list, or an `unverified` walk. */
 export type Trust = 'raw' | 'unverified';
@@ -17,11 +18,19 @@ export type Trust = 'raw' | 'unverified';
 /** For each folder that a client has asked about, what was worked out from its verdicts. */
 export type Memos = LRUCache<string, WeakMap<object, unknown>>;
 
+/** Of one folder: the bytes of its own readable files, and the subfolders that may hold more. */
+export interface FolderWeight {
+  bytes: number;
+  folders: string[];
+  /** Whether the system would not tell the size of one of those files. */
+  isPartial?: boolean;
+}
+
 /** `named` is for what built-in protection covers, or may cover by the next call. */
 const verdicts = ['open', 'ancestor', 'hidden', 'named'] as const;
 
 export function childrenOf(real: string): Entry[] {
-  return new Folder(real).use((open) => open.entries()).map((entry) => entryAt(entry.name, typeOf(entry)));
+  return new Folder(real).use((open) => open.entries()).map((entry) => ({ path: entry.name, name: entry.name, type: typeOf(entry) }));
 }
 
 function judge(policy: Policy, absolute: string, type: ItemType): Visibility {
@@ -41,7 +50,11 @@ export function showsFolder(policy: Policy, real: string, visibility = policy.vi
 /** What one client may know of the entries below one folder, under the folder's spelled and its real path. */
 export class VisibilityFilter {
   readonly #authority: Authority;
+  readonly #isLinked: boolean;
   readonly #status = new StatusReader();
+  /** Entries mostly come a folder at a time, and each is asked about several times in a row. */
+  #lastFolder: { path: string; isPlain(name: string): boolean } | undefined;
+  #lastPlain: string | undefined;
 
   constructor(
     authority: Authority,
@@ -53,6 +66,7 @@ export class VisibilityFilter {
     private readonly trust?: Trust,
   ) {
     this.#authority = authority;
+    this.#isLinked = folder.path !== folder.real;
   }
 
   /** From the folder. */
@@ -70,9 +84,22 @@ export class VisibilityFilter {
   }
 
   visibilityOf(path: string, type: ItemType): Visibility {
-    const { policy, folder } = this;
-    const isHiddenAsSpelled = folder.path !== folder.real && judge(policy, this.spelled(path), type) === 'hidden';
+    if (this.#isPlain(path)) return 'open';
+    const { policy } = this;
+    const isHiddenAsSpelled = this.#isLinked && judge(policy, this.spelled(path), type) === 'hidden';
     return isHiddenAsSpelled ? 'hidden' : judge(policy, this.real(path), type);
+  }
+
+  /** True only if no rule that takes a right away comes near the path. */
+  #isPlain(path: string): boolean {
+    if (path === this.#lastPlain) return true;
+    if (path.length <= this.start.length || this.#isLinked) return false;
+    const parent = parentOf(path);
+    if (this.#lastFolder?.path !== parent)
+      this.#lastFolder = { path: parent, isPlain: this.policy.plainlyReadableIn(this.real(parent)) };
+    if (!this.#lastFolder.isPlain(parent === '' ? path : path.slice(parent.length + 1))) return false;
+    this.#lastPlain = path;
+    return true;
   }
 
   /** Whether more than its name may be told. */
@@ -133,6 +160,7 @@ export class VisibilityFilter {
   }
 
   #lastingVerdict(entry: Entry): (typeof verdicts)[number] {
+    if (this.#isPlain(entry.path)) return 'open';
     const visibility = this.visibilityOf(entry.path, entry.type);
     const isNamed = visibility === 'open' ? this.policy.contentDecides(this.real(entry.path)) : this.isProtected(entry);
     return isNamed ? 'named' : visibility;
@@ -152,6 +180,25 @@ export class VisibilityFilter {
   /** Through the entry's verified folder, which stays open until `close`. */
   statusOf(entry: Entry): Stats | undefined {
     return this.isOpen(entry) ? this.#status.of(this.real(entry.path)) : undefined;
+  }
+
+  /** Nothing for an open folder that the system does not let us read. */
+  async weigh(folder: string, pace: Pace): Promise<FolderWeight | undefined> {
+    const weight: FolderWeight = { bytes: 0, folders: [] };
+    const entries = unlessFailing(() => childrenOf(this.real(folder)));
+    if (!entries) return this.visibilityOf(folder, 'directory') === 'open' ? undefined : weight;
+    if (looksLikeGitDirectory((name) => entries.some((entry) => entry.name === name))) return weight;
+    for (const { name, type } of entries) {
+      const entry = { path: join(folder, name), name, type };
+      if (type === 'file' && this.isOpen(entry)) {
+        const stats = this.#status.of(this.real(entry.path));
+        weight.bytes += stats?.size ?? 0;
+        weight.isPartial ||= !stats;
+      } else if (type === 'directory' && this.visibilityOf(entry.path, type) !== 'hidden') weight.folders.push(entry.path);
+      const rest = pace();
+      if (rest) await rest;
+    }
+    return weight;
   }
 
   close(): void {

@@ -1,17 +1,18 @@
-import { isAscii, isUtf8 } from 'node:buffer';
 import { invalidRequest, ScopeError, toScopeError } from '../../base/errors.ts';
-import { limits, MiB } from '../../base/limits.ts';
+import { KiB, limits, MiB } from '../../base/limits.ts';
 import type { Pace } from '../../base/scheduling.ts';
+import { isWithinTick } from '../../base/stamp.ts';
 import { andMore, formatBytes, plural } from '../../base/text.ts';
 import { bytesOf, type LiveEntry } from '../../journal/entry.ts';
 import { Transaction, type Step } from '../../journal/transaction.ts';
 import type { Call } from '../tool.ts';
 import { bufferOf, type EditedContent } from './apply-edits.ts';
 import { draftFiles, type Draft, type FileEdit, type Slot } from './drafts.ts';
-import { editContent, type Editor } from './edit-content.ts';
+import { editContent, encodingAmongMany, type Editor } from './edit-content.ts';
 import { tooLargeToEdit } from './replace.ts';
 import { replacementFile, versionOfEntry } from './rewrite.ts';
 import { evenlySpaced, mostInFull, type EditedFile } from './summary.ts';
+import { refuseTextForBinary } from './write-bytes.ts';
 
 export interface EditOptions {
   dryRun: boolean;
@@ -38,7 +39,8 @@ interface PlannedFile extends Omit<EditedContent, 'bytes' | 'differs'> {
 }
 
 /** Files that are read while the worker is still at earlier ones. */
-const filesAhead = 32;
+const filesAhead = 96;
+const mostKeptBytes = 256 * KiB;
 
 /** Applies edits in order, to all their files or to none. */
 export function editFiles(
@@ -61,8 +63,6 @@ export function editFiles(
     const shown = maySample ? await planner.planAll(sample(), isSample ? 0 : 2) : planned;
 
     const changed = options.dryRun ? [] : planned.filter((file) => file.changes);
-    // A glob's files were checked in silence, since most might not match.
-    if (options.globs?.size) for (const { slot } of planned) call.guard.writable(slot.target.path, { mayAsk: true });
     const undo_id = await transaction.commit({
       summary: `edit ${changed[0]?.slot.target.path}${andMore(changed.length - 1)}`,
       steps: changed.map((file) => file.step),
@@ -146,6 +146,7 @@ class Planner {
 
     const { bytes: edited, differs, counts, passedOver, diff } = await this.#edit(slot, draft, context, false);
     const [bytes, origin] = [bufferOf(edited), draft.origin?.entry];
+    if (!origin) refuseTextForBinary(shown, target, { content: bytes.toString(), encoding: this.encoding }, undefined);
     const file = replacementFile(origin, umask, () => inChunks(bytes), bytes.length);
     if (draft.executable !== undefined)
       file.mode = draft.executable ? file.mode | ((file.mode & 0o444) >> 2) : file.mode & ~0o111;
@@ -170,10 +171,13 @@ class Planner {
     try {
       if (origin && origin.entry.size > limits.editedBytes) throw tooLargeToEdit();
       const bytes = origin ? await readWhole(origin.entry, this.pace) : Buffer.alloc(0);
+      // The journal need not read it again, unless it is so new that its stamp could miss another write.
+      if (origin && bytes.length <= mostKeptBytes && !isWithinTick(origin.entry.modifiedMs!))
+        origin.entry.content = () => [bytes];
       if (edits.length === 0 && !deletes) return { bytes, counts: [], passedOver: 0, diff: '', differs: false };
       const file = origin?.target ?? slot.target;
       const encoding = edits.some(({ replacement }) => replacement.optional)
-        ? encodingAmongMany(bytes, this.encoding)
+        ? encodingAmongMany(file, bytes, this.encoding)
         : this.encoding;
       const outcome = await editContent(this.editor, file, {
         path: file.path,
@@ -196,11 +200,6 @@ class Planner {
       });
     }
   }
-}
-
-/** A glob's files need not share the named encoding, and one that is plainly UTF-8 must not get a second. */
-export function encodingAmongMany(bytes: Buffer, named: string | undefined): string | undefined {
-  return named !== undefined && !isAscii(bytes) && isUtf8(bytes) && !bytes.includes(0) ? 'utf-8' : named;
 }
 
 async function readWhole(file: LiveEntry, pace: Pace): Promise<Buffer> {
