@@ -9,7 +9,9 @@ import { scratchFolder, startScopefs } from '../support/servers.ts';
 
 /** Letters and digits count apart, and so do raised and lowered digits, since readers mark those in different ways. */
 const wordsOf = (text: string) =>
-  (text.replaceAll('\xad', '').match(/[\p{L}\p{M}]+|\p{Nd}+|[⁰¹²³⁴-⁹]+|[₀-₉]+/gu) ?? []).map((word) => word.normalize('NFKC').toLowerCase());
+  (text.replaceAll('\xad', '').match(/[\p{L}\p{M}]+|\p{Nd}+|[⁰¹²³⁴-⁹]+|[₀-₉]+/gu) ?? []).map((word) =>
+    word.normalize('NFKC').toLowerCase(),
+  );
 
 /** The text of a node of pandoc's tree. Equations are left out, since it gives them as TeX. */
 function textOf(node: any, notes: any[] = []): string {
@@ -27,7 +29,9 @@ function rowsOf(node: any): string[][] {
   if (Array.isArray(node)) return node.flatMap(rowsOf);
   if (node?.t !== 'Table') return node?.c ? rowsOf(node.c) : [];
   const [, , , head, bodies, foot] = node.c;
-  return [...head[1], ...bodies.flatMap((body: any) => [...body[2], ...body[3]]), ...foot[1]].map((row) => wordsOf(textOf(row)));
+  return [...head[1], ...bodies.flatMap((body: any) => [...body[2], ...body[3]]), ...foot[1]].map((row) =>
+    wordsOf(textOf(row)),
+  );
 }
 
 function isInOrder(words: string[], line: string[]) {
@@ -37,8 +41,12 @@ function isInOrder(words: string[], line: string[]) {
 
 async function readWhole(server: RpcClient, file: string) {
   let text = '';
-  for (let cursor: string | undefined; ; ) {
-    const { structuredContent: page, isError, content } = await server.request('tools/call', { name: 'read', arguments: { path: file, cursor } });
+  for (let cursor: string | undefined; ;) {
+    const {
+      structuredContent: page,
+      isError,
+      content,
+    } = await server.request('tools/call', { name: 'read', arguments: { path: file, cursor } });
     if (isError) return void console.error(`${file}: ${content[0].text}`);
     text += page.content ?? '';
     if (!(cursor = page.next_cursor)) return text;
@@ -49,7 +57,10 @@ async function measureReading(server: RpcClient, tree: string, files: string[]) 
   const sum = { files: 0, refused: 0, words: 0, missed: 0, glued: 0, rows: 0, broken: 0 };
   const texts = new Map<string, string>();
   for (const file of files) {
-    const pandoc = spawnSync('pandoc', ['-f', 'docx', '-t', 'json', path.join(tree, file)], { maxBuffer: 2 ** 30, timeout: 60_000 });
+    const pandoc = spawnSync('pandoc', ['-f', 'docx', '-t', 'json', path.join(tree, file)], {
+      maxBuffer: 2 ** 30,
+      timeout: 60_000,
+    });
     if (pandoc.error && !pandoc.signal) throw pandoc.error;
     if (pandoc.status !== 0) continue;
     const { blocks, meta } = JSON.parse(pandoc.stdout.toString());
@@ -63,12 +74,22 @@ async function measureReading(server: RpcClient, tree: string, files: string[]) 
     for (const word of ours) unmatched.set(word, (unmatched.get(word) ?? 0) + 1);
     const missed = theirs.filter((word) => unmatched.set(word, (unmatched.get(word) ?? 0) - 1).get(word)! < 0);
     const lost = new Set(missed);
-    const glued = theirs.filter((word, at) => /^\d+$/.test(word + theirs[at + 1]) && (lost.has(word) || lost.has(theirs[at + 1]!)) && unmatched.get(word + theirs[at + 1])! > 0);
-    const lines = (text ?? '').split('\n').filter((line) => line.startsWith('|')).map(wordsOf);
+    const glued = theirs.filter(
+      (word, at) =>
+        /^\d+$/.test(word + theirs[at + 1]) &&
+        (lost.has(word) || lost.has(theirs[at + 1]!)) &&
+        unmatched.get(word + theirs[at + 1])! > 0,
+    );
+    const lines = (text ?? '')
+      .split('\n')
+      .filter((line) => line.includes('| '))
+      .map(wordsOf);
     const rows = rowsOf(blocks).filter((row) => row.length > 0);
     const broken = rows.filter((row) => !lines.some((line) => isInOrder(row, line)));
     if (missed.length + glued.length + broken.length > 0)
-      console.error(`${file}: missed ${missed.length} (${missed.slice(0, 8).join(' ')}); ${glued.length} glued; ${broken.length} rows broken`);
+      console.error(
+        `${file}: missed ${missed.length} (${missed.slice(0, 8).join(' ')}); ${glued.length} glued; ${broken.length} rows broken`,
+      );
     sum.files++;
     sum.words += theirs.length;
     sum.missed += missed.length;
@@ -77,9 +98,19 @@ async function measureReading(server: RpcClient, tree: string, files: string[]) 
     sum.broken += broken.length;
   }
   report({ measure: `Refused, of ${sum.files} DOCX that pandoc reads`, ours: sum.refused, unit: 'files' });
-  report({ measure: `Missed, of pandoc's ${sum.words} words`, ours: (100 * sum.missed) / sum.words, unit: '%', atMost: 1 });
+  report({
+    measure: `Missed, of pandoc's ${sum.words} words`,
+    ours: (100 * sum.missed) / sum.words,
+    unit: '%',
+    atMost: 1,
+  });
   report({ measure: 'Figures run together', ours: sum.glued, unit: 'pairs', atMost: 0 });
-  report({ measure: `Not on one line and in order, of ${sum.rows} table rows`, ours: sum.broken, unit: 'rows', atMost: 0 });
+  report({
+    measure: `Not on one line and in order, of ${sum.rows} table rows`,
+    ours: sum.broken,
+    unit: 'rows',
+    atMost: 0,
+  });
   return texts;
 }
 
@@ -92,7 +123,9 @@ function exported(folder: string) {
     const options = ['--headless', '--convert-to', 'txt:Text (encoded):UTF8', '--outdir', output];
     spawnSync('soffice', [profile, ...options, ...names.slice(at, at + 100)], { cwd: folder, timeout: 600_000 });
   }
-  const texts = fs.readdirSync(output).map((name) => [name.replace(/txt$/, 'docx'), fs.readFileSync(path.join(output, name), 'utf8')] as const);
+  const texts = fs
+    .readdirSync(output)
+    .map((name) => [name.replace(/txt$/, 'docx'), fs.readFileSync(path.join(output, name), 'utf8')] as const);
   return new Map(texts);
 }
 
@@ -108,11 +141,15 @@ async function measureEditing(tree: string, texts: Map<string, string>) {
   let refused = 0;
   for (const { file, text, name } of copies) {
     const shown = before.get(name) ?? '';
-    const unique = (text.match(/\p{L}{4,}/gu) ?? []).filter((word) => [text, shown].every((each) => each.split(word).length === 2));
+    const unique = (text.match(/\p{L}{4,}/gu) ?? []).filter((word) =>
+      [text, shown].every((each) => each.split(word).length === 2),
+    );
     const word = unique[unique.length >> 1];
     if (!word) continue;
     const line = text.split('\n').find((each) => each.includes(word))!;
-    const changed = line.replace(word, () => replacement) + (/^[|[]/.test(line) ? '' : `\n${added}`);
+    // No paragraph can go inside a table, or between another and its notes.
+    const changed =
+      line.replace(word, () => replacement) + (/^[|[]/.test(line) || text.includes(`${line}\n[`) ? '' : `\n${added}`);
     try {
       await server.call('edit', { path: name, old_text: line, new_text: changed });
       edited.set(name, { file, expected: shown.replace(word, () => replacement) });
@@ -124,10 +161,21 @@ async function measureEditing(tree: string, texts: Map<string, string>) {
   await server.close();
   for (const { name } of copies) if (!edited.has(name)) fs.rmSync(path.join(folder, name));
   const after = exported(folder);
-  const differing = [...edited].filter(([name, { expected }]) => after.get(name)?.replace(new RegExp(`^ *${added}\r?\n`, 'm'), '') !== expected);
-  for (const [, { file }] of differing) console.error(`${file}: LibreOffice shows another change`);
+  const differing = [...edited].filter(([name, { file, expected }]) => {
+    const shown = after.get(name)?.replace(new RegExp(`^ *${added}\r?\n`, 'm'), '') ?? '';
+    if (shown === expected) return false;
+    const at = Math.max(0, [...expected.split(''), ''].findIndex((each, index) => each !== shown[index]) - 30);
+    const [got, wanted] = [shown, expected].map((text) => JSON.stringify(text.slice(at, at + 70)));
+    console.error(`${file}: LibreOffice shows ${got} for ${wanted}`);
+    return true;
+  });
   report({ measure: `Refused, of ${edited.size + refused} edits`, ours: refused, unit: 'edits' });
-  report({ measure: `With any other change in LibreOffice, of ${edited.size} edited files`, ours: differing.length, unit: 'files', atMost: 0 });
+  report({
+    measure: `With any other change in LibreOffice, of ${edited.size} edited files`,
+    ours: differing.length,
+    unit: 'files',
+    atMost: 0,
+  });
 }
 
 export async function run(tree: string) {

@@ -1,3 +1,4 @@
+import PostalMime, { decodeWords } from 'postal-mime';
 import { formatBytes } from '../../base/text.ts';
 import type { Page, ReaderOptions } from './format.ts';
 import { htmlText } from './shared/html.ts';
@@ -6,7 +7,6 @@ import { oneLine } from './shared/prose.ts';
 const shownHeaders = ['From', 'Sender', 'Reply-To', 'To', 'Cc', 'Bcc', 'Date', 'Subject'];
 
 export async function* pages(bytes: Uint8Array, { note }: ReaderOptions): AsyncGenerator<Page> {
-  const { default: PostalMime, decodeWords } = await import('postal-mime');
   const hasBom = bytes[0] === 0xef;
   const { headers, text, html, attachments } = await PostalMime.parse(hasBom ? bytes.subarray(3) : bytes);
   const lines = shownHeaders.flatMap((name) =>

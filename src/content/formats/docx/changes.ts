@@ -65,13 +65,19 @@ export async function changesBetween(
 }
 
 function hunksOf(old: string[], next: string[], diff: Diff): Record<'kept' | 'removed' | 'added', string[]>[] {
-  const pieces = diff(old, next, { maxEditLength: 8000 });
+  // Left in, a space of the common end could be matched with one of the new words.
+  let tail = 0;
+  while (tail < Math.min(old.length, next.length) && old.at(-1 - tail) === next.at(-1 - tail)) tail++;
+  let head = 0;
+  while (head < Math.min(old.length, next.length) && old[head] === next[head]) head++;
+  tail = Math.min(tail, old.length - head, next.length - head);
+  const pieces = diff(old.slice(0, old.length - tail), next.slice(0, next.length - tail), { maxEditLength: 8000 });
   if (!pieces) throw notSupported('The edit changes too much of the DOCX at once. Make it in several smaller ones.');
   const hunks = [{ kept: [] as string[], removed: [] as string[], added: [] as string[] }];
   for (const { value, added, removed } of pieces)
     if (added || removed) hunks.at(-1)![added ? 'added' : 'removed'] = value;
     else hunks.push({ kept: value, removed: [], added: [] });
-  return hunks;
+  return [...hunks, { kept: old.slice(old.length - tail), removed: [], added: [] }];
 }
 
 const steps = [

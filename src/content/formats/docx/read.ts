@@ -79,6 +79,11 @@ const changes: Record<string, Context['marks']> = {
   'w:moveFrom': { change: 'deleted', derived: 'a tracked change' },
 };
 
+const isFloating = (drawing: XmlElement): boolean =>
+  drawing
+    .children()
+    .some(({ name, attributes }) => name === 'anchor' || /position:\s*absolute/.test(attributes.style ?? ''));
+
 class Reader {
   readonly #numberings = new Map<Part, Numbering>();
   /** The notes and comments that have not been shown yet, by kind and id. */
@@ -148,7 +153,12 @@ class Reader {
     for (const element of parent.children()) {
       if (element.name === 'w:p') append(spans, this.#paragraph(element, context));
       else if (element.name === 'w:tr') append(spans, this.#row(element, context));
-      else if (element.name === 'w:altChunk') {
+      else if (element.name === 'w:tblPr') {
+        const description = [element.value('w:tblCaption'), element.value('w:tblDescription')]
+          .filter(Boolean)
+          .join(': ');
+        if (description) spans.push(derived(`[table: ${oneLine(description)}]\n`, "a table's description"));
+      } else if (element.name === 'w:altChunk') {
         this.note('A part that was pasted in as a file of its own is left out. Saving in Word makes it readable.');
         spans.push(derived('[embedded document]\n'));
       } else if (/^(w:r|m:oMath|m:oMathPara)$/.test(element.name)) {
@@ -236,6 +246,8 @@ class Reader {
       source: { kind, part, element, prefix } satisfies Source,
     });
     spans.splice(prefix ? 1 : 0, 0, edge('start'));
+    // A large first letter is a paragraph of its own.
+    if (/drop|margin/.test(properties?.child('w:framePr')?.attributes.dropCap ?? '')) return spans;
     spans.push(edge('end'), { text: '\n', source: { kind: 'break', part, element } satisfies Source });
     for (const id of context.story.quoting) this.#quotes.set(id, `${this.#quotes.get(id) ?? ''} `);
     return spans;
@@ -338,7 +350,8 @@ class Reader {
       case 'w:drawing':
       case 'w:pict':
       case 'w:object':
-        add(...this.#drawing(element, context));
+        // One that floats can be anchored inside a word. One in the line parts words.
+        for (const span of this.#drawing(element, context)) add({ ...span, isAside: isFloating(element) });
         break;
       case 'w:subDoc':
       case 'w:contentPart':

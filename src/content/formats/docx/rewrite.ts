@@ -98,6 +98,13 @@ class Editor {
   replace(start: number, end: number, typed: string): void {
     if (start === end) return this.#insert(start, typed);
     const spans = this.#touching(start, end).filter((span) => span.end > start && span.start < end && span.text);
+    // Of "⁷ cells" in place of "⁶", only the start belongs in the raised run.
+    const raised =
+      spans.length === 1 && isRaised(spans[0]!) ? Array.from(typed).findIndex((each) => !fits(spans[0]!, each)) : -1;
+    if (raised > 0) {
+      this.replace(start, end, typed.slice(0, raised));
+      return this.#insert(end, typed.slice(raised));
+    }
     const home = spans.find((span) => isStored(span) && span.source!.kind === 'text' && fits(span, typed));
     for (const span of spans) {
       const { source, offset = 0 } = span;
@@ -131,9 +138,14 @@ class Editor {
     const before = this.#touching(start, start).find((span) => span.end === start && span.text)?.source;
     if (before?.kind === 'character') {
       const splices = this.#of(before);
-      const { element } = before;
-      return splices.replace(element, element.end, element.end, splices.text(`${lines.join('\n')}\n`));
+      return splices.insert('end', before.element, splices.text(`${lines.join('\n')}\n`));
     }
+    if (
+      before?.element.name === 'w:p' &&
+      !this.edgeOfLine(start) &&
+      /^\[(\^|comment \d|text box]|chart|diagram)/.test(this.text.slice(start, start + 12))
+    )
+      throw cannotEdit("A paragraph's notes, comments and drawings follow it at once", 'Add the new line after those.');
     const lineEnd = this.text.indexOf('\n', start);
     const after =
       this.edgeOfLine(start)?.source ??
@@ -161,8 +173,11 @@ class Editor {
     while (block.parent!.name === 'w:sdtContent' && block.parent!.children().at(isAfter ? -1 : 0) === block)
       block = block.parent!.parent!;
     const splices = this.#of(neighbour);
-    const at = isAfter ? block.end : block.start;
-    splices.replace(block, at, at, lines.map((line) => this.#newParagraph(line, start, splices)).join(''));
+    splices.insert(
+      isAfter ? 'end' : 'start',
+      block,
+      lines.map((line) => this.#newParagraph(line, start, splices)).join(''),
+    );
   }
 
   /** It is formatted as the nearest paragraph of its kind. */
@@ -224,10 +239,13 @@ class Editor {
     const { element } = lineFeed.source!;
     const next = this.edgeOfLine(lineFeed.end)?.source.element;
     const siblings = element.parent!.children();
-    if (!next || siblings[siblings.indexOf(element) + 1] !== next || element.find('w:sectPr') || next.find('w:sectPr'))
+    if (
+      !next ||
+      siblings[siblings.indexOf(element) + 1] !== next ||
+      [element, next].some((each) => each.find('w:sectPr') ?? !each.find('w:t'))
+    )
       throw cannotEdit('These two lines cannot be joined', 'Add the words to one, and remove them from the other.');
-    const splices = this.#of(lineFeed.source!);
-    splices.replace(element, splices.bounds(element)[1], splices.bounds(next)[0], '');
+    this.#of(lineFeed.source!).joinWithNext(element);
   }
 
   #insert(position: number, typed: string): void {
@@ -252,14 +270,9 @@ class Editor {
       const at = position - home.start + (home.offset ?? 0);
       return splices.replaceText(element, at, at, text);
     }
-    const [start, end] = kind === 'character' ? [element.start, element.end] : splices.bounds(element);
-    const at = kind === 'start' || (kind === 'character' && position === home.start) ? start : end;
-    splices.replace(
-      element,
-      at,
-      at,
-      kind === 'character' ? splices.text(text) : splices.run(usualFormat(element, splices), text),
-    );
+    if (kind === 'character') splices.insert(position === home.start ? 'start' : 'end', element, splices.text(text));
+    else
+      splices.insertInto(kind === 'start' ? 'start' : 'end', element, splices.run(usualFormat(element, splices), text));
   }
 
   /** The spans that overlap a range or meet its ends. */

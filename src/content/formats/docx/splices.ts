@@ -4,7 +4,7 @@ import type { Part } from '../shared/package.ts';
 import type { XmlElement } from '../shared/xml.ts';
 
 export function cannotEdit(cause: string, way = 'Ask the user to make this change in Word.'): ScopeError {
-  return notSupported(`${cause}, so nothing was changed. ${way}`);
+  return notSupported(`${cause}. ${way}`);
 }
 
 export function ancestor(element: XmlElement, name: string): XmlElement | undefined {
@@ -54,52 +54,55 @@ export class Splices {
     return this.#tag('p', properties + content);
   }
 
-  /** Replaces a range in or beside `element`. */
-  replace(element: XmlElement, start: number, end: number, xml: string): void {
-    this.#splices.push({ start, end, xml });
-    const alternatives = ancestor(element, 'mc:AlternateContent');
-    if (!alternatives) return;
-    // Word saves a text box twice, for old programs and for new ones.
-    const box = element.name === 'w:txbxContent' ? element : ancestor(element, 'w:txbxContent');
-    const own = alternatives.children().find((form) => form.start < start && end < form.end);
-    for (const form of alternatives.children().filter((each) => each !== own && each.find('w:t'))) {
-      const twin = box && form.descendants(box.name)[own!.descendants(box.name).indexOf(box)];
-      if (!twin || this.source(twin) !== this.source(box))
-        throw cannotEdit('The text is in a drawing that the file holds in two differing forms');
-      this.#splices.push({ start: start + twin.start - box.start, end: end + twin.start - box.start, xml });
+  /** Replaces the range that `rangeOf` gives, in or beside an element. */
+  replace(element: XmlElement, rangeOf: (element: XmlElement) => [start: number, end: number], xml: string): void {
+    for (const each of this.#copiesOf(element)) {
+      const [start, end] = rangeOf(each);
+      this.#splices.push({ start, end, xml });
     }
   }
 
-  remove(element: XmlElement, leaving = ''): void {
-    this.replace(element, element.start, element.end, leaving);
+  insert(side: 'start' | 'end', element: XmlElement, xml: string): void {
+    this.replace(element, (each) => [each[side], each[side]], xml);
   }
 
-  /** Where the content of a paragraph starts and ends. */
-  bounds(paragraph: XmlElement): [start: number, end: number] {
-    const { contentStart, end } = paragraph;
-    if (contentStart === end) this.#open(paragraph);
-    const last = contentStart === end ? end - 1 : this.part.xml.lastIndexOf('<', end - 1);
-    return [paragraph.child('w:pPr')?.end ?? Math.min(contentStart, last), last];
+  remove(element: XmlElement, leaving = ''): void {
+    this.replace(element, ({ start, end }) => [start, end], leaving);
+  }
+
+  /** Adds runs at the start or the end of a paragraph. */
+  insertInto(side: 'start' | 'end', paragraph: XmlElement, xml: string): void {
+    if (paragraph.contentStart === paragraph.end)
+      this.replace(paragraph, ({ end }) => [end - 2, end], `>${xml}</${this.#w}p>`);
+    else this.replace(paragraph, (each) => [this.#content(each)[side], this.#content(each)[side]], xml);
+  }
+
+  /** Joins a paragraph with the next, whose properties go. */
+  joinWithNext(paragraph: XmlElement): void {
+    const nextOf = (each: XmlElement): XmlElement => each.parent!.children().find(({ start }) => start >= each.end)!;
+    this.replace(paragraph, (each) => [this.#content(each).end, this.#content(nextOf(each)).start], '');
   }
 
   /** Replaces characters of a `w:t`. A line feed in `text` splits the paragraph. */
   replaceText(element: XmlElement, from: number, to: number, text: string): void {
-    const raw = this.source(element).slice(element.contentStart - element.start, this.source(element).lastIndexOf('<'));
-    if (raw.includes('<')) throw cannotEdit('The text is stored in a form that Word does not write');
-    const offsets = [...raw.matchAll(/&[^;]*;|\r\n|[^]/g)].flatMap(({ 0: unit, index }) =>
-      Number(unit.replace(/^&#(.*);$|.*/s, '0$1')) > 0xffff ? [index, index] : index,
-    );
-    const at = (offset: number): number => element.contentStart + (offsets[offset] ?? raw.length);
-    const isAtEdge = from === 0 || to === offsets.length || /[\t\n]/.test(text);
-    if (isAtEdge && element.attributes.space === undefined && !this.#preserved.has(element)) {
-      const result = element.text.slice(0, from) + text + element.text.slice(to);
-      if (/^\s|\s$|[\t\n]/.test(result)) {
-        this.#preserved.add(element);
-        this.replace(element, element.contentStart - 1, element.contentStart - 1, ' xml:space="preserve"');
+    for (const each of this.#copiesOf(element)) {
+      const { start, contentStart } = each;
+      const raw = this.source(each).slice(contentStart - start, this.source(each).lastIndexOf('<'));
+      if (raw.includes('<')) throw cannotEdit('The text is stored in a form that Word does not write');
+      // A reference to a character past U+FFFF stands for two code units.
+      const offsets = [...raw.matchAll(/&#(\w+);|&\w+;|\r\n|[^]/g)].flatMap(({ 1: code, index }) =>
+        Number(`0${code}`) > 0xffff ? [index, index] : index,
+      );
+      const at = (offset: number): number => contentStart + (offsets[offset] ?? raw.length);
+      const mayLoseSpace = /^\s|\s$|[\t\n]/.test(each.text.slice(0, from) + text + each.text.slice(to));
+      if (mayLoseSpace && each.attributes.space === undefined && !this.#preserved.has(each)) {
+        this.#preserved.add(each);
+        this.#splices.push({ start: contentStart - 1, end: contentStart - 1, xml: ' xml:space="preserve"' });
       }
+      const lines = text.split('\n').map((line) => this.#escaped(line));
+      const xml = lines.join(lines.length > 1 ? this.#paragraphBreak(each.parent!) : '');
+      this.#splices.push({ start: at(from), end: at(to), xml });
     }
-    const lines = text.split('\n').map((line) => this.#escaped(line));
-    this.replace(element, at(from), at(to), lines.join(lines.length > 1 ? this.#paragraphBreak(element.parent!) : ''));
   }
 
   /** The part's new bytes. */
@@ -127,10 +130,34 @@ export class Splices {
     return `</${w}t></${w}r></${w}p>${start}<${w}t xml:space="preserve">`;
   }
 
-  /** Turns `<w:p/>` into `<w:p></w:p>`, so that content can go in before its last character. */
-  #open(paragraph: XmlElement): void {
-    this.replace(paragraph, paragraph.end - 2, paragraph.end - 1, '>');
-    this.replace(paragraph, paragraph.end - 1, paragraph.end, `</${this.#w}p>`);
+  #content(paragraph: XmlElement): { start: number; end: number } {
+    return {
+      start: paragraph.child('w:pPr')?.end ?? paragraph.contentStart,
+      end: this.part.xml.lastIndexOf('<', paragraph.end - 1),
+    };
+  }
+
+  /** Word saves a text box twice, for old programs and for new ones, and both must change. */
+  #copiesOf(element: XmlElement): XmlElement[] {
+    let alternatives = ancestor(element, 'mc:AlternateContent');
+    if (!alternatives) return [element];
+    while (ancestor(alternatives, alternatives.name)) alternatives = ancestor(alternatives, alternatives.name)!;
+    const forms = alternatives.children().map((form) => form.descendants().filter(({ name }) => name === element.name));
+    const own = forms.find((form) => form.includes(element))!;
+    const wordsOf = (form: XmlElement[]): string =>
+      JSON.stringify(
+        form.map(
+          (each) =>
+            each
+              .descendants('w:t')
+              .map(({ text }) => text)
+              .join('') || each.text.trim(),
+        ),
+      );
+    const others = forms.filter((form) => form !== own && form.length > 0);
+    if (alternatives.find(alternatives.name)?.find('w:t') || others.some((form) => wordsOf(form) !== wordsOf(own)))
+      throw cannotEdit('The text is in a drawing that the file holds in two differing forms');
+    return [element, ...others.map((form) => form[own.indexOf(element)]!)];
   }
 
   #escaped(text: string): string {

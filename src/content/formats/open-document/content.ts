@@ -247,7 +247,11 @@ export class ContentReader {
             .some((each) => each.attributes.name === 'Checkbox_Checked' && isTrue(each.attributes.value));
           return [derived(isChecked ? '☒' : '☐')];
         }
-        if (name.startsWith('draw:')) return this.#drawing(element, marks);
+        if (name.startsWith('draw:'))
+          return this.#drawing(element, marks).map((span) => ({
+            ...span,
+            isAside: attributes['anchor-type'] !== 'as-char',
+          }));
         return silent.test(name) ? [] : this.#content(element, marks);
     }
   }

@@ -86,6 +86,10 @@ export class Package {
   /** The name of an OOXML package's main part. */
   async mainName(usual: string): Promise<string> {
     const main = [...(await this.relationships('')).values()].find(({ type }) => type === 'officeDocument');
+    if (!main && this.has('mimetype'))
+      throw notSupported(
+        'Despite its name, the file is OpenDocument. Copy it to a name that ends in .odt, .ods or .odp.',
+      );
     return main?.target ?? usual;
   }
 

@@ -37,12 +37,12 @@ export function linkTarget(target: string | undefined, text: string): Span[] {
 
 export function picture(description: string | undefined, note: Note): Span {
   note('Pictures are left out, and marked [picture].');
-  return aside(description?.trim() ? `[picture: ${oneLine(description)}]` : '[picture]', 'a picture');
+  return derived(description?.trim() ? `[picture: ${oneLine(description)}]` : '[picture]', 'a picture');
 }
 
 export function embeddedObject(kind: string | undefined, note: Note): Span {
   note('Embedded objects are left out, and marked [object].');
-  return aside(kind ? `[object: ${oneLine(kind)}]` : '[object]', 'an embedded object');
+  return derived(kind ? `[object: ${oneLine(kind)}]` : '[object]', 'an embedded object');
 }
 
 function slice(span: Span, start: number, end?: number): Span {

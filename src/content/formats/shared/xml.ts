@@ -11,11 +11,13 @@ const prefixes: [address: RegExp, prefix: string][] = [
   [/\/officeDocument\/(2006\/)?math$/, 'm:'],
   [/\/officeDocument\/(2006\/)?relationships$/, 'r:'],
   [/\/markup-compatibility\/2006$/, 'mc:'],
+  [/:opendocument:xmlns:drawing:/, 'draw:'],
+  [/:opendocument:xmlns:svg-compatible:/, 'svg:'],
 ];
 
 function prefixOf(address: string): string {
   const openDocument = /^urn:oasis:names:tc:opendocument:xmlns:(\w+):/.exec(address);
-  return openDocument ? `${openDocument[1]}:` : (prefixes.find(([known]) => known.test(address))?.[1] ?? '');
+  return prefixes.find(([known]) => known.test(address))?.[1] ?? (openDocument ? `${openDocument[1]}:` : '');
 }
 
 /** Names of elements in other namespaces have no prefix. Nor have those of attributes, but for `r:`. */
