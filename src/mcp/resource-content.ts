@@ -43,9 +43,12 @@ async function fileContent(guard: Guard, uri: string): Promise<Content> {
     check(file.size / 2);
     return file.read();
   });
-  const text = wholeText(target, bytes);
+  // A resource is the file and not its reading, so a notebook, a mail or RTF is the text that it is stored as.
+  const { kind, draw } = formatOf(target, bytes);
+  const name = kind === 'document' && !draw ? '' : target;
+  const text = wholeText(name, bytes);
   check(text === undefined ? Math.ceil(bytes.length / 3) * 4 : jsonBytes(text));
-  const mimeType = await mediaTypeOf(target.path, text === undefined ? binary : formatOf(target, bytes));
+  const mimeType = await mediaTypeOf(target.path, text === undefined ? binary : formatOf(name, bytes));
   return text === undefined ? { uri, mimeType, blob: bytes.toString('base64') } : { uri, mimeType, text };
 }
 

@@ -64,8 +64,13 @@ const crosses = ({ left, right, size }: Cell, edge: number): boolean => left < e
 /** Whether it could be a full line of running text. */
 function isLong({ text, left, right, size }: Cell): boolean {
   if (right - left < 8 * size) return false;
-  const digits = text.length - text.replace(/[\d.]/g, '').length;
-  return digits < 0.4 * text.length && (text.split(' ', 3).length === 3 || isWide(text));
+  let [digits, spaces] = [0, 0];
+  for (let at = 0; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    if (code === 32) spaces++;
+    else if (code === 46 || (code >= 48 && code <= 57)) digits++;
+  }
+  return digits < 0.4 * text.length && (spaces >= 2 || isWide(text));
 }
 
 /** A table above or below the columns may have a gap in the same place. So may a page's header. */
