@@ -74,10 +74,9 @@ test('memory that one file takes is held against it alone', async () => {
   const client = await withParsers(box, `${greedy};${patient}`);
   const read = await client.ok('read', { paths: ['c.pdf'] });
   expect(read.text).toContain('needle plain');
-  await Promise.all([
-    client.ok('read', { path: 'a.pdf' }),
-    expect.poll(() => found(client), { timeout: 50_000 }).toContain('too large to parse, such as b.pdf'),
-  ]);
+  await expect
+    .poll(() => found(client), { timeout: 50_000 })
+    .toMatch(/too large to parse, such as b\.pdf[^]*needle patient/);
   const later = await withParsers(box, noParsers);
   expect(await found(later)).toMatch(/too large to parse, such as b\.pdf[^]*needle patient[^]*needle plain/);
   expect(await later.fails('limit_exceeded', 'read', { path: 'b.pdf' })).toContain('1 GiB of memory');

@@ -10,7 +10,7 @@ import type { Format } from '../../content/formats/format.ts';
 import type { Readable } from '../../guard/checked-path.ts';
 import type { Guard } from '../../guard/guard.ts';
 import { shownBytes } from '../members.ts';
-import type { ReadRequest } from './read-file.ts';
+import type { ReadRequest } from './reading.ts';
 
 /** Of a PDF that is too long to wait for. */
 const firstPages = 20;

@@ -8,7 +8,7 @@ import type { Readable } from '../../guard/checked-path.ts';
 import type { Guard } from '../../guard/guard.ts';
 import { looksSecret } from '../../policy/secrets.ts';
 import { memberRefusal, type ArchivePath } from '../members.ts';
-import type { OpenFile, ReadRequest } from './read-file.ts';
+import type { OpenFile, ReadRequest } from './reading.ts';
 
 /** Each way to cut a path after a name that ends in `.zip`. */
 function cutsOf(whole: string): [archive: string, member: string][] {

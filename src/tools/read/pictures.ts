@@ -5,7 +5,7 @@ import { createDocuments } from '../../content/documents.ts';
 import type { Format } from '../../content/formats/format.ts';
 import type { ByteSource } from '../../content/lines.ts';
 import { pageNumbers } from './document.ts';
-import type { Media, Reading, ReadRequest } from './read-file.ts';
+import type { Media, Reading, ReadRequest } from './reading.ts';
 
 const noText = { content: '', encoding: 'binary' };
 

@@ -3,47 +3,14 @@ import { limits } from '../../base/limits.ts';
 import { pacer } from '../../base/scheduling.ts';
 import { formatBytes } from '../../base/text.ts';
 import { codecFor, utf8, type Codec } from '../../content/codec.ts';
-import type { DocumentSource } from '../../content/documents.ts';
 import type { Format } from '../../content/formats/format.ts';
 import { binary, formatOf, mediaTypeOf } from '../../content/formats/index.ts';
 import { inMemory, type ByteSource } from '../../content/lines.ts';
 import { versionOf } from '../../content/version.ts';
 import type { Readable } from '../../guard/checked-path.ts';
 import type { Guard } from '../../guard/guard.ts';
-import type { Outcome } from '../tool.ts';
-import { readExcerpt, type ExcerptRequest, type TextPosition } from './excerpt.ts';
-
-/** Which part of a document to read, and in what form. */
-export interface DocumentRequest {
-  pages: string | undefined;
-  sheet: string | undefined;
-  formulas: boolean | undefined;
-  asImage: boolean | undefined;
-}
-
-export interface ReadRequest extends ExcerptRequest, DocumentRequest {
-  /** The version that an earlier page came from. */
-  version: string | undefined;
-  encoding: string | undefined;
-  mediaBudget: number;
-  pictureBudget: number;
-  signal: AbortSignal;
-}
-
-export type Media = NonNullable<Outcome['media']>[number];
-export type OpenFile = DocumentSource & { close(): void };
-
-export interface Reading {
-  content: string;
-  encoding: string;
-  /** The lines that `content` touches, where their numbers are known. */
-  lines?: { first: number; last: number };
-  completedLines?: number;
-  totalLines?: number;
-  next?: TextPosition;
-  note?: string;
-  media?: Media[];
-}
+import { readExcerpt } from './excerpt.ts';
+import type { DocumentRequest, OpenFile, Reading, ReadRequest } from './reading.ts';
 
 export interface Metadata {
   mime_type: string;
