@@ -2,14 +2,8 @@ import { invalidRequest, ScopeError, toScopeError } from '../../base/errors.ts';
 import { limits } from '../../base/limits.ts';
 import { cutToBytes } from '../../base/text.ts';
 import type { Guard } from '../../guard/guard.ts';
-import {
-  readFile,
-  type DocumentRequest,
-  type Media,
-  type Metadata,
-  type Reading,
-  type ReadRequest,
-} from './read-file.ts';
+import { readFile, type Metadata } from './read-file.ts';
+import type { DocumentRequest, Media, Reading, ReadRequest } from './reading.ts';
 
 /** A file, and which part of it is still to be read. */
 export interface Wanted extends Pick<ReadRequest, 'from'> {
