@@ -82,7 +82,7 @@ async function measureReading(server: RpcClient, tree: string, files: string[]) 
     );
     const lines = (text ?? '')
       .split('\n')
-      .filter((line) => line.startsWith('|'))
+      .filter((line) => line.includes('| '))
       .map(wordsOf);
     const rows = rowsOf(blocks).filter((row) => row.length > 0);
     const broken = rows.filter((row) => !lines.some((line) => isInOrder(row, line)));
@@ -147,7 +147,9 @@ async function measureEditing(tree: string, texts: Map<string, string>) {
     const word = unique[unique.length >> 1];
     if (!word) continue;
     const line = text.split('\n').find((each) => each.includes(word))!;
-    const changed = line.replace(word, () => replacement) + (/^[|[]/.test(line) ? '' : `\n${added}`);
+    // No paragraph can go inside a table, or between another and its notes.
+    const changed =
+      line.replace(word, () => replacement) + (/^[|[]/.test(line) || text.includes(`${line}\n[`) ? '' : `\n${added}`);
     try {
       await server.call('edit', { path: name, old_text: line, new_text: changed });
       edited.set(name, { file, expected: shown.replace(word, () => replacement) });
@@ -159,10 +161,14 @@ async function measureEditing(tree: string, texts: Map<string, string>) {
   await server.close();
   for (const { name } of copies) if (!edited.has(name)) fs.rmSync(path.join(folder, name));
   const after = exported(folder);
-  const differing = [...edited].filter(
-    ([name, { expected }]) => after.get(name)?.replace(new RegExp(`^ *${added}\r?\n`, 'm'), '') !== expected,
-  );
-  for (const [, { file }] of differing) console.error(`${file}: LibreOffice shows another change`);
+  const differing = [...edited].filter(([name, { file, expected }]) => {
+    const shown = after.get(name)?.replace(new RegExp(`^ *${added}\r?\n`, 'm'), '') ?? '';
+    if (shown === expected) return false;
+    const at = Math.max(0, [...expected.split(''), ''].findIndex((each, index) => each !== shown[index]) - 30);
+    const [got, wanted] = [shown, expected].map((text) => JSON.stringify(text.slice(at, at + 70)));
+    console.error(`${file}: LibreOffice shows ${got} for ${wanted}`);
+    return true;
+  });
   report({ measure: `Refused, of ${edited.size + refused} edits`, ours: refused, unit: 'edits' });
   report({
     measure: `With any other change in LibreOffice, of ${edited.size} edited files`,
