@@ -20,6 +20,9 @@ const originals = {
   'other/three': 'three elsewhere\n',
 };
 const edit = (file: string, old_text: string, new_text: string) => ({ path: file, old_text, new_text });
+const pairs = (...all: string[]) => ({
+  pairs: all.map((pair) => ({ source: pair.split('>')[0], destination: pair.split('>')[1] })),
+});
 
 /** The call, and the path that a neighbour goes for. */
 const changes: Record<string, [string, object, string]> = {
@@ -43,6 +46,11 @@ const changes: Record<string, [string, object, string]> = {
   move: ['move', { source: 'a.txt', destination: 'b.txt', overwrite: true }, 'b.txt'],
   'move a folder': ['move', { source: 'other', destination: 'tree', overwrite: true }, 'tree/one'],
   copy: ['copy', { source: 'other', destination: 'tree', overwrite: true }, 'tree/one'],
+  'a swap and a chain': ['move', pairs('a.txt>b.txt', 'b.txt>a.txt', 'other>tree', 'tree>new/tree'), 'a.txt'],
+  'a cycle': ['move', pairs('a.txt>b.txt', 'b.txt>run.sh', 'run.sh>a.txt'), 'b.txt'],
+  'several copies': ['copy', { ...pairs('a.txt>b.txt', 'b.txt>a.txt', 'tree>new/'), overwrite: true }, 'b.txt'],
+  'several deletions': ['delete', { paths: ['a.txt', 'tree', 'other/three'], recursive: true }, 'a.txt'],
+  executable: ['write', { path: 'a.txt', content: 'runs\n', append: true, executable: true }, 'a.txt'],
 };
 
 const hooked = `open close read write writeFile fstat lstat readlink readdir rename link unlink rm rmdir mkdir ftruncate

@@ -60,12 +60,12 @@ test('a file is its one item, and mistakes are named', async () => {
   for (const glob of ['../*', '/etc/*', '*a*a*a*a*a*b']) await client.fails('invalid_request', 'list', { glob });
 });
 
-test('a cut tree keeps the shallowest entries, and counts the rest', async () => {
+test('a cut tree shows the top of each folder, and counts the rest', async () => {
   const sandbox = new Sandbox(empty(...numbered('a/deep/', 30), 'a/one', 'z/two', 'top'));
   const client = await connect(sandbox);
   const { text } = await client.ok('list', { recursive: true, limit: 6 });
   expect(text.split('\n')).toEqual([
-    expect.stringMatching(/^\[cut: 30 more items\..* next_cursor: \w+\]$/),
+    expect.stringMatching(/^\[cut: 30 more items, of 33 files and 3 folders in all\..* next_cursor: \w+\]$/),
     'a/\t31 files',
     'a/deep/\t30 files',
     'a/one',
@@ -238,7 +238,7 @@ test('folders above a grant show only the way to it', async () => {
     args: ['--permissions', sandbox.permissions({ me: { read: ['*/docs/*.md'] } })],
   });
   expect(await listAll(client, sandbox, { recursive: true })).toEqual(['a/', 'a/docs/', 'a/docs/x.md']);
-  expect((await client.ok('list', { depth: 1, details: true })).text).toBe('a/\t1 file');
+  expect((await client.ok('list', { depth: 1, details: true })).text).toBe('a/\t1 file, 0 B');
 });
 
 test.runIf(process.platform === 'linux')(
