@@ -45,12 +45,13 @@ export function undoneAmong(changes: Iterable<ChangeHeading>, undone = new Map<s
 }
 
 /** The finished changes of all clients, newest first. */
-export function* listChanges(journal: Journal, sinceMs = 0): Generator<ChangeHeading> {
+export function* listChanges(journal: Journal, sinceMs = 0, onUnreadable?: (id: string) => void): Generator<ChangeHeading> {
   const since = Math.max(sinceMs, Date.now() - limits.journalAgeMs);
   const ids = (unlessMissing(() => readNames(journal.historyFolder)) ?? []).filter((id) => timeOfId(id) >= since);
   for (const id of ids.toSorted().toReversed()) {
     const heading = headingOf(journal.historyFile(id));
     if (heading) yield heading;
+    else onUnreadable?.(id);
   }
 }
 

@@ -1,6 +1,7 @@
 // Which changes "everything since then" stands for.
+import { ScopeError } from '../base/errors.ts';
 import { NestedPaths } from '../base/nested-paths.ts';
-import { changesUndoneBy, findChange, listChanges, pathsOf, undoneAmong, type ChangeHeading, type PastChange } from './history.ts';
+import { changesUndoneBy, findChange, isChangeId, listChanges, pathsOf, undoneAmong, type ChangeHeading, type PastChange } from './history.ts';
 import { timeOfId, type Journal } from './journal.ts';
 
 export interface Since {
@@ -12,8 +13,16 @@ export interface Since {
 
 /** The changes to take back, the newest first. Those that an undo has cancelled are left out, with that undo. */
 export function changesSince(journal: Journal, { start, picks = () => true }: Since): PastChange[] {
-  const all = [...listChanges(journal, typeof start === 'string' ? timeOfId(start) : start)].filter(
-    (change) => change.id === start || ((typeof start !== 'string' || change.id > start) && !isPutBack(change)),
+  const [firstId, sinceMs] = typeof start === 'string' ? [start, timeOfId(start)] : ['', start];
+  const refuse = (id: string): void => {
+    if (id < firstId || !isChangeId(id)) return;
+    throw new ScopeError(
+      'conflict',
+      `The journal's record of ${new Date(timeOfId(id)).toISOString()} cannot be read, so nothing was done. Undo since a later change, and the earlier ones by their ids.`,
+    );
+  };
+  const all = [...listChanges(journal, sinceMs, refuse)].filter(
+    (change) => change.id === firstId || (change.id > firstId && !isPutBack(change)),
   );
   const undone = undoneAmong(all);
   let standing: ChangeHeading[] = [];

@@ -87,9 +87,20 @@ test("since keeps others' work: it passes what they did elsewhere, and stops who
 
   expect(box.run(['undo', '--since', 'lately']).stderr).toContain('such as 15m');
   expect(box.run(['undo', '--since', '1h', '--dry-run']).stdout).toContain(`would be undone ${first}`);
-  expect(box.run(['undo', '--since', first]).stderr).toContain('conflict');
+  expect(box.run(['undo', '--since', first]).stderr).toContain('has changed since');
   expect(box.run(['undo', '--since', '1h']).status).toBe(0);
   expect([box.read('a'), box.read('b'), box.exists('c')]).toEqual(['0', 'by hand', false]);
+});
+
+test('since does not pass over a record that it cannot read', async () => {
+  const box = new Sandbox();
+  const client = await connect(box);
+  const ids: string[] = [];
+  for (const name of ['a', 'b', 'c']) ids.push((await client.ok('mkdir', { path: name })).data.undo_id);
+  fs.writeFileSync(`${box.state}/journal/history/${ids[1]}`, 'damaged');
+  expect(await client.fails('conflict', 'undo', { since: ids[0] })).toContain('cannot be read');
+  await client.ok('undo', { since: ids[2] });
+  expect(fs.readdirSync(box.root).toSorted()).toEqual(['a', 'b']);
 });
 
 test('a folder that was renamed and then changed goes back with its other files unread', async () => {
