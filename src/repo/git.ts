@@ -12,6 +12,7 @@ import { realPath } from '../system/real-path.ts';
 import { Config, homeOf, readConfig, userGitFolder } from './config.ts';
 import { indexStamp, parseIndex, pathsIn } from './index-file.ts';
 import { decodeName, rawPath } from './index-format.ts';
+import { offlineLfs } from './lfs.ts';
 import { Provenance, type Program } from './programs.ts';
 import { repositoryAt, type Repository } from './repository.ts';
 import {
@@ -30,6 +31,8 @@ export interface RunOptions extends Partial<StartOptions> {
   trusted?: boolean;
   /** Lets the hooks run though nothing is trusted. Only where all that would run are LFS's own. */
   stockHooks?: boolean;
+  /** Lets LFS download what a checkout needs. A command that is given `protocols` may reach its remote anyway. */
+  lfsDownloads?: boolean;
   /** The transports that git may use, if not `lazyProtocols`. */
   protocols?: readonly string[];
 }
@@ -240,7 +243,8 @@ export class Git {
   async environmentFor(command: string, options: RunOptions): Promise<Environment> {
     const { trusted, protocols = trusted ? undefined : this.lazyProtocols } = options;
     const programs = entersNoSubmodule.has(command) ? this.programs : await this.allPrograms();
-    const config: Record<string, string> = { ...this.overrides, ...fixedConfig, ...options.config };
+    const offline = options.protocols || options.lfsDownloads ? undefined : offlineLfs(this.repository);
+    const config: Record<string, string> = { ...this.overrides, ...fixedConfig, ...offline, ...options.config };
     for (const { key, purpose, replacement } of programs) {
       if (replacement === undefined || (trusted && purpose !== 'speed' && purpose !== 'display')) continue;
       config[key] = replacement;

@@ -1,7 +1,8 @@
 import path from 'node:path';
 import { sha256 } from '../base/digest.ts';
+import { unlessFailing } from '../base/errors.ts';
 import { parseJsonIfValid } from '../base/text.ts';
-import { linkTargetAt } from '../system/descriptor.ts';
+import { direntsAt, linkTargetAt } from '../system/descriptor.ts';
 import { isProgram } from '../system/environment.ts';
 import { bytesIn, exists, namesInFolder, textIn } from '../system/files.ts';
 import { lstatOrNone, realPath } from '../system/real-path.ts';
@@ -90,19 +91,44 @@ function isOwnHook(git: Git, file: string): boolean {
   return isProgram(file) && !isStockHook(git.repository, file);
 }
 
-/** Where the hooks lead that are links, or lie behind one. A checkout could put another program there. */
-export function hookTargets(git: Git): string[] {
+/**
+ * The paths by which a checkout could change what git runs while it runs: the config's files, the hooks, the files
+ * that programs name, and every link on the way to any of them. Git runs the sources of hooks only once they are `trusted`.
+ */
+export async function programPaths(git: Git, trusted: boolean): Promise<string[]> {
   const { folder, isUsers } = git.hooks();
-  return isUsers
-    ? []
-    : [folder, realPath(folder), ...namesInFolder(folder).flatMap((name) => hops(path.join(folder, name)))];
+  const manifest = path.join(git.repository.top, 'package.json');
+  const sources = [
+    ...(isUsers ? [] : [folder]),
+    ...(trusted ? await hookSources(git) : []),
+    ...(trusted && hooksInManifest(git.repository.top).some(Boolean) ? [manifest] : []),
+  ];
+  const withLinks = (source: string, depth: number): string[] => [
+    ...waysTo(source),
+    ...(depth > deepestHookFolder ? [] : (unlessFailing(() => direntsAt(source)) ?? []))
+      .filter((entry) => !entry.isFile())
+      .flatMap(({ name }) => withLinks(path.join(source, name), depth + 1)),
+  ];
+  return [
+    ...sources.flatMap((source) => withLinks(source, 0)),
+    ...[...git.config.files, ...git.provenance.filesNamedBy(git.config)].flatMap((file) => waysTo(file)),
+  ];
 }
 
-/** Each link on the way counts, since any of them could be replaced. */
-function hops(file: string, left = 8): string[] {
-  const at = path.join(realPath(path.dirname(file)), path.basename(file));
-  const target = left > 0 && lstatOrNone(at)?.isSymbolicLink() ? linkTargetAt(at).toString() : undefined;
-  return [file, at, ...(target === undefined ? [] : hops(path.resolve(path.dirname(at), target), left - 1))];
+/** A path, where it leads, and each link in between, since any of them could be replaced. */
+function waysTo(file: string, seen = new Set<string>()): string[] {
+  const real = realPath(file);
+  if (real === file) return [file];
+  const ways = [file, real];
+  for (let up = file; up !== path.dirname(up); up = path.dirname(up)) {
+    const at = path.join(realPath(path.dirname(up)), path.basename(up));
+    if (seen.has(at) || !lstatOrNone(at)?.isSymbolicLink()) continue;
+    // Only the link itself counts, and not all that lies in a folder that it leads to.
+    const rest = path.relative(up, file);
+    const target = path.resolve(path.dirname(at), linkTargetAt(at).toString(), rest);
+    ways.push(path.join(at, rest), ...waysTo(target, seen.add(at)));
+  }
+  return ways;
 }
 
 /** The files and folders that decide what the hooks and programs do. */
@@ -149,7 +175,7 @@ function digestOf(bytes: Buffer | undefined): string | undefined {
   return bytes && sha256(bytes);
 }
 
-function hooksInManifest(top: string): unknown {
+function hooksInManifest(top: string): unknown[] {
   const manifest = parseJsonIfValid(textIn(path.join(top, 'package.json'))?.trim() ?? '') as
     | Record<string, unknown>
     | undefined;

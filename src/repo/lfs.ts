@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { exists, textIn } from '../system/files.ts';
 import type { Repository } from './repository.ts';
 
@@ -17,6 +18,14 @@ export function isStockFilter(key: string, command: string): boolean {
   return (
     key.startsWith('filter.lfs.') && /^git-lfs ((clean|smudge( --skip)?) -- %f|filter-process( --skip)?)$/.test(command)
   );
+}
+
+/**
+ * Settings under which LFS uses the objects that it has, and leaves a pointer for any other. It has no switch for that
+ * and does not heed git's list of transports, so it is given a plain file for a server.
+ */
+export function offlineLfs({ gitDirectory }: Repository): Record<string, string> {
+  return { 'lfs.url': pathToFileURL(path.join(gitDirectory, 'HEAD')).href, 'lfs.skipDownloadErrors': 'true' };
 }
 
 export function holdsLfsObjects({ commonDirectory }: Repository): boolean {

@@ -81,13 +81,20 @@ export class Provenance {
     });
   }
 
+  /** The files in a root or in the repository that any configured program may name, whether or not they exist yet. */
+  filesNamedBy({ settings, dormant }: Config): string[] {
+    return [...settings, ...dormant]
+      .filter(({ key }) => programKeys.some(([each, purpose]) => each.test(key) && !/network|display/.test(purpose)))
+      .flatMap(({ value }) => this.#exposedFiles(value, () => true));
+  }
+
   #findOnPath(name: string): string | undefined {
     if (!this.#onPath.has(name)) this.#onPath.set(name, findOnPath(name, this.host.environment));
     return this.#onPath.get(name);
   }
 
   /** Git runs these commands at the top of the work tree, so that is where a relative word leads. */
-  #exposedFiles(command: string): string[] {
+  #exposedFiles(command: string, isThere = exists): string[] {
     const { environment } = this.host;
     const words = [...command.matchAll(/"([^"]+)"|'([^']+)'|[^\s"'!;|&<>()=]+/g)].map(
       ([word, double, single]) => double ?? single ?? word,
@@ -100,7 +107,7 @@ export class Provenance {
           ? this.#findOnPath(word)
           : resolveTyped(spelled, this.repository.top, homeOf(environment));
       // A later bare word, as in `sh clean.sh`, is taken for a file only if it has the look of one and is there.
-      const counts = isPath || index === 0 || (/\w\.\w/.test(word) && exists(file!));
+      const counts = isPath || index === 0 || (/\w\.\w/.test(word) && isThere(file!));
       return file !== undefined && counts && this.isExposed(file) ? [file] : [];
     });
   }

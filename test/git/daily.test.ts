@@ -153,4 +153,21 @@ test.skipIf(lacks('git-lfs'))('LFS content is uploaded and downloaded with no qu
   await git(client, `clone ${url} theirs`);
   expect(sandbox.read('theirs/big.bin')).toBe('large content');
   await git(client, 'commit --allow-empty -m Later', 'theirs');
+
+  // Without leave to reach the remote, only what has been downloaded is checked out.
+  sandbox.write({ 'mine/new.bin': 'new content' });
+  sh(
+    sandbox,
+    'cd mine; git add -A; git commit -qm New; git push -q origin HEAD:main; cd ../theirs; git fetch -q; rm big.bin',
+  );
+  const offline = await connect(sandbox, { answer: () => 'accept' });
+  const { text } = await git(offline, 'reset --hard origin/main', 'theirs');
+  expect(text).toContain('Run lfs pull');
+  expect(text).not.toContain('Error');
+  expect(sandbox.read('theirs/big.bin')).toBe('large content');
+  expect(sandbox.read('theirs/new.bin')).toContain('oid sha256');
+  await git(offline, 'lfs pull', 'theirs');
+  expect([sandbox.read('theirs/new.bin'), offline.questions.length]).toEqual(['new content', 1]);
+  await git(offline, `clone ${url} third`);
+  expect(sandbox.read('third/new.bin')).toBe('new content');
 });

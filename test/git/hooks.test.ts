@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { connect } from '../support/client.ts';
 import { Sandbox } from '../support/sandbox.ts';
 import { addUserConfig, git, refused, script, words, lacks } from './support.ts';
+import { shell } from './untidy.ts';
 
 const emptyCommit = 'commit --allow-empty -m x';
 const record = (sandbox: Sandbox, word: string) => `echo ${word} >> ${sandbox.path('../ran')}`;
@@ -65,6 +66,46 @@ test('a checkout that brings its own hook asks first', async () => {
   for (const line of ['switch side', 'clone -b side . copy', 'worktree add copy side'])
     await refused(client, 'confirmation_required', line);
   expect([ran(sandbox), sandbox.exists('copy')]).toEqual(['', false]);
+});
+
+test.each([
+  ['a link to a folder on the way to a hook', 'ln -s ../../tools/run .git/hooks/post-checkout', 'ln -sfn two v/now'],
+  ["a link among husky's scripts", 'git config core.hooksPath .husky/_', 'cp v/two/run v/one/run'],
+  ["a filter's linked script", 'git config filter.x.smudge "sh tools/run; cat"', 'cp v/two/run v/one/run'],
+  [
+    "a script that the user's filter names",
+    'git config --global filter.x.smudge "sh new.sh; cat"',
+    'cp v/two/run new.sh',
+  ],
+  ['an included config file', 'git config include.path ../more', 'echo [filter] > more'],
+])('a checkout that changes %s asks first', async (_, setUp, change) => {
+  const sandbox = new Sandbox({ '.gitattributes': 'z filter=x\n', z: '1' });
+  script(sandbox, 'v/one/run', 'true');
+  script(sandbox, 'v/two/run', record(sandbox, 'new'));
+  script(sandbox, '.husky/_/post-checkout', 'sh .husky/post-checkout');
+  shell(sandbox, 'ln -s one v/now; ln -s v/now tools; ln -s ../v/one/run .husky/post-checkout', '.');
+  sandbox.commitAll();
+  shell(
+    sandbox,
+    `git switch -qc side; ${change}; echo 2 > z; git add -A; git commit -qm Side; git switch -q main; ${setUp}`,
+    '.',
+  );
+  sandbox.run(['trust', '.']);
+  expect(await refused(await connect(sandbox), 'confirmation_required', 'switch side')).toContain('changes the hooks');
+  expect(ran(sandbox)).toBe('');
+});
+
+test('the config is not kept from a read that failed', async () => {
+  const sandbox = new Sandbox({ a: 'a' }).commitAll();
+  sandbox.git('config', 'core.fsmonitor', script(sandbox, '../planted', record(sandbox, 'planted')));
+  const head = sandbox.read('.git/HEAD');
+  // Git then takes the folder for no repository, as it does while that is being replaced.
+  sandbox.write({ '.git/HEAD': '' });
+  const client = await connect(sandbox);
+  await refused(client, 'conflict', 'status');
+  sandbox.write({ '.git/HEAD': head });
+  await git(client, 'status');
+  expect(ran(sandbox)).toBe('');
 });
 
 test.skipIf(lacks('ssh-keygen'))("the user's own hooks, filters and signing run without a question", async () => {

@@ -29,7 +29,7 @@ git worktree add -q ../linked moved; git worktree add -q --detach ../gone; rm -r
 echo stashed >> src/b; git stash -q
 git update-index --assume-unchanged quiet; echo local >> quiet
 echo ignored > built; echo log > src/x.log; mkdir empty; echo new > loose; echo ${marker} > vault/${marker}-new
-chmod 600 src/b
+touch -t 202001010000 src/b; chmod 600 src/b
 `;
 
 const oddSettings = [

@@ -12,13 +12,21 @@ export interface Opened {
 
 const createAnswers = (): WeakMap<Client, Set<string>> => new WeakMap();
 
-/** Asks a question whose yes holds, for whatever `subject` stands for, as long as the client is connected. */
-export function confirmOnce(caller: Caller, subject: string, question: string, howToAllow: string): void {
-  const answers = caller.host.runtime.service(createAnswers);
-  const given = answers.get(caller.client) ?? new Set<string>();
-  if (given.has(subject)) return;
+function answersOf({ host, client }: Caller): Set<string> {
+  const answers = host.runtime.service(createAnswers);
+  if (!answers.has(client)) answers.set(client, new Set());
+  return answers.get(client)!;
+}
+
+export function isConfirmed(caller: Caller, subject: string): boolean {
+  return answersOf(caller).has(subject);
+}
+
+/** Asks a question whose yes holds, for whatever `subjects` stand for, as long as the client is connected. */
+export function confirmOnce(caller: Caller, subjects: readonly string[], question: string, howToAllow: string): void {
+  if (subjects.every((subject) => isConfirmed(caller, subject))) return;
   caller.confirm(question, howToAllow);
-  answers.set(caller.client, given.add(subject));
+  for (const subject of subjects) answersOf(caller).add(subject);
 }
 
 /** The one way to open a repository for a client: the one at `cwd`, a local remote, a submodule or a work tree. */
@@ -32,7 +40,7 @@ export async function openRepository(
   if (stray) {
     confirmOnce(
       caller,
-      JSON.stringify([repository, stray]),
+      [JSON.stringify([repository, stray])],
       `Let git use the repository at ${repository.top}, though ${stray}? It may then show or change what lies outside this client's scope.`,
       'execute_git can ask them. Or the user can make it self-contained (`git worktree repair`, `git repack -a -d`, or a fresh clone).',
     );

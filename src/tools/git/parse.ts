@@ -135,8 +135,7 @@ function keepCopiesToChangedFiles(earlier: Flag[]): void {
 
 function takeCommand(rest: string[]): CommandName {
   if (rest.length === 0) throw invalidRequest('`args` is empty. Start it with a command, as in ["status"].');
-  if (/\s/.test(rest[0]!))
-    throw invalidRequest('Each word of the command is one item of `args`, as in ["log", "--oneline", "-5"].');
+  if (/\s/.test(rest[0]!)) throw notSplit(rest);
   // Git takes `-v` before a subcommand of `remote` too.
   if (rest[0] === 'remote' && /^(-v|--verbose)$/.test(rest[1] ?? '') && /^\w/.test(rest[2] ?? '')) rest.splice(1, 1);
   for (const count of [1, 2]) {
@@ -163,6 +162,18 @@ function takeCommand(rest: string[]): CommandName {
   const guess = asked.length > 4 ? didYouMean(asked, offered).trim() : '';
   const otherwise = family.length > 0 ? `Use one of: ${family.join(', ')}.` : 'Ask the user to run it.';
   throw refusal(asked, advice.get(asked) ?? `${guess} ${otherwise}`.trim());
+}
+
+function notSplit([line, ...others]: string[]): ScopeError {
+  const typed = line!.replace(/^\s*git\s/, '').match(/(?:[^\s"']|"[^"]*"|'[^']*'|["'])+/g) ?? ['status'];
+  const words = JSON.stringify([...typed.map((word) => word.replace(/"([^"]*)"|'([^']*)'/g, '$1$2')), ...others]);
+  // No shell runs, so a pipeline has no spelling.
+  const isPlain = words.length <= 300 && !typed.some((word) => /^(&&|\|\|?|>.*)$|;$/.test(word));
+  return invalidRequest(
+    isPlain
+      ? `Each word of the command is one item of \`args\`. Write: ${words}`
+      : 'There is no shell. Give one command, with each word as one item of `args`, as in ["log","--oneline","-5"].',
+  );
 }
 
 function specFor(name: CommandName, specs: readonly FlagSpec[], spelling: string): FlagSpec {

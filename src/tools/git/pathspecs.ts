@@ -82,7 +82,7 @@ export function checkPathspecs(context: Context, pathspecs: readonly string[]): 
   return named;
 }
 
-/** The file tools print paths from the first root. Given to git in another folder, one would quietly match nothing. */
+/** A path from the first root that does not lead through `cwd` may be a slip, so it is not taken for that file. */
 function noteOtherSpelling({ scope, cwd, caller, notes }: Context, typed: string): void {
   const [here, there] = [path.resolve(cwd, typed), path.resolve(scope.policy.roots[0]!.path, typed)];
   const exists = (absolute: string): unknown => caller.guard.probe((guard) => guard.readable(absolute).stat());

@@ -21,6 +21,7 @@ import type { Invocation } from './invocation.ts';
 import { withoutHiddenMailmap } from './mailmap.ts';
 import { openRepository, type Opened } from './open.ts';
 import { parseGitArguments, takeOptions } from './parse.ts';
+import { withGitsPaths } from './printed-paths.ts';
 import { maskCredentials } from './quoting.ts';
 import { Scope } from './scope.ts';
 import { shellWord } from './trust.ts';
@@ -46,9 +47,10 @@ export async function runGit(caller: Caller, request: GitRequest): Promise<GitRe
   const context = await openContext(caller, invocation, request);
   const { scope, notes, git } = context;
 
+  const openingNotes = notes.length;
   let reply = await attempt(context);
   while (!reply) {
-    notes.length = 0;
+    notes.length = openingNotes;
     reply = await attempt(context);
   }
   const isStarved = promisorsOf(git.config).length > 0 && git.lazyProtocols.length === 0;
@@ -59,7 +61,7 @@ export async function runGit(caller: Caller, request: GitRequest): Promise<GitRe
   // The command has run, so a failure to read the state must not pass for its own.
   if (!onlyInspects)
     notes.push(...(await reportState(context, reply).catch(() => ['The state could not be read. Run status.'])));
-  const stderr = maskCredentials(scope.scrub(withoutOtherWorkTrees(scope, reply.stderr)));
+  const stderr = maskCredentials(scope.scrub(withoutClosedPlaces(scope, reply.stderr)));
 
   if (scope.withheld) notes.push('Anything that this client may not read is left out.');
   const skipped = git.programs.some(
@@ -88,13 +90,27 @@ async function attempt(context: Context): Promise<GitReply | undefined> {
   }
 }
 
-/** Git names the folder in which a branch is checked out. */
-function withoutOtherWorkTrees({ policy }: Scope, text: string): string {
-  return text.replace(
-    /((?:checked out|worktree|rebased|bisected) at )'(.*)'/g,
-    (whole, start: string, folder: string) =>
-      policy.visibilityOf(path.resolve(folder)) === 'open' ? whole : `${start}a folder out of scope`,
-  );
+/** Git's warnings about what it reads in passing. No listing has the paths, and some quote a line of the file. */
+const warnings = [
+  /^warning: (?:could not open directory|unable to access) '(.*)': /,
+  /(?: attribute name|not allowed): (.*):\d+$/,
+  /^warning: ignoring overly large gitattributes (?:file|blob) '(.*)'/,
+];
+
+/** Git also names the folder in which a branch is checked out. */
+function withoutClosedPlaces(scope: Scope, text: string): string {
+  const isClosed = (line: string): boolean =>
+    warnings.some((warning) => {
+      const named = warning.exec(line.trimEnd())?.[1];
+      return named !== undefined && !path.isAbsolute(named) && scope.refusal(named.replace(/\/$/, ''));
+    });
+  return text
+    .split(/(?<=\n)/)
+    .filter((line) => !isClosed(line))
+    .join('')
+    .replace(/((?:checked out|worktree|rebased|bisected) at )'(.*)'/g, (whole, start: string, folder: string) =>
+      scope.policy.visibilityOf(path.resolve(folder)) === 'open' ? whole : `${start}a folder out of scope`,
+    );
 }
 
 function wrongTool({ guard }: Caller, { args, cwd }: GitRequest): ScopeError {
@@ -150,14 +166,15 @@ async function openContext(caller: Caller, invocation: Invocation, request: GitR
     : await openNothing(caller, cwd, settings);
   await allowLazyFetch({ caller, git, scope });
   const maxBytes = caller.uncut ? undefined : limits.processOutputBytes;
+  const notes: string[] = [];
   return {
     caller,
-    invocation,
+    invocation: found ? await withGitsPaths({ caller, invocation, git, scope, cwd, notes }) : invocation,
     git,
     scope,
     cwd,
     stdin: request.stdin || undefined,
-    notes: [],
+    notes,
     print: (args, options) =>
       withoutHiddenMailmap({ caller, git, scope, cwd }, args[0]!, (more) =>
         git.run(args, { cwd, maxBytes, timeoutMs: caller.timeoutMs, ...options, ...more }),

@@ -1,7 +1,7 @@
 import { isWithin } from '../../base/paths.ts';
 import { abridge } from '../../base/text.ts';
 import type { Git } from '../../repo/git.ts';
-import { hookFingerprint, hookSources, hookTargets, isManagersFile, wouldRun, type Trigger } from '../../repo/hooks.ts';
+import { hookFingerprint, isManagersFile, programPaths, wouldRun, type Trigger } from '../../repo/hooks.ts';
 import { isTrusted, rememberTrust } from '../../repo/trust.ts';
 import type { Plan } from './change/plan.ts';
 import type { Caller, Context } from './context.ts';
@@ -51,7 +51,7 @@ export async function allowHooks(context: Context, plan: Plan): Promise<boolean>
   if (written.length === 0 || scope.policy.has('git-hooks')) return trusted;
 
   // Trust is in the hooks as they are now, and git would run the ones that it has just checked out.
-  const sources = [...hookTargets(git), ...(trusted ? await hookSources(git) : [])].filter(
+  const sources = (await programPaths(git, trusted)).filter(
     (source) => !isWithin(source, git.repository.commonDirectory),
   );
   const replacesHooks = written
@@ -62,7 +62,7 @@ export async function allowHooks(context: Context, plan: Plan): Promise<boolean>
     );
   if (!replacesHooks) return trusted;
   caller.confirm(
-    `\`${invocation.toString()}\` changes the hooks of ${scope.top}, and may then run the new ones with your full rights. Let it?`,
+    `\`${invocation.toString()}\` changes the hooks or the git config of ${scope.top}, and may then run the new ones with your full rights. Let it?`,
     'The user can run the command themselves, or allow git-hooks.',
   );
   return true;

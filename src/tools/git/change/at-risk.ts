@@ -122,7 +122,7 @@ async function looseFiles(context: Context, { within }: Plan, before: LiveSnapsh
   return [...touched, ...unwatched.filter((path) => scope.stat(path))];
 }
 
-export function mayReset({ checkout, sparesChanges }: Plan): boolean {
+function mayReset({ checkout, sparesChanges }: Plan): boolean {
   return checkout !== undefined && !sparesChanges;
 }
 

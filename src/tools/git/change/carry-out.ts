@@ -10,6 +10,7 @@ import type { Context, GitReply } from '../context.ts';
 import { allowHooks } from '../trust.ts';
 import { findAtRisk } from './at-risk.ts';
 import { judgePlan } from './judge.ts';
+import { mayDownloadLfs, withoutLfsErrors } from './lfs.ts';
 import { settleOutcome } from './outcome.ts';
 import type { Changer, Plan } from './plan.ts';
 import { replyTo } from './reply.ts';
@@ -58,8 +59,12 @@ export async function carryOut(context: Context, plan: Plan): Promise<GitReply> 
     checkout.filter(({ newMode = '160000' }) => newMode === '160000').map((each) => each.path),
   );
   const trusted = plan.args.length > 0 && (await allowHooks(context, plan));
-  const run = (args = plan.args, more?: RunOptions): Promise<GitOutput> =>
-    runGit(context, { ...plan, options: { ...plan.options, ...more } }, args, trusted);
+  const lfsDownloads = checkout.length > 0 && (await mayDownloadLfs(context));
+  const run = async (args = plan.args, more?: RunOptions): Promise<GitOutput> => {
+    const options = { lfsDownloads, ...plan.options, ...more };
+    const output = await runGit(context, { ...plan, options }, args, trusted);
+    return lfsDownloads || options.protocols ? output : withoutLfsErrors(context, output);
+  };
   const refused = await plan.rehearse?.(run);
   if (refused) return replyTo(context, refused);
   if (invocation.isDryRun || (plan.unrecorded && !plan.verify)) return replyTo(context, await run());

@@ -32,7 +32,7 @@ import {
 import { withScratchFolder } from '../../../system/git-files.ts';
 import type { Context } from '../context.ts';
 import type { GitAttachment } from '../undo.ts';
-import { coveredBy, mayReset, type AtRisk } from './at-risk.ts';
+import { coveredBy, type AtRisk } from './at-risk.ts';
 import { movedByPatterns } from './cone.ts';
 import { CommandJudge, writeRefusal } from './judge.ts';
 import type { Plan } from './plan.ts';
@@ -70,7 +70,7 @@ export async function settleOutcome(planned: Context, plan: Plan, start: Start):
 
   const isCopied = coveredBy([...risk.places, ...risk.bystanders]);
   const moved = movedByPatterns(context, plan, delta).filter((each) => !isCopied(each));
-  const uncopied = [...(mayReset(plan) ? unforeseen.filter((each) => !isCopied(each)) : []), ...moved];
+  const uncopied = [...(plan.checkout ? unforeseen.filter((each) => !isCopied(each)) : []), ...moved];
 
   return withOriginals(context, uncopied, delta, async (originals) => {
     const { written, collateral } = await sortChanges(

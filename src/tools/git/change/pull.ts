@@ -1,4 +1,5 @@
 import { isOff } from '../../../repo/config.ts';
+import { indexBytes } from '../../../repo/index-file.ts';
 import { flaggedEntries } from '../../../repo/snapshot.ts';
 import { GitFailure } from '../../../repo/start-git.ts';
 import type { Context, GitReply } from '../context.ts';
@@ -65,6 +66,8 @@ async function requireReady(context: Context, style: Style): Promise<void> {
   const entries = flaggedEntries(await context.before!.snapshot);
   if (entries.some((entry) => /^m/i.test(entry)) || context.git.stateFile('MERGE_HEAD') !== undefined)
     throw fatal('Pulling is not possible with conflicts or an unfinished merge. See status.');
+  if (rebases(style) && (await context.before!.refs).headId === undefined && indexBytes(context.git.repository) > 0)
+    throw fatal('Updating an unborn branch with changes added to the index.');
   if (!rebases(style) || style.autostash === '--autostash') return;
   if ((await statusEntries(context, ['--untracked-files=no', '--ignore-submodules=all'])).length > 0)
     throw fatal('cannot pull with rebase: You have uncommitted changes. Commit them, or add --autostash.');

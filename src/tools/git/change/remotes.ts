@@ -7,7 +7,7 @@ import type { Config } from '../../../repo/config.ts';
 import { bareRepositoryAt, repositoryAt } from '../../../repo/repository.ts';
 import { realPath } from '../../../system/real-path.ts';
 import type { Context } from '../context.ts';
-import { confirmOnce, openRepository, type Opened } from '../open.ts';
+import { confirmOnce, isConfirmed, openRepository, type Opened } from '../open.ts';
 import { maskCredentials } from '../quoting.ts';
 import { fatal } from '../revisions.ts';
 
@@ -127,6 +127,25 @@ export async function allowLazyFetch(context: Pick<Context, 'caller' | 'git' | '
   }
 }
 
+const subjectOf = (url: string): string => `remote ${url}`;
+
+/** Whether a fetch from a remote would be allowed, and need no question. */
+export async function mayReach({ git, scope, caller }: Context, name: string): Promise<boolean> {
+  const url = urlsOf(git.config, name, false)[0]!;
+  const confirm = (question: string): never => {
+    throw permissionDenied(question);
+  };
+  // The command may well need no remote, so nothing is asked or logged.
+  const context = { caller: { ...caller, guard: caller.guard.silent, confirm } };
+  try {
+    const local = protocolOf(url) === 'file' ? await openLocal(context, url, scope.top, ['read']) : undefined;
+    return scope.policy.has('git-network') || isConfirmed(caller, subjectOf(local?.scope.top ?? url));
+  } catch (error) {
+    if (error instanceof ScopeError) return false;
+    throw error;
+  }
+}
+
 /** Resolves and judges remotes, and gets the user's leave to reach them. A relative path starts at `base`. */
 export async function reachRemotes(
   context: Context,
@@ -155,7 +174,7 @@ export async function reachRemotes(
   if (!scope.policy.has('git-network') && urls.length > 0) {
     confirmOnce(
       caller,
-      JSON.stringify(urls),
+      urls.map(subjectOf),
       `Let \`${invocation.toString()}\`, in ${context.cwd}, reach ${urls.map(maskCredentials).join(' and ')}? A yes holds for fetching from there and pushing there, until this client disconnects.`,
       'The user can allow git-network.',
     );
