@@ -1,12 +1,15 @@
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
-import { median, race, time } from '../support/measure.ts';
+import { setTimeout } from 'node:timers/promises';
+import { median, time } from '../support/measure.ts';
 import { report } from '../support/report.ts';
 import { RpcProcess } from '../support/rpc-process.ts';
 import { peerPath, scratchFolder, startScopefs } from '../support/servers.ts';
 
 const rounds = 11;
+/** What one server does after its reply must not slow the other. */
+const pauseMs = 20;
 const identity = {
   GIT_AUTHOR_NAME: 'Bench',
   GIT_AUTHOR_EMAIL: 'bench@example.com',
@@ -38,7 +41,7 @@ export async function run(tree: string) {
   const { copy, git, files, edit, isLarge } = workingCopy(tree);
   const [file] = files as [string];
   // Git rereads the files that are as new as its index. Neither server should be timed on that.
-  await new Promise((resolve) => setTimeout(resolve, 1100));
+  await setTimeout(1100);
   git('status');
 
   const ours = await startScopefs(copy);
@@ -61,11 +64,14 @@ export async function run(tree: string) {
     report({ measure, ours: mine, peer: { name: 'cyanheads', value }, atMost });
 
   const inspect = async (measure: string, args: string[], tool: string, input: object, atMost?: number) => {
-    const times = await race(rounds, {
-      ours: () => runOurs('git', args),
-      peer: () => peer.call(tool, { path: copy, ...input }),
-    });
-    row(measure, times.ours, times.peer, atMost);
+    const [mine, theirs]: [number[], number[]] = [[], []];
+    for (let round = 0; round < rounds; round++) {
+      await setTimeout(pauseMs);
+      mine.push(await time(() => runOurs('git', args)));
+      await setTimeout(pauseMs);
+      theirs.push(await time(() => peer.call(tool, { path: copy, ...input })));
+    }
+    row(measure, median(mine), median(theirs), atMost);
   };
   /** `prepare` is not timed, and gives both servers the same start. */
   const change = async (measure: string, prepare: () => void, args: string[], tool: string, input: object) => {

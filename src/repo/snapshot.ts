@@ -188,24 +188,28 @@ export function entriesAt(entries: readonly string[], rawPaths: ReadonlySet<stri
   return rawPaths.size === 0 ? [] : entries.filter((entry) => rawPaths.has(rawPath(entry)));
 }
 
-export function difference(before: LiveSnapshot, after: LiveSnapshot): Delta {
+export function difference(before: Snapshot, after: Snapshot): Delta {
   const [refs, files] = [differingKeys(before.refs, after.refs), differingKeys(before.files, after.files)];
-  const [oldEntries, newEntries] =
-    before.index instanceof IndexFile && after.index instanceof IndexFile
-      ? before.index.linesUnlike(after.index)
-      : [entriesOf(before), entriesOf(after)];
-  const paths = differingPaths(oldEntries, newEntries);
+  const paths = differingPaths(before.entries, after.entries);
   const hasSameStash = before.stash.join('\0') === after.stash.join('\0');
-  const part = (whole: LiveSnapshot, entries: string[]): Snapshot => ({
+  const part = (whole: Snapshot): Snapshot => ({
     head: whole.head,
     headId: whole.headId,
     operations: whole.operations,
     refs: pick(whole.refs, refs),
     stash: hasSameStash ? [] : whole.stash,
     files: pick(whole.files, files),
-    entries: entriesAt(entries, paths),
+    entries: entriesAt(whole.entries, paths),
   });
-  return { before: part(before, oldEntries), after: part(after, newEntries) };
+  return { before: part(before), after: part(after) };
+}
+
+export function liveDifference(before: LiveSnapshot, after: LiveSnapshot): Delta {
+  const [old, current] =
+    before.index instanceof IndexFile && after.index instanceof IndexFile
+      ? before.index.linesUnlike(after.index)
+      : [entriesOf(before), entriesOf(after)];
+  return difference({ ...before, entries: old }, { ...after, entries: current });
 }
 
 /** What git keeps for convenience, and rewrites in passing. A change of it is no work to protect. */

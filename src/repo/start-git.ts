@@ -1,14 +1,16 @@
 import { LRUCache } from 'lru-cache';
 import path from 'node:path';
 import { notSupported, ScopeError } from '../base/errors.ts';
+import { fastPath } from '../base/fast-path.ts';
 import { limits, SECOND } from '../base/limits.ts';
 import { isWithin } from '../base/paths.ts';
 import type { Runtime } from '../base/runtime.ts';
 import type { Launch } from '../policy/launch.ts';
 import type { Policy } from '../policy/policy.ts';
 import { findOnPath, type Environment } from '../system/environment.ts';
-import { startProcess } from '../system/process.ts';
+import { startProcess, type ProcessCommand } from '../system/process.ts';
 import { realPath } from '../system/real-path.ts';
+import { Standby } from '../system/standby.ts';
 
 /** On whose behalf git runs. */
 export interface GitEnvironment {
@@ -46,6 +48,8 @@ export interface StartOptions {
   maxBytes?: number;
   /** Whether to end git once `maxBytes` are read. A command that changes something must run on. */
   stopWhenFull?: boolean;
+  /** Whether the next call is likely to start git in the same environment. */
+  isRecurring?: boolean;
   onOutput?(chunk: Buffer): void;
 }
 
@@ -96,6 +100,8 @@ export function locateGit(host: GitEnvironment): string {
   return program;
 }
 
+const createStandby = (): Standby => new Standby();
+
 /** Starts git as it is told to. `Git` adds the hardening, and is what the rest of scopefs uses. */
 export async function startGit(
   host: GitEnvironment,
@@ -105,7 +111,7 @@ export async function startGit(
   const { timeoutMs = limits.gitQueryMs, maxBytes = limits.gitListingBytes, stopWhenFull = true } = options;
   const [stdout, stderr]: [Buffer[], Buffer[]] = [[], []];
   let [stdoutBytes, stderrBytes] = [0, 0];
-  const exit = await startProcess({
+  const command: ProcessCommand & { cwd: string } = {
     ...options,
     program: locateGit(host),
     args,
@@ -123,7 +129,11 @@ export async function startGit(
       if (stderrBytes <= maxBytes) stderr.push(chunk);
       stderrBytes += chunk.length;
     },
-  }).exited;
+  };
+  const standby =
+    options.isRecurring && !host.runtime.hints.isShortLived ? host.runtime.service(createStandby) : undefined;
+  const exit = await (fastPath('standby', () => standby?.start(command)) ?? startProcess(command)).exited;
+  standby?.prepare(command);
   if (exit.stopped === 'timeout') {
     throw new ScopeError(
       'timeout',

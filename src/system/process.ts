@@ -73,7 +73,7 @@ export function signalGroup(child: ChildProcess, signal: NodeJS.Signals, group =
   }
 }
 
-function start(command: ProcessCommand): ChildProcess {
+export function spawnChild(command: ProcessCommand): ChildProcess {
   const { program, args, cwd, environment, input, keepsInput, descriptors = [], umask, log } = command;
   const ownMask = umask === undefined || umask === process.umask() ? undefined : process.umask(umask);
   try {
@@ -98,9 +98,9 @@ function start(command: ProcessCommand): ChildProcess {
  * Runs a child in a process group of its own, with no terminal. The group ends with the child, on a timeout, and on
  * cancellation, which rejects. Windows has no such groups: only the child itself is ended there.
  */
-export function startProcess(command: ProcessCommand): Started {
+export function startProcess(command: ProcessCommand, spawned?: ChildProcess): Started {
   command.signal?.throwIfAborted();
-  const child = start(command);
+  const child = spawned ?? spawnChild(command);
   const release = command.log ? undefined : atExit(() => endAtOnce(child));
   const exited = new Promise<Exit>((resolve, reject) => {
     let stopped: Exit['stopped'];

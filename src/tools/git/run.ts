@@ -177,7 +177,7 @@ async function openContext(caller: Caller, invocation: Invocation, request: GitR
     notes,
     print: (args, options) =>
       withoutHiddenMailmap({ caller, git, scope, cwd }, args[0]!, (more) =>
-        git.run(args, { cwd, maxBytes, timeoutMs: caller.timeoutMs, ...options, ...more }),
+        git.run(args, { cwd, maxBytes, timeoutMs: caller.timeoutMs, isRecurring: true, ...options, ...more }),
       ),
   };
 }

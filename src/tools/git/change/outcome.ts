@@ -16,11 +16,11 @@ import {
   tipsOf,
 } from '../../../repo/restore.ts';
 import {
-  difference,
   differingPaths,
   idOfEntry,
   isEmptyDelta,
   entriesOf,
+  liveDifference,
   noLiveSnapshot,
   pathOfEntry,
   readLiveSnapshot,
@@ -62,7 +62,7 @@ export async function settleOutcome(planned: Context, plan: Plan, start: Start):
   // Git chooses the name under which it keeps a new work tree's own files.
   const made = plan.elsewhere && repositoryAt(plan.elsewhere.scope.top)?.gitDirectory;
   const extras = plan.extras && { ...plan.extras, trees: [...plan.extras.trees, ...(made ? [made] : [])] };
-  const delta = difference(before, withExtras(after ?? noLiveSnapshot(), extras));
+  const delta = liveDifference(before, withExtras(after ?? noLiveSnapshot(), extras));
   const entries = changedEntries(delta);
   const targets = [...(plan.checkout ?? []), ...(plan.stored ?? [])].map((target) => target.path);
   const [isNamed, isRemoved] = [new Set([...targets, ...(plan.entries ?? [])]), coveredBy(plan.removes ?? [])];
