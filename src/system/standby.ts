@@ -37,8 +37,10 @@ export class Standby {
   }
 
   /** Has a child wait for another command like this one. */
-  prepare(command: ProcessCommand): void {
+  prepare({ program, environment, umask }: ProcessCommand): void {
     if (!hasProc || this.#isClosed) return;
+    // Without the callbacks, which hold the last output.
+    const command = { program, environment, umask, args: [] };
     clearTimeout(this.#timer);
     this.#timer = setTimeout(() => {
       if (this.#waiting?.key !== keyOf(command)) unlessFailing(() => this.#replace(command));

@@ -190,7 +190,7 @@ test('common slips are answered with what to send', async () => {
   const client = await connect(sandbox, { args: ['--deny', 'hidden'] });
   expect(await client.fails('invalid_request', 'git', { args: ['status'] })).toMatch(/include: lib$/);
   expect(await client.fails('invalid_request', 'git', { args: 'status -s' })).toContain('["status","-s"]');
-  expect((await client.ok('git', { args: words('diff -- lib/a.txt'), cwd: 'lib' })).text).toContain('Write a.txt');
+  expect((await client.ok('git', { args: words('diff -- lib/a.txt'), cwd: 'lib' })).text).toContain('taken for a.txt');
 });
 
 test('a long log is kept in part unless it has a count, and says so', async () => {
