@@ -5,6 +5,7 @@ import { childOf } from '../base/paths.ts';
 import { stampOf } from '../base/stamp.ts';
 import { childrenOf } from '../guard/visibility.ts';
 import { lstatOrNone, realPath } from '../system/real-path.ts';
+import { objectFormatOf } from './config.ts';
 import type { Git } from './git.ts';
 import type { Repository } from './repository.ts';
 import type { GitEnvironment } from './start-git.ts';
@@ -27,9 +28,7 @@ function stampOfObjects(commonDirectory: string): string {
   return folders.map((stats) => stats && stampOf(stats)).join();
 }
 
-export function objectFormatOf(git: Git): string {
-  return git.config.get('extensions.objectformat') === 'sha256' ? 'sha256' : 'sha1';
-}
+export { objectFormatOf };
 
 /** A hash that has yet to be given a blob's bytes. */
 export function blobHash(format: string, size: number): ReturnType<ReturnType<typeof nodeCrypto>['createHash']> {

@@ -49,6 +49,10 @@ export function isOff(value: string): boolean {
   return /^(false|no|off|0|)$/i.test(value);
 }
 
+export function objectFormatOf({ config }: { config: Config }): string {
+  return config.get('extensions.objectformat') === 'sha256' ? 'sha256' : 'sha1';
+}
+
 export function homeOf(environment: Environment): string {
   return environment.HOME ?? homedir();
 }

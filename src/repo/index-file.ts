@@ -4,10 +4,17 @@ import { fastPath } from '../base/fast-path.ts';
 import { stampOf, type Stamp } from '../base/stamp.ts';
 import { bytesIn, copyFile, setTimes, statOrNone } from '../system/files.ts';
 import { withScratchFolder } from '../system/git-files.ts';
-import { objectFormatOf } from './blobs.ts';
-import type { Git } from './git.ts';
+import { objectFormatOf, type Config } from './config.ts';
 import { decodeName, IndexFile } from './index-format.ts';
 import { indexFile, type Repository } from './repository.ts';
+import type { GitEnvironment } from './start-git.ts';
+
+/** What is needed here of a `Git`. */
+interface OpenRepository {
+  repository: Repository;
+  host: GitEnvironment;
+  config: Config;
+}
 
 /** Differs whenever the index does: git replaces the file, and never writes into it. */
 export function indexStamp(repository: Repository): Stamp {
@@ -22,7 +29,7 @@ export function indexBytes(repository: Repository): number {
 const createParsed = (): LRUCache<string, { stamp: Stamp; index: IndexFile | undefined }> => new LRUCache({ max: 2 });
 
 /** The index as it is now. Gives nothing where git must be asked. */
-export function parseIndex(git: Git): IndexFile | undefined {
+export function parseIndex(git: OpenRepository): IndexFile | undefined {
   return fastPath('index-file', () => {
     const [file, stamp] = [indexFile(git.repository), indexStamp(git.repository)];
     const parsed = git.host.runtime.service(createParsed);
@@ -38,7 +45,7 @@ export function parseIndex(git: Git): IndexFile | undefined {
 const createPaths = (): LRUCache<string, { index: IndexFile; paths: readonly string[] }> => new LRUCache({ max: 2 });
 
 /** The paths of a parsed index. It is the same array while no name comes or goes, so what is made from it can be kept. */
-export function pathsIn(git: Git, index: IndexFile): readonly string[] {
+export function pathsIn(git: OpenRepository, index: IndexFile): readonly string[] {
   const known = git.host.runtime.service(createPaths);
   const kept = known.get(git.repository.gitDirectory);
   const paths = kept?.index.hasSameNames(index) ? kept.paths : index.names().map(decodeName);

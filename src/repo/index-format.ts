@@ -33,8 +33,8 @@ export class IndexFile {
   /** Gives nothing for what only git can read: a split or sparse index, a later version, or a damaged file. */
   static parse(bytes: Buffer, idBytes: number): IndexFile | undefined {
     const end = bytes.length - idBytes;
-    if (end < headerBytes || !/^DIRC\0\0\0[\x02-\x04]$/.test(bytes.toString('latin1', 0, 8))) return undefined;
-    if (bytes.readUInt32BE(8) > end / idAt) return undefined;
+    if (end < headerBytes || bytes.toString('latin1', 0, 4) !== 'DIRC') return undefined;
+    if (![2, 3, 4].includes(bytes.readUInt32BE(4)) || bytes.readUInt32BE(8) > end / idAt) return undefined;
     const index = new IndexFile(bytes, idBytes);
     let at = index.#findEntries(end);
     // An extension may be skipped if its name starts with a capital.

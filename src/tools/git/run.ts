@@ -100,6 +100,8 @@ const warnings = [
 /** Git also names the folder in which a branch is checked out. */
 function withoutClosedPlaces(scope: Scope, text: string): string {
   const isClosed = (line: string): boolean =>
+    // An old git names the file of such a quoted line only on the next.
+    /^\s*\[attr\]/.test(line) ||
     warnings.some((warning) => {
       const named = warning.exec(line.trimEnd())?.[1];
       return named !== undefined && !path.isAbsolute(named) && scope.refusal(named.replace(/\/$/, ''));
