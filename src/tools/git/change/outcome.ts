@@ -16,11 +16,11 @@ import {
   tipsOf,
 } from '../../../repo/restore.ts';
 import {
-  difference,
   differingPaths,
   idOfEntry,
   isEmptyDelta,
   entriesOf,
+  liveDifference,
   noLiveSnapshot,
   pathOfEntry,
   readLiveSnapshot,
@@ -32,7 +32,7 @@ import {
 import { withScratchFolder } from '../../../system/git-files.ts';
 import type { Context } from '../context.ts';
 import type { GitAttachment } from '../undo.ts';
-import { coveredBy, mayReset, type AtRisk } from './at-risk.ts';
+import { coveredBy, type AtRisk } from './at-risk.ts';
 import { movedByPatterns } from './cone.ts';
 import { CommandJudge, writeRefusal } from './judge.ts';
 import type { Plan } from './plan.ts';
@@ -62,7 +62,7 @@ export async function settleOutcome(planned: Context, plan: Plan, start: Start):
   // Git chooses the name under which it keeps a new work tree's own files.
   const made = plan.elsewhere && repositoryAt(plan.elsewhere.scope.top)?.gitDirectory;
   const extras = plan.extras && { ...plan.extras, trees: [...plan.extras.trees, ...(made ? [made] : [])] };
-  const delta = difference(before, withExtras(after ?? noLiveSnapshot(), extras));
+  const delta = liveDifference(before, withExtras(after ?? noLiveSnapshot(), extras));
   const entries = changedEntries(delta);
   const targets = [...(plan.checkout ?? []), ...(plan.stored ?? [])].map((target) => target.path);
   const [isNamed, isRemoved] = [new Set([...targets, ...(plan.entries ?? [])]), coveredBy(plan.removes ?? [])];
@@ -70,7 +70,7 @@ export async function settleOutcome(planned: Context, plan: Plan, start: Start):
 
   const isCopied = coveredBy([...risk.places, ...risk.bystanders]);
   const moved = movedByPatterns(context, plan, delta).filter((each) => !isCopied(each));
-  const uncopied = [...(mayReset(plan) ? unforeseen.filter((each) => !isCopied(each)) : []), ...moved];
+  const uncopied = [...(plan.checkout ? unforeseen.filter((each) => !isCopied(each)) : []), ...moved];
 
   return withOriginals(context, uncopied, delta, async (originals) => {
     const { written, collateral } = await sortChanges(
