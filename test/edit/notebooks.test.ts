@@ -47,6 +47,15 @@ test('cells are edited, added, removed and retyped, and all else stays byte for 
     [{ old_text: '--- cell 2: code ---\ndf = load()\nprint(df)\n', new_text: '' }, [title, plot]],
     [{ old_text: 'cell 2: code', new_text: 'cell 2: markdown' }, [title, markdown('l', load.source), plot]],
     [{ old_text: '1: markdown', new_text: '1: code' }, [code('t', title.source, [], null), load, plot]],
+    [
+      {
+        edits: [
+          { old_text: 'plot(df)', new_text: 'show()' },
+          { old_text: 'df = load()\nprint(df)', new_text: 'plot(df)' },
+        ],
+      },
+      [title, { ...load, source: ['plot(df)'] }, { ...plot, source: ['show()'] }],
+    ],
     [{ old_text: '(?s).+', new_text: '', regex: true }, []],
   ];
   for (const [index, [edit, cells]] of cases.entries()) {

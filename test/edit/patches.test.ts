@@ -103,6 +103,7 @@ test("a series of git's own mails gives git's own tree", async () => {
   const tree = box.git('rev-parse', 'HEAD^{tree}');
   const patches = [
     box.git('format-patch', '--stdout', '-C', start),
+    box.git('format-patch', '--stdout', '--signature=Regards', start),
     box.git('log', '--patch', '--reverse', '--no-prefix', `${start}..`),
     box.git('diff', '--src-prefix=before/', '--dst-prefix=after/', start),
   ];

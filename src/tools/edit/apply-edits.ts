@@ -3,7 +3,8 @@ import { lazy } from '../../base/lazy.ts';
 import { loadDiffer } from '../../content/diff.ts';
 import { Allowance, TooSlow } from './allowance.ts';
 import { loadRegexCompiler } from './regex.ts';
-import { Replacer, type Replacement } from './replace.ts';
+import { Replacer } from './replace.ts';
+import type { Replacement } from './replacement.ts';
 import { viewOf } from './view.ts';
 
 /** One file's content and its edits. Like the outcome, it can be sent between threads. */

@@ -6,7 +6,7 @@ import type { Guard } from '../../guard/guard.ts';
 import type { LiveEntry } from '../../journal/entry.ts';
 import type { Transaction } from '../../journal/transaction.ts';
 import type { FilePatch } from './patch/file-patch.ts';
-import type { Replacement } from './replace.ts';
+import type { Replacement } from './replacement.ts';
 import { requireRewritable, versionOfEntry } from './rewrite.ts';
 
 export interface LabelledEdit {

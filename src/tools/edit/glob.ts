@@ -18,7 +18,7 @@ import { searcherFor } from '../search/search.ts';
 import type { Call } from '../tool.ts';
 import type { LabelledEdit } from './drafts.ts';
 import { encodingAmongMany, type Editor } from './edit-content.ts';
-import type { Replacement } from './replace.ts';
+import type { Replacement } from './replacement.ts';
 import { escapeAscii, isMultiline, requiredBy } from './required-text.ts';
 
 /** Picks the files for the globs of one call, and keeps what it had to leave out. */

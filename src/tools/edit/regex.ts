@@ -4,7 +4,7 @@ import { invalidRequest } from '../../base/errors.ts';
 import { abridge } from '../../base/text.ts';
 import { strongest } from '../search/regex/literals.ts';
 import type { Splice } from './block-text.ts';
-import type { Replacement } from './replace.ts';
+import type { Replacement } from './replacement.ts';
 import { escapeAscii, isMultiline, requiredBy } from './required-text.ts';
 
 type Engine = typeof RRegex;

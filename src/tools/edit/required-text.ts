@@ -1,7 +1,7 @@
 // What can be told of an edit's matches without running it.
 import { requiredLiterals, strongest, type Clause } from '../search/regex/literals.ts';
 import { escapeByte, parseRegex } from '../search/regex/syntax.ts';
-import type { Replacement } from './replace.ts';
+import type { Replacement } from './replacement.ts';
 
 /** What some one line holds wherever the edit matches. */
 export function requiredBy({ oldText, regex }: Replacement): Clause[] {

@@ -117,7 +117,7 @@ class CellWriter {
     const lines = strings.flatMap((each) =>
       this.#raw(each)
         .slice(1, -1)
-        .match(/(?:\\[^n]|[^\\])*(?:\\n|$)/g)!,
+        .match(/[^\\]*(?:\\[^n][^\\]*)*(?:\\n|$)/g)!,
     );
     const spellings = new Map(lines.map((line) => [JSON.parse(`"${line}"`) as string, `"${line}"`]));
     const written = this.#lines(source, spellings);

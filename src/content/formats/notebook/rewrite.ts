@@ -32,6 +32,7 @@ export async function rewriteNotebook(bytes: Uint8Array, text: string): Promise<
  * cell or counted anew, so a source that is unchanged says more.
  */
 function originsOf(cells: readonly TextCell[], old: readonly Cell[]): (number | undefined)[] {
+  if (cells.length === old.length && cells.every(({ number }, index) => number === index + 1)) return [...old.keys()];
   const bodies = old.map(({ source }) => bodyOf(source));
   const origins: (number | undefined)[] = cells.map(() => undefined);
   const free = new Set(old.keys());

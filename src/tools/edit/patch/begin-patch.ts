@@ -7,7 +7,8 @@ export const fileHeading = /^\*\*\* (Add|Update|Delete) File: *(.*\S)/;
 export function parseBeginPatch(lines: readonly string[]): FilePatch[] {
   const patches: FilePatch[] = [];
   let file: FilePatch | undefined;
-  let [anchors, body]: [string[], string[]] = [[], []];
+  let anchors: string[] = [];
+  const body: string[] = [];
   const endHunk = (atEnd = false): void => {
     const kept = withoutTrailingBlanks(body.splice(0));
     if (kept.length === 0) return;

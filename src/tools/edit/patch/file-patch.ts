@@ -1,5 +1,5 @@
 import { invalidRequest, type ScopeError } from '../../../base/errors.ts';
-import type { Replacement } from '../replace.ts';
+import type { Replacement } from '../replacement.ts';
 
 /** What a patch does to one file. */
 export interface FilePatch {

@@ -1,6 +1,6 @@
 import { notSupported } from '../../../base/errors.ts';
 import { abridge } from '../../../base/text.ts';
-import type { Hunk, Replacement } from '../replace.ts';
+import type { Hunk, Replacement } from '../replacement.ts';
 import { badPatch } from './file-patch.ts';
 
 /** Editors and models drop the space before an empty line of context. */

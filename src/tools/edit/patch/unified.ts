@@ -46,7 +46,7 @@ export function parseUnifiedDiff(lines: readonly string[]): FilePatch[] {
     } else if (line.startsWith('@@') && (section || part === 0 || numbers.test(line))) {
       if (!section && sections.length > 0) throw strayLine(lines, at);
       at = readHunk(lines, at, (section ??= begin())) - 1;
-    } else if (mailStart.test(line) || isSignature(lines, at)) {
+    } else if (mailStart.test(line) || line === '-- ' || isSignature(lines, at)) {
       section = undefined;
       part++;
     } else if (isInHeader && readGitHeader(line, section!.patch)) continue;
@@ -68,7 +68,7 @@ function isFileHeader(lines: readonly string[], at: number): boolean {
   return lines[at]?.startsWith('--- ') === true && lines[at + 1]?.startsWith('+++ ') === true;
 }
 
-/** A mail ends in `-- ` and the version of git. */
+/** A mail ends in `-- ` and, unless its sender chose other words, the version of git. */
 function isSignature(lines: readonly string[], at: number): boolean {
   return /^-- ?$/.test(lines[at]!) && /^\d+\.\d+/.test(lines[at + 1] ?? '');
 }
@@ -95,7 +95,8 @@ function readHunk(lines: readonly string[], header: number, section: Section): n
   const counted = oldStart === undefined ? undefined : countedEnd(lines, start, Number(oldCount), Number(newCount));
   let end = counted ?? start;
   const startsFile = (at: number): boolean => isFileHeader(lines, at) && lines[at + 2]?.startsWith('@@') === true;
-  while (isHunkLine(lines[end]) && !startsFile(end) && !isSignature(lines, end)) end++;
+  const isSigned = counted !== undefined && lines[end] === '-- ' && /^[^-+ @\\]/.test(lines[end + 1] ?? '');
+  while (!isSigned && isHunkLine(lines[end]) && !startsFile(end) && !isSignature(lines, end)) end++;
   const excess = withoutTrailingBlanks(lines.slice(counted ?? start, end));
   const body = [...lines.slice(start, counted ?? start), ...excess];
   if (body.length === 0) return end;
