@@ -21,7 +21,8 @@ function fill(folder: string, count: number, nameOf: (index: number) => string) 
   return folder;
 }
 
-const downloads = (count: number) => fill(scratchFolder(), count, (index) => `Download ${index}.${kinds[index % kinds.length]}`);
+const downloads = (count: number) =>
+  fill(scratchFolder(), count, (index) => `Download ${index}.${kinds[index % kinds.length]}`);
 
 async function costOf(client: RpcClient, job: (call: Call) => Promise<unknown>) {
   const cost = { calls: 0, sent: 0, received: 0 };
@@ -71,7 +72,11 @@ async function sortDownloads() {
 
 async function undoMany() {
   const folder = fill(scratchFolder(), 300, (index) => `${index}.txt`);
-  const state = () => fs.readdirSync(folder).map((name) => name + fs.readFileSync(path.join(folder, name), 'utf8')).join('');
+  const state = () =>
+    fs
+      .readdirSync(folder)
+      .map((name) => name + fs.readFileSync(path.join(folder, name), 'utf8'))
+      .join('');
   const [server, before, ids] = [await startScopefs(folder), state(), [] as string[]];
   for (let index = 0; index < 300; index += 3) {
     const [moved, edited, deleted] = [index, index + 1, index + 2].map((each) => `${each}.txt`);
@@ -93,7 +98,12 @@ async function listFolders() {
       ours: () => ours.call('list', { path: folder }),
       theirs: () => theirs.call('list_directory', { path: folder }),
     });
-    report({ measure: `list of ${count} files`, ours: times.ours, peer: { name: 'reference', value: times.theirs }, atMost: 1 });
+    report({
+      measure: `list of ${count} files`,
+      ours: times.ours,
+      peer: { name: 'reference', value: times.theirs },
+      atMost: 1,
+    });
   }
   await Promise.all([ours.close(), theirs.close()]);
 }
@@ -110,7 +120,12 @@ async function deleteTree(count: number) {
   let text = '';
   const deleting = await time(async () => (text = await server.call('delete', { path: 'tree', recursive: true })));
   report({ measure: `delete ${count} files`, ours: deleting, peer, atMost: 2 });
-  report({ measure: 'undo that', ours: await time(() => server.call('undo', { undo_id: undoIdIn(text) })), peer, atMost: 2 });
+  report({
+    measure: 'undo that',
+    ours: await time(() => server.call('undo', { undo_id: undoIdIn(text) })),
+    peer,
+    atMost: 2,
+  });
   await server.close();
 }
 

@@ -3,7 +3,7 @@ import path from 'node:path';
 /** The folders above an absolute path, the nearest first. */
 export function ancestorsOf(absolute: string): string[] {
   const folders: string[] = [];
-  for (let folder = absolute; folder !== path.dirname(folder); ) folders.push((folder = path.dirname(folder)));
+  for (let folder = absolute; folder !== path.dirname(folder);) folders.push((folder = path.dirname(folder)));
   return folders;
 }
 

@@ -57,7 +57,10 @@ export const commands: Readonly<Record<string, Command>> = {
     help: 'take back a change; with no ID, list those that can be',
     scoped: false,
     flags: {
-      since: { value: 'ID|TIME', help: "that change and its client's later ones, or all since a time such as 15m or 14:30" },
+      since: {
+        value: 'ID|TIME',
+        help: "that change and its client's later ones, or all since a time such as 15m or 14:30",
+      },
       client: { value: 'ID', help: 'only the changes of this client' },
       'dry-run': { help: 'only say what would be restored' },
       yes,

@@ -15,7 +15,8 @@ import { print } from './print.ts';
 
 export async function run(line: CommandLine): Promise<number> {
   const [id, extra] = line.positionals;
-  if (extra !== undefined || (id !== undefined && line.has('since'))) throw usageError('undo takes one ID, or --since.');
+  if (extra !== undefined || (id !== undefined && line.has('since')))
+    throw usageError('undo takes one ID, or --since.');
   if (id !== undefined && line.has('client')) throw usageError('--client goes with --since, or with no ID.');
   const engine = createEngine();
   const { journal } = engine;
@@ -58,6 +59,10 @@ function printChanges(journal: Journal, client: string | undefined): number {
     if (count++ === limits.changesPerPage) break;
     print(changeLine(change) + (change.undoneBy ? '  (undone)' : ''));
   }
-  print(count === 0 ? 'The journal has no changes.' : 'Take one back with: scopefs undo ID, or with its later ones: scopefs undo --since ID');
+  print(
+    count === 0
+      ? 'The journal has no changes.'
+      : 'Take one back with: scopefs undo ID, or with its later ones: scopefs undo --since ID',
+  );
   return 0;
 }

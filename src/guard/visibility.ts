@@ -30,7 +30,9 @@ export interface FolderWeight {
 const verdicts = ['open', 'ancestor', 'hidden', 'named'] as const;
 
 export function childrenOf(real: string): Entry[] {
-  return new Folder(real).use((open) => open.entries()).map((entry) => ({ path: entry.name, name: entry.name, type: typeOf(entry) }));
+  return new Folder(real)
+    .use((open) => open.entries())
+    .map((entry) => ({ path: entry.name, name: entry.name, type: typeOf(entry) }));
 }
 
 function judge(policy: Policy, absolute: string, type: ItemType): Visibility {
@@ -194,7 +196,8 @@ export class VisibilityFilter {
         const stats = this.#status.of(this.real(entry.path));
         weight.bytes += stats?.size ?? 0;
         weight.isPartial ||= !stats;
-      } else if (type === 'directory' && this.visibilityOf(entry.path, type) !== 'hidden') weight.folders.push(entry.path);
+      } else if (type === 'directory' && this.visibilityOf(entry.path, type) !== 'hidden')
+        weight.folders.push(entry.path);
       const rest = pace();
       if (rest) await rest;
     }

@@ -75,7 +75,10 @@ async function withHashes(steps: readonly TrashStep[], pace: Pace): Promise<Tras
     const after: LiveEntry[] = [];
     // A file that cannot be read can still be moved.
     for (const entry of step.after)
-      after.push({ ...entry, hash: entry.hash ?? (entry.content && (await drain(entry.content, pace).catch(() => undefined))) });
+      after.push({
+        ...entry,
+        hash: entry.hash ?? (entry.content && (await drain(entry.content, pace).catch(() => undefined))),
+      });
     hashed.push({ ...step, after });
   }
   return hashed;

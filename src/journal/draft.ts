@@ -89,7 +89,14 @@ export function treeOf(top: DraftNode | undefined): LiveEntry[] {
       yield* bytesBetween(entry, 0, tail.at);
       yield tail.bytes;
     };
-    return { ...entry, path: inner, size: tail.at + tail.bytes.length, content, hash: undefined, modifiedMs: undefined };
+    return {
+      ...entry,
+      path: inner,
+      size: tail.at + tail.bytes.length,
+      content,
+      hash: undefined,
+      modifiedMs: undefined,
+    };
   });
 }
 

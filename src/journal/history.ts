@@ -29,7 +29,9 @@ export function isOwnName(real: string): boolean {
 
 /** Every path of the user's that a change touched. */
 export function pathsOf({ steps }: Pick<Plan, 'steps'>): string[] {
-  return steps.flatMap((step) => (step.from === undefined ? [step.path] : [step.from, step.path])).filter((real) => !isOwnName(real));
+  return steps
+    .flatMap((step) => (step.from === undefined ? [step.path] : [step.from, step.path]))
+    .filter((real) => !isOwnName(real));
 }
 
 /** The ids of the changes that an undo took back. A record has them with spaces between. */
@@ -45,7 +47,11 @@ export function undoneAmong(changes: Iterable<ChangeHeading>, undone = new Map<s
 }
 
 /** The finished changes of all clients, newest first. */
-export function* listChanges(journal: Journal, sinceMs = 0, onUnreadable?: (id: string) => void): Generator<ChangeHeading> {
+export function* listChanges(
+  journal: Journal,
+  sinceMs = 0,
+  onUnreadable?: (id: string) => void,
+): Generator<ChangeHeading> {
   const since = Math.max(sinceMs, Date.now() - limits.journalAgeMs);
   const ids = (unlessMissing(() => readNames(journal.historyFolder)) ?? []).filter((id) => timeOfId(id) >= since);
   for (const id of ids.toSorted().toReversed()) {
@@ -58,7 +64,8 @@ export function* listChanges(journal: Journal, sinceMs = 0, onUnreadable?: (id: 
 /** The same, each with the undo that has taken it back, if one has and that stands. */
 export function* listChangesWithUndos(journal: Journal): Generator<ChangeHeading & { undoneBy?: string }> {
   const undone = new Map<string, string>();
-  for (const change of listChanges(journal)) yield { ...change, undoneBy: undoneAmong([change], undone).get(change.id) };
+  for (const change of listChanges(journal))
+    yield { ...change, undoneBy: undoneAmong([change], undone).get(change.id) };
 }
 
 /** The changes of any process that are under way, or began at or after a time. */

@@ -84,7 +84,9 @@ class Comparison implements NetChange {
 
   #isPlainFolder({ entry: { type, mode, uid, gid, xattrs, readXattrs, isGitDirectory } }: DraftNode): boolean {
     const isOurs = uid === undefined || (uid === (process.getuid?.() ?? uid) && gid === (process.getgid?.() ?? gid));
-    return type === 'directory' && mode === this.draft.folderMode && isOurs && !isGitDirectory && !(xattrs ?? readXattrs?.());
+    return (
+      type === 'directory' && mode === this.draft.folderMode && isOurs && !isGitDirectory && !(xattrs ?? readXattrs?.())
+    );
   }
 
   #findMoves(real: string, node: Maybe): void {
@@ -97,7 +99,10 @@ class Comparison implements NetChange {
     if (origin === real || ancestorsOf(origin).some(isInTrash)) return;
     this.#leaving.add(origin);
     this.#arriving.add(real);
-    for (const [below, end] of [[this.#leavingBelow, origin], [this.#arrivingBelow, real]] as const)
+    for (const [below, end] of [
+      [this.#leavingBelow, origin],
+      [this.#arrivingBelow, real],
+    ] as const)
       for (const folder of ancestorsOf(end)) (below.get(folder) ?? below.set(folder, []).get(folder)!).push(node);
   }
 }

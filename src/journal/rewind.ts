@@ -99,9 +99,12 @@ class Rewinder {
     }
     const isAsLeft = isOwnName(here)
       ? current !== undefined
-      : !left || ((await matchesRecord(treeOf(current), left, this.pace)) && !(there && isInTrash(there) && isTouched(current, left)));
+      : !left ||
+        ((await matchesRecord(treeOf(current), left, this.pace)) &&
+          !(there && isInTrash(there) && isTouched(current, left)));
     if (!isAsLeft) throw new ChangedSince(isOwnName(here) ? there! : here, change);
-    if (there && (draft.get(there) || !draft.set(there, current))) throw new ChangedSince(isOwnName(there) ? here : there, change);
+    if (there && (draft.get(there) || !draft.set(there, current)))
+      throw new ChangedSince(isOwnName(there) ? here : there, change);
 
     const restored = nodeOf(current ? old.map(undated) : old);
     // The record of a file that was changed in place has no attributes, since the file kept them.
@@ -117,7 +120,8 @@ class Rewinder {
     const { entry, origin, tail: { at, bytes } = { at: entry.size, bytes: Buffer.alloc(0) } } = node;
     const skipped = Math.max(0, start - at);
     const content = function* (): Iterable<Buffer> {
-      if (start < at) yield* origin ? tailOf(origin, { ...entry, size: at }, start).content!() : bytesBetween(entry, start, at);
+      if (start < at)
+        yield* origin ? tailOf(origin, { ...entry, size: at }, start).content!() : bytesBetween(entry, start, at);
       yield bytes.subarray(skipped);
     };
     const found = { ...entry, path: '', size: at + bytes.length - start, content, hash: undefined };
@@ -147,8 +151,11 @@ class Rewinder {
 
   /** Whether a path leads to an entry only because the disk does not mind case. */
   #isOtherSpelling(real: string): boolean {
-    if (!this.#spellings.get(foldForDenial(real))?.some((other) => other !== real && isSameEntry(other, real))) return false;
-    return !new Folder(path.dirname(real)).use((folder) => folder.entries().some(({ name }) => name === path.basename(real)));
+    if (!this.#spellings.get(foldForDenial(real))?.some((other) => other !== real && isSameEntry(other, real)))
+      return false;
+    return !new Folder(path.dirname(real)).use((folder) =>
+      folder.entries().some(({ name }) => name === path.basename(real)),
+    );
   }
 }
 

@@ -1,7 +1,16 @@
 // Which changes "everything since then" stands for.
 import { ScopeError } from '../base/errors.ts';
 import { NestedPaths } from '../base/nested-paths.ts';
-import { changesUndoneBy, findChange, isChangeId, listChanges, pathsOf, undoneAmong, type ChangeHeading, type PastChange } from './history.ts';
+import {
+  changesUndoneBy,
+  findChange,
+  isChangeId,
+  listChanges,
+  pathsOf,
+  undoneAmong,
+  type ChangeHeading,
+  type PastChange,
+} from './history.ts';
 import { timeOfId, type Journal } from './journal.ts';
 
 export interface Since {
@@ -31,7 +40,10 @@ export function changesSince(journal: Journal, { start, picks = () => true }: Si
     if (left) standing = left;
     else standing.push(change);
   }
-  return standing.filter(picks).map(({ id }) => findChange(journal, id)).toReversed();
+  return standing
+    .filter(picks)
+    .map(({ id }) => findChange(journal, id))
+    .toReversed();
 }
 
 /** What it replaced is a write of git's or a program's that was never allowed, and is in no record of its own. */

@@ -161,7 +161,13 @@ export class Transaction {
   }
 
   /** Makes a change, all or nothing. Gives its undo id, unless it is empty or too large to journal. */
-  async commit({ summary, steps: planned, atOnce, emptied = [], ...noted }: PlannedChange): Promise<string | undefined> {
+  async commit({
+    summary,
+    steps: planned,
+    atOnce,
+    emptied = [],
+    ...noted
+  }: PlannedChange): Promise<string | undefined> {
     const { context, writer } = this;
     const { guard } = context;
     const steps: TrashStep[] = [];
@@ -191,7 +197,9 @@ export class Transaction {
     for (const folder of folders) guard.silent.creatable(folder);
     refuseNewGitDirectory(guard, [...folders, ...created]);
     const { journal } = context;
-    const arranged = atOnce ? await arrange(steps, { ...atOnce, journal, id: writer.record.id, pace: this.pace }) : steps;
+    const arranged = atOnce
+      ? await arrange(steps, { ...atOnce, journal, id: writer.record.id, pace: this.pace })
+      : steps;
     const notes = await context.announce(pathsOf({ steps }), () =>
       carryThrough(
         writer,
@@ -224,7 +232,8 @@ export class Transaction {
 
   #held(target: CheckedPath): string {
     const isLocked = (real: string): boolean => this.locked.has(real);
-    if (target instanceof CheckedPath && (isLocked(target.real) || ancestorsOf(target.real).some(isLocked))) return target.real;
+    if (target instanceof CheckedPath && (isLocked(target.real) || ancestorsOf(target.real).some(isLocked)))
+      return target.real;
     throw new TypeError('a transaction was given a path that it has not locked');
   }
 }

@@ -57,7 +57,8 @@ export function trashedTrees(journal: Journal): TrashedTree[] {
 /** Each is renamed first, so that no undo can bring back a half. What an ended process has left goes too. */
 export async function emptyTrash(journal: Journal, trees: readonly TrashedTree[]): Promise<void> {
   const folder = realPath(journal.trashFolder);
-  for (const { real } of trees) unlessFailing(() => rename(real, path.join(folder, expiredPrefix + path.basename(real))));
+  for (const { real } of trees)
+    unlessFailing(() => rename(real, path.join(folder, expiredPrefix + path.basename(real))));
   for (const name of namesInFolder(folder).filter((each) => each.startsWith(expiredPrefix)))
     await removeTree(path.join(folder, name), pacer()).catch(() => {});
 }

@@ -112,7 +112,9 @@ export class Policy {
     const { grants, denials } = this.parts;
     const { covering, suspects } = denials.match(folder);
     const isOpen = this.rootOf(folder) && grants.match(folder).covering.read;
-    return isOpen && !(covering.closed ?? covering.deny ?? covering.unreadable ?? suspects) ? denials.unmatchedIn(folder) : () => false;
+    return isOpen && !(covering.closed ?? covering.deny ?? covering.unreadable ?? suspects)
+      ? denials.unmatchedIn(folder)
+      : () => false;
   }
 
   isUnprotected(absolute: string): boolean {

@@ -12,7 +12,9 @@ test('swaps, cycles and chains are one change, in any order, and one undo', asyn
   const box = new Sandbox({ a: 'A', b: 'B', c: 'C', 'd/in': 'D', e: 'E', f: 'F', g: 'G' });
   const client = await connect(box);
   const [before, inode] = [box.snapshot(), inodeOf(box, 'a')];
-  const { data } = await client.ok('move', { pairs: pairsOf('a>b', 'c>d', 'b>a', 'd>e', 'e>c', 'f>g', 'g>new/deep/h') });
+  const { data } = await client.ok('move', {
+    pairs: pairsOf('a>b', 'c>d', 'b>a', 'd>e', 'e>c', 'f>g', 'g>new/deep/h'),
+  });
   expect(['a', 'b', 'c', 'd', 'e/in', 'g', 'new/deep/h'].map((file) => box.read(file)).join('')).toBe('BAECDFG');
   expect(inodeOf(box, 'b')).toBe(inode);
   const after = box.snapshot();
@@ -56,7 +58,9 @@ test('300 files are listed in one call and sorted in another, with a short reply
   const client = await connect(box);
   const before = box.snapshot();
   expect((await client.ok('list', { path: '.' })).text.split('\n')).toEqual(names.toSorted());
-  const moved = await client.ok('move', { pairs: names.map((source) => ({ source, destination: `${source.slice(-3)}/` })) });
+  const moved = await client.ok('move', {
+    pairs: names.map((source) => ({ source, destination: `${source.slice(-3)}/` })),
+  });
   expect(fs.readdirSync(box.root).toSorted()).toEqual(['jpg', 'pdf', 'zip']);
   const deleted = await client.ok('delete', { paths: ['jpg', 'zip'], recursive: true });
   expect(deleted.text).toContain('Deleted 2 paths, with 200 entries in them.');
@@ -76,7 +80,9 @@ test('an entry that waits in a swap gets a visible name if another program takes
 });
 
 test('a large folder goes into the journal whole, comes back as it was, and leaves with its record', async () => {
-  const box = new Sandbox(Object.fromEntries(Array.from({ length: 1001 }, (_, index) => [`big/${index % 7}/${index}`, 'old'])));
+  const box = new Sandbox(
+    Object.fromEntries(Array.from({ length: 1001 }, (_, index) => [`big/${index % 7}/${index}`, 'old'])),
+  );
   const client = await connect(box);
   const [before, inode] = [box.snapshot(), inodeOf(box, 'big/0/0')];
   const undo = async (args: object) => (await client.ok('undo', args)).data.undo_id;
@@ -121,10 +127,24 @@ test.skipIf(platform === 'win32')('executable changes only the mode, can be undo
 
 test('a document that is made of text can be written, and a packed one cannot', async () => {
   const notebook = (source: string) =>
-    JSON.stringify({ cells: [{ cell_type: 'markdown', metadata: {}, source }], metadata: {}, nbformat: 4, nbformat_minor: 4 });
-  const box = new Sandbox({ 'a.ipynb': notebook('old'), 'a.rtf': '{\\rtf1 old}', 'a.eml': 'From: a@b.c\nSubject: old\n\nold\n' });
+    JSON.stringify({
+      cells: [{ cell_type: 'markdown', metadata: {}, source }],
+      metadata: {},
+      nbformat: 4,
+      nbformat_minor: 4,
+    });
+  const box = new Sandbox({
+    'a.ipynb': notebook('old'),
+    'a.rtf': '{\\rtf1 old}',
+    'a.eml': 'From: a@b.c\nSubject: old\n\nold\n',
+  });
   const client = await connect(box);
-  const texts = { 'a.ipynb': notebook('new'), 'b.ipynb': notebook('new'), 'a.rtf': '{\\rtf1 new}', 'a.eml': 'Subject: new\n\nnew\n' };
+  const texts = {
+    'a.ipynb': notebook('new'),
+    'b.ipynb': notebook('new'),
+    'a.rtf': '{\\rtf1 new}',
+    'a.eml': 'Subject: new\n\nnew\n',
+  };
   for (const [path, content] of Object.entries(texts)) {
     await client.ok('write', { path, content, overwrite: true });
     expect(box.read(path)).toBe(content);

@@ -11,7 +11,10 @@ const empty = (paths: string[]) => Object.fromEntries(paths.map((path) => [path,
 
 test.skipIf(!hasGlobstar)('several globs, exclusions and ignore_case pick what bash does', async () => {
   const folders = ['src/', 'src/Test/', 'src/Test/deep/', 'lib/', 'lib/dist/', 'dist/'];
-  const paths = [...folders, ...['', ...folders].flatMap((folder) => ['a.ts', 'B.TS', 'a.test.ts', 'c.md'].map((name) => folder + name))];
+  const paths = [
+    ...folders,
+    ...['', ...folders].flatMap((folder) => ['a.ts', 'B.TS', 'a.test.ts', 'c.md'].map((name) => folder + name)),
+  ];
   const box = new Sandbox(empty(paths));
   const client = await connect(box);
   const cases: [object, wanted: string, unwanted: string[]][] = [
@@ -26,16 +29,27 @@ test.skipIf(!hasGlobstar)('several globs, exclusions and ignore_case pick what b
   ];
   for (const [args, wanted, unwanted] of cases) {
     const [yes, ...no] = [wanted, ...unwanted].map((glob) => shellGlob(box.root, glob));
-    const expected = paths.filter((path) => [yes!, ...no].every((set) => set.has(path.replace(/\/$/, '')) === (set === yes)));
+    const expected = paths.filter((path) =>
+      [yes!, ...no].every((set) => set.has(path.replace(/\/$/, '')) === (set === yes)),
+    );
     for (const include_ignored of [false, true])
-      expect((await listAll(client, box, { ...args, include_ignored, limit: 5 })).toSorted(), JSON.stringify(args)).toEqual(expected.toSorted());
+      expect(
+        (await listAll(client, box, { ...args, include_ignored, limit: 5 })).toSorted(),
+        JSON.stringify(args),
+      ).toEqual(expected.toSorted());
   }
   expect((await client.ok('list', { glob: '*.md', exclude: '*.md' })).text).toBe('Nothing matches.');
-  expect((await client.ok('list', { depth: 1, exclude: ['*.ts', '*.TS', 'dist', 'src'] })).text).toBe('c.md\nlib/\t1 file');
+  expect((await client.ok('list', { depth: 1, exclude: ['*.ts', '*.TS', 'dist', 'src'] })).text).toBe(
+    'c.md\nlib/\t1 file',
+  );
 });
 
 test('a cut tree gives each folder its share and says the totals, and its pages reach each entry once', async () => {
-  const files = [...many('docs/page', 300), ...['a', 'b'].flatMap((name) => many(`packages/${name}/src/f`, 100)), 'z/last'];
+  const files = [
+    ...many('docs/page', 300),
+    ...['a', 'b'].flatMap((name) => many(`packages/${name}/src/f`, 100)),
+    'z/last',
+  ];
   const box = new Sandbox(empty([...files, 'private/x']));
   const client = await connect(box, { args: ['--deny', 'private'] });
   const { text } = await client.ok('list', { recursive: true });
@@ -59,7 +73,8 @@ test("a folder's size is that of the files that the client may read in it", asyn
   });
   box.git('init', 'b');
   const client = await connect(box, { args: ['--deny', 'a/private'] });
-  const sizes = async (args: object) => (await client.ok('list', args)).data.items.map(({ name, size }: any) => `${name} ${size}`);
+  const sizes = async (args: object) =>
+    (await client.ok('list', args)).data.items.map(({ name, size }: any) => `${name} ${size}`);
   expect(await sizes({ sort: 'size' })).toEqual(['b 50', 'file 20', '.gitignore 3', 'a 3']);
   expect(await sizes({ path: 'b', recursive: true, details: true })).toEqual(['deep 50', 'big 50']);
 
@@ -90,7 +105,8 @@ test('duplicates are the readable files with equal content, and the others are h
     { size: 4, files: 3, paths: ['s1', 's2', 's3'].map((name) => box.path(name)) },
   ]);
   expect(text).toMatch(/\n\n3 equal files of 4 B:\ns1\ns2\ns3$/);
-  const readOf = (name: string) => box.read('../reads').match(new RegExp(`(?<=^${fs.statSync(box.path(name)).ino} )\\d+`, 'gm'));
+  const readOf = (name: string) =>
+    box.read('../reads').match(new RegExp(`(?<=^${fs.statSync(box.path(name)).ino} )\\d+`, 'gm'));
   expect([readOf('alone'), readOf('start differs')]).toEqual([null, ['4096']]);
 
   const first = await client.ok('list', { duplicates: true, limit: 3 });
@@ -103,5 +119,7 @@ test.runIf(process.platform === 'linux')('duplicates leaves cloud placeholders a
   const box = new Sandbox(empty(['a', 'b']));
   for (const name of ['a', 'b']) fs.truncateSync(box.path(name), 100_000);
   const client = await connect(box, { env: { SCOPEFS_PLATFORM: 'darwin' } });
-  expect((await client.ok('list', { duplicates: true })).text).toMatch(/Not compared: cloud placeholders: a and 1 more.*\nFound no/);
+  expect((await client.ok('list', { duplicates: true })).text).toMatch(
+    /Not compared: cloud placeholders: a and 1 more.*\nFound no/,
+  );
 });

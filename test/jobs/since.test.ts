@@ -10,50 +10,56 @@ const { open } = createRequire(import.meta.url)(path.join(path.dirname(executabl
 /** SINCE_ROUNDS=300 tries more. */
 const rounds = Number(process.env.SINCE_ROUNDS ?? 8);
 
-test('after random changes, undos and redos, since gives back each earlier state', { timeout: 60_000 + rounds * 2000 }, async () => {
-  const box = new Sandbox();
-  const client = await open({ roots: [box.root], stateFolder: box.state });
-  onTestFinished(() => client.close());
-  const files = () => Object.entries(box.snapshot()).filter(([name]) => !name.endsWith('/'));
-  for (let round = 1; round <= rounds; round++) {
-    let seed = round * 7919;
-    const pick = <Item>(items: Item[]) => items[(seed = (seed * 48_271) % 2_147_483_647) % items.length]!;
-    const any = () => pick(['a', 'b', 'c', 'a/a', 'a/b', 'b/a', 'c/a', 'c/b', 'c/a/b']);
-    const present = () => pick(['a', ...Object.keys(box.snapshot())]).replace(/\/$/, '');
-    const pair = (source: string, destination: string) => ({ source, destination });
-    for (const name of fs.readdirSync(box.root)) fs.rmSync(box.path(name), { recursive: true });
-    box.write({ 'a/a': '1', 'a/b': '2', b: '3' });
-    if (round % 3 === 0) fs.chmodSync(box.path('a'), 0o700);
-    const start = box.snapshot();
-    const log: { id: string; call: unknown; before: unknown }[] = [];
-    const calls: (() => [string, object])[] = [
-      () => ['write', { path: any(), content: `w${seed}`, overwrite: true }],
-      () => ['write', { path: present(), content: `+${seed}`, append: true }],
-      () => ['mkdir', { path: any() }],
-      () => ['delete', { paths: [present()], recursive: true }],
-      () => ['move', { ...pair(present(), any()), overwrite: true }],
-      () => ['copy', { ...pair(present(), any()), overwrite: true }],
-      (x = present(), y = present()) => ['move', { pairs: [pair(x, y), pair(y, pick([x, any()]))] }],
-      () => ['undo', { [pick(['undo_id', 'since'])]: pick(log.slice(-4))?.id ?? 'none' }],
-    ];
-    while (log.length < 12) {
-      const [call, before] = [pick(calls)(), files()];
-      const earlier = log.find(({ id }) => id === (call[1] as any).since);
-      const story = JSON.stringify([round, log.map(({ id, call: each }) => [id, each]), call]);
-      const result = await client.call(...call).catch((error: Error) => {
-        expect(earlier, `${error.message} ${story}`).toBeUndefined();
-        expect(files(), story).toEqual(before);
-      });
-      if (earlier) expect(files(), story).toEqual(earlier.before);
-      if (result?.undo_id) log.push({ id: result.undo_id, call, before });
+test(
+  'after random changes, undos and redos, since gives back each earlier state',
+  { timeout: 60_000 + rounds * 2000 },
+  async () => {
+    const box = new Sandbox();
+    const client = await open({ roots: [box.root], stateFolder: box.state });
+    onTestFinished(() => client.close());
+    const files = () => Object.entries(box.snapshot()).filter(([name]) => !name.endsWith('/'));
+    for (let round = 1; round <= rounds; round++) {
+      let seed = round * 7919;
+      const pick = <Item>(items: Item[]) => items[(seed = (seed * 48_271) % 2_147_483_647) % items.length]!;
+      const any = () => pick(['a', 'b', 'c', 'a/a', 'a/b', 'b/a', 'c/a', 'c/b', 'c/a/b']);
+      const present = () => pick(['a', ...Object.keys(box.snapshot())]).replace(/\/$/, '');
+      const pair = (source: string, destination: string) => ({ source, destination });
+      for (const name of fs.readdirSync(box.root)) fs.rmSync(box.path(name), { recursive: true });
+      box.write({ 'a/a': '1', 'a/b': '2', b: '3' });
+      if (round % 3 === 0) fs.chmodSync(box.path('a'), 0o700);
+      const start = box.snapshot();
+      const log: { id: string; call: unknown; before: unknown }[] = [];
+      const calls: (() => [string, object])[] = [
+        () => ['write', { path: any(), content: `w${seed}`, overwrite: true }],
+        () => ['write', { path: present(), content: `+${seed}`, append: true }],
+        () => ['mkdir', { path: any() }],
+        () => ['delete', { paths: [present()], recursive: true }],
+        () => ['move', { ...pair(present(), any()), overwrite: true }],
+        () => ['copy', { ...pair(present(), any()), overwrite: true }],
+        (x = present(), y = present()) => ['move', { pairs: [pair(x, y), pair(y, pick([x, any()]))] }],
+        () => ['undo', { [pick(['undo_id', 'since'])]: pick(log.slice(-4))?.id ?? 'none' }],
+      ];
+      while (log.length < 12) {
+        const [call, before] = [pick(calls)(), files()];
+        const earlier = log.find(({ id }) => id === (call[1] as any).since);
+        const story = JSON.stringify([round, log.map(({ id, call: each }) => [id, each]), call]);
+        const result = await client.call(...call).catch((error: Error) => {
+          expect(earlier, `${error.message} ${story}`).toBeUndefined();
+          expect(files(), story).toEqual(before);
+        });
+        if (earlier) expect(files(), story).toEqual(earlier.before);
+        if (result?.undo_id) log.push({ id: result.undo_id, call, before });
+      }
+      const [end, story] = [files(), JSON.stringify([round, log.map(({ id, call }) => [id, call])])];
+      const { undo_id } = await client
+        .call('undo', { since: log[0]!.id })
+        .catch((error: Error) => expect.fail(`${error.message} ${story}`));
+      expect(box.snapshot(), story).toEqual(start);
+      if (undo_id) await client.call('undo', { undo_id });
+      expect(files(), story).toEqual(end);
     }
-    const [end, story] = [files(), JSON.stringify([round, log.map(({ id, call }) => [id, call])])];
-    const { undo_id } = await client.call('undo', { since: log[0]!.id }).catch((error: Error) => expect.fail(`${error.message} ${story}`));
-    expect(box.snapshot(), story).toEqual(start);
-    if (undo_id) await client.call('undo', { undo_id });
-    expect(files(), story).toEqual(end);
-  }
-});
+  },
+);
 
 test("since keeps others' work: it passes what they did elsewhere, and stops whole at what they did here", async () => {
   const box = new Sandbox({ a: '0', b: '0' });
@@ -72,7 +78,9 @@ test("since keeps others' work: it passes what they did elsewhere, and stops who
   const before = box.snapshot();
   expect(await one.fails('conflict', 'undo', { since: first })).toContain(`undo since ${second}`);
   await two.fails('invalid_request', 'undo', { since: first });
-  expect((await one.ok('undo', { since: second, dry_run: true })).text).toMatch(/take back 1 change\.\nwould be restored a$/);
+  expect((await one.ok('undo', { since: second, dry_run: true })).text).toMatch(
+    /take back 1 change\.\nwould be restored a$/,
+  );
   expect(box.snapshot()).toEqual(before);
   const { data } = await one.ok('undo', { since: second });
   expect(['a', 'b', 'c'].map((file) => box.read(file))).toEqual(['theirs', 'by hand', 'theirs']);
@@ -111,7 +119,11 @@ test('a folder that was renamed and then changed goes back with its other files 
   const { data } = await client.ok('move', { source: 'old', destination: 'new' });
   await client.ok('edit', { path: 'new/a', old_text: 'A', new_text: 'B' });
   await client.ok('undo', { since: data.undo_id });
-  expect([fs.readdirSync(box.root), box.read('old/a'), fs.statSync(box.path('old/huge')).ino]).toEqual([['old'], 'A', ino]);
+  expect([fs.readdirSync(box.root), box.read('old/a'), fs.statSync(box.path('old/huge')).ino]).toEqual([
+    ['old'],
+    'A',
+    ino,
+  ]);
 });
 
 test('file changes and git commands go back together, or not at all, and come again', async () => {
@@ -120,7 +132,9 @@ test('file changes and git commands go back together, or not at all, and come ag
   const git = (...args: string[]) => client.ok('execute_git', { args });
   const state = () => [
     fs.readdirSync(box.root).flatMap((name) => (name === '.git' ? [] : `${name} ${box.read(name)}`)),
-    ...['for-each-ref', 'status --short --branch', 'ls-files --stage', 'stash list'].map((each) => box.git(...each.split(' '))),
+    ...['for-each-ref', 'status --short --branch', 'ls-files --stage', 'stash list'].map((each) =>
+      box.git(...each.split(' ')),
+    ),
   ];
   const before = state();
   const since = (await client.ok('write', { path: 'b', content: '1\n' })).data.undo_id;
@@ -155,7 +169,8 @@ test('a new repository goes with its commits', async () => {
   const box = new Sandbox({ a: '0' });
   const client = await connect(box);
   const ids: string[] = [];
-  for (const args of [['init'], ['add', 'a'], ['commit', '-m', 'One']]) ids.push((await client.ok('execute_git', { args })).data.undo_id);
+  for (const args of [['init'], ['add', 'a'], ['commit', '-m', 'One']])
+    ids.push((await client.ok('execute_git', { args })).data.undo_id);
   const head = box.git('rev-parse', 'HEAD');
   const { data } = await client.ok('undo', { since: ids[0] });
   expect(fs.readdirSync(box.root)).toEqual(['a']);

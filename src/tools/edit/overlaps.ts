@@ -12,7 +12,8 @@ export function refuseOverlaps(guard: Guard, targets: readonly CheckedPath[], ro
     if (other === undefined) continue;
     const [ours, theirs] = [guard.show(path), guard.show(targets.find((each) => each.real === other)!.path)];
     const [inner, outer] = real.length > other.length ? [ours, theirs] : [theirs, ours];
-    const fault = other === real ? `${ours} is named twice ${role}` : `${inner} lies inside ${outer}, and both are named ${role}`;
+    const fault =
+      other === real ? `${ours} is named twice ${role}` : `${inner} lies inside ${outer}, and both are named ${role}`;
     throw invalidRequest(`${fault}, so nothing was changed. ${advice}`);
   }
 }

@@ -22,9 +22,14 @@ export function batchSuffix(trees: number, entries: number): string {
 
 /** The items of a tool that takes either one or a list. */
 export function batchOf<Item>(one: Item | undefined, list: Item[] = [], nameOfOne: string, nameOfList: string): Item[] {
-  if (one !== undefined && list.length > 0) throw invalidRequest(`Give ${nameOfOne} or \`${nameOfList}\`, but not both.`);
-  if (one === undefined && list.length === 0) throw invalidRequest(`${nameOfOne} is required, or else \`${nameOfList}\`.`);
+  if (one !== undefined && list.length > 0)
+    throw invalidRequest(`Give ${nameOfOne} or \`${nameOfList}\`, but not both.`);
+  if (one === undefined && list.length === 0)
+    throw invalidRequest(`${nameOfOne} is required, or else \`${nameOfList}\`.`);
   if (list.length > limits.batchItems)
-    throw new ScopeError('limit_exceeded', `\`${nameOfList}\` has over ${limits.batchItems} items. Split it into several calls.`);
+    throw new ScopeError(
+      'limit_exceeded',
+      `\`${nameOfList}\` has over ${limits.batchItems} items. Split it into several calls.`,
+    );
   return one === undefined ? list : [one];
 }

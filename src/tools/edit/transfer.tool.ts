@@ -27,7 +27,9 @@ function transferTool(name: 'copy' | 'move', verb: string, description: string):
 
     async run({ source, destination, pairs, overwrite = false }, call) {
       if ((source === undefined) !== (destination === undefined))
-        throw invalidRequest(`\`${source === undefined ? 'source' : 'destination'}\` is required. Give both, or \`pairs\`.`);
+        throw invalidRequest(
+          `\`${source === undefined ? 'source' : 'destination'}\` is required. Give both, or \`pairs\`.`,
+        );
       const one = source === undefined ? undefined : { source, destination: destination! };
       const all = batchOf(one, pairs, '`source` with `destination`', 'pairs');
       const result = await (await import('./transfer.ts'))[name](call, all, overwrite);

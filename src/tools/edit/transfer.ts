@@ -65,7 +65,11 @@ function resultOf([first]: readonly Pair[], steps: readonly Step[]): Omit<Transf
 const inTwoCalls = 'Drop one of the two pairs, or make it in a call of its own.';
 
 /** All sources leave at once, so one may take the place of another. */
-export async function move(context: ChangeContext, typed: readonly TypedPair[], overwrite: boolean): Promise<Transferred> {
+export async function move(
+  context: ChangeContext,
+  typed: readonly TypedPair[],
+  overwrite: boolean,
+): Promise<Transferred> {
   const { guard } = context;
   const pairs = await checkPairs(context, typed, (source) => guard.entry('write', source, { mayAsk: true }));
   for (const { source, destination } of pairs) {
@@ -98,7 +102,11 @@ export async function move(context: ChangeContext, typed: readonly TypedPair[], 
 }
 
 /** Each source is read as it was before the call. */
-export async function copy(context: ChangeContext, typed: readonly TypedPair[], overwrite: boolean): Promise<Transferred> {
+export async function copy(
+  context: ChangeContext,
+  typed: readonly TypedPair[],
+  overwrite: boolean,
+): Promise<Transferred> {
   const { guard } = context;
   const named = await checkPairs(context, typed, (source) => guard.readable(source));
   // A file is copied as it would be written: through a link, and with the mode and owner of the file that is there.
@@ -141,14 +149,20 @@ async function copyStep(
   }
   // A new copy is the user's own, keeps its date, and carries no set-id bit.
   const own = { uid: undefined, gid: undefined, sharedInode: undefined };
-  return { target: destination, before, after: originals.map((entry) => ({ ...entry, ...own, mode: entry.mode & 0o777 })) };
+  return {
+    target: destination,
+    before,
+    after: originals.map((entry) => ({ ...entry, ...own, mode: entry.mode & 0o777 })),
+  };
 }
 
 /** Renaming a file onto its own hard link does nothing, and a link onto its target destroys both. */
 function refuseSameFile(guard: Guard, source: Writable, destination: Writable): void {
   const [moved, replaced] = [source.stat('follow'), destination.stat()];
   if (!moved || moved.ino !== replaced?.ino || moved.dev !== replaced.dev) return;
-  throw invalidRequest(`${guard.show(source.path)} and ${guard.show(destination.path)} are the same file. Delete the name that you do not want.`);
+  throw invalidRequest(
+    `${guard.show(source.path)} and ${guard.show(destination.path)} are the same file. Delete the name that you do not want.`,
+  );
 }
 
 function refuseNesting(guard: Guard, source: Readable, destination: Writable): void {

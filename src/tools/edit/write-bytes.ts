@@ -24,7 +24,8 @@ interface Ends {
 }
 
 /** Names that promise a packed format, which no plain text can be. A PDF can be written out by hand. */
-const packedName = /\.(doc[xm]?|dot[xm]|xls[xmb]?|xlt[xm]|ppt[xm]?|(pot|pps)[xm]|o[dt][tspg]|pages|numbers|epub|pdf|png|jpe?g|gif|webp|heic|zip|jar|7z|rar|t?gz|xz|bz2)$/i;
+const packedName =
+  /\.(doc[xm]?|dot[xm]|xls[xmb]?|xlt[xm]|ppt[xm]?|(pot|pps)[xm]|o[dt][tspg]|pages|numbers|epub|pdf|png|jpe?g|gif|webp|heic|zip|jar|7z|rar|t?gz|xz|bz2)$/i;
 
 /** `read` shows a document as text, so a model may take it that text can be written back. */
 export function refuseTextForBinary(

@@ -39,9 +39,11 @@ export const writeTool = defineTool({
     if (path.endsWith('/'))
       throw invalidRequest('The path ends in /, so it names a folder. Name a file, or use mkdir.');
     const { setExecutable, writeFile } = await import('./write.ts');
-    if (content !== undefined) return { path: target.path, ...(await writeFile(call, target, { ...request, content })) };
+    if (content !== undefined)
+      return { path: target.path, ...(await writeFile(call, target, { ...request, content })) };
     const { executable, expected_version } = request;
-    if (executable === undefined) throw invalidRequest('`content` is required, unless `executable` is all that changes.');
+    if (executable === undefined)
+      throw invalidRequest('`content` is required, unless `executable` is all that changes.');
     return { path: target.path, ...(await setExecutable(call, target, executable, expected_version)) };
   },
 

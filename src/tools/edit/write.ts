@@ -91,7 +91,13 @@ export function setExecutable(
       steps: isSet ? [] : [{ target, before: [old], after: [file] }],
     });
     transaction.notes.push(...notes, ...notesOnMode(target, executable));
-    return { bytes_written: 0, created: false, version: versionOfEntry(target, file), undo_id, notes: transaction.notes };
+    return {
+      bytes_written: 0,
+      created: false,
+      version: versionOfEntry(target, file),
+      undo_id,
+      notes: transaction.notes,
+    };
   });
 }
 

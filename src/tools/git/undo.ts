@@ -66,7 +66,8 @@ const firstSchema = z.object({
 });
 
 const recordedSchema = z.union([attachmentSchema, firstSchema]);
-type Recorded = z.output<typeof recordedSchema> & Partial<Pick<GitAttachment, 'extras' | 'pack'>> & { change: PastChange };
+type Recorded = z.output<typeof recordedSchema> &
+  Partial<Pick<GitAttachment, 'extras' | 'pack'>> & { change: PastChange };
 
 export interface GitUndo {
   notes: string[];
@@ -91,7 +92,11 @@ function fromFirstVersion({ paths, entries, after }: z.output<typeof firstSchema
 }
 
 /** Checks that the git parts of some changes, given newest first, can be undone. */
-export async function prepareGitUndo(changes: readonly PastChange[], context: ChangeContext, dryRun: boolean): Promise<GitUndo> {
+export async function prepareGitUndo(
+  changes: readonly PastChange[],
+  context: ChangeContext,
+  dryRun: boolean,
+): Promise<GitUndo> {
   const all = changes.flatMap((change) =>
     [change.attachment ?? []].flat().map((attachment): Recorded => {
       const recorded = recordedSchema.safeParse(attachment).data;
@@ -127,11 +132,17 @@ function makesRepository({ top, extras }: Recorded): boolean {
 }
 
 /** Git's part is done in the repository as it lies now, so no other of the changes may move, make or remove that. */
-function requireSameRepository(own: readonly Recorded[], all: readonly Recorded[], changes: readonly PastChange[]): void {
+function requireSameRepository(
+  own: readonly Recorded[],
+  all: readonly Recorded[],
+  changes: readonly PastChange[],
+): void {
   const { top, change: newest } = own[0]!;
   const isOwn = (change: PastChange): boolean => own.some((each) => each.change === change);
   const obstacle =
-    changes.find((change) => !isOwn(change) && pathsOf(change).some((real) => isWithin(path.join(top, '.git'), real))) ??
+    changes.find(
+      (change) => !isOwn(change) && pathsOf(change).some((real) => isWithin(path.join(top, '.git'), real)),
+    ) ??
     all.find((other) => !isOwn(other.change) && other.extras?.folders.includes(top))?.change ??
     own.slice(0, -1).find(makesRepository)?.change;
   if (!obstacle) return;
@@ -143,7 +154,11 @@ function requireSameRepository(own: readonly Recorded[], all: readonly Recorded[
 }
 
 /** The commands of one repository are taken back in memory, so that git has only their net effect to undo. */
-async function prepareRepository(commands: readonly Recorded[], context: ChangeContext, dryRun: boolean): Promise<RepositoryUndo> {
+async function prepareRepository(
+  commands: readonly Recorded[],
+  context: ChangeContext,
+  dryRun: boolean,
+): Promise<RepositoryUndo> {
   const { guard } = context;
   const { top, cwd } = commands[0]!;
   const repository = repositoryAt(top);
@@ -151,13 +166,21 @@ async function prepareRepository(commands: readonly Recorded[], context: ChangeC
   if (!repository && !(isMade && commands.length === 1))
     return { notes: ['The repository is gone, so only files are restored.'], async restore() {}, async rollBack() {} };
 
-  const extrasOf = (kind: keyof Extras): string[] => [...new Set(commands.flatMap((each) => each.extras?.[kind] ?? []))];
+  const extrasOf = (kind: keyof Extras): string[] => [
+    ...new Set(commands.flatMap((each) => each.extras?.[kind] ?? [])),
+  ];
   const extras = { trees: extrasOf('trees'), folders: extrasOf('folders') };
   const folder = guard.executable(cwd);
   for (const other of new Set([...commands.map((each) => each.cwd), ...extras.folders])) guard.executable(other);
-  const git = await Git.open(repository ?? repositoryToBe(top), gitEnvironment(context.journal.runtime, context, guard.policy));
+  const git = await Git.open(
+    repository ?? repositoryToBe(top),
+    gitEnvironment(context.journal.runtime, context, guard.policy),
+  );
   const read = async (): Promise<Snapshot> =>
-    withExtras(repositoryAt(top) && repository ? await readSnapshot(git, { index: true, stash: true }) : noSnapshot(), extras);
+    withExtras(
+      repositoryAt(top) && repository ? await readSnapshot(git, { index: true, stash: true }) : noSnapshot(),
+      extras,
+    );
   const whole = await read();
   const deltas = commands.map((each) => (each.version === 2 ? each.delta : fromFirstVersion(each, whole)));
   const paths = new Set(deltas.flatMap(pathsIn));
@@ -178,7 +201,7 @@ async function prepareRepository(commands: readonly Recorded[], context: ChangeC
   }
   // A git directory that comes or goes as a whole is only files.
   const comparable = (snapshot: Snapshot): Snapshot => (isMade ? { ...noSnapshot(), files: snapshot.files } : snapshot);
-  const { before: wanted, after: present } = deltaOf(comparable(state), comparable(now));
+  const { before: wanted, after: present } = difference(comparable(state), comparable(now));
 
   let kept = '';
   if (!dryRun && !isMade) {
@@ -199,13 +222,9 @@ async function prepareRepository(commands: readonly Recorded[], context: ChangeC
     async rollBack() {
       const reached = comparable(await read());
       const mine = partOf(reached, { before: wanted, after: present }, () => false);
-      await restoreSnapshot(git, folder, deltaOf(present, { ...mine, head: reached.head }));
+      await restoreSnapshot(git, folder, difference(present, { ...mine, head: reached.head }));
     },
   };
-}
-
-function deltaOf(before: Snapshot, after: Snapshot): Delta {
-  return difference({ ...before, index: before.entries }, { ...after, index: after.entries });
 }
 
 function pathsIn({ before, after }: Delta): string[] {
@@ -235,7 +254,10 @@ function movesHead({ before, after }: Delta): boolean {
 function rewound(whole: Snapshot, present: Snapshot, delta: Delta): Snapshot {
   const { before, after } = delta;
   const replaced = (part: 'refs' | 'files'): Record<string, string> => ({
-    ...pick(whole[part], Object.keys(whole[part]).filter((key) => present[part][key] === undefined)),
+    ...pick(
+      whole[part],
+      Object.keys(whole[part]).filter((key) => present[part][key] === undefined),
+    ),
     ...before[part],
   });
   const leaving = new Set(present.entries);
@@ -277,7 +299,8 @@ function requireUnchanged(
 ): void {
   const ref = differingKeys(after.refs, present.refs).find((name) => !isIncidental(name));
   if (ref) throw changedSince(ref);
-  if (movesHead({ before, after }) && (present.head !== after.head || present.headId !== after.headId)) throw changedSince('HEAD');
+  if (movesHead({ before, after }) && (present.head !== after.head || present.headId !== after.headId))
+    throw changedSince('HEAD');
   if (present.stash.join('\0') !== after.stash.join('\0')) throw changedSince('The list of stashes');
   // These grow with use, even with a change that has been undone.
   const isLog = (file: string): boolean =>
@@ -312,7 +335,10 @@ async function requireFree(
   if (isHeadMoved && now.operations?.some((sign) => !after.operations?.includes(sign)))
     throw changedSince('A merge, rebase or the like', 'has been started');
   if (branches.length === 0) return;
-  const listed = Array.from((await checkouts()).matchAll(/^([^ ]+) (.+)$/gm), ([, name, at]) => [name, path.resolve(at!)]);
+  const listed = Array.from((await checkouts()).matchAll(/^([^ ]+) (.+)$/gm), ([, name, at]) => [
+    name,
+    path.resolve(at!),
+  ]);
   // This work tree's own branch is the one that the later commands leave it on, once they are taken back.
   for (const [name, real] of [...listed.filter(([, at]) => at !== top), [now.head.slice('ref: '.length), top]]) {
     const isExpected =

@@ -34,7 +34,10 @@ const growth = 32;
 /** One page of the groups of equal files, the largest first. Only what the page needs is compared. */
 export class Duplicates {
   readonly #pace: Pace;
-  readonly #skipped = { 'cloud placeholders': [] as string[], 'files that changed or could not be read': [] as string[] };
+  readonly #skipped = {
+    'cloud placeholders': [] as string[],
+    'files that changed or could not be read': [] as string[],
+  };
 
   constructor(
     private readonly areas: readonly Selection[],
@@ -65,7 +68,8 @@ export class Duplicates {
         groups,
         rest: { after: { duplicates: { size, shown } }, amount },
       });
-      if (index > 0 && performance.now() > deadline) return stop(0, 'time ran out before the smaller files were compared');
+      if (index > 0 && performance.now() > deadline)
+        return stop(0, 'time ran out before the smaller files were compared');
       const shownBefore = size === after?.duplicates?.size ? after.duplicates.shown : 0;
       let count = 0;
       for (const paths of await this.#equalAmong(candidates, size)) {
@@ -73,7 +77,8 @@ export class Duplicates {
         for (const path of paths) {
           if (count++ < shownBefore) continue;
           const heading = group.paths.length === 0 ? groupHeading(group).length + 20 : 0;
-          if (!budget.admit(heading + Buffer.byteLength(this.guard.show(path)) + 1)) return stop(count - 1, 'there are more duplicates');
+          if (!budget.admit(heading + Buffer.byteLength(this.guard.show(path)) + 1))
+            return stop(count - 1, 'there are more duplicates');
           if (group.paths.push(path) === 1) groups.push(group);
         }
       }
@@ -113,7 +118,8 @@ export class Duplicates {
     for (let [start, length] = [0, firstBytes]; start < size; [start, length] = [start + length, length * growth]) {
       const split: Inode[][] = [];
       for (const group of groups)
-        for (const part of group.length > 1 ? await this.#split(group, start, Math.min(size, start + length)) : [group]) split.push(part);
+        for (const part of group.length > 1 ? await this.#split(group, start, Math.min(size, start + length)) : [group])
+          split.push(part);
       groups = split;
     }
     return groups.map((group) => group.flat().map(({ file }) => file.path)).filter((paths) => paths.length > 1);

@@ -68,12 +68,19 @@ export const listTool = defineTool({
       items,
       ...(groups && { groups }),
       ...(notes.length > 0 && { notes }),
-      ...(rest && { cut: `${rest.amount}. Narrow with path, glob or depth.`, next_cursor: call.cursorTo(rest.after, weightOf(rest.after)) }),
+      ...(rest && {
+        cut: `${rest.amount}. Narrow with path, glob or depth.`,
+        next_cursor: call.cursorTo(rest.after, weightOf(rest.after)),
+      }),
     };
   },
 
   render({ items, groups, roots, rights }, guard, args) {
-    if (groups) return groups.map((group) => groupLines(group, guard)).join('\n\n') || 'Found no files with equal content. Empty files are not compared.';
+    if (groups)
+      return (
+        groups.map((group) => groupLines(group, guard)).join('\n\n') ||
+        'Found no files with equal content. Empty files are not compared.'
+      );
     const lines =
       (linesOfItems.get(items) ?? items.map((item) => lineOf(item, guard))).join('\n') ||
       (args.glob ? `Nothing matches.${globHint(args.glob)}` : 'Nothing to list.');

@@ -86,7 +86,8 @@ export class Listing {
     const { areas, request } = this;
     try {
       if (request.sort === 'name' && request.isTree) return await this.#tree();
-      const ordered = request.sort === 'name' ? inPathOrder(areas, request, request.after?.key) : await this.#byStatus();
+      const ordered =
+        request.sort === 'name' ? inPathOrder(areas, request, request.after?.key) : await this.#byStatus();
       return await this.#pageOf(await this.#fill(ordered, false));
     } finally {
       for (const { filter } of areas) filter.close();
@@ -99,14 +100,17 @@ export class Listing {
    */
   async #tree(): Promise<ListPage> {
     const { depth, after } = this.request;
-    const wants = (found: Listed): boolean => this.#isWanted(found.area, found.entry) && !after?.shown?.has(idOf(found));
-    const order = (): Iterable<Listed> => (after ? only(shallowFirst(this.areas, depth, after.key), wants) : fairly(this.areas, depth, wants));
+    const wants = (found: Listed): boolean =>
+      this.#isWanted(found.area, found.entry) && !after?.shown?.has(idOf(found));
+    const order = (): Iterable<Listed> =>
+      after ? only(shallowFirst(this.areas, depth, after.key), wants) : fairly(this.areas, depth, wants);
     const isPart = depth !== Infinity || after !== undefined;
     let filled = await this.#fill(order(), isPart);
     if (filled.left > 0 && !isPart && this.areas.some((area) => area.isWhole)) filled = await this.#fill(order(), true);
     const page = await this.#pageOf(filled);
     if (page.rest && after) page.rest.after.shown = after.shown;
-    else if (page.rest) page.rest = { after: { shown: new Set(filled.found.map(idOf)) }, amount: await this.#totals(page.items.length) };
+    else if (page.rest)
+      page.rest = { after: { shown: new Set(filled.found.map(idOf)) }, amount: await this.#totals(page.items.length) };
     const places = filled.found.map(({ area, path }, index) => ({ rank: 0, area, path, index })).sort(compareKeys);
     return { ...page, items: places.map(({ index }) => page.items[index]!) };
   }
@@ -177,8 +181,15 @@ export class Listing {
     const deadline = performance.now() + mostMs;
     const all = new Map<string, FolderSize>();
     for (const [index, { filter }] of this.areas.entries()) {
-      const folders = listed.filter(({ area, entry }) => area === index && entry.type === 'directory' && !filter.isProtected(entry));
-      const sizes = await folderSizes(filter, folders.map(({ entry }) => entry.path), deadline, this.#pace);
+      const folders = listed.filter(
+        ({ area, entry }) => area === index && entry.type === 'directory' && !filter.isProtected(entry),
+      );
+      const sizes = await folderSizes(
+        filter,
+        folders.map(({ entry }) => entry.path),
+        deadline,
+        this.#pace,
+      );
       for (const found of folders) all.set(idOf(found), sizes.get(found.entry.path)!);
     }
     return all;
@@ -212,7 +223,11 @@ export class Listing {
 
   async #filesBelow({ area, entry }: Listed): Promise<number> {
     const { entries, filter } = this.areas[area]!;
-    const [{ before }, [first], [from, to]] = [await this.#countsOf(area), rangeBelow(entries, filter.start), rangeBelow(entries, entry.path)];
+    const [{ before }, [first], [from, to]] = [
+      await this.#countsOf(area),
+      rangeBelow(entries, filter.start),
+      rangeBelow(entries, entry.path),
+    ];
     return before[to - first]! - before[from - first]!;
   }
 
@@ -220,7 +235,11 @@ export class Listing {
   #countsOf(area: number): Promise<Counts> {
     const { entries, filter } = this.areas[area]!;
     const start = (): Counts => this.#noCounts(area);
-    return this.#count(area, (this.#counts[area] ??= this.request.glob ? start() : filter.remember('counts', entries, start)), Infinity);
+    return this.#count(
+      area,
+      (this.#counts[area] ??= this.request.glob ? start() : filter.remember('counts', entries, start)),
+      Infinity,
+    );
   }
 
   #noCounts(area: number): Counts {
@@ -235,7 +254,10 @@ export class Listing {
     const [shows, deepest] = [filter.showsAmong(entries, true), depthOf(filter.start) + depth];
     while (counts.counted < before.length - 1) {
       const entry = entries[first + counts.counted]!;
-      const counted = (depth === Infinity || depthOf(entry.path) <= deepest) && shows(first + counts.counted) && this.#isWanted(area, entry);
+      const counted =
+        (depth === Infinity || depthOf(entry.path) <= deepest) &&
+        shows(first + counts.counted) &&
+        this.#isWanted(area, entry);
       if (counted && entry.type === 'directory') counts.folders++;
       before[counts.counted + 1] = before[counts.counted]! + Number(counted && entry.type !== 'directory');
       if (++counts.counted % 1024 === 0) await this.#pace();

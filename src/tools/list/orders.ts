@@ -107,7 +107,11 @@ const leadingFiles = 50;
  * Each folder's own entries, and then those of its subfolders by turns. Wherever this is cut, sibling folders have had
  * equal shares, and small ones are whole.
  */
-export function fairly(areas: readonly Selection[], depth: number, wants: (found: Listed) => boolean): Iterable<Listed> {
+export function fairly(
+  areas: readonly Selection[],
+  depth: number,
+  wants: (found: Listed) => boolean,
+): Iterable<Listed> {
   function* below(area: number, folder: string, rank: number): Generator<Listed> {
     const { entries, filter } = areas[area]!;
     const level = rank > depth ? [] : (levelsOf(entries)[depthOf(filter.start) + rank] ?? []);
@@ -134,7 +138,7 @@ export function fairly(areas: readonly Selection[], depth: number, wants: (found
 }
 
 function* byTurns(sources: readonly Iterator<Listed>[]): Generator<Listed> {
-  for (let left = sources; left.length > 0; ) {
+  for (let left = sources; left.length > 0;) {
     const going: Iterator<Listed>[] = [];
     for (const source of left) {
       const next = source.next();

@@ -41,7 +41,9 @@ export const undoTool = defineTool({
       import('./undo.ts'),
     ]);
     const first = findChange(journal, id, author.identity);
-    const changes = since ? changesSince(journal, { start: id, picks: (each) => each.identity === author.identity }) : [first];
+    const changes = since
+      ? changesSince(journal, { start: id, picks: (each) => each.identity === author.identity })
+      : [first];
     const undone = await undoChanges(call, changes, dry_run);
     const readable = undone.files.filter((file) => guard.policy.allows('read', file.path));
     const budget = new Budget(call.budget - 100, limit, dry_run ? Infinity : filesListed);

@@ -6,7 +6,15 @@ import type { Guard } from '../../guard/guard.ts';
 import type { TreeJudge } from '../../guard/tree-judge.ts';
 import { orAcrossDevices } from '../../journal/across-devices.ts';
 import type { TrashStep } from '../../journal/arrange.ts';
-import { changesUndoneBy, findChange, forgetChange, listChanges, pathsOf, undoneAmong, type PastChange } from '../../journal/history.ts';
+import {
+  changesUndoneBy,
+  findChange,
+  forgetChange,
+  listChanges,
+  pathsOf,
+  undoneAmong,
+  type PastChange,
+} from '../../journal/history.ts';
 import { ChangedSince, rewind } from '../../journal/rewind.ts';
 import { Transaction, type ChangeContext, type Step } from '../../journal/transaction.ts';
 import type { GitUndo } from '../git/undo.ts';
@@ -22,7 +30,11 @@ export interface Undone {
  * Takes back some changes, given newest first, as one change: all or nothing, and within the guard's scope of today.
  * Git's part is checked before any file is touched. A dry run makes every check, asks nothing and writes nothing.
  */
-export async function undoChanges(context: ChangeContext, changes: readonly PastChange[], dryRun: boolean): Promise<Undone> {
+export async function undoChanges(
+  context: ChangeContext,
+  changes: readonly PastChange[],
+  dryRun: boolean,
+): Promise<Undone> {
   if (changes.length === 0) return { files: [], notes: [] };
   const targets = recordedTargets(context.guard, changes);
   requireWhole(context, changes, dryRun);
@@ -76,10 +88,15 @@ interface FileUndo {
   attachment?: unknown;
 }
 
-function undoFiles(context: ChangeContext, changes: readonly PastChange[], { targets, dryRun, attachment }: FileUndo): Promise<Undone> {
+function undoFiles(
+  context: ChangeContext,
+  changes: readonly PastChange[],
+  { targets, dryRun, attachment }: FileUndo,
+): Promise<Undone> {
   const { guard } = context;
   const { summary: oldest } = changes.at(-1)!;
-  const summary = changes.length > 1 ? `undo ${plural(changes.length, 'change')}, the first: ${oldest}` : `undo ${oldest}`;
+  const summary =
+    changes.length > 1 ? `undo ${plural(changes.length, 'change')}, the first: ${oldest}` : `undo ${oldest}`;
   const checked = (real: string): Replaceable => targets.get(real) ?? guard.replaceable(real);
   return orAcrossDevices((byCopy) =>
     Transaction[dryRun ? 'unrecorded' : 'run'](context, [...targets.values()], async (transaction) => {
@@ -94,7 +111,8 @@ function undoFiles(context: ChangeContext, changes: readonly PastChange[], { tar
       const emptied = net.emptied.flatMap((folder) => guard.probe((silent) => silent.creatable(folder)) ?? []);
       const undoes = changes.map(({ id }) => id).join(' ');
       const undoId = await transaction.commit({ summary, steps, atOnce: { byCopy }, emptied, attachment, undoes });
-      if (steps.length > 0 && undoId === undefined) notes.push('This undo was too large to journal, so it cannot be redone.');
+      if (steps.length > 0 && undoId === undefined)
+        notes.push('This undo was too large to journal, so it cannot be redone.');
       return { files, notes, undoId };
     }),
   );
@@ -154,7 +172,11 @@ async function restoreGit(context: ChangeContext, git: GitUndo, undoId: string |
 }
 
 /** For one change, names the same client's last change of the path, if there is one: it is what to undo first. */
-function conflictAt({ real, change }: ChangedSince, changes: readonly PastChange[], { journal, guard }: ChangeContext): ScopeError {
+function conflictAt(
+  { real, change }: ChangedSince,
+  changes: readonly PastChange[],
+  { journal, guard }: ChangeContext,
+): ScopeError {
   const place = new NestedPaths([real]);
   const since = [...listChanges(journal, Date.parse(change.time) - 1)].filter((other) => other.id > change.id);
   const undone = undoneAmong(since);
