@@ -34,10 +34,12 @@ test('keeps the cells of a row on one line, in order, and under their headings',
     rotated: { content: turned, entries: '/Rotate 90' },
     sideways: turned,
     power: textAt(72, 700, '10') + textAt(83.2, 704, '6', { size: 7 }) + textAt(90, 700, 'cells'),
+    footnote: textAt(72, 704, '4', { size: 7 }) + textAt(75.9, 700, 'See below'),
     passes: textAt(72, 700, '54 5') + textAt(83.12, 700, '.'),
   });
   for (const name of ['plain', 'rotated', 'sideways']) expect(await lines(name)).toEqual(statementLines);
   expect(await lines('power')).toEqual(['10^6 cells']);
+  expect(await lines('footnote')).toEqual(['4 See below']);
   expect(await lines('passes')).toEqual(['54.5']);
 });
 
