@@ -25,6 +25,8 @@ test('reads a workbook whole or by sheet, and with formulas on request', async (
     [2, 'wages'],
   ])
     expect(await content({ sheet: name })).toMatch(new RegExp(`^.*${text}\n$`));
+  for (const mode of ['literal', 'ranked'])
+    expect((await client.ok('search', { query: 'rent', mode })).text).toContain('a.ods (sheet "Costs")');
   expect(await content({ sheet: 'Costs', formulas: true })).toContain('1+2');
   expect(await client.fails('invalid_request', 'read', { path: 'a.ods', sheet: 'Sums' })).toContain('1 "Costs", 2 "1"');
   expect(await client.fails('invalid_request', 'read', { path: 'a.txt', sheet: '1' })).toContain('workbooks');

@@ -7,10 +7,11 @@ export interface ByteText {
   text: string;
   firstLine: number;
   page: number | undefined;
+  label: string | undefined;
 }
 
-export function toByteText(candidate: Candidate, { bytes, firstLine, page }: Excerpt): ByteText {
-  return { candidate, text: bytes.toString('latin1'), firstLine, page };
+export function toByteText(candidate: Candidate, { bytes, firstLine, page, label }: Excerpt): ByteText {
+  return { candidate, text: bytes.toString('latin1'), firstLine, page, label };
 }
 
 export { endOfLine, startOfLine } from '../../content/lines.ts';

@@ -26,8 +26,8 @@ function renderTotal({ lines, files, at_least }: NonNullable<Found['total']>): s
   return at_least ? `At least ${counted}` : counted;
 }
 
-function headingOf({ path, page }: Result, guard: Guard): string {
-  return page === undefined ? guard.show(path) : `${guard.show(path)} (page ${page})`;
+function headingOf({ path, page, label }: Result, guard: Guard): string {
+  return page === undefined ? guard.show(path) : `${guard.show(path)} (${label ?? `page ${page}`})`;
 }
 
 function renderPassage(result: Result, guard: Guard): string[] {

@@ -8,6 +8,8 @@ export interface Result {
   path: string;
   /** In a document, `line` counts from the top of this page. */
   page?: number;
+  /** Of a page that is a slide or a sheet. */
+  label?: string;
   line?: number;
   snippet?: string;
   before?: string[];
@@ -67,13 +69,13 @@ export class ResultPage {
   }
 
   /** No less than its text will take. */
-  #bytesOf({ path, page, snippet = '', title = '', before, after }: Result): number {
+  #bytesOf({ path, page, label = '', snippet = '', title = '', before, after }: Result): number {
     const last = this.results.at(-1);
     const lines = before || after ? [...(before ?? []), snippet, ...(after ?? [])].join('\n') : snippet;
     let count = 1;
     for (let at = lines.indexOf('\n'); at !== -1; at = lines.indexOf('\n', at + 1)) count++;
     const sharesHeading = last?.path === path && last.page === page && last.score === undefined;
-    const heading = sharesHeading ? 0 : Buffer.byteLength(this.guard.show(path)) + 24;
+    const heading = sharesHeading ? 0 : Buffer.byteLength(this.guard.show(path) + label) + 24;
     const titled = sharesHeading && (last.title ?? '') === title ? 0 : Buffer.byteLength(title) + 14;
     return heading + titled + Buffer.byteLength(lines) + count * 14;
   }

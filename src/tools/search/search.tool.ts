@@ -35,6 +35,7 @@ const results = lazy(() =>
     z.object({
       path: z.string(),
       page: z.int().optional().describe('Of a document; `line` counts within it'),
+      label: z.string().optional().describe('Of a slide or sheet'),
       line: z.int().optional(),
       snippet: z.string().optional(),
       before: z.array(z.string()).optional(),

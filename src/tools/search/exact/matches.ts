@@ -183,9 +183,10 @@ async function finish({ page, shown }: Filled, titles: Titles): Promise<MatchKey
 }
 
 function lineResult(path: string, { chunk, start, end, at }: Hit, context: number): Result {
-  const { text, page } = chunk;
+  const { text, page, label } = chunk;
   const result: Result = { path, line: 0, snippet: showLines(text, start, end, at) };
   if (page !== undefined) result.page = page;
+  if (label) result.label = label;
   if (context === 0) return result;
 
   const [before, after]: [string[], string[]] = [[], []];

@@ -48,7 +48,7 @@ export async function scorePassages(
   const lineOf = lineNumbering();
   const results = scored.map(({ id, score: bm25, queryTerms }) => {
     const { passage, shown, words } = entries[id as number]!;
-    const { candidate, page } = passage.chunk;
+    const { candidate, page, label } = passage.chunk;
     const { area, file } = candidate;
     const inPath = new Set(wordsOf(file));
     const pathWeight = query.terms.reduce((sum, { word, weight }) => sum + (inPath.has(word) ? weight : 0), 0);
@@ -66,6 +66,7 @@ export async function scorePassages(
       line: lineOf(passage.chunk, passage.first),
       snippet: shown.snippet,
       ...(page && { page }),
+      ...(label && { label }),
       ...(shown.title && { title: shown.title }),
       score: Number(score.toFixed(3)),
     };
