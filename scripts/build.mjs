@@ -11,6 +11,9 @@ import { licenceNotices } from './licence-notices.mjs';
 
 const project = path.dirname(import.meta.dirname);
 const dist = path.join(project, 'dist');
+const { engines, dependencies } = JSON.parse(readFileSync(path.join(project, 'package.json'), 'utf8'));
+/** These find a program, an addon or WebAssembly beside themselves, so npm installs them. */
+const installed = Object.keys(dependencies);
 
 /** Each gets a file of its own, as does any package that is imported dynamically, so that a launch does not even parse it. */
 const loadedOnFirstUse = ['iconv-lite', 'ignore', 'jose'];
@@ -56,7 +59,8 @@ const splitLibraries = {
       // simple-git stays in the bundle, to share its table of running children.
       const isSplit =
         (kind === 'dynamic-import' || loadedOnFirstUse.includes(name)) &&
-        !/^(node:|simple-git$|@vscode\/ripgrep$)/.test(name);
+        !/^(node:|simple-git$)/.test(name) &&
+        !installed.includes(name);
       if (!isSplit || importer.startsWith(path.join(project, 'node_modules'))) return undefined;
       usedLibraries.add(name);
       return { path: `./${fileOf(name)}.cjs`, external: true };
@@ -67,12 +71,11 @@ const splitLibraries = {
 const ownCode = {
   ...common,
   plugins: [splitLibraries],
-  external: ['@vscode/ripgrep', '@napi-rs/xattr'],
+  external: installed,
   define: { 'import.meta.dirname': '__dirname' },
   supported: { 'dynamic-import': false },
 };
 
-const { engines } = JSON.parse(readFileSync(path.join(project, 'package.json'), 'utf8'));
 const oldestNode = engines.node.replace('>=', '');
 const [oldestMajor, oldestMinor] = oldestNode.split('.');
 /** Node 21 and the first releases of 22 have a higher number, but lack what 20 was given later. */

@@ -2,7 +2,7 @@ import { limits } from '../base/limits.ts';
 import { formatBytes, plural } from '../base/text.ts';
 import { codecFor } from '../content/codec.ts';
 import { compactDiff } from '../content/diff.ts';
-import { formatOf } from '../content/formats/index.ts';
+import { storedFormatOf } from '../content/formats/index.ts';
 import { isInTrash } from './trash.ts';
 import { bytesOf, sizeOf, type Tree } from './entry.ts';
 import { isOwnName, withContent, type PastChange } from './history.ts';
@@ -34,7 +34,7 @@ function textOf(file: string, [top]: Tree): string | undefined {
   if (!top.content || top.size > limits.hashedBytes) return undefined;
   const bytes = bytesOf(top);
   const codec = codecFor(bytes);
-  return formatOf(file, bytes).kind !== 'text' ? undefined : codec.decode(bytes.subarray(codec.bom.length));
+  return storedFormatOf(file, bytes).kind !== 'text' ? undefined : codec.decode(bytes.subarray(codec.bom.length));
 }
 
 function describeNew(after: Tree, [old]: Tree): string {

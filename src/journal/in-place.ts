@@ -3,8 +3,8 @@ import { unlessFailing, unlessMissing } from '../base/errors.ts';
 import { limits, MiB } from '../base/limits.ts';
 import type { Pace } from '../base/scheduling.ts';
 import { stampOf } from '../base/stamp.ts';
-import { formatOf } from '../content/formats/index.ts';
-import { notebook } from '../content/formats/notebook.ts';
+import { storedFormatOf } from '../content/formats/index.ts';
+
 import { openForWriting, openVerified, startOf } from '../system/descriptor.ts';
 import { FileHandle } from '../system/file-handle.ts';
 import { Flusher } from '../system/flusher.ts';
@@ -42,8 +42,8 @@ export function canRewrite(real: string, [old]: Tree, [fresh]: Tree): boolean {
   if (!canAppendTo(real, old) || (old.mode & 0o111) !== 0 || scriptName.test(real)) return false;
   // An edit has a small file's content in memory.
   const start = (old.size <= MiB && unlessFailing(() => bytesOf(old))) || startOf(real, limits.sniffedBytes);
-  const format = formatOf(real, start);
-  return start.toString('latin1', 0, 2) !== '#!' && (format.kind === 'text' || format === notebook);
+
+  return start.toString('latin1', 0, 2) !== '#!' && storedFormatOf(real, start).kind === 'text';
 }
 
 /** The steps in place of a record, by their index. `source` is the record's file, with all its contents written. */

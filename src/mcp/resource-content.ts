@@ -3,7 +3,7 @@ import { ScopeError } from '../base/errors.ts';
 import { limits } from '../base/limits.ts';
 import { childOf } from '../base/paths.ts';
 import { formatBytes } from '../base/text.ts';
-import { binary, formatOf, mediaTypeOf, wholeText } from '../content/formats/index.ts';
+import { binary, mediaTypeOf, storedFormatOf, wholeText } from '../content/formats/index.ts';
 import type { Listable } from '../guard/checked-path.ts';
 import type { Guard } from '../guard/guard.ts';
 import { showEntry } from '../tools/list/item.ts';
@@ -43,12 +43,9 @@ async function fileContent(guard: Guard, uri: string): Promise<Content> {
     check(file.size / 2);
     return file.read();
   });
-  // A resource is the file and not its reading, so a notebook, a mail or RTF is the text that it is stored as.
-  const { kind, draw } = formatOf(target, bytes);
-  const name = kind === 'document' && !draw ? '' : target;
-  const text = wholeText(name, bytes);
+  const text = wholeText(target, bytes);
   check(text === undefined ? Math.ceil(bytes.length / 3) * 4 : jsonBytes(text));
-  const mimeType = await mediaTypeOf(target.path, text === undefined ? binary : formatOf(name, bytes));
+  const mimeType = await mediaTypeOf(target.path, text === undefined ? binary : storedFormatOf(target, bytes));
   return text === undefined ? { uri, mimeType, blob: bytes.toString('base64') } : { uri, mimeType, text };
 }
 

@@ -54,4 +54,8 @@ export interface Format {
   unpack?(bytes: Uint8Array, name: string): Promise<Uint8Array | undefined>;
   /** Of a document of one page that can be edited: its bytes, changed so that it reads as `text`. */
   rewrite?(bytes: Uint8Array, text: string): Promise<Uint8Array>;
+  /** With `rewrite`: finds the whole lines that the reader makes and the file does not hold, with the flags `gm`. An edit that also matches elsewhere leaves them alone. */
+  generatedLine?: RegExp;
+  /** With `rewrite`: a text without all that the reader makes. A rewritten document must read as was asked, once both texts have been through this. */
+  withoutDerived?(text: string): string;
 }

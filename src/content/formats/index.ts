@@ -52,9 +52,15 @@ export function mayBeDocument(file: Named): boolean {
   return extensionsOf(file).some((extension) => documentExtensions.has(extension));
 }
 
-/** The text of a whole file, or nothing if it is no text, or in an encoding that nothing names. */
+/** What a file is as it is stored, and not as it is read: a notebook, a mail and RTF are text. */
+export function storedFormatOf(file: Named, start: Buffer): Format {
+  const format = formatOf(file, start);
+  return format.kind === 'document' && !format.draw ? formatOf('', start) : format;
+}
+
+/** The stored text of a whole file, or nothing if it is no text, or in an encoding that nothing names. */
 export function wholeText(file: Named, bytes: Buffer): string | undefined {
-  const codec = formatOf(file, bytes).kind === 'text' ? codecFor(bytes) : undefined;
+  const codec = storedFormatOf(file, bytes).kind === 'text' ? codecFor(bytes) : undefined;
   return codec?.name === 'utf-8' && !isUtf8(bytes) ? undefined : codec?.decode(bytes.subarray(codec.bom.length));
 }
 

@@ -1,8 +1,8 @@
-import type { EditableFormat } from './editable.ts';
+import type { Format } from './format.ts';
 import { generatedLine, withoutDerived } from './notebook/lines.ts';
 
 /** A Jupyter notebook, as its cells. An empty file is text, so that it can be written. */
-export const notebook: EditableFormat = {
+export const notebook: Format = {
   name: 'notebook',
   kind: 'document',
   extensions: ['.ipynb'],

@@ -1,4 +1,3 @@
-import type { EditableFormat } from './editable.ts';
 import type { Format } from './format.ts';
 
 type Pages = NonNullable<Format['pages']>;
@@ -29,7 +28,7 @@ const compoundFile = /^\xd0\xcf\x11\xe0/;
 /** The line of a mailbox, or a header. */
 const mail = /^(\xef\xbb\xbf)?\s*(From |[\w-]+:)[^\0]*$/;
 
-export const office: EditableFormat[] = [
+export const office: Format[] = [
   {
     ...document('DOCX', '.docx .docm .dotx .dotm', notText, async () => (await import('./docx/read.ts')).pages),
     // Loosely, since `rewrite` itself knows which of these are automatic numbers.

@@ -6,7 +6,7 @@ import { abridge, formatBytes } from '../../base/text.ts';
 import { namedCodec } from '../../content/codec.ts';
 import { commonPrefixLength, compactDiff } from '../../content/diff.ts';
 import { createDocuments } from '../../content/documents.ts';
-import type { EditableFormat } from '../../content/formats/editable.ts';
+import type { Format } from '../../content/formats/format.ts';
 import { formatOf, type Named } from '../../content/formats/index.ts';
 import type { Call } from '../tool.ts';
 import { bufferOf, type EditedContent, type EditJob, type EditOutcome } from './apply-edits.ts';
@@ -50,15 +50,11 @@ export async function editContent(editor: Editor, file: Named, job: EditJob): Pr
 }
 
 /** As a notebook, RTF or a mail is. A PDF may start as text, but holds offsets that an edit would break. */
-function isStoredAsText(format: EditableFormat, bytes: Buffer): boolean {
+function isStoredAsText(format: Format, bytes: Buffer): boolean {
   return format.unit === undefined && formatOf('', bytes).kind === 'text';
 }
 
-async function editDocument(
-  { runtime, signal, runner }: Editor,
-  format: EditableFormat,
-  job: EditJob,
-): Promise<EditOutcome> {
+async function editDocument({ runtime, signal, runner }: Editor, format: Format, job: EditJob): Promise<EditOutcome> {
   if (!format.rewrite)
     throw notSupported(
       `This is a document (${format.name}), which can be read and searched but not edited. ${isStoredAsText(format, bufferOf(job.bytes)) ? 'Pass `encoding`: "utf-8" to read and edit it as it is stored.' : writeTextBeside}`,
@@ -90,7 +86,7 @@ async function editDocument(
 }
 
 /** A format's writer is not trusted: what it made is read again. */
-function requireAsAsked(format: EditableFormat, texts: Record<'before' | 'asked' | 'after', string>): void {
+function requireAsAsked(format: Format, texts: Record<'before' | 'asked' | 'after', string>): void {
   const [asked, after] = [texts.asked, texts.after].map((text) => format.withoutDerived?.(text) ?? text) as [
     string,
     string,

@@ -94,7 +94,7 @@ export class GlobSelector {
         );
       await this.#searcher.deadline.pace();
     }
-    return found.size > 0 || areas.some(hasFile) ? [...found.values()] : undefined;
+    return found.size > 0 || areas.some((area) => area.hasFile()) ? [...found.values()] : undefined;
   }
 
   async #search(asked: SearchedFiles, pattern: Pattern): Promise<{ areas: Area[]; candidates: Set<Candidate> }> {
@@ -188,10 +188,4 @@ function isIn(area: Area, { real }: Writable): boolean {
   if (!isWithin(real, area.target.real)) return false;
   const file = below(real, area.base).replaceAll(path.sep, '/');
   return includesEntry(area.selection.entries, entryAt(file, 'file')) && area.matchesGlob(file);
-}
-
-function hasFile(area: Area): boolean {
-  return area.shards.some(({ files }) =>
-    files.slice(...area.rangeOf(files)).some((file) => area.matchesGlob(file) && area.filter.admit(file)),
-  );
 }

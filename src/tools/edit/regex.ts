@@ -14,8 +14,7 @@ type TemplatePart = string | number;
 
 /** Gives a function that compiles each replacement once. */
 export async function loadRegexCompiler(): Promise<(replacement: Replacement) => RegexReplacement> {
-  // The package reads its WebAssembly from beside itself, so it stays out of the bundle.
-  const { RRegex: engine } = (await import(['rregex'].join())) as { RRegex: Engine };
+  const { RRegex: engine } = await import('rregex');
   const compiled = new Map<string, RegexReplacement>();
   return (replacement) => {
     const key = JSON.stringify([replacement.oldText, replacement.newText, replacement.wholeWord]);

@@ -92,6 +92,13 @@ export class Area {
     return this.isNamedFile ? path.basename(this.target.path) : pathIn(this.selection, file);
   }
 
+  /** Whether any file that the client may read matches the glob. */
+  hasFile(): boolean {
+    return this.shards.some(({ files }) =>
+      files.slice(...this.rangeOf(files)).some((file) => this.matchesGlob(file) && this.filter.admit(file)),
+    );
+  }
+
   matchesGlob(file: string): boolean {
     return this.glob === undefined || this.glob.matches(this.within(file));
   }

@@ -251,7 +251,7 @@ function hintsFor(
   areas: readonly Area[],
   { hasReadDocument }: Searcher,
 ): string[] {
-  if (glob !== undefined && !areas.some(hasFile))
+  if (glob !== undefined && !areas.some((area) => area.hasFile()))
     return [
       hintOnCase(
         areas.map(({ selection }) => selection),
@@ -262,12 +262,6 @@ function hintsFor(
   return hasReadDocument && /\S\s+\S/.test(query)
     ? ['A match lies within one line, and a document may break a phrase anywhere. Try fewer words, or mode ranked.']
     : [];
-}
-
-function hasFile(area: Area): boolean {
-  return area.shards.some(({ files }) =>
-    files.slice(...area.rangeOf(files)).some((file) => area.matchesGlob(file) && area.filter.admit(file)),
-  );
 }
 
 export function searcherFor({ guard, signal, rootOf, runtime }: Call<unknown>, encoding?: string): Searcher {
