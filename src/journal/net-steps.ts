@@ -61,8 +61,9 @@ class Comparison implements NetChange {
         this.visit(childOf(real, name), old?.children?.get(name), wanted?.children?.get(name));
     } else if (old && wanted?.tail && wanted.origin === real && canAppendTo(real, old.entry)) {
       const { at, bytes } = wanted.tail;
-      const after = [{ ...old.entry, size: bytes.length, content: () => [bytes], hash: undefined }];
-      this.steps.push({ path: real, before: [tailOf(real, old.entry, at)], after, tailAt: at });
+      const file = { ...old.entry, path: '' };
+      const after = [{ ...file, size: bytes.length, content: () => [bytes], hash: undefined }];
+      this.steps.push({ path: real, before: [tailOf(real, file, at)], after, tailAt: at });
     } else {
       for (const node of this.#arrivingBelow.get(real) ?? []) this.blocked.push(node);
       if (old || wanted) this.#replace(real, old, wanted, { trash: wanted ? undefined : this.#trashed.get(real) });

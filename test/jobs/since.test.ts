@@ -55,7 +55,7 @@ test(
         .call('undo', { since: log[0]!.id })
         .catch((error: Error) => expect.fail(`${error.message} ${story}`));
       expect(box.snapshot(), story).toEqual(start);
-      if (undo_id) await client.call('undo', { undo_id });
+      if (undo_id) await client.call('undo', { undo_id }).catch((error: Error) => expect.fail(`${error.message} ${story}`));
       expect(files(), story).toEqual(end);
     }
   },
@@ -98,6 +98,18 @@ test("since keeps others' work: it passes what they did elsewhere, and stops who
   expect(box.run(['undo', '--since', first]).stderr).toContain('has changed since');
   expect(box.run(['undo', '--since', '1h']).status).toBe(0);
   expect([box.read('a'), box.read('b'), box.exists('c')]).toEqual(['0', 'by hand', false]);
+});
+
+test('an append in a folder that moved there and back is undone, and made again', async () => {
+  const box = new Sandbox({ 'd/log': '1' });
+  const client = await connect(box);
+  const { data } = await client.ok('move', { source: 'd', destination: 'e' });
+  await client.ok('write', { path: 'e/log', content: '2', append: true });
+  await client.ok('move', { source: 'e', destination: 'd' });
+  const { undo_id } = (await client.ok('undo', { since: data.undo_id })).data;
+  expect(box.read('d/log')).toBe('1');
+  await client.ok('undo', { undo_id });
+  expect(box.read('d/log')).toBe('12');
 });
 
 test('since does not pass over a record that it cannot read', async () => {
