@@ -10,7 +10,7 @@ import type { SharedRoot } from './shared-roots.ts';
 import { sketch, survey, type Interest } from './sketch.ts';
 import type { Snapshot } from './snapshot.ts';
 import { CatalogTree } from './tree.ts';
-import { CatalogUpdater, depths } from './updater.ts';
+import { CatalogUpdater } from './updater.ts';
 
 /** What is in a root, kept up to date. It is built by the first query, and shared by all clients. */
 export class Catalog {
@@ -39,16 +39,16 @@ export class Catalog {
   }
 
   /**
-   * The freshness barrier. By the time it settles, all that was done before the call is in the snapshot, and has been
-   * reported. With `folders`, a write through another hard link is looked for only below them: each such file costs a look.
+   * The freshness barrier. By the time it settles, all that was done before the call, at or below `paths`, is in the
+   * snapshot and has been reported. Elsewhere the snapshot may be out of date.
    */
-  fresh(signal?: AbortSignal, folders?: readonly string[]): Promise<Snapshot> {
-    return unlessAborted(this.#updater.barrier(depths.contents, folders), signal);
+  fresh(signal?: AbortSignal, paths: readonly string[] = ['']): Promise<Snapshot> {
+    return unlessAborted(this.#updater.barrier('contents', paths), signal);
   }
 
-  /** The same for which paths exist, with no word on their contents. The first call takes half as long. */
-  freshNames(signal?: AbortSignal): Promise<Snapshot> {
-    return unlessAborted(this.#updater.barrier(depths.names), signal);
+  /** The same for which paths exist, with no word on their contents. That spares a look at each file. */
+  freshNames(signal?: AbortSignal, paths: readonly string[] = ['']): Promise<Snapshot> {
+    return unlessAborted(this.#updater.barrier('names', paths), signal);
   }
 
   /** For the very first query, a `sketch`. The catalog is then built behind it. Nothing if that has begun already. */

@@ -1,6 +1,8 @@
 import { typeOf } from '../base/entries.ts';
 import { join } from '../base/relative-paths.ts';
+import { isWithinTick, stampOf, type Stamp } from '../base/stamp.ts';
 import { Folder } from '../system/descriptor.ts';
+import type { Stats } from '../system/file-handle.ts';
 import { lstatOrNone } from '../system/real-path.ts';
 import { EntryNode, type FolderNode, type FolderState } from './nodes.ts';
 import { isGone, needsWholeFolder, nothingFound, readFolder, type FolderContent } from './read-folder.ts';
@@ -12,16 +14,23 @@ export interface FolderScan extends FolderContent {
   isWhole: boolean;
   state: FolderState;
   ctimeMs: number;
+  /** Only if any later change to the folder's names must move it. */
+  stamp?: Stamp;
 }
 
 export type Look = (node: FolderNode, request: RescanRequest) => FolderScan;
-export type Watch = (node: FolderNode, folder: Folder, device: number) => (() => void) | undefined;
+
+export interface Watcher {
+  watch(node: FolderNode, folder: Folder): (() => void) | undefined;
+  /** False for a disk that others change behind this system's back, and whose times may be out of date. */
+  isLocal(folder: Folder): boolean;
+}
 
 /** Past this many names, reading a folder whole is cheaper than looking each one up. */
 const mostNames = 200;
 
 /** Looks at a folder, having first made sure of its watch: what the look misses, the watch then reports. */
-export function watchAndLook(node: FolderNode, request: RescanRequest, watch: Watch): FolderScan {
+export function watchAndLook(node: FolderNode, request: RescanRequest, watcher: Watcher): FolderScan {
   return scanOf(node, () =>
     new Folder(node.real).use((folder) => {
       const stats = folder.stats;
@@ -29,15 +38,17 @@ export function watchAndLook(node: FolderNode, request: RescanRequest, watch: Wa
       node.become(stats);
       if (request.renew || !node.unwatch) {
         const unwatchOld = node.unwatch;
-        node.unwatch = watch(node, folder, stats.dev);
+        node.unwatch = watcher.watch(node, folder);
         unwatchOld?.();
         request.restat ||= request.renew || node.unwatch !== undefined;
       }
       const { ctimeMs } = stats;
       const names =
         request.list || request.restat || node.state !== 'read' ? undefined : [...(request.names?.keys() ?? [])];
-      if (!names || names.length > mostNames || names.some(needsWholeFolder))
-        return { ...readFolder(folder, node.path), ctimeMs };
+      if (!names || names.length > mostNames || names.some(needsWholeFolder)) {
+        const stamp = !node.unwatch && vouchesForNames(stats) && watcher.isLocal(folder) ? stampOf(stats) : undefined;
+        return { ...readFolder(folder, node.path), ctimeMs, stamp };
+      }
       const found = names.flatMap((name) => {
         const entry = lstatOrNone(folder.at(name));
         return entry ? new EntryNode(join(node.path, ''), name, typeOf(entry)) : [];
@@ -45,6 +56,20 @@ export function watchAndLook(node: FolderNode, request: RescanRequest, watch: Wa
       return { found, isWhole: false, ctimeMs };
     }),
   );
+}
+
+/**
+ * Whether a folder's times must move with its next change. FAT and exFAT need not move them at all, and are told by
+ * their clocks, which tick in hundredths of a second at best.
+ */
+function vouchesForNames({ ctimeMs }: Stats): boolean {
+  return ctimeMs % 10 !== 0 && !isWithinTick(ctimeMs);
+}
+
+/** Whether a folder with no watch has the names and the ignore file that it had when it was last read. */
+export function isAsRead({ real, stamp, ignoreFile }: FolderNode): boolean {
+  const stats = stamp === undefined ? undefined : lstatOrNone(real);
+  return stats !== undefined && stampOf(stats) === stamp && !ignoreFile?.hasChanged();
 }
 
 type Reading = Partial<FolderScan> & Pick<FolderScan, 'found' | 'ctimeMs'>;

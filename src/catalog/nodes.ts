@@ -1,16 +1,21 @@
-import type { Entry, ItemType } from '../base/entries.ts';
+import { firstIndex, type Entry, type ItemType } from '../base/entries.ts';
 import { childOf } from '../base/paths.ts';
 import { comparePaths } from '../base/relative-paths.ts';
+import type { Stamp } from '../base/stamp.ts';
 import type { Stats } from '../system/file-handle.ts';
-import type { Observation } from '../system/stamped-file.ts';
+import type { Observation, StampedFile } from '../system/stamped-file.ts';
 import type { IgnoreRules } from './ignore/ignore-rules.ts';
 import type { WorkTree } from './ignore/work-tree.ts';
 import { prefixOf } from './snapshot.ts';
 
 export type FolderState = 'unread' | 'read' | 'git-directory' | 'unreadable' | 'beyond-limit' | 'removed';
 
+function nameKeyOf({ name, type }: EntryNode): string {
+  return type === 'directory' ? `${name}/` : name;
+}
+
 function inKeyOrder(a: EntryNode, b: EntryNode): number {
-  return comparePaths(a.type === 'directory' ? `${a.name}/` : a.name, b.type === 'directory' ? `${b.name}/` : b.name);
+  return comparePaths(nameKeyOf(a), nameKeyOf(b));
 }
 
 /** One folder of the catalog. */
@@ -27,12 +32,18 @@ export class FolderNode {
   /** Of the top of a work tree, and of the root. */
   workTree: WorkTree | undefined = undefined;
   unwatch: (() => void) | undefined = undefined;
+  /** Of a folder with no watch when it was last read whole, if any change to its names since then must have moved it. */
+  stamp: Stamp | undefined = undefined;
+  /** Its own `.gitignore`, if it has a stamp: an edit of that file does not move the folder's. */
+  ignoreFile: StampedFile | undefined = undefined;
+  /** The folders in it that the catalog enters. */
+  subfolders: Set<FolderNode> | undefined = undefined;
   /** Of the folder that was last read here. */
   #dev = -1;
   #ino = -1;
-  /** At least one of these two is there, and the other is made from it on need. Most folders never need the map. */
-  #sorted: EntryNode[] | undefined = [];
-  #byName: Map<string, EntryNode> | undefined = undefined;
+  #sorted: readonly EntryNode[] = [];
+  /** Those of `#sorted` that have gone. They are taken out together, on need. */
+  #deleted: Set<EntryNode> | undefined = undefined;
 
   constructor(
     root: string,
@@ -57,11 +68,14 @@ export class FolderNode {
 
   /** In the order of `keyOf`. The array never changes. */
   get children(): readonly EntryNode[] {
-    return (this.#sorted ??= [...this.#byName!.values()].sort(inKeyOrder));
+    const deleted = this.#deleted;
+    if (deleted) this.#sorted = this.#sorted.filter((entry) => !deleted.has(entry));
+    this.#deleted = undefined;
+    return this.#sorted;
   }
 
   get isEmpty(): boolean {
-    return (this.#byName?.size ?? this.#sorted!.length) === 0;
+    return this.#sorted.length === (this.#deleted?.size ?? 0);
   }
 
   /** The topmost excluded folder, if all in this one is excluded. A work tree has only its own rules. */
@@ -70,23 +84,16 @@ export class FolderNode {
   }
 
   get(name: string): EntryNode | undefined {
-    return this.#map().get(name);
+    return this.#find(name, name) ?? this.#find(name, `${name}/`);
   }
 
   add(children: readonly EntryNode[]): void {
-    if (children.length === 0) return;
-    if (this.isEmpty) {
-      this.#sorted = children.toSorted(inKeyOrder);
-      this.#byName = undefined;
-    } else {
-      for (const entry of children) this.#map().set(entry.name, entry);
-      this.#sorted = undefined;
-    }
+    // The sort finds the run that is in order already, so a few entries more cost one pass.
+    if (children.length > 0) this.#sorted = this.children.concat(children).sort(inKeyOrder);
   }
 
   delete(entry: EntryNode): void {
-    this.#map().delete(entry.name);
-    this.#sorted = undefined;
+    (this.#deleted ??= new Set()).add(entry);
   }
 
   /** Whether this is the folder that was last read here. */
@@ -107,8 +114,9 @@ export class FolderNode {
     return next?.nearest(slash === -1 ? '' : path.slice(slash + 1)) ?? this;
   }
 
-  #map(): Map<string, EntryNode> {
-    return (this.#byName ??= new Map(this.#sorted!.map((entry) => [entry.name, entry])));
+  #find(name: string, key: string): EntryNode | undefined {
+    const entry = this.#sorted[firstIndex(this.#sorted, (each) => nameKeyOf(each) >= key)];
+    return entry?.name === name && !this.#deleted?.has(entry) ? entry : undefined;
   }
 }
 
@@ -119,6 +127,8 @@ export class EntryNode implements Entry {
   /** Excluded, and not tracked. */
   ignored = false;
   stamp: Observation | undefined = undefined;
+  /** Whether it was no placeholder when it was last stamped. */
+  isLocal = false;
   /** Of a folder that the catalog enters. */
   node: FolderNode | undefined = undefined;
   #path: string | undefined = undefined;

@@ -1,21 +1,24 @@
 import { childOf } from '../base/paths.ts';
 import { pacer } from '../base/scheduling.ts';
 import type { GitEnvironment } from '../repo/start-git.ts';
+import { StampedFile } from '../system/stamped-file.ts';
 import { FairOrder } from './fair-order.ts';
 import { vanished, type FolderScan, type Look } from './folder-scan.ts';
 import { readIgnoreFile } from './ignore/outer-rules.ts';
 import { WorkTree } from './ignore/work-tree.ts';
 import type { EntryNode, FolderNode } from './nodes.ts';
 import type { RescanQueue, RescanRequest } from './rescan-queue.ts';
-import { Stamper } from './stamper.ts';
+import type { Stamper } from './stamper.ts';
 import type { CatalogTree } from './tree.ts';
 
 export interface ReconcilerOptions {
   look: Look;
   /** Its signal ends the pass. */
   host: GitEnvironment;
-  /** Whether anyone cares about contents. Until then no file is stamped, which halves the first pass. */
-  stamps: boolean;
+  /** Without it no file is stamped: nobody cares about contents yet, or a `FileCheck` sees to them. */
+  stamper?: Stamper;
+  /** Hears of each folder once its entries are in the tree. */
+  onRead?(node: FolderNode): void;
 }
 
 /** One folder's turn in a pass. */
@@ -29,7 +32,6 @@ interface Visit {
 
 /** Brings the tree in line with the disk, in the folders that have a request and in those that this uncovers. */
 export class Reconciler {
-  readonly #stamper: Stamper | undefined;
   readonly #toLeave = new Set<FolderNode>();
   /** New folders that wait until the queue is empty. */
   readonly #waiting = { primary: new FairOrder(), secondary: new FairOrder() };
@@ -38,9 +40,7 @@ export class Reconciler {
     private readonly tree: CatalogTree,
     private readonly queue: RescanQueue,
     private readonly options: ReconcilerOptions,
-  ) {
-    this.#stamper = options.stamps ? new Stamper(tree) : undefined;
-  }
+  ) {}
 
   async run(): Promise<void> {
     const pace = pacer(this.options.host.signal);
@@ -59,7 +59,7 @@ export class Reconciler {
         admitted = this.queue.size > 0 ? undefined : (this.#waiting.primary.next() ?? this.#waiting.secondary.next());
         if (admitted) this.queue.list(admitted);
       }
-      this.#stamper?.addOtherNames(this.queue);
+      this.options.stamper?.addOtherNames(this.queue);
       await this.#addRetracked();
     } while (this.queue.size > 0);
     for (const node of this.#toLeave) {
@@ -117,7 +117,10 @@ export class Reconciler {
       const inherited = node.workTree?.rules ?? node.parent!.rules!;
       // A sketch often finds nothing for the rules to judge.
       const hasOwn = scan.hasIgnoreFile && found.length > 0;
-      const own = hasOwn ? readIgnoreFile(childOf(node.real, '.gitignore')) : '';
+      const ignoreFile = hasOwn ? childOf(node.real, '.gitignore') : undefined;
+      node.stamp = scan.stamp;
+      node.ignoreFile = ignoreFile && scan.stamp !== undefined ? new StampedFile(ignoreFile) : undefined;
+      const own = ignoreFile ? readIgnoreFile(ignoreFile) : '';
       node.rules = inherited.with(node.prefix, own, rulesBefore);
       if (node.misnamed.length + scan.misnamed.length > 0) tree.touch();
       node.misnamed = scan.misnamed;
@@ -136,6 +139,7 @@ export class Reconciler {
     node.add(added);
     tree.quota.countEntries(node, added.length);
     node.isQuiet = false;
+    this.options.onRead?.(node);
   }
 
   #update(visit: Visit, entry: EntryNode, isNew: boolean): void {
@@ -151,7 +155,7 @@ export class Reconciler {
     entry.ignored = ignored;
 
     const isNamed = request.names?.has(entry.name) ?? false;
-    const isModified = !isFolder && (this.#stamper?.isModified(node, entry, request) ?? isNamed);
+    const isModified = !isFolder && (this.options.stamper?.isModified(node, entry, request) ?? isNamed);
     const ctimeMs = entry.stamp?.ctimeMs ?? visit.ctimeMs;
     if (isNew || (wasIgnored && !ignored)) tree.record(node, entry, 'created', ctimeMs);
     else if (isModified) tree.record(node, entry, 'modified', ctimeMs);

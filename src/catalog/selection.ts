@@ -138,7 +138,7 @@ async function fromCatalog(
   const searched = /^[ -~]+$/.test(fixed) ? join(start, fixed) : start;
   const known = sketched
     ? undefined
-    : await (extent.needsContents?.(root) ? catalog.fresh(signal, [searched]) : catalog.freshNames(signal));
+    : await (extent.needsContents?.(root) ? catalog.fresh(signal, [searched]) : catalog.freshNames(signal, [searched]));
   const snapshot = sketched ?? (await catalog.surveyIfCut(known!, start, signal)) ?? known!;
   if (!snapshot.holds(start)) return undefined;
   const within = (paths: readonly string[]): Entry[] => asFolders(paths.filter((each) => isAtOrBelow(each, start)));

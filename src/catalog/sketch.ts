@@ -49,6 +49,6 @@ async function snapshotOf(
   const tree = new CatalogTree(root);
   const queue = new RescanQueue();
   queue.list(tree.top);
-  await new Reconciler(tree, queue, { look, host, stamps: false }).run();
+  await new Reconciler(tree, queue, { look, host }).run();
   return tree.snapshot();
 }

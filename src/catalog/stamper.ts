@@ -1,10 +1,14 @@
 import { childOf } from '../base/paths.ts';
-import { pacer } from '../base/scheduling.ts';
+import { isWithinTick } from '../base/stamp.ts';
+import { isPlaceholder } from '../content/chunks.ts';
 import { lstatOrNone } from '../system/real-path.ts';
 import { restamp } from '../system/stamped-file.ts';
 import type { EntryNode, FolderNode } from './nodes.ts';
 import { RescanRequest, type RescanQueue } from './rescan-queue.ts';
+import type { Status } from './status/status-batch.ts';
 import type { CatalogTree } from './tree.ts';
+
+const restat = Object.assign(new RescanRequest(), { restat: true });
 
 /** The part of a pass that finds changed contents. */
 export class Stamper {
@@ -27,19 +31,20 @@ export class Stamper {
     if (isLinked && !this.tree.linked.get(node)?.has(entry)) this.#newlyLinked.add(stats.ino);
     if (isLinked || before) this.tree.setLinked(node, entry, isLinked);
     const isUnreported = isLinked || !node.unwatch || before?.digest !== undefined;
-    entry.stamp = restamp(before, stats, isUnreported ? () => real : undefined);
+    entry.isLocal = !isPlaceholder(stats);
+    entry.stamp = restamp(before, stats, isUnreported && entry.isLocal ? () => real : undefined);
     return wrote === true || (entry.stamp !== before && (before !== undefined || isNamed));
   }
 
-  /** Stamps the files that were catalogued before anyone cared about contents. */
-  async stampTheRest(signal: AbortSignal): Promise<void> {
-    const [pace, noRequest] = [pacer(signal), new RescanRequest()];
-    for (const node of this.tree.nodes) {
-      for (const [index, entry] of node.children.entries()) {
-        if (index % 1024 === 0) await pace();
-        if (entry.type !== 'directory') this.isModified(node, entry, noRequest);
-      }
-    }
+  /** Takes a status that was looked up along with many others. Only a file that it leaves in doubt gets a look of its own. */
+  compare(node: FolderNode, entry: EntryNode, status: Status | undefined): void {
+    entry.isLocal = status !== undefined && !isPlaceholder(status);
+    if (!status) return;
+    const before = entry.stamp;
+    const { stamp, ino, ctimeMs, nlink } = status;
+    if (before?.stamp === stamp && before.digest === undefined) return;
+    if (!before && nlink === 1 && !isWithinTick(ctimeMs)) entry.stamp = { stamp, ino, ctimeMs, digest: undefined };
+    else if (this.isModified(node, entry, restat)) this.tree.record(node, entry, 'modified', entry.stamp!.ctimeMs);
   }
 
   /** The kernel says nothing to a file's folder when the file gets another name. */

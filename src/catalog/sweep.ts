@@ -6,7 +6,7 @@ const restMs = 50;
 /** With no query for this long, a sweep pauses. */
 const idleMs = 1000;
 
-/** Reads the watched folders again, slowly and only while queries come, to find what the kernel never reports. */
+/** Reads folders again, slowly and only while queries come, to find what neither a watch nor a folder's stamp shows. */
 export class Sweep {
   #remaining: FolderNode[] = [];
   #lastEnd = performance.now();
@@ -21,7 +21,7 @@ export class Sweep {
   noteQuery(): void {
     this.#lastQuery = performance.now();
     if (this.#remaining.length === 0 && this.#lastQuery - this.#lastEnd > limits.sweepMs) {
-      this.#remaining = [...this.nodes].filter((node) => node.unwatch);
+      this.#remaining = [...this.nodes].filter((node) => node.unwatch || node.stamp !== undefined);
       this.#lastEnd = this.#lastQuery;
     }
     this.#stepLater();

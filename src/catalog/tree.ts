@@ -10,8 +10,10 @@ import { isNeverListed, type Snapshot } from './snapshot.ts';
 export class CatalogTree {
   readonly top: FolderNode;
   readonly nodes = new Set<FolderNode>();
-  /** The folders that each barrier must read. */
+  /** The folders that a barrier must look at. */
   readonly unwatched = new Set<FolderNode>();
+  /** The folders whose contents no query has asked about yet, so that their files may lack stamps. */
+  readonly unstamped = new Set<FolderNode>();
   readonly beyondLimit = new Set<FolderNode>();
   /** The folders that have a `workTree`. */
   readonly workTreeTops = new Set<FolderNode>();
@@ -62,6 +64,8 @@ export class CatalogTree {
   enter(entry: EntryNode, parent: FolderNode | undefined, isQuiet: boolean): FolderNode {
     entry.node = new FolderNode(this.root, entry, parent, isQuiet);
     this.nodes.add(entry.node);
+    this.unstamped.add(entry.node);
+    if (parent) (parent.subfolders ??= new Set()).add(entry.node);
     return entry.node;
   }
 
@@ -72,7 +76,9 @@ export class CatalogTree {
     node.entry.node = node.unwatch = undefined;
     if (!node.isNew) this.quota.countFolder(node, -1);
     node.state = 'removed';
-    for (const set of [this.nodes, this.unwatched, this.beyondLimit, this.workTreeTops]) set.delete(node);
+    for (const set of [this.nodes, this.unwatched, this.unstamped, this.beyondLimit, this.workTreeTops])
+      set.delete(node);
+    node.parent?.subfolders?.delete(node);
     this.touch();
   }
 
@@ -81,6 +87,7 @@ export class CatalogTree {
     if (entry.node) this.leave(entry.node, ctimeMs);
     if (wasShown) this.record(node, entry, 'deleted', ctimeMs);
     node.delete(entry);
+    entry.stamp = undefined;
     this.setLinked(node, entry, false);
     this.quota.countEntries(node, -1);
   }

@@ -1,19 +1,23 @@
 import { toScopeError } from '../base/errors.ts';
 import { limits } from '../base/limits.ts';
-import { isAtOrBelow, parentOf } from '../base/relative-paths.ts';
-import { CoalescedTask, Debounce } from '../base/scheduling.ts';
+import { parentOf } from '../base/relative-paths.ts';
+import { CoalescedTask, Debounce, pacer } from '../base/scheduling.ts';
 import type { GitEnvironment } from '../repo/start-git.ts';
+import { Disks } from '../system/inotify-queue.ts';
 import { hasProc } from '../system/platform.ts';
 import { lstatOrNone } from '../system/real-path.ts';
 import type { Change } from './change.ts';
-import { watchAndLook, type Look, type Watch } from './folder-scan.ts';
+import { isAsRead, watchAndLook, type Look, type Watcher } from './folder-scan.ts';
+import type { FolderNode } from './nodes.ts';
 import { Reconciler } from './reconciler.ts';
+import { Region } from './region.ts';
 import { RescanQueue } from './rescan-queue.ts';
 import { isNeverListed, type Snapshot } from './snapshot.ts';
 import { ChokidarSource } from './sources/chokidar.ts';
 import { InotifySource } from './sources/inotify.ts';
 import type { ChangeSource, Observer } from './sources/source.ts';
 import { Stamper } from './stamper.ts';
+import { FileCheck } from './status/file-check.ts';
 import { Sweep } from './sweep.ts';
 import type { CatalogTree } from './tree.ts';
 
@@ -26,18 +30,19 @@ const pollRest = 10;
 export class CatalogUpdater {
   readonly source: ChangeSource;
   hasStarted = false;
+  isBuilt = false;
   readonly #closing = new AbortController();
   readonly #passes = new CoalescedTask(() => this.#pass());
   readonly #soon = new Debounce(() => this.catchUp());
   #queue = new RescanQueue();
-  #nextDepth: Depth = depths.reported;
-  /** The folders whose files with several hard links the next pass must look at. */
-  readonly #nextFolders = new Set<string>();
-  #isBuilt = false;
+  /** The paths at and below which the next pass must prove the names, and those at which the contents too. */
+  #asked = nothingAsked();
+  /** Whether anyone has cared about contents. Until then no file is stamped. */
   #stamps = false;
   #isLive = false;
   #poll: NodeJS.Timeout | undefined;
   readonly #sweep: Sweep;
+  readonly #disks = new Disks();
 
   constructor(
     private readonly tree: CatalogTree,
@@ -49,9 +54,10 @@ export class CatalogUpdater {
     this.#sweep = new Sweep(tree.nodes, (nodes) =>
       this.report((queue) => nodes.forEach((node) => queue.list(node, true))),
     );
-    this.source = chooseSource(tree.root, poll, {
+    this.source = chooseSource(tree.root, poll, this.#disks, {
       hint: (path) => this.report((queue) => queue.list(tree.top.nearest(parentOf(path)), true)),
       lost: () => this.report((queue) => queue.renew(tree.top)),
+      started: () => this.#lookEverywhere(),
       warn: host.runtime.warn,
       covers: (path) => tree.covers(path),
     });
@@ -63,15 +69,15 @@ export class CatalogUpdater {
     this.#soon.trigger(pauseMs, limits.burstMs);
   }
 
-  async barrier(depth: Depth, folders?: readonly string[]): Promise<Snapshot> {
-    const snapshot = await this.#request(depth, folders);
+  async barrier(depth: Depth, paths: readonly string[]): Promise<Snapshot> {
+    const snapshot = await this.#request(depth, paths);
     this.#sweep.noteQuery();
     return snapshot!;
   }
 
   /** Starts a pass that nobody waits for. */
-  catchUp(depth: Depth = depths.reported): void {
-    this.#request(depth).catch((error: unknown) => {
+  catchUp(depth?: Depth): void {
+    this.#request(depth, ['']).catch((error: unknown) => {
       if (!this.#closing.signal.aborted)
         this.host.runtime.warn(`While watching ${this.tree.root}: ${toScopeError(error).message}`);
     });
@@ -94,21 +100,21 @@ export class CatalogUpdater {
     await this.source.close();
   }
 
-  #request(depth: Depth, folders: readonly string[] = ['']): Promise<Snapshot | undefined> {
+  #request(depth: Depth | undefined, paths: readonly string[]): Promise<Snapshot | undefined> {
     this.hasStarted = true;
-    if (depth === depths.contents) for (const folder of folders) this.#nextFolders.add(folder);
-    if (depth > this.#nextDepth) this.#nextDepth = depth;
+    for (const path of depth ? paths : []) {
+      this.#asked.names.add(path);
+      if (depth === 'contents') this.#asked.contents.add(path);
+    }
     return this.#passes.take();
   }
 
   async #pass(): Promise<Snapshot | undefined> {
     const { tree } = this;
-    const { signal } = this.#closing;
-    const [depth, folders] = [this.#nextDepth, [...this.#nextFolders]];
-    this.#nextDepth = depths.reported;
-    this.#nextFolders.clear();
+    const asked = this.#asked;
+    this.#asked = nothingAsked();
     await this.source.drain();
-    signal.throwIfAborted();
+    this.#closing.signal.throwIfAborted();
 
     // What is reported from here on waits for the next pass, so that this one ends however busy the tree is.
     const started = performance.now();
@@ -116,34 +122,67 @@ export class CatalogUpdater {
     this.#queue = new RescanQueue();
     this.#soon.cancel();
     try {
-      const isFirstToStamp = depth === depths.contents && !this.#stamps;
-      const stamps = this.#stamps || isFirstToStamp;
-      addUnreported(tree, queue, depth, folders);
-      if (queue.size > 0)
-        await new Reconciler(tree, queue, { look: this.#look, host: { ...this.host, signal }, stamps }).run();
-      if (isFirstToStamp) await new Stamper(tree).stampTheRest(signal);
-      this.#stamps = stamps;
+      await this.#reconcile(queue, asked);
     } catch (error) {
       this.#queue.renew(tree.top);
       throw error;
     }
-    if (tree.hasWidened && this.#isLive) this.source.keepLive(true);
+    if (tree.hasWidened) this.source.widen();
     tree.hasWidened = false;
     const changes = tree.changes.splice(0);
-    if (changes.length > 0 && this.#isBuilt) this.publish(changes);
-    this.#isBuilt = true;
+    if (changes.length > 0 && this.isBuilt) this.publish(changes);
+    this.isBuilt = true;
     this.#pollLater(performance.now() - started);
-    return depth === depths.reported ? undefined : tree.snapshot();
+    return asked.names.size > 0 ? tree.snapshot() : undefined;
   }
 
-  readonly #look: Look = (node, request) => watchAndLook(node, request, this.#watch);
+  /** Serves the requests, and looks at the disk for all that may have changed where queries look with nothing said. */
+  async #reconcile(queue: RescanQueue, asked: Asked): Promise<void> {
+    const { tree } = this;
+    const { top, unwatched, unstamped, linked } = tree;
+    const host = { ...this.host, signal: this.#closing.signal };
+    const [names, contents] = [new Region(asked.names), new Region(asked.contents)];
+    this.#stamps ||= asked.contents.size > 0;
+    const stamper = this.#stamps ? new Stamper(tree) : undefined;
+    const check = new FileCheck(host);
 
-  readonly #watch: Watch = (node, folder, device) =>
-    this.source.watch(folder, device, (name, wrote) => {
-      if (name === undefined) this.report((queue) => queue.renew(node));
-      else if (name === '.git') this.report((queue) => queue.list(node));
-      else if (!isNeverListed(name)) this.report((queue) => queue.name(node, name, wrote));
-    });
+    addDoubted(tree, queue);
+    const pace = pacer(host.signal);
+    for (const node of unwatched.size > 0 ? names.foldersOfNames(top) : []) {
+      if (unwatched.has(node) && !isAsRead(node)) queue.list(node);
+      const resting = pace();
+      if (resting) await resting;
+    }
+    for (const node of linked.size > 0 ? contents.foldersOfFiles(top) : [])
+      if (node.unwatch) for (const { name } of linked.get(node) ?? []) queue.name(node, name, false);
+
+    // The first pass leaves the files to the other cores, which work while it reads on.
+    const onRead = (node: FolderNode): void => void (contents.covers(node) && check.add(node));
+    const options = { look: this.#look, host, ...(this.isBuilt ? { stamper } : { onRead }) };
+    if (queue.size > 0) await new Reconciler(tree, queue, options).run();
+    if (!stamper || unwatched.size + unstamped.size === 0) return;
+
+    for (const node of contents.foldersOfFiles(top)) if (unwatched.has(node) || unstamped.has(node)) check.add(node);
+    for (const node of await check.finish(stamper)) unstamped.delete(node);
+    stamper.addOtherNames(queue);
+    if (queue.size > 0) await new Reconciler(tree, queue, { look: this.#look, host, stamper }).run();
+  }
+
+  readonly #look: Look = (node, request) => watchAndLook(node, request, this.#watcher);
+
+  readonly #watcher: Watcher = {
+    watch: (node, folder) =>
+      this.source.watch(folder, (name, wrote) => {
+        if (name === undefined) this.report((queue) => queue.renew(node));
+        else if (name === '.git') this.report((queue) => queue.list(node));
+        else if (!isNeverListed(name)) this.report((queue) => queue.name(node, name, wrote));
+      }),
+    isLocal: (folder) => this.#disks.isLocal(folder),
+  };
+
+  #lookEverywhere(): void {
+    this.catchUp(this.#stamps ? 'contents' : 'names');
+  }
 
   /** A client that waits must also hear of unwatched folders, and of an empty root, whose removal may go unreported. */
   #pollLater(workedMs: number): void {
@@ -151,25 +190,29 @@ export class CatalogUpdater {
     if (this.#poll || !this.#isLive || !isBlind) return;
     const poll = (): void => {
       this.#poll = undefined;
-      if (this.#isLive) this.catchUp(this.#stamps ? depths.contents : depths.names);
+      if (this.#isLive) this.#lookEverywhere();
     };
     this.#poll = setTimeout(poll, Math.max(limits.pollMs, workedMs * pollRest)).unref();
   }
 }
 
-function chooseSource(root: string, poll: boolean, observer: Observer): ChangeSource {
+function chooseSource(root: string, poll: boolean, disks: Disks, observer: Observer): ChangeSource {
   // A folder is watched through its descriptor, which takes /proc.
   return hasProc && !poll && process.env.SCOPEFS_WATCHER !== 'chokidar'
-    ? new InotifySource(observer)
+    ? new InotifySource(observer, disks)
     : new ChokidarSource(root, poll, observer);
 }
 
-/** How much a pass proves: only what the source has reported, or which paths exist, or their contents too. */
-export const depths = { reported: 0, names: 1, contents: 2 } as const;
-export type Depth = (typeof depths)[keyof typeof depths];
+/** How much a pass proves, beyond what the source has reported: which paths exist, or their contents too. */
+export type Depth = 'names' | 'contents';
+type Asked = Record<Depth, Set<string>>;
 
-/** Adds the requests that no watch would: all that may have changed with nothing said. */
-function addUnreported(tree: CatalogTree, queue: RescanQueue, depth: Depth, folders: readonly string[]): void {
+function nothingAsked(): Asked {
+  return { names: new Set(), contents: new Set() };
+}
+
+/** Adds the requests that concern the whole tree, and that no watch would make. */
+function addDoubted(tree: CatalogTree, queue: RescanQueue): void {
   // A folder above the root may have been moved.
   const root = lstatOrNone(tree.root);
   if (root ? !tree.top.is(root) : tree.top.unwatch) queue.renew(tree.top);
@@ -178,13 +221,4 @@ function addUnreported(tree: CatalogTree, queue: RescanQueue, depth: Depth, fold
   for (const top of tree.workTreeTops) if (top.workTree!.isInDoubt()) queue.list(top);
   if (tree.quota.hasRoomFor({ isSecondary: false }))
     for (const node of tree.beyondLimit) if (tree.quota.hasRoomFor(node)) queue.list(node);
-
-  if (depth >= depths.names) for (const node of tree.unwatched) queue.list(node, depth === depths.contents);
-  for (const folder of folders) {
-    // What was asked about may be a file.
-    const holder = tree.top.nearest(folder);
-    for (const [node, entries] of tree.linked)
-      if (node === holder || isAtOrBelow(node.path, folder))
-        for (const { name } of entries) queue.name(node, name, false);
-  }
 }

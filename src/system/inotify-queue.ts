@@ -4,6 +4,7 @@ import { systemCode } from '../base/errors.ts';
 import { lazy } from '../base/lazy.ts';
 import { limitFromEnvironment, limits } from '../base/limits.ts';
 import type { Warn } from '../base/runtime.ts';
+import type { Folder } from './descriptor.ts';
 import { textIn } from './files.ts';
 
 /** Each close queues an event of its own, which nobody gets to count. */
@@ -88,7 +89,7 @@ class InotifyQueue {
     if (this.#hasWarned) return;
     this.#hasWarned = true;
     warn(
-      `Out of watches after ${this.#watches} folders. Answers stay right, but the other folders are read again for each query, which is slower. Raise the limit with: sudo sysctl fs.inotify.max_user_watches=524288 fs.inotify.max_user_instances=1024`,
+      `Out of watches after ${this.#watches} folders. Answers stay right, but the other folders are checked for each query, which is slower. Raise the limit with: sudo sysctl fs.inotify.max_user_watches=524288 fs.inotify.max_user_instances=1024`,
     );
   }
 }
@@ -118,6 +119,15 @@ const unreported = new Set(
   }),
 );
 
-export function reportsChanges(folder: string): boolean {
-  return !unreported.has(statfsSync(folder).type >>> 0);
+/** The file systems below one root. */
+export class Disks {
+  readonly #isLocal = new Map<number, boolean>();
+
+  /** Whether this kernel sees each change in a folder. Only Linux numbers its file systems alike on every machine. */
+  isLocal(folder: Folder): boolean {
+    const { dev } = folder.stats;
+    if (!this.#isLocal.has(dev))
+      this.#isLocal.set(dev, process.platform !== 'linux' || !unreported.has(statfsSync(folder.at('.')).type >>> 0));
+    return this.#isLocal.get(dev)!;
+  }
 }

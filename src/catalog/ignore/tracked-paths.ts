@@ -26,14 +26,10 @@ export class TrackedPaths {
     this.#ignoreCase = ignoreCase;
   }
 
-  /** Asks git ahead of need, so that it works while the folders are being read. */
-  prefetch(): void {
-    if (!this.#listing) this.#list();
-  }
-
   /** As of the last `catchUp`. A folder is tracked if anything in it is, or if it is a submodule. */
   has(folderPrefix: string, { name, type }: Entry): boolean {
-    this.prefetch();
+    // Git works while the other folders are being read.
+    if (!this.#listing) this.#list();
     const path = this.#fold(folderPrefix.slice(this.#prefix.length) + name);
     const firstFrom = (start: string): string | undefined =>
       this.#paths[firstIndex(this.#paths, (each) => each >= start)];

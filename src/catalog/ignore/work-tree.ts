@@ -53,7 +53,6 @@ export class WorkTree {
       const isShutOut = repository !== undefined && this.#excludesItself(found, repository.top);
       this.#adopt(isShutOut ? await readOuterRules(real, undefined, host, note) : found);
     }
-    if (!outer) this.tracked.prefetch();
     this.#hadGit = hasGit;
     this.#isInDoubt = false;
   }

@@ -118,7 +118,7 @@ export class ContentIndex {
     };
     try {
       this.followsContents(true);
-      this.shardsFor((await catalogOf(this.root).fresh(this.#closing.signal, [])).files);
+      this.shardsFor((await catalogOf(this.root).fresh(this.#closing.signal)).files);
       await Promise.all(Array.from({ length: this.indexer.width }, work));
       this.#isUpdating = false;
     } catch (error) {

@@ -10,6 +10,8 @@ export interface Observer {
   hint(path: string): void;
   /** Anything may have changed. */
   lost(): void;
+  /** Hints begin to come. None were given of what changed until now. */
+  started(): void;
   warn: Warn;
   /** False for what lies in a folder that the catalog does not enter. */
   covers(path: string): boolean;
@@ -22,12 +24,14 @@ export interface ChangeSource {
   readonly givesHints: boolean;
   /**
    * Reports every change in an open folder, by the end of the next `drain`, until the returned function is called.
-   * Gives nothing if it cannot promise that: each barrier then reads the folder again.
+   * Gives nothing if it cannot promise that: a barrier then looks at the folder.
    */
-  watch(folder: Folder, device: number, listener: FolderListener): (() => void) | undefined;
+  watch(folder: Folder, listener: FolderListener): (() => void) | undefined;
   /** Settles once the changes made before this call have been reported. */
   drain(): Promise<void>;
-  /** Says whether a client is waiting for changes. It is said again when `covers` has grown. */
+  /** Says whether a client is waiting for changes. */
   keepLive(isLive: boolean): void;
+  /** Says that `covers` has grown. */
+  widen(): void;
   close(): void | Promise<void>;
 }

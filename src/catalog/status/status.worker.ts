@@ -1,0 +1,4 @@
+import { parentPort } from 'node:worker_threads';
+import { takeBatch } from './status-batch.ts';
+
+parentPort!.on('message', takeBatch);
