@@ -7,7 +7,7 @@ import type { Change } from './change.ts';
 import type { FolderNode } from './nodes.ts';
 import type { RescanQueue } from './rescan-queue.ts';
 import type { SharedRoot } from './shared-roots.ts';
-import { sketch, survey, type Interest } from './sketch.ts';
+import { sketch, survey, type Interest, type SurveyOptions } from './sketch.ts';
 import type { Snapshot } from './snapshot.ts';
 import { CatalogTree } from './tree.ts';
 import { CatalogUpdater } from './updater.ts';
@@ -18,6 +18,7 @@ export class Catalog {
   readonly #updater: CatalogUpdater;
   readonly #observers = new Set<(changes: readonly Change[]) => void>();
   #liveHolds = 0;
+  #isSurveyed = false;
 
   /** `host` says on whose behalf git is asked about ignore rules and tracked files. */
   constructor(
@@ -31,11 +32,6 @@ export class Catalog {
     this.#updater = new CatalogUpdater(this.#tree, poll, host, (changes) =>
       [...this.#observers].forEach((observer) => observer(changes)),
     );
-  }
-
-  /** Whether the next query must wait for the whole root to be read. */
-  get isUnread(): boolean {
-    return !this.#updater.hasStarted;
   }
 
   /**
@@ -59,10 +55,22 @@ export class Catalog {
     return snapshot;
   }
 
+  /** Whether a search had better take a `survey` of its folder than wait for the catalog. For the whole root, only one does. */
+  claimSurvey(folder: string): boolean {
+    if (folder !== '') return !this.#updater.isBuilt;
+    const isFirst = !this.#isSurveyed && !this.#updater.hasStarted;
+    this.#isSurveyed = true;
+    return isFirst;
+  }
+
+  survey(folder: string, options: SurveyOptions, signal: AbortSignal): Promise<Snapshot> {
+    return survey(this.#tree.root, folder, { ...this.host, signal }, options);
+  }
+
   /** In place of a snapshot, a `survey` of a folder below the root that the limits have cut short. Else nothing. */
   async surveyIfCut({ beyondLimit }: Snapshot, folder: string, signal: AbortSignal): Promise<Snapshot | undefined> {
     const isCut = folder !== '' && beyondLimit.some((path) => isAtOrBelow(path, folder) || isAtOrBelow(folder, path));
-    return isCut ? survey(this.#tree.root, folder, { ...this.host, signal }) : undefined;
+    return isCut ? this.survey(folder, {}, signal) : undefined;
   }
 
   /** All that is in one folder, ignored or not. Nothing unless the catalog has that for less than it costs to read it. */

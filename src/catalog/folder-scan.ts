@@ -2,7 +2,7 @@ import { typeOf } from '../base/entries.ts';
 import { join } from '../base/relative-paths.ts';
 import { isWithinTick, stampOf, type Stamp } from '../base/stamp.ts';
 import { Folder } from '../system/descriptor.ts';
-import type { Stats } from '../system/file-handle.ts';
+import type { Disks } from '../system/inotify-queue.ts';
 import { lstatOrNone } from '../system/real-path.ts';
 import { EntryNode, type FolderNode, type FolderState } from './nodes.ts';
 import { isGone, needsWholeFolder, nothingFound, readFolder, type FolderContent } from './read-folder.ts';
@@ -19,18 +19,13 @@ export interface FolderScan extends FolderContent {
 }
 
 export type Look = (node: FolderNode, request: RescanRequest) => FolderScan;
-
-export interface Watcher {
-  watch(node: FolderNode, folder: Folder): (() => void) | undefined;
-  /** False for a disk that others change behind this system's back, and whose times may be out of date. */
-  isLocal(folder: Folder): boolean;
-}
+export type Watch = (node: FolderNode, folder: Folder) => (() => void) | undefined;
 
 /** Past this many names, reading a folder whole is cheaper than looking each one up. */
 const mostNames = 200;
 
 /** Looks at a folder, having first made sure of its watch: what the look misses, the watch then reports. */
-export function watchAndLook(node: FolderNode, request: RescanRequest, watcher: Watcher): FolderScan {
+export function watchAndLook(node: FolderNode, request: RescanRequest, watch: Watch, disks: Disks): FolderScan {
   return scanOf(node, () =>
     new Folder(node.real).use((folder) => {
       const stats = folder.stats;
@@ -38,7 +33,7 @@ export function watchAndLook(node: FolderNode, request: RescanRequest, watcher: 
       node.become(stats);
       if (request.renew || !node.unwatch) {
         const unwatchOld = node.unwatch;
-        node.unwatch = watcher.watch(node, folder);
+        node.unwatch = watch(node, folder);
         unwatchOld?.();
         request.restat ||= request.renew || node.unwatch !== undefined;
       }
@@ -46,7 +41,7 @@ export function watchAndLook(node: FolderNode, request: RescanRequest, watcher: 
       const names =
         request.list || request.restat || node.state !== 'read' ? undefined : [...(request.names?.keys() ?? [])];
       if (!names || names.length > mostNames || names.some(needsWholeFolder)) {
-        const stamp = !node.unwatch && vouchesForNames(stats) && watcher.isLocal(folder) ? stampOf(stats) : undefined;
+        const stamp = node.unwatch ? undefined : stampOfNames(folder, disks);
         return { ...readFolder(folder, node.path), ctimeMs, stamp };
       }
       const found = names.flatMap((name) => {
@@ -59,11 +54,12 @@ export function watchAndLook(node: FolderNode, request: RescanRequest, watcher: 
 }
 
 /**
- * Whether a folder's times must move with its next change. FAT and exFAT need not move them at all, and are told by
- * their clocks, which tick in hundredths of a second at best.
+ * A folder's stamp, if the next change to its names must move it. A network disk may show old times. FAT and exFAT need
+ * not move them at all, and are told by their clocks, which tick in hundredths of a second at best.
  */
-function vouchesForNames({ ctimeMs }: Stats): boolean {
-  return ctimeMs % 10 !== 0 && !isWithinTick(ctimeMs);
+export function stampOfNames(folder: Folder, disks: Disks): Stamp | undefined {
+  const { stats } = folder;
+  return stats.ctimeMs % 10 !== 0 && !isWithinTick(stats.ctimeMs) && disks.isLocal(folder) ? stampOf(stats) : undefined;
 }
 
 /** Whether a folder with no watch has the names and the ignore file that it had when it was last read. */
@@ -72,13 +68,25 @@ export function isAsRead({ real, stamp, ignoreFile }: FolderNode): boolean {
   return stats !== undefined && stampOf(stats) === stamp && !ignoreFile?.hasChanged();
 }
 
-type Reading = Partial<FolderScan> & Pick<FolderScan, 'found' | 'ctimeMs'>;
+type Reading = Partial<FolderScan> & Pick<FolderScan, 'found'>;
 
 /** A folder that cannot be read is taken for empty, and loses its watch, so that each barrier tries it again. */
 export function scanOf(node: FolderNode, read: () => Reading): FolderScan {
   try {
-    const reading = read();
-    return { ...nothingFound(), isWhole: true, state: reading.isGit ? 'git-directory' : 'read', ...reading };
+    // Spreading these would cost as much as reading a small folder.
+    const {
+      found,
+      hasGit = false,
+      hasIgnoreFile = false,
+      isGit = false,
+      misnamed = [],
+      isWhole = true,
+      ctimeMs = 0,
+      stamp,
+      bare,
+    } = read();
+    const state = isGit ? 'git-directory' : 'read';
+    return { found, hasGit, hasIgnoreFile, isGit, misnamed, isWhole, state, ctimeMs, stamp, bare };
   } catch (error) {
     node.unwatch?.();
     node.unwatch = undefined;

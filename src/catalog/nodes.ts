@@ -88,7 +88,7 @@ export class FolderNode {
   }
 
   add(children: readonly EntryNode[]): void {
-    // The sort finds the run that is in order already, so a few entries more cost one pass.
+    // The sort finds the runs that are in order already, so a few entries more cost one pass.
     if (children.length > 0) this.#sorted = this.children.concat(children).sort(inKeyOrder);
   }
 

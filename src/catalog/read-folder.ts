@@ -12,6 +12,8 @@ const telling = ['.gitignore', 'HEAD', 'commondir', 'objects', 'refs'];
 
 export interface FolderContent {
   found: EntryNode[];
+  /** The names of regular files that are not in `found`, joined by slashes. */
+  bare?: string;
   /** Whether the folder is the top of a work tree. */
   hasGit: boolean;
   hasIgnoreFile: boolean;
@@ -21,8 +23,12 @@ export interface FolderContent {
   misnamed: string[];
 }
 
-/** `path` is what the folder is called in the paths of its entries. `wanted` drops the files whose names fail it. */
-export function readFolder(folder: Pick<Folder, 'entries' | 'at'>, path: string, wanted?: RegExp): FolderContent {
+/** `path` is what the folder is called in the paths of its entries. Only the regular files that `keeps` passes get an entry. */
+export function readFolder(
+  folder: Pick<Folder, 'entries' | 'at'>,
+  path: string,
+  keeps?: (name: string) => boolean,
+): FolderContent {
   const content = nothingFound();
   const above = join(path, '');
   const told: string[] = [];
@@ -34,10 +40,19 @@ export function readFolder(folder: Pick<Folder, 'entries' | 'at'>, path: string,
     }
     if (isNeverListed(name)) content.hasGit ||= name === '.git';
     else if (name.includes('\uFFFD') && !lstatOrNone(folder.at(name))) content.misnamed.push(above + name);
-    else if (!wanted || wanted.test(name) || entry.isDirectory() || entry.isSymbolicLink())
-      content.found.push(new EntryNode(above, name, typeOf(entry)));
+    else if (!keeps || !entry.isFile() || keeps(name)) content.found.push(new EntryNode(above, name, typeOf(entry)));
   }
   return looksLikeGitDirectory((name) => told.includes(name)) ? { ...nothingFound(), isGit: true } : content;
+}
+
+/** Entries for files of a folder. */
+export function filesNamed(folder: string, names: readonly string[]): EntryNode[] {
+  const above = join(folder, '');
+  return names.map((name) => new EntryNode(above, name, 'file'));
+}
+
+export function namesIn(joined: string): string[] {
+  return joined === '' ? [] : joined.split('/');
 }
 
 export function nothingFound(): FolderContent {

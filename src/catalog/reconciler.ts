@@ -1,4 +1,5 @@
 import { childOf } from '../base/paths.ts';
+import { depthOf } from '../base/relative-paths.ts';
 import { pacer } from '../base/scheduling.ts';
 import type { GitEnvironment } from '../repo/start-git.ts';
 import { StampedFile } from '../system/stamped-file.ts';
@@ -7,6 +8,7 @@ import { vanished, type FolderScan, type Look } from './folder-scan.ts';
 import { readIgnoreFile } from './ignore/outer-rules.ts';
 import { WorkTree } from './ignore/work-tree.ts';
 import type { EntryNode, FolderNode } from './nodes.ts';
+import { filesNamed, namesIn } from './read-folder.ts';
 import type { RescanQueue, RescanRequest } from './rescan-queue.ts';
 import type { Stamper } from './stamper.ts';
 import type { CatalogTree } from './tree.ts';
@@ -17,6 +19,10 @@ export interface ReconcilerOptions {
   host: GitEnvironment;
   /** Without it no file is stamped: nobody cares about contents yet, or a `FileCheck` sees to them. */
   stamper?: Stamper;
+  /** Those of a folder's `bare` files that get an entry, once its rules are known. By default, all. */
+  pick?(node: FolderNode, scan: FolderScan): readonly string[];
+  /** Of the entries that are new to a folder, judged already, those to keep. */
+  keep?(node: FolderNode, added: readonly EntryNode[]): readonly EntryNode[];
   /** Hears of each folder once its entries are in the tree. */
   onRead?(node: FolderNode): void;
 }
@@ -111,12 +117,12 @@ export class Reconciler {
 
   #apply(node: FolderNode, request: RescanRequest, scan: FolderScan): void {
     const { tree } = this;
-    const { found, ctimeMs } = scan;
+    const { ctimeMs, bare } = scan;
     const rulesBefore = node.rules;
     if (scan.isWhole) {
       const inherited = node.workTree?.rules ?? node.parent!.rules!;
       // A sketch often finds nothing for the rules to judge.
-      const hasOwn = scan.hasIgnoreFile && found.length > 0;
+      const hasOwn = scan.hasIgnoreFile && (scan.found.length > 0 || !!bare);
       const ignoreFile = hasOwn ? childOf(node.real, '.gitignore') : undefined;
       node.stamp = scan.stamp;
       node.ignoreFile = ignoreFile && scan.stamp !== undefined ? new StampedFile(ignoreFile) : undefined;
@@ -125,18 +131,24 @@ export class Reconciler {
       if (node.misnamed.length + scan.misnamed.length > 0) tree.touch();
       node.misnamed = scan.misnamed;
     }
+    if (bare) {
+      const picked = this.options.pick?.(node, scan) ?? namesIn(bare);
+      scan.found = scan.found.concat(filesNamed(node.path, picked));
+      // The limits cut a survey where they will cut the catalog.
+      if (node.isNew) tree.quota.countEntries(node, depthOf(bare) - picked.length);
+    }
     for (const entry of vanished(node, request, scan)) tree.remove(node, entry, ctimeMs);
     tree.setState(node, scan.state, ctimeMs);
 
     const rulesChanged = node.rules !== rulesBefore;
     const visit = { node, request, ctimeMs, rulesChanged, allExcluded: node.excludedAt !== undefined };
     const { isEmpty } = node;
-    const added = found.filter((entry) => {
+    const added = scan.found.filter((entry) => {
       const known = isEmpty ? undefined : node.get(entry.name);
       this.#update(visit, known ?? entry, !known);
       return !known;
     });
-    node.add(added);
+    node.add(this.options.keep?.(node, added) ?? added);
     tree.quota.countEntries(node, added.length);
     node.isQuiet = false;
     this.options.onRead?.(node);

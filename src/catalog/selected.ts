@@ -1,6 +1,7 @@
 import type { Entry } from '../base/entries.ts';
 import { join } from '../base/relative-paths.ts';
 import type { VisibilityFilter } from '../guard/visibility.ts';
+import type { KnownEntry } from './snapshot.ts';
 
 /** Why a selection lacks an entry, or what lies below it. `Omissions` must have words for each. */
 export type Gap = 'ignored' | 'link' | 'closedLink' | 'unreadable' | 'beyondLimit' | 'beyondWalk';
@@ -13,11 +14,15 @@ export interface Selection {
   /** If the selection is the target of a link that was followed: that link's path from the query's folder. */
   prefix: string;
   /** Sorted. Those below the filter's `start` belong to the selection. */
-  entries: readonly Entry[];
+  entries: readonly KnownEntry[];
   /** The entries of each folder that was read, ignored ones too. A folder that has not changed keeps its array. */
-  siblings: readonly (readonly Entry[])[];
+  siblings: readonly (readonly KnownEntry[])[];
   /** The regular files among the entries, if they come from the root's own catalog. */
   catalogued?: () => readonly string[];
+  /** Whether they stand in for those of the catalog, which is not built yet. */
+  isEarly?: boolean;
+  /** Tells the files that are missing from `entries` since a sieve has ruled them out, if one has. */
+  wasSifted?: (file: string) => boolean;
   /** Whether `entries` are the whole tree, and not just its top or a glob's matches. */
   isWhole: boolean;
   leftOut: Partial<Record<Gap, readonly Entry[]>>;

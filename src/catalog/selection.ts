@@ -4,7 +4,7 @@ import { systemCode } from '../base/errors.ts';
 import { fastPath } from '../base/fast-path.ts';
 import { KiB } from '../base/limits.ts';
 import { isWithin } from '../base/paths.ts';
-import { depthOf, isAtOrBelow, join } from '../base/relative-paths.ts';
+import { depthOf, isAtOrBelow, join, nameOf, parentOf } from '../base/relative-paths.ts';
 import type { Listable } from '../guard/checked-path.ts';
 import type { Guard } from '../guard/guard.ts';
 import { childrenOf } from '../guard/visibility.ts';
@@ -16,6 +16,8 @@ import { fixedStartOf, nameFilterOf } from './glob-candidates.ts';
 import { followLinks, type LinkUse } from './links.ts';
 import type { Selection } from './selected.ts';
 import type { SharedRoot } from './shared-roots.ts';
+import { Sifting, type Sieve } from './sieve.ts';
+import type { Snapshot } from './snapshot.ts';
 import { reachOfGlob, walkFolder } from './walk.ts';
 
 export { pathIn, type Gap, type Selection } from './selected.ts';
@@ -35,6 +37,10 @@ export interface Extent {
   links?: LinkUse;
   /** Whether a first query may leave the catalog to be built behind it. Its names must then pass `shows`. */
   maySketch?: boolean;
+  /** Whether it may do so for a search. The call must then start the catalog, by the index's `update`. */
+  maySurvey?: boolean;
+  /** Gives what may rule files out of such a survey, so that the selection lacks them. */
+  sieveFor?(root: SharedRoot, folder: string): Sieve | undefined;
   /** Whether changes to a root's contents must have been reported too, and not only those to its names. */
   needsContents?(root: SharedRoot): boolean;
 }
@@ -122,11 +128,12 @@ async function selectTarget(reach: Reach, target: Listable, extent: Extent, pref
 
 /** Nothing for an ignored folder. */
 async function fromCatalog(
-  { guard, rootOf, signal }: Reach,
+  reach: Reach,
   folder: Listable,
   extent: Extent,
   prefix = '',
 ): Promise<Selection | undefined> {
+  const { guard, rootOf, signal } = reach;
   const root = rootOf(folder.real);
   const [catalog, start] = [catalogOf(root), root.relative(folder.real)];
   const names = extent.maySketch && extent.glob && nameFilterOf(extent.glob);
@@ -136,10 +143,13 @@ async function fromCatalog(
   const fixed = prefix === '' ? fixedStartOf(extent.glob) : '';
   // A name beyond ASCII may be stored in another form than the glob's.
   const searched = /^[ -~]+$/.test(fixed) ? join(start, fixed) : start;
-  const known = sketched
-    ? undefined
-    : await (extent.needsContents?.(root) ? catalog.fresh(signal, [searched]) : catalog.freshNames(signal, [searched]));
-  const snapshot = sketched ?? (await catalog.surveyIfCut(known!, start, signal)) ?? known!;
+  const stamps = extent.needsContents?.(root) ?? false;
+  const early = extent.maySurvey ? await earlySurvey(reach, folder, extent, stamps) : undefined;
+  const known =
+    sketched || early
+      ? undefined
+      : await (stamps ? catalog.fresh(signal, [searched]) : catalog.freshNames(signal, [searched]));
+  const snapshot = sketched ?? early?.snapshot ?? (await catalog.surveyIfCut(known!, start, signal)) ?? known!;
   if (!snapshot.holds(start)) return undefined;
   const within = (paths: readonly string[]): Entry[] => asFolders(paths.filter((each) => isAtOrBelow(each, start)));
   const below = (entries: readonly Entry[]): Entry[] => entries.slice(...rangeBelow(entries, start));
@@ -150,7 +160,9 @@ async function fromCatalog(
     entries: snapshot.entries,
     siblings: snapshot.siblings,
     catalogued: snapshot === known ? () => snapshot.files : undefined,
-    isWhole: true,
+    isEarly: early !== undefined,
+    wasSifted: early?.wasSifted,
+    isWhole: !early?.wasSifted,
     leftOut: {
       ignored: below(snapshot.ignored),
       link: extent.links && below(snapshot.links),
@@ -158,6 +170,32 @@ async function fromCatalog(
       unreadable: within(snapshot.unreadable),
     },
   };
+}
+
+/** By each call that is under way. One may select several times, as it tries one mode after another. */
+const surveysOf = new WeakMap<Reach, Map<string, Snapshot>>();
+
+async function earlySurvey(
+  reach: Reach,
+  folder: Listable,
+  extent: Extent,
+  stamps: boolean,
+): Promise<({ snapshot: Snapshot } & Pick<Selection, 'wasSifted'>) | undefined> {
+  const earlier = surveysOf.get(reach)?.get(folder.real);
+  if (earlier) return { snapshot: earlier };
+  const root = reach.rootOf(folder.real);
+  const [catalog, start] = [catalogOf(root), root.relative(folder.real)];
+  if (!catalog.claimSurvey(start)) return undefined;
+
+  const filter = reach.guard.filter(folder, start);
+  // A narrow scope spares more of a search than a sieve could.
+  const sieve = filter.isOpen(entryAt(start, 'directory')) ? extent.sieveFor?.(root, start) : undefined;
+  const sifting = sieve && new Sifting(sieve, filter);
+  const snapshot = await fastPath('first-search', () => catalog.survey(start, { stamps, sifting }, reach.signal));
+  if (!snapshot) return undefined;
+  if (sifting?.isSifted) return { snapshot, wasSifted: (file) => sifting.wasWithheld(parentOf(file), nameOf(file)) };
+  surveysOf.set(reach, (surveysOf.get(reach) ?? new Map()).set(folder.real, snapshot));
+  return { snapshot };
 }
 
 async function byWalk({ guard, signal }: Reach, folder: Listable, extent: Extent, prefix = ''): Promise<Selection> {

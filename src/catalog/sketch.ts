@@ -1,13 +1,18 @@
 import { childOf } from '../base/paths.ts';
 import { isAtOrBelow } from '../base/relative-paths.ts';
 import type { GitEnvironment } from '../repo/start-git.ts';
-import { direntsAt, Folder } from '../system/descriptor.ts';
+import { direntsAt } from '../system/descriptor.ts';
+import { FileCheck } from './file-check.ts';
 import { scanOf, type Look } from './folder-scan.ts';
 import type { FolderNode } from './nodes.ts';
-import { readFolder, type FolderContent } from './read-folder.ts';
-import { Reconciler } from './reconciler.ts';
+import { namesIn, readFolder, type FolderContent } from './read-folder.ts';
+import { Reconciler, type ReconcilerOptions } from './reconciler.ts';
 import { RescanQueue } from './rescan-queue.ts';
+import type { Sifting } from './sieve.ts';
 import type { Snapshot } from './snapshot.ts';
+import { Stamper } from './stamper.ts';
+import { createStore } from './store.ts';
+import { StoredListings } from './stored-listings.ts';
 import { CatalogTree } from './tree.ts';
 
 /** The part of a root that a query could want. */
@@ -22,33 +27,61 @@ export interface Interest {
  * and reads folders by path. A link swapped in meanwhile could add names from elsewhere, so each name must be confirmed
  * through a verified folder before anyone is told of it.
  */
-export function sketch(root: string, { folder, names }: Interest, host: GitEnvironment): Promise<Snapshot> {
-  return snapshotOf(root, folder, host, ({ real, path }) => {
-    return readFolder({ entries: () => direntsAt(real), at: (name) => childOf(real, name) }, path, names);
+export async function sketch(root: string, { folder, names }: Interest, host: GitEnvironment): Promise<Snapshot> {
+  const listings = new StoredListings(host.runtime.service(createStore), root, folder);
+  const isWanted = (name: string): boolean => names.test(name);
+  const byPath = ({ real, path }: FolderNode): FolderContent =>
+    readFolder({ entries: () => direntsAt(real), at: (name) => childOf(real, name) }, path, isWanted);
+  const tree = new CatalogTree(root);
+  await readInto(tree, folder, (node) => listings.recall(node) ?? byPath(node), {
+    host,
+    pick: (_, { bare }) => namesIn(bare!).filter(isWanted),
   });
+  return tree.snapshot();
 }
 
-/** A throwaway snapshot of all in one folder, which has the catalog's limits to itself. */
-export function survey(root: string, folder: string, host: GitEnvironment): Promise<Snapshot> {
-  return snapshotOf(root, folder, host, ({ real, path }) => new Folder(real).use((open) => readFolder(open, path)));
+export interface SurveyOptions {
+  /** Whether to stamp each file. */
+  stamps?: boolean;
+  /** With it, the snapshot may lack the files that its sieve rules out. */
+  sifting?: Sifting;
 }
 
-/** The folders above are read for their ignore rules alone. */
-async function snapshotOf(
+/** A throwaway snapshot of all in one folder, which has the catalog's limits to itself. It sets no watch. */
+export async function survey(
   root: string,
   folder: string,
   host: GitEnvironment,
-  read: (node: FolderNode) => FolderContent,
+  { stamps = false, sifting }: SurveyOptions = {},
 ): Promise<Snapshot> {
+  const listings = new StoredListings(host.runtime.service(createStore), root, folder);
+  const tree = new CatalogTree(root);
+  const check = new FileCheck(host);
+  await readInto(tree, folder, (node) => listings.recall(node) ?? listings.read(node), {
+    host,
+    ...(sifting ? { pick: sifting.pick, keep: sifting.keep } : stamps && { onRead: (node) => check.add(node) }),
+  });
+  listings.save();
+  await sifting?.finish();
+  if (stamps && !sifting?.isSifted) for (const node of tree.nodes) check.add(node);
+  await check.finish(new Stamper(tree));
+  return tree.snapshot();
+}
+
+/** The folders above are read for their ignore rules alone. */
+function readInto(
+  tree: CatalogTree,
+  folder: string,
+  read: (node: FolderNode) => FolderContent,
+  options: Omit<ReconcilerOptions, 'look'>,
+): Promise<void> {
   const look: Look = (node) =>
     scanOf(node, () => {
-      const { found, ...content } = read(node);
-      const wanted = isAtOrBelow(node.path, folder) ? found : found.filter((entry) => isAtOrBelow(folder, entry.path));
-      return { ...content, found: wanted, ctimeMs: 0 };
+      const content = read(node);
+      if (isAtOrBelow(node.path, folder)) return content;
+      return { ...content, bare: '', found: content.found.filter(({ path }) => isAtOrBelow(folder, path)) };
     });
-  const tree = new CatalogTree(root);
   const queue = new RescanQueue();
   queue.list(tree.top);
-  await new Reconciler(tree, queue, { look, host }).run();
-  return tree.snapshot();
+  return new Reconciler(tree, queue, { ...options, look }).run();
 }

@@ -1,19 +1,27 @@
 import type { Entry } from '../base/entries.ts';
 import { withSlashes } from '../base/paths.ts';
+import type { Stamp } from '../base/stamp.ts';
 import { stagedPrefix } from '../policy/protection.ts';
+
+/** An entry, with what was seen of it if a query has asked about contents there. */
+export interface KnownEntry extends Entry {
+  readonly stamp?: { readonly stamp: Stamp };
+  /** Whether it is known to be no placeholder. */
+  readonly isLocal?: boolean;
+}
 
 /** A root at one moment. No scope is applied: each path must be judged before a client hears of it. */
 export interface Snapshot {
   /** The searchable set: regular files that are tracked or not ignored. The same array while none comes or goes. */
   readonly files: readonly string[];
   /** All that is tracked or not ignored, in the order of `keyOf`. */
-  readonly entries: readonly Entry[];
+  readonly entries: readonly KnownEntry[];
   /** The topmost ignored entries, in the same order. */
   readonly ignored: readonly Entry[];
   /** The links among `entries`. */
   readonly links: readonly Entry[];
   /** The entries of each folder, ignored ones too. A folder that has not changed keeps its array. */
-  readonly siblings: readonly (readonly Entry[])[];
+  readonly siblings: readonly (readonly KnownEntry[])[];
   /** Folders that were not entered, since the catalog is full. */
   readonly beyondLimit: readonly string[];
   /** Folders that the system would not list, and names that are not UTF-8. */

@@ -7,7 +7,8 @@ import { Disks } from '../system/inotify-queue.ts';
 import { hasProc } from '../system/platform.ts';
 import { lstatOrNone } from '../system/real-path.ts';
 import type { Change } from './change.ts';
-import { isAsRead, watchAndLook, type Look, type Watcher } from './folder-scan.ts';
+import { FileCheck } from './file-check.ts';
+import { isAsRead, watchAndLook, type Look, type Watch } from './folder-scan.ts';
 import type { FolderNode } from './nodes.ts';
 import { Reconciler } from './reconciler.ts';
 import { Region } from './region.ts';
@@ -17,7 +18,6 @@ import { ChokidarSource } from './sources/chokidar.ts';
 import { InotifySource } from './sources/inotify.ts';
 import type { ChangeSource, Observer } from './sources/source.ts';
 import { Stamper } from './stamper.ts';
-import { FileCheck } from './status/file-check.ts';
 import { Sweep } from './sweep.ts';
 import type { CatalogTree } from './tree.ts';
 
@@ -163,22 +163,20 @@ export class CatalogUpdater {
     if (!stamper || unwatched.size + unstamped.size === 0) return;
 
     for (const node of contents.foldersOfFiles(top)) if (unwatched.has(node) || unstamped.has(node)) check.add(node);
-    for (const node of await check.finish(stamper)) unstamped.delete(node);
+    await check.finish(stamper);
+    for (const node of check.nodes) unstamped.delete(node);
     stamper.addOtherNames(queue);
     if (queue.size > 0) await new Reconciler(tree, queue, { look: this.#look, host, stamper }).run();
   }
 
-  readonly #look: Look = (node, request) => watchAndLook(node, request, this.#watcher);
+  readonly #look: Look = (node, request) => watchAndLook(node, request, this.#watch, this.#disks);
 
-  readonly #watcher: Watcher = {
-    watch: (node, folder) =>
-      this.source.watch(folder, (name, wrote) => {
-        if (name === undefined) this.report((queue) => queue.renew(node));
-        else if (name === '.git') this.report((queue) => queue.list(node));
-        else if (!isNeverListed(name)) this.report((queue) => queue.name(node, name, wrote));
-      }),
-    isLocal: (folder) => this.#disks.isLocal(folder),
-  };
+  readonly #watch: Watch = (node, folder) =>
+    this.source.watch(folder, (name, wrote) => {
+      if (name === undefined) this.report((queue) => queue.renew(node));
+      else if (name === '.git') this.report((queue) => queue.list(node));
+      else if (!isNeverListed(name)) this.report((queue) => queue.name(node, name, wrote));
+    });
 
   #lookEverywhere(): void {
     this.catchUp(this.#stamps ? 'contents' : 'names');

@@ -44,7 +44,9 @@ export async function walkFolder(real: string, { signal, enter, names }: WalkOpt
         if (!isGitDirectory(childOf(real, path))) found.push(folder);
         continue;
       }
-      const content = new Folder(childOf(real, path)).use((open) => readFolder(open, path, names));
+      const content = new Folder(childOf(real, path)).use((open) =>
+        readFolder(open, path, names && ((name) => names.test(name))),
+      );
       if (content.isGit) continue;
       if (path !== '') found.push(folder);
       siblings.push(content.found);

@@ -23,6 +23,16 @@ export interface Chunk {
 /** One buffer serves nearly every read, and stays in the processor's cache. */
 const scratch = Buffer.allocUnsafeSlow(256 * KiB);
 
+/** For a very long line. The system takes longer to hand out so much memory than to fill it. */
+let largeScratch: WeakRef<Buffer> | undefined;
+
+function scratchFor(length: number): Buffer {
+  if (length <= scratch.length) return scratch;
+  let large = largeScratch?.deref();
+  if (!large || large.length < length) largeScratch = new WeakRef((large = Buffer.allocUnsafeSlow(length)));
+  return large;
+}
+
 /** Thrown for a file that cannot be searched. */
 export class Unsearchable extends Error {
   constructor(readonly reason: 'binary' | 'unreadable' | 'placeholder' | 'large' | 'damaged') {
@@ -31,7 +41,7 @@ export class Unsearchable extends Error {
 }
 
 export function readPiece(file: FileHandle, { start, end }: Piece): Buffer {
-  return file.read(start, end - start, scratch);
+  return file.read(start, end - start, scratchFor(end - start));
 }
 
 /** A text file from start to end, without its BOM, in chunks of about `length`. Throws `Unsearchable`. */
@@ -39,7 +49,7 @@ export function* chunksOf(name: Named, file: FileHandle, length = scratch.length
   const { size } = file;
   for (let start = 0; start < size;) {
     const wanted = Math.min(length, size - start);
-    const bytes = file.read(start, wanted, scratch);
+    const bytes = file.read(start, wanted, scratchFor(wanted));
     const isLast = bytes.length < wanted || start + wanted === size;
     if (start === 0 && formatOf(name, bytes).kind !== 'text') throw new Unsearchable('binary');
     const codec = start === 0 ? codecFor(bytes) : utf8;

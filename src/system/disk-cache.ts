@@ -1,8 +1,9 @@
-import { readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { renameSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { crc32 } from 'node:zlib';
 import { randomToken, sha256 } from '../base/digest.ts';
 import { unlessFailing } from '../base/errors.ts';
+import { FileHandle } from './file-handle.ts';
 import { namesInFolder, remove, setTimes, statOrNone } from './files.ts';
 import { ensureStateFolder } from './state-folder.ts';
 
@@ -28,9 +29,10 @@ export class DiskCache {
     this.#folder = path.join(stateFolder, cacheFolderName, name);
   }
 
-  get(key: string): Buffer | undefined {
+  /** The value goes into `scratch`, if it fits. */
+  get(key: string, scratch?: Buffer): Buffer | undefined {
     const file = this.#fileOf(key);
-    const stored = unlessFailing(() => readFileSync(file));
+    const stored = unlessFailing(() => FileHandle.open(file, 'r').use((open) => open.read(0, Infinity, scratch)));
     if (!stored) return undefined;
     const value = stored.subarray(0, -trailerBytes);
     if (!stored.subarray(-trailerBytes).equals(trailerOf(key, value))) return undefined;

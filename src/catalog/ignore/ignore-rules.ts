@@ -1,3 +1,4 @@
+import { anyNamePasses } from '../../base/name-filters.ts';
 import { IgnorePattern } from './ignore-pattern.ts';
 import type { TrackedPaths } from './tracked-paths.ts';
 
@@ -25,8 +26,14 @@ export class IgnoreRules {
 
   /** Whether the rules exclude an entry of a folder that they do not exclude. */
   excludes(prefix: string, name: string, isFolder: boolean): boolean {
-    const verdict = this.#file.verdict(prefix.slice(this.prefix.length), name, isFolder);
+    const file = this.#file;
+    const verdict = file.mayMatchAny(name) ? file.verdict(prefix.slice(this.prefix.length), name, isFolder) : undefined;
     return verdict ?? this.outer?.excludes(prefix, name, isFolder) ?? false;
+  }
+
+  /** False only if the rules exclude none of some names, which are joined by slashes. */
+  mayExcludeAny(names: string): boolean {
+    return this.#file.mayMatchAny(names) || (this.outer?.mayExcludeAny(names) ?? false);
   }
 }
 
@@ -34,7 +41,7 @@ export class IgnoreRules {
 class IgnoreFile {
   readonly #patterns: IgnorePattern[];
   /** All their name filters in one. That test costs a hundredth of trying each pattern, and most names stop here. */
-  readonly #couldMatch: RegExp;
+  readonly mayMatchAny: (names: string) => boolean;
 
   constructor(
     readonly text: string,
@@ -45,12 +52,8 @@ class IgnoreFile {
       .split(/\r?\n|\r$/)
       .filter((line) => !/^(#|!?\/? *$)/.test(line))
       .map((line) => new IgnorePattern(line, ignoreCase));
-    const [starts, others]: [string[], string[]] = [['(?!)'], []];
-    for (const { nameFilter } of this.#patterns) {
-      if (nameFilter.startsWith('^')) starts.push(nameFilter.slice(1));
-      else others.push(nameFilter);
-    }
-    this.#couldMatch = new RegExp([`^(?:${starts.join('|')})`, ...others].join('|'), ignoreCase ? 'is' : 's');
+    const filters = this.#patterns.map(({ nameFilter }) => nameFilter);
+    this.mayMatchAny = filters.length === 0 ? () => false : anyNamePasses(filters, ignoreCase ? 'is' : 's');
   }
 
   /**
@@ -58,7 +61,6 @@ class IgnoreFile {
    * judge, since a deeper file may have brought back one that this file excludes.
    */
   verdict(folder: string, name: string, isFolder: boolean): boolean | undefined {
-    if (!this.#couldMatch.test(name)) return undefined;
     const last = this.#patterns.findLast((pattern) => pattern.matches(folder, name, isFolder));
     return last && !last.isNegated;
   }

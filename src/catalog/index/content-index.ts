@@ -1,11 +1,21 @@
-import { firstIndex } from '../../base/entries.ts';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { firstIndex, keyOf } from '../../base/entries.ts';
 import { toScopeError } from '../../base/errors.ts';
+import { fastPath } from '../../base/fast-path.ts';
 import { limits, SECOND } from '../../base/limits.ts';
+import { pacer } from '../../base/scheduling.ts';
+import type { Stamp } from '../../base/stamp.ts';
+import { platform } from '../../system/platform.ts';
 import { catalogOf } from '../catalog.ts';
 import type { SharedRoot } from '../shared-roots.ts';
+import type { Sieve } from '../sieve.ts';
+import type { KnownEntry } from '../snapshot.ts';
+import { createStore } from '../store.ts';
 import { IndexerPool, type Indexer } from './indexer-pool.ts';
-import { Shard, shardFiles, shardsOf } from './shard.ts';
-import { memoryOf } from './signatures.ts';
+import { runsOf, Shard } from './shard.ts';
+import { memoryOf, type GramQuery } from './signatures.ts';
+import { StoredShards } from './stored-shards.ts';
+import { StoredSieve } from './stored-sieve.ts';
 
 /** Changed files are searched directly for this long, so that a burst of edits is indexed once. */
 const settleMs = 2 * SECOND;
@@ -14,12 +24,16 @@ const largeRootFiles = 30_000;
 
 /** The signatures of one root's files. It only ever rules files out, and never one that has changed since it was read. */
 export class ContentIndex {
-  #files: readonly string[] = [];
+  /** Of the catalog's latest snapshot, once a query has had one. */
+  #files: readonly string[] | undefined;
   /** Replaced and never changed, so a search can go through it while files come and go. */
   #shards: readonly Shard[] = [];
   readonly #indexing = new Map<Shard, Promise<void>>();
+  readonly #stored: StoredShards;
   readonly #closing = new AbortController();
   #stopListening: (() => void) | undefined;
+  /** Settles once the catalog has stamped every file, and so reports each change. The entries serve for their stamps. */
+  #stamped: Promise<readonly KnownEntry[]> | undefined;
   #isUpdating = false;
   #timer: NodeJS.Timeout | undefined;
 
@@ -27,11 +41,23 @@ export class ContentIndex {
     private readonly root: SharedRoot,
     readonly indexer: Indexer,
     private readonly mostBytes = limits.indexBytes,
-  ) {}
+  ) {
+    this.#stored = new StoredShards(root.git.runtime.service(createStore), root.path);
+  }
 
-  /** Whether a query must wait for changes to contents. Until something is to be indexed, that look at every file is spared. */
+  /** For the first search of a folder, if an earlier process has left signatures that could narrow it. */
+  sieveFor(folder: string, query: GramQuery, signal: AbortSignal): Sieve | undefined {
+    if (query.length === 0 || !this.#stored.exist) return undefined;
+    return new StoredSieve(this.#stored, query, folder, { ...this.root.git, signal });
+  }
+
+  /**
+   * Whether a search must have each file stamped. That is spared until there are signatures to check or to make, unless
+   * only its status tells whether a file may be read.
+   */
   followsContents(toIndex: boolean): boolean {
-    if (toIndex) this.#stopListening ??= catalogOf(this.root).onChange(({ path }) => this.#markChanged(path));
+    if (toIndex || platform.hasPlaceholders || this.#stored.exist)
+      this.#stopListening ??= catalogOf(this.root).onChange(({ path }) => this.#markChanged(path));
     return this.#stopListening !== undefined;
   }
 
@@ -41,14 +67,27 @@ export class ContentIndex {
     return this.#shards;
   }
 
+  /** Gives shards the signatures that are stored for them. A file counts as changed unless its entry's stamp agrees. */
+  async restore(shards: readonly Shard[], entries: readonly KnownEntry[], signal: AbortSignal): Promise<void> {
+    const pace = pacer(signal);
+    let room = this.mostBytes - this.#bytes();
+    for (const shard of shards) {
+      if (shard.wasSought || shard.indexed || room <= 0 || !this.#stopListening) continue;
+      this.#restore(shard, entries);
+      room -= bytesOf(shard);
+      await pace();
+    }
+  }
+
   /** Indexes in the background what is new or changed. A search calls this as it ends, so a root that nobody searches costs nothing. */
   update(): void {
-    if (this.#isUpdating || this.#timer || this.#closing.signal.aborted || !this.#nextToIndex()) return;
+    if (this.#isUpdating || this.#timer || this.#closing.signal.aborted) return;
+    if (this.root.git.runtime.hints.isShortLived || (this.#files && !this.#nextToIndex())) return;
     const isFirst = this.#shards.every(({ indexed }) => !indexed);
     this.#timer = setTimeout(() => void this.#indexAll(), isFirst ? 0 : settleMs).unref();
   }
 
-  /** Indexes a shard, once the index follows contents. It stays unindexed if the index is full. */
+  /** Indexes one of its shards, or one of a sketch, and stores it. It stays unindexed if the index is full. */
   indexShard(shard: Shard): Promise<void> {
     let indexing = this.#indexing.get(shard);
     if (!indexing)
@@ -69,7 +108,7 @@ export class ContentIndex {
   }
 
   #bytes(): number {
-    return this.#shards.reduce((sum, { indexed }) => sum + (indexed ? memoryOf(indexed.signatures) : 0), 0);
+    return this.#shards.reduce((sum, shard) => sum + bytesOf(shard), 0);
   }
 
   #markChanged(file: string): void {
@@ -78,24 +117,22 @@ export class ContentIndex {
     if (shard?.files[firstIndex(shard.files, (each) => each >= file)] === file) shard.markChanged(file);
   }
 
-  /** Deals the files out to the shards. One that has grown too large is split, and small neighbours are joined. */
+  /**
+   * Deals the files out to the shards. Each keeps what it knows for as long as it starts with the same file. One whose end
+   * has moved is replaced, since a search that is under way must still find each file in just one of its shards.
+   */
   #divide(files: readonly string[]): void {
-    const starts = this.#shards.map((shard, at) =>
-      at === 0 ? 0 : firstIndex(files, (file) => file >= shard.files[0]!),
-    );
-    const shards: Shard[] = this.#shards.length === 0 ? shardsOf(files) : [];
-    for (const [at, shard] of this.#shards.entries()) {
-      const share = files.slice(starts[at], starts[at + 1]);
-      const previous = shards.at(-1);
-      if (share.length === 0) continue;
-      if (share.length > 2 * shardFiles) shards.push(...shardsOf(share));
-      else if (previous && previous.files.length + share.length <= shardFiles / 2)
-        shards[shards.length - 1] = new Shard([...previous.files, ...share]);
-      else {
-        shard.setFiles(share);
-        shards.push(shard);
-      }
-    }
+    const before = this.#shards;
+    const starts = before.map((shard) => shard.files[0]!);
+    const positions = new Map(starts.map((start, at) => [start, at] as const).slice(1));
+    const runs = runsOf(files);
+    const shards = runs.map((run, at) => {
+      const was = at === 0 ? 0 : (positions.get(run[0]!) ?? -1);
+      if (!before[was]) return new Shard(run);
+      const shard = starts[was + 1] === runs[at + 1]?.[0] ? before[was] : before[was].copy();
+      shard.setFiles(run);
+      return shard;
+    });
     if (files.length > largeRootFiles) this.root.git.runtime.hints.onLargeRoot?.();
     this.#files = files;
     this.#shards = shards;
@@ -118,7 +155,8 @@ export class ContentIndex {
     };
     try {
       this.followsContents(true);
-      this.shardsFor((await catalogOf(this.root).fresh(this.#closing.signal)).files);
+      if (!this.#files) await this.#whenStamped();
+      this.shardsFor((await catalogOf(this.root).freshNames(this.#closing.signal)).files);
       await Promise.all(Array.from({ length: this.indexer.width }, work));
       this.#isUpdating = false;
     } catch (error) {
@@ -127,18 +165,54 @@ export class ContentIndex {
     }
   }
 
+  #whenStamped(): Promise<readonly KnownEntry[]> {
+    return (this.#stamped ??= catalogOf(this.root)
+      .fresh(this.#closing.signal)
+      .then(
+        ({ entries }) => entries,
+        (error: unknown) => ((this.#stamped = undefined), Promise.reject(error)),
+      ));
+  }
+
+  #restore(shard: Shard, entries: readonly KnownEntry[]): void {
+    shard.wasSought = true;
+    const stamps = stampsOf(shard.files, entries);
+    if (stamps.every((stamp) => stamp === undefined)) return;
+    const stored = fastPath('stored-index', () => this.#stored.load(shard.files));
+    if (stored) shard.restore(stored, stamps);
+  }
+
   async #indexShard(shard: Shard): Promise<void> {
     if (!shard.indexed && this.#bytes() >= this.mostBytes) return;
+    if (this.#shards.includes(shard)) {
+      this.#restore(shard, await this.#whenStamped());
+      if (shard.isCurrent) return nextTurn();
+    }
     const { files } = shard;
     const changedSince = (shard.changedSince = new Set());
     try {
       const signatures = await this.indexer.indexShard({ folder: this.root.path, files });
+      for (const at of signatures.unsettled) changedSince.add(files[at]!);
       shard.indexed = { files, signatures };
       shard.changed = changedSince;
+      this.#stored.save(shard.indexed);
     } finally {
       shard.changedSince = undefined;
     }
   }
+}
+
+function bytesOf({ indexed }: Shard): number {
+  return indexed ? memoryOf(indexed.signatures) : 0;
+}
+
+/** For each of some files in order, the stamp of its entry. */
+function stampsOf(files: readonly string[], entries: readonly KnownEntry[]): (Stamp | undefined)[] {
+  let at = firstIndex(entries, (entry) => keyOf(entry) >= files[0]!);
+  return files.map((file) => {
+    while (at < entries.length && entries[at]!.path !== file && keyOf(entries[at]!) < file) at++;
+    return entries[at]?.path === file ? entries[at++]!.stamp?.stamp : undefined;
+  });
 }
 
 /** The roots of an engine share its cores. */

@@ -1,13 +1,18 @@
 import { isUtf8 } from 'node:buffer';
 import { KiB, limits } from '../../base/limits.ts';
 import { childOf } from '../../base/paths.ts';
-import { stampOf } from '../../base/stamp.ts';
+import { isWithinTick, stampOf } from '../../base/stamp.ts';
 import { chunksOf, isPlaceholder, Unsearchable, type Chunk } from '../../content/chunks.ts';
 import { mayBeDocument } from '../../content/formats/index.ts';
 import { holdsOddCase } from '../../content/odd-cases.ts';
+import { addBuiltInRules } from '../../policy/compile.ts';
+import { Matcher } from '../../policy/matcher.ts';
+import { foldForDenial } from '../../policy/names.ts';
 import { openVerified } from '../../system/descriptor.ts';
 import type { FileHandle } from '../../system/file-handle.ts';
+import { digestedBytes } from '../../system/stamped-file.ts';
 import { makeGramMarker, widestSignature, withPlainCases } from './grams.ts';
+import { hashOfPath, proofOf } from './proof.ts';
 import { pieceFields, type Signatures, type Table } from './signatures.ts';
 
 export interface IndexJob {
@@ -75,13 +80,24 @@ function fullness(): number {
   return marked / 1024;
 }
 
+const builtInRules = new Matcher([], foldForDenial);
+addBuiltInRules(builtInRules);
+
+/** Signatures are stored, and that of a short file can give its words away. */
+function mayBeSecret(real: string): boolean {
+  const { covering, suspects } = builtInRules.match(real);
+  return covering.unreadable !== undefined || suspects?.some(({ path }) => path === real) === true;
+}
+
 /** Reads files and makes their signatures. It checks no scope: the index belongs to the root. */
 export function indexShard({ folder, files }: IndexJob): Signatures {
   const pieces: number[] = [];
   const stamps = new Float64Array(files.length);
+  const proofs = new Float64Array(files.length).fill(NaN);
   const binary: number[] = [];
   const notUtf8: number[] = [];
   const unindexed: number[] = [];
+  const unsettled: number[] = [];
 
   /** Gives the line that follows. */
   const addChunk = (file: number, { bytes, start, isLast }: Chunk, firstLine: number, length: number): number => {
@@ -110,6 +126,8 @@ export function indexShard({ folder, files }: IndexJob): Signatures {
     if (!stats.isFile() || stats.size > limits.indexedFileBytes || isPlaceholder(stats))
       return void unindexed.push(file);
     stamps[file] = stampOf(stats);
+    if (!isWithinTick(stats.ctimeMs)) proofs[file] = proofOf(stamps[file], hashOfPath(files[file]!));
+    else if (stats.size > digestedBytes) unsettled.push(file);
     let line = 1;
     for (const chunk of chunksOf(files[file]!, open)) {
       if (notUtf8.at(-1) !== file && !isUtf8(chunk.bytes)) notUtf8.push(file);
@@ -121,13 +139,14 @@ export function indexShard({ folder, files }: IndexJob): Signatures {
 
   for (const [file, relative] of files.entries()) {
     try {
-      if (mayBeDocument(relative)) unindexed.push(file);
-      else openVerified(childOf(folder, relative)).use((open) => addFile(file, open));
+      const real = childOf(folder, relative);
+      if (mayBeDocument(relative) || mayBeSecret(real)) unindexed.push(file);
+      else openVerified(real).use((open) => addFile(file, open));
     } catch (error) {
       // The search that meets an unindexed file tells its client what is wrong with it.
       (error instanceof Unsearchable && error.reason === 'binary' ? binary : unindexed).push(file);
     }
   }
   const tables = builders.map((builder) => builder.finish()).filter((table) => table.pieces.length > 0);
-  return { tables, pieces: Uint32Array.from(pieces), stamps, binary, notUtf8, unindexed };
+  return { tables, pieces: Uint32Array.from(pieces), stamps, proofs, binary, notUtf8, unindexed, unsettled };
 }

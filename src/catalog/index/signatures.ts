@@ -17,13 +17,17 @@ export interface Signatures {
   tables: Table[];
   /** For each piece, in order: the position of its file, its start, its end and its first line. */
   pieces: Uint32Array;
-  /** For each file, its stamp when it was read. */
+  /** For each file, the stamp with which its pieces can be read by their offsets. */
   stamps: Float64Array;
+  /** For each file, what proves to any process that it is still as it was read. NaN if it was too recent for that. */
+  proofs: Float64Array;
   binary: number[];
   /** Text in which only ASCII can be found. */
   notUtf8: number[];
-  /** Files that can never be ruled out: documents, and those that were too large or could not be read. */
+  /** Files that can never be ruled out: documents, secrets, and those that were too large or could not be read. */
   unindexed: number[];
+  /** Files so recent that a write could keep their stamps, and so large that the catalog might miss it. */
+  unsettled: number[];
 }
 
 /** Every clause has an alternative whose grams are all there. */
@@ -46,7 +50,7 @@ export function pieceCount({ pieces }: Signatures): number {
 
 export function memoryOf({ tables, pieces, stamps }: Signatures): number {
   const ofTables = tables.reduce((sum, table) => sum + table.rows.byteLength + table.pieces.byteLength, 0);
-  return ofTables + pieces.byteLength + stamps.byteLength;
+  return ofTables + pieces.byteLength + 2 * stamps.byteLength;
 }
 
 /** One bit for each column of a table: those that pass all clauses so far, any alternative so far, and each gram so far. */

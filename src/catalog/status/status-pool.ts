@@ -29,7 +29,7 @@ export class StatusPool {
 function startWorker(): Worker {
   const worker = new Worker(builtFile('status.worker.cjs'), {
     execArgv: [],
-    resourceLimits: { maxYoungGenerationSizeMb: 2 },
+    resourceLimits: { maxYoungGenerationSizeMb: 6 },
   });
   worker.on('error', () => {}).unref();
   return worker;

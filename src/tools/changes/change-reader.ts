@@ -89,7 +89,10 @@ class ChangeReader {
   async read(from: FeedPosition | undefined): Promise<ChangeBatch> {
     const { signal, guard, journal } = this.call;
     const timeMs = Date.now();
-    const snapshots = await Promise.all(this.#views.map(({ service }) => service.catalog.fresh(signal)));
+    // A new cursor may later be used for any path, so all must be stamped by then.
+    const snapshots = await Promise.all(
+      this.#views.map(({ service, path }) => service.catalog.fresh(signal, [from ? path : ''])),
+    );
     const isPartial = this.#views.some(({ path, filter }, index) =>
       snapshots[index]!.beyondLimit.some(
         (folder) => isAtOrBelow(folder, path) && filter.shows(entryAt(folder, 'directory')),

@@ -1,50 +1,102 @@
 import { availableParallelism } from 'node:os';
 import { fastPath } from '../../../base/fast-path.ts';
-import type { Readable } from '../../../guard/checked-path.ts';
-import { platform } from '../../../system/platform.ts';
-import type { Area } from '../area.ts';
-import { isDocument, type Candidate } from '../candidate.ts';
+import { limits } from '../../../base/limits.ts';
+import { join } from '../../../base/relative-paths.ts';
+import { createIndex } from '../../../catalog/index/content-index.ts';
+import type { SharedRoot } from '../../../catalog/shared-roots.ts';
+import type { Share, Sieve } from '../../../catalog/sieve.ts';
 import type { Deadline } from '../deadline.ts';
+import { toGramQuery } from './candidates.ts';
 import type { Pattern } from './pattern.ts';
 import { Ripgrep } from './ripgrep.ts';
 
-/**
- * The first search of a root must wait for its catalog, which one core builds. Meanwhile, on the other cores, ripgrep
- * walks the folder and names files that have no match. Its ignore rules are not quite git's, and need not be: the
- * catalog still says which files count, and any that ripgrep has not cleared by then is searched as usual.
- */
+/** With this many matching files a page is soon full, and the rest may never have to be read. */
+const mostMatchingFiles = 300;
+/** A batch is worth a process, and ends soon enough to leave the other cores something to do. */
+const batchFiles = { fewest: 1000, most: 12_000 };
+/** What is left for the search proper, which can stop half way and give a cursor. */
+const reservedMs = limits.searchMs * 0.75;
+
+/** What rules files out of the first search of a root, while they are still being listed. */
 export class HeadStart {
-  readonly #walks = new Map<string, { ripgrep: Ripgrep; output: Buffer[] }>();
+  readonly #ripgrep: Ripgrep;
 
   constructor(
     private readonly pattern: Pattern,
     private readonly deadline: Deadline,
-  ) {}
-
-  begin(folder: Readable): void {
-    const threads = availableParallelism() - 1;
-    // ripgrep would download each placeholder that it meets.
-    if (threads === 0 || platform.hasPlaceholders || !fastPath('head-start', () => true)) return;
-    const [ripgrep, output] = [new Ripgrep(this.pattern, this.deadline), [] as Buffer[]];
-    this.#walks.set(folder.real, { ripgrep, output });
-    // Whatever goes wrong, the search proper meets it again and reports it.
-    ripgrep.clearBelow(folder, threads, output).catch(() => {});
+  ) {
+    this.#ripgrep = new Ripgrep(pattern, deadline);
   }
 
-  /** Ends the walk of an area, and gives the test of a file that it has cleared. */
-  finish(area: Area): (candidate: Candidate) => boolean {
-    const walk = this.#walks.get(area.target.real);
-    if (!walk) return () => false;
-    walk.ripgrep.close();
-    // The last name may be cut short, and one that is not UTF-8 must not pass for another that it decodes to.
-    const cleared = new Set(Buffer.concat(walk.output).toString().split('\0').slice(0, -1));
-    return (candidate) => {
-      const file = area.filter.relative(candidate.file);
-      return cleared.has(file) && !file.includes('\uFFFD') && !isDocument(candidate);
-    };
+  sieveFor(root: SharedRoot, folder: string): Sieve | undefined {
+    const { pattern, deadline } = this;
+    return (
+      root.service(createIndex).sieveFor(folder, toGramQuery(pattern.required), deadline.cancelled) ??
+      new RipgrepSieve(this.#ripgrep, root.path, deadline)
+    );
   }
 
   close(): void {
-    for (const { ripgrep } of this.#walks.values()) ripgrep.close();
+    this.#ripgrep.close();
+  }
+}
+
+/** Leaves one core to the listing while that lasts. */
+class RipgrepSieve implements Sieve {
+  readonly readsFiles = true;
+  readonly #left = new Map<Share, string[]>();
+  readonly #waiting: Share[] = [];
+  #waitingFiles = 0;
+  #matchingFiles = 0;
+  #hasFailed = false;
+  #running: Promise<void> | undefined;
+
+  constructor(
+    private readonly ripgrep: Ripgrep,
+    private readonly base: string,
+    private readonly deadline: Deadline,
+  ) {}
+
+  get #goesOn(): boolean {
+    const isWorthIt = !this.#hasFailed && this.#matchingFiles < mostMatchingFiles;
+    return isWorthIt && this.#waiting.length > 0 && this.deadline.remainingMs > reservedMs;
+  }
+
+  add(share: Share): void {
+    this.#waiting.push(share);
+    this.#waitingFiles += share.count;
+    const threads = availableParallelism() - 1;
+    if (!this.#running && threads > 0 && this.#waitingFiles >= batchFiles.fewest && this.#goesOn)
+      this.#running = this.#siftBatch(threads).finally(() => (this.#running = undefined));
+  }
+
+  async finish(): Promise<Map<Share, string[]>> {
+    // With two, ripgrep's threads have work while it starts up again.
+    const work = async (before?: Promise<void>): Promise<void> => {
+      for (await before; this.#goesOn;) await this.#siftBatch(0);
+    };
+    await Promise.all([work(), work(this.#running)]);
+    return this.#left;
+  }
+
+  async #siftBatch(threads: number): Promise<void> {
+    let files = 0;
+    const count = this.#waiting.findIndex((share) => (files += share.count) >= batchFiles.most) + 1;
+    const shares = this.#waiting.splice(0, count || Infinity);
+    this.#waitingFiles -= files;
+    const paths = shares.flatMap(({ folder, names, isWhole }) =>
+      isWhole ? folder : names.split('/').map((name) => join(folder, name)),
+    );
+    // Whatever goes wrong, the search proper meets it again and reports it.
+    const nominees = await fastPath('head-start', () => this.ripgrep.nominate(this.base, paths, threads))?.catch(
+      () => {},
+    );
+    if (!nominees) return void (this.#hasFailed = true);
+    for (const share of shares) {
+      const isLeft = (name: string): boolean => nominees.has(join(share.folder, name));
+      const left = nominees.mayBeIn(share.folder) ? share.names.split('/').filter(isLeft) : [];
+      this.#left.set(share, left);
+      this.#matchingFiles += left.length;
+    }
   }
 }

@@ -86,7 +86,9 @@ export class LineMatcher {
       for (let found; (found = literal.exec(text));) {
         const { index: at } = found;
         const end = endOfLine(text, at);
-        this.#suspects.push({ chunk, start: startOfLine(text, at), end, at });
+        // Backwards through a long line, a buffer is searched many times faster than a string.
+        const start = text.length > MiB && at > 0 ? excerpt.bytes.lastIndexOf(10, at - 1) + 1 : startOfLine(text, at);
+        this.#suspects.push({ chunk, start, end, at });
         this.#weight++;
         if (plain && this.firstOfFile) break;
         literal.lastIndex = end + 1;

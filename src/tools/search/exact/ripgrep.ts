@@ -1,8 +1,9 @@
 import { ScopeError, toScopeError } from '../../../base/errors.ts';
 import { SECOND } from '../../../base/limits.ts';
+import { parentOf } from '../../../base/relative-paths.ts';
 import { abridge } from '../../../base/text.ts';
-import type { Readable } from '../../../guard/checked-path.ts';
 import { machineName } from '../../../system/installation.ts';
+import { platform } from '../../../system/platform.ts';
 import { startProcess } from '../../../system/process.ts';
 import { OutOfTime, type Deadline } from '../deadline.ts';
 import type { Pattern } from './pattern.ts';
@@ -19,6 +20,13 @@ export class InvalidRegex extends ScopeError {
   }
 }
 
+/** The files that may match. */
+export interface Nominees {
+  has(file: string): boolean;
+  /** False if none is directly in this folder. */
+  mayBeIn(folder: string): boolean;
+}
+
 /** ripgrep, for one pattern. */
 export class Ripgrep {
   readonly #ending = new AbortController();
@@ -30,35 +38,33 @@ export class Ripgrep {
   ) {}
 
   /**
-   * Those of a folder's files that may match. ripgrep follows a link that has taken a file's place, so this only says
-   * which files are worth reading through the guard.
+   * Tells the files that may match, of those below `base` that `paths` name. A folder stands for all the files directly
+   * in it, which ripgrep gets through faster than it would their names. It follows a link that has taken a path's place,
+   * so this only says which files are worth reading through the guard. With no `threads`, it takes every core.
    */
-  async nominate(folder: string, files: readonly string[]): Promise<(file: string) => boolean> {
-    const argument = (file: string): string => (file === '-' ? './-' : file);
-    const list = async (flag: string): Promise<{ listed: Set<string>; complete: boolean }> => {
-      const { stdout, complete } = await this.#run(
-        [flag, '--no-ignore', '--null', '--', ...files.map(argument)],
-        folder,
-      );
-      return { listed: new Set(stdout.split('\0')), complete };
+  async nominate(base: string, paths: readonly string[], threads = 0): Promise<Nominees> {
+    const walk = ['--no-ignore', '--hidden', '--max-depth=1', '--path-separator=/', '--null', '--'];
+    const [matching, cleared] = [new Set<string>(), new Set<string>()];
+    let isComplete = true;
+    const list = async (flag: string, into: Set<string>): Promise<void> => {
+      for (const line of commandLinesOf(paths.map((path) => `./${path}`))) {
+        const { stdout, complete } = await this.#run([flag, `--threads=${threads}`, ...walk, ...line], base);
+        for (const file of stdout.split('\0')) into.add(file.slice('./'.length));
+        isComplete &&= complete;
+      }
     };
-    const matching = await list('--files-with-matches');
-    if (matching.complete) return (file) => matching.listed.has(argument(file));
-    // Some file could not be read. It must not pass for one with no match.
-    const cleared = await list('--files-without-match');
-    return (file) => !cleared.listed.has(argument(file));
-  }
-
-  /** Streams the files below a folder that have no match, each ended by a NUL. It skips what it takes to be ignored. */
-  async clearBelow({ real: folder }: Readable, threads: number, output: Buffer[]): Promise<void> {
-    const walk = ['--hidden', '--glob=!.git', '--no-require-git', '--no-ignore-dot', '--no-ignore-messages'];
-    await this.#run([...walk, `--threads=${threads}`, '--files-without-match', '--null'], folder, { stdout: output });
+    await list('--files-with-matches', matching);
+    const folders = new Set(Array.from(matching, parentOf));
+    if (isComplete) return { has: (file) => matching.has(file), mayBeIn: (folder) => folders.has(folder) };
+    // Some file could not be read. It must not pass for one with no match, nor for a name that is not UTF-8.
+    await list('--files-without-match', cleared);
+    return { has: (file) => !cleared.has(file) || file.includes('\uFFFD'), mayBeIn: () => true };
   }
 
   /** The offset of the first match of each matching line. */
   async matchesIn(input: Buffer): Promise<number[]> {
     const args = ['--no-ignore', '--encoding=none', '--column', '--no-line-number', '--byte-offset', '--max-columns=1'];
-    const { stdout } = await this.#run([...args, '-'], '/', { input });
+    const { stdout } = await this.#run([...args, '-'], '/', input);
     return Array.from(stdout.matchAll(/^(?:(\d+):)?(\d+):/gm), ([, column = 1, line]) => Number(line) + +column - 1);
   }
 
@@ -72,12 +78,9 @@ export class Ripgrep {
     if (this.#hasRun) this.#ending.abort();
   }
 
-  async #run(
-    args: string[],
-    cwd: string,
-    { input, stdout = [] }: { input?: Buffer; stdout?: Buffer[] } = {},
-  ): Promise<{ stdout: string; complete: boolean }> {
+  async #run(args: string[], cwd: string, input?: Buffer): Promise<{ stdout: string; complete: boolean }> {
     this.#hasRun = true;
+    const stdout: Buffer[] = [];
     let stderr = '';
     const exit = await startProcess({
       program: await ripgrepPath(),
@@ -96,6 +99,18 @@ export class Ripgrep {
     if (exit.code === 2 && stderr !== '') throw new InvalidRegex(describeFault(stderr));
     return { stdout: Buffer.concat(stdout).toString(), complete: exit.code <= 1 };
   }
+}
+
+function* commandLinesOf(args: readonly string[]): Generator<string[]> {
+  let [start, bytes] = [0, 0];
+  for (const [at, arg] of args.entries()) {
+    if (bytes > platform.commandLineBytes) {
+      yield args.slice(start, at);
+      [start, bytes] = [at, 0];
+    }
+    bytes += Buffer.byteLength(arg) + 9;
+  }
+  if (start < args.length) yield args.slice(start);
 }
 
 async function ripgrepPath(): Promise<string> {

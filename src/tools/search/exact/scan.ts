@@ -3,11 +3,10 @@ import type { Area, Searcher } from '../area.ts';
 import { readCandidate, type Candidate } from '../candidate.ts';
 import { OutOfTime } from '../deadline.ts';
 import { candidatesIn, firstOfKind, toGramQuery } from './candidates.ts';
-import type { HeadStart } from './head-start.ts';
 import { LineMatcher, type Hit } from './line-matcher.ts';
 import type { Pattern } from './pattern.ts';
 import { Ripgrep } from './ripgrep.ts';
-import { shortlist } from './shortlist.ts';
+import { noteUnread, shortlist } from './shortlist.ts';
 
 /** A file in the order of a search. */
 export interface FilePosition {
@@ -39,7 +38,7 @@ export async function scan(
   areas: readonly Area[],
   pattern: Pattern,
   collector: Collector,
-  { first, headStart }: { first?: FilePosition; headStart?: HeadStart } = {},
+  { first }: { first?: FilePosition } = {},
 ): Promise<Ending> {
   const { deadline, omissions } = searcher;
   const ripgrep = new Ripgrep(pattern, deadline);
@@ -71,9 +70,9 @@ export async function scan(
   try {
     const start = first ? areas.findIndex(({ target }) => target.path === first.area) : 0;
     for (const area of areas.slice(Math.max(0, start))) {
+      if (area.selection.wasSifted) noteUnread(omissions, isBeyondAscii);
       const all = candidatesIn(area, query, area === areas[start] ? first?.file : undefined);
-      const cleared = headStart && (() => headStart.finish(area));
-      for await (const { candidates, through } of shortlist(all, { ...traits, cleared }, ripgrep, searcher)) {
+      for await (const { candidates, through } of shortlist(all, traits, ripgrep, searcher)) {
         for (const candidate of candidates) {
           await search(candidate);
           if (isFull) return { is: 'full' };

@@ -1,14 +1,18 @@
+import { firstIndex } from '../../../base/entries.ts';
+import { lazy } from '../../../base/lazy.ts';
 import { MiB } from '../../../base/limits.ts';
-import { parentOf } from '../../../base/relative-paths.ts';
+import { comparePaths, nameOf, parentOf } from '../../../base/relative-paths.ts';
+import type { KnownEntry } from '../../../catalog/snapshot.ts';
 import { isPlaceholder } from '../../../content/chunks.ts';
 import { platform } from '../../../system/platform.ts';
-import type { Searcher } from '../area.ts';
+import type { Area, Searcher } from '../area.ts';
 import { isDocument, type Candidate } from '../candidate.ts';
 import type { Ripgrep } from './ripgrep.ts';
 
 /** Reading this many files or bytes takes about as long as starting ripgrep and waiting for its first answer. */
 const readDirectly = { unknown: 100, narrowed: 1000, wholeBytes: MiB };
-const firstBatchFiles = 1500;
+/** An early match pays little for the first batch. Each costs a process, so they grow. */
+const batchFiles = { first: 1500, growth: 4, most: 24_000 };
 /** With two, ripgrep's threads have work while it starts up again. */
 const batchesAhead = 2;
 
@@ -22,8 +26,6 @@ interface Traits {
   isNarrowed: boolean;
   needsRipgrep: boolean;
   isBeyondAscii: boolean;
-  /** Ends a scan that is under way already, and gives the test of a file that it found no match in. */
-  cleared?: () => (candidate: Candidate) => boolean;
 }
 
 /**
@@ -32,7 +34,7 @@ interface Traits {
  */
 export async function* shortlist(
   all: Iterator<Candidate>,
-  { isNarrowed, needsRipgrep, isBeyondAscii, cleared }: Traits,
+  { isNarrowed, needsRipgrep, isBeyondAscii }: Traits,
   ripgrep: Ripgrep,
   { omissions }: Searcher,
 ): AsyncGenerator<Batch> {
@@ -42,15 +44,12 @@ export async function* shortlist(
   const beyond = all.next();
   if (beyond.done) return yield { candidates: next };
 
-  // ripgrep does not say what the files are that it rules out.
   const noteUnknown = (candidates: readonly Candidate[]): void => {
-    if (candidates.every(({ known }) => known)) return;
-    omissions.addPossible('binary');
-    if (isBeyondAscii) omissions.addPossible('encoding');
+    if (!candidates.every(({ known }) => known)) noteUnread(omissions, isBeyondAscii);
   };
   noteUnknown(next);
   const ahead: Promise<Batch>[] = [];
-  for (const batch of batchesOf([...next, beyond.value], all, cleared?.())) {
+  for (const batch of batchesOf([...next, beyond.value], all)) {
     noteUnknown(batch);
     const nominated = nominate(batch, ripgrep);
     // It is dropped unheard if the page fills first.
@@ -58,6 +57,12 @@ export async function* shortlist(
     if (ahead.push(nominated) === batchesAhead) yield await ahead.shift()!;
   }
   for (const nominated of ahead) yield await nominated;
+}
+
+/** For files that were ruled out with no word on what they are. */
+export function noteUnread(omissions: Searcher['omissions'], isBeyondAscii: boolean): void {
+  omissions.addPossible('binary');
+  if (isBeyondAscii) omissions.addPossible('encoding');
 }
 
 function* cheapStart(all: Iterator<Candidate>, isNarrowed: boolean): Generator<Candidate> {
@@ -75,53 +80,76 @@ function costOf({ known }: Candidate, isNarrowed: boolean): number {
   return Math.max(1 / readDirectly.unknown, (known?.pieces.at(-1)!.end || 0) / readDirectly.wholeBytes);
 }
 
-/** A small batch, which an early match pays little for, and then as few as can be: each costs two processes. */
-function* batchesOf(
-  start: Candidate[],
-  rest: Iterator<Candidate>,
-  isCleared?: (candidate: Candidate) => boolean,
-): Generator<Candidate[]> {
-  let batch: Candidate[] = [];
-  let [bytes, most] = [0, firstBatchFiles];
-  for (const source of [start, { [Symbol.iterator]: () => rest }]) {
-    for (const candidate of source) {
-      if (isCleared?.(candidate)) continue;
-      if (batch.length === most || bytes > platform.commandLineBytes) {
-        yield batch;
-        [batch, bytes, most] = [[], 0, Infinity];
-      }
-      batch.push(candidate);
-      bytes += Buffer.byteLength(candidate.file) + 9;
+function* batchesOf(start: Candidate[], rest: Iterator<Candidate>): Generator<Candidate[]> {
+  let [batch, most] = [start, batchFiles.first];
+  for (let next; !(next = rest.next()).done;) {
+    if (batch.length >= most) {
+      yield batch;
+      [batch, most] = [[], Math.min(batchFiles.most, most * batchFiles.growth)];
     }
+    batch.push(next.value);
   }
-  if (batch.length > 0) yield batch;
+  yield batch;
 }
 
 async function nominate(batch: Candidate[], ripgrep: Ripgrep): Promise<Batch> {
   const through = batch.at(-1)!;
-  const ours = new Set(batch.filter(isNotForRipgrep));
-  const shown = inShownFolders(batch);
-  const files = shown.filter((candidate) => !ours.has(candidate)).map(({ file }) => file);
-  if (files.length === 0) return { candidates: shown, through };
-  const mayMatch = await ripgrep.nominate(through.area.base, files);
-  return { candidates: shown.filter((candidate) => mayMatch(candidate.file) || ours.has(candidate)), through };
+  const { area } = through;
+  const chosen: Candidate[] = [];
+  const paths: string[] = [];
+  const asked = new Map<string, Candidate[]>();
+  for (const [folder, candidates] of byFolder(batch)) {
+    // Judging folders spares a narrow scope most of a scan, for far less than judging each file would cost.
+    if (!area.isFile && area.filter.visibilityOf(folder, 'directory') === 'hidden') continue;
+    const files = filesIn(area, folder);
+    const areLocal = !platform.hasPlaceholders || (files.length > 0 && files.every(({ isLocal }) => isLocal));
+    const theirs: Candidate[] = [];
+    // ripgrep cannot read a document, and would download a placeholder.
+    for (const candidate of candidates)
+      (isDocument(candidate) || (!areLocal && mayBePlaceholder(candidate, files)) ? chosen : theirs).push(candidate);
+    asked.set(folder, theirs);
+    if (areLocal && theirs.length > 1 && theirs.length === files.length) paths.push(folder);
+    else for (const { file } of theirs) paths.push(file);
+  }
+  const nominees = await ripgrep.nominate(area.base, paths);
+  for (const [folder, theirs] of asked)
+    for (const candidate of nominees.mayBeIn(folder) ? theirs : [])
+      if (nominees.has(candidate.file)) chosen.push(candidate);
+  return { candidates: chosen.sort((a, b) => comparePaths(a.file, b.file)), through };
 }
 
-/** Judging folders spares a narrow scope most of a scan, for far less than judging each file would cost. */
-function inShownFolders(batch: readonly Candidate[]): Candidate[] {
-  let [folder, shows] = ['', true];
-  return batch.filter(({ area, file }) => {
-    const parent = parentOf(file);
-    if (parent !== folder)
-      [folder, shows] = [parent, area.isFile || area.filter.visibilityOf(parent, 'directory') !== 'hidden'];
-    return shows;
-  });
+function byFolder(batch: readonly Candidate[]): Map<string, Candidate[]> {
+  const folders = new Map<string, Candidate[]>();
+  let last: { folder: string; candidates: Candidate[] } | undefined;
+  for (const candidate of batch) {
+    const folder = parentOf(candidate.file);
+    if (folder !== last?.folder)
+      last = { folder, candidates: folders.get(folder) ?? folders.set(folder, []).get(folder)! };
+    last.candidates.push(candidate);
+  }
+  return folders;
 }
 
-/** ripgrep cannot read a document, and would download a placeholder. */
-function isNotForRipgrep(candidate: Candidate): boolean {
-  if (isDocument(candidate)) return true;
-  if (candidate.known || !platform.hasPlaceholders) return false;
-  const stats = candidate.area.filter.admit(candidate.file)?.stat();
+const filesByFolder = new WeakMap<object, Map<string, () => readonly KnownEntry[]>>();
+
+/** All the regular files of one of an area's folders, ignored ones too. None if the area does not know them all. */
+function filesIn({ selection: { siblings, isWhole } }: Area, folder: string): readonly KnownEntry[] {
+  if (!isWhole) return [];
+  if (!filesByFolder.has(siblings)) {
+    const folders = siblings
+      .filter((entries) => entries.length > 0)
+      .map(
+        (entries) => [parentOf(entries[0]!.path), lazy(() => entries.filter(({ type }) => type === 'file'))] as const,
+      );
+    filesByFolder.set(siblings, new Map(folders));
+  }
+  return filesByFolder.get(siblings)!.get(folder)?.() ?? [];
+}
+
+function mayBePlaceholder({ area, file }: Candidate, files: readonly KnownEntry[]): boolean {
+  const name = nameOf(file);
+  const entry = files[firstIndex(files, (each) => each.name >= name)];
+  if (entry?.name === name && entry.isLocal) return false;
+  const stats = area.filter.admit(file)?.stat();
   return !stats || isPlaceholder(stats);
 }

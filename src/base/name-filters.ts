@@ -1,0 +1,16 @@
+/**
+ * Makes one test of many names, joined by slashes, from the sources of regexes for one name. Each source is a run of
+ * single characters, with or without `^` and `$`. It takes a fraction of the time of a test for each name.
+ */
+export function anyNamePasses(sources: Iterable<string>, flags = ''): (names: string) => boolean {
+  // Grouped by their first character, so that most places are tried against a few alternatives, and not against all.
+  const [starts, dotted, others]: [string[], string[], string[]] = [['(?!)'], ['(?!)'], []];
+  for (const source of sources) {
+    const closed = source.replace(/(?<!\\)\$$/, '/');
+    if (closed.startsWith('^')) starts.push(closed.slice(1));
+    else if (closed.startsWith('\\.')) dotted.push(closed.slice(2));
+    else others.push(closed);
+  }
+  const regex = new RegExp([`/(?:${starts.join('|')})`, `\\.(?:${dotted.join('|')})`, ...others].join('|'), flags);
+  return (names) => regex.test(`/${names}/`);
+}

@@ -1,0 +1,63 @@
+import { firstIndex } from '../../base/entries.ts';
+import { fastPath } from '../../base/fast-path.ts';
+import { join } from '../../base/relative-paths.ts';
+import { pacer } from '../../base/scheduling.ts';
+import type { GitEnvironment } from '../../repo/start-git.ts';
+import type { Share, Sieve } from '../sieve.ts';
+import { StatusLookup } from '../status/status-lookup.ts';
+import { hashOfPath, proofOf } from './proof.ts';
+import { fileOf, visitPieces, type GramQuery } from './signatures.ts';
+import type { StoredShards } from './stored-shards.ts';
+
+/** Rules out the files that stored signatures rule out, and that are still as they were read. It opens none of them. */
+export class StoredSieve implements Sieve {
+  readonly readsFiles = false;
+  readonly #lookup: StatusLookup<Share>;
+
+  constructor(
+    private readonly shards: StoredShards,
+    private readonly query: GramQuery,
+    private readonly folder: string,
+    private readonly host: GitEnvironment,
+  ) {
+    this.#lookup = new StatusLookup(host);
+  }
+
+  add(share: Share): void {
+    this.#lookup.add(share);
+  }
+
+  async finish(): Promise<Map<Share, string[]>> {
+    const left = new Map<Share, string[]>();
+    const cleared = await fastPath('stored-sieve', () => this.#clearedProofs());
+    if (!cleared) return left;
+    await this.#lookup.finish((share, statusOf) => {
+      const above = hashOfPath(join(share.folder, ''));
+      const isLeft = (name: string, at: number): boolean =>
+        !includes(cleared, proofOf(statusOf(at)?.stamp ?? NaN, hashOfPath(name, above)));
+      left.set(share, share.names.split('/').filter(isLeft));
+    });
+    return left;
+  }
+
+  /** Sorted, with NaNs last. */
+  async #clearedProofs(): Promise<Float64Array> {
+    const { folder, query } = this;
+    const pace = pacer(this.host.signal);
+    const lists: Float64Array[] = [];
+    for (const signatures of this.shards.between(join(folder, ''), join(folder, '\uFFFF'))) {
+      const proofs = signatures.proofs.slice();
+      for (const file of signatures.unindexed) proofs[file] = NaN;
+      visitPieces(signatures, query, (piece) => void (proofs[fileOf(signatures, piece)] = NaN));
+      lists.push(proofs);
+      await pace();
+    }
+    const all = new Float64Array(lists.reduce((sum, { length }) => sum + length, 0));
+    lists.reduce((at, proofs) => (all.set(proofs, at), at + proofs.length), 0);
+    return all.sort();
+  }
+}
+
+function includes(sorted: Float64Array, proof: number): boolean {
+  return sorted[firstIndex(sorted, (each) => !(each < proof))] === proof;
+}

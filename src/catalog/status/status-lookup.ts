@@ -1,0 +1,63 @@
+import { pacer } from '../../base/scheduling.ts';
+import type { GitEnvironment } from '../../repo/start-git.ts';
+import { batchOf, rowsOf, statusAt, takeBatch, type Status, type StatusBatch } from './status-batch.ts';
+import { createStatusPool } from './status-pool.ts';
+
+/** Some files of one folder. */
+export interface NamedFiles {
+  /** The folder's real path. */
+  readonly real: string;
+  /** Joined by slashes. */
+  readonly names: string;
+  readonly count: number;
+}
+
+export const batchFiles = 512;
+/** So few are looked up before a thread could help. */
+const batchesAlone = 4;
+
+/** Looks up many files on all cores. The others begin while this thread is still adding more. */
+export class StatusLookup<Part extends NamedFiles> {
+  readonly #batches: { parts: Part[]; batch: StatusBatch }[] = [];
+  #parts: Part[] = [];
+  #count = 0;
+
+  constructor(private readonly host: GitEnvironment) {}
+
+  add(part: Part): void {
+    this.#parts.push(part);
+    if ((this.#count += part.count) >= batchFiles) this.#closeBatch();
+  }
+
+  /** Visits each part, with the status of each of its files by position. */
+  async finish(visit: (part: Part, statusOf: (file: number) => Status | undefined) => void): Promise<void> {
+    this.#closeBatch();
+    const pace = pacer(this.host.signal);
+    // The other threads work from the front.
+    for (const { batch } of this.#batches.toReversed()) {
+      takeBatch(batch);
+      await pace();
+    }
+    for (const { parts, batch } of this.#batches) {
+      const rows = rowsOf(batch);
+      let first = 0;
+      const statusOf = (file: number): Status | undefined => statusAt(rows, first + file);
+      for (const part of parts) {
+        visit(part, statusOf);
+        first += part.count;
+      }
+      await pace();
+    }
+  }
+
+  #closeBatch(): void {
+    const parts = this.#parts;
+    const batch = batchOf(
+      parts.map(({ real, names }) => [real, names]),
+      this.#count,
+    );
+    const turn = this.#batches.push({ parts, batch }) - batchesAlone - 1;
+    if (turn >= 0) this.host.runtime.service(createStatusPool).offer(batch, turn);
+    [this.#parts, this.#count] = [[], 0];
+  }
+}
