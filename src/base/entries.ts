@@ -23,7 +23,7 @@ export function sortEntries<Item extends Entry>(entries: Iterable<Item>): Item[]
 }
 
 /** The first index at which `isPast` holds, in a list where it holds from some point on. */
-export function firstIndex<Item>(sorted: readonly Item[], isPast: (item: Item) => boolean): number {
+export function firstIndex<Item>(sorted: ArrayLike<Item>, isPast: (item: Item) => boolean): number {
   let [low, high] = [0, sorted.length];
   while (low < high) {
     const middle = (low + high) >>> 1;

@@ -121,6 +121,17 @@ export class VisibilityFilter {
     return once(siblings, () => siblings.flatMap((entries) => once(entries, () => among(entries))));
   }
 
+  /** False only if `mayBeProtected` would find nothing among some names of a folder, which are joined by slashes. */
+  mayProtectAny(folder: string, names: string): boolean {
+    // Other names are folded by more than their case.
+    if (/[^ -~]|[. ](\/|$)/.test(names)) return true;
+    const folded = names.toLowerCase();
+    return [...new Set([this.real(folder), this.spelled(folder)])].some((each) => {
+      const { covering, open } = this.policy.parts.denials.match(each);
+      return covering.unreadable !== undefined || open.some((node) => node.mayMatchAny(folded));
+    });
+  }
+
   /** `shows` for the entry at an index of a list that never changes. Each is judged only once. */
   showsAmong(entries: readonly Entry[], withProtected = false): (index: number) => boolean {
     const known = this.remember('verdicts', entries, () => new Uint8Array(entries.length));

@@ -1,5 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import path from 'node:path';
+import { anyNamePasses } from '../base/name-filters.ts';
 import { nameTest } from './glob.ts';
 import type { Root, Rule, RuleKind, Segment } from './rule.ts';
 
@@ -26,6 +27,7 @@ class Node {
   anyDepth: Node | undefined;
 
   #anyGlob: RegExp | undefined;
+  #anyName: ((names: string) => boolean) | undefined;
 
   constructor(readonly repeats = false) {}
 
@@ -36,6 +38,14 @@ class Node {
       this.globs.size > 0 &&
       (this.#anyGlob ??= new RegExp([...this.globs.keys()].map(fixedPartOf).join('|'))).test(name)
     );
+  }
+
+  /** The same for many names, joined by slashes. */
+  mayMatchAny(names: string): boolean {
+    return (this.#anyName ??= anyNamePasses([
+      ...Array.from(this.names.keys(), (name) => `^${name.replace(/\W/g, (sign) => (sign === '.' ? '\\.' : '[^/]'))}$`),
+      ...Array.from(this.globs.keys(), fixedPartOf),
+    ]))(names);
   }
 }
 

@@ -15,7 +15,7 @@ export interface Observation {
   digest: string | undefined;
 }
 
-const digestedBytes = MiB;
+export const digestedBytes = MiB;
 
 /**
  * Gives `before` itself if the file is as it was, else a new observation. `real` is for a file whose writes nothing

@@ -16,7 +16,7 @@ export const binary: Format = { name: 'binary', kind: 'binary', matches: () => t
 /** The first that matches decides. */
 export const formats: readonly Format[] = [pdf, docx, notebook, zip, plainText, ...images, sourceText, binary];
 
-const documentExtensions = new Set(
+export const documentExtensions = new Set(
   formats.flatMap(({ kind, extensions = [] }) => (kind === 'document' ? extensions : [])),
 );
 

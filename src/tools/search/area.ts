@@ -2,13 +2,12 @@ import path from 'node:path';
 import { filesAmong, firstIndex, rangeBelow } from '../../base/entries.ts';
 import { notSupported } from '../../base/errors.ts';
 import type { Runtime } from '../../base/runtime.ts';
-import { catalogOf } from '../../catalog/catalog.ts';
 import { createIndex, type ContentIndex } from '../../catalog/index/content-index.ts';
 import { shardsOf, type Shard } from '../../catalog/index/shard.ts';
 import { pathIn, type Selection } from '../../catalog/selected.ts';
-import { listableRoots, selectFile, selectTrees, type Reach } from '../../catalog/selection.ts';
+import { listableRoots, selectFile, selectTrees, type Extent, type Reach } from '../../catalog/selection.ts';
 import type { SharedRoot } from '../../catalog/shared-roots.ts';
-import type { Listable, Readable } from '../../guard/checked-path.ts';
+import type { Listable } from '../../guard/checked-path.ts';
 import type { Guard } from '../../guard/guard.ts';
 import type { VisibilityFilter } from '../../guard/visibility.ts';
 import type { Glob } from '../../policy/glob.ts';
@@ -40,8 +39,8 @@ export interface Needs {
   byName?: boolean;
   /** Whether what is left out has yet to be noted. */
   isFirst: boolean;
-  /** Hears of a folder that is to be searched whole, before the wait for its root to be read. */
-  onWait?(folder: Readable): void;
+  /** Set by a search that needs only the files that may match. The first of a root may then be given no others. */
+  sieveFor?: Extent['sieveFor'];
 }
 
 /** A selection in shards. Its files are a root's, and not yet the client's: each must pass the filter's `admit`. */
@@ -49,7 +48,7 @@ export class Area {
   readonly filter: VisibilityFilter;
   readonly target: Listable;
   readonly base: string;
-  /** Whether the shards are the index's own, and not made for this call. */
+  /** Whether the index keeps or stores its shards. */
   readonly isIndexed: boolean;
   /** Whether it is one file, which the call names or a link leads to. */
   readonly isFile: boolean;
@@ -62,9 +61,9 @@ export class Area {
     readonly index: ContentIndex,
     readonly glob: Glob | undefined,
   ) {
-    const { filter, base, entries, catalogued } = selection;
+    const { filter, base, entries, catalogued, isEarly = false } = selection;
     const isFile = (this.isFile = !selection.isWhole && entries.length === 1 && entries[0]!.path === filter.start);
-    [this.filter, this.target, this.base, this.isIndexed] = [filter, filter.folder, base, catalogued !== undefined];
+    [this.filter, this.target, this.base, this.isIndexed] = [filter, filter.folder, base, !!catalogued || isEarly];
     const folder = (this.#folder = isFile ? '' : filter.start);
     const shards = catalogued ? index.shardsFor(catalogued()) : shardsOf(filesAmong(entries));
     this.shards =
@@ -96,7 +95,7 @@ export class Area {
 export async function selectAreas(
   searcher: Searcher,
   asked: SearchedFiles,
-  { toIndex = false, byName, isFirst, onWait }: Needs,
+  { toIndex = false, byName, isFirst, sieveFor }: Needs,
 ): Promise<Area[]> {
   const { guard, rootOf, omissions } = searcher;
   const { include_ignored: includeIgnored = false } = asked;
@@ -106,18 +105,25 @@ export async function selectAreas(
   if (named?.stat()?.isFile()) return [new Area(selectFile(guard, named), indexAt(named), glob)];
 
   const folders = named ? [named] : listableRoots(guard);
-  for (const folder of glob || includeIgnored ? [] : folders) {
-    const readable = catalogOf(rootOf(folder.real)).isUnread && guard.filter(folder).admit('');
-    if (readable && (named || rootOf(folder.real).path === folder.real)) onWait?.(readable);
-  }
-  const needsContents = (root: SharedRoot): boolean => root.service(createIndex).followsContents(toIndex);
+  const needsContents = (root: SharedRoot): boolean => !byName && root.service(createIndex).followsContents(toIndex);
   const links = { wants: byName ? 'names' : 'contents', isNamed: named !== undefined } as const;
-  const extent = { depth: Infinity, includeIgnored, glob, links, needsContents };
+  const extent = {
+    depth: Infinity,
+    includeIgnored,
+    glob,
+    links,
+    needsContents,
+    maySurvey: !byName,
+    ...(!glob && { sieveFor }),
+  };
   const selections = await selectTrees(searcher, folders, extent);
   // A call may select more than once, as it tries one mode after another.
   if (isFirst && !named) omissions.addMissingRoots(folders);
   if (isFirst) omissions.addGaps(selections, extent);
-  return selections.map((selection) => new Area(selection, indexAt(selection.filter.folder), glob));
+  const areas = selections.map((selection) => new Area(selection, indexAt(selection.filter.folder), glob));
+  for (const { index, shards, selection } of byName ? [] : areas)
+    await index.restore(shards, selection.entries, searcher.signal);
+  return areas;
 }
 
 function existing(guard: Guard, typed: string): Listable {

@@ -138,8 +138,8 @@ export class Search {
     return Buffer.byteLength(this.searcher.omissions.notes().join(''));
   }
 
-  async #areas(mode: Mode, onWait?: Needs['onWait']): Promise<Area[]> {
-    const needs = { toIndex: mode === 'ranked', byName: mode === 'filename', isFirst: !this.#selected, onWait };
+  async #areas(mode: Mode, sieveFor?: Needs['sieveFor']): Promise<Area[]> {
+    const needs = { toIndex: mode === 'ranked', byName: mode === 'filename', isFirst: !this.#selected, sieveFor };
     const areas = await selectAreas(this.searcher, this.request, needs);
     this.#selected = areas;
     if (mode !== 'filename') for (const area of areas) this.#searched.add(area);
@@ -153,10 +153,10 @@ export class Search {
     const room = new Budget(budget - spareBytes, this.request.limit, limits.matchesPerPage);
     const [page, limit] = [new ResultPage(this.searcher.guard, room), room.limit];
     const headStart = new HeadStart(pattern, this.searcher.deadline);
-    const { total, next, isLate } = await this.#areas(mode, (folder) => headStart.begin(folder))
+    const { total, next, isLate } = await this.#areas(mode, headStart.sieveFor.bind(headStart))
       .then((areas) => {
         room.bytes -= this.#noteBytes;
-        return findMatches(this.searcher, areas, { pattern, output, context, limit, after, headStart }, page);
+        return findMatches(this.searcher, areas, { pattern, output, context, limit, after }, page);
       })
       .finally(() => headStart.close());
     const answer = { mode, results: page.results, ...(total && { total }) };
@@ -204,7 +204,8 @@ export class Search {
 
   async #related(matches: readonly Result[]): Promise<Result[]> {
     const unindexed = [...this.#searched].flatMap(({ shards }) => shards.filter(({ indexed }) => !indexed));
-    if (unindexed.reduce((sum, { files }) => sum + files.length, 0) > mostFilesAwaited) {
+    const isSifted = [...this.#searched].some(({ selection }) => selection.wasSifted);
+    if (isSifted || unindexed.reduce((sum, { files }) => sum + files.length, 0) > mostFilesAwaited) {
       this.#notes.push('These files are not indexed yet, so no passages were ranked. Mode ranked waits for them.');
       return [];
     }

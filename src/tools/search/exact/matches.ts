@@ -2,7 +2,6 @@ import type { Area, Searcher } from '../area.ts';
 import { endOfLine, lineNumbering, startOfLine, type ByteText } from '../byte-text.ts';
 import { OutOfTime } from '../deadline.ts';
 import { showLine, type Found, type Result, type ResultPage } from '../results.ts';
-import type { HeadStart } from './head-start.ts';
 import type { Hit } from './line-matcher.ts';
 import type { Pattern } from './pattern.ts';
 import { placeOf, scan, type Collector, type FilePosition } from './scan.ts';
@@ -21,7 +20,6 @@ export interface MatchRequest {
   context: number;
   limit: number;
   after?: MatchKey;
-  headStart: HeadStart;
 }
 
 export interface Matches {
@@ -35,7 +33,7 @@ export interface Matches {
 export async function findMatches(
   searcher: Searcher,
   areas: readonly Area[],
-  { pattern, output, context, limit, after, headStart }: MatchRequest,
+  { pattern, output, context, limit, after }: MatchRequest,
   page: ResultPage,
 ): Promise<Matches> {
   const lineOf = lineNumbering();
@@ -76,7 +74,7 @@ export async function findMatches(
   const wanted = Math.min(countsAll ? Infinity : limit + 1, 2000);
   const [firstOfFile, needsContext] = [output === 'files', output === 'lines' && context > 0];
   const collector: Collector = { wanted, firstOfFile, needsContext, add };
-  const ending = await scan(searcher, areas, pattern, collector, { first: after, headStart });
+  const ending = await scan(searcher, areas, pattern, collector, { first: after });
 
   const shown = last && {
     ...placeOf(last.hit.chunk.candidate),
