@@ -87,7 +87,7 @@ export class ContentIndex {
     this.#timer = setTimeout(() => void this.#indexAll(), isFirst ? 0 : settleMs).unref();
   }
 
-  /** Indexes one of its shards, or one of a sketch, and stores it. It stays unindexed if the index is full. */
+  /** Indexes a shard and stores it, once the index follows contents. It stays unindexed if the index is full. */
   indexShard(shard: Shard): Promise<void> {
     let indexing = this.#indexing.get(shard);
     if (!indexing)
@@ -184,10 +184,9 @@ export class ContentIndex {
 
   async #indexShard(shard: Shard): Promise<void> {
     if (!shard.indexed && this.#bytes() >= this.mostBytes) return;
-    if (this.#shards.includes(shard)) {
-      this.#restore(shard, await this.#whenStamped());
-      if (shard.isCurrent) return nextTurn();
-    }
+    // Another process may have done the work.
+    this.#restore(shard, await this.#whenStamped());
+    if (shard.isCurrent) return nextTurn();
     const { files } = shard;
     const changedSince = (shard.changedSince = new Set());
     try {

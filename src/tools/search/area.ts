@@ -1,12 +1,14 @@
 import path from 'node:path';
-import { filesAmong, firstIndex, rangeBelow } from '../../base/entries.ts';
+import { entryAt, filesAmong, firstIndex, includesEntry, rangeBelow } from '../../base/entries.ts';
 import { notSupported } from '../../base/errors.ts';
+import { comparePaths, isAtOrBelow } from '../../base/relative-paths.ts';
 import type { Runtime } from '../../base/runtime.ts';
 import { createIndex, type ContentIndex } from '../../catalog/index/content-index.ts';
 import { shardsOf, type Shard } from '../../catalog/index/shard.ts';
 import { pathIn, type Selection } from '../../catalog/selected.ts';
 import { listableRoots, selectFile, selectTrees, type Extent, type Reach } from '../../catalog/selection.ts';
 import type { SharedRoot } from '../../catalog/shared-roots.ts';
+import type { Codec } from '../../content/codec.ts';
 import type { Listable } from '../../guard/checked-path.ts';
 import type { Guard } from '../../guard/guard.ts';
 import type { VisibilityFilter } from '../../guard/visibility.ts';
@@ -22,11 +24,14 @@ export interface Searcher extends Reach {
   omissions: Omissions;
   /** A phrase that a document breaks across lines is missed. */
   hasReadDocument?: boolean;
+  /** Of the files that are not UTF-8, if the call names it. */
+  codec?: Codec;
 }
 
 /** Which files a call asks about. */
 export interface SearchedFiles {
   path?: string;
+  paths?: string[];
   glob?: string;
   exclude?: string[];
   include_ignored?: boolean;
@@ -48,7 +53,7 @@ export class Area {
   readonly filter: VisibilityFilter;
   readonly target: Listable;
   readonly base: string;
-  /** Whether the index keeps or stores its shards. */
+  /** Whether the shards are the index's own, or stand in for those until the catalog is built. */
   readonly isIndexed: boolean;
   /** Whether it is one file, which the call names or a link leads to. */
   readonly isFile: boolean;
@@ -101,29 +106,41 @@ export async function selectAreas(
   const { include_ignored: includeIgnored = false } = asked;
   const glob = compileSelector(asked);
   const indexAt = ({ real }: Listable): ContentIndex => rootOf(real).service(createIndex);
-  const named = asked.path === undefined ? undefined : existing(guard, asked.path);
-  if (named?.stat()?.isFile()) return [new Area(selectFile(guard, named), indexAt(named), glob)];
+  const targets = [...(asked.path === undefined ? [] : [asked.path]), ...(asked.paths ?? [])].map((typed) =>
+    existing(guard, typed),
+  );
+  const named = targets.length > 0;
+  const distinct = [...new Map(targets.map((target) => [target.real, target])).values()].sort((a, b) =>
+    comparePaths(a.real, b.real),
+  );
+  const files = distinct.filter((target) => target.stat()?.isFile());
 
-  const folders = named ? [named] : listableRoots(guard);
+  const folders = named ? distinct.filter((target) => !files.includes(target)) : listableRoots(guard);
+  // The index takes text in a wide encoding for binary.
+  const isWide = (searcher.codec?.newline.length ?? 1) > 1;
   const needsContents = (root: SharedRoot): boolean => !byName && root.service(createIndex).followsContents(toIndex);
-  const links = { wants: byName ? 'names' : 'contents', isNamed: named !== undefined } as const;
-  const extent = {
-    depth: Infinity,
-    includeIgnored,
-    glob,
-    links,
-    needsContents,
-    maySurvey: !byName,
-    ...(!glob && { sieveFor }),
-  };
+  const links = { wants: byName ? 'names' : 'contents', isNamed: named } as const;
+  // A search that waits for the whole index gains nothing by going ahead of the catalog.
+  const extent: Extent = { depth: Infinity, includeIgnored, glob, links, needsContents, maySurvey: !byName && !toIndex };
+  // Whether a glob matches any file, and whether a named file is selected already, are told from all the entries.
+  if (!glob && !isWide && files.length === 0) extent.sieveFor = sieveFor;
   const selections = await selectTrees(searcher, folders, extent);
   // A call may select more than once, as it tries one mode after another.
   if (isFirst && !named) omissions.addMissingRoots(folders);
   if (isFirst) omissions.addGaps(selections, extent);
-  const areas = selections.map((selection) => new Area(selection, indexAt(selection.filter.folder), glob));
-  for (const { index, shards, selection } of byName ? [] : areas)
-    await index.restore(shards, selection.entries, searcher.signal);
+  const unselected = files.filter((file) => !selections.some((selection) => holds(selection, file)));
+  const areas = [...selections, ...unselected.map((file) => selectFile(guard, file))].map(
+    (selection) =>
+      new Area(isWide ? { ...selection, catalogued: undefined, isEarly: false } : selection, indexAt(selection.filter.folder), glob),
+  );
+  for (const { index, isIndexed, shards, selection } of areas)
+    if (isIndexed && !byName) await index.restore(shards, selection.entries, searcher.signal);
   return areas;
+}
+
+function holds({ base, entries, filter }: Selection, { real }: Listable): boolean {
+  const relative = path.relative(base, real).replaceAll(path.sep, '/');
+  return isAtOrBelow(relative, filter.start) && includesEntry(entries, entryAt(relative, 'file'));
 }
 
 function existing(guard: Guard, typed: string): Listable {

@@ -7,6 +7,7 @@ import { LineMatcher, type Hit } from './line-matcher.ts';
 import type { Pattern } from './pattern.ts';
 import { Ripgrep } from './ripgrep.ts';
 import { noteUnread, shortlist } from './shortlist.ts';
+import { SpanMatcher } from './span-matcher.ts';
 
 /** A file in the order of a search. */
 export interface FilePosition {
@@ -42,10 +43,14 @@ export async function scan(
 ): Promise<Ending> {
   const { deadline, omissions } = searcher;
   const ripgrep = new Ripgrep(pattern, deadline);
-  const matcher = new LineMatcher(pattern, ripgrep, collector.wanted, collector.firstOfFile);
-  const query = toGramQuery(pattern.required);
+  const matcher = pattern.multiline
+    ? new SpanMatcher(pattern, ripgrep)
+    : new LineMatcher(pattern, ripgrep, collector.wanted, collector.firstOfFile);
+  const { filter = pattern } = pattern;
+  const nominator = filter === pattern ? ripgrep : new Ripgrep(filter, deadline);
+  const query = toGramQuery(filter.required);
   const { isBeyondAscii } = pattern;
-  const traits = { isNarrowed: query.length > 0, needsRipgrep: pattern.finder === undefined, isBeyondAscii };
+  const traits = { isNarrowed: query.length > 0, needsRipgrep: filter.finder === undefined, isBeyondAscii };
   /** The last file that was read to its end, and the last whose hits have all been collected. */
   let read: Candidate | undefined;
   let collected: Candidate | undefined;
@@ -60,7 +65,7 @@ export async function scan(
 
   let isFull = false;
   const search = (candidate: Candidate): Promise<void> =>
-    readCandidate(searcher, candidate, collector.needsContext, (excerpt) => {
+    readCandidate(searcher, candidate, collector.needsContext || filter !== pattern, (excerpt) => {
       if (isBeyondAscii && !isUtf8(excerpt.bytes))
         omissions.add('encoding', candidate.area.filter.spelled(candidate.file));
       const goesOn = matcher.add(candidate, excerpt);
@@ -72,7 +77,7 @@ export async function scan(
     for (const area of areas.slice(Math.max(0, start))) {
       if (area.selection.wasSifted) noteUnread(omissions, isBeyondAscii);
       const all = candidatesIn(area, query, area === areas[start] ? first?.file : undefined);
-      for await (const { candidates, through } of shortlist(all, traits, ripgrep, searcher)) {
+      for await (const { candidates, through } of shortlist(all, traits, nominator, searcher)) {
         for (const candidate of candidates) {
           await search(candidate);
           if (isFull) return { is: 'full' };
@@ -98,5 +103,6 @@ export async function scan(
     return { is: 'late', through: collected && placeOf(collected) };
   } finally {
     ripgrep.close();
+    nominator.close();
   }
 }
