@@ -25,7 +25,13 @@ export type Watch = (node: FolderNode, folder: Folder) => (() => void) | undefin
 const mostNames = 200;
 
 /** Looks at a folder, having first made sure of its watch: what the look misses, the watch then reports. */
-export function watchAndLook(node: FolderNode, request: RescanRequest, watch: Watch, disks: Disks): FolderScan {
+export function watchAndLook(
+  node: FolderNode,
+  request: RescanRequest,
+  watch: Watch,
+  disks: Disks,
+  read = (folder: Folder): FolderContent => readFolder(folder, node.path),
+): FolderScan {
   return scanOf(node, () =>
     new Folder(node.real).use((folder) => {
       const stats = folder.stats;
@@ -42,7 +48,7 @@ export function watchAndLook(node: FolderNode, request: RescanRequest, watch: Wa
         request.list || request.restat || node.state !== 'read' ? undefined : [...(request.names?.keys() ?? [])];
       if (!names || names.length > mostNames || names.some(needsWholeFolder)) {
         const stamp = node.unwatch ? undefined : stampOfNames(folder, disks);
-        return { ...readFolder(folder, node.path), ctimeMs, stamp };
+        return Object.assign(read(folder), { ctimeMs, stamp });
       }
       const found = names.flatMap((name) => {
         const entry = lstatOrNone(folder.at(name));

@@ -1,7 +1,7 @@
 import { childOf } from '../base/paths.ts';
 import { isAtOrBelow } from '../base/relative-paths.ts';
 import type { GitEnvironment } from '../repo/start-git.ts';
-import { direntsAt } from '../system/descriptor.ts';
+import { direntsAt, Folder } from '../system/descriptor.ts';
 import { FileCheck } from './file-check.ts';
 import { scanOf, type Look } from './folder-scan.ts';
 import type { FolderNode } from './nodes.ts';
@@ -57,10 +57,15 @@ export async function survey(
   const listings = new StoredListings(host.runtime.service(createStore), root, folder);
   const tree = new CatalogTree(root);
   const check = new FileCheck(host);
-  await readInto(tree, folder, (node) => listings.recall(node) ?? listings.read(node), {
-    host,
-    ...(sifting ? { pick: sifting.pick, keep: sifting.keep } : stamps && { onRead: (node) => check.add(node) }),
-  });
+  await readInto(
+    tree,
+    folder,
+    (node) => listings.recall(node) ?? new Folder(node.real).use((open) => listings.read(node, open)),
+    {
+      host,
+      ...(sifting ? { pick: sifting.pick, keep: sifting.keep } : stamps && { onRead: (node) => check.add(node) }),
+    },
+  );
   listings.save();
   await sifting?.finish();
   if (stamps && !sifting?.isSifted) for (const node of tree.nodes) check.add(node);

@@ -1,7 +1,8 @@
 import type { ItemType } from '../base/entries.ts';
 import { join } from '../base/relative-paths.ts';
 import { stampOf, type Stamp } from '../base/stamp.ts';
-import { Folder } from '../system/descriptor.ts';
+import type { Folder } from '../system/descriptor.ts';
+import type { Stats } from '../system/file-handle.ts';
 import { Disks } from '../system/inotify-queue.ts';
 import { lstatOrNone } from '../system/real-path.ts';
 import { stampOfNames } from './folder-scan.ts';
@@ -16,7 +17,7 @@ const typesByLetter: Record<string, ItemType> = { d: 'directory', s: 'symlink', 
 /** Fewer folders are read in a few milliseconds. */
 const fewestStored = 100;
 
-/** Reads the folders of one survey. One that has the stamp which an earlier survey stored is not read again. Files come `bare`. */
+/** Reads the folders of one survey, or of a catalog's first pass. One that has the stamp which was stored for it is not read again. Files come `bare`. */
 export class StoredListings {
   readonly #key: string[];
   readonly #before: Map<string, Listing>;
@@ -35,9 +36,12 @@ export class StoredListings {
   }
 
   /** Nothing unless the folder is as it was. It is then the very folder that was verified, whatever leads to it now. */
-  recall({ path, real }: FolderNode): FolderContent | undefined {
+  recall(
+    { path, real }: FolderNode,
+    statusNow = (): Stats | undefined => lstatOrNone(real),
+  ): FolderContent | undefined {
     const listing = this.#before.get(path);
-    const stats = listing && lstatOrNone(real);
+    const stats = listing && statusNow();
     if (!stats || stampOf(stats) !== listing[1]) return undefined;
     this.#now.set(path, listing);
     const [, , bare, others, hasGit, hasIgnoreFile] = listing;
@@ -46,20 +50,18 @@ export class StoredListings {
     return { found, bare, hasGit, hasIgnoreFile, isGit: false, misnamed: [] };
   }
 
-  read({ path, real }: FolderNode): FolderContent {
-    return new Folder(real).use((folder) => {
-      const stamp = stampOfNames(folder, this.#disks);
-      const files: string[] = [];
-      const content = readFolder(folder, path, (name) => (files.push(name), false));
-      const { found, hasGit, hasIgnoreFile, isGit, misnamed } = content;
-      if (isGit) return content;
-      content.bare = files.join('/');
-      if (stamp === undefined || misnamed.length > 0) return content;
-      const others = found.map(({ name, type }) => type[0] + name).join('/');
-      this.#now.set(path, [path, stamp, content.bare, others, hasGit, hasIgnoreFile]);
-      this.#hasNews = true;
-      return content;
-    });
+  read({ path }: FolderNode, folder: Folder): FolderContent {
+    const stamp = stampOfNames(folder, this.#disks);
+    const files: string[] = [];
+    const content = readFolder(folder, path, (name) => (files.push(name), false));
+    const { found, hasGit, hasIgnoreFile, isGit, misnamed } = content;
+    if (isGit) return content;
+    content.bare = files.join('/');
+    if (stamp === undefined || misnamed.length > 0) return content;
+    const others = found.map(({ name, type }) => type[0] + name).join('/');
+    this.#now.set(path, [path, stamp, content.bare, others, hasGit, hasIgnoreFile]);
+    this.#hasNews = true;
+    return content;
   }
 
   save(): void {

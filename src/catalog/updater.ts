@@ -3,6 +3,7 @@ import { limits } from '../base/limits.ts';
 import { parentOf } from '../base/relative-paths.ts';
 import { CoalescedTask, Debounce, pacer } from '../base/scheduling.ts';
 import type { GitEnvironment } from '../repo/start-git.ts';
+import type { Folder } from '../system/descriptor.ts';
 import { Disks } from '../system/inotify-queue.ts';
 import { hasProc } from '../system/platform.ts';
 import { lstatOrNone } from '../system/real-path.ts';
@@ -10,6 +11,7 @@ import type { Change } from './change.ts';
 import { FileCheck } from './file-check.ts';
 import { isAsRead, watchAndLook, type Look, type Watch } from './folder-scan.ts';
 import type { FolderNode } from './nodes.ts';
+import type { FolderContent } from './read-folder.ts';
 import { Reconciler } from './reconciler.ts';
 import { Region } from './region.ts';
 import { RescanQueue } from './rescan-queue.ts';
@@ -18,6 +20,8 @@ import { ChokidarSource } from './sources/chokidar.ts';
 import { InotifySource } from './sources/inotify.ts';
 import type { ChangeSource, Observer } from './sources/source.ts';
 import { Stamper } from './stamper.ts';
+import { createStore } from './store.ts';
+import { StoredListings } from './stored-listings.ts';
 import { Sweep } from './sweep.ts';
 import type { CatalogTree } from './tree.ts';
 
@@ -156,10 +160,8 @@ export class CatalogUpdater {
     for (const node of linked.size > 0 ? contents.foldersOfFiles(top) : [])
       if (node.unwatch) for (const { name } of linked.get(node) ?? []) queue.name(node, name, false);
 
-    // The first pass leaves the files to the other cores, which work while it reads on.
-    const onRead = (node: FolderNode): void => void (contents.covers(node) && check.add(node));
-    const options = { look: this.#look, host, ...(this.isBuilt ? { stamper } : { onRead }) };
-    if (queue.size > 0) await new Reconciler(tree, queue, options).run();
+    if (!this.isBuilt) await this.#build(queue, host, (node) => contents.covers(node) && check.add(node));
+    else if (queue.size > 0) await new Reconciler(tree, queue, { look: this.#look, host, stamper }).run();
     if (!stamper || unwatched.size + unstamped.size === 0) return;
 
     for (const node of contents.foldersOfFiles(top)) if (unwatched.has(node) || unstamped.has(node)) check.add(node);
@@ -167,6 +169,18 @@ export class CatalogUpdater {
     for (const node of check.nodes) unstamped.delete(node);
     stamper.addOtherNames(queue);
     if (queue.size > 0) await new Reconciler(tree, queue, { look: this.#look, host, stamper }).run();
+  }
+
+  /** The first pass leaves the files to the other cores, which work while it reads on. */
+  async #build(queue: RescanQueue, host: GitEnvironment, onRead: (node: FolderNode) => unknown): Promise<void> {
+    const listings = new StoredListings(host.runtime.service(createStore), this.tree.root, '');
+    // The stamp that counts is the one after the watch was set.
+    const read = (node: FolderNode, folder: Folder): FolderContent =>
+      listings.recall(node, () => folder.statNow()) ?? listings.read(node, folder);
+    const look: Look = (node, request) =>
+      watchAndLook(node, request, this.#watch, this.#disks, (folder) => read(node, folder));
+    await new Reconciler(this.tree, queue, { look, host, onRead }).run();
+    listings.save();
   }
 
   readonly #look: Look = (node, request) => watchAndLook(node, request, this.#watch, this.#disks);

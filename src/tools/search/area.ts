@@ -121,7 +121,14 @@ export async function selectAreas(
   const needsContents = (root: SharedRoot): boolean => !byName && root.service(createIndex).followsContents(toIndex);
   const links = { wants: byName ? 'names' : 'contents', isNamed: named } as const;
   // A search that waits for the whole index gains nothing by going ahead of the catalog.
-  const extent: Extent = { depth: Infinity, includeIgnored, glob, links, needsContents, maySurvey: !byName && !toIndex };
+  const extent: Extent = {
+    depth: Infinity,
+    includeIgnored,
+    glob,
+    links,
+    needsContents,
+    maySurvey: !byName && !toIndex,
+  };
   // Whether a glob matches any file, and whether a named file is selected already, are told from all the entries.
   if (!glob && !isWide && files.length === 0) extent.sieveFor = sieveFor;
   const selections = await selectTrees(searcher, folders, extent);
@@ -131,7 +138,11 @@ export async function selectAreas(
   const unselected = files.filter((file) => !selections.some((selection) => holds(selection, file)));
   const areas = [...selections, ...unselected.map((file) => selectFile(guard, file))].map(
     (selection) =>
-      new Area(isWide ? { ...selection, catalogued: undefined, isEarly: false } : selection, indexAt(selection.filter.folder), glob),
+      new Area(
+        isWide ? { ...selection, catalogued: undefined, isEarly: false } : selection,
+        indexAt(selection.filter.folder),
+        glob,
+      ),
   );
   for (const { index, isIndexed, shards, selection } of areas)
     if (isIndexed && !byName) await index.restore(shards, selection.entries, searcher.signal);
