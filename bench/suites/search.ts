@@ -8,7 +8,7 @@ import { startFinder } from '../support/fff.ts';
 import { geometricMean, median, percentile, race, seededRandom, time } from '../support/measure.ts';
 import { report } from '../support/report.ts';
 import { residentMb, type RpcProcess } from '../support/rpc-process.ts';
-import { startScopefs } from '../support/servers.ts';
+import { startScopefsWith, withNewState } from '../support/servers.ts';
 import {
   drawMany,
   filesOf,
@@ -30,12 +30,13 @@ const perKind = 10;
 const literalFree = ['\\w{25}\\s+\\w{25}\\s+\\w{25}', '[A-Z]{3}\\d{5}[a-z]', '\\d+\\.\\d+\\.\\d+\\.\\d+', '^\\s+$'];
 
 /** A whole scan: ripgrep cannot stop at the first hundred in path order. */
-async function ripgrep(tree: string, { query, mode, ignore_case }: Query) {
+async function ripgrep(tree: string, { query, mode, ignore_case }: Query, folder = '.') {
   const flags = [...(mode === 'literal' ? ['-F'] : []), ...(ignore_case ? ['-i'] : [])];
-  const child = spawn(rgPath, [...sameFiles, ...flags, '-n', '-e', query, '.'], {
-    cwd: tree,
-    stdio: ['ignore', 'pipe', 'ignore'],
-  });
+  return runRipgrep(tree, [...flags, '-n', '-e', query, folder]);
+}
+
+async function runRipgrep(tree: string, args: string[]) {
+  const child = spawn(rgPath, [...sameFiles, ...args], { cwd: tree, stdio: ['ignore', 'pipe', 'ignore'] });
   child.stdout.resume();
   return (await once(child, 'close'))[0] === 0;
 }
@@ -56,6 +57,15 @@ async function startFff(tree: string) {
 
 /** A ranked search waits for the whole index. */
 const indexReady = (server: RpcProcess) => server.call('search', { query: 'index ready', mode: 'ranked' });
+
+/** One with some dozens of files, and no folder in it. */
+function smallFolderOf(files: readonly string[]) {
+  const folders = files.map((file) => path.dirname(file));
+  const counts = new Map<string, number>();
+  for (const folder of folders) counts.set(folder, (counts.get(folder) ?? 0) + 1);
+  const parents = new Set(folders.map((folder) => path.dirname(folder)));
+  return [...counts].find(([folder, count]) => count >= 20 && count <= 50 && !parents.has(folder))?.[0] ?? '.';
+}
 
 function queriesOf(tree: string, matchesOf: (query: Query) => number) {
   const random = seededRandom(seed);
@@ -93,24 +103,82 @@ function queriesOf(tree: string, matchesOf: (query: Query) => number) {
       random() < 0.5 ? word(6) : maybe(pick(sentencesOf(text()), random), (each) => withWordsDropped(each, random)),
     ),
     more: drawMany(1000, () => word(4)),
+    smallFolder: smallFolderOf(files),
     smallFile: files.find(
       (file) => fs.statSync(path.join(tree, file)).size < 8000 && textOf(tree, file) !== '' && !file.startsWith('.'),
     )!,
   };
 }
 
-async function timeFirstQuery(tree: string, query: Query) {
-  const server = await startScopefs(tree);
-  const ours = await time(() => server.call('search', query));
+type Environment = Record<string, string>;
+
+/** The branches of macOS, where this machine would use inotify. */
+const withoutInotify: Environment = process.platform === 'linux' ? { SCOPEFS_PLATFORM: 'darwin' } : {};
+/** What a first call may take beyond ripgrep's time. */
+const allowanceMs = 50;
+
+/** For each query, a launch and its first two searches. `state` is that of a server that has indexed the tree. */
+async function timeFirstSearches(tree: string, queries: Query[], smallFolder: string, state: Environment) {
+  const cases: [measure: string, environment: () => Environment, atMost: number, folder?: string][] = [
+    ['of a tree never seen', withNewState, 1.2],
+    ['of a tree never seen, without inotify', () => ({ ...withNewState(), ...withoutInotify }), 1.2],
+    ['of a small folder in it', withNewState, 1.2, smallFolder],
+    ['of a tree seen before', () => state, 0.8],
+    ['of a tree seen before, without inotify', () => ({ ...state, ...withoutInotify }), 0.8],
+  ];
+  for (const [measure, environment, atMost, folder] of cases) {
+    const times = [];
+    for (const query of queries) {
+      const server = await startScopefsWith(environment(), tree);
+      const search = () => time(() => server.call('search', { ...query, path: folder }));
+      const [first, second] = [await search(), await search()];
+      await server.close();
+      times.push({ first, second, theirs: (await time(() => ripgrep(tree, query, folder))) + allowanceMs });
+    }
+    const worst = times.reduce((a, b) => (b.first / b.theirs > a.first / a.theirs ? b : a));
+    const peer = { name: `ripgrep + ${allowanceMs} ms`, value: worst.theirs };
+    report({ measure: `slowest first search ${measure}`, ours: worst.first, peer, atMost });
+    report({ measure: 'a second search at once', ours: worst.second, peer });
+  }
+}
+
+async function timeSeenIndex(tree: string, state: Environment, fffReadyMs: number) {
+  const ready = [];
+  for (let round = 0; round < 3; round++) {
+    const server = await startScopefsWith(state, tree);
+    ready.push(await time(() => indexReady(server)));
+    await server.close();
+  }
+  const peer = { name: 'fff', value: fffReadyMs };
+  report({ measure: 'index ready on a tree seen before', ours: median(ready), peer, atMost: 0.5 });
+}
+
+async function timeWithoutInotify(tree: string, query: Query, smallFolder: string, state: Environment) {
+  const server = await startScopefsWith({ ...state, ...withoutInotify }, tree);
+  for (let round = 0; round < 2; round++) await indexReady(server);
+  const cases: [measure: string, atMost: number, ours: () => unknown, theirs: () => unknown][] = [
+    ['warm search', 0.33, () => server.call('search', query), () => ripgrep(tree, query)],
+    [
+      'warm search of a small folder',
+      1,
+      () => server.call('search', { ...query, path: smallFolder }),
+      () => ripgrep(tree, query, smallFolder),
+    ],
+    ['warm glob', 0.5, () => server.call('list', { glob: '**/*.md' }), () => runRipgrep(tree, ['--files'])],
+  ];
+  for (const [measure, atMost, ours, theirs] of cases) {
+    const times = await race(7, { ours, theirs });
+    const peer = { name: 'ripgrep', value: times.theirs };
+    report({ measure: `${measure}, without inotify`, ours: times.ours, peer, atMost });
+  }
   await server.close();
-  return { ours, ripgrep: await time(() => ripgrep(tree, query)) };
 }
 
 /** Gives the last server and the last fff, both ready. That server's time includes the reads that it answered meanwhile. */
 async function timeIndexing(tree: string, smallFile: string) {
   const [ready, theirs, reads]: [number[], number[], number[]] = [[], [], []];
   for (let round = 0; round < 2; round++) {
-    const server = await startScopefs(tree);
+    const server = await startScopefsWith(withNewState(), tree);
     ready.push(await time(() => indexReady(server)));
     await server.close();
     const peer = await startFff(tree);
@@ -118,7 +186,8 @@ async function timeIndexing(tree: string, smallFile: string) {
     peer.close();
   }
 
-  const server = await startScopefs(tree);
+  const state = withNewState();
+  const server = await startScopefsWith(state, tree);
   await server.call('read', { path: smallFile });
   let isReady = false;
   const building = time(() => indexReady(server)).finally(() => (isReady = true));
@@ -128,7 +197,7 @@ async function timeIndexing(tree: string, smallFile: string) {
   theirs.push(fff.readyMs);
   report({ measure: 'index ready', ours: median(ready), peer: { name: 'fff', value: median(theirs) }, atMost: 1 });
   report({ measure: 'a small read while the index builds, p99', ours: percentile(reads, 0.99), atMost: 20 });
-  return { server, fff };
+  return { server, fff, state, fffReadyMs: median(theirs) };
 }
 
 /** Reports the query that comes closest to, or furthest past, 1.3 times ripgrep's time plus 20 ms. */
@@ -148,7 +217,7 @@ export async function run(tree: string) {
   const queries = queriesOf(tree, (query) => drawing.grep(query).length);
   drawing.close();
 
-  const { server, fff } = await timeIndexing(tree, queries.smallFile);
+  const { server, fff, state, fffReadyMs } = await timeIndexing(tree, queries.smallFile);
   for (const [at, query] of queries.more.entries()) {
     await server.call('search', {
       query,
@@ -219,7 +288,8 @@ export async function run(tree: string) {
   report({ measure: 'ranked, slowest', ours: Math.max(...ranked), peer: { name: 'ripgrep', value: scan } });
   await server.close();
 
-  const first = [];
-  for (const batch of Object.values(queries.literals)) if (batch[0]) first.push(await timeFirstQuery(tree, batch[0]));
-  reportWorst('slowest first query after launch', first);
+  const oneOfEach = Object.values(queries.literals).flatMap((batch) => batch.slice(0, 1));
+  await timeSeenIndex(tree, state, fffReadyMs);
+  await timeWithoutInotify(tree, oneOfEach[0]!, queries.smallFolder, state);
+  await timeFirstSearches(tree, oneOfEach, queries.smallFolder, state);
 }

@@ -6,7 +6,7 @@ import { startFinder } from '../support/fff.ts';
 import { geometricMean, median, race, seededRandom, time } from '../support/measure.ts';
 import { report } from '../support/report.ts';
 import { residentMb, type RpcProcess } from '../support/rpc-process.ts';
-import { startReference, startScopefs } from '../support/servers.ts';
+import { startReference, startScopefs, startScopefsWith, withNewState } from '../support/servers.ts';
 import { Likeness, listedPaths } from '../support/tree-paths.ts';
 import { pick, seed } from '../support/tree-text.ts';
 
@@ -29,7 +29,8 @@ async function firstGlob(tree: string, glob: string) {
     return elapsed;
   };
   const ours: number[] = [];
-  for (let round = 0; round < 5; round++) ours.push(await timeFirst(await startScopefs(tree), 'list', { glob }));
+  for (let round = 0; round < 5; round++)
+    ours.push(await timeFirst(await startScopefsWith(withNewState(), tree), 'list', { glob }));
   const theirs = await timeFirst(await startReference(tree), 'search_files', { path: tree, pattern: glob });
   report({
     measure: 'find by glob, first call',

@@ -37,8 +37,8 @@ export interface Extent {
   links?: LinkUse;
   /** Whether a first query may leave the catalog to be built behind it. Its names must then pass `shows`. */
   maySketch?: boolean;
-  /** Whether it may do so for a search. The call must then start the catalog, by the index's `update`. */
-  maySurvey?: boolean;
+  /** Whether a search may go ahead of a root's catalog, by a survey. The index's `update` then starts the catalog. */
+  maySurvey?(root: SharedRoot): boolean;
   /** Gives what may rule files out of such a survey, so that the selection lacks them. */
   sieveFor?(root: SharedRoot, folder: string): Sieve | undefined;
   /** Whether changes to a root's contents must have been reported too, and not only those to its names. */
@@ -144,7 +144,7 @@ async function fromCatalog(
   // A name beyond ASCII may be stored in another form than the glob's.
   const searched = /^[ -~]+$/.test(fixed) ? join(start, fixed) : start;
   const stamps = extent.needsContents?.(root) ?? false;
-  const early = extent.maySurvey ? await earlySurvey(reach, folder, extent, stamps) : undefined;
+  const early = extent.maySurvey?.(root) ? await earlySurvey(reach, folder, extent, stamps) : undefined;
   const known =
     sketched || early
       ? undefined

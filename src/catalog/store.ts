@@ -10,7 +10,11 @@ import { builtFile, version } from '../system/installation.ts';
 export class Store {
   readonly #cache: DiskCache;
   /** Signatures mean what the very code that made them takes them to mean. */
-  readonly #version = [version, endianness(), sha256(bytesIn(builtFile('indexer.worker.cjs')) ?? '')];
+  readonly #version = [
+    version,
+    endianness(),
+    ...['indexer.worker.cjs', 'readers.version'].map((name) => sha256(bytesIn(builtFile(name)) ?? '')),
+  ];
 
   constructor(stateFolder: string) {
     this.#cache = new DiskCache(stateFolder, 'index', limits.storedIndexBytes);

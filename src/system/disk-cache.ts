@@ -60,7 +60,10 @@ export class DiskCache {
   #trim(): void {
     const files = namesInFolder(this.#folder)
       .map((name) => path.join(this.#folder, name))
-      .map((file) => ({ file, size: 0, mtimeMs: 0, ...statOrNone(file) }))
+      .map((file) => {
+        const { size = 0, mtimeMs = 0 } = statOrNone(file) ?? {};
+        return { file, size, mtimeMs };
+      })
       .toSorted((a, b) => a.mtimeMs - b.mtimeMs);
     let bytes = files.reduce((sum, { size }) => sum + size, 0);
     const wanted = bytes > this.mostBytes ? this.mostBytes * 0.8 : bytes;

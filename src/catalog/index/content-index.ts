@@ -3,6 +3,7 @@ import { firstIndex, keyOf } from '../../base/entries.ts';
 import { toScopeError } from '../../base/errors.ts';
 import { fastPath } from '../../base/fast-path.ts';
 import { limits, SECOND } from '../../base/limits.ts';
+import type { Runtime } from '../../base/runtime.ts';
 import { pacer } from '../../base/scheduling.ts';
 import type { Stamp } from '../../base/stamp.ts';
 import { platform } from '../../system/platform.ts';
@@ -30,6 +31,8 @@ export class ContentIndex {
   #shards: readonly Shard[] = [];
   readonly #indexing = new Map<Shard, Promise<void>>();
   readonly #stored: StoredShards;
+  /** Documents that have been sent back to the indexer, each only once: their text may be impossible to keep. */
+  readonly #extracted = new Set<string>();
   readonly #closing = new AbortController();
   #stopListening: (() => void) | undefined;
   /** Settles once the catalog has stamped every file, and so reports each change. The entries serve for their stamps. */
@@ -45,9 +48,14 @@ export class ContentIndex {
     this.#stored = new StoredShards(root.git.runtime.service(createStore), root.path);
   }
 
+  /** Whether signatures of this root are in the state folder. */
+  get isStored(): boolean {
+    return this.#stored.exist;
+  }
+
   /** For the first search of a folder, if an earlier process has left signatures that could narrow it. */
   sieveFor(folder: string, query: GramQuery, signal: AbortSignal): Sieve | undefined {
-    if (query.length === 0 || !this.#stored.exist) return undefined;
+    if (query.length === 0 || !this.isStored) return undefined;
     return new StoredSieve(this.#stored, query, folder, { ...this.root.git, signal });
   }
 
@@ -56,7 +64,7 @@ export class ContentIndex {
    * only its status tells whether a file may be read.
    */
   followsContents(toIndex: boolean): boolean {
-    if (toIndex || platform.hasPlaceholders || this.#stored.exist)
+    if (toIndex || platform.hasPlaceholders || this.isStored)
       this.#stopListening ??= catalogOf(this.root).onChange(({ path }) => this.#markChanged(path));
     return this.#stopListening !== undefined;
   }
@@ -95,6 +103,16 @@ export class ContentIndex {
     return indexing;
   }
 
+  /** Hears that a document's text has been extracted, so that it can now be signed. */
+  noteExtracted(file: string): void {
+    const shard = this.#shardOf(file);
+    const { files, signatures } = shard?.indexed ?? {};
+    if (this.#extracted.has(file) || !signatures?.unextracted.includes(firstIndex(files!, (each) => each >= file)))
+      return;
+    this.#extracted.add(file);
+    shard!.markChanged(file);
+  }
+
   status(): Record<string, unknown> {
     const count = this.#shards.reduce((sum, { indexed, files }) => sum + (indexed ? files.length : 0), 0);
     return { indexed_files: count, index_bytes: this.#bytes() };
@@ -112,9 +130,14 @@ export class ContentIndex {
   }
 
   #markChanged(file: string): void {
-    const shard = this.#shards[Math.max(0, firstIndex(this.#shards, ({ files }) => files[0]! > file) - 1)];
+    this.#extracted.delete(file);
     // A file that is new to its shard is marked when the shard gets it.
-    if (shard?.files[firstIndex(shard.files, (each) => each >= file)] === file) shard.markChanged(file);
+    this.#shardOf(file)?.markChanged(file);
+  }
+
+  #shardOf(file: string): Shard | undefined {
+    const shard = this.#shards[Math.max(0, firstIndex(this.#shards, ({ files }) => files[0]! > file) - 1)];
+    return shard?.files[firstIndex(shard.files, (each) => each >= file)] === file ? shard : undefined;
   }
 
   /**
@@ -184,8 +207,9 @@ export class ContentIndex {
 
   async #indexShard(shard: Shard): Promise<void> {
     if (!shard.indexed && this.#bytes() >= this.mostBytes) return;
-    // Another process may have done the work.
-    this.#restore(shard, await this.#whenStamped());
+    const entries = await this.#whenStamped();
+    // Another process may have done the work, unless that is to sign a text which has only now been extracted.
+    if (![...shard.changed].some((file) => this.#extracted.has(file))) this.#restore(shard, entries);
     if (shard.isCurrent) return nextTurn();
     const { files } = shard;
     const changedSince = (shard.changedSince = new Set());
@@ -215,6 +239,6 @@ function stampsOf(files: readonly string[], entries: readonly KnownEntry[]): (St
 }
 
 /** The roots of an engine share its cores. */
-const createIndexer = (): Indexer => new IndexerPool();
+const createIndexer = ({ stateFolder }: Runtime): Indexer => new IndexerPool(stateFolder);
 export const createIndex = (root: SharedRoot): ContentIndex =>
   new ContentIndex(root, root.git.runtime.service(createIndexer));

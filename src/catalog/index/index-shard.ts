@@ -3,7 +3,9 @@ import { KiB, limits } from '../../base/limits.ts';
 import { childOf } from '../../base/paths.ts';
 import { isWithinTick, stampOf } from '../../base/stamp.ts';
 import { chunksOf, isPlaceholder, Unsearchable, type Chunk } from '../../content/chunks.ts';
-import { mayBeDocument } from '../../content/formats/index.ts';
+import { ExtractionStore } from '../../content/documents-text.ts';
+import { formatOf, mayBeDocument } from '../../content/formats/index.ts';
+import type { Format, Page } from '../../content/formats/format.ts';
 import { holdsOddCase } from '../../content/odd-cases.ts';
 import { addBuiltInRules } from '../../policy/compile.ts';
 import { Matcher } from '../../policy/matcher.ts';
@@ -18,6 +20,8 @@ import { pieceFields, type Signatures, type Table } from './signatures.ts';
 export interface IndexJob {
   folder: string;
   files: readonly string[];
+  /** Where the text of documents is kept. */
+  stateFolder: string;
 }
 
 /** Hashes, encoded data and word lists would fill the signature of a usual piece, which then matches any query. */
@@ -33,6 +37,9 @@ const sizes = [
   { fullest: 0.09, bits: widestSignature - 1 },
   { fullest: 1, bits: widestSignature },
 ];
+
+const toldOf: NonNullable<Page['lacks']> = ['scanned or drawn text', 'damaged content'];
+const lineFeed = Buffer.from('\n');
 
 const marker = makeGramMarker();
 const markWords = new Int32Array(marker.marks.buffer);
@@ -90,7 +97,7 @@ function mayBeSecret(real: string): boolean {
 }
 
 /** Reads files and makes their signatures. It checks no scope: the index belongs to the root. */
-export function indexShard({ folder, files }: IndexJob): Signatures {
+export function indexShard({ folder, files, stateFolder }: IndexJob): Signatures {
   const pieces: number[] = [];
   const stamps = new Float64Array(files.length);
   const proofs = new Float64Array(files.length).fill(NaN);
@@ -98,6 +105,9 @@ export function indexShard({ folder, files }: IndexJob): Signatures {
   const notUtf8: number[] = [];
   const unindexed: number[] = [];
   const unsettled: number[] = [];
+  const documents: number[] = [];
+  const unextracted: number[] = [];
+  const extractions = new ExtractionStore(stateFolder);
 
   /** Gives the line that follows. */
   const addChunk = (file: number, { bytes, start, isLast }: Chunk, firstLine: number, length: number): number => {
@@ -121,6 +131,20 @@ export function indexShard({ folder, files }: IndexJob): Signatures {
     return line;
   };
 
+  /** It never parses one, so a slow document holds up nothing. Its text is there once a search or a read has asked for it. */
+  const addDocument = (file: number, format: Format, { size }: FileHandle): void => {
+    const isSearched = !format.unpack && size <= limits.searchedLineBytes;
+    const pages = isSearched ? extractions.textOf(stamps[file]!)?.pages : undefined;
+    stamps[file] = NaN;
+    if (isSearched && !pages) unextracted.push(file);
+    // A search must read a document in order to say what it lacks.
+    if (!pages || pages.some(({ lacks }) => lacks?.some((what) => toldOf.includes(what))))
+      return void unindexed.push(file);
+    documents.push(file);
+    const bytes = Buffer.concat(pages.flatMap((page) => [page.bytes, lineFeed]));
+    addChunk(file, { bytes, start: NaN, isLast: true }, 1, pieceBytes.usual);
+  };
+
   const addFile = (file: number, open: FileHandle): void => {
     const { stats } = open;
     if (!stats.isFile() || stats.size > limits.indexedFileBytes || isPlaceholder(stats))
@@ -128,6 +152,8 @@ export function indexShard({ folder, files }: IndexJob): Signatures {
     stamps[file] = stampOf(stats);
     if (!isWithinTick(stats.ctimeMs)) proofs[file] = proofOf(stamps[file], hashOfPath(files[file]!));
     else if (stats.size > digestedBytes) unsettled.push(file);
+    const format = mayBeDocument(files[file]!) ? formatOf(files[file]!, open.read(0, limits.sniffedBytes)) : undefined;
+    if (format?.kind === 'document') return addDocument(file, format, open);
     let line = 1;
     for (const chunk of chunksOf(files[file]!, open)) {
       if (notUtf8.at(-1) !== file && !isUtf8(chunk.bytes)) notUtf8.push(file);
@@ -140,7 +166,7 @@ export function indexShard({ folder, files }: IndexJob): Signatures {
   for (const [file, relative] of files.entries()) {
     try {
       const real = childOf(folder, relative);
-      if (mayBeDocument(relative) || mayBeSecret(real)) unindexed.push(file);
+      if (mayBeSecret(real)) unindexed.push(file);
       else openVerified(real).use((open) => addFile(file, open));
     } catch (error) {
       // The search that meets an unindexed file tells its client what is wrong with it.
@@ -148,5 +174,16 @@ export function indexShard({ folder, files }: IndexJob): Signatures {
     }
   }
   const tables = builders.map((builder) => builder.finish()).filter((table) => table.pieces.length > 0);
-  return { tables, pieces: Uint32Array.from(pieces), stamps, proofs, binary, notUtf8, unindexed, unsettled };
+  return {
+    tables,
+    pieces: Uint32Array.from(pieces),
+    stamps,
+    proofs,
+    binary,
+    notUtf8,
+    unindexed,
+    documents,
+    unextracted,
+    unsettled,
+  };
 }

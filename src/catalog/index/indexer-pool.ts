@@ -6,10 +6,13 @@ import { builtFile } from '../../system/installation.ts';
 import type { IndexJob } from './index-shard.ts';
 import type { Signatures } from './signatures.ts';
 
+/** Files of a real folder. */
+export type FilesToIndex = Omit<IndexJob, 'stateFolder'>;
+
 export interface Indexer {
   /** How many jobs it pays to have under way. */
   readonly width: number;
-  indexShard(job: IndexJob): Promise<Signatures>;
+  indexShard(job: FilesToIndex): Promise<Signatures>;
 }
 
 /** A thread costs megabytes, so it is kept only while work keeps coming. */
@@ -22,12 +25,14 @@ export class IndexerPool implements Indexer {
   readonly #waiting: (() => void)[] = [];
   #busy = 0;
 
-  async indexShard(job: IndexJob): Promise<Signatures> {
+  constructor(private readonly stateFolder: string) {}
+
+  async indexShard(job: FilesToIndex): Promise<Signatures> {
     while (this.#busy >= this.width) await new Promise<void>((resolve) => this.#waiting.push(resolve));
     this.#busy++;
     try {
       const worker = this.#take();
-      worker.postMessage(job);
+      worker.postMessage({ ...job, stateFolder: this.stateFolder } satisfies IndexJob);
       const answer = once(worker, 'message');
       // Listening for a message makes a worker count again.
       worker.unref();

@@ -24,8 +24,12 @@ export interface Signatures {
   binary: number[];
   /** Text in which only ASCII can be found. */
   notUtf8: number[];
-  /** Files that can never be ruled out: documents, secrets, and those that were too large or could not be read. */
+  /** Files that can never be ruled out: secrets, some documents, and those that were too large or could not be read. */
   unindexed: number[];
+  /** The documents whose text is signed. */
+  documents: number[];
+  /** Those of the unindexed that are documents whose text had not been extracted. */
+  unextracted: number[];
   /** Files so recent that a write could keep their stamps, and so large that the catalog might miss it. */
   unsettled: number[];
 }

@@ -61,7 +61,7 @@ function passing(
 }
 
 /** The first file of the area that the index knows to be of a kind, and that the client asked about. */
-export function firstOfKind(area: Area, kind: 'binary' | 'notUtf8'): string | undefined {
+export function firstOfKind(area: Area, kind: 'binary' | 'notUtf8' | 'documents'): string | undefined {
   for (const { indexed, changed } of area.shards) {
     if (!indexed || indexed.signatures[kind].length === 0) continue;
     const [start, end] = area.rangeOf(indexed.files);

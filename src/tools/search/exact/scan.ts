@@ -92,6 +92,7 @@ export async function scan(
     for (const area of areas) {
       const binary = firstOfKind(area, 'binary');
       if (binary !== undefined) omissions.add('binary', area.filter.spelled(binary));
+      searcher.hasReadDocument ||= firstOfKind(area, 'documents') !== undefined;
       const notUtf8 = isBeyondAscii ? firstOfKind(area, 'notUtf8') : undefined;
       if (notUtf8 !== undefined) omissions.add('encoding', area.filter.spelled(notUtf8));
     }

@@ -1,0 +1,208 @@
+import fs from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect, test } from 'vitest';
+import { connect, type ConnectOptions } from '../support/client.ts';
+import { pdfOf } from '../support/documents.ts';
+import { aroundCall, tracingFastPaths } from '../support/preload.ts';
+import { Sandbox } from '../support/sandbox.ts';
+import { plainRipgrep } from './patterns.ts';
+import { filler, placesOf, untilIndexed, utf16 } from './support.ts';
+
+const needle = { query: 'needle', mode: 'literal', ignore_case: false, whole_word: false } as const;
+const date = new Date(2020, 0);
+
+/** Only what has lain still for a moment is stored as known. */
+const settle = () => sleep(80);
+
+/** Enough files for a first search to sift them, in enough folders for their listings to be stored. */
+const many = Object.fromEntries(
+  Array.from({ length: 3300 }, (_, at) => [
+    `many/${at % 110}/${at}.txt`,
+    at % 500 === 0 ? 'needle\n' : `filler ${at}\n`,
+  ]),
+);
+
+const byRipgrep = (sandbox: Sandbox) => plainRipgrep(sandbox.root, needle)!.map(({ file, line }) => `${file}:${line}`);
+
+/** One search in a process of its own. */
+async function first(sandbox: Sandbox, options: ConnectOptions = {}, args: object = needle) {
+  const client = await connect(sandbox, options);
+  const places = await placesOf(client, sandbox, args);
+  await client.mcp.close();
+  return places;
+}
+
+async function index(sandbox: Sandbox) {
+  await settle();
+  expect(sandbox.run(['call', 'search', '{"query": "indexed", "mode": "ranked"}']).status).toBe(0);
+}
+
+function storedFiles(sandbox: Sandbox) {
+  return fs.readdirSync(`${sandbox.state}/cache/index`).map((name) => `${sandbox.state}/cache/index/${name}`);
+}
+
+/** The environment of a server that notes each path that it opens, in any thread, and the way to take those. */
+function tracingOpens(sandbox: Sandbox) {
+  sandbox.write({ '../opens': '' });
+  const log = `state.log ??= fs.openSync(${JSON.stringify(sandbox.path('../opens'))}, 'a');`;
+  const env = aroundCall(sandbox, 'openSync', `${log} fs.writeSync(state.log, args[0] + '\\n'); return call();`);
+  const take = (pattern: RegExp) => {
+    const paths = sandbox.read('../opens').split('\n');
+    fs.truncateSync(sandbox.path('../opens'));
+    return paths.filter((path) => pattern.test(path));
+  };
+  return { env, take };
+}
+
+test('a large tree is searched as by ripgrep when it is new, seen before and changed since', async () => {
+  const sandbox = new Sandbox({
+    ...many,
+    '.gitignore': '*.log\n',
+    'many/1/built.log': 'needle\n',
+    'many/2/tracked.log': 'hay\n',
+    'many/3/wide.txt': utf16('needle\n'),
+    'many/4/.env': 'TOKEN=hay\n',
+    'many/5/.gitignore': 'hidden.txt\n',
+    'many/5/hidden.txt': 'needle\n',
+    'many/6/same.txt': 'haystk\n',
+    'many/7/report.pdf': pdfOf(['hay']),
+    'many/8/alias': { link: '8.txt' },
+  });
+  sandbox.git('init');
+  sandbox.git('add', '--force', 'many/2/tracked.log');
+  fs.utimesSync(sandbox.path('many/6/same.txt'), date, date);
+  const trace = tracingFastPaths(sandbox);
+  const reply = async (env: Record<string, string>) => {
+    const client = await connect(sandbox, { env: { ...trace.env, ...env } });
+    const { text } = await client.ok('search', needle);
+    await client.mcp.close();
+    // Only the index knows whether any file is binary.
+    return text.replace(/; any binary files/, '');
+  };
+  // Each of these has no state folder, and so meets a new tree.
+  const unseen = { SCOPEFS_STATE_DIR: sandbox.path('.gitignore/state') };
+  const plain = await reply({ ...unseen, SCOPEFS_PLAIN_PATHS: 'first-search' });
+  expect(plain).toContain('1 file');
+  expect(await reply(unseen)).toBe(plain);
+  expect(trace.taken()).toContain('head-start');
+  await index(sandbox);
+  expect(await reply({})).toBe(plain);
+  expect(trace.taken()).toContain('stored-sieve');
+
+  const opens = tracingOpens(sandbox);
+  expect(await first(sandbox, opens)).toEqual(byRipgrep(sandbox));
+  expect(opens.take(/\.txt$/).length).toBeLessThan(50);
+
+  sandbox.write({ 'many/6/same.txt': 'needle\n', 'many/9/new.txt': 'needle\n', 'many/0/0.txt': 'hay\n' });
+  fs.utimesSync(sandbox.path('many/6/same.txt'), date, date);
+  fs.writeFileSync(sandbox.path('many/5/.gitignore'), 'other-.txt\n');
+  fs.renameSync(sandbox.path('many/60/500.txt'), sandbox.path('many/10/10.txt'));
+  fs.renameSync(sandbox.path('many/70'), sandbox.path('many/moved'));
+  const expected = byRipgrep(sandbox);
+  expect(expected).toEqual(expect.arrayContaining(['many/6/same.txt:1', 'many/5/hidden.txt:1', 'many/10/10.txt:1']));
+  expect(await first(sandbox)).toEqual(expected);
+  expect(await first(sandbox, { args: ['--deny', 'many/6'] })).toEqual(expected.filter((at) => !at.includes('/6/')));
+
+  // Those that ripgrep does not search by itself.
+  sandbox.write({ 'many/2/tracked.log': 'needle\n', 'many/7/report.pdf': pdfOf(['needle']) });
+  expect(await first(sandbox, { env: unseen })).toEqual(
+    expect.arrayContaining([...expected, 'many/2/tracked.log:1', 'many/7/report.pdf:1']),
+  );
+});
+
+test('a placeholder is not given to ripgrep by a first search', async ({ skip }) => {
+  const sandbox = new Sandbox({ ...many, 'many/1/elsewhere.txt': '' });
+  fs.truncateSync(sandbox.path('many/1/elsewhere.txt'), 100_000);
+  skip(fs.statSync(sandbox.path('many/1/elsewhere.txt')).blocks > 0, 'this disk has no sparse files');
+  const env = process.platform === 'linux' ? { SCOPEFS_PLATFORM: 'darwin' } : undefined;
+  // Had ripgrep read it, it would have been ruled out with no word.
+  expect((await (await connect(sandbox, { env })).ok('search', needle)).text).toContain('elsewhere.txt');
+});
+
+test('a tree seen before is not read again, but for what has changed', async () => {
+  const sandbox = new Sandbox({ ...filler(900), 'a.txt': 'needle\n', 'z.txt': 'haystk\n' });
+  await index(sandbox);
+  const opens = tracingOpens(sandbox);
+  const client = await connect(sandbox, opens);
+  for (const mode of ['literal', 'ranked', 'literal'])
+    expect(await placesOf(client, sandbox, { ...needle, mode })).toEqual(['a.txt:1']);
+  expect(opens.take(/filler.*txt$/)).toEqual([]);
+  sandbox.write({ 'z.txt': 'needle\n' });
+  expect(await placesOf(client, sandbox, needle)).toEqual(byRipgrep(sandbox));
+});
+
+test('a stale, damaged or foreign index changes no answer', async () => {
+  const sandbox = new Sandbox({ ...filler(600), 'a.txt': 'haystk\n' });
+  await index(sandbox);
+  const stale = storedFiles(sandbox).map((file) => [file, fs.readFileSync(file)] as const);
+  // Another tree takes its place, with the same names, sizes and dates.
+  fs.renameSync(sandbox.root, sandbox.path('../before'));
+  fs.cpSync(sandbox.path('../before'), sandbox.root, { recursive: true, preserveTimestamps: true });
+  const { atime, mtime } = fs.statSync(sandbox.path('a.txt'));
+  sandbox.write({ 'a.txt': 'needle\n' });
+  fs.utimesSync(sandbox.path('a.txt'), atime, mtime);
+
+  const damages: ((bytes: Buffer, at: number) => Buffer)[] = [
+    (bytes) => bytes,
+    (bytes) => bytes.subarray(0, bytes.length >> 1),
+    (bytes) => Buffer.from(bytes).fill(0, 0, bytes.length >> 1),
+    (_, at) => stale[(at + 1) % stale.length]![1],
+  ];
+  for (const damage of damages) {
+    for (const [at, [file, bytes]] of stale.entries()) fs.writeFileSync(file, damage(bytes, at));
+    const client = await connect(sandbox);
+    for (const mode of ['literal', 'ranked', 'literal'])
+      expect(await placesOf(client, sandbox, { ...needle, mode })).toEqual(byRipgrep(sandbox));
+    await client.mcp.close();
+  }
+});
+
+test('signatures that were damaged after they were stored rule nothing out', async () => {
+  const sandbox = new Sandbox({ ...filler(50), 'a.txt': 'needle\n' });
+  await index(sandbox);
+  for (const file of storedFiles(sandbox).filter((each) => fs.statSync(each).size > 4096))
+    fs.writeFileSync(file, fs.readFileSync(file).fill(0, 0, 4096));
+  expect(await first(sandbox)).toEqual(['a.txt:1']);
+});
+
+test('two processes share the index while files change', async () => {
+  const sandbox = new Sandbox(filler(600));
+  const clients = [await connect(sandbox), await connect(sandbox)];
+  for (let round = 0; round < 3; round++) {
+    sandbox.write({ [`filler/${round}/${round}.txt`]: 'needle\n', [`filler/${round}/new.txt`]: 'needle\n' });
+    await Promise.all(clients.map(untilIndexed));
+    for (const client of clients) expect(await placesOf(client, sandbox, needle)).toEqual(byRipgrep(sandbox));
+  }
+  expect(await first(sandbox)).toEqual(byRipgrep(sandbox));
+});
+
+test('secrets are never read for the index, and are still found by a client that may read them', async () => {
+  const sandbox = new Sandbox({ '.env': 'TOKEN=needle\n', '.ssh/config': 'needle\n', 'a.txt': 'hay\n' });
+  const opens = tracingOpens(sandbox);
+  await untilIndexed(await connect(sandbox, opens));
+  expect(opens.take(/\.ssh.config$|a\.txt$/)).toEqual([sandbox.path('a.txt')]);
+  expect(await first(sandbox, { args: ['--unprotect', '**'] })).toEqual(['.env:1', '.ssh/config:1']);
+});
+
+test('documents are ruled out by the index once their text has been extracted', async () => {
+  const reports = Array.from({ length: 12 }, (_, at) => [`${at}.pdf`, pdfOf(['first page', `about topic${at}x`])]);
+  const sandbox = new Sandbox({ ...Object.fromEntries(reports), 'notes.txt': 'topic7x\n' });
+  await settle();
+  const opens = tracingOpens(sandbox);
+  const client = await connect(sandbox, opens);
+  // The first extracts them, and the second waits for their signatures.
+  for (let round = 0; round < 2; round++) await untilIndexed(client);
+  opens.take(/./);
+  for (const mode of ['literal', 'ranked']) {
+    const found = await placesOf(client, sandbox, { query: 'topic7x', mode, output: 'files' });
+    expect(found).toEqual(expect.arrayContaining(['7.pdf', 'notes.txt']));
+    if (mode === 'literal') expect(opens.take(/\.pdf$/)).toEqual([sandbox.path('7.pdf')]);
+  }
+  expect((await client.ok('search', { query: 'page about', mode: 'literal' })).text).toContain('a document may break');
+  sandbox.write({ '3.pdf': pdfOf(['first page', 'about topic7x']) });
+  expect(await placesOf(client, sandbox, { query: 'topic7x', mode: 'literal', output: 'files' })).toEqual([
+    '3.pdf',
+    '7.pdf',
+    'notes.txt',
+  ]);
+});
