@@ -2,21 +2,20 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { median, race, time } from '../support/measure.ts';
 import { report } from '../support/report.ts';
-import { RpcProcess } from '../support/rpc-process.ts';
-import { executable, project, scratchFolder } from '../support/servers.ts';
+import { project, scratchFolder, startScopefsWith, withNewState } from '../support/servers.ts';
 
 type Call = [tool: string, args: object];
 
-const start = (root: string, SCOPEFS_PLAIN_PATHS: string) =>
-  new RpcProcess([executable, root], { env: { SCOPEFS_PLAIN_PATHS } }).initialize();
+const start = (root: string, SCOPEFS_PLAIN_PATHS: string, env = {}) =>
+  startScopefsWith({ ...env, SCOPEFS_PLAIN_PATHS }, root);
 const row = (name: string, fast: number, value: number) =>
   report({ measure: `\`${name}\``, ours: fast, peer: { name: 'the plain path', value } });
 
 /** The first call of a process, with and without a fast path. */
-async function cold(root: string, name: string, [tool, args]: Call) {
+async function cold(root: string, name: string, [tool, args]: Call, isSeen = false) {
   const samples: [number[], number[]] = [[], []];
   for (let round = 0; round < 10; round++) {
-    const server = await start(root, round % 2 ? name : '');
+    const server = await start(root, round % 2 ? name : '', isSeen ? {} : withNewState());
     samples[round % 2]!.push(await time(() => server.call(tool, args)));
     await server.close();
   }
@@ -43,8 +42,11 @@ export async function run(tree: string) {
   await warm(wide, 'large-folder', ['list', { path: '.' }], 11, listAll);
   await cold(tree, 'first-glob', ['list', { glob: '**/*.md' }]);
   await warm(tree, 'glob-by-names', ['list', { glob: '**/*.md' }], 21, listAll);
+  await cold(tree, 'first-search', absent);
   await cold(tree, 'head-start', absent);
   await warm(tree, 'index', absent, 5, indexAll);
+  await cold(tree, 'stored-sieve', absent, true);
+  await cold(tree, 'stored-index', indexAll, true);
   await warm(tree, 'regex-in-process', ['search', { query: 'TODO.*obsolete', mode: 'regex' }], 21, indexAll);
   if (!fs.existsSync(path.join(tree, '.git'))) return;
   await warm(tree, 'status-once', ['git', { args: ['status'] }], 7, listAll);

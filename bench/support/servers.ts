@@ -36,3 +36,10 @@ export function startScopefs(...args: string[]) {
 export function startReference(...roots: string[]) {
   return new RpcProcess([peerPath('@modelcontextprotocol/server-filesystem/dist/index.js'), ...roots]).initialize();
 }
+
+/** The environment of a server that has seen no tree before. */
+export const withNewState = () => ({ SCOPEFS_STATE_DIR: scratchFolder() });
+
+export function startScopefsWith(env: Record<string, string>, ...args: string[]) {
+  return new RpcProcess([executable, ...args], { env }).initialize();
+}

@@ -1,5 +1,4 @@
 import fs from 'node:fs';
-import os from 'node:os';
 import { expect, test } from 'vitest';
 import { filler } from '../search/support.ts';
 import { connect } from '../support/client.ts';
@@ -19,7 +18,10 @@ const cases: Record<string, Call[]> = {
   'first-glob': [glob],
   'glob-by-names': [glob],
   'large-folder': [glob, ['list', { recursive: true }], ['list', { path: 'wide' }]],
+  'first-search': [needle],
   'head-start': [needle],
+  'stored-sieve': [needle],
+  'stored-index': [['search', { query: 'needle', mode: 'ranked' }]],
   index: [['search', { query: 'needle', mode: 'ranked' }], needle],
   'regex-in-process': [['search', { query: 'fil+er 1\\d$', mode: 'regex' }]],
   'status-once': [status],
@@ -28,9 +30,12 @@ const cases: Record<string, Call[]> = {
   'no-submodules': [['git', { args: ['diff'] }]],
 };
 
-/** These need a second core, or a file system that reports changes and whose folders grow with their names. */
+/** These need a tree of thousands of files, and test/search/stored.test.ts holds them to the plain path and to ripgrep. */
+const testedApart = ['head-start', 'stored-sieve', 'stored-index'];
+
+/** It needs a file system that reports changes, and whose folders grow with their names. */
 const isOutOfReach = (name: string, box: Sandbox) =>
-  (name === 'head-start' && (os.availableParallelism() < 2 || process.platform !== 'linux')) ||
+  testedApart.includes(name) ||
   (name === 'large-folder' && (fs.statSync(box.path('wide')).size < 2 ** 16 || process.platform !== 'linux'));
 
 test('each fast path has a case here', () => {

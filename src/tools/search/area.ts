@@ -120,15 +120,9 @@ export async function selectAreas(
   const isWide = (searcher.codec?.newline.length ?? 1) > 1;
   const needsContents = (root: SharedRoot): boolean => !byName && root.service(createIndex).followsContents(toIndex);
   const links = { wants: byName ? 'names' : 'contents', isNamed: named } as const;
-  // A search that waits for the whole index gains nothing by going ahead of the catalog.
-  const extent: Extent = {
-    depth: Infinity,
-    includeIgnored,
-    glob,
-    links,
-    needsContents,
-    maySurvey: !byName && !toIndex,
-  };
+  // A search that must wait for an index to be built gains nothing by going ahead of the catalog.
+  const maySurvey = (root: SharedRoot): boolean => !byName && (!toIndex || root.service(createIndex).isStored);
+  const extent: Extent = { depth: Infinity, includeIgnored, glob, links, needsContents, maySurvey };
   // Whether a glob matches any file, and whether a named file is selected already, are told from all the entries.
   if (!glob && !isWide && files.length === 0) extent.sieveFor = sieveFor;
   const selections = await selectTrees(searcher, folders, extent);

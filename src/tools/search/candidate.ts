@@ -28,8 +28,8 @@ function* textOf({ known }: Candidate, target: Readable, file: FileHandle, whole
   for (const piece of known.pieces) yield { bytes: readPiece(file, piece), firstLine: piece.firstLine };
 }
 
-export function isDocument({ area, file, known }: Candidate): boolean {
-  return known === undefined && mayBeDocument(area.isFile ? area.target : file);
+export function isDocument({ area, file }: Candidate): boolean {
+  return mayBeDocument(area.isFile ? area.target : file);
 }
 
 /**
@@ -50,6 +50,7 @@ export async function readCandidate(
     file = guard.open(target);
     if (!candidate.area.isNamedFile && isPlaceholder(file.stats)) throw new Unsearchable('placeholder');
     const pages = isDocument(candidate) ? await pagesOf(searcher, candidate, target, file) : undefined;
+    if (pages?.length && candidate.area.isIndexed) candidate.area.index.noteExtracted(candidate.file);
     for (const excerpt of pages ??
       (searcher.codec && decoded(target, file, searcher.codec)) ??
       textOf(candidate, target, file, whole)) {

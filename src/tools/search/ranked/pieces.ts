@@ -53,7 +53,12 @@ export async function likelyPieces(
       known: { pieces: [pieceAt(signatures, piece)], stamp: signatures.stamps[file]! },
     };
   });
-  return [...known, ...holdings.flatMap((holding) => unindexedOf(searcher, holding, query))];
+  // A document, or a file in another encoding, is read whole for any of its pieces.
+  const distinct = known.filter(
+    ({ area, file, known: { stamp } = {} }, at) =>
+      !Number.isNaN(stamp) || known.findIndex((each) => each.area === area && each.file === file) === at,
+  );
+  return [...distinct, ...holdings.flatMap((holding) => unindexedOf(searcher, holding, query))];
 }
 
 /** Waits for the index. What it does not hold is indexed for this call alone. */
