@@ -7,10 +7,10 @@ import type { Change } from './change.ts';
 import type { FolderNode } from './nodes.ts';
 import type { RescanQueue } from './rescan-queue.ts';
 import type { SharedRoot } from './shared-roots.ts';
-import { sketch, survey, type Interest } from './sketch.ts';
+import { sketch, survey, type Interest, type SurveyOptions } from './sketch.ts';
 import type { Snapshot } from './snapshot.ts';
 import { CatalogTree } from './tree.ts';
-import { CatalogUpdater, depths } from './updater.ts';
+import { CatalogUpdater } from './updater.ts';
 
 /** What is in a root, kept up to date. It is built by the first query, and shared by all clients. */
 export class Catalog {
@@ -18,6 +18,7 @@ export class Catalog {
   readonly #updater: CatalogUpdater;
   readonly #observers = new Set<(changes: readonly Change[]) => void>();
   #liveHolds = 0;
+  #isSurveyed = false;
 
   /** `host` says on whose behalf git is asked about ignore rules and tracked files. */
   constructor(
@@ -33,22 +34,17 @@ export class Catalog {
     );
   }
 
-  /** Whether the next query must wait for the whole root to be read. */
-  get isUnread(): boolean {
-    return !this.#updater.hasStarted;
-  }
-
   /**
-   * The freshness barrier. By the time it settles, all that was done before the call is in the snapshot, and has been
-   * reported. With `folders`, a write through another hard link is looked for only below them: each such file costs a look.
+   * The freshness barrier. By the time it settles, all that was done before the call, at or below `paths`, is in the
+   * snapshot and has been reported. Elsewhere the snapshot may be out of date.
    */
-  fresh(signal?: AbortSignal, folders?: readonly string[]): Promise<Snapshot> {
-    return unlessAborted(this.#updater.barrier(depths.contents, folders), signal);
+  fresh(signal?: AbortSignal, paths: readonly string[] = ['']): Promise<Snapshot> {
+    return unlessAborted(this.#updater.barrier('contents', paths), signal);
   }
 
-  /** The same for which paths exist, with no word on their contents. The first call takes half as long. */
-  freshNames(signal?: AbortSignal): Promise<Snapshot> {
-    return unlessAborted(this.#updater.barrier(depths.names), signal);
+  /** The same for which paths exist, with no word on their contents. That spares a look at each file. */
+  freshNames(signal?: AbortSignal, paths: readonly string[] = ['']): Promise<Snapshot> {
+    return unlessAborted(this.#updater.barrier('names', paths), signal);
   }
 
   /** For the very first query, a `sketch`. The catalog is then built behind it. Nothing if that has begun already. */
@@ -59,10 +55,22 @@ export class Catalog {
     return snapshot;
   }
 
+  /** Whether a search had better take a `survey` of its folder than wait for the catalog. For the whole root, only one does. */
+  claimSurvey(folder: string): boolean {
+    if (folder !== '') return !this.#updater.isBuilt;
+    const isFirst = !this.#isSurveyed && !this.#updater.hasStarted;
+    this.#isSurveyed = true;
+    return isFirst;
+  }
+
+  survey(folder: string, options: SurveyOptions, signal: AbortSignal): Promise<Snapshot> {
+    return survey(this.#tree.root, folder, { ...this.host, signal }, options);
+  }
+
   /** In place of a snapshot, a `survey` of a folder below the root that the limits have cut short. Else nothing. */
   async surveyIfCut({ beyondLimit }: Snapshot, folder: string, signal: AbortSignal): Promise<Snapshot | undefined> {
     const isCut = folder !== '' && beyondLimit.some((path) => isAtOrBelow(path, folder) || isAtOrBelow(folder, path));
-    return isCut ? survey(this.#tree.root, folder, { ...this.host, signal }) : undefined;
+    return isCut ? this.survey(folder, {}, signal) : undefined;
   }
 
   /** All that is in one folder, ignored or not. Nothing unless the catalog has that for less than it costs to read it. */

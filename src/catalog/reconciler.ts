@@ -1,21 +1,30 @@
 import { childOf } from '../base/paths.ts';
+import { depthOf } from '../base/relative-paths.ts';
 import { pacer } from '../base/scheduling.ts';
 import type { GitEnvironment } from '../repo/start-git.ts';
+import { StampedFile } from '../system/stamped-file.ts';
 import { FairOrder } from './fair-order.ts';
 import { vanished, type FolderScan, type Look } from './folder-scan.ts';
 import { readIgnoreFile } from './ignore/outer-rules.ts';
 import { WorkTree } from './ignore/work-tree.ts';
 import type { EntryNode, FolderNode } from './nodes.ts';
+import { filesNamed, namesIn } from './read-folder.ts';
 import type { RescanQueue, RescanRequest } from './rescan-queue.ts';
-import { Stamper } from './stamper.ts';
+import type { Stamper } from './stamper.ts';
 import type { CatalogTree } from './tree.ts';
 
 export interface ReconcilerOptions {
   look: Look;
   /** Its signal ends the pass. */
   host: GitEnvironment;
-  /** Whether anyone cares about contents. Until then no file is stamped, which halves the first pass. */
-  stamps: boolean;
+  /** Without it no file is stamped: nobody cares about contents yet, or a `FileCheck` sees to them. */
+  stamper?: Stamper;
+  /** Those of a folder's `bare` files that get an entry, once its rules are known. By default, all. */
+  pick?(node: FolderNode, scan: FolderScan): readonly string[];
+  /** Of the entries that are new to a folder, judged already, those to keep. */
+  keep?(node: FolderNode, added: readonly EntryNode[]): readonly EntryNode[];
+  /** Hears of each folder once its entries are in the tree. */
+  onRead?(node: FolderNode): void;
 }
 
 /** One folder's turn in a pass. */
@@ -29,7 +38,6 @@ interface Visit {
 
 /** Brings the tree in line with the disk, in the folders that have a request and in those that this uncovers. */
 export class Reconciler {
-  readonly #stamper: Stamper | undefined;
   readonly #toLeave = new Set<FolderNode>();
   /** New folders that wait until the queue is empty. */
   readonly #waiting = { primary: new FairOrder(), secondary: new FairOrder() };
@@ -38,9 +46,7 @@ export class Reconciler {
     private readonly tree: CatalogTree,
     private readonly queue: RescanQueue,
     private readonly options: ReconcilerOptions,
-  ) {
-    this.#stamper = options.stamps ? new Stamper(tree) : undefined;
-  }
+  ) {}
 
   async run(): Promise<void> {
     const pace = pacer(this.options.host.signal);
@@ -59,7 +65,7 @@ export class Reconciler {
         admitted = this.queue.size > 0 ? undefined : (this.#waiting.primary.next() ?? this.#waiting.secondary.next());
         if (admitted) this.queue.list(admitted);
       }
-      this.#stamper?.addOtherNames(this.queue);
+      this.options.stamper?.addOtherNames(this.queue);
       await this.#addRetracked();
     } while (this.queue.size > 0);
     for (const node of this.#toLeave) {
@@ -111,16 +117,25 @@ export class Reconciler {
 
   #apply(node: FolderNode, request: RescanRequest, scan: FolderScan): void {
     const { tree } = this;
-    const { found, ctimeMs } = scan;
+    const { ctimeMs, bare } = scan;
     const rulesBefore = node.rules;
     if (scan.isWhole) {
       const inherited = node.workTree?.rules ?? node.parent!.rules!;
       // A sketch often finds nothing for the rules to judge.
-      const hasOwn = scan.hasIgnoreFile && found.length > 0;
-      const own = hasOwn ? readIgnoreFile(childOf(node.real, '.gitignore')) : '';
+      const hasOwn = scan.hasIgnoreFile && (scan.found.length > 0 || !!bare);
+      const ignoreFile = hasOwn ? childOf(node.real, '.gitignore') : undefined;
+      node.stamp = scan.stamp;
+      node.ignoreFile = ignoreFile && scan.stamp !== undefined ? new StampedFile(ignoreFile) : undefined;
+      const own = ignoreFile ? readIgnoreFile(ignoreFile) : '';
       node.rules = inherited.with(node.prefix, own, rulesBefore);
       if (node.misnamed.length + scan.misnamed.length > 0) tree.touch();
       node.misnamed = scan.misnamed;
+    }
+    if (bare) {
+      const picked = this.options.pick?.(node, scan) ?? namesIn(bare);
+      scan.found = scan.found.concat(filesNamed(node.path, picked));
+      // The limits cut a survey where they will cut the catalog.
+      if (node.isNew) tree.quota.countEntries(node, depthOf(bare) - picked.length);
     }
     for (const entry of vanished(node, request, scan)) tree.remove(node, entry, ctimeMs);
     tree.setState(node, scan.state, ctimeMs);
@@ -128,14 +143,15 @@ export class Reconciler {
     const rulesChanged = node.rules !== rulesBefore;
     const visit = { node, request, ctimeMs, rulesChanged, allExcluded: node.excludedAt !== undefined };
     const { isEmpty } = node;
-    const added = found.filter((entry) => {
+    const added = scan.found.filter((entry) => {
       const known = isEmpty ? undefined : node.get(entry.name);
       this.#update(visit, known ?? entry, !known);
       return !known;
     });
-    node.add(added);
+    node.add(this.options.keep?.(node, added) ?? added);
     tree.quota.countEntries(node, added.length);
     node.isQuiet = false;
+    this.options.onRead?.(node);
   }
 
   #update(visit: Visit, entry: EntryNode, isNew: boolean): void {
@@ -151,7 +167,7 @@ export class Reconciler {
     entry.ignored = ignored;
 
     const isNamed = request.names?.has(entry.name) ?? false;
-    const isModified = !isFolder && (this.#stamper?.isModified(node, entry, request) ?? isNamed);
+    const isModified = !isFolder && (this.options.stamper?.isModified(node, entry, request) ?? isNamed);
     const ctimeMs = entry.stamp?.ctimeMs ?? visit.ctimeMs;
     if (isNew || (wasIgnored && !ignored)) tree.record(node, entry, 'created', ctimeMs);
     else if (isModified) tree.record(node, entry, 'modified', ctimeMs);

@@ -27,7 +27,7 @@ export const formats: readonly Format[] = [
   binary,
 ];
 
-const documentExtensions = new Set(
+export const documentExtensions = new Set(
   formats.flatMap(({ kind, extensions = [] }) => (kind === 'document' ? extensions : [])),
 );
 

@@ -3,14 +3,13 @@ import { entryAt, filesAmong, firstIndex, includesEntry, rangeBelow } from '../.
 import { notSupported } from '../../base/errors.ts';
 import { comparePaths, isAtOrBelow } from '../../base/relative-paths.ts';
 import type { Runtime } from '../../base/runtime.ts';
-import { catalogOf } from '../../catalog/catalog.ts';
 import { createIndex, type ContentIndex } from '../../catalog/index/content-index.ts';
 import { shardsOf, type Shard } from '../../catalog/index/shard.ts';
 import { pathIn, type Selection } from '../../catalog/selected.ts';
-import { listableRoots, selectFile, selectTrees, type Reach } from '../../catalog/selection.ts';
+import { listableRoots, selectFile, selectTrees, type Extent, type Reach } from '../../catalog/selection.ts';
 import type { SharedRoot } from '../../catalog/shared-roots.ts';
 import type { Codec } from '../../content/codec.ts';
-import type { Listable, Readable } from '../../guard/checked-path.ts';
+import type { Listable } from '../../guard/checked-path.ts';
 import type { Guard } from '../../guard/guard.ts';
 import type { VisibilityFilter } from '../../guard/visibility.ts';
 import type { Glob } from '../../policy/glob.ts';
@@ -45,8 +44,8 @@ export interface Needs {
   byName?: boolean;
   /** Whether what is left out has yet to be noted. */
   isFirst: boolean;
-  /** Hears of a folder that is to be searched whole, before the wait for its root to be read. */
-  onWait?(folder: Readable): void;
+  /** Set by a search that needs only the files that may match. The first of a root may then be given no others. */
+  sieveFor?: Extent['sieveFor'];
 }
 
 /** A selection in shards. Its files are a root's, and not yet the client's: each must pass the filter's `admit`. */
@@ -54,7 +53,7 @@ export class Area {
   readonly filter: VisibilityFilter;
   readonly target: Listable;
   readonly base: string;
-  /** Whether the shards are the index's own, and not made for this call. */
+  /** Whether the shards are the index's own, or stand in for those until the catalog is built. */
   readonly isIndexed: boolean;
   /** Whether it is one file, which the call names or a link leads to. */
   readonly isFile: boolean;
@@ -67,9 +66,9 @@ export class Area {
     readonly index: ContentIndex,
     readonly glob: Glob | undefined,
   ) {
-    const { filter, base, entries, catalogued } = selection;
+    const { filter, base, entries, catalogued, isEarly = false } = selection;
     const isFile = (this.isFile = !selection.isWhole && entries.length === 1 && entries[0]!.path === filter.start);
-    [this.filter, this.target, this.base, this.isIndexed] = [filter, filter.folder, base, catalogued !== undefined];
+    [this.filter, this.target, this.base, this.isIndexed] = [filter, filter.folder, base, !!catalogued || isEarly];
     const folder = (this.#folder = isFile ? '' : filter.start);
     const shards = catalogued ? index.shardsFor(catalogued()) : shardsOf(filesAmong(entries));
     this.shards =
@@ -108,7 +107,7 @@ export class Area {
 export async function selectAreas(
   searcher: Searcher,
   asked: SearchedFiles,
-  { toIndex = false, byName, isFirst, onWait }: Needs,
+  { toIndex = false, byName, isFirst, sieveFor }: Needs,
 ): Promise<Area[]> {
   const { guard, rootOf, omissions } = searcher;
   const { include_ignored: includeIgnored = false } = asked;
@@ -124,24 +123,31 @@ export async function selectAreas(
   const files = distinct.filter((target) => target.stat()?.isFile());
 
   const folders = named ? distinct.filter((target) => !files.includes(target)) : listableRoots(guard);
-  for (const folder of glob || includeIgnored ? [] : folders) {
-    const readable = catalogOf(rootOf(folder.real)).isUnread && guard.filter(folder).admit('');
-    if (readable && (named || rootOf(folder.real).path === folder.real)) onWait?.(readable);
-  }
-  const needsContents = (root: SharedRoot): boolean => root.service(createIndex).followsContents(toIndex);
+  // The index takes text in a wide encoding for binary.
+  const isWide = (searcher.codec?.newline.length ?? 1) > 1;
+  const needsContents = (root: SharedRoot): boolean => !byName && root.service(createIndex).followsContents(toIndex);
   const links = { wants: byName ? 'names' : 'contents', isNamed: named } as const;
-  const extent = { depth: Infinity, includeIgnored, glob, links, needsContents };
+  // A search that must wait for an index to be built gains nothing by going ahead of the catalog.
+  const maySurvey = (root: SharedRoot): boolean => !byName && (!toIndex || root.service(createIndex).isStored);
+  const extent: Extent = { depth: Infinity, includeIgnored, glob, links, needsContents, maySurvey };
+  // Whether a glob matches any file, and whether a named file is selected already, are told from all the entries.
+  if (!glob && !isWide && files.length === 0) extent.sieveFor = sieveFor;
   const selections = await selectTrees(searcher, folders, extent);
   // A call may select more than once, as it tries one mode after another.
   if (isFirst && !named) omissions.addMissingRoots(folders);
   if (isFirst) omissions.addGaps(selections, extent);
   const unselected = files.filter((file) => !selections.some((selection) => holds(selection, file)));
-  // The index takes text in a wide encoding for binary.
-  const isWide = (searcher.codec?.newline.length ?? 1) > 1;
-  return [...selections, ...unselected.map((file) => selectFile(guard, file))].map(
+  const areas = [...selections, ...unselected.map((file) => selectFile(guard, file))].map(
     (selection) =>
-      new Area(isWide ? { ...selection, catalogued: undefined } : selection, indexAt(selection.filter.folder), glob),
+      new Area(
+        isWide ? { ...selection, catalogued: undefined, isEarly: false } : selection,
+        indexAt(selection.filter.folder),
+        glob,
+      ),
   );
+  for (const { index, isIndexed, shards, selection } of areas)
+    if (isIndexed && !byName) await index.restore(shards, selection.entries, searcher.signal);
+  return areas;
 }
 
 function holds({ base, entries, filter }: Selection, { real }: Listable): boolean {

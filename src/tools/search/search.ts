@@ -140,8 +140,8 @@ export class Search {
     return Buffer.byteLength(this.searcher.omissions.notes().join(''));
   }
 
-  async #areas(mode: Mode, onWait?: Needs['onWait']): Promise<Area[]> {
-    const needs = { toIndex: mode === 'ranked', byName: mode === 'filename', isFirst: !this.#selected, onWait };
+  async #areas(mode: Mode, sieveFor?: Needs['sieveFor']): Promise<Area[]> {
+    const needs = { toIndex: mode === 'ranked', byName: mode === 'filename', isFirst: !this.#selected, sieveFor };
     const areas = await selectAreas(this.searcher, this.request, needs);
     this.#selected = areas;
     if (mode !== 'filename') for (const area of areas) this.#searched.add(area);
@@ -169,12 +169,12 @@ export class Search {
     const pattern = codec ? forEncoding(typed, codec) : typed;
     const headStart = new HeadStart(pattern.filter ?? pattern, deadline);
     const isFair = limit === undefined;
-    const { page, total, byFolder, next, isLate } = await this.#areas(mode, (folder) => headStart.begin(folder))
+    const { page, total, byFolder, next, isLate } = await this.#areas(mode, headStart.sieveFor.bind(headStart))
       .then((areas) => {
         const room = budget - spareBytes - this.#noteBytes;
         const makePage = (bytes = 0): ResultPage =>
           new ResultPage(guard, new Budget(room - bytes, limit, limits.matchesPerPage));
-        return findMatches(this.searcher, areas, { pattern, output, context, isFair, position, headStart }, makePage);
+        return findMatches(this.searcher, areas, { pattern, output, context, isFair, position }, makePage);
       })
       .finally(() => headStart.close());
     const answer = { mode, results: page.results, ...(total && { total }) };
@@ -227,7 +227,8 @@ export class Search {
 
   async #related(matches: readonly Result[]): Promise<Result[]> {
     const unindexed = [...this.#searched].flatMap(({ shards }) => shards.filter(({ indexed }) => !indexed));
-    if (unindexed.reduce((sum, { files }) => sum + files.length, 0) > mostFilesAwaited) {
+    const isSifted = [...this.#searched].some(({ selection }) => selection.wasSifted);
+    if (isSifted || unindexed.reduce((sum, { files }) => sum + files.length, 0) > mostFilesAwaited) {
       this.#notes.push('These files are not indexed yet, so no passages were ranked. Mode ranked waits for them.');
       return [];
     }

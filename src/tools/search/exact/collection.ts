@@ -2,7 +2,6 @@ import { limits } from '../../../base/limits.ts';
 import { join } from '../../../base/relative-paths.ts';
 import type { Area, Searcher } from '../area.ts';
 import type { Candidate } from '../candidate.ts';
-import type { HeadStart } from './head-start.ts';
 import type { Hit } from './line-matcher.ts';
 import type { Pattern } from './pattern.ts';
 import { scan, type Collector, type Ending, type FilePosition } from './scan.ts';
@@ -55,7 +54,7 @@ export class Collection implements Collector {
     searcher: Searcher,
     areas: readonly Area[],
     pattern: Pattern,
-    from: { first?: FilePosition; headStart: HeadStart },
+    from: { first?: FilePosition },
   ): Promise<Ending> {
     let ending = await scan(searcher, areas, pattern, this, from);
     for (let left = sample.folders; this.request.surveys && ending.is === 'full'; left--) {

@@ -8,7 +8,6 @@ import { OutOfTime } from '../deadline.ts';
 import { showLine, type Found, type Result, type ResultPage } from '../results.ts';
 import { longestTitle, Titles } from '../titles.ts';
 import { Collection, type FileHits, type Output } from './collection.ts';
-import type { HeadStart } from './head-start.ts';
 import type { Hit } from './line-matcher.ts';
 import type { Pattern } from './pattern.ts';
 import { placeOf, type FilePosition } from './scan.ts';
@@ -33,7 +32,6 @@ export interface MatchRequest {
   /** Whether a first page that is cut holds a share of each folder, and not the first matches. */
   isFair: boolean;
   position?: MatchPosition;
-  headStart: HeadStart;
 }
 
 export interface Matches {
@@ -63,7 +61,7 @@ export async function findMatches(
   request: MatchRequest,
   makePage: (reservedBytes?: number) => ResultPage,
 ): Promise<Matches> {
-  const { pattern, output, context, position, headStart } = request;
+  const { pattern, output, context, position } = request;
   const { after, shared } = position ?? {};
   const { limit, bytes } = makePage().budget;
   const most = Math.min(limit, Math.max(1, Math.floor(bytes / leastResultBytes)));
@@ -74,7 +72,7 @@ export async function findMatches(
     surveys: !position,
     isShown: shownBy([...(shared ?? []), ...(after ? [after] : [])], output),
   });
-  const ending = await collection.fill(searcher, areas, pattern, { first: after, headStart });
+  const ending = await collection.fill(searcher, areas, pattern, { first: after });
   const { files } = collection;
   const isLate = ending.is === 'late';
   const searched = isLate && ending.through ? { ...ending.through, page: Infinity, line: Infinity } : undefined;

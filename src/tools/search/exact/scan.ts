@@ -3,11 +3,10 @@ import type { Area, Searcher } from '../area.ts';
 import { readCandidate, type Candidate } from '../candidate.ts';
 import { OutOfTime } from '../deadline.ts';
 import { candidatesIn, firstOfKind, toGramQuery } from './candidates.ts';
-import type { HeadStart } from './head-start.ts';
 import { LineMatcher, type Hit } from './line-matcher.ts';
 import type { Pattern } from './pattern.ts';
 import { Ripgrep } from './ripgrep.ts';
-import { shortlist } from './shortlist.ts';
+import { noteUnread, shortlist } from './shortlist.ts';
 import { SpanMatcher } from './span-matcher.ts';
 
 /** A file in the order of a search. */
@@ -40,7 +39,7 @@ export async function scan(
   areas: readonly Area[],
   pattern: Pattern,
   collector: Collector,
-  { first, headStart }: { first?: FilePosition; headStart?: HeadStart } = {},
+  { first }: { first?: FilePosition } = {},
 ): Promise<Ending> {
   const { deadline, omissions } = searcher;
   const ripgrep = new Ripgrep(pattern, deadline);
@@ -76,9 +75,9 @@ export async function scan(
   try {
     const start = first ? areas.findIndex(({ target }) => target.path === first.area) : 0;
     for (const area of areas.slice(Math.max(0, start))) {
+      if (area.selection.wasSifted) noteUnread(omissions, isBeyondAscii);
       const all = candidatesIn(area, query, area === areas[start] ? first?.file : undefined);
-      const cleared = headStart && (() => headStart.finish(area));
-      for await (const { candidates, through } of shortlist(all, { ...traits, cleared }, nominator, searcher)) {
+      for await (const { candidates, through } of shortlist(all, traits, nominator, searcher)) {
         for (const candidate of candidates) {
           await search(candidate);
           if (isFull) return { is: 'full' };
@@ -93,6 +92,7 @@ export async function scan(
     for (const area of areas) {
       const binary = firstOfKind(area, 'binary');
       if (binary !== undefined) omissions.add('binary', area.filter.spelled(binary));
+      searcher.hasReadDocument ||= firstOfKind(area, 'documents') !== undefined;
       const notUtf8 = isBeyondAscii ? firstOfKind(area, 'notUtf8') : undefined;
       if (notUtf8 !== undefined) omissions.add('encoding', area.filter.spelled(notUtf8));
     }
