@@ -9,7 +9,7 @@ const layers = 'cli daemon mcp engine tools catalog journal content repo guard p
 const doors = new RegExp(
   `^(${[
     'catalog/(selection|selected|glob-candidates|root-changes|catalog|change|index/(content-index|grams|shard|signatures))',
-    'journal/(transaction|history|entry|move-steps)',
+    'journal/(transaction|history|entry|move-steps|across-devices|since|rewind)',
     'content/(chunks|codec|diff|documents|formats/index|outline/(definition|indentation|languages|outlines|shapes)|lines|odd-cases|version)',
     'guard/(spelling|programs|tree-judge)',
     'system/(platform|installation)',

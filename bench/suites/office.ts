@@ -47,7 +47,10 @@ async function readWhole(server: RpcClient, file: string) {
       isError,
       content,
     } = await server.request('tools/call', { name: 'read', arguments: { path: file, cursor } });
-    if (isError) return void console.error(`${file}: ${content[0].text}`);
+    if (isError) {
+      console.error(`${file}: ${content[0].text}`);
+      return undefined;
+    }
     text += page.content ?? '';
     if (!(cursor = page.next_cursor)) return text;
   }

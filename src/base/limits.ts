@@ -1,10 +1,4 @@
 import { invalidRequest } from './errors.ts';
-import { gitLimits } from './more/git.ts';
-import { editLimits } from './more/edit.ts';
-import { batchLimits } from './more/batch.ts';
-import { pdfLimits } from './more/pdf.ts';
-import { officeLimits } from './more/office.ts';
-import { catalogLimits } from './more/catalog.ts';
 
 export const KiB = 1024;
 export const MiB = 1024 * KiB;
@@ -38,26 +32,53 @@ export const limitTable = {
       "A file whose `version` is a hash of its content; a larger one's is made from its inode, size and times",
     ],
     uncutReadBytes: [256 * MiB, 'One page of `scopefs call read`'],
-    mediaBytes: [3.5 * MiB, 'Audio in one reply'],
-    documentBytes: [100 * MiB, 'A document, picture or archive'],
-    documentTextBytes: [32 * MiB, 'Text taken from one document'],
-    documentMs: [30 * SECOND, 'Time to parse one document'],
-    documentMemoryBytes: [GiB, 'Memory of all parsers together; past it each is tried alone'],
-    documentCacheBytes: [64 * MiB, 'Text of documents kept in memory'],
     outlinedBytes: [8 * MiB, "A file that has an outline, and all the files of a folder's outline together"],
     outlineMs: [20 * SECOND, 'Time to parse one file for its outline'],
     countedBytes: [16 * MiB, 'A file whose lines a cut `read` counts'],
     editedBytes: [128 * MiB, 'A file that `edit` changes, before and after'],
     editsInCall: [5000, 'Edits or hunks in one `edit`'],
     replacements: [1_000_000, 'Matches of one `replace_all`'],
+    regexEditMs: [20 * SECOND, 'Time that the regexes of one `edit` may take'],
+    globEditFiles: [20_000, 'Files that the globs of one `edit` change'],
+    editedTotalBytes: [GiB, 'New content of all the files of one `edit`'],
     diffLines: [2000, 'Changed lines of one file that a diff shows'],
+    batchItems: [10_000, '`pairs` of one `move` or `copy`, and `paths` of one `delete`'],
     treeEntries: [500_000, 'Entries of a tree that is moved, copied or deleted'],
     lockWaitMs: [60 * SECOND, 'Wait for another change to the same paths'],
     journalChangeBytes: [256 * MiB, 'Old content of one change; more needs a confirmation, and cannot be undone'],
     keptObjectBytes: [128 * MiB, 'History that one git command drops and the journal keeps; more needs a confirmation'],
+    copiedEntries: [
+      1000,
+      'Entries of a deleted folder that the journal copies; a larger one is moved there, if it can be',
+    ],
+    changesPerPage: [20, 'Changes in one reply of `undo`, unless `limit` says otherwise'],
     journalBytes: [2 * GiB, 'The undo journal; the oldest changes go first'],
     journalChanges: [10_000, 'Changes in the undo journal'],
     journalAgeMs: [30 * DAY, 'Age of a change that can be undone'],
+  },
+  'Documents and pictures': {
+    mediaBytes: [3.5 * MiB, 'Audio in one reply'],
+    documentBytes: [100 * MiB, 'A document, picture or archive'],
+    documentTextBytes: [32 * MiB, 'Text taken from one document'],
+    documentMs: [30 * SECOND, 'Time to parse one document'],
+    documentMemoryBytes: [GiB, 'Memory of all parsers together; past it each is tried alone'],
+    documentCacheBytes: [64 * MiB, 'Text of documents kept in memory'],
+    documentDiskBytes: [512 * MiB, 'Text of documents kept on disk; the least recently used goes first'],
+    pdfMemoryBytes: [640 * MiB, "The PDF library's part of the memory to parse one document"],
+    documentWorkers: [16, 'Documents that are parsed at once, if there are as many cores; slow ones are not counted'],
+    slowDocumentMs: [3 * SECOND, 'Parsing of one document after which a search of its folder goes on without it'],
+    documentTimeoutKeptMs: [DAY, 'Time until a document that took too long is tried again'],
+    documentDepth: [256, 'Nesting of the elements of a document'],
+    shownOutputLength: [1500, "Characters that are shown of one notebook cell's outputs"],
+    zipMembers: [100_000, 'Members of a ZIP archive, or parts of an Office file'],
+    zipUnpackedBytes: [256 * MiB, 'What one reading unpacks from a ZIP archive or an Office file'],
+    nestedArchives: [3, 'Archives, one inside another, in a path'],
+    pictureBytes: [680_000, 'Pictures in one reply, before base64; they are scaled to fit'],
+    picturesInReply: [4, 'Large pictures or drawn pages that share one reply; the cursor gives the rest'],
+    pictureSide: [8000, 'Pixels in the width or height of a picture that is sent'],
+    decodedPixels: [52_000_000, 'Pixels of a picture that can be shown'],
+    scaledPixels: [3_000_000, 'Pixels of a picture that had to be scaled or turned'],
+    drawnPixels: [2_000_000, 'Pixels of a page drawn by `as_image`'],
   },
   'Listing and changes': {
     catalogEntries: [
@@ -74,6 +95,7 @@ export const limitTable = {
       SECOND / 2,
       'Least time between two looks at a folder that is not watched, while a client waits for changes',
     ],
+    lingerMs: [MINUTE, 'Time that chokidar keeps running after the last client has stopped waiting for changes'],
     burstMs: [100, 'Longest that a burst of changes holds back its notifications'],
     feedChanges: [100_000, 'Changes remembered for one root; an older cursor gets `reset`'],
     waitMs: [5 * MINUTE, '`wait_ms` of `changes`'],
@@ -81,6 +103,13 @@ export const limitTable = {
     attributions: [1000, 'Paths changed by git commands that are remembered for `by`'],
     subscriptions: [1000, 'URIs that one connection is subscribed to'],
     listItems: [200, 'Items in one reply of `list` or `changes`, unless `limit` says otherwise'],
+    folderItems: [1000, "Items in one reply of `list` for a single folder's names, unless `limit` says otherwise"],
+    folderSizesMs: [
+      2 * SECOND,
+      'Time that one `list` spends on the sizes of folders; a size is then marked as partial',
+    ],
+    sortedSizesMs: [15 * SECOND, 'The same with `sort: size`'],
+    duplicatesMs: [20 * SECOND, 'Time that one `list` spends comparing files; its cursor goes on from there'],
     resourcesPerPage: [200, 'Resources in one page of `resources/list`'],
     resourceBytes: [9.5 * MiB, 'One resource as it is sent, in base64 or with JSON escapes'],
     resourceTtlMs: [5 * SECOND, 'Time that a client may cache a resource that a subscription covers'],
@@ -100,6 +129,7 @@ export const limitTable = {
     shownLineBytes: [300, 'A line in a search result; a longer one shows a window around the match'],
     searchedLineBytes: [64 * MiB, 'A line, a UTF-16 file or a document that can be searched'],
     indexBytes: [256 * MiB, 'Content index of one root; files past it are scanned'],
+    storedIndexBytes: [GiB, 'Content indexes in the state folder; the least recently used parts go first'],
     indexedFileBytes: [256 * MiB, 'A file in the content index; a larger one is scanned, and is not ranked'],
   },
   Git: {
@@ -142,7 +172,6 @@ export const limitTable = {
     tokenSkewMs: [5 * SECOND, "Difference allowed between an OAuth issuer's clock and this machine's"],
     loggedRefusals: [60, 'Failed authentications that the audit log takes in a minute'],
   },
-  More: { ...gitLimits, ...editLimits, ...batchLimits, ...pdfLimits, ...officeLimits, ...catalogLimits },
   Daemon: {
     daemonIdleMs: [
       15 * MINUTE,

@@ -55,7 +55,8 @@ test(
         .call('undo', { since: log[0]!.id })
         .catch((error: Error) => expect.fail(`${error.message} ${story}`));
       expect(box.snapshot(), story).toEqual(start);
-      if (undo_id) await client.call('undo', { undo_id }).catch((error: Error) => expect.fail(`${error.message} ${story}`));
+      if (undo_id)
+        await client.call('undo', { undo_id }).catch((error: Error) => expect.fail(`${error.message} ${story}`));
       expect(files(), story).toEqual(end);
     }
   },

@@ -1,3 +1,4 @@
+// oxlint-disable no-control-regex -- signatures are bytes
 import type { Format } from './format.ts';
 
 type Pages = NonNullable<Format['pages']>;

@@ -1,3 +1,4 @@
+// oxlint-disable no-control-regex -- signatures are bytes
 import type { Format } from './format.ts';
 
 const saveAs = (format: string): string => `Ask the user to export it as ${format}.`;
