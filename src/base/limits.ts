@@ -1,4 +1,10 @@
 import { invalidRequest } from './errors.ts';
+import { gitLimits } from './more/git.ts';
+import { catalogLimits } from './more/catalog.ts';
+import { systemsLimits } from './more/systems.ts';
+import { docsLimits } from './more/docs.ts';
+import { consoleLimits } from './more/console.ts';
+import { setupLimits } from './more/setup.ts';
 
 export const KiB = 1024;
 export const MiB = 1024 * KiB;
@@ -172,6 +178,7 @@ export const limitTable = {
     tokenSkewMs: [5 * SECOND, "Difference allowed between an OAuth issuer's clock and this machine's"],
     loggedRefusals: [60, 'Failed authentications that the audit log takes in a minute'],
   },
+  More: { ...gitLimits, ...catalogLimits, ...systemsLimits, ...docsLimits, ...consoleLimits, ...setupLimits },
   Daemon: {
     daemonIdleMs: [
       15 * MINUTE,
