@@ -59,7 +59,10 @@ const refusedBySystem =
 const noSpace = 'could not be written: the disk or quota is full. Free some space and try again.';
 const tooManyOpen = 'could not be opened: too many files are open. Try again, or raise `ulimit -n`.';
 
-const systemFailures: Record<string, [ErrorCode, string]> = {
+/** For each errno, a code and what follows the subject of the message. */
+export type SystemFailures = Record<string, [ErrorCode, string]>;
+
+const systemFailures: SystemFailures = {
   ENOENT: ['file_not_found', 'does not exist. List its folder to see what does.'],
   ENOTDIR: ['invalid_request', 'has a file where a folder is needed. Check the path.'],
   EISDIR: ['invalid_request', 'is a folder. Name a file in it.'],
@@ -77,6 +80,11 @@ const systemFailures: Record<string, [ErrorCode, string]> = {
   EMFILE: ['limit_exceeded', tooManyOpen],
   ENFILE: ['limit_exceeded', tooManyOpen],
 };
+
+/** For `system/platform.ts`, which knows what they mean on this system. */
+export function rewordFailures(failures: SystemFailures): void {
+  Object.assign(systemFailures, failures);
+}
 
 /** Any thrown value as a `ScopeError`. Node's own wording is dropped: it may name a path out of scope. */
 export function toScopeError(error: unknown, subject = 'The path'): ScopeError {

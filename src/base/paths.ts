@@ -37,6 +37,16 @@ export function startsAtHome(typed: string): boolean {
 
 /** Makes a path absolute as a shell would. A drive gets the capital that real paths have: editors send `c:`. */
 export function resolveTyped(typed: string, from: string, home: string): string {
-  const absolute = startsAtHome(typed) ? path.resolve(home, `.${typed.slice(1)}`) : path.resolve(from, typed);
+  const plain = hasDrives ? withPlainDrive(typed, from) : typed;
+  const absolute = startsAtHome(plain) ? path.resolve(home, `.${plain.slice(1)}`) : path.resolve(from, plain);
   return hasDrives ? absolute.replace(/^[a-z]:/, (drive) => drive.toUpperCase()) : absolute;
+}
+
+/** Drives as other programs print them: `\\?\C:\a`, a URI's `/C:/a`, and the `/c/a` of Git Bash, Cygwin and WSL. */
+function withPlainDrive(typed: string, from: string): string {
+  const slashed = withSlashes(typed);
+  const unprefixed = slashed.replace(/^\/\/[?.]\/UNC\//i, '//').replace(/^(?:\/\/[?.])?\/([a-z]:)(?:\/|$)/i, '$1/');
+  // A folder may really be called `c`.
+  if (unprefixed !== slashed || isWithin(path.resolve(from, typed), from)) return unprefixed;
+  return slashed.replace(/^(?:\/cygdrive|\/mnt)?\/([a-z])(?:\/|$)/i, '$1:/');
 }

@@ -64,3 +64,8 @@ export function parseJsonIfValid(text: string): unknown {
 export function andMore(count: number): string {
   return count > 0 ? ` and ${count} more` : '';
 }
+
+/** Equal for the names that a disk which ignores case and Unicode form takes for one. */
+export function foldCase(name: string): string {
+  return (Buffer.byteLength(name) === name.length ? name : name.normalize('NFC')).toLowerCase();
+}

@@ -3,7 +3,7 @@ import { invalidRequest, permissionDenied } from '../base/errors.ts';
 import { childOf } from '../base/paths.ts';
 import { abridge } from '../base/text.ts';
 import type { Policy } from '../policy/policy.ts';
-import { isProgram } from '../system/environment.ts';
+import { isProgram, withoutProgramEnding } from '../system/environment.ts';
 import { startProcess, type ProcessCommand, type Started } from '../system/process.ts';
 import { realPath } from '../system/real-path.ts';
 import type { Guard } from './guard.ts';
@@ -19,9 +19,7 @@ function findGranted(guard: Guard, command: string, cwd: string): string {
   const granted = grantedPrograms(guard.policy);
   const spelled = [path.resolve(cwd, command), guard.absolute(command)];
   const paths = spelled.flatMap((each) => [each, childOf(realPath(path.dirname(each)), path.basename(each))]);
-  const byName = granted.filter(
-    (each) => path.basename(each).replace(/\.exe$/i, '') === command.replace(/\.exe$/i, ''),
-  );
+  const byName = granted.filter((each) => withoutProgramEnding(path.basename(each)) === withoutProgramEnding(command));
   const program = byName.length === 1 ? byName[0] : granted.find((each) => paths.includes(each));
   const refusal = program === undefined ? undefined : guard.policy.refusal('read', program);
   if (program !== undefined && refusal?.kind === 'deny') throw guard.deny('execute', program, refusal);

@@ -2,8 +2,8 @@ import path from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { invalidRequest, type ScopeError } from '../base/errors.ts';
 import { limits } from '../base/limits.ts';
-import { below, childOf, componentsOf, isWithin, resolveTyped } from '../base/paths.ts';
-import { abridge } from '../base/text.ts';
+import { below, childOf, componentsOf, isWithin, resolveTyped, withSlashes } from '../base/paths.ts';
+import { abridge, foldCase } from '../base/text.ts';
 import { isSpecialOnWindows } from '../policy/names.ts';
 import type { Root } from '../policy/rule.ts';
 import { platform } from '../system/platform.ts';
@@ -24,8 +24,14 @@ export function parsePath(typed: string, roots: readonly Root[], home: string): 
   }
   const linked = roots.find((root) => root.spelled !== root.path && isWithin(absolute, root.spelled));
   if (linked) return childOf(linked.path, below(absolute, linked.spelled));
-  const recased = platform.isWindows && roots.find((root) => isWithin(absolute.toLowerCase(), root.path.toLowerCase()));
-  return recased ? childOf(recased.path, below(absolute, recased.path)) : absolute;
+  const folding = roots.filter((root) => platform.isWindows || root.ignoresCase);
+  if (folding.length === 0) return absolute;
+  const folded = foldCase(absolute);
+  for (const root of folding) {
+    const start = [root.spelled, root.path].find((each) => isWithin(folded, foldCase(each)));
+    if (start) return path.join(root.path, ...componentsOf(absolute).slice(componentsOf(start).length));
+  }
+  return absolute;
 }
 
 function fromUri(uri: string): string {
@@ -41,13 +47,13 @@ export function toUri(absolute: string): string {
   return pathToFileURL(absolute).href;
 }
 
-/** The short form of a path for text. It is one line, and `parsePath` reads it back as the same path. */
+/** The short form of a path for text, with `/` on every system. It is one line, and `parsePath` reads it back as the same path. */
 export function showPath(absolute: string, roots: readonly Root[]): string {
   // A control character or a line separator, or a space at the end.
   if (/[^ -~\xa0-\u2027\u202a-\uffff]/.test(absolute) || absolute.trimEnd().length < absolute.length)
     return toUri(absolute);
   const first = roots[0]?.path;
-  if (first === undefined || !isWithin(absolute, first)) return absolute;
-  const relative = below(absolute, first) || '.';
-  return /^(~|file:|\s)/i.test(relative) ? `.${path.sep}${relative}` : relative;
+  if (first === undefined || !isWithin(absolute, first)) return withSlashes(absolute);
+  const relative = withSlashes(below(absolute, first)) || '.';
+  return /^(~|file:|\s)/i.test(relative) ? `./${relative}` : relative;
 }

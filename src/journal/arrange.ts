@@ -73,12 +73,11 @@ async function withHashes(steps: readonly TrashStep[], pace: Pace): Promise<Tras
     bytes -= sizeOf(step.after);
     entries -= step.after.length;
     const after: LiveEntry[] = [];
-    // A file that cannot be read can still be moved.
-    for (const entry of step.after)
-      after.push({
-        ...entry,
-        hash: entry.hash ?? (entry.content && (await drain(entry.content, pace).catch(() => undefined))),
-      });
+    for (const entry of step.after) {
+      const content = entry.isPlaceholder ? undefined : entry.content;
+      // A file that cannot be read can still be moved.
+      after.push({ ...entry, hash: entry.hash ?? (content && (await drain(content, pace).catch(() => undefined))) });
+    }
     hashed.push({ ...step, after });
   }
   return hashed;

@@ -6,6 +6,7 @@ import { formatBytes } from '../base/text.ts';
 import { Folder } from '../system/descriptor.ts';
 import { Flusher } from '../system/flusher.ts';
 import { ensureFolder } from '../system/mutations.ts';
+import { platform } from '../system/platform.ts';
 import { realPath } from '../system/real-path.ts';
 import { requireRemovable } from '../system/removable.ts';
 import { sizeOf, type Tree } from './entry.ts';
@@ -65,6 +66,11 @@ function keepsNewContent({ after, from, inPlace }: RealStep): boolean {
   return inPlace === true || (from === undefined && after.length === 1 && after[0]!.size <= limits.hashedBytes);
 }
 
+/** Whether a step only adds a copy of what is on the disk. While nothing is removed, no old content depends on it. */
+function isNewCopy({ before, after, from }: RealStep): boolean {
+  return before.length === 0 && from === undefined && after[0]?.stamp !== undefined;
+}
+
 /** Journals a change, stages it, and puts it in place. Gives notes on what it could not keep. */
 export async function carryThrough(
   writer: RecordWriter,
@@ -95,6 +101,8 @@ export async function carryThrough(
   const places = stepPathsOf(writer.record);
   const flusher = new Flusher();
   const stager = new Stager(flusher, pace);
+  const sparesCopies = platform.flushesWholeDrive && steps.every((step) => step.after.length > 0);
+  const needsFlush = (step: RealStep): boolean => !(sparesCopies && isNewCopy(step));
   const before: Tree[] = [];
   const after: Tree[] = [];
   for (const folder of folders) ensureFolder(folder, 0o777 & ~context.umask);
@@ -104,7 +112,8 @@ export async function carryThrough(
       writer.store(step.inPlace ? [{ ...tree[0]!, readXattrs: undefined }] : tree, pace);
     before.push(undoable ? await store(step.before) : step.before);
     const fresh = undoable && keepsNewContent(step) ? await store(step.after) : step.after;
-    after.push(step.from === undefined && !step.inPlace ? await stager.stage(places[index]!.staged, fresh) : fresh);
+    const isStaged = step.from === undefined && !step.inPlace;
+    after.push(isStaged ? await stager.stage(places[index]!.staged, fresh, needsFlush(step)) : fresh);
   }
   writer.append({ before, after });
   await flusher.flushOpen(writer.file);
@@ -119,12 +128,12 @@ export async function carryThrough(
   // From here the change is not cancelled: it ends sooner than it would roll back.
   const steady = pacer();
   const rewrites = rewritesOf(writer.record, writer.file);
-  const touched = [...folders];
+  const touched = steps.some(needsFlush) ? [...folders] : [];
   for (const [index, step] of steps.entries()) {
     const [rewrite, { target, waiting }] = [rewrites[index], places[index]!];
     if (!rewrite) {
       await applyStep(places[index]!, step.before, step.after, !inOneRename, steady);
-      touched.push(target, waiting);
+      if (needsFlush(step)) touched.push(target, waiting);
       continue;
     }
     const file = openUnchanged(rewrite, step.before[0]!);

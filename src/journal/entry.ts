@@ -44,6 +44,8 @@ export interface LiveEntry extends StoredEntry, Attributes {
   stamp?: Stamp;
   hardLinks?: number;
   device?: number;
+  /** Whether reading its content would download it. */
+  isPlaceholder?: boolean;
   /** Stands for `xattrs` until they are needed. */
   readXattrs?: () => Xattrs | undefined;
   /** The real path of a file that this one is to be another name of. */

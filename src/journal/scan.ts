@@ -7,6 +7,7 @@ import { stampOf, type Stamp } from '../base/stamp.ts';
 import { looksLikeGitDirectory } from '../guard/git-directory.ts';
 import { foldForDenial } from '../policy/names.ts';
 import { atEntry, Folder, linkTargetAt, openVerified, statAt, statEntry } from '../system/descriptor.ts';
+import { isPlaceholder } from '../system/placeholder.ts';
 import { platform } from '../system/platform.ts';
 import { readXattrs } from '../system/xattrs.ts';
 import { changedMeanwhile, chunksAt, type Content, type LiveEntry, type Tree } from './entry.ts';
@@ -39,8 +40,9 @@ function describe(at: string, top: string, relative: string): LiveEntry | undefi
       type: 'file',
       size,
       hardLinks: nlink,
-      sharedInode: nlink > 1 && Number.isSafeInteger(ino) ? `${dev}:${ino}` : undefined,
+      sharedInode: nlink > 1 ? `${dev}:${ino}` : undefined,
       sparse: (!platform.isWindows && blocks * 512 < size) || undefined,
+      isPlaceholder: isPlaceholder(stats),
       content: contentOnDisk(real, stamp, size),
     });
   if (stats.isDirectory()) return entry;

@@ -25,7 +25,8 @@ export class Stager {
   ) {}
 
   /** Builds a tree at a new real path, and gives it as it came out. */
-  async stage(top: string, tree: Tree): Promise<LiveEntry[]> {
+  async stage(top: string, tree: Tree, needsFlush = true): Promise<LiveEntry[]> {
+    const release = (file: FileHandle): Promise<void> | void => (needsFlush ? this.flusher.flush(file) : file.close());
     const staged: LiveEntry[] = [];
     for (const entry of tree) {
       const real = childOf(top, entry.path);
@@ -36,6 +37,7 @@ export class Stager {
       } else {
         const file = createEntry(real, entry);
         staged.push(file ? await this.#fill(real, file, entry) : { ...entry });
+        if (file) await release(file);
         if (entry.sharedInode !== undefined) this.#firstNames.set(entry.sharedInode, { real, staged: staged.at(-1)! });
       }
       await this.pace();
@@ -46,24 +48,21 @@ export class Stager {
       try {
         entry.mode = this.#dress(folder.real, folder, entry);
       } finally {
-        await this.flusher.flush(folder);
+        await release(folder);
       }
     }
     return staged;
   }
 
   async #fill(real: string, file: FileHandle, entry: LiveEntry): Promise<LiveEntry> {
-    let staged: LiveEntry;
     try {
       const write = entry.sparse ? writerOfHoles(file, entry.size) : (chunk: Buffer) => file.write(chunk);
       const hash = await drain(entry.content!, this.pace, write);
-      staged = { ...entry, hash, mode: this.#dress(real, file, entry) };
+      return { ...entry, hash, mode: this.#dress(real, file, entry) };
     } catch (error) {
       file.close();
       throw error;
     }
-    await this.flusher.flush(file);
-    return staged;
   }
 
   /** Gives an entry its attributes, or else less access than they gave. Returns its mode. */

@@ -120,7 +120,7 @@ async function putBack(from: string, to: string, pace: Pace): Promise<void> {
   const kept = reachable(from);
   if (!kept || (await renameIfFree(from, to))) return;
   const present = reachable(to);
-  if (present?.ino === kept.ino && !kept.isDirectory()) return removeTree(from, pace);
+  if (present?.ino === kept.ino && !kept.isDirectory() && kept.nlink > 1) return removeTree(from, pace);
   if (!kept.isDirectory() || !present?.isDirectory()) return;
   const { mode, uid, gid } = kept;
   new Folder(to).use((folder) => setAttributes(folder, { mode: mode & 0o7777, uid, gid }));

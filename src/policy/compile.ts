@@ -1,8 +1,10 @@
 import path from 'node:path';
 import { invalidRequest, type ScopeError } from '../base/errors.ts';
 import { componentsOf, isWithin } from '../base/paths.ts';
+import { foldCase } from '../base/text.ts';
+import { platform } from '../system/platform.ts';
 import { Matcher } from './matcher.ts';
-import { foldForDenial, foldForGrant } from './names.ts';
+import { composed, foldForDenial } from './names.ts';
 import {
   couldMatchInRoots,
   faultOf,
@@ -33,7 +35,7 @@ export interface PathRule extends Rule {
 export interface PolicySource {
   /** The roots that are served. `anchors.roots` may be wider, when DIRs narrow a file's roots. */
   roots: readonly Root[];
-  anchors: Anchors & { isProgram(absolute: string): boolean };
+  anchors: Anchors & { isProgram(absolute: string): boolean; ignoresCase?(real: string): boolean };
   patterns: readonly WrittenPattern[];
   pathRules: readonly PathRule[];
   programs: readonly string[];
@@ -45,16 +47,25 @@ export interface PolicySource {
 
 export const gitDirectoryRule: Rule = { kind: 'closed', text: 'a git directory' };
 
+function isRight(kind: string): kind is Right {
+  return kind === 'read' || kind === 'write' || kind === 'execute';
+}
+
 export function compilePolicy(source: PolicySource): Policy {
   const { anchors, readOnly } = source;
-  const grants = new Matcher(anchors.roots, foldForGrant);
+  const patterns = source.patterns.map((pattern) => ({ ...pattern, places: placePattern(pattern, anchors) }));
+  const grantedPaths = [
+    ...patterns.filter(({ kind }) => isRight(kind)).flatMap(({ places }) => places.map(({ base }) => base)),
+    ...source.pathRules.filter(({ kind }) => isRight(kind)).map((rule) => rule.path),
+  ];
+  // On a disk that minds case, a grant in any case would give other files.
+  const foldsGrants = platform.isWindows || grantedPaths.every((real) => anchors.ignoresCase?.(real));
+  const grants = new Matcher(anchors.roots, foldsGrants ? foldCase : composed);
   const denials = new Matcher(anchors.roots, foldForDenial);
   const granted: Record<Right, string[]> = { read: [], write: [], execute: [] };
   const namedExactly = [...source.programs];
 
-  for (const pattern of source.patterns) {
-    const { kind, text } = pattern;
-    const places = placePattern(pattern, anchors);
+  for (const { kind, text, places } of patterns) {
     if (kind === 'deny' || kind === 'unprotect') {
       const targets = kind === 'deny' ? places.map((placed) => linkTargetOf(placed, anchors)) : [];
       for (const placed of [...places, ...targets]) denials.add(segmentsOf(placed), { kind, text });
@@ -71,9 +82,8 @@ export function compilePolicy(source: PolicySource): Policy {
   }
 
   for (const { path: absolute, ...rule } of source.pathRules) {
-    const isGrant = rule.kind === 'read' || rule.kind === 'write' || rule.kind === 'execute';
-    (isGrant ? grants : denials).add(componentsOf(absolute), rule);
-    if (isGrant) granted[rule.kind as Right].push(rule.text);
+    (isRight(rule.kind) ? grants : denials).add(componentsOf(absolute), rule);
+    if (isRight(rule.kind)) granted[rule.kind].push(rule.text);
   }
   for (const program of namedExactly.filter((each) => anchors.isProgram(each))) {
     denials.add(componentsOf(anchors.realPath(program)), { kind: 'frozen', text: 'a granted program' });
@@ -82,7 +92,7 @@ export function compilePolicy(source: PolicySource): Policy {
   if (readOnly) denials.add([anyDepth], { kind: 'read-only', text: '--read-only' });
 
   const policy = new Policy({
-    roots: source.roots,
+    roots: source.roots.map((root) => (anchors.ignoresCase?.(root.path) ? { ...root, ignoresCase: true } : root)),
     holdsSecret: source.holdsSecret,
     grants,
     denials,
@@ -148,7 +158,7 @@ export function placePattern({ kind, text, origin }: WrittenPattern, anchors: Po
 
 /** For the person at a shell, whom no scope binds. */
 export function unrestrictedPolicy(): Policy {
-  const none = new Matcher([], foldForGrant);
+  const none = new Matcher([], composed);
   const rules = { grants: none, denials: none, namedExactly: [], granted: { read: [], write: [], execute: [] } };
   return Object.assign(new Policy({ ...rules, roots: [], capabilities: new Set(), readOnly: false, fromFile: false }), {
     refusal: () => undefined,

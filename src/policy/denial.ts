@@ -1,4 +1,5 @@
 import { permissionDenied, type ScopeError } from '../base/errors.ts';
+import { withSlashes } from '../base/paths.ts';
 import type { Policy, Refusal } from './policy.ts';
 import type { Right } from './rule.ts';
 
@@ -7,14 +8,14 @@ export function describeRefusal(refusal: Refusal, policy: Policy): string {
   const { fromFile } = policy.parts;
   switch (refusal.kind) {
     case 'outside': {
-      const roots = policy.roots.map((root) => root.path).join(', ');
+      const roots = policy.roots.map((root) => withSlashes(root.path)).join(', ');
       const fix = fromFile
         ? 'add its folder to "roots" in the permissions file'
         : 'add its folder to the launch command, as DIR or --read DIR';
       return `it is outside the roots (${roots}). The user can ${fix}.`;
     }
     case 'ungranted': {
-      const patterns = policy.parts.granted[refusal.right].slice(0, 8).join(', ') || 'nothing';
+      const patterns = policy.parts.granted[refusal.right].slice(0, 8).map(withSlashes).join(', ') || 'nothing';
       const fix = fromFile
         ? `add it to this client's "${refusal.right}" in the permissions file`
         : 'name its folder as a DIR in the launch command';

@@ -3,6 +3,7 @@ import { invalidRequest } from '../base/errors.ts';
 import { lazy } from '../base/lazy.ts';
 import { limits } from '../base/limits.ts';
 import { abridge } from '../base/text.ts';
+import { platform } from '../system/platform.ts';
 import { composed } from './names.ts';
 
 /** Without `dot` a `*` skips hidden names, without `s` it stops at a newline, and without `posix` `[!x]` matches x. */
@@ -59,7 +60,7 @@ export interface Glob {
 /** A glob with no slash matches names at any depth; one that starts with `!` excludes. */
 export function compileGlob(written: string): Glob {
   const negated = /^!(?!\([^/]*[*?|][^/]*\)|\([^/]*\)[^/])/.test(written);
-  const text = composed(written.slice(Number(negated))).replace(/\/$/, '/**');
+  const text = withSeparators(composed(written.slice(Number(negated)))).replace(/\/$/, '/**');
   const fault = faultOf(text);
   if (fault) throw invalidRequest(`The glob "${abridge(written, 100)}" ${fault}.`);
   const choices = expandBraces(text.includes('/') ? text : `**/${text}`).map((glob) =>
@@ -75,6 +76,12 @@ export function compileGlob(written: string): Glob {
     return negated;
   };
   return { text, negated, matches };
+}
+
+/** On Windows a backslash parts folders. It escapes a bracket only in a glob that escapes a closing one too. */
+function withSeparators(glob: string): string {
+  if (!platform.isWindows) return glob;
+  return glob.replace(/\\[\])}]/.test(glob) ? /\\(?![[\](){}])/g : /\\/g, '/');
 }
 
 function faultOf(glob: string): string | undefined {

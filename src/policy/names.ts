@@ -21,11 +21,6 @@ export function composed(name: string): string {
   return Buffer.byteLength(name) === name.length ? name : name.normalize('NFC');
 }
 
-/** The form in which grants compare names. */
-export function foldForGrant(name: string): string {
-  return platform.isWindows ? composed(name).toLowerCase() : composed(name);
-}
-
 /** Whether Windows would take this name for a device or a stream, or quietly open another name. */
 export function isSpecialOnWindows(name: string): boolean {
   return /[:<>"|?*]|[. ]$|^(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[\d¹²³]) *(\.|$)/i.test(name);

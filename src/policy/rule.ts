@@ -42,4 +42,6 @@ export interface Root {
   path: string;
   /** As the user named it. */
   spelled: string;
+  /** Whether its disk finds a name in any case. */
+  ignoresCase?: boolean;
 }

@@ -1,7 +1,8 @@
-import { fchmodSync, fchownSync, fstatSync, futimesSync, type Stats } from 'node:fs';
+import { fchmodSync, fchownSync, futimesSync, type Stats } from 'node:fs';
 import { permissionDenied, systemCode, unlessFailing } from '../base/errors.ts';
 import type { FileHandle } from './file-handle.ts';
 import { platform } from './platform.ts';
+import { fstat } from './status.ts';
 
 const setGroupId = 0o2000;
 
@@ -19,7 +20,7 @@ export interface Attributes {
  * narrowed so that nobody gains access. Returns the status that stuck.
  */
 export function setAttributes({ fd }: FileHandle, { mode, uid, gid, modifiedMs, needsOwner }: Attributes): Stats {
-  const made = fstatSync(fd);
+  const made = fstat(fd);
   if (platform.isWindows && made.isDirectory()) return made;
   const chown = (user: number): boolean =>
     (user === made.uid && gid === made.gid) || unlessFailing(() => (fchownSync(fd, user, gid!), true)) === true;
@@ -40,5 +41,5 @@ export function setAttributes({ fd }: FileHandle, { mode, uid, gid, modifiedMs, 
     // FAT and some network mounts have one mode for all files.
     if (!['EPERM', 'ENOTSUP'].includes(systemCode(error) ?? '')) throw error;
   }
-  return fstatSync(fd);
+  return fstat(fd);
 }

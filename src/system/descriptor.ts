@@ -1,20 +1,12 @@
-import {
-  closeSync,
-  constants,
-  fstatSync,
-  lstatSync,
-  openSync,
-  readdirSync,
-  readlinkSync,
-  type Dirent,
-  type Stats,
-} from 'node:fs';
+import { closeSync, constants, openSync, readdirSync, readlinkSync, type Dirent, type Stats } from 'node:fs';
 import path from 'node:path';
 import { ScopeError, systemCode, unlessFailing, unlessMissing } from '../base/errors.ts';
 import { childOf } from '../base/paths.ts';
 import { FileHandle } from './file-handle.ts';
+import { isOtherSpellingOf } from './letter-case.ts';
 import { hasProc, platform } from './platform.ts';
 import { existingRealPath, lstatOrNone } from './real-path.ts';
+import { fstat, isSameFile, lstat } from './status.ts';
 
 /** From <fcntl.h> of macOS 11 and later; Node does not export it. It cannot be combined with O_NOFOLLOW. */
 const O_NOFOLLOW_ANY = 0x2000_0000;
@@ -33,11 +25,13 @@ function isOpenAt(fd: number, real: string): boolean {
   if (hasProc) {
     const opened = readlinkSync(`/proc/self/fd/${fd}`);
     // An editor's save may have replaced the file since the open; it was still the right one.
-    return opened === real || (opened === `${real} (deleted)` && fstatSync(fd).nlink === 0);
+    return opened === real || (opened === `${real} (deleted)` && fstat(fd).nlink === 0);
   }
   if (platform.verifiesOpenBy === 'flag') return true;
-  const [opened, named] = [fstatSync(fd, { bigint: true }), lstatSync(real, { bigint: true })];
-  return existingRealPath(real) === real && opened.ino === named.ino && opened.dev === named.dev;
+  const [named, resolved] = [lstat(real), existingRealPath(real)];
+  if (!named || resolved === undefined || !isSameFile(fstat(fd), named)) return false;
+  // Git's index and the journal may have a name in another case than the disk.
+  return resolved === real || isOtherSpellingOf(resolved, real);
 }
 
 function openDescriptor(real: string, flags: number): number {
@@ -113,7 +107,7 @@ export function atEntry<Result>(real: string, action: (at: string) => Result): R
 
 /** For a path from `Folder.at`. A link is not followed. */
 export function statAt(at: string): Stats | undefined {
-  return lstatSync(at, { throwIfNoEntry: false });
+  return lstat(at);
 }
 
 export function linkTargetAt(at: string): Buffer {

@@ -1,6 +1,8 @@
+import { spawnSync } from 'node:child_process';
 import { accessSync, constants, statSync } from 'node:fs';
 import path from 'node:path';
 import { unlessFailing } from '../base/errors.ts';
+import { SECOND } from '../base/limits.ts';
 import { platform } from './platform.ts';
 
 export type Environment = Readonly<Record<string, string>>;
@@ -43,12 +45,31 @@ export function namedVariables(all: NodeJS.ProcessEnv, names: readonly string[])
 /** Finds a program as a shell would, but never through a relative entry of PATH, which a root could supply. */
 export function findOnPath(name: string, environment: Environment): string | undefined {
   // On Windows every file passes for executable, such as the shell script `npm`, but only these can be started.
-  const endings = platform.isWindows && !/\.(exe|com)$/i.test(name) ? ['.exe', '.com'] : [''];
+  const startable = name === 'git' ? ['.exe'] : ['.exe', '.com', '.cmd', '.bat'];
+  const endings = platform.isWindows && withoutProgramEnding(name) === name ? startable : [''];
   return (environment.PATH ?? '')
     .split(path.delimiter)
     .filter((folder) => path.isAbsolute(folder))
     .flatMap((folder) => endings.map((ending) => path.join(folder, name + ending)))
-    .find(isProgram);
+    .find((file) => isProgram(file) && !(name === 'git' && opensInstaller(file)));
+}
+
+/** The name by which Windows finds a program. */
+export function withoutProgramEnding(name: string): string {
+  return name.replace(platform.isWindows ? /\.(exe|com|cmd|bat)$/i : /\.exe$/i, '');
+}
+
+/** Every Mac has a `/usr/bin/git`. Without the developer tools, all that it does is to open their installer. */
+function opensInstaller(git: string): boolean {
+  const xcodeSelect = path.join(path.dirname(git), 'xcode-select');
+  if (!platform.hasToolStubs || !isProgram(xcodeSelect)) return false;
+  const { status, stdout } = spawnSync(xcodeSelect, ['--print-path'], { encoding: 'utf8', timeout: 10 * SECOND });
+  return status !== 0 || !isProgram(path.join(stdout.trimEnd(), 'usr', 'bin', 'git'));
+}
+
+/** One of Windows' own programs, which no PATH can replace. */
+export function systemProgram(name: string): string {
+  return path.join(process.env.SYSTEMROOT ?? String.raw`C:\Windows`, 'System32', name);
 }
 
 export function isProgram(file: string): boolean {

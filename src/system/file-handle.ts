@@ -1,14 +1,5 @@
-import {
-  closeSync,
-  fstatSync,
-  fsync,
-  ftruncateSync,
-  openSync,
-  readSync,
-  writeFileSync,
-  writeSync,
-  type Stats,
-} from 'node:fs';
+import { closeSync, fsync, ftruncateSync, openSync, readSync, writeFileSync, writeSync, type Stats } from 'node:fs';
+import { fstat } from './status.ts';
 
 export type { Stats };
 
@@ -33,7 +24,7 @@ export class FileHandle {
   }
 
   statNow(): Stats {
-    return fstatSync(this.fd);
+    return fstat(this.fd);
   }
 
   /** Up to `length` bytes from `start`; fewer at the end of the file. They go into `scratch`, if they fit. */

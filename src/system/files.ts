@@ -6,7 +6,6 @@ import {
   readFileSync,
   renameSync,
   rmSync,
-  statSync,
   writeFileSync,
   type Stats,
 } from 'node:fs';
@@ -24,10 +23,11 @@ export {
   renameSync as rename,
   utimesSync as setTimes,
 } from 'node:fs';
+import { stat } from './status.ts';
 
 /** Follows links. Nothing for a path that cannot be reached. */
 export function statOrNone(file: string): Stats | undefined {
-  return unlessFailing(() => statSync(file, { throwIfNoEntry: false }));
+  return unlessFailing(() => stat(file));
 }
 
 /** Of a regular file, or nothing: most of git's files are optional. */

@@ -1,3 +1,4 @@
+import { rewordFailures } from '../base/errors.ts';
 import { linux } from './platforms/linux.ts';
 import { macos } from './platforms/macos.ts';
 import { portable, type Platform } from './platforms/portable.ts';
@@ -11,5 +12,7 @@ export const platform: Platform = {
   ...(platforms[name] ?? portable),
   ...(name !== process.platform && { verifiesOpenBy: 'identity' }),
 };
+
+rewordFailures(platform.failures);
 
 export const hasProc = platform.verifiesOpenBy === 'proc';

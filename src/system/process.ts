@@ -1,11 +1,12 @@
-import { spawn, type ChildProcess } from 'node:child_process';
-import { notSupported, ScopeError, systemCode, toScopeError } from '../base/errors.ts';
-import type { Environment } from './environment.ts';
+import { spawn, spawnSync, type ChildProcess, type SpawnOptions } from 'node:child_process';
+import { ScopeError, systemCode, toScopeError } from '../base/errors.ts';
+import { isBatchFile, throughCmd } from './batch-file.ts';
+import { systemProgram, type Environment } from './environment.ts';
 import type { FileHandle } from './file-handle.ts';
 import { platform } from './platform.ts';
 
 export interface ProcessCommand {
-  /** An absolute path. No shell is involved. */
+  /** An absolute path. No shell parses the arguments. */
   program: string;
   args: readonly string[];
   cwd?: string;
@@ -58,7 +59,15 @@ export function atExit(hook: () => void): () => void {
   };
 }
 
+/** Windows has no process groups, but `taskkill` finds the descendants of a process that still runs. */
+function taskkill({ pid }: ChildProcess): [program: string, args: string[], options: SpawnOptions] {
+  return [systemProgram('taskkill.exe'), ['/pid', String(pid), '/t', '/f'], { stdio: 'ignore', windowsHide: true }];
+}
+
+const isRunning = (child: ChildProcess): boolean => child.exitCode === null && child.signalCode === null;
+
 function endAtOnce(child: ChildProcess): void {
+  if (platform.isWindows && isRunning(child)) spawnSync(...taskkill(child));
   signalGroup(child, 'SIGTERM');
   Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, graceAtExitMs);
   signalGroup(child, 'SIGKILL');
@@ -74,7 +83,9 @@ export function signalGroup(child: ChildProcess, signal: NodeJS.Signals, group =
 }
 
 export function spawnChild(command: ProcessCommand): ChildProcess {
-  const { program, args, cwd, environment, input, keepsInput, descriptors = [], umask, log } = command;
+  const { input, keepsInput, descriptors = [], umask, log } = command;
+  const isBatch = isBatchFile(command.program);
+  const { program, args, cwd, environment } = isBatch ? throughCmd(command) : command;
   const ownMask = umask === undefined || umask === process.umask() ? undefined : process.umask(umask);
   try {
     return spawn(program, args, {
@@ -83,10 +94,9 @@ export function spawnChild(command: ProcessCommand): ChildProcess {
       stdio: [input === undefined && !keepsInput ? 'ignore' : 'pipe', 'pipe', log?.fd ?? 'pipe', ...descriptors],
       detached: !platform.isWindows || log !== undefined,
       windowsHide: true,
+      windowsVerbatimArguments: isBatch,
     });
   } catch (error) {
-    if (platform.isWindows && /\.(cmd|bat)$/i.test(program))
-      throw notSupported(`${program} needs a shell. Ask the user to grant an .exe instead.`);
     if (systemCode(error) !== (platform.isWindows ? 'ENAMETOOLONG' : 'E2BIG')) throw toScopeError(error, program);
     throw new ScopeError('limit_exceeded', 'The command line is longer than the system allows. Narrow the call.');
   } finally {
@@ -96,7 +106,7 @@ export function spawnChild(command: ProcessCommand): ChildProcess {
 
 /**
  * Runs a child in a process group of its own, with no terminal. The group ends with the child, on a timeout, and on
- * cancellation, which rejects. Windows has no such groups: only the child itself is ended there.
+ * cancellation, which rejects. On Windows, descendants are ended only if the child is stopped.
  */
 export function startProcess(command: ProcessCommand, spawned?: ChildProcess): Started {
   command.signal?.throwIfAborted();
@@ -106,9 +116,17 @@ export function startProcess(command: ProcessCommand, spawned?: ChildProcess): S
     let stopped: Exit['stopped'];
     const stop = (reason?: Exit['stopped']): void => {
       stopped ??= reason;
-      if (child.exitCode !== null || child.signalCode !== null) return;
-      signalGroup(child, 'SIGTERM', command.innerGroup?.());
-      timers.push(setTimeout(signalGroup, graceMs, child, 'SIGKILL'));
+      if (!isRunning(child)) return;
+      const kill = (): void => signalGroup(child, 'SIGKILL');
+      // What has printed enough is git or ripgrep, which ends with its pipe.
+      if (platform.isWindows && reason !== 'enough') {
+        spawn(...taskkill(child))
+          .on('error', kill)
+          .on('exit', kill);
+      } else {
+        signalGroup(child, 'SIGTERM', command.innerGroup?.());
+        timers.push(setTimeout(kill, graceMs));
+      }
     };
     const cancel = (): void => stop();
     const timers = command.timeoutMs === undefined ? [] : [setTimeout(stop, command.timeoutMs, 'timeout')];

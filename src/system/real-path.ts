@@ -1,15 +1,16 @@
-import { closeSync, lstatSync, openSync, readlinkSync, realpathSync, type Stats } from 'node:fs';
+import { closeSync, openSync, readlinkSync, realpathSync, type Stats } from 'node:fs';
 import path from 'node:path';
 import { unlessFailing } from '../base/errors.ts';
 import { childOf, componentsOf } from '../base/paths.ts';
 import { hasProc, platform } from './platform.ts';
+import { lstat } from './status.ts';
 
 /** Linux gives up after as many. */
 const mostLinks = 40;
 
 /** `lstat`, with nothing for a path that cannot be reached, whatever the reason. */
 export function lstatOrNone(absolute: string): Stats | undefined {
-  return unlessFailing(() => lstatSync(absolute, { throwIfNoEntry: false }));
+  return unlessFailing(() => lstat(absolute));
 }
 
 /** From Linux's <fcntl.h>; Node does not export it. Such a descriptor names a file without opening it. */

@@ -4,6 +4,7 @@ import { MiB } from '../base/limits.ts';
 import { isWithinTick, stampOf, type Stamp } from '../base/stamp.ts';
 import { startOf } from './descriptor.ts';
 import { statOrNone } from './files.ts';
+import { isPlaceholder } from './placeholder.ts';
 import { realPath } from './real-path.ts';
 
 /** A stamp, and what tells more where it cannot. */
@@ -26,9 +27,10 @@ export function restamp(before: Observation | undefined, stats: Stats, real?: ()
   const stamp = stampOf(stats);
   const looksSame = before?.stamp === stamp;
   if (looksSame && before.digest === undefined) return before;
-  const isRecent = real !== undefined && stats.isFile() && isWithinTick(ctimeMs);
-  const digest = real && (isRecent || looksSame) ? sha256(startOf(real(), digestedBytes)) : undefined;
-  const seen = looksSame && (!real || digest === before.digest) ? before : { stamp, ino, ctimeMs, digest };
+  const mayRead = real !== undefined && !isPlaceholder(stats);
+  const isRecent = mayRead && stats.isFile() && isWithinTick(ctimeMs);
+  const digest = mayRead && (isRecent || looksSame) ? sha256(startOf(real(), digestedBytes)) : undefined;
+  const seen = looksSame && (!mayRead || digest === before.digest) ? before : { stamp, ino, ctimeMs, digest };
   if (!isRecent) seen.digest = undefined;
   return seen;
 }

@@ -10,6 +10,15 @@ export const macos: Platform = {
   correctsSpelling: true,
   decomposesNames: true,
   hasPlaceholders: true,
+  flushesWholeDrive: true,
+  hasToolStubs: true,
+  failures: {
+    // An owner or a mode gives EACCES.
+    EPERM: [
+      'permission_denied',
+      'is refused by macOS, for privacy or because it is locked. Ask the user to let the app that runs scopefs use its folder (System Settings > Privacy & Security > Files and Folders, or Full Disk Access), or to unlock it in the Finder.',
+    ],
+  },
   sandbox: 'seatbelt',
   stateHome: applicationSupport,
   configHome: applicationSupport,

@@ -1,5 +1,6 @@
 import { homedir } from 'node:os';
 import path from 'node:path';
+import type { SystemFailures } from '../../base/errors.ts';
 import { KiB } from '../../base/limits.ts';
 
 /** The folder that a variable names, or else one in the home folder. */
@@ -19,6 +20,14 @@ export const portable = {
   decomposesNames: false,
   /** Whether iCloud, OneDrive and their like keep files whose content is elsewhere. */
   hasPlaceholders: false,
+  /** The size up to which a file that is no placeholder may have no blocks. */
+  blocklessBytes: 0,
+  /** Whether each `fsync` empties the drive's whole cache, which takes 5 to 22 ms. */
+  flushesWholeDrive: false,
+  /** Words for the errors that mean something else than on Linux. */
+  failures: {} as SystemFailures,
+  /** Whether developer tools that are not installed still have a program of their name. */
+  hasToolStubs: false,
   hasContainers: false,
   sandbox: undefined as 'bubblewrap' | 'seatbelt' | undefined,
   /** What a command line can safely hold. Each argument also takes a pointer. */

@@ -25,7 +25,7 @@ const plainOutput = { NO_COLOR: '1', TERM: 'dumb', PYTHONUNBUFFERED: '1' };
 
 /** With no sandbox, these would turn the grant of one program into leave to run any. */
 const loadsCode =
-  /^(LD_|DYLD_|GIT_|NPM_CONFIG_|PYTHON|PERL|RUBY)|(PATH|HOME|_OPTIONS|_?OPTS?|^ENV|BASH_ENV|SHELL|COMSPEC|PAGER|EDITOR)$/i;
+  /^(LD_|DYLD_|GIT_|NPM_CONFIG_|PYTHON|PERL|RUBY)|(PATH|PATHEXT|HOME|_OPTIONS|_?OPTS?|^ENV|BASH_ENV|SHELL|COMSPEC|PAGER|EDITOR)$/i;
 
 /** Checks a request and asks what must be asked. Gives the way to start it. */
 export async function prepareRun(
