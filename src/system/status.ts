@@ -1,4 +1,5 @@
 // `lstat`, `stat` and `fstat`, with an `ino` and a `dev` that can be compared.
+// The launcher holds this file, and an old Node must parse that: hence no bigint literals.
 import { fstatSync, lstatSync, statSync, Stats, type BigIntStats } from 'node:fs';
 import { platform } from './platform.ts';
 
@@ -29,12 +30,13 @@ function checked(stats: Stats | undefined): Stats | 'inexact' | undefined {
 /** NTFS and overlayfs use the top 16 bits and the lowest 32 or so, which all fit. The sign sets the result apart. */
 function packed(ino: bigint): number {
   if (Number.isSafeInteger(Number(ino))) return Number(ino);
-  return -Number((BigInt.asUintN(16, ino >> 48n) << 37n) ^ BigInt.asUintN(48, ino));
+  return -Number((BigInt.asUintN(16, ino >> BigInt(48)) << BigInt(37)) ^ BigInt.asUintN(48, ino));
 }
 
 /** As Node works it out, so that a time is the same by either way. */
 function toMs(nanoseconds: bigint): number {
-  return Number(nanoseconds / 1_000_000_000n) * 1000 + Number(nanoseconds % 1_000_000_000n) / 1_000_000;
+  const second = BigInt(1e9);
+  return Number(nanoseconds / second) * 1000 + Number(nanoseconds % second) / 1e6;
 }
 
 function narrowed(exact: BigIntStats | undefined): Stats | undefined {

@@ -2,6 +2,7 @@ import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { expect } from 'vitest';
 import type { TestClient } from '../support/client.ts';
+import { needs } from '../support/needs.ts';
 import type { Sandbox, Tree } from '../support/sandbox.ts';
 
 /** Splits a command line at spaces. `␣` stands for a space inside a word. */
@@ -32,6 +33,7 @@ export const refused = (client: TestClient, code: string, line: string, cwd?: st
   client.fails(code, 'execute_git', { args: words(line), cwd });
 
 export function script(sandbox: Sandbox, file: string, body: string) {
+  needs('hooks');
   sandbox.write({ [file]: `#!/bin/sh\n${body}\n` });
   fs.chmodSync(sandbox.path(file), 0o755);
   return sandbox.path(file);

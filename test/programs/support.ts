@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import { connect, type ConnectOptions, type TestClient } from '../support/client.ts';
+import { needs } from '../support/needs.ts';
 import type { Sandbox } from '../support/sandbox.ts';
 import { hasSandbox } from './announce.ts';
 
@@ -12,6 +13,7 @@ export const secret = 'MARKER-51c9';
 export const anyhow = hasSandbox ? [] : ['--allow', 'unconfined'];
 
 export function script(sandbox: Sandbox, name: string, body: string) {
+  needs('a shell');
   sandbox.write({ [name]: `#!/bin/sh\n${body}\n` });
   fs.chmodSync(sandbox.path(name), 0o755);
   return sandbox.path(name);
@@ -19,6 +21,7 @@ export function script(sandbox: Sandbox, name: string, body: string) {
 
 /** A client that may run `sh`, and short ways to do so. */
 export async function shell(sandbox: Sandbox, args: string[] = [], options: ConnectOptions = {}) {
+  needs('a shell');
   const client = await connect(sandbox, { ...options, args: ['--exec', 'sh', ...anyhow, ...args] });
   const sh = (text: string, more: object = {}) => client.ok('execute', { command: 'sh', args: ['-c', text], ...more });
   const start = async (text: string, more: object = {}) => ({
@@ -29,6 +32,7 @@ export async function shell(sandbox: Sandbox, args: string[] = [], options: Conn
 
 /** A time to sleep that no other process has among its arguments. Ids differ inside a sandbox, so it is found by that. */
 export function uniqueSleep() {
+  needs('/proc');
   const seconds = `300.${Math.random().toString().slice(2, 12)}`;
   const isAsleep = (pid: string) => {
     try {

@@ -3,14 +3,17 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { onTestFinished } from 'vitest';
+import { needs, onWindows, platform } from './needs.ts';
 
+export { platform };
 export const project = path.resolve(import.meta.dirname, '../..');
-/** The system whose logic the server runs. */
-export const platform = process.env.TEST_PLATFORM ?? process.platform;
 export const executable = path.join(project, 'dist/scopefs.cjs');
 
 /** File contents by relative path. A name that ends in `/` is a folder, and `{ link }` a symbolic link. */
 export type Tree = Record<string, string | Uint8Array | { link: string }>;
+
+/** A path with `/` between its names, as text has it on every system. */
+export const slashed = (native: string) => native.replaceAll(path.sep, '/');
 
 /** A scratch root, with a home and a state folder of its own beside it. It is removed when the test ends. */
 export class Sandbox {
@@ -23,17 +26,25 @@ export class Sandbox {
     HOME: this.home,
     USERPROFILE: this.home,
     SCOPEFS_STATE_DIR: this.state,
+    // Git for Windows turns line endings there, and Apple's git has a credential helper.
+    GIT_CONFIG_NOSYSTEM: '1',
+    // The client would pass on the real ones.
+    ...(onWindows && {
+      APPDATA: path.join(this.home, 'AppData/Roaming'),
+      LOCALAPPDATA: path.join(this.home, 'AppData/Local'),
+    }),
     ...(platform !== process.platform && { SCOPEFS_PLATFORM: platform }),
   };
 
   constructor(tree: Tree = {}) {
-    onTestFinished(() => fs.rmSync(this.base, { recursive: true, force: true, maxRetries: 5 }));
+    // On Windows, a process that is still ending holds its folder.
+    onTestFinished(() => fs.promises.rm(this.base, { recursive: true, force: true, maxRetries: onWindows ? 20 : 5 }));
     this.write({
       './': '',
       '../home/.gitconfig': '[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n',
       ...tree,
     });
-    if (platform !== 'win32' || process.platform === 'win32') return;
+    if (platform !== 'win32' || onWindows) return;
     this.write({ '../bin/git.exe': { link: path.join(this.git('--exec-path').trim(), 'git') } });
     this.env.PATH += `:${this.path('../bin')}`;
   }
@@ -43,9 +54,12 @@ export class Sandbox {
     return path.resolve(this.root, relative);
   }
 
+  /** Skips the test if the system cannot hold the tree. */
   write(tree: Tree) {
     for (const [relative, content] of Object.entries(tree)) {
       const file = this.path(relative);
+      if (onWindows && /[<>:"|?*\p{Cc}]|[^./][. ](\/|$)/u.test(slashed(file).slice(2))) needs('any name');
+      if (typeof content === 'object' && 'link' in content) needs('symbolic links');
       fs.mkdirSync(relative.endsWith('/') ? file : path.dirname(file), { recursive: true });
       if (typeof content === 'object' && 'link' in content) fs.symlinkSync(content.link, file);
       else if (!relative.endsWith('/')) fs.writeFileSync(file, content);

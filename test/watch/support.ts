@@ -1,6 +1,6 @@
 import { expect, vi } from 'vitest';
 import { connect, type ConnectOptions, type Era, type TestClient } from '../support/client.ts';
-import type { Sandbox } from '../support/sandbox.ts';
+import { slashed, type Sandbox } from '../support/sandbox.ts';
 
 /** Each way in which changes are found. */
 export const sources: Record<string, ConnectOptions> = {
@@ -16,7 +16,7 @@ export function connectWith(source: ConnectOptions, sandbox: Sandbox, options: C
 
 /** From the root, with a slash after a folder. */
 export function shorten(sandbox: Sandbox, item: { path: string; type: string }) {
-  return item.path.slice(sandbox.root.length + 1) + (item.type === 'directory' ? '/' : '');
+  return slashed(item.path.slice(sandbox.root.length + 1)) + (item.type === 'directory' ? '/' : '');
 }
 
 /** Every item of a listing, over all its pages. */
