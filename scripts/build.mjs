@@ -68,9 +68,21 @@ const splitLibraries = {
   },
 };
 
+/** Documents are parsed in one worker alone, so the other bundles need the table of formats but not its readers. */
+const withoutReaders = {
+  name: 'without-readers',
+  setup(builder) {
+    builder.onResolve({ filter: /^\.\// }, ({ kind, importer }) =>
+      kind === 'dynamic-import' && path.dirname(importer) === path.join(project, 'src/content/formats')
+        ? { external: true }
+        : undefined,
+    );
+  },
+};
+
 const ownCode = {
   ...common,
-  plugins: [splitLibraries],
+  plugins: [splitLibraries, withoutReaders],
   external: installed,
   define: { 'import.meta.dirname': '__dirname' },
   supported: { 'dynamic-import': false },
@@ -137,10 +149,13 @@ const results = await Promise.all([
     entryPoints: { scopefs: 'src/cli/launcher.ts' },
     banner: { js: launcherBanner },
   }),
-  build({
-    ...ownCode,
-    entryPoints: workers.map((file) => ({ in: path.join('src', file), out: path.basename(file, '.ts') })),
-  }),
+  ...workers.map((file) =>
+    build({
+      ...ownCode,
+      ...(file.endsWith('documents.worker.ts') && { plugins: [splitLibraries] }),
+      entryPoints: { [path.basename(file, '.ts')]: path.join('src', file) },
+    }),
+  ),
 ]);
 results.push(
   await build({

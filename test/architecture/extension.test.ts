@@ -14,7 +14,7 @@ test('a new format is one file and one row, and a new tool one folder and one li
         extensions: ['.gz'],
         matches: (start) => start[0] === 0x1f,
         async *pages(bytes) {
-          yield (await import('node:zlib')).gunzipSync(bytes).toString();
+          yield { text: (await import('node:zlib')).gunzipSync(bytes).toString() };
         },
       };`,
     'src/tools/size/size.tool.ts': `

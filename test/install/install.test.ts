@@ -145,7 +145,7 @@ const typedUse = `
   export const line: number | undefined = (await files.call('search', { query: 'a', mode: 'regex' })).results[0]?.line;
   export const isConflict = (error: unknown) => error instanceof ScopeError && error.code === 'conflict';
   // @ts-expect-error
-  await files.call('write', { path: 'a' });
+  await files.call('write', { content: 'a' });
   // @ts-expect-error
   await files.call('search', { query: 'a', mode: 'fuzzy' });
   // @ts-expect-error

@@ -103,7 +103,7 @@ test('text never takes the place of a document or a binary file, unless its enco
       );
   expect(
     await client.fails('operation_not_supported', 'edit', { path: 'a.docx', old_text: 'a', new_text: 'b' }),
-  ).toContain('.md');
+  ).toContain('damaged');
   expect(box.snapshot()).toEqual(before);
   await client.ok('write', { path: 'new.docx', content: zip.toString('base64'), encoding: 'base64' });
   await client.ok('write', { path: 'blob', content: 'text', overwrite: true, encoding: 'utf-8' });
