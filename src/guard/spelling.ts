@@ -8,6 +8,8 @@ import { isSpecialOnWindows } from '../policy/names.ts';
 import type { Root } from '../policy/rule.ts';
 import { platform } from '../system/platform.ts';
 
+const longestName = 255;
+
 function badPath(typed: string, fault: string): ScopeError {
   return invalidRequest(`The path ${JSON.stringify(abridge(typed, 200))} ${fault}.`);
 }
@@ -22,6 +24,9 @@ export function parsePath(typed: string, roots: readonly Root[], home: string): 
   if (platform.isWindows && componentsOf(absolute).slice(1).some(isSpecialOnWindows)) {
     throw badPath(typed, 'names a device or a stream, or has a name that Windows would change. Use a plain name');
   }
+  // Windows would call it missing.
+  if (platform.isWindows && componentsOf(absolute).some((name) => name.length > longestName))
+    throw badPath(typed, 'has a name too long for the file system. Shorten it');
   const linked = roots.find((root) => root.spelled !== root.path && isWithin(absolute, root.spelled));
   if (linked) return childOf(linked.path, below(absolute, linked.spelled));
   const folding = roots.filter((root) => platform.isWindows || root.ignoresCase);

@@ -40,6 +40,8 @@ interface CheckedChange {
   lastCheck?: () => Promise<void>;
 }
 
+type Committer = Claimant & { umask: number; confirm: Confirm };
+
 /** Releases the lock, and says what is not where it belongs. The outcome of the change stands, whatever happens here. */
 export async function finish(journal: Journal, writer: RecordWriter, pace = pacer()): Promise<string | undefined> {
   const { record } = writer;
@@ -74,9 +76,24 @@ function isNewCopy({ before, after, from }: RealStep): boolean {
 /** Journals a change, stages it, and puts it in place. Gives notes on what it could not keep. */
 export async function carryThrough(
   writer: RecordWriter,
-  { summary, steps: planned, folders, attachment, undoes, lastCheck }: CheckedChange,
-  context: Claimant & { umask: number; confirm: Confirm },
+  change: CheckedChange,
+  context: Committer,
   pace: Pace,
+): Promise<string[]> {
+  const flusher = new Flusher();
+  try {
+    return await stageAndApply(writer, change, context, { flusher, pace });
+  } finally {
+    // A file is closed once it is flushed, and on Windows a rollback could not take away one that is still open.
+    await flusher.done().catch(() => {});
+  }
+}
+
+async function stageAndApply(
+  writer: RecordWriter,
+  { summary, steps: planned, folders, attachment, undoes, lastCheck }: CheckedChange,
+  context: Committer,
+  { flusher, pace }: { flusher: Flusher; pace: Pace },
 ): Promise<string[]> {
   const oldBytes = planned.reduce((sum, step) => sum + sizeOf(step.before), 0);
   for (const step of planned) requireRemovable(step.path, step.before);
@@ -99,7 +116,6 @@ export async function carryThrough(
   });
 
   const places = stepPathsOf(writer.record);
-  const flusher = new Flusher();
   const stager = new Stager(flusher, pace);
   const sparesCopies = platform.flushesWholeDrive && steps.every((step) => step.after.length > 0);
   const needsFlush = (step: RealStep): boolean => !(sparesCopies && isNewCopy(step));

@@ -114,8 +114,7 @@ async function saveCopy(rewrite: Rewrite, { staged, kept }: StepPaths, pace: Pac
   if (reachable(kept) || !lstatOrNone(path.dirname(kept))?.isDirectory()) return;
   const flusher = new Flusher();
   await removeTree(staged, pace);
-  await new Stager(flusher, pace).stage(staged, [savedCopyOf(rewrite)]);
-  await flusher.done();
+  await new Stager(flusher, pace).stage(staged, [savedCopyOf(rewrite)]).finally(() => flusher.done());
   await renameEntry(staged, kept);
 }
 

@@ -24,6 +24,7 @@ export interface Launch {
   structured: boolean;
   failFast: boolean;
   poll: boolean;
+  askInBrowser?: boolean;
   maxReplyBytes?: number;
 }
 

@@ -32,6 +32,13 @@ export const protection = {
     '.composer/auth.json, .config/composer/auth.json, pypoetry/auth.toml, .huggingface/token, .cache/huggingface/token',
     '.*_history, .histfile, fish_history, ConsoleHost_history.txt, .bash_sessions, .zsh_sessions',
     'Library/Keychains, .local/share/keyrings, logins.json, key4.db, Login Data, cookies.sqlite',
+    // A browser's profile holds its cookies, and a history with the console's URL.
+    '.config/{google-chrome*,chromium,BraveSoftware,microsoft-edge*,vivaldi,opera*,mozilla}, .mozilla, .librewolf',
+    '.cache/{google-chrome*,chromium,BraveSoftware,microsoft-edge*,vivaldi,opera*,mozilla}, snap/chromium/common',
+    '.var/app/{com.google.Chrome,org.chromium.Chromium,com.brave.Browser,com.microsoft.Edge,org.mozilla.firefox}',
+    'Application Support/{Google,Chromium,BraveSoftware,Microsoft Edge,Vivaldi,Arc,Firefox,com.operasoftware.*}',
+    'Library/{Safari,Cookies}, Library/Containers/com.apple.Safari, AppData/Roaming/{Mozilla,Opera Software}',
+    'AppData/Local/{Chromium,BraveSoftware,Vivaldi}, AppData/Local/{Google,Microsoft}/{Chrome,Edge}',
     '.claude.json, .claude.json.*, .claude/.credentials.json, .codex/auth.json, .gemini/oauth_creds.json, .config/github-copilot',
     `${keptPrefix}*`,
   ),

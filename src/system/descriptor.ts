@@ -1,6 +1,7 @@
 import { closeSync, constants, openSync, readdirSync, readlinkSync, type Dirent, type Stats } from 'node:fs';
 import path from 'node:path';
 import { ScopeError, systemCode, unlessFailing, unlessMissing } from '../base/errors.ts';
+import { ancestorsOf } from '../base/nested-paths.ts';
 import { childOf } from '../base/paths.ts';
 import { FileHandle } from './file-handle.ts';
 import { isOtherSpellingOf } from './letter-case.ts';
@@ -34,14 +35,26 @@ function isOpenAt(fd: number, real: string): boolean {
   return resolved === real || isOtherSpellingOf(resolved, real);
 }
 
-function openDescriptor(real: string, flags: number): number {
+/** Windows has no O_DIRECTORY, and calls a path below a file missing. */
+function notAFolder(): Error {
+  return Object.assign(new Error('not a directory'), { code: 'ENOTDIR' });
+}
+
+function isBelowFile(real: string): boolean {
+  const nearest = ancestorsOf(real).find(lstatOrNone);
+  return nearest !== undefined && lstatOrNone(nearest)?.isFile() === true;
+}
+
+function openDescriptor(real: string, flags: number, kind?: 'folder'): number {
   let fd: number;
   try {
     fd = openSync(real, readFlags | flags);
   } catch (error) {
+    if (platform.isWindows && systemCode(error) === 'ENOENT' && isBelowFile(real)) throw notAFolder();
     throw systemCode(error) === 'ELOOP' ? swapped() : error;
   }
   try {
+    if (platform.isWindows && kind === 'folder' && !fstat(fd).isDirectory()) throw notAFolder();
     if (!isOpenAt(fd, real)) throw swapped();
     return fd;
   } catch (error) {
@@ -70,7 +83,7 @@ export class Folder extends FileHandle {
   readonly #handle: string;
 
   constructor(readonly real: string) {
-    super(openDescriptor(real, constants.O_DIRECTORY ?? 0));
+    super(openDescriptor(real, constants.O_DIRECTORY ?? 0, 'folder'));
     this.#handle = hasProc ? `/proc/self/fd/${this.fd}` : real;
   }
 

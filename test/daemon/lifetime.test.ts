@@ -5,10 +5,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { connect } from '../support/client.ts';
 import { daemonStatus, withDaemon } from '../support/daemon.ts';
+import { needs, onWindows } from '../support/needs.ts';
 import { eventually, isAlive, Piped, request, toolCall } from '../support/piped.ts';
 import { executable, project, Sandbox } from '../support/sandbox.ts';
-
-const onWindows = process.platform === 'win32';
 
 async function attach(sandbox: Sandbox, args: string[] = [], env?: Record<string, string>) {
   const front = new Piped(sandbox, [...withDaemon(sandbox), ...args], env).send(request('ready', 'ping'));
@@ -123,7 +122,8 @@ test('a state folder too long for a socket address works, named by a relative pa
   expect(stopped.stdout).toContain('Stopped');
 });
 
-test.skipIf(onWindows)('the socket is private, and a folder open to others is refused', async () => {
+test('the socket is private, and a folder open to others is refused', async () => {
+  needs('modes');
   const sandbox = new Sandbox();
   await attach(sandbox);
   const folder = path.join(sandbox.state, 'daemon');
@@ -135,7 +135,8 @@ test.skipIf(onWindows)('the socket is private, and a folder open to others is re
   });
 });
 
-test.runIf(process.platform === 'linux')("the daemon keeps none of its first host's tokens", async () => {
+test("the daemon keeps none of its first host's tokens", async () => {
+  needs('/proc');
   const sandbox = new Sandbox();
   await attach(sandbox, [], { HOST_TOKEN: 'secret' });
   const environment = fs.readFileSync(`/proc/${(await daemonStatus(sandbox))[0]!.pid}/environ`, 'utf8');

@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { connect } from '../support/client.ts';
 import { withDaemon } from '../support/daemon.ts';
+import { needs } from '../support/needs.ts';
 import { Piped, request, toolCall } from '../support/piped.ts';
 import { Sandbox } from '../support/sandbox.ts';
 
@@ -53,7 +54,8 @@ test("each hears of the other's edit where their scopes overlap, with its name, 
   expect(foreign.text).not.toContain('ann/');
 });
 
-test.skipIf(process.platform === 'win32')('each attachment has its own folder, environment and umask', async () => {
+test('each attachment has its own folder, environment and umask', async () => {
+  needs('modes');
   const sandbox = new Sandbox({ 'first/': '', 'second/': '' });
   const script = `require('fs').writeFileSync('by-child', process.env.TZ)`;
   for (const [folder, umask, TZ] of [

@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import { createRequire } from 'node:module';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { executable, Sandbox } from '../support/sandbox.ts';
+import { executable, Sandbox, slashed } from '../support/sandbox.ts';
 
 const { open } = createRequire(import.meta.url)(path.join(path.dirname(executable), 'library.cjs'));
 const share = Number(process.env.FAULT_SHARE ?? 0.05);
@@ -102,7 +102,7 @@ const dieAt = (at: number) => (count: number) => {
 function filesIn(top: string): Record<string, string> {
   const entries = fs.readdirSync(top, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
   const files = entries.map((entry) => path.join(entry.parentPath, entry.name));
-  return Object.fromEntries(files.map((file) => [path.relative(top, file), fs.readFileSync(file, 'utf8')]));
+  return Object.fromEntries(files.map((file) => [slashed(path.relative(top, file)), fs.readFileSync(file, 'utf8')]));
 }
 
 /** One sandbox serves many rounds. */
@@ -217,7 +217,9 @@ test.for(cases)('$name loses nothing beside a neighbour', { timeout }, async ({ 
       };
       const { ok, text } = (await intercepting(interfere, () => stage.call(call))).result;
       const now = filesIn(box.root);
-      const named = Object.keys(now).filter((file) => text.includes(`/${file.split('/')[0]}`) || text.includes(file));
+      const named = Object.keys(now).filter(
+        (file) => text.includes(path.sep + file.split('/')[0]) || text.includes(file),
+      );
       const undo_id = undoIdIn(text);
       const holders = [
         ...(ok ? Object.values(now) : named.map((file) => now[file]!)),

@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
 import { connect } from '../support/client.ts';
+import { given, has, needs } from '../support/needs.ts';
 import { aroundCall } from '../support/preload.ts';
 import { Sandbox } from '../support/sandbox.ts';
 
@@ -65,7 +66,7 @@ test('an edit through a link in scope lands in the target, and the link stays', 
   ]);
 });
 
-test.runIf(process.platform === 'linux').each([
+test.each([
   ['read', { path: 'door/file' }],
   ['search', { path: 'door', query: 'E' }],
   ['list', { path: 'door', details: true }],
@@ -73,6 +74,7 @@ test.runIf(process.platform === 'linux').each([
   ['write', { path: 'door/file', content: 'changed', overwrite: true }],
   ['delete', { path: 'door/file' }],
 ])('a link swapped in at any moment of a %s leads nowhere', async (tool, args) => {
+  needs('/proc');
   const box = new Sandbox({ '../outside/file': 'SECRET', '../outside/SECRET': '', '../countdown': '0' });
   const outside = box.snapshot('../outside');
   const env = aroundCall(
@@ -111,6 +113,7 @@ test('the descriptor itself is verified, so a folder swapped after the check fai
 });
 
 test('through any maze of links, only what is really in scope is read or written', async () => {
+  needs('symbolic links');
   const box = new Sandbox({ 'a/file': 'public', 'hidden/file': 'SECRET', '../outside/file': 'SECRET' });
   const client = await connect(box, { args: ['--deny', 'hidden'] });
   const names = fc.constantFrom('..', '.', 'a', 'hidden', 'outside', 'root', 'file', 'one', 'two', 'new', 'HIDDEN');
@@ -140,7 +143,7 @@ test('through any maze of links, only what is really in scope is read or written
 });
 
 test('a root may be a link, and have any characters in its name', async () => {
-  const odd = 'my [id] (group) #1 100% {a,b}*';
+  const odd = 'my [id] (group) #1 100% {a,b}' + (has('any name') ? '*' : '');
   const box = new Sandbox({ [`${odd}/a b#c.txt`]: 'found', [`${odd}/private/x`]: 'SECRET', shortcut: { link: odd } });
   for (const root of [box.path(odd), box.path('shortcut')]) {
     const file = box.permissions(
@@ -195,7 +198,12 @@ test('a mistyped path gets the nearest names that are readable', async () => {
 test('every printed path leads back to its file, and holds no control character', async () => {
   const box = new Sandbox();
   const client = await connect(box);
-  for (const name of ['~/x', 'file:/x', 'two\nlines', '\x1b[31mred', ' padded ', '-rf']) {
+  for (const name of [
+    '~/x',
+    ' first',
+    '-rf',
+    ...given('any name', ['file:/x', 'two\nlines', '\x1b[31mred', ' padded ']),
+  ]) {
     const { text } = await client.ok('write', { path: box.path(name), content: name });
     const printed = /^Created (.*) \(\d+ bytes/.exec(text)![1]!;
     expect(printed).not.toMatch(/\p{Cc}/u);

@@ -2,16 +2,26 @@ import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { executable, Sandbox } from '../support/sandbox.ts';
+import { has, needs } from '../support/needs.ts';
+import { executable, modeOf, Sandbox } from '../support/sandbox.ts';
 
 const day = 24 * 60 * 60 * 1000;
 const idAt = (time: number) => (time * 36).toString(36).padStart(10, '0') + '0123456789abcdef';
+
+/** A stored record, with the paths and modes that it would have had in this sandbox. */
+function rootedIn(box: Sandbox, record: string) {
+  const inJson = (text: string) => JSON.stringify(text).slice(1, -1);
+  return record
+    .replaceAll('/ROOT\\"', () => `${inJson(inJson(box.root))}\\"`)
+    .replace(/\/ROOT([\w/.-]*)/g, (_, below) => inJson(box.path(`.${below}`)))
+    .replaceAll('"mode":420', `"mode":${Number.parseInt(modeOf('644'), 8)}`);
+}
 
 /** Puts the stored record of format 1 in the journal: an edit of `a` from "old" to "new", and the deletion of a tree. */
 function plantRecord(box: Sandbox, id: string, change = (text: string) => text) {
   const stored = fs.readFileSync(path.join(import.meta.dirname, '../fixtures/journal-format-1'), 'utf8');
   box.write({
-    [`../state/journal/history/${id}`]: change(stored.replaceAll('/ROOT', box.root).replaceAll('THE_ID', id)),
+    [`../state/journal/history/${id}`]: change(rootedIn(box, stored).replaceAll('THE_ID', id)),
   });
 }
 
@@ -21,6 +31,7 @@ function lastPrunedAt(box: Sandbox, time: number) {
 }
 
 test('a record of format 1 opens whole', () => {
+  needs('modes', 'symbolic links');
   const box = new Sandbox({ a: 'new\n' });
   fs.chmodSync(box.path('a'), 0o644);
   const id = idAt(Date.now());
@@ -38,7 +49,7 @@ test('a damaged record, or one of a later format, restores nothing', () => {
   expect(box.run(['undo', id]).stderr).toContain('damaged');
   plantRecord(box, id, (text) => text.replace('"format":1', '"format":2'));
   expect(box.run(['undo', id]).stderr).toContain('newer scopefs');
-  expect(box.snapshot()).toEqual({ a: '644 new\n' });
+  expect(box.snapshot()).toEqual({ a: `${modeOf('644')} new\n` });
 });
 
 test('changes past the age limit leave the journal, which is private to the user', () => {
@@ -48,7 +59,7 @@ test('changes past the age limit leave the journal, which is private to the user
   lastPrunedAt(box, Date.now() - 1.5 * day);
   const { undo_id } = JSON.parse(box.run(['call', 'write', '{"path": "b", "content": ""}', '--json']).stdout);
   expect(fs.readdirSync(`${box.state}/journal/history`)).toEqual([recent, undo_id]);
-  expect(fs.statSync(`${box.state}/journal/history/${undo_id}`).mode & 0o077).toBe(0);
+  if (has('modes')) expect(fs.statSync(`${box.state}/journal/history/${undo_id}`).mode & 0o077).toBe(0);
 });
 
 test('a write with the clock 40 days ahead, or a damaged record, touches no other record', () => {
@@ -86,7 +97,7 @@ test('a journal of the first release is listed, diffed, undone and recovered', (
   });
   box.env.NODE_OPTIONS = `--require ${JSON.stringify(box.path('../clock.cjs'))}`;
   for (const [name, text] of Object.entries<string>(stored.files)) {
-    box.write({ [`../${name}`]: text.replaceAll('/ROOT', box.root) });
+    box.write({ [`../${name}`]: rootedIn(box, text) });
     fs.chmodSync(box.path(`../${name}`), 0o644);
   }
   // The old entry had been linked aside, and not yet replaced.

@@ -2,8 +2,9 @@ import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { connect } from '../support/client.ts';
+import { has } from '../support/needs.ts';
 import { aroundCall } from '../support/preload.ts';
-import { executable, Sandbox } from '../support/sandbox.ts';
+import { executable, modeOf, Sandbox } from '../support/sandbox.ts';
 
 const site = { 'site/a': 'a', 'site/cache/old': 'old', 'site/deep/b': 'b', 'new/n': 'n' };
 
@@ -23,7 +24,7 @@ const neighbour = (box: Sandbox, file: string, then = '') =>
 function privateSite() {
   const box = new Sandbox(site);
   fs.chmodSync(box.path('site'), 0o700);
-  const added = { 'site/cache/early': '644 early', 'site/cache/late': '644 late' };
+  const added = { 'site/cache/early': `${modeOf('644')} early`, 'site/cache/late': `${modeOf('644')} late` };
   return { box, expected: { ...box.snapshot(), ...added } };
 }
 
@@ -43,7 +44,9 @@ test('so it is in recovery', () => {
   const { box, expected } = privateSite();
   const env = { ...box.env, ...neighbour(box, 'site/cache/late', "process.kill(process.pid, 'SIGKILL');") };
   const args = [executable, 'call', 'delete', '{"path": "site", "recursive": true}'];
-  expect(spawnSync(process.execPath, args, { cwd: box.root, env }).signal).toBe('SIGKILL');
+  expect(spawnSync(process.execPath, args, { cwd: box.root, env })).toMatchObject(
+    has('signals') ? { signal: 'SIGKILL' } : { status: 1 },
+  );
   expect(box.run([]).stderr).toBe('');
   expect(box.snapshot()).toEqual(expected);
 });

@@ -1,18 +1,17 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
-import { getAttributeSync, listAttributesSync, setAttributeSync } from '@napi-rs/xattr';
 import { expect, test } from 'vitest';
 import { connect } from '../support/client.ts';
+import { has, needs } from '../support/needs.ts';
 import { aroundCall } from '../support/preload.ts';
 import { executable, Sandbox } from '../support/sandbox.ts';
 
-const inodeOf = (box: Sandbox, file: string) => fs.statSync(box.path(file)).ino;
-const isLinux = process.platform === 'linux';
+const inodeOf = (box: Sandbox, file: string) => fs.statSync(box.path(file), { bigint: true }).ino;
 
 test('a text file stays the same file through every change and its undo, and a script is replaced', async () => {
   const box = new Sandbox({ log: '1\n', other: 'copied\n', 'run.sh': 'echo old\n' });
   const client = await connect(box);
-  const [inode, script] = [inodeOf(box, 'log'), fs.openSync(box.path('run.sh'), 'r')];
+  const inode = inodeOf(box, 'log');
   for (const [tool, args, content] of [
     ['edit', { path: 'log', old_text: '1', new_text: 'longer' }, 'longer\n'],
     ['write', { path: 'log', content: '', overwrite: true }, ''],
@@ -25,6 +24,8 @@ test('a text file stays the same file through every change and its undo, and a s
     expect([box.read('log'), inodeOf(box, 'log')]).toEqual(['1\n', inode]);
     await client.ok('undo', { undo_id: (await client.ok('undo', { undo_id: redo.undo_id })).data.undo_id });
   }
+  if (!has('a rename over an open file')) return;
+  const script = fs.openSync(box.path('run.sh'), 'r');
   await client.ok('edit', { path: 'run.sh', old_text: 'old', new_text: 'new' });
   expect(fs.readFileSync(script, 'utf8')).toBe('echo old\n');
   fs.closeSync(script);
@@ -63,40 +64,39 @@ const acl = Buffer.from(
   '0200000001000600ffffffff02000600d204000004000000ffffffff10000600ffffffff20000000ffffffff',
   'hex',
 );
-const attributesOf = (file: string) => [
-  fs.statSync(file).mode,
-  ...listAttributesSync(file)
-    .toSorted()
-    .map((name) => `${name}=${getAttributeSync(file, name)!.toString('hex')}`),
-];
 
-test.skipIf(!isLinux)(
-  'ACLs and extended attributes outlast an edit, a delete and a copy, and none is inherited',
-  async ({ skip }) => {
-    const box = new Sandbox({ 'd/pay.csv': 'old', 'd/run.sh': 'old', 'd/plain.sh': 'old' });
-    try {
-      for (const name of ['d/pay.csv', 'd/run.sh']) {
-        setAttributeSync(box.path(name), 'user.tag', 'red');
-        setAttributeSync(box.path(name), 'system.posix_acl_access', acl);
-      }
-      setAttributeSync(box.path('d'), 'system.posix_acl_default', acl);
-    } catch {
-      skip('the file system has no ACLs');
+test('ACLs and extended attributes outlast an edit, a delete and a copy, and none is inherited', async ({ skip }) => {
+  needs("Linux's ACLs");
+  const { getAttributeSync, listAttributesSync, setAttributeSync } = await import('@napi-rs/xattr');
+  const attributesOf = (file: string) => [
+    fs.statSync(file).mode,
+    ...listAttributesSync(file)
+      .toSorted()
+      .map((name) => `${name}=${getAttributeSync(file, name)!.toString('hex')}`),
+  ];
+  const box = new Sandbox({ 'd/pay.csv': 'old', 'd/run.sh': 'old', 'd/plain.sh': 'old' });
+  try {
+    for (const name of ['d/pay.csv', 'd/run.sh']) {
+      setAttributeSync(box.path(name), 'user.tag', 'red');
+      setAttributeSync(box.path(name), 'system.posix_acl_access', acl);
     }
-    const names = ['d/pay.csv', 'd/run.sh', 'd/plain.sh'];
-    const all = () => ['d', ...names].map((name) => attributesOf(box.path(name)));
-    const before = all();
-    const client = await connect(box);
-    await client.ok('edit', { edits: [{ paths: names, old_text: 'old', new_text: 'new' }] });
+    setAttributeSync(box.path('d'), 'system.posix_acl_default', acl);
+  } catch {
+    skip('the file system has no ACLs');
+  }
+  const names = ['d/pay.csv', 'd/run.sh', 'd/plain.sh'];
+  const all = () => ['d', ...names].map((name) => attributesOf(box.path(name)));
+  const before = all();
+  const client = await connect(box);
+  await client.ok('edit', { edits: [{ paths: names, old_text: 'old', new_text: 'new' }] });
+  expect(all()).toEqual(before);
+  for (const path of ['d', 'd/plain.sh']) {
+    await client.ok('undo', { undo_id: (await client.ok('delete', { path, recursive: true })).data.undo_id });
     expect(all()).toEqual(before);
-    for (const path of ['d', 'd/plain.sh']) {
-      await client.ok('undo', { undo_id: (await client.ok('delete', { path, recursive: true })).data.undo_id });
-      expect(all()).toEqual(before);
-    }
-    await client.ok('copy', { source: 'd/pay.csv', destination: 'copy.csv' });
-    expect(attributesOf(box.path('copy.csv'))).toEqual(before[1]);
-  },
-);
+  }
+  await client.ok('copy', { source: 'd/pay.csv', destination: 'copy.csv' });
+  expect(attributesOf(box.path('copy.csv'))).toEqual(before[1]);
+});
 
 test('undo brings back hard links and holes, undone content is newer, and a copy keeps its date', async () => {
   const box = new Sandbox({ 'tree/a': 'shared', 'tree/holes': '', old: 'old', new: 'new', kept: 'outer' });
@@ -127,7 +127,6 @@ const callLine = (tool: string, args: object) => [
   '--json',
 ];
 
-const canMount = spawnSync('unshare', ['-rm', 'mount', '-t', 'tmpfs', 'none', '/mnt']).status === 0;
 function inNamespace(box: Sandbox, script: string, ...args: string[]) {
   return spawnSync('unshare', ['-rm', 'sh', '-c', script, 'sh', ...args], {
     cwd: box.root,
@@ -136,7 +135,8 @@ function inNamespace(box: Sandbox, script: string, ...args: string[]) {
   }).stdout;
 }
 
-test.skipIf(!canMount)('a tree with a mount point is refused whole, and a bind-mounted file sees an edit', () => {
+test('a tree with a mount point is refused whole, and a bind-mounted file sees an edit', () => {
+  needs('mounts');
   const box = new Sandbox({ 'tree/my volume/': '', 'tree/own': 'own', 'data/f': 'old', seen: '' });
   const before = box.snapshot();
   expect(
@@ -151,7 +151,8 @@ test.skipIf(!canMount)('a tree with a mount point is refused whole, and a bind-m
   expect(inNamespace(box, 'mount --bind data/f seen && "$@" >/dev/null && cat seen', ...edit)).toBe('new');
 });
 
-test.skipIf(!canMount)('with a full state disk, delete asks, and then frees the space', () => {
+test('with a full state disk, delete asks, and then frees the space', () => {
+  needs('mounts');
   const box = new Sandbox({ big: 'x'.repeat(200_000), '../state/': '' });
   const script = 'mount -t tmpfs -o size=16k none ../state; cat big > ../state/fill; "$@"; ls; "$@" --yes; ls';
   const output = inNamespace(box, script, ...callLine('delete', { path: 'big' }));
@@ -159,32 +160,28 @@ test.skipIf(!canMount)('with a full state disk, delete asks, and then frees the 
   expect(box.snapshot()).toEqual({});
 });
 
-// Only root can make another user's files. Without its capabilities it is then as bound as any user.
-const canDropRights = process.getuid?.() === 0 && spawnSync('setpriv', ['--version']).status === 0;
-test.skipIf(!canDropRights)(
-  "one's own file in a foreign group is edited, and another's in a sticky folder stops a delete",
-  () => {
-    const box = new Sandbox({ notes: 'old', 'run.sh': 'old', 'tree/shared/theirs': '', 'tree/mine': '' });
-    execFileSync(
-      'sh',
-      ['-c', 'chgrp 1234 notes run.sh; chmod 660 notes run.sh; chown -R 1234 tree/shared; chmod 1777 tree/shared'],
-      { cwd: box.root },
-    );
-    const call = (tool: string, args: object) =>
-      spawnSync('setpriv', ['--bounding-set=-all', ...callLine(tool, args)], {
-        cwd: box.root,
-        env: box.env,
-        encoding: 'utf8',
-      }).stdout;
-    const before = box.snapshot();
-    expect(call('delete', { path: 'tree', recursive: true })).toContain('permission_denied');
-    expect(call('edit', { edits: [{ paths: ['notes', 'run.sh'], old_text: 'old', new_text: 'new' }] })).toContain(
-      'keep a group',
-    );
-    expect(box.snapshot()).toEqual({ ...before, notes: '660 new', 'run.sh': '600 new' });
-    expect(fs.statSync(box.path('notes')).gid).toBe(1234);
-  },
-);
+test("one's own file in a foreign group is edited, and another's in a sticky folder stops a delete", () => {
+  needs("another user's files");
+  const box = new Sandbox({ notes: 'old', 'run.sh': 'old', 'tree/shared/theirs': '', 'tree/mine': '' });
+  execFileSync(
+    'sh',
+    ['-c', 'chgrp 1234 notes run.sh; chmod 660 notes run.sh; chown -R 1234 tree/shared; chmod 1777 tree/shared'],
+    { cwd: box.root },
+  );
+  const call = (tool: string, args: object) =>
+    spawnSync('setpriv', ['--bounding-set=-all', ...callLine(tool, args)], {
+      cwd: box.root,
+      env: box.env,
+      encoding: 'utf8',
+    }).stdout;
+  const before = box.snapshot();
+  expect(call('delete', { path: 'tree', recursive: true })).toContain('permission_denied');
+  expect(call('edit', { edits: [{ paths: ['notes', 'run.sh'], old_text: 'old', new_text: 'new' }] })).toContain(
+    'keep a group',
+  );
+  expect(box.snapshot()).toEqual({ ...before, notes: '660 new', 'run.sh': '600 new' });
+  expect(fs.statSync(box.path('notes')).gid).toBe(1234);
+});
 
 test('a long change of a tree reports progress', async () => {
   const box = new Sandbox(Object.fromEntries(Array.from({ length: 12 }, (_, index) => [`tree/${index}/f`, ''])));

@@ -5,6 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { retryWhileHeld } from '../../src/system/mutations.ts';
 import { connect } from '../support/client.ts';
+import { needs } from '../support/needs.ts';
 import { executable, Sandbox } from '../support/sandbox.ts';
 
 const crashRounds = Number(process.env.CRASH_ROUNDS ?? 15);
@@ -81,7 +82,8 @@ test('a change torn by a crash is recovered by whoever meets its lock', async ()
   expect([contents().size, activeRecords(box)]).toEqual([1, []]);
 });
 
-test.skipIf(process.platform !== 'linux')('a change torn under another host name is recovered at once', async () => {
+test('a change torn under another host name is recovered at once', async () => {
+  needs('/proc');
   const { box, contents, tear } = flippingTree();
   box.write({ '../rename-host.cjs': `require('os').hostname = () => 'container';` });
   await tear({ NODE_OPTIONS: `--require ${JSON.stringify(box.path('../rename-host.cjs'))}` });
@@ -90,6 +92,7 @@ test.skipIf(process.platform !== 'linux')('a change torn under another host name
 });
 
 test('SIGTERM in a change finishes it or rolls it back', async () => {
+  needs('signals');
   const { box, paths, contents, killMidway } = flippingTree();
   for (let round = 0; round < 4; round++) {
     await killMidway(() => {
@@ -109,29 +112,26 @@ test('recovery leaves a later edit alone', async () => {
   expect(Object.keys(box.snapshot()).join()).not.toContain('.scopefs-tmp-');
 });
 
-const canMount = spawnSync('unshare', ['-rm', 'mount', '-t', 'tmpfs', 'none', '/mnt']).status === 0;
-test.skipIf(!canMount).each(['root', 'state'])(
-  'a full disk under the %s gives a clear error and the old content',
-  (full) => {
-    const box = new Sandbox({ '../state/': '' });
-    const script =
-      'mount -t tmpfs -o size=64k none "$1" && cd "$2" && printf old > a && printf old > b && "$3" "$4" && ls -A && cat a b';
-    const edits = [
-      { path: 'a', old_text: 'old', new_text: 'new' },
-      { path: 'b', old_text: 'old', new_text: 'x'.repeat(200_000) },
-    ];
-    const input = request('edit', { edits }) + request('write', { path: 'new/file', content: 'x'.repeat(200_000) });
-    const { stdout } = spawnSync(
-      'unshare',
-      ['-rm', 'sh', '-c', script, 'sh', box.path(`../${full}`), box.root, process.execPath, executable],
-      { env: box.env, input, encoding: 'utf8' },
-    );
-    const [edit, write, ...rest] = stdout.split('\n');
-    for (const reply of [edit, write])
-      expect(JSON.parse(reply!).result.content[0].text).toMatch(/^limit_exceeded: .*disk or quota is full/);
-    expect(rest).toEqual(['a', 'b', 'oldold']);
-  },
-);
+test.each(['root', 'state'])('a full disk under the %s gives a clear error and the old content', (full) => {
+  needs('mounts');
+  const box = new Sandbox({ '../state/': '' });
+  const script =
+    'mount -t tmpfs -o size=64k none "$1" && cd "$2" && printf old > a && printf old > b && "$3" "$4" && ls -A && cat a b';
+  const edits = [
+    { path: 'a', old_text: 'old', new_text: 'new' },
+    { path: 'b', old_text: 'old', new_text: 'x'.repeat(200_000) },
+  ];
+  const input = request('edit', { edits }) + request('write', { path: 'new/file', content: 'x'.repeat(200_000) });
+  const { stdout } = spawnSync(
+    'unshare',
+    ['-rm', 'sh', '-c', script, 'sh', box.path(`../${full}`), box.root, process.execPath, executable],
+    { env: box.env, input, encoding: 'utf8' },
+  );
+  const [edit, write, ...rest] = stdout.split('\n');
+  for (const reply of [edit, write])
+    expect(JSON.parse(reply!).result.content[0].text).toMatch(/^limit_exceeded: .*disk or quota is full/);
+  expect(rest).toEqual(['a', 'b', 'oldold']);
+});
 
 test('a name that is too long leaves no folder and no lock', async () => {
   const box = new Sandbox();
@@ -141,28 +141,24 @@ test('a name that is too long leaves no folder and no lock', async () => {
   expect([box.snapshot(), activeRecords(box), client.stderr]).toEqual([{}, [], '']);
 });
 
-// Only root can make another user's files. Without its capabilities it is then as bound as any user.
-const canDropRights = process.getuid?.() === 0 && spawnSync('setpriv', ['--version']).status === 0;
-test.skipIf(!canDropRights)(
-  "another user's file is not rewritten, but comes back after a delete; their folder is refused whole",
-  () => {
-    const box = new Sandbox({ log: 'theirs', 'build/mine': '', 'build/cache/f': '' });
-    for (const name of ['log', 'build/cache']) fs.chownSync(box.path(name), 1234, 1234);
-    const call = (tool: string, args: object) =>
-      JSON.parse(
-        spawnSync(
-          'setpriv',
-          ['--bounding-set=-all', process.execPath, executable, 'call', tool, JSON.stringify(args), '--json'],
-          { cwd: box.root, env: box.env, encoding: 'utf8' },
-        ).stdout,
-      );
-    const before = box.snapshot();
-    expect(call('delete', { path: 'build', recursive: true }).error.code).toBe('permission_denied');
-    expect(call('write', { path: 'log', content: '', overwrite: true }).error.message).toContain('another user');
-    expect(call('undo', { undo_id: call('delete', { path: 'log' }).undo_id }).files).toHaveLength(1);
-    expect([box.snapshot(), activeRecords(box)]).toEqual([before, []]);
-  },
-);
+test("another user's file is not rewritten, but comes back after a delete; their folder is refused whole", () => {
+  needs("another user's files");
+  const box = new Sandbox({ log: 'theirs', 'build/mine': '', 'build/cache/f': '' });
+  for (const name of ['log', 'build/cache']) fs.chownSync(box.path(name), 1234, 1234);
+  const call = (tool: string, args: object) =>
+    JSON.parse(
+      spawnSync(
+        'setpriv',
+        ['--bounding-set=-all', process.execPath, executable, 'call', tool, JSON.stringify(args), '--json'],
+        { cwd: box.root, env: box.env, encoding: 'utf8' },
+      ).stdout,
+    );
+  const before = box.snapshot();
+  expect(call('delete', { path: 'build', recursive: true }).error.code).toBe('permission_denied');
+  expect(call('write', { path: 'log', content: '', overwrite: true }).error.message).toContain('another user');
+  expect(call('undo', { undo_id: call('delete', { path: 'log' }).undo_id }).files).toHaveLength(1);
+  expect([box.snapshot(), activeRecords(box)]).toEqual([before, []]);
+});
 
 test('without a state folder, reading works and writing says why it does not', async () => {
   const box = new Sandbox({ file: 'old', '../state': 'a file in the way' });

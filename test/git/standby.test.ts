@@ -1,12 +1,14 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { connect } from '../support/client.ts';
+import { needs } from '../support/needs.ts';
 import { eventually } from '../support/piped.ts';
 import { tracingFastPaths } from '../support/preload.ts';
 import { Sandbox } from '../support/sandbox.ts';
 import { realGit } from './support.ts';
 
-test.runIf(process.platform === 'linux')('a git that was started ahead gets any argument as it is', async () => {
+test('a git that was started ahead gets any argument as it is', async () => {
+  needs('/proc');
   const folder = `it's $(a) "b" \\ é `;
   const sandbox = new Sandbox({ [`${folder}/a`]: 'a' }).commitAll();
   const { env, taken } = tracingFastPaths(sandbox);

@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
+import { onWindows } from '../support/needs.ts';
 import { project, Sandbox } from '../support/sandbox.ts';
 
 const lines = [
@@ -45,7 +46,7 @@ test.each([
   ['"one"', '“one”', ':5: invalid symbol at “one”. Use straight double quotes'],
   ['"*"', '"/drafts/*"', 'write "drafts/*"'],
   ['"privé"', '"/privé"', ':8: the deny pattern "/privé" can match nothing'],
-  ['"privé"', '"notes\\\\private"', 'has a backslash'],
+  ...(onWindows ? [] : [['"privé"', '"notes\\\\private"', 'has a backslash']]),
   ['"privé"', '"notes\\temp"', 'control character'],
   ['"privé"', '"privé "', 'ends with a space'],
   ['"privé"', '"!public"', 'cannot be negated'],

@@ -1,18 +1,20 @@
 import fc from 'fast-check';
 import fs from 'node:fs';
+import { resolve } from 'node:path';
 import { expect, test } from 'vitest';
 import { compilePolicy, type WrittenPattern } from '../../src/policy/compile.ts';
 import { compileGlob } from '../../src/policy/glob.ts';
 import { foldForDenial, isSpecialOnWindows } from '../../src/policy/names.ts';
 import { connect } from '../support/client.ts';
+import { needs } from '../support/needs.ts';
 import { executable, Sandbox } from '../support/sandbox.ts';
-import { hasGlobstar, shellGlob } from '../support/shell.ts';
+import { shellGlob } from '../support/shell.ts';
 
 function policyOf(patterns: Partial<Record<WrittenPattern['kind'], string[]>>) {
-  const roots = [{ path: '/w/app', spelled: '/w/app' }];
+  const roots = [{ path: resolve('/w/app'), spelled: resolve('/w/app') }];
   return compilePolicy({
     roots,
-    anchors: { roots, home: '/w', realPath: (path) => path, isProgram: () => false },
+    anchors: { roots, home: resolve('/w'), realPath: (path) => path, isProgram: () => false },
     patterns: Object.entries(patterns).flatMap(([kind, texts]) =>
       texts.map((text) => ({ kind, text, origin: 'test' }) as WrittenPattern),
     ),
@@ -24,40 +26,38 @@ function policyOf(patterns: Partial<Record<WrittenPattern['kind'], string[]>>) {
   });
 }
 
-test.skipIf(!hasGlobstar)(
-  'for any rules and path, the decision is what bash says of the path or a folder above it',
-  () => {
-    const pieces = ['a', 'b', '*', '**', 'a*', '*.md', '{a,b}', '?', '[ab].md', '*b', 'a?', 'a@(b|.md)', 'a{,b}'];
-    const pattern = fc
-      .array(fc.constantFrom(...pieces, '[!a]', '[!.]*', '[^b]*'), { minLength: 1, maxLength: 2 })
-      .map((parts) => parts.join('/'));
-    const rules = fc.array(pattern, { maxLength: 3 });
-    const all = ['a', 'b', 'A', 'ab', 'a.md', '.hidden', 'x\ny'];
-    const names = fc.array(fc.constantFrom(...all), { minLength: 1, maxLength: 3 });
-    const box = new Sandbox(
-      Object.fromEntries(all.flatMap((a) => all.flatMap((b) => all.map((c) => [`${a}/${b}/${c}/`, ''])))),
-    );
-    const expanded = new Map<string, Set<string>>();
-    const matches = (glob: string) => expanded.get(glob) ?? expanded.set(glob, shellGlob(box.root, glob)).get(glob)!;
-    fc.assert(
-      fc.property(rules, rules, rules, names, (read, write, deny, parts) => {
-        const upward = parts.map((_, index) => parts.slice(0, index + 1).join('/'));
-        const covers = (glob: string, paths = upward) => paths.some((path) => matches(glob).has(path));
-        const lowered = upward.map((path) => path.toLowerCase());
-        const readable =
-          read.some((glob) => covers(glob)) &&
-          !deny.some((glob) => covers(glob.includes('/') ? glob : `**/${glob}`, lowered));
-        const policy = policyOf({ read, write, deny });
-        expect(policy.allows('read', `/w/app/${parts.join('/')}`)).toBe(readable);
-        expect(policy.allows('write', `/w/app/${parts.join('/')}`)).toBe(
-          readable && write.some((glob) => covers(glob)),
-        );
-        expect(policy.allows('read', `/w/app-old/${parts.join('/')}`)).toBe(false);
-      }),
-      { seed: 7, numRuns: 1500 },
-    );
-  },
-);
+test('for any rules and path, the decision is what bash says of the path or a folder above it', () => {
+  needs("bash's globstar");
+  const pieces = ['a', 'b', '*', '**', 'a*', '*.md', '{a,b}', '?', '[ab].md', '*b', 'a?', 'a@(b|.md)', 'a{,b}'];
+  const pattern = fc
+    .array(fc.constantFrom(...pieces, '[!a]', '[!.]*', '[^b]*'), { minLength: 1, maxLength: 2 })
+    .map((parts) => parts.join('/'));
+  const rules = fc.array(pattern, { maxLength: 3 });
+  const all = ['a', 'b', 'A', 'ab', 'a.md', '.hidden', 'x\ny'];
+  const names = fc.array(fc.constantFrom(...all), { minLength: 1, maxLength: 3 });
+  const box = new Sandbox(
+    Object.fromEntries(all.flatMap((a) => all.flatMap((b) => all.map((c) => [`${a}/${b}/${c}/`, ''])))),
+  );
+  const expanded = new Map<string, Set<string>>();
+  const matches = (glob: string) => expanded.get(glob) ?? expanded.set(glob, shellGlob(box.root, glob)).get(glob)!;
+  fc.assert(
+    fc.property(rules, rules, rules, names, (read, write, deny, parts) => {
+      const upward = parts.map((_, index) => parts.slice(0, index + 1).join('/'));
+      const covers = (glob: string, paths = upward) => paths.some((path) => matches(glob).has(path));
+      const lowered = upward.map((path) => path.toLowerCase());
+      const readable =
+        read.some((glob) => covers(glob)) &&
+        !deny.some((glob) => covers(glob.includes('/') ? glob : `**/${glob}`, lowered));
+      const policy = policyOf({ read, write, deny });
+      expect(policy.allows('read', resolve(`/w/app/${parts.join('/')}`))).toBe(readable);
+      expect(policy.allows('write', resolve(`/w/app/${parts.join('/')}`))).toBe(
+        readable && write.some((glob) => covers(glob)),
+      );
+      expect(policy.allows('read', `/w/app-old/${parts.join('/')}`)).toBe(false);
+    }),
+    { seed: 7, numRuns: 1500 },
+  );
+});
 
 test('a deny holds in any case and Unicode form, and for folders named like globs', () => {
   const policy = policyOf({
@@ -92,10 +92,10 @@ test('a deny holds in any case and Unicode form, and for folders named like glob
     'a/.Env.local',
     '.g\u200cit/config',
   ];
-  expect(denied.filter((path) => policy.allows('read', `/w/app/${path}`))).toEqual([]);
+  expect(denied.filter((path) => policy.allows('read', resolve(`/w/app/${path}`)))).toEqual([]);
   expect(
     ['cafe', 'x/top', '.env.example', '.env.local.sample', 'id_rsa.pub', '.gitignore'].filter(
-      (path) => !policy.allows('read', `/w/app/${path}`),
+      (path) => !policy.allows('read', resolve(`/w/app/${path}`)),
     ),
   ).toEqual([]);
 });

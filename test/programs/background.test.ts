@@ -2,8 +2,6 @@ import { expect, test } from 'vitest';
 import { Sandbox } from '../support/sandbox.ts';
 import { patiently, shell, uniqueSleep } from './support.ts';
 
-const isLinux = process.platform === 'linux';
-
 test('a background process takes input, gives each piece of output once, and holds up no other call', async () => {
   const sandbox = new Sandbox();
   const { client, start, sh } = await shell(sandbox);
@@ -47,21 +45,18 @@ test('processes are bounded in number and in output', async () => {
   expect([all.length < 1_200_000, /MiB of output were not kept/.test(all)]).toEqual([true, true]);
 });
 
-test.runIf(isLinux).each(['a stop', 'its client', 'its client of a daemon'])(
-  'a process ends with %s',
-  async (cause) => {
-    const { sleep, count } = uniqueSleep();
-    const sandbox = new Sandbox();
-    const { client, start } = await shell(sandbox, [], { daemon: cause.endsWith('daemon') });
-    const id = await start(`trap 'echo tidied; exit' TERM; ${sleep} & wait`);
-    await expect.poll(count, patiently).toBe(1);
-    if (cause === 'a stop') expect((await client.ok('process', { ...id, stop: true })).data.stdout).toBe('tidied\n');
-    else await client.mcp.close();
-    await expect.poll(count, patiently).toBe(0);
-  },
-);
+test.each(['a stop', 'its client', 'its client of a daemon'])('a process ends with %s', async (cause) => {
+  const { sleep, count } = uniqueSleep();
+  const sandbox = new Sandbox();
+  const { client, start } = await shell(sandbox, [], { daemon: cause.endsWith('daemon') });
+  const id = await start(`trap 'echo tidied; exit' TERM; ${sleep} & wait`);
+  await expect.poll(count, patiently).toBe(1);
+  if (cause === 'a stop') expect((await client.ok('process', { ...id, stop: true })).data.stdout).toBe('tidied\n');
+  else await client.mcp.close();
+  await expect.poll(count, patiently).toBe(0);
+});
 
-test.runIf(isLinux)('a process outlives a wider scope, and ends when the scope narrows', async () => {
+test('a process outlives a wider scope, and ends when the scope narrows', async () => {
   const { sleep, count } = uniqueSleep();
   const sandbox = new Sandbox({ 'a/f': 'private', 'b/': '' });
   const save = (rights: object) => sandbox.permissions({ c: { read: ['/*'], ...rights } });

@@ -72,7 +72,7 @@ test('long output shows its head and tail, reports progress, and pages without r
 const causes = ['timeout', 'cancellation', 'its own exit', "the server's exit"];
 const modes = hasSandbox ? ['confined', 'unconfined'] : ['unconfined'];
 
-test.runIf(process.platform === 'linux').each(modes.flatMap((mode) => causes.map((cause) => [mode, cause])))(
+test.each(modes.flatMap((mode) => causes.map((cause) => [mode, cause])))(
   'all that a program has started ends with it (%s, %s)',
   async (mode, cause) => {
     const sandbox = new Sandbox();

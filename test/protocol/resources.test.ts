@@ -99,12 +99,13 @@ describe.each(eras)('in the %s era', (era) => {
       (await mcp.complete({ ref: { type: 'ref/resource', uri: uriTemplate }, argument: { name: 'path', value } }))
         .completion;
 
-    expect((await complete('')).values).toEqual([`${sandbox.root}/`]);
-    const { values } = await complete(`${sandbox.root}/dist/rea`);
-    expect(values).toEqual([sandbox.path('dist/Read me#1'), `${sandbox.path('dist/real')}/`]);
+    const [root, home] = ['.', '../home'].map((name) => decodeURI(new URL(uriIn(sandbox, name)).pathname));
+    expect((await complete('')).values).toEqual([`${root}/`]);
+    const { values } = await complete(`${root}/dist/rea`);
+    expect(values).toEqual([`${root}/dist/Read me#1`, `${root}/dist/real/`]);
     expect((await complete('dist/rea')).values).toEqual(values);
     expect(await complete('many/')).toMatchObject({ total: 120, hasMore: true, values: { length: 100 } });
-    expect((await complete(`${sandbox.home}/`)).values).toEqual([]);
+    expect((await complete(`${home}/`)).values).toEqual([]);
     const uri = uriTemplate.replace('{+path}', encodeURI(values[0]!));
     expect((await mcp.readResource({ uri })).contents).toMatchObject([{ text: 'found' }]);
   });

@@ -6,6 +6,7 @@ import { macos } from '../../src/system/platforms/macos.ts';
 import { windows } from '../../src/system/platforms/windows.ts';
 import { connect, eras } from '../support/client.ts';
 import { docxOf, pdfOf } from '../support/documents.ts';
+import { needs } from '../support/needs.ts';
 import { Sandbox } from '../support/sandbox.ts';
 import { allResults, filler, placesOf, relative, untilIndexed, utf16 } from './support.ts';
 
@@ -154,7 +155,8 @@ describe('which files are searched', () => {
     expect((await client.ok('search', literal('absent', { glob: '*.txt' }))).text).toBe('No matches.');
   });
 
-  test.skipIf(process.getuid?.() === 0 || process.platform === 'win32')('and that a file was unreadable', async () => {
+  test('and that a file was unreadable', async () => {
+    needs('unreadable files');
     const sandbox = new Sandbox({ ...filler(), 'z.txt': 'needle\n' });
     fs.chmodSync(sandbox.path('z.txt'), 0);
     const client = await connect(sandbox);

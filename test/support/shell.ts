@@ -1,7 +1,7 @@
-import { execFileSync, spawnSync } from 'node:child_process';
+import { execFileSync } from 'node:child_process';
+import { has } from './needs.ts';
 
-/** The bash of macOS is too old for `**`. */
-export const hasGlobstar = spawnSync('bash', ['--norc', '-O', 'globstar', '-c', ':']).status === 0;
+export const hasGlobstar = has("bash's globstar");
 
 /** The paths below a folder that bash expands a glob to. */
 export function shellGlob(cwd: string, glob: string) {

@@ -2,8 +2,9 @@ import fc from 'fast-check';
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { connect, eras } from '../support/client.ts';
+import { needs } from '../support/needs.ts';
 import { Sandbox, type Tree } from '../support/sandbox.ts';
-import { hasGlobstar, shellGlob } from '../support/shell.ts';
+import { shellGlob } from '../support/shell.ts';
 import { listAll, shorten } from '../watch/support.ts';
 
 const empty = (...paths: string[]): Tree => Object.fromEntries(paths.map((path) => [path, '']));
@@ -139,7 +140,8 @@ test('what is ignored is left out and said to be, unless it is asked for', async
   expect(await listAll(client, sandbox, { glob: '*.js', recursive: false })).toEqual(['a.js']);
 });
 
-test.skipIf(!hasGlobstar)('a glob finds what bash does, in the catalog and by a walk', async () => {
+test('a glob finds what bash does, in the catalog and by a walk', async () => {
+  needs("bash's globstar");
   const folders = ['src/', 'src/(shop)/', 'src/[id]/', 'src/a\nb/', '\nc/', '.hid/', '100%/', 'a\\b/'];
   const paths = [
     ...folders,
@@ -241,18 +243,16 @@ test('folders above a grant show only the way to it', async () => {
   expect((await client.ok('list', { depth: 1, details: true })).text).toBe('a/\t1 file, 0 B');
 });
 
-test.runIf(process.platform === 'linux')(
-  'odd names are printed so that they lead back, or are said to be left out',
-  async () => {
-    const sandbox = new Sandbox(empty('line\nbreak', '~tilde'));
-    fs.writeFileSync(Buffer.concat([Buffer.from(`${sandbox.root}/caf`), Buffer.of(0xe9)]), '');
-    const client = await connect(sandbox);
-    const [note, ...lines] = (await client.ok('list', { recursive: true })).text.split('\n');
-    expect(note).toContain('not named in UTF-8: caf\uFFFD');
-    expect(lines).toHaveLength(2);
-    for (const path of lines) expect((await client.ok('list', { path })).data.items[0].type).toBe('file');
-  },
-);
+test('odd names are printed so that they lead back, or are said to be left out', async () => {
+  needs('names that are not UTF-8', 'any name');
+  const sandbox = new Sandbox(empty('line\nbreak', '~tilde'));
+  fs.writeFileSync(Buffer.concat([Buffer.from(`${sandbox.root}/caf`), Buffer.of(0xe9)]), '');
+  const client = await connect(sandbox);
+  const [note, ...lines] = (await client.ok('list', { recursive: true })).text.split('\n');
+  expect(note).toContain('not named in UTF-8: caf\uFFFD');
+  expect(lines).toHaveLength(2);
+  for (const path of lines) expect((await client.ok('list', { path })).data.items[0].type).toBe('file');
+});
 
 test('the first glob of a process, which does not wait for the catalog, gives the same answer', async () => {
   const sandbox = new Sandbox({

@@ -5,7 +5,8 @@ import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { connect, eras, type TestClient } from '../support/client.ts';
 import { docxOf, pdfOf } from '../support/documents.ts';
-import { platform, Sandbox } from '../support/sandbox.ts';
+import { given, has } from '../support/needs.ts';
+import { Sandbox } from '../support/sandbox.ts';
 
 const numbered = (count: number) => Array.from({ length: count }, (_, index) => `line ${index + 1}\n`).join('');
 const png = Buffer.from(
@@ -54,7 +55,7 @@ test('reads ranges and tails, of small and large files', async () => {
     large: numbered(200_000),
     open: 'a\nb\nc',
     empty: '',
-    'odd:2': 'named so',
+    ...given('any name', { 'odd:2': 'named so' }),
     odd: 'x\ny\n',
   });
   const client = await connect(box);
@@ -69,7 +70,7 @@ test('reads ranges and tails, of small and large files', async () => {
   for (const line of [150_000, 150_001, 7]) expect(await content({ path: `large:${line}` })).toBe(`line ${line}\n`);
   expect(await content({ path: 'empty' })).toBe('');
   // On Windows such a name means a stream.
-  if (platform !== 'win32') expect(await content({ path: 'odd:2' })).toBe('named so');
+  if (has('any name')) expect(await content({ path: 'odd:2' })).toBe('named so');
   expect(await client.fails('invalid_request', 'read', { path: 'small:11-12' })).toContain('has 10 lines');
   expect(await client.fails('invalid_request', 'read', { path: 'small:5-2' })).toContain('ends before it starts');
 });
@@ -215,9 +216,10 @@ test('takes the text from PDF and DOCX files', async () => {
 
 test('refuses a folder and a FIFO without waiting', async () => {
   const box = new Sandbox({ 'folder/': '' });
-  execFileSync('mkfifo', [box.path('fifo')]);
   const client = await connect(box);
   expect(await client.fails('invalid_request', 'read', { path: 'folder' })).toContain('Use list');
+  if (!has('FIFOs')) return;
+  execFileSync('mkfifo', [box.path('fifo')]);
   await client.fails('operation_not_supported', 'read', { path: 'fifo' });
   await client.fails('operation_not_supported', 'write', { path: 'fifo', content: 'x', overwrite: true });
 });

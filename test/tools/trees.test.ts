@@ -2,14 +2,15 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { connect } from '../support/client.ts';
-import { platform, Sandbox } from '../support/sandbox.ts';
+import { given, needs } from '../support/needs.ts';
+import { modeOf, Sandbox } from '../support/sandbox.ts';
 
 function withTree() {
   const box = new Sandbox({
     'tree/a.sh': 'a',
     'tree/deep/b': Buffer.of(0, 255),
     'tree/empty/': '',
-    'tree/link': { link: '../../nowhere' },
+    ...given('symbolic links', { 'tree/link': { link: '../../nowhere' } }),
     other: 'other',
   });
   fs.chmodSync(box.path('tree/a.sh'), 0o751);
@@ -20,30 +21,24 @@ function withTree() {
 const renamed = (snapshot: object, from: string, to: string) =>
   Object.fromEntries(Object.entries(snapshot).map(([name, value]) => [name.replace(from, to), value]));
 
-// Windows gives a folder no mode, so its logic cannot keep one on this disk.
-test.skipIf(platform === 'win32')(
-  'move, copy and delete carry content, modes and links, and each can be undone',
-  async () => {
-    const box = withTree();
-    const client = await connect(box);
-    const [start, tree] = [box.snapshot(), box.snapshot('tree')];
-    const ids = [(await client.ok('copy', { source: 'tree', destination: 'new/copy' })).data.undo_id];
-    expect(box.snapshot('new/copy')).toEqual(renamed(tree, 'tree', 'new/copy'));
-    ids.push((await client.ok('move', { source: 'tree', destination: 'far/away' })).data.undo_id);
-    expect([box.snapshot('far/away'), box.exists('tree')]).toEqual([renamed(tree, 'tree', 'far/away'), false]);
-    ids.push(
-      (await client.ok('move', { source: 'far/away/a.sh', destination: 'other', overwrite: true })).data.undo_id,
-    );
-    ids.push((await client.ok('copy', { source: 'far/away', destination: 'new/copy', overwrite: true })).data.undo_id);
-    expect(box.exists('new/copy/a.sh')).toBe(false);
-    expect(await client.fails('invalid_request', 'delete', { path: 'far' })).toContain('`recursive`');
-    ids.push((await client.ok('delete', { path: 'far', recursive: true })).data.undo_id);
-    ids.push((await client.ok('mkdir', { path: 'x/y' })).data.undo_id);
-    expect((await client.ok('mkdir', { path: 'x/y' })).data.created).toBe(false);
-    for (const undo_id of ids.toReversed()) await client.ok('undo', { undo_id });
-    expect(box.snapshot()).toEqual(start);
-  },
-);
+test('move, copy and delete carry content, modes and links, and each can be undone', async () => {
+  const box = withTree();
+  const client = await connect(box);
+  const [start, tree] = [box.snapshot(), box.snapshot('tree')];
+  const ids = [(await client.ok('copy', { source: 'tree', destination: 'new/copy' })).data.undo_id];
+  expect(box.snapshot('new/copy')).toEqual(renamed(tree, 'tree', 'new/copy'));
+  ids.push((await client.ok('move', { source: 'tree', destination: 'far/away' })).data.undo_id);
+  expect([box.snapshot('far/away'), box.exists('tree')]).toEqual([renamed(tree, 'tree', 'far/away'), false]);
+  ids.push((await client.ok('move', { source: 'far/away/a.sh', destination: 'other', overwrite: true })).data.undo_id);
+  ids.push((await client.ok('copy', { source: 'far/away', destination: 'new/copy', overwrite: true })).data.undo_id);
+  expect(box.exists('new/copy/a.sh')).toBe(false);
+  expect(await client.fails('invalid_request', 'delete', { path: 'far' })).toContain('`recursive`');
+  ids.push((await client.ok('delete', { path: 'far', recursive: true })).data.undo_id);
+  ids.push((await client.ok('mkdir', { path: 'x/y' })).data.undo_id);
+  expect((await client.ok('mkdir', { path: 'x/y' })).data.created).toBe(false);
+  for (const undo_id of ids.toReversed()) await client.ok('undo', { undo_id });
+  expect(box.snapshot()).toEqual(start);
+});
 
 test('nothing is replaced unasked, moved into itself, or mistaken for "into that folder"', async () => {
   const box = withTree();
@@ -90,7 +85,7 @@ test('a file copied over another keeps its mode and its link, and none is moved 
   await client.ok('copy', { source: 'a', destination: 'link', overwrite: true });
   await client.fails('invalid_request', 'move', { source: 'a', destination: 'twin', overwrite: true });
   await client.fails('invalid_request', 'move', { source: 'link', destination: 'private', overwrite: true });
-  expect(box.snapshot()).toMatchObject({ private: '600 new', link: '-> private' });
+  expect(box.snapshot()).toMatchObject({ private: `${modeOf('600')} new`, link: '-> private' });
 });
 
 test('a move that overwrote can be undone and redone, again and again', async () => {
@@ -119,7 +114,8 @@ test('deleting or moving a link leaves what it leads to', async () => {
 });
 
 const otherDevice = '/dev/shm';
-test.skipIf(!fs.existsSync(otherDevice))('moves a tree to a root on another device, and back', async () => {
+test('moves a tree to a root on another device, and back', async () => {
+  needs('a second disk');
   const box = withTree();
   const second = fs.mkdtempSync(path.join(otherDevice, 'scopefs-'));
   onTestFinished(() => fs.rmSync(second, { recursive: true }));

@@ -2,7 +2,7 @@ import iconv from 'iconv-lite';
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { connect } from '../support/client.ts';
-import { Sandbox } from '../support/sandbox.ts';
+import { modeOf, Sandbox } from '../support/sandbox.ts';
 
 test('creates a file and its parents, and replaces one only when told to', async () => {
   const box = new Sandbox();
@@ -79,7 +79,7 @@ test('keeps mode and owner, and refuses a file with no write bit', async () => {
     'read-only',
   );
   await client.fails('permission_denied', 'write', { path: 'locked', content: 'b', overwrite: true });
-  expect(box.snapshot()).toEqual({ script: '755 b', private: '600 b', locked: '444 a' });
+  expect(box.snapshot()).toEqual({ script: `${modeOf('755')} b`, private: `${modeOf('600')} b`, locked: '444 a' });
   expect(fs.statSync(box.path('script'))).toMatchObject({ uid, gid });
 });
 

@@ -1,10 +1,9 @@
 import fs from 'node:fs';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { connect } from '../support/client.ts';
+import { needs } from '../support/needs.ts';
 import { Sandbox } from '../support/sandbox.ts';
 import { catalogued, connectWith, eventually, followChanges, knownToGit, listAll, sources } from './support.ts';
-
-const onLinux = process.platform === 'linux';
 
 describe.each(Object.entries(sources))('with %s', (_, source) => {
   test('a query reflects the write just before it', async () => {
@@ -118,7 +117,8 @@ describe.each(Object.entries(sources))('with %s', (_, source) => {
   });
 });
 
-test.runIf(onLinux)('nothing is lost when the queue of events overflows', async () => {
+test('nothing is lost when the queue of events overflows', async () => {
+  needs('inotify');
   const sandbox = new Sandbox({ 'busy/a': '', 'busy/b': '', 'calm/edited': '', 'calm/removed': '', 'calm/left': '' });
   const client = await connect(sandbox);
   const changes = await followChanges(client, sandbox);
@@ -143,7 +143,8 @@ test.runIf(onLinux)('nothing is lost when the queue of events overflows', async 
   ]);
 });
 
-test.runIf(onLinux)('running out of watches is told once, with the sysctl to raise', async () => {
+test('running out of watches is told once, with the sysctl to raise', async () => {
+  needs('inotify');
   const sandbox = new Sandbox({ 'a/1': '', 'b/2': '', 'c/3': '' });
   const client = await connect(sandbox, { env: { SCOPEFS_MAX_WATCHES: '2' } });
   expect(await catalogued(client, sandbox)).toEqual(['a/1', 'b/2', 'c/3']);
@@ -174,7 +175,8 @@ test('a named folder that the limit cuts short is listed whole, under its ignore
   expect(await listAll(client, sandbox, { path: 'A/src', glob: 'x.*' })).toEqual(['A/src/x.c']);
 });
 
-test.runIf(process.getuid?.())('a folder that the system will not list is named, and read once it will', async () => {
+test('a folder that the system will not list is named, and read once it will', async () => {
+  needs('unreadable files');
   const sandbox = new Sandbox({ 'locked/a': '' });
   const client = await connect(sandbox);
   fs.chmodSync(sandbox.path('locked'), 0);

@@ -20,6 +20,7 @@ export const macos: Platform = {
     ],
   },
   sandbox: 'seatbelt',
+  opener: 'open',
   stateHome: applicationSupport,
   configHome: applicationSupport,
 };

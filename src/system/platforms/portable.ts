@@ -30,6 +30,8 @@ export const portable = {
   hasToolStubs: false,
   hasContainers: false,
   sandbox: undefined as 'bubblewrap' | 'seatbelt' | undefined,
+  /** The program, on PATH, that opens a file as a double click would. */
+  opener: 'xdg-open',
   /** What a command line can safely hold. Each argument also takes a pointer. */
   commandLineBytes: 640 * KiB,
   stateHome: (): string => folderFrom('XDG_STATE_HOME', '.local/state'),

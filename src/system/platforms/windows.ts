@@ -17,6 +17,7 @@ export const windows: Platform = {
     EACCES: ['permission_denied', heldOrRefused],
     EBUSY: ['conflict', 'is open in another program. Ask the user to close it there, and try again.'],
   },
+  opener: 'explorer',
   commandLineBytes: 24 * KiB,
   stateHome: () => folderFrom('LOCALAPPDATA', 'AppData/Local'),
   configHome: () => folderFrom('APPDATA', 'AppData/Roaming'),
