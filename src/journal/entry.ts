@@ -6,6 +6,7 @@ import type { Stamp } from '../base/stamp.ts';
 import type { EntryType } from '../policy/policy.ts';
 import type { Attributes } from '../system/attributes.ts';
 import type { FileHandle } from '../system/file-handle.ts';
+import { platform } from '../system/platform.ts';
 import type { Xattrs } from '../system/xattrs.ts';
 
 /** One file, folder or link of a tree, as the journal stores it. */
@@ -100,7 +101,8 @@ export async function matchesRecord(live: Tree, recorded: Tree<StoredEntry>, pac
   for (const { path, type, mode, size, target, hash } of recorded) {
     const found = byPath.get(path);
     if (found?.type !== type || found.size !== size || found.target !== target) return false;
-    if (type !== 'symlink' && found.mode !== mode) return false;
+    const hasMode = type === 'file' || (type === 'directory' && !platform.isWindows);
+    if (hasMode && found.mode !== mode) return false;
     if (hash !== undefined && hash !== (found.hash ??= await drain(found.content!, pace))) return false;
   }
   return true;

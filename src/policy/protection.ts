@@ -47,6 +47,7 @@ export const protection = {
     ...hostSettings,
     ...patterns(
       '.claude/hooks, .claude/agents, .claude/commands, .claude/skills, .claude/plugins, .gemini/extensions',
+      'Claude/Claude Extensions, Claude/Claude Extensions Settings',
       '.cursor/cli.json, .cursor/hooks.json, .cursor/hooks, .cursor/environment.json, .codex/hooks.json, .windsurf/hooks.json',
       '.vscode/settings.json, .vscode/tasks.json, .vscode/launch.json, *.code-workspace, .devcontainer, .devcontainer.json',
       '.zed/tasks.json, .zed/debug.json, .fleet/run.json, .helix/languages.toml, *.sublime-project, *.sublime-build',
@@ -56,6 +57,9 @@ export const protection = {
       '.zshenv, .zprofile, .zshrc, .zlogin, .zlogout, .kshrc, .cshrc, .tcshrc, .config/fish',
       '.config/powershell, Microsoft.PowerShell_profile.ps1, Documents/PowerShell, Documents/WindowsPowerShell',
       'Start Menu/Programs/Startup, .config/autostart, .config/systemd, Library/LaunchAgents',
+      // They choose the program that opens the console.
+      'mimeapps.list, *-mimeapps.list, .local/share/{applications,mime,xfce4}, .config/xfce4/helpers.rc, .config/kdeglobals',
+      '.mailcap, .config/*-flags.conf, Library/Preferences/com.apple.LaunchServices',
       '.gitconfig, .lfsconfig, .config/git, .githooks, .git-hooks, .husky, .huskyrc*, husky.config.*, .overcommit.yml',
       '.pre-commit-config.{yaml,yml}, {,.}lefthook{,-local}.{yml,yaml,json,toml}, .lefthook, .lefthook-local',
       '{,.}simple-git-hooks.*, .lintstagedrc*, lint-staged.config.*',

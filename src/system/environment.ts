@@ -73,5 +73,7 @@ export function systemProgram(name: string): string {
 }
 
 export function isProgram(file: string): boolean {
-  return unlessFailing(() => (accessSync(file, constants.X_OK), statSync(file).isFile())) ?? false;
+  // Most folders on PATH lack the file, and an error for each would cost a small git call a tenth of its time.
+  const isFile = (): boolean => statSync(file, { throwIfNoEntry: false })?.isFile() === true;
+  return unlessFailing(() => isFile() && (accessSync(file, constants.X_OK), true)) ?? false;
 }

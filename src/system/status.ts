@@ -39,6 +39,12 @@ function toMs(nanoseconds: bigint): number {
   return Number(nanoseconds / second) * 1000 + Number(nanoseconds % second) / 1e6;
 }
 
+/** Windows gives no change time for a file on FAT, but a fixed whole second long ago. Its write time must then do. */
+function changeTimeOf({ ctimeNs, mtimeNs }: BigIntStats): number {
+  const isMissing = platform.isWindows && ctimeNs < mtimeNs && toMs(ctimeNs) % 1000 === 0;
+  return toMs(isMissing ? mtimeNs : ctimeNs);
+}
+
 function narrowed(exact: BigIntStats | undefined): Stats | undefined {
   if (!exact) return undefined;
   return Object.assign(Object.create(Stats.prototype) as Stats, {
@@ -53,7 +59,7 @@ function narrowed(exact: BigIntStats | undefined): Stats | undefined {
     blocks: Number(exact.blocks),
     mtime: exact.mtime,
     mtimeMs: toMs(exact.mtimeNs),
-    ctimeMs: toMs(exact.ctimeNs),
+    ctimeMs: changeTimeOf(exact),
     birthtimeMs: toMs(exact.birthtimeNs),
   });
 }

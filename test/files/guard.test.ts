@@ -180,9 +180,10 @@ test('finds the one name that looks like the one asked for, and prefers the exac
   expect((await client.ok('read', { path: "it's" })).data.content).toBe('straight');
   await client.fails('file_not_found', 'read', { path: 'a b' });
   await client.ok('write', { path: `${composed}/new`, content: '' });
-  expect([box.exists(`${decomposed}/new`), box.exists(composed)]).toEqual([true, false]);
+  const stored = () => fs.readdirSync(box.root).filter((name) => name.startsWith('caf'));
+  expect([box.exists(`${decomposed}/new`), stored()]).toEqual([true, [decomposed]]);
   await client.ok('move', { source: decomposed, destination: composed });
-  expect(box.exists(`${composed}/new`)).toBe(true);
+  expect([box.exists(`${composed}/new`), stored()]).toEqual([true, [composed]]);
 });
 
 test('a mistyped path gets the nearest names that are readable', async () => {

@@ -27,7 +27,7 @@ function policyOf(patterns: Partial<Record<WrittenPattern['kind'], string[]>>) {
 }
 
 test('for any rules and path, the decision is what bash says of the path or a folder above it', () => {
-  needs("bash's globstar");
+  needs("bash's globstar", 'names that differ only in case');
   const pieces = ['a', 'b', '*', '**', 'a*', '*.md', '{a,b}', '?', '[ab].md', '*b', 'a?', 'a@(b|.md)', 'a{,b}'];
   const pattern = fc
     .array(fc.constantFrom(...pieces, '[!a]', '[!.]*', '[^b]*'), { minLength: 1, maxLength: 2 })

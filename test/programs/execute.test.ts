@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { connect } from '../support/client.ts';
+import { needs } from '../support/needs.ts';
 import { Sandbox } from '../support/sandbox.ts';
 import { anyhow, hasSandbox, patiently, script, shell, uniqueSleep } from './support.ts';
 
@@ -128,6 +129,7 @@ test('a silent program sends progress', async () => {
 });
 
 test('with no sandbox, a program needs a confirmation or --allow unconfined, and can still be undone', async () => {
+  needs('a shell');
   const sandbox = new Sandbox({ a: 'old', '../empty/': '' });
   const env = { PATH: sandbox.path('../empty') };
   const call = { command: 'sh', args: ['-c', 'echo new > a'] };
