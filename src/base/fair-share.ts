@@ -2,12 +2,23 @@
 export function inFairOrder<Item>(items: readonly Item[], pathOf: (item: Item) => string, from = 0): Item[] {
   if (items.length <= 1 || items.every((item) => pathOf(item).length <= from)) return [...items];
   const orders = [...groupByName(items, pathOf, from)].map(([name, group]) =>
-    inFairOrder(group, pathOf, from + name.length),
+    inFairOrder(group, pathOf, from + name.length).values(),
   );
-  const taken: Item[] = [];
-  for (let turn = 0, left = orders; left.length > 0; turn++, left = left.filter(({ length }) => length > turn))
-    for (const order of left) taken.push(order[turn]!);
-  return taken;
+  return [...byTurns(orders)];
+}
+
+/** One item of each source in turn, until all are used up. */
+export function* byTurns<Item>(sources: readonly Iterator<Item>[]): Generator<Item> {
+  for (let left = sources; left.length > 0;) {
+    const going: Iterator<Item>[] = [];
+    for (const source of left) {
+      const next = source.next();
+      if (next.done) continue;
+      going.push(source);
+      yield next.value;
+    }
+    left = going;
+  }
 }
 
 /** Items by the name that starts at an offset of their paths. A folder's has its closing slash. */

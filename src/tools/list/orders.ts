@@ -1,3 +1,4 @@
+import { byTurns } from '../../base/fair-share.ts';
 import { firstIndex, keyOf, rangeBelow, type Entry } from '../../base/entries.ts';
 import { fastPath } from '../../base/fast-path.ts';
 import { comparePaths, depthOf, join } from '../../base/relative-paths.ts';
@@ -135,17 +136,4 @@ export function fairly(
     yield* byTurns([files, ...subfolders]);
   }
   return byTurns(areas.map(({ filter }, area) => below(area, filter.start, 1)));
-}
-
-function* byTurns(sources: readonly Iterator<Listed>[]): Generator<Listed> {
-  for (let left = sources; left.length > 0;) {
-    const going: Iterator<Listed>[] = [];
-    for (const source of left) {
-      const next = source.next();
-      if (next.done) continue;
-      going.push(source);
-      yield next.value;
-    }
-    left = going;
-  }
 }
