@@ -49,6 +49,8 @@ interface CheckOptions {
   exactName?: boolean;
   /** For a path that only a transaction will change. That asks the user about a file that makes something run. */
   mayAsk?: boolean;
+  /** For what is moved or deleted whole. It may be a bare repository, about which the transaction asks too. */
+  whole?: boolean;
 }
 
 /** Hears of each path that is passed or refused. */
@@ -202,7 +204,7 @@ export class Guard {
     right: Needed,
     typed: string,
     type: EntryType,
-    { followLast = true, exactName = false, mayAsk = false }: CheckOptions = {},
+    { followLast = true, exactName = false, mayAsk = false, whole = false }: CheckOptions = {},
   ): Checked<Needed> {
     const asked = this.absolute(typed);
     // Judged before the disk is touched, so a denial tells nothing of what exists.
@@ -220,7 +222,8 @@ export class Guard {
     const refusal = real === spelled ? undefined : refusalAt(real);
     if (refusal) throw this.deny(right, spelled, refusal, `the target of the link ${this.show(spelled)}`);
     const isLink = !followLast && lstatOrNone(real)?.isSymbolicLink();
-    if (this.#isInGitDirectory(isLink ? path.dirname(real) : real)) throw this.deny(right, spelled, gitDirectoryRule);
+    if (this.#isInGitDirectory(isLink || whole ? path.dirname(real) : real))
+      throw this.deny(right, spelled, gitDirectoryRule);
     return this.#pass(right, spelled, real);
   }
 

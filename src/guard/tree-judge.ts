@@ -58,7 +58,7 @@ export class TreeJudge {
   /** The entry moves. A protected one may go with its folder if the same rule protects it there. */
   requireMove(source: CheckedPath, destination: CheckedPath, entry: TreeEntry): void {
     if (this.staysProtected(source, destination, entry)) return;
-    if (entry.path !== '' && this.#refusal('write', source, entry) === gitDirectoryRule) {
+    if (entry.isGitDirectory || (entry.path !== '' && this.#refusal('write', source, entry) === gitDirectoryRule)) {
       this.#excused.add(childOf(destination.real, entry.path));
       return this.requireOrConfirm(source, entry);
     }

@@ -1,5 +1,6 @@
 import { ancestorsOf } from '../base/nested-paths.ts';
 import { childOf } from '../base/paths.ts';
+import { platform } from '../system/platform.ts';
 import type { TrashStep } from './arrange.ts';
 import { nodesIn, treeOf, type Draft, type DraftNode } from './draft.ts';
 import { canAppendTo } from './in-place.ts';
@@ -85,9 +86,8 @@ class Comparison implements NetChange {
 
   #isPlainFolder({ entry: { type, mode, uid, gid, xattrs, readXattrs, isGitDirectory } }: DraftNode): boolean {
     const isOurs = uid === undefined || (uid === (process.getuid?.() ?? uid) && gid === (process.getgid?.() ?? gid));
-    return (
-      type === 'directory' && mode === this.draft.folderMode && isOurs && !isGitDirectory && !(xattrs ?? readXattrs?.())
-    );
+    const isUsual = platform.isWindows || mode === this.draft.folderMode;
+    return type === 'directory' && isUsual && isOurs && !isGitDirectory && !(xattrs ?? readXattrs?.());
   }
 
   #findMoves(real: string, node: Maybe): void {

@@ -236,3 +236,20 @@ test('a repository is moved or deleted after a confirmation, and comes back', as
   await agreeing.ok('undo', { undo_id: data.undo_id });
   expect(sh(sandbox, 'git -C moved log --format=%s')).toBe('One\n');
 });
+
+test('so is a bare repository, but only as a whole', async () => {
+  const sandbox = new Sandbox({ 'app/a': 'a' });
+  sh(sandbox, 'cd app; git init -q; git add .; git commit -qm One; git clone -q --bare . ../copy.git');
+  const client = await connect(sandbox);
+  await client.fails('confirmation_required', 'move', { source: 'copy.git', destination: 'moved.git' });
+  await client.fails('confirmation_required', 'delete', { path: 'copy.git', recursive: true });
+  const agreeing = await connect(sandbox, { answer: () => 'accept' });
+  await agreeing.fails('permission_denied', 'delete', { path: 'copy.git/refs', recursive: true });
+  await agreeing.fails('permission_denied', 'move', { source: 'copy.git/config', destination: 'config' });
+  await agreeing.fails('permission_denied', 'move', { source: 'copy.git', destination: 'other/.git' });
+  const moved = await agreeing.ok('move', { source: 'copy.git', destination: 'moved.git' });
+  await agreeing.ok('delete', { path: 'moved.git', recursive: true });
+  expect([sandbox.exists('copy.git'), sandbox.exists('moved.git')]).toEqual([false, false]);
+  await agreeing.ok('undo', { since: moved.data.undo_id });
+  expect(sh(sandbox, 'git --git-dir copy.git log --format=%s')).toBe('One\n');
+});

@@ -15,7 +15,7 @@ export async function deleteEntries(context: ChangeContext, typed: string[], rec
   const pace = pacer(context.signal);
   const targets: Writable[] = [];
   for (const each of typed) {
-    targets.push(guard.entry('write', each, { mayAsk: true }));
+    targets.push(guard.entry('write', each, { mayAsk: true, whole: true }));
     refuseRoot(guard, targets.at(-1)!);
     await pace();
   }
@@ -27,7 +27,7 @@ export async function deleteEntries(context: ChangeContext, typed: string[], rec
     const steps: Step[] = [];
     for (const target of targets) {
       const before = await transaction.scan(target, (entry) => {
-        if (entry.path === '') return judge.require('write', target, entry);
+        if (entry.path === '' && !entry.isGitDirectory) return judge.require('write', target, entry);
         if (!recursive)
           throw invalidRequest(
             `${guard.show(target.path)} is not empty. Pass \`recursive\`: true to delete it with all that it holds.`,

@@ -71,7 +71,9 @@ export async function move(
   overwrite: boolean,
 ): Promise<Transferred> {
   const { guard } = context;
-  const pairs = await checkPairs(context, typed, (source) => guard.entry('write', source, { mayAsk: true }));
+  const pairs = await checkPairs(context, typed, (source) =>
+    guard.entry('write', source, { mayAsk: true, whole: true }),
+  );
   for (const { source, destination } of pairs) {
     refuseRoot(guard, source);
     refuseNesting(guard, source, destination);
