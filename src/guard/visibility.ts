@@ -196,13 +196,14 @@ export class VisibilityFilter {
   }
 
   /** Nothing for an open folder that the system does not let us read. */
-  async weigh(folder: string, pace: Pace): Promise<FolderWeight | undefined> {
+  async weigh(folder: string, counts: (entry: Entry) => boolean, pace: Pace): Promise<FolderWeight | undefined> {
     const weight: FolderWeight = { bytes: 0, folders: [] };
     const entries = unlessFailing(() => childrenOf(this.real(folder)));
     if (!entries) return this.visibilityOf(folder, 'directory') === 'open' ? undefined : weight;
     if (looksLikeGitDirectory((name) => entries.some((entry) => entry.name === name))) return weight;
     for (const { name, type } of entries) {
       const entry = { path: join(folder, name), name, type };
+      if (!counts(entry)) continue;
       if (type === 'file' && this.isOpen(entry)) {
         const stats = this.#status.of(this.real(entry.path));
         weight.bytes += stats?.size ?? 0;

@@ -8,6 +8,7 @@ import { requireRemovable } from '../system/removable.ts';
 import { lstatOrNone } from '../system/real-path.ts';
 import type { RealStep } from './commit.ts';
 import { drain, sizeOf, type LiveEntry } from './entry.ts';
+import { isOwnName } from './history.ts';
 import type { Journal } from './journal.ts';
 import { isInTrash, placeInTrash } from './trash.ts';
 
@@ -87,6 +88,11 @@ async function withHashes(steps: readonly TrashStep[], pace: Pace): Promise<Tras
 function inOrder(steps: readonly RealStep[], id: string): RealStep[] {
   const leaving = new Map(steps.map((step) => [step.from, step]));
   const [ordered, seen] = [[] as RealStep[], new Set<RealStep>()];
+  const park = (step: RealStep): RealStep => {
+    const parked = childOf(path.dirname(step.from!), `${stagedPrefix}${id}-parked-${ordered.length}`);
+    ordered.push({ path: parked, from: step.from, before: [], after: step.after.slice(0, 1) });
+    return { ...step, from: parked };
+  };
   // Where case is not minded, a removal may free the name that another step fills.
   const removes = ({ after, path: real }: RealStep): number => Number(after.length === 0 || isInTrash(real));
   for (const first of steps.toSorted((a, b) => removes(b) - removes(a))) {
@@ -96,12 +102,13 @@ function inOrder(steps: readonly RealStep[], id: string): RealStep[] {
       seen.add(next);
       chain.push(next);
     }
-    if (chain.length > 0 && next === first) {
-      const parked = childOf(path.dirname(first.from!), `${stagedPrefix}${id}-parked-${ordered.length}`);
-      ordered.push({ path: parked, from: first.from, before: [], after: first.after.slice(0, 1) });
-      chain[0] = { ...first, from: parked };
+    if (chain.length > 0 && next === first) chain[0] = park(first);
+    for (const step of chain.toReversed()) {
+      // A program that writes to a name makes the file anew as soon as it has left.
+      const mayBeRetaken =
+        leaving.has(step.path) && step.from && !isOwnName(step.from) && step.after[0]!.type === 'file';
+      ordered.push(mayBeRetaken ? park(step) : step);
     }
-    for (const step of chain.toReversed()) ordered.push(step);
   }
   return ordered;
 }

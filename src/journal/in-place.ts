@@ -4,12 +4,20 @@ import { limits, MiB } from '../base/limits.ts';
 import type { Pace } from '../base/scheduling.ts';
 import { stampOf } from '../base/stamp.ts';
 import { storedFormatOf } from '../content/formats/index.ts';
-
+import { setAttributes } from '../system/attributes.ts';
 import { openForWriting, openVerified, startOf } from '../system/descriptor.ts';
 import { FileHandle } from '../system/file-handle.ts';
 import { Flusher } from '../system/flusher.ts';
 import { mayWrite } from '../system/mutations.ts';
-import { bytesOf, changedMeanwhile, chunksAt, type LiveEntry, type StoredEntry, type Tree } from './entry.ts';
+import {
+  bytesOf,
+  changedMeanwhile,
+  chunksAt,
+  matchesRecord,
+  type LiveEntry,
+  type StoredEntry,
+  type Tree,
+} from './entry.ts';
 import type { JournalRecord } from './record.ts';
 import { reachable } from './steps.ts';
 
@@ -26,6 +34,8 @@ export interface Rewrite {
   tailAt?: number;
   old: Span;
   fresh: Span;
+  /** Set if the step changes the mode, and then nothing else. */
+  modes?: { old: number; fresh: number };
 }
 
 /** A shell reads a script as it goes, from the offset that it has reached. */
@@ -46,6 +56,14 @@ export function canRewrite(real: string, [old]: Tree, [fresh]: Tree): boolean {
   return start.toString('latin1', 0, 2) !== '#!' && storedFormatOf(real, start).kind === 'text';
 }
 
+/** Whether only the mode of one's own file changes, so that a program which has it open can go on writing to it. */
+export async function canChangeMode([old]: Tree, [fresh]: Tree, pace: Pace): Promise<boolean> {
+  if (old?.hardLinks !== 1 || old.type !== 'file' || fresh?.type !== 'file' || fresh.mode === old.mode) return false;
+  if (old.uid !== process.getuid?.() || fresh.uid !== old.uid || fresh.gid !== old.gid) return false;
+  if (fresh.content === old.content) return true;
+  return fresh.hash !== undefined && matchesRecord([old], [{ ...fresh, mode: old.mode }], pace);
+}
+
 /** The steps in place of a record, by their index. `source` is the record's file, with all its contents written. */
 export function rewritesOf(record: JournalRecord, source: FileHandle): (Rewrite | undefined)[] {
   const spanOf = ([entry]: Tree<StoredEntry>): Span => ({
@@ -53,9 +71,18 @@ export function rewritesOf(record: JournalRecord, source: FileHandle): (Rewrite 
     start: record.contentStart + entry!.stored!,
     size: entry!.size,
   });
-  return record.steps!.map(({ path: real, inPlace, tailAt }, index) =>
-    inPlace ? { real, tailAt, old: spanOf(record.before![index]!), fresh: spanOf(record.after![index]!) } : undefined,
-  );
+  return record.steps!.map(({ path: real, inPlace, tailAt }, index) => {
+    if (!inPlace) return undefined;
+    const [before, after] = [record.before![index]!, record.after![index]!];
+    const [old, fresh] = [before[0]!.mode, after[0]!.mode];
+    return {
+      real,
+      tailAt,
+      old: spanOf(before),
+      fresh: spanOf(after),
+      modes: old === fresh ? undefined : { old, fresh },
+    };
+  });
 }
 
 export function isAppend({ tailAt, old }: Rewrite): boolean {
@@ -64,7 +91,9 @@ export function isAppend({ tailAt, old }: Rewrite): boolean {
 
 /** Opens the file of a step, if it is still as it was scanned. Others may have appended, if the step does too. */
 export function openUnchanged(rewrite: Rewrite, scanned: LiveEntry): FileHandle {
-  const file = unlessMissing(() => openForWriting(rewrite.real, isAppend(rewrite) ? 'append' : undefined));
+  const file = unlessMissing(() =>
+    rewrite.modes ? openVerified(rewrite.real) : openForWriting(rewrite.real, isAppend(rewrite) ? 'append' : undefined),
+  );
   if (!file) throw changedMeanwhile();
   try {
     const { stats } = file;
@@ -79,9 +108,10 @@ export function openUnchanged(rewrite: Rewrite, scanned: LiveEntry): FileHandle 
 
 /** Gives the offset at which the new bytes start. */
 export async function applyRewrite(file: FileHandle, rewrite: Rewrite, pace: Pace): Promise<number> {
-  const { real, tailAt = 0, old, fresh } = rewrite;
+  const { real, tailAt = 0, old, fresh, modes } = rewrite;
+  if (modes) setAttributes(file, { mode: modes.fresh });
   if (!isAppend(rewrite)) {
-    await overwrite(real, { file, start: tailAt, size: old.size }, fresh, pace);
+    if (!modes) await overwrite(real, { file, start: tailAt, size: old.size }, fresh, pace);
     return tailAt;
   }
   // In one write, so that no other program's line lands within it.
@@ -135,10 +165,12 @@ async function grow(real: string, present: Span, wanted: Span, pace: Pace): Prom
 
 /** How far a step got. `torn`: each byte is the old or the new one. `foreign`: another program has been there. */
 export async function stateOf(
-  { real, tailAt = 0, old, fresh }: Rewrite,
+  { real, tailAt = 0, old, fresh, modes }: Rewrite,
   pace: Pace,
 ): Promise<'old' | 'new' | 'torn' | 'foreign'> {
-  if (!reachable(real)?.isFile()) return 'foreign';
+  const stats = reachable(real);
+  if (!stats?.isFile()) return 'foreign';
+  if (modes) return (stats.mode & 0o7777) === modes.fresh ? 'new' : 'old';
   const file = openVerified(real);
   try {
     const size = file.size - tailAt;
@@ -166,12 +198,13 @@ export async function stateOf(
 export async function rollBackRewrite(rewrite: Rewrite, pace: Pace): Promise<boolean> {
   const state = await stateOf(rewrite, pace);
   if (state === 'old' || state === 'foreign') return state === 'old';
-  const { real, tailAt = 0, old } = rewrite;
-  const file = openForWriting(real);
+  const { real, tailAt = 0, old, modes } = rewrite;
+  const file = modes ? openVerified(real) : openForWriting(real);
   const flusher = new Flusher();
   try {
     if (file.stats.nlink !== 1) return false;
-    await overwrite(real, { file, start: tailAt, size: file.size - tailAt }, old, pace);
+    if (modes) setAttributes(file, { mode: modes.old });
+    else await overwrite(real, { file, start: tailAt, size: file.size - tailAt }, old, pace);
   } finally {
     await flusher.flush(file);
     await flusher.done();

@@ -65,13 +65,18 @@ export async function applyStep(
   const renamesCase = before.length === 0 && isSameEntry(waiting, target);
   if (!renamesCase && (found && stampOf(found, 'across renames')) !== before[0]?.stamp) throw changedMeanwhile();
 
+  let isVacant = before.length === 0 && !renamesCase;
   if (keepOld && before.length > 0) {
     // With a hard link, the target's name is never missing.
     const linked = before[0]!.type === 'file' && replacesInOneRename(before, after) && linkEntry(target, aside);
     if (!linked) await renameEntry(target, aside);
+    isVacant = !linked;
     if (!(await isAsScanned(aside, before, pace))) throw changedMeanwhile();
   }
-  if (after.length > 0) await renameEntry(waiting, target);
+  if (after.length === 0) return;
+  // A link replaces nothing, but it needs a source whose name no other program will take before the unlink.
+  if (!isVacant || !isOwnName(waiting)) await renameEntry(waiting, target);
+  else if (!(await renameIfFree(waiting, target))) throw changedMeanwhile();
 }
 
 /** What was written after the scan is not in the journal, and must not go with the rest. */
@@ -100,9 +105,9 @@ export async function rollBackStep(
     await renameEntry(target, kept);
     return false;
   }
-  // A new file is linked into place, and may not have lost its staged name yet.
-  const linked = before.length === 0 && waiting === staged ? reachable(staged) : undefined;
-  if (linked?.isFile() && linked.nlink > 1 && reachable(target)?.ino === linked.ino) await removeTree(staged, pace);
+  // A file is linked into place, and may not have lost its hidden name yet.
+  const linked = isOwnName(waiting) ? reachable(waiting) : undefined;
+  if (linked?.isFile() && linked.nlink > 1 && reachable(target)?.ino === linked.ino) await removeTree(waiting, pace);
   const isMoved = waiting !== staged && reachable(target)?.ino === (after[0]?.inode ?? -1);
   if (isMoved && reachable(waiting) && !isSameEntry(waiting, target)) return false;
   const wasPlaced =

@@ -100,7 +100,7 @@ test('a glob edits what search would find, in order, says what it skips, and is 
   expect(box.snapshot()).toEqual(before);
   const { text, data } = await client.ok('edit', { edits });
   expect(data.diff).toBe(dry.data.diff);
-  expect(box.git('diff', '--name-only')).toBe('a.ts\ndeep/b.ts\n');
+  expect(box.git('--no-optional-locks', 'status', '--short')).toBe(' M a.ts\n M deep/b.ts\n');
   expect(box.read('deep/b.ts')).toBe('fresh([2]) fresh([3])\n');
   expect(text).toMatch(/1 file that you may not write, such as locked.e\.ts/);
   expect(text).toMatch(/no write bit, such as frozen\.ts[^]*git ignores, such as dist/);
@@ -143,4 +143,29 @@ test('the replies for many files stay short, with an index as without', async ()
   expect(dry.text).toMatch(/Files by folder: src.part\d+ 25[^]*\+call\(ctx, \d+\)/);
   expect(dry.text.length + text.length).toBeLessThan(4000);
   expect(names.filter((name, index) => box.read(name) !== `// top\ncall(ctx, ${index})\n`)).toEqual([]);
+});
+
+test('\\A and \\z are the ends of the file', async () => {
+  const box = new Sandbox({ f: 'a\nb\n' });
+  const client = await connect(box);
+  const edit = (old_text: string, new_text: string) => ({
+    glob: 'f',
+    regex: true,
+    replace_all: true,
+    old_text,
+    new_text,
+  });
+  await client.ok('edit', { edits: [edit('\\A', '1\n'), edit('\\z', '2\n'), edit('(?-m)^', '0')] });
+  expect(box.read('f')).toBe('01\na\nb\n2\n');
+});
+
+test('an exclusion holds at any depth with a closing slash, and as replies print it', async () => {
+  const paths = ['a/sub/x', 'b/sub/x', 'b/x', 'b/pkg/node_modules/x'];
+  const box = new Sandbox(Object.fromEntries(paths.map((path) => [path, 'old'])));
+  const client = await connect(box);
+  const exclude = ['node_modules/', 'b/sub'];
+  const { data } = await client.ok('list', { path: 'b', details: true, exclude });
+  expect(data.items.map(({ name, size }: any) => `${name} ${size}`)).toEqual(['pkg 0', 'x 3']);
+  await client.ok('edit', { edits: [{ paths: ['a', 'b'], glob: '*', exclude, old_text: 'old', new_text: 'new' }] });
+  expect(paths.map((path) => box.read(path))).toEqual(['new', 'old', 'new', 'old']);
 });

@@ -138,3 +138,18 @@ test("a repository's diff applies from a root above it or within it", async () =
     expect(box.git('diff', '--cached')).toBe(patch);
   }
 });
+
+test('a line that lacks its mark is never dropped, and a patch that looks cut off says so', async () => {
+  const box = new Sandbox({ f: 'a\nb\nc\n' });
+  const client = await connect(box);
+  const old = '--- a/f\n+++ b/f\n';
+  for (const patch of [
+    ...['@@ -1,3 +1,5 @@', '@@ -1,1 +1,1 @@', '@@'].map((line) => `${old}${line}\n a\n-b\n+if (x) {\n+  y();\n}\n c\n`),
+    '--- /dev/null\n+++ b/n.py\n@@ -0,0 +1,5 @@\n+def f():\n+    x = 1\n\ndef g():\n    return 2\n',
+  ])
+    expect(await client.fails('invalid_request', 'edit', { patch })).toMatch(/belongs to no hunk: line \d, "(}|def g)/);
+  expect([box.read('f'), box.exists('n.py')]).toEqual(['a\nb\nc\n', false]);
+  await client.ok('edit', { patch: '--- /dev/null\n+++ b/n\n@@ -0,0 +1,2 @@\n+a\n+b\n\n+c\n' });
+  expect(box.read('n')).toBe('a\nb\n\nc\n');
+  expect((await client.ok('edit', { patch: `${old}@@ -1,3 +1,3 @@\n-a\n-b\n-c\n+A` })).text).toContain('cut off');
+});

@@ -48,6 +48,7 @@ const changes: Record<string, [string, object, string]> = {
   copy: ['copy', { source: 'other', destination: 'tree', overwrite: true }, 'tree/one'],
   'a swap and a chain': ['move', pairs('a.txt>b.txt', 'b.txt>a.txt', 'other>tree', 'tree>new/tree'), 'a.txt'],
   'a cycle': ['move', pairs('a.txt>b.txt', 'b.txt>run.sh', 'run.sh>a.txt'), 'b.txt'],
+  'a chain of files': ['move', pairs('a.txt>b.txt', 'b.txt>c.txt'), 'b.txt'],
   'several copies': ['copy', { ...pairs('a.txt>b.txt', 'b.txt>a.txt', 'tree>new/'), overwrite: true }, 'b.txt'],
   'several deletions': ['delete', { paths: ['a.txt', 'tree', 'other/three'], recursive: true }, 'a.txt'],
   executable: ['write', { path: 'a.txt', content: 'runs\n', append: true, executable: true }, 'a.txt'],
@@ -210,9 +211,11 @@ test.for(cases)('$name loses nothing beside a neighbour', { timeout }, async ({ 
     for (const [name, act] of Object.entries(neighbours)) {
       const call = await stage.reset(change, undoes);
       let destroyed: string | undefined;
+      const made: Record<string, string> = {};
       const interfere = (count: number) => {
         if (count !== at) return;
         if (name !== 'creates' && fs.existsSync(victim)) destroyed = fs.readFileSync(victim, 'utf8');
+        if (name === 'creates' && !fs.existsSync(victim)) made[change[2]] = 'NEIGHBOUR';
         act(victim);
       };
       const { ok, text } = (await intercepting(interfere, () => stage.call(call))).result;
@@ -225,7 +228,7 @@ test.for(cases)('$name loses nothing beside a neighbour', { timeout }, async ({ 
         ...(ok ? Object.values(now) : named.map((file) => now[file]!)),
         undo_id ? fs.readFileSync(`${box.state}/journal/history/${undo_id}`, 'utf8') : '',
       ];
-      const lost = Object.entries(before).filter(([file, content]) => {
+      const lost = [...Object.entries(before), ...Object.entries(made)].filter(([file, content]) => {
         const isTakenByNeighbour =
           destroyed !== undefined && (destroyed.startsWith(content) || content.startsWith(destroyed));
         const isHeld = (line: string) => holders.some((holder) => holder.includes(line));

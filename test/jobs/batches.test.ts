@@ -108,11 +108,13 @@ test.skipIf(platform === 'win32')('executable changes only the mode, can be undo
   const box = new Sandbox({ run: 'echo hi\n', '.githooks/pre-commit': 'echo hook\n' });
   fs.chmodSync(box.path('run'), 0o640);
   const client = await connect(box, { answer: () => 'decline' });
+  const { ino } = fs.statSync(box.path('run'));
   const { data } = await client.ok('write', { path: 'run', executable: true });
+  expect(fs.statSync(box.path('run')).ino).toBe(ino);
   expect(box.snapshot().run).toBe('750 echo hi\n');
   expect((await client.ok('write', { path: 'run', executable: true })).text).toBe('run is executable already.');
   await client.ok('undo', { undo_id: data.undo_id });
-  expect(box.snapshot().run).toBe('640 echo hi\n');
+  expect([box.snapshot().run, fs.statSync(box.path('run')).ino]).toEqual(['640 echo hi\n', ino]);
   await client.ok('write', { path: 'run', content: 'more\n', append: true, executable: true });
   expect(box.snapshot().run).toBe('750 echo hi\nmore\n');
   await client.ok('write', { path: 'run', content: '', overwrite: true, executable: false });

@@ -21,7 +21,7 @@ test.skipIf(!hasGlobstar)('several globs, exclusions and ignore_case pick what b
     [{ glob: ['*.md', 'src/*.ts'] }, '{**/*.md,src/*.ts}', []],
     [{ glob: ['*.ts', '!*.test.ts'] }, '**/*.ts', ['**/*.test.ts']],
     [{ glob: '*.ts', exclude: 'dist' }, '**/*.ts', ['**/dist/**']],
-    [{ glob: '*.ts', exclude: ['dist/', '*.test.ts'] }, '**/*.ts', ['dist/**', '**/*.test.ts']],
+    [{ glob: '*.ts', exclude: ['dist/', '*.test.ts'] }, '**/*.ts', ['**/dist/**', '**/*.test.ts']],
     [{ glob: '*.Ts', ignore_case: true }, '**/*.[tT][sS]', []],
     [{ glob: 'SRC/**/[a-b].ts', exclude: ['test'], ignore_case: true }, 'src/**/[abAB].[tT][sS]', ['**/Test/**']],
     [{ recursive: true, exclude: ['dist', '*.md'] }, '**', ['**/dist', '**/dist/**', '**/*.md']],

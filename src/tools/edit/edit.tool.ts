@@ -87,8 +87,9 @@ export const editTool = defineTool({
       : undo_id === undefined
         ? 'No undo_id.'
         : `undo_id: ${undo_id}`;
+    const verb = dry_run ? 'Would edit' : undo_id === undefined && !diff ? 'Nothing changed in' : 'Edited';
     const list = folders ? listFolders(folders, total.files, (path) => guard.show(path)) : listFiles(files, guard);
-    return `${dry_run ? 'Would edit' : 'Edited'} ${plural(total.files, 'file')}${sum}. ${outcome}\n${list}\n${diff || 'The text is the same as before.'}`;
+    return `${verb} ${plural(total.files, 'file')}${sum}. ${outcome}\n${list}\n${diff || 'The text is the same as before.'}`;
   },
 });
 

@@ -33,6 +33,13 @@ export interface EditRequest {
   encoding?: string;
 }
 
+interface CheckedEdits {
+  checked: FileEdit[];
+  /** For the label of each edit by glob, what to say if it matches in no file. */
+  globs?: Map<string, string>;
+  notes?: string[];
+}
+
 export async function runEdit(call: Call, request: EditRequest): Promise<Edited> {
   const { path, cwd, edits = [], patch, dry_run: dryRun = false, encoding } = request;
   if ((patch === undefined) === (edits.length === 0)) throw invalidRequest('Give either `edits` or `patch`.');
@@ -41,14 +48,17 @@ export async function runEdit(call: Call, request: EditRequest): Promise<Edited>
   const hasGlob = edits.some(({ glob }) => glob !== undefined);
   const selector = hasGlob ? new (await import('./glob.ts')).GlobSelector(call, editor, encoding) : undefined;
   try {
-    const { checked, globs } =
-      patch === undefined
-        ? await fromEdits(call, request, selector)
-        : { checked: await (await import('./patch/index.ts')).editsOfPatch(call, patch, path, cwd), globs: undefined };
+    const {
+      checked,
+      globs,
+      notes = selector?.notes() ?? [],
+    }: CheckedEdits = patch === undefined
+      ? await fromEdits(call, request, selector)
+      : await (await import('./patch/index.ts')).editsOfPatch(call, patch, path, cwd);
     requireFewEdits(checked.filter(({ edit }) => edit && !edit.replacement.optional).length);
     const samples = hasGlob && call.budget !== Infinity;
     const edited = await editFiles(call, editor, checked, { dryRun, encoding, globs, samples });
-    return { ...edited, notes: [...(selector?.notes() ?? []), ...edited.notes] };
+    return { ...edited, notes: [...notes, ...edited.notes] };
   } finally {
     editor.runner.close();
     selector?.close();
@@ -71,7 +81,7 @@ async function fromEdits(
   { guard, signal }: Call,
   { edits = [], path: defaultPath, cwd }: EditRequest,
   selector: GlobSelector | undefined,
-): Promise<{ checked: FileEdit[]; globs: Map<string, string> }> {
+): Promise<CheckedEdits> {
   requireFewEdits(edits.length);
   const pace = pacer(signal);
   const [byName, byReal] = [new Map<string, Writable>(), new Map<string, Writable>()];

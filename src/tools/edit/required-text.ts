@@ -22,12 +22,13 @@ export function escapeAscii(text: string): string {
 
 /** A regex's escapes, classes, flags and other characters. */
 function tokensOf(pattern: string): string[] {
-  return pattern.match(/\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|\(\?[a-zA-Z]+|./gs) ?? [];
+  return pattern.match(/\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|\(\?[a-zA-Z-]+|./gs) ?? [];
 }
 
-/** As in search, a match lies within one line, unless the regex asks for a line break: `\s+$` must not eat blank lines. */
+/** As in search, a match lies within one line, unless the regex asks for a line break or an end of the file: `\s+$` must not eat blank lines. */
 export function isMultiline(pattern: string): boolean {
-  const asks = /^(?:\\n|\n|\(\?\w*s\w*|\[(?!\^)(?:\\.|[^\\])*?(?:\\n|\n).*|\[\\(?:s\\S|S\\s|w\\W|W\\w|d\\D|D\\d)\])$/s;
+  const asks =
+    /^(?:\\[nAz]|\n|\(\?\w*(?:s|-\w*m)[\w-]*|\[(?!\^)(?:\\.|[^\\])*?(?:\\n|\n).*|\[\\(?:s\\S|S\\s|w\\W|W\\w|d\\D|D\\d)\])$/s;
   return tokensOf(pattern).some((token) => asks.test(token));
 }
 

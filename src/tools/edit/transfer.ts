@@ -90,10 +90,10 @@ export async function move(
       const steps: Step[] = [];
       for (const { source, destination } of pairs) {
         const isRespelled = transaction.isSameEntry(source, destination);
-        if (!isRespelled) refuseSameFile(guard, source, destination);
+        const isFree = isRespelled || vacated.has(destination.real);
+        if (!isFree) refuseSameFile(guard, source, destination);
         const after = await transaction.scan(source, (entry) => judge.requireMove(source, destination, entry));
         if (after.length === 0) throw guard.notFound(source);
-        const isFree = isRespelled || vacated.has(destination.real);
         const before = isFree ? [] : await scanReplaced(guard, transaction, after[0]!, source, destination, overwrite);
         steps.push({ from: source, target: destination, before, after });
       }

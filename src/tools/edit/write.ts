@@ -66,7 +66,7 @@ export function writeFile(context: ChangeContext, target: Writable, request: Wri
   });
 }
 
-/** The file is replaced by a copy, as any executable is, so that another name of it does not change too. */
+/** A file with another name is replaced by a copy, so that the other does not change too. */
 export function setExecutable(
   context: ChangeContext,
   target: Writable,
@@ -84,7 +84,9 @@ export function setExecutable(
     const notes = isSet ? [] : requireRewritable(shown, old);
     requireVersion(shown, expectedVersion, () => versionOfEntry(target, old));
     const inMemory = old.size <= limits.hashedBytes ? [bytesOf(old)] : undefined;
-    const copy = replacementFile(old, context.umask, () => inMemory ?? old.content!(), old.size);
+    // The transaction knows by the one function that the content stays.
+    if (inMemory) old.content = () => inMemory;
+    const copy = replacementFile(old, context.umask, old.content!, old.size);
     const file = { ...copy, mode: modeWith(old.mode, executable), modifiedMs: old.modifiedMs, sparse: old.sparse };
     const undo_id = await transaction.commit({
       summary: `make ${target.path} ${executable ? '' : 'not '}executable`,

@@ -286,7 +286,10 @@ function requireInScope({ guard }: ChangeContext, absolute: string): void {
 }
 
 function changedSince(subject: string, verb = 'has changed'): ScopeError {
-  return new ScopeError('conflict', `${subject} ${verb} since, so nothing was done. Undo the later command first.`);
+  return new ScopeError(
+    'conflict',
+    `${subject} ${verb} since, so nothing was done. If that was a later command of yours, undo it first. Otherwise take this one back with git.`,
+  );
 }
 
 /** All that the command changed must be as it left it. */

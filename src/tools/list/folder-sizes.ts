@@ -1,3 +1,4 @@
+import type { Entry } from '../../base/entries.ts';
 import type { Pace } from '../../base/scheduling.ts';
 import type { FolderWeight, VisibilityFilter } from '../../guard/visibility.ts';
 
@@ -14,14 +15,14 @@ export interface FolderSize {
 export async function folderSizes(
   filter: VisibilityFilter,
   folders: readonly string[],
-  deadline: number,
-  pace: Pace,
+  counts: (entry: Entry) => boolean,
+  { deadline, pace }: { deadline: number; pace: Pace },
 ): Promise<Map<string, FolderSize>> {
   const weights = new Map<string, FolderWeight | undefined>();
   const queue = new Set(folders);
   for (const folder of queue) {
     if (performance.now() > deadline) break;
-    const weight = await filter.weigh(folder, pace);
+    const weight = await filter.weigh(folder, counts, pace);
     weights.set(folder, weight);
     for (const inner of weight?.folders ?? []) queue.add(inner);
   }

@@ -31,13 +31,16 @@ export async function list(
   after?: Position,
 ): Promise<ListPage & { groups?: DuplicateGroup[]; notes: string[] }> {
   const { guard } = reach;
-  const glob = compileSelector({ glob: args.glob, exclude: args.exclude, ignoreCase: args.ignore_case });
+  const folder = args.exclude && args.path !== undefined ? guard.show(guard.absolute(args.path)) : undefined;
+  const exclusions = { exclude: args.exclude, ignoreCase: args.ignore_case, folder };
+  const glob = compileSelector({ ...exclusions, glob: args.glob });
   const finds = args.glob !== undefined || args.duplicates === true;
   const isDeep = args.depth !== undefined || (args.recursive ?? finds) || args.glob?.includes('/') === true;
   const request: ListRequest = {
     isDeep,
     isTree: isDeep && !finds,
     glob,
+    counted: args.glob === undefined ? glob : compileSelector(exclusions),
     depth: args.depth ?? Infinity,
     includeIgnored: args.include_ignored ?? false,
     sort: args.sort ?? 'name',

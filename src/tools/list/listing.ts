@@ -8,6 +8,7 @@ import { plural } from '../../base/text.ts';
 import { pathIn, type Selection } from '../../catalog/selected.ts';
 import type { Extent } from '../../catalog/selection.ts';
 import type { Guard } from '../../guard/guard.ts';
+import type { Glob } from '../../policy/glob.ts';
 import type { Stats } from '../../system/file-handle.ts';
 import { folderSizes, type FolderSize } from './folder-sizes.ts';
 import { isPlainName, itemOf, lineOf, linesOfItems, type Item } from './item.ts';
@@ -18,6 +19,8 @@ export interface ListRequest extends Extent {
   isDeep: boolean;
   /** Whether it wants all of those. Its `glob` then only excludes. */
   isTree: boolean;
+  /** What the size of a folder counts: all that is not excluded. */
+  counted?: Glob;
   sort: 'name' | 'size' | 'modified';
   details: boolean;
   limit?: number;
@@ -180,15 +183,16 @@ export class Listing {
   async #measure(listed: readonly Listed[], mostMs: number): Promise<Map<string, FolderSize>> {
     const deadline = performance.now() + mostMs;
     const all = new Map<string, FolderSize>();
-    for (const [index, { filter }] of this.areas.entries()) {
+    for (const [index, selection] of this.areas.entries()) {
+      const { filter } = selection;
       const folders = listed.filter(
         ({ area, entry }) => area === index && entry.type === 'directory' && !filter.isProtected(entry),
       );
       const sizes = await folderSizes(
         filter,
         folders.map(({ entry }) => entry.path),
-        deadline,
-        this.#pace,
+        ({ path, type }) => this.request.counted?.matches(pathIn(selection, path), type === 'directory') !== false,
+        { deadline, pace: this.#pace },
       );
       for (const found of folders) all.set(idOf(found), sizes.get(found.entry.path)!);
     }

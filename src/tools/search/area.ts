@@ -1,6 +1,7 @@
 import path from 'node:path';
 import { entryAt, filesAmong, firstIndex, includesEntry, rangeBelow } from '../../base/entries.ts';
 import { notSupported } from '../../base/errors.ts';
+import { isWithin } from '../../base/paths.ts';
 import { comparePaths, isAtOrBelow } from '../../base/relative-paths.ts';
 import type { Runtime } from '../../base/runtime.ts';
 import { createIndex, type ContentIndex } from '../../catalog/index/content-index.ts';
@@ -136,13 +137,17 @@ export async function selectAreas(
   // A call may select more than once, as it tries one mode after another.
   if (isFirst && !named) omissions.addMissingRoots(folders);
   if (isFirst) omissions.addGaps(selections, extent);
+  const globBelow = ({ path: inner }: Listable): Glob | undefined => {
+    const top = named && asked.exclude ? folders.find((folder) => isWithin(inner, folder.path)) : undefined;
+    return top ? compileSelector({ ...asked, folder: guard.show(top.path) }) : glob;
+  };
   const unselected = files.filter((file) => !selections.some((selection) => holds(selection, file)));
   const areas = [...selections, ...unselected.map((file) => selectFile(guard, file))].map(
     (selection) =>
       new Area(
         isWide ? { ...selection, catalogued: undefined, isEarly: false } : selection,
         indexAt(selection.filter.folder),
-        glob,
+        globBelow(selection.filter.folder),
       ),
   );
   for (const { index, isIndexed, shards, selection } of areas)

@@ -17,6 +17,8 @@ export interface FilePatch {
   /** Which diff of a series it belongs to. Within one, a source is the file as it was before that diff. */
   part: number;
   hunks: Replacement[];
+  /** Whether the text ends among changed lines, before its last hunk has as many as it counts. */
+  looksCut?: boolean;
 }
 
 export function badPatch(cause: string): ScopeError {

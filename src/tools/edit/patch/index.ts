@@ -31,7 +31,7 @@ export async function editsOfPatch(
   text: string,
   named: string | undefined,
   cwd: string | undefined,
-): Promise<FileEdit[]> {
+): Promise<{ checked: FileEdit[]; notes: string[] }> {
   const patches = parsePatch(text);
   if (named !== undefined && patches.length > 1)
     throw invalidRequest(
@@ -57,7 +57,8 @@ export async function editsOfPatch(
     if (deletes) edits.push({ target, part, deletes });
     await pace();
   }
-  return edits;
+  const cutNote = 'The last hunk has fewer lines than its @@ line counts. If the patch was cut off, undo this edit.';
+  return { checked: edits, notes: patches.at(-1)!.looksCut ? [cutNote] : [] };
 }
 
 function writable(guard: Guard, name: string, isRemoved: boolean): Writable {

@@ -15,6 +15,8 @@ interface Section {
 }
 
 const numbers = /^@@ -(\d+)(?:,(\d+))? \+\d+(?:,(\d+))? @@/;
+/** What may follow a hunk directly, apart from a file's header and a mail. */
+const boundary = /^(@@|diff |Index: |Only in |Binary files |```|~~~|<\/|\*\*\* |EOF$)/;
 const mailStart = /^(From [\da-f]{40,64} |From: |Subject: |commit [\da-f]{7,})/;
 
 export function parseUnifiedDiff(lines: readonly string[]): FilePatch[] {
@@ -98,8 +100,14 @@ function readHunk(lines: readonly string[], header: number, section: Section): n
   const isSigned = counted !== undefined && lines[end] === '-- ' && /^[^-+ @\\]/.test(lines[end + 1] ?? '');
   while (!isSigned && isHunkLine(lines[end]) && !startsFile(end) && !isSignature(lines, end)) end++;
   const excess = withoutTrailingBlanks(lines.slice(counted ?? start, end));
-  const body = [...lines.slice(start, counted ?? start), ...excess];
+  const typed = [...lines.slice(start, counted ?? start), ...excess];
+  const body = oldStart === '0' && oldCount === '0' ? typed.map((each) => each || '+') : typed;
+  const isShort = oldStart !== undefined && body.filter((each) => !/^[-\\]/.test(each)).length < Number(newCount);
+  // Only a blank line sets prose apart from a hunk that may go on.
+  const mayGoOn = isShort || ((counted === undefined || excess.length > 0) && lines[end - 1] !== '');
+  if (mayGoOn && !isBoundary(lines, end)) throw strayLine(lines, end);
   if (body.length === 0) return end;
+  section.patch.looksCut = isShort && end === lines.length && /^[+-]/.test(body.at(-1)!);
 
   // Numbers that are wrong in one way are not trusted to choose among matches.
   const isInsertion = oldCount === '0' && body.every((line) => /^[+\\]/.test(line));
@@ -108,6 +116,11 @@ function readHunk(lines: readonly string[], header: number, section: Section): n
   section.patch.hunks.push(toReplacement(body, { line, anchors }));
   for (const each of body) section.added += Number(each.startsWith('+')) - Number(each.startsWith('-'));
   return end;
+}
+
+function isBoundary(lines: readonly string[], at: number): boolean {
+  const line = lines[at];
+  return line === undefined || isHunkLine(line) || boundary.test(line) || mailStart.test(line);
 }
 
 /** Where a hunk ends, if its lines are as many as it says. */
