@@ -169,8 +169,5 @@ async function stageAndApply(
   else writer.append({ done: true, ...(first.tailAt !== undefined && { steps: recorded }) });
   if (!inOneRename && (steps.length > 1 || !first.inPlace)) await flusher.flushOpen(writer.file);
   await flusher.done();
-  const lost = [...stager.lost].join(' and ');
-  return lost
-    ? [`The system did not let the new file keep ${lost} of the old. Nobody has more access than before.`]
-    : [];
+  return stager.notes;
 }

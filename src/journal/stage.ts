@@ -6,7 +6,7 @@ import { Folder } from '../system/descriptor.ts';
 import type { FileHandle } from '../system/file-handle.ts';
 import type { Flusher } from '../system/flusher.ts';
 import { createEntry, linkEntry } from '../system/mutations.ts';
-import { isAcl, writeXattrs } from '../system/xattrs.ts';
+import { areXattrsOutOfReach, isAcl, writeXattrs } from '../system/xattrs.ts';
 import { drain, type LiveEntry, type StoredEntry, type Tree } from './entry.ts';
 
 const blockBytes = 4 * KiB;
@@ -15,7 +15,8 @@ const emptyBlock = Buffer.alloc(blockBytes);
 /** Builds new trees beside the places where they will go. */
 export class Stager {
   /** What an entry had, and could not be given again. */
-  readonly lost = new Set<string>();
+  readonly #lost = new Set<string>();
+  #mayHaveLostXattrs = false;
   /** The first name that each file with several has been given. */
   readonly #firstNames = new Map<string, { real: string; staged: StoredEntry }>();
 
@@ -54,6 +55,16 @@ export class Stager {
     return staged;
   }
 
+  /** What the caller must be told of the trees so far. */
+  get notes(): string[] {
+    if (this.#mayHaveLostXattrs)
+      return ['Any extended attributes and ACLs were not carried over, since @napi-rs/xattr cannot be loaded here.'];
+    const lost = [...this.#lost].join(' and ');
+    return lost
+      ? [`The system did not let the new file keep ${lost} of the old. Nobody has more access than before.`]
+      : [];
+  }
+
   async #fill(real: string, file: FileHandle, entry: LiveEntry): Promise<LiveEntry> {
     try {
       const write = entry.sparse ? writerOfHoles(file, entry.size) : (chunk: Buffer) => file.write(chunk);
@@ -68,11 +79,12 @@ export class Stager {
   /** Gives an entry its attributes, or else less access than they gave. Returns its mode. */
   #dress(real: string, file: FileHandle, entry: LiveEntry): number {
     const xattrs = entry.xattrs ?? entry.readXattrs?.();
+    if (entry.readXattrs || entry.uid !== undefined) this.#mayHaveLostXattrs ||= areXattrsOutOfReach();
     // What is new, and has no owner of old, takes the ACL that its folder hands down.
     const lost = xattrs || entry.uid !== undefined ? writeXattrs(real, xattrs) : [];
     const { mode, gid } = setAttributes(file, lost.some(isAcl) ? { ...entry, mode: entry.mode & 0o700 } : entry);
-    for (const name of lost) this.lost.add(isAcl(name) ? 'an ACL' : 'an extended attribute');
-    if (entry.gid !== undefined && entry.gid !== gid) this.lost.add('a group');
+    for (const name of lost) this.#lost.add(isAcl(name) ? 'an ACL' : 'an extended attribute');
+    if (entry.gid !== undefined && entry.gid !== gid) this.#lost.add('a group');
     return mode & 0o7777;
   }
 }

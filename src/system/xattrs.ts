@@ -11,16 +11,24 @@ const acls = new Set(['system.posix_acl_access', 'system.posix_acl_default', 'sy
 const systemsOwn = /^(com\.apple\.(provenance|macl|decmpfs|rootless)|security\.(ima|evm|capability))$/;
 
 /** Its functions take paths, and do not follow a link at the end of one. */
-const library = lazy(() => require('@napi-rs/xattr') as typeof import('@napi-rs/xattr'));
+const library = lazy(() => ({
+  loaded: platform.isWindows
+    ? undefined
+    : unlessFailing(() => require('@napi-rs/xattr') as typeof import('@napi-rs/xattr')),
+}));
+
+/** Whether there may be attributes that cannot be read: some hosts refuse native addons, and some machines have no build. */
+export function areXattrsOutOfReach(): boolean {
+  return !platform.isWindows && !library().loaded;
+}
 
 /** None where the file system has no attributes. */
 function namesAt(at: string): string[] {
-  if (platform.isWindows) return [];
-  return (unlessFailing(() => library().listAttributesSync(at)) ?? []).filter((name) => !systemsOwn.test(name));
+  return (unlessFailing(() => library().loaded?.listAttributesSync(at)) ?? []).filter((name) => !systemsOwn.test(name));
 }
 
 function valueAt(at: string, name: string): string | undefined {
-  return unlessFailing(() => library().getAttributeSync(at, name)?.toString('base64'));
+  return unlessFailing(() => library().loaded?.getAttributeSync(at, name)?.toString('base64'));
 }
 
 export function readXattrs(real: string): Xattrs | undefined {
@@ -36,11 +44,12 @@ export function writeXattrs(real: string, wanted: Xattrs = {}): string[] {
   return atEntry(real, (at) => {
     const fails = (action: () => void): boolean => !unlessFailing(() => (action(), true));
     const isLost = ([name, value]: [string, string]): boolean =>
-      valueAt(at, name) !== value && fails(() => library().setAttributeSync(at, name, Buffer.from(value, 'base64')));
+      valueAt(at, name) !== value &&
+      fails(() => library().loaded!.setAttributeSync(at, name, Buffer.from(value, 'base64')));
     // An ACL may take away the right to set the others.
     const ordered = Object.entries(wanted).toSorted(([a], [b]) => Number(acls.has(a)) - Number(acls.has(b)));
     return [
-      ...inherited.filter((name) => fails(() => library().removeAttributeSync(at, name))),
+      ...inherited.filter((name) => fails(() => library().loaded!.removeAttributeSync(at, name))),
       ...ordered.filter(isLost).map(([name]) => name),
     ];
   });

@@ -6,7 +6,7 @@ import { macos } from '../../src/system/platforms/macos.ts';
 import { windows } from '../../src/system/platforms/windows.ts';
 import { connect, eras } from '../support/client.ts';
 import { docxOf, pdfOf } from '../support/documents.ts';
-import { needs } from '../support/needs.ts';
+import { given, has, needs } from '../support/needs.ts';
 import { Sandbox } from '../support/sandbox.ts';
 import { allResults, filler, placesOf, relative, untilIndexed, utf16 } from './support.ts';
 
@@ -105,7 +105,7 @@ describe('which files are searched', () => {
     'build/out.txt': 'needle\n',
     'tracked.log': 'needle\n',
     'untracked.log': 'needle\n',
-    'link.txt': { link: 'kept.txt' },
+    ...given('symbolic links', { 'link.txt': { link: 'kept.txt' } }),
   };
 
   test('dotfiles and tracked files, never .git, and ignored ones on request', async () => {
@@ -116,7 +116,7 @@ describe('which files are searched', () => {
     expect(await files()).toEqual(['.hidden/a.txt', 'kept.txt', 'tracked.log']);
     expect(await files({ path: 'build' })).toEqual(['build/out.txt']);
     expect(await files({ path: 'untracked.log' })).toEqual(['untracked.log']);
-    expect(await files({ path: 'link.txt' })).toEqual(['link.txt']);
+    if (has('symbolic links')) expect(await files({ path: 'link.txt' })).toEqual(['link.txt']);
     expect(await files({ include_ignored: true })).toEqual([
       '.hidden/a.txt',
       'build/out.txt',

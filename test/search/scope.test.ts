@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { connect } from '../support/client.ts';
+import { needs } from '../support/needs.ts';
 import { Sandbox } from '../support/sandbox.ts';
 import { filler, placesOf, untilIndexed } from './support.ts';
 
@@ -65,6 +66,7 @@ test('a client sees only its own folders, also through links', async () => {
 });
 
 test('a folder swapped for a link to the outside shows nothing from there', async () => {
+  needs('symbolic links');
   const sandbox = new Sandbox({
     ...filler(300),
     'z/a.txt': 'inside\n',

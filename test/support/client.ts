@@ -16,6 +16,8 @@ export interface ClientOptions {
 export interface ConnectOptions extends ClientOptions {
   /** The command line. The working directory is the root. */
   args?: string[];
+  /** Another working directory. On Windows no process's own can be removed or renamed. */
+  cwd?: string;
   /** On by default, so that the client checks every result against the tool's output schema. */
   structured?: boolean;
   env?: Record<string, string>;
@@ -95,7 +97,7 @@ export async function connect(sandbox: Sandbox, options: ConnectOptions = {}) {
   const transport = new OneProcessTransport({
     command: process.execPath,
     args: [executable, ...args, ...(structured ? ['--structured'] : []), ...(daemon ? withDaemon(sandbox) : [])],
-    cwd: sandbox.root,
+    cwd: options.cwd ?? sandbox.root,
     env: { ...sandbox.env, ...env },
     stderr: 'pipe',
     maxBufferSize: 2 ** 27,

@@ -52,6 +52,8 @@ export class HttpDaemon {
       headers: { 'content-type': 'application/json', accept: 'application/json, text/event-stream', ...headers },
       agent: false,
     });
+    // A server that refuses a body may reset the connection after its answer.
+    request.on('socket', (socket) => socket.on('error', () => {}));
     const [response] = await once(request.on('error', () => {}).end(body), 'response');
     return response as http.IncomingMessage;
   }

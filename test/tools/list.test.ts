@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { connect, eras } from '../support/client.ts';
 import { needs } from '../support/needs.ts';
-import { Sandbox, type Tree } from '../support/sandbox.ts';
+import { Sandbox, slashed, type Tree } from '../support/sandbox.ts';
 import { shellGlob } from '../support/shell.ts';
 import { listAll, shorten } from '../watch/support.ts';
 
@@ -28,7 +28,7 @@ test.each(eras)('with no arguments it gives the roots, the rights and the first 
     { name: 'link', type: 'symlink', path: sandbox.path('link') },
     { name: 'src', type: 'directory', path: sandbox.path('src') },
   ]);
-  expect(text).toContain(`write: ${sandbox.root}\n`);
+  expect(text).toContain(`write: ${slashed(sandbox.root)}\n`);
   expect(text).toMatch(/\na\.txt\nlink\tlink\nsrc\/$/);
 });
 

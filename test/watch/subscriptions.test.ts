@@ -16,7 +16,7 @@ describe.each(Object.entries(sources))('with %s', (_, source) => {
       'vendor/lib/c': '',
       'note~': '',
     });
-    const inbox = new Inbox(await connectWith(source, sandbox));
+    const inbox = new Inbox(await connectWith(source, sandbox, { cwd: sandbox.base, args: ['root'] }));
     await inbox.subscribeToLists();
     const uris = ['src', 'src/deep/a', 'dist/js/b', 'vendor', 'not/yet/there', 'note~'].map((path) =>
       uriIn(sandbox, path),
@@ -44,7 +44,7 @@ describe.each(eras)('in the %s era', (era) => {
     const inbox = new Inbox(await connect(sandbox, { era, args: [sandbox.path('../alias')] }), era);
     const uris = [
       uriIn(sandbox, 'a b#1/한.txt'),
-      `file://localhost${sandbox.root}/a b%231/./한.txt`,
+      `file://localhost${new URL(uriIn(sandbox, '.')).pathname}/a b%231/./한.txt`,
       uriIn(sandbox, '../alias/a b#1/한.txt'),
       `${uriIn(sandbox, 'a b#1')}/`,
       uriIn(sandbox, 'link'),
