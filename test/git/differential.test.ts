@@ -1,17 +1,32 @@
-// GIT_SEQUENCES=400 runs 20,000 commands, half with each kind of rights. GIT_SEED picks the first sequence.
+// GIT_SEQUENCES=200 runs 20,000 commands, half with each kind of rights. GIT_SEED picks the first sequence.
 import { spawnSync } from 'node:child_process';
+import fs from 'node:fs';
 import { afterAll, expect, test } from 'vitest';
 import { connect, type TestClient } from '../support/client.ts';
 import type { Sandbox } from '../support/sandbox.ts';
 import { words } from './support.ts';
-import { choices, editedFiles, lines, mail, marker, patch, shell, stateOf, todo, untidySandbox } from './untidy.ts';
+import {
+  choices,
+  editedFiles,
+  gitFilesOf,
+  inspections,
+  plainEnvironment,
+  lines,
+  mail,
+  marker,
+  patch,
+  shell,
+  stateOf,
+  todo,
+  untidySandbox,
+} from './untidy.ts';
 
 const firstSeed = Number(process.env.GIT_SEED ?? 1);
 const seeds = Array.from({ length: Number(process.env.GIT_SEQUENCES ?? 2) }, (_, index) => firstSeed + index);
 const length = 25;
-const counts = { commands: 0, succeeded: 0, refused: 0, undone: 0 };
+const counts = { changing: 0, inspecting: 0, succeeded: 0, refused: 0, undone: 0 };
 afterAll(() => {
-  if (process.env.GIT_SEQUENCES) console.log(counts);
+  if (process.env.GIT_SEQUENCES) console.log(JSON.stringify(counts));
 });
 
 function generator(seed: number) {
@@ -24,15 +39,20 @@ function generator(seed: number) {
   };
 }
 
-const everyLine = Object.entries(lines).flatMap(([name, forms]) =>
-  forms.split('|').map((form) => `${name} ${form}`.trim()),
-);
-
-/** Commands, with an edit before some. */
-function* stepsOf(random: (below: number) => number) {
+/** Gives a function that draws a command line from a table. */
+function drawing(table: Record<string, string>, random: (below: number) => number) {
   const oneOf = (all: string[]) => all[random(all.length)]!;
+  const all = Object.entries(table).flatMap(([name, forms]) =>
+    forms.split('|').map((form) => `${name} ${form}`.trim()),
+  );
+  return () => oneOf(all).replace(/\b(COMMIT|BRANCH|PATH)\b/g, (kind) => oneOf(choices[kind]!));
+}
+
+/** Changing commands, each after a look at the repository, and some after an edit. */
+function* stepsOf(seed: number, random: (below: number) => number) {
+  const [nextLine, nextLook] = [drawing(lines, random), drawing(inspections, generator(~seed))];
   for (let step = 0; step < length; step++) {
-    const line = oneOf(everyLine).replace(/\b(COMMIT|BRANCH|PATH)\b/g, (kind) => oneOf(choices[kind]!));
+    const line = nextLine();
     const input = line.startsWith('apply')
       ? patch
       : /^am( -3)?$/.test(line)
@@ -41,11 +61,39 @@ function* stepsOf(random: (below: number) => number) {
           ? todo
           : undefined;
     yield {
+      look: nextLook(),
       line,
       input,
-      edit: random(3) === 0 ? { path: `app/${oneOf(editedFiles)}`, content: `edit ${step}\n` } : undefined,
+      edit:
+        random(3) === 0
+          ? { path: `app/${editedFiles[random(editedFiles.length)]}`, content: `edit ${step}\n` }
+          : undefined,
     };
   }
+}
+
+/** Runs an inspecting command, which may not change a byte. */
+async function inspect(client: TestClient, sandbox: Sandbox, look: string, story: string[]) {
+  counts.inspecting++;
+  const before = gitFilesOf(sandbox).join();
+  const reply = await client.call('git', { args: words(look), cwd: 'app' });
+  const why = `${[...story, look].join('; ')}\n${reply.text}`;
+  expect(gitFilesOf(sandbox).join() === before, why).toBe(true);
+  return { ...reply, why };
+}
+
+/** Real git is given a copy of the index, since its `diff` rewrites that. */
+async function expectGitsAnswer(client: TestClient, sandbox: Sandbox, look: string, story: string[]) {
+  const { data, error, why } = await inspect(client, sandbox, look, story);
+  const copy = sandbox.path('../index');
+  const usesCopy = look.startsWith('diff ') || look === 'diff';
+  if (usesCopy) fs.cpSync(sandbox.path('app/.git/index'), copy, { preserveTimestamps: true });
+  const env = { ...plainEnvironment(sandbox), GIT_OPTIONAL_LOCKS: '0', ...(usesCopy && { GIT_INDEX_FILE: copy }) };
+  const args = ['-c', 'core.splitIndex=false', ...words(look)];
+  const real = spawnSync('git', args, { cwd: sandbox.path('app'), env, encoding: 'utf8' });
+  const told = `${why}\ngit: ${real.stderr}`;
+  expect(!error && data.exit_code === 0, told).toBe(real.status === 0);
+  if (real.status === 0) expect(data.stdout, told).toBe(real.stdout);
 }
 
 /** Undoes the changes, newest first, and expects each earlier state back. */
@@ -73,7 +121,7 @@ test.each(seeds)(
     const done: Parameters<typeof undoAll>[2] = [];
     const story: string[] = [];
     let before = stateOf(ours);
-    for (const { line, input, edit } of stepsOf(random)) {
+    for (const { look, line, input, edit } of stepsOf(seed, random)) {
       const edited = edit && (await client.call('write', { ...edit, overwrite: true }));
       if (edited && !edited.error) {
         theirs.write({ [edit.path]: ours.read(edit.path) });
@@ -81,8 +129,9 @@ test.each(seeds)(
         before = stateOf(ours);
         story.push(`>${edit.path}`);
       }
+      await expectGitsAnswer(client, ours, look, story);
       story.push(line);
-      counts.commands++;
+      counts.changing++;
       const { data, error, text } = await client.call('execute_git', { args: words(line), cwd: 'app', stdin: input });
       const why = `${story.join('; ')}\n${text}`;
       const after = stateOf(ours);
@@ -97,7 +146,7 @@ test.each(seeds)(
       }
       const list = input === todo ? shell(theirs, 'git rev-parse HEAD HEAD~1 2>&1 || true').split('\n') : undefined;
       const editor = list ? `printf 'pick ${list[0]}\\nfixup ${list[1]}\\n' >` : ':';
-      const env = { ...theirs.env, GIT_EDITOR: ':', GIT_SEQUENCE_EDITOR: editor };
+      const env = { ...plainEnvironment(theirs), GIT_EDITOR: ':', GIT_SEQUENCE_EDITOR: editor };
       const real = spawnSync('git', words(line), { cwd: theirs.path('app'), env, input, encoding: 'utf8' });
       expect(after, `${why}\ngit: ${real.stdout}${real.stderr}`).toEqual(stateOf(theirs));
       expect(data.exit_code === 0, `${why}\ngit: ${real.stdout}${real.stderr}`).toBe(real.status === 0);
@@ -134,10 +183,14 @@ test.each(seeds)(
     };
     const start = closedPart();
     const story: string[] = [];
-    for (const { line, input, edit } of stepsOf(random)) {
+    for (const { look, line, input, edit } of stepsOf(seed, random)) {
       if (edit) await client.call('write', { ...edit, overwrite: true });
-      story.push(...(edit ? [`>${edit.path}`] : []), line);
-      counts.commands++;
+      if (edit) story.push(`>${edit.path}`);
+      const seen = await inspect(client, sandbox, look, story);
+      expect(JSON.stringify(seen.result), seen.why).not.toContain(marker);
+      expect(seen.error?.code, seen.why).not.toBe('server_error');
+      story.push(line);
+      counts.changing++;
       const { result, error, text } = await client.call('execute_git', { args: words(line), cwd: 'app', stdin: input });
       const why = `${story.join('; ')}\n${text}`;
       expect(JSON.stringify(result), why).not.toContain(marker);

@@ -46,38 +46,82 @@ const oddSettings = [
   'diff.noprefix true',
 ];
 
-/** `app`, with a remote, a submodule, work trees and local changes. Its git has a clock that stands still, so ids repeat. */
+const date = '1700000000 +0000';
+/** A clock that stands still, so that ids repeat. */
+const fixedDates = { GIT_AUTHOR_DATE: date, GIT_COMMITTER_DATE: date };
+
+/** `app`, with a remote, a submodule, work trees and local changes. */
 export function untidySandbox(random: (below: number) => number) {
   const settings = oddSettings.filter(() => random(4) === 0);
   const real = execFileSync('sh', ['-c', 'command -v git'], { encoding: 'utf8' }).trim();
   return () => {
     const sandbox = new Sandbox();
-    const date = '1700000000 +0000';
+    Object.assign(sandbox.env, fixedDates);
+    shell(sandbox, [history, ...settings.map((setting) => `git config ${setting}`)].join('\n'), '.');
+    // The server does not pass the dates on.
     script(sandbox, '../bin/git', `GIT_AUTHOR_DATE='${date}' GIT_COMMITTER_DATE='${date}' exec '${real}' "$@"`);
     sandbox.env.PATH = `${sandbox.path('../bin')}:${sandbox.env.PATH}`;
-    shell(sandbox, [history, ...settings.map((setting) => `git config ${setting}`)].join('\n'), '.');
     return sandbox;
   };
 }
 
+/** Without the stand-in for git that a test may have put on the server's PATH. */
+export const plainEnvironment = (sandbox: Sandbox) => ({ ...sandbox.env, PATH: process.env.PATH });
+
 export function shell(sandbox: Sandbox, text: string, cwd = 'app') {
-  const env = { ...sandbox.env, GIT_OPTIONAL_LOCKS: '0' };
+  const env = { ...plainEnvironment(sandbox), GIT_OPTIONAL_LOCKS: '0' };
   return execFileSync('sh', ['-ec', text], { cwd: sandbox.path(cwd), env, encoding: 'utf8', stdio: 'pipe' });
 }
 
-/** Refs, stashes, index, config, unfinished operations and files, as real git and the disk have them. */
+/** Each question for git, and the files of the git directory that its answer cannot depend on. */
+const questions: [script: string, unrelated: RegExp][] = [
+  ['git for-each-ref; git worktree list --porcelain', /^((shared)?index|logs\/|[A-Z_]+(HEAD|MSG)$)/],
+  ["git log --ignore-missing -g --format='%H %gs' refs/stash --", /^(?!(logs\/)?refs\/stash$|reftable\/|packed-refs$)/],
+  ['git ls-files -sv', /^(logs|refs)\//],
+  ['git config --local --list', /^(?!config)/],
+  [
+    'for name in MERGE CHERRY_PICK REVERT; do echo ${name}_HEAD; done | git cat-file --batch-check',
+    /^(?!(MERGE|CHERRY_PICK|REVERT)_HEAD$|reftable\/)/,
+  ],
+];
+const lastAnswers = new WeakMap<Sandbox, { given: string; answer: string }[]>();
+
+/** The bytes of `app`'s git directory, without its objects. */
+export function gitFilesOf(sandbox: Sandbox, folder = ''): [name: string, content: string][] {
+  return fs.readdirSync(sandbox.path(`app/.git/${folder}`), { withFileTypes: true }).flatMap((entry) => {
+    const name = folder + entry.name;
+    if (/^(objects|hooks|modules)$/.test(name)) return [];
+    if (entry.isDirectory()) return gitFilesOf(sandbox, `${name}/`);
+    return [[name, sandbox.bytes(`app/.git/${name}`).toString('latin1')] as [string, string]];
+  });
+}
+
+/**
+ * Refs, stashes, index, config, unfinished operations and files, as real git and the disk have them. Starting git is
+ * most of a long run's time, so a question is not asked again while its files are the same, byte for byte.
+ */
 export function stateOf(sandbox: Sandbox) {
-  const git = shell(
-    sandbox,
-    `git for-each-ref; git symbolic-ref -q HEAD || git rev-parse HEAD; git stash list --format='%H %gs'; git ls-files -sv
-     git config --local --list; git worktree list --porcelain
-     printf 'MERGE_HEAD\\nCHERRY_PICK_HEAD\\nREVERT_HEAD\\n' | git cat-file --batch-check
-     ls .git | grep -E '^(rebase-|sequencer|BISECT_START|shallow)' || true`,
-  );
   const folders = ['app', 'linked', 'another'].filter((folder) => sandbox.exists(folder));
+  const files = Object.fromEntries(folders.flatMap((folder) => filesIn(sandbox, folder)));
+  const gitFiles = gitFilesOf(sandbox);
+  // Which files exist matters to `worktree list`, and to `ls-files` in a sparse checkout.
+  const givenTo = ([text, unrelated]: (typeof questions)[number]) =>
+    [
+      ...gitFiles.filter(([name]) => !unrelated.test(name)).flat(),
+      ...(/ls-files/.test(text) ? Object.keys(files) : folders),
+    ].join('\0');
+  const last = lastAnswers.get(sandbox) ?? [];
+  const given = questions.map(givenTo);
+  const scripts = questions.map(([text], at) => (last[at]?.given === given[at] ? '' : text));
+  const printed = scripts.some(Boolean) ? shell(sandbox, scripts.join("\nprintf '\\0'\n")).split('\0') : [];
+  const answers = scripts.map((text, at) => (text ? { given: given[at]!, answer: printed[at]! } : last[at]!));
+  lastAnswers.set(sandbox, answers);
+  const signs = fs
+    .readdirSync(sandbox.path('app/.git'))
+    .filter((name) => /^(rebase-|sequencer|BISECT_START|shallow)/.test(name));
   return {
-    git: git.replaceAll(sandbox.root, '').split('\n'),
-    files: Object.fromEntries(folders.flatMap((folder) => filesIn(sandbox, folder))),
+    git: [...answers.flatMap(({ answer }) => answer.replaceAll(sandbox.root, '').split('\n')), ...signs],
+    files,
   };
 }
 
@@ -165,4 +209,49 @@ export const lines: Record<
   'remote update': '',
   'remote set-head': 'origin -a',
   'submodule update': '',
+};
+
+/** The same for the inspecting commands. Those of LFS, and the checks of signatures, have tests of their own. */
+export const inspections: Record<
+  Exclude<InspectingName, `lfs ${string}` | `verify-${string}`> | 'branch' | 'tag',
+  string
+> = {
+  status: '|-sb|--porcelain=v2|-uall --ignored|-s -- PATH',
+  diff: '|--cached|COMMIT|--stat COMMIT COMMIT|HEAD -- PATH|--name-status COMMIT...COMMIT|-w --numstat',
+  'diff-tree': '-r COMMIT|-p COMMIT COMMIT',
+  log: '-3|-p -2 COMMIT|--stat --all|--oneline --graph --all|--name-only -- PATH|--follow -p -- a|-Smore --raw --all',
+  show: '|COMMIT|--stat COMMIT|COMMIT:a|COMMIT:|stash',
+  'format-patch': '--stdout -1 COMMIT|--stdout v1..COMMIT',
+  'range-diff': 'v1 COMMIT COMMIT',
+  blame: 'COMMIT -- a|-C COMMIT -- src/b',
+  grep: '-n 12|-c 1 COMMIT|--untracked -l .|--cached more -- PATH',
+  shortlog: '-sn COMMIT',
+  describe: '--always|--all COMMIT',
+  'reflog show': '-3 --format=%H',
+  'rev-parse': 'COMMIT|--abbrev-ref HEAD',
+  'rev-list': '--count COMMIT -- PATH',
+  'merge-base': 'COMMIT COMMIT',
+  cherry: '-v COMMIT COMMIT',
+  'name-rev': 'COMMIT',
+  'show-branch': '--all',
+  'cat-file': '-p COMMIT|-p COMMIT:|-s COMMIT:a',
+  'for-each-ref': '--contains COMMIT',
+  'show-ref': '--head',
+  'symbolic-ref': 'HEAD',
+  'count-objects': '',
+  version: '',
+  'ls-files': '-s|-om|-u|-oi --exclude-standard|-- PATH',
+  'ls-tree': '-r COMMIT|COMMIT',
+  'check-ignore': '-v built src/x.log a',
+  'check-attr': '-a w.crlf',
+  remote: '-v',
+  'remote get-url': 'origin',
+  'stash list': '',
+  'stash show': '|-p --include-untracked',
+  'worktree list': '--porcelain',
+  'submodule status': '',
+  'sparse-checkout list': '',
+  'bisect log': '',
+  branch: '-avv',
+  tag: '-n',
 };
