@@ -1,3 +1,4 @@
+// GIT_ROWS=REGEX picks rows. GIT_COPY=DIR keeps the clone there for the next run, which discards all changes in it.
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
@@ -7,7 +8,8 @@ import { report } from '../support/report.ts';
 import { RpcProcess } from '../support/rpc-process.ts';
 import { peerPath, scratchFolder, startScopefs } from '../support/servers.ts';
 
-const rounds = 11;
+const rounds = 15;
+const picked = new RegExp(process.env.GIT_ROWS ?? '');
 /** What one server does after its reply must not slow the other. */
 const pauseMs = 20;
 const identity = {
@@ -19,9 +21,14 @@ const identity = {
 
 /** A clone to change, so that the tree itself is only read. It has a few commits, edits and untracked files. */
 function workingCopy(tree: string) {
-  const copy = scratchFolder();
+  const copy = path.resolve(process.env.GIT_COPY ?? scratchFolder());
+  fs.mkdirSync(copy, { recursive: true });
   const git = (...args: string[]) => execFileSync('git', args, { cwd: copy, encoding: 'utf8', maxBuffer: 2 ** 28 });
-  git('clone', '--quiet', '--config=checkout.workers=0', tree, '.');
+  if (fs.readdirSync(copy).length === 0)
+    git('clone', '--quiet', '--config=checkout.workers=0', '--config=bench.copy=true', tree, '.');
+  // This fails in any repository that was not cloned here.
+  git('config', '--local', 'bench.copy');
+  git('checkout', '--quiet', '--force', '-B', 'start', 'origin/HEAD');
   const sources = git('ls-files', '-z')
     .split('\0')
     .filter((name) => /\.(c|go|ts|js|py|rs|md)$/.test(name) && fs.lstatSync(path.join(copy, name)).isFile());
@@ -31,7 +38,8 @@ function workingCopy(tree: string) {
     edit(name);
     git('commit', '--quiet', '-m', 'Edit', name);
   }
-  git('branch', 'other', 'HEAD~1');
+  for (const name of files) fs.rmSync(path.join(copy, `${name}.new.txt`), { force: true });
+  git('branch', '--force', 'other', 'HEAD~1');
   return { copy, git, files, edit, isLarge: sources.length > 20_000 };
 }
 
@@ -64,6 +72,7 @@ export async function run(tree: string) {
     report({ measure, ours: mine, peer: { name: 'cyanheads', value }, atMost });
 
   const inspect = async (measure: string, args: string[], tool: string, input: object, atMost?: number) => {
+    if (!picked.test(measure)) return;
     const [mine, theirs]: [number[], number[]] = [[], []];
     for (let round = 0; round < rounds; round++) {
       await setTimeout(pauseMs);
@@ -75,6 +84,7 @@ export async function run(tree: string) {
   };
   /** `prepare` is not timed, and gives both servers the same start. */
   const change = async (measure: string, prepare: () => void, args: string[], tool: string, input: object) => {
+    if (!picked.test(measure)) return;
     const [mine, theirs]: [number[], number[]] = [[], []];
     for (let round = 0; round < 5; round++) {
       prepare();
@@ -104,7 +114,6 @@ export async function run(tree: string) {
   await change('`add -A`', () => edit(file), ['add', '-A'], 'git_add', { paths: ['.'], all: true });
   const stage = () => (edit(file), git('add', file));
   await change('`commit`', stage, ['commit', '-m', 'Bench'], 'git_commit', { message: 'Bench' });
-  git('branch', 'start');
   await change('`checkout BRANCH`', () => git('checkout', '--quiet', 'start'), ['checkout', 'other'], 'git_checkout', {
     target: 'other',
   });
