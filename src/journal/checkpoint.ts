@@ -23,6 +23,8 @@ export interface Coverage {
   copied: readonly string[];
   /** What other changes must wait for until the checkpoint ends. By default, `copied`. */
   locks?: readonly string[];
+  /** The record's attachment until `record` gives another, and so that of a change that is cut short. */
+  attachment?: unknown;
 }
 
 /** What was at a real path when the checkpoint was taken. */
@@ -65,12 +67,12 @@ export class Checkpoint {
 
   static async around<Result>(
     context: ChangeContext,
-    { summary, copied, locks = copied }: Coverage,
+    { summary, copied, locks = copied, attachment }: Coverage,
     body: (checkpoint: Checkpoint) => Promise<Result>,
   ): Promise<Result> {
     const checkpoint = new Checkpoint(context, summary, await lockPaths(context, locks));
     try {
-      await checkpoint.#copy(copied);
+      await checkpoint.#copy(copied, attachment);
       return await body(checkpoint);
     } finally {
       await checkpoint.#release();
@@ -129,7 +131,7 @@ export class Checkpoint {
       changes.every(({ before }, index) => before === this.#originals[index]!.before);
     const ending = { after: changes.map((change) => change.after), folders, attachment, done: true };
     if (isAsCopied) {
-      if (changes.length === 0) await this.#write(this.writer, [], []);
+      if (!this.writer.record.before) await this.#write(this.writer, [], []);
       this.writer.append(ending);
       return this.writer.record.id;
     }
@@ -147,8 +149,8 @@ export class Checkpoint {
     return writer.record.id;
   }
 
-  async #copy(paths: readonly string[]): Promise<void> {
-    if (paths.length === 0) return;
+  async #copy(paths: readonly string[], attachment: unknown): Promise<void> {
+    if (paths.length === 0 && attachment === undefined) return;
     const { journal, signal, confirm } = this.context;
     const pace = pacer(signal);
     const scanned: Original[] = [];
@@ -156,19 +158,26 @@ export class Checkpoint {
     this.isUndoable = confirmIfTooLarge(bytesIn(scanned), this.summary, confirm);
     if (!this.isUndoable) return;
     this.#missingFolders = new Set(missingParents(paths));
-    const stored = await this.#write(this.writer, scanned, [...this.#missingFolders], pace);
+    const stored = await this.#write(this.writer, scanned, [...this.#missingFolders], pace, attachment);
+    if (paths.length === 0) return;
     const file = journal.activeFile(this.writer.record.id);
     const record = { ...readRecord(file, 2), file } as PastChange;
     this.#originals = paths.map((real, index) => ({ path: real, before: withContent(record, stored[index]!) }));
   }
 
-  async #write(writer: RecordWriter, all: readonly Original[], folders: string[], pace = pacer()): Promise<Tree[]> {
+  async #write(
+    writer: RecordWriter,
+    all: readonly Original[],
+    folders: string[],
+    pace = pacer(),
+    attachment?: unknown,
+  ): Promise<Tree[]> {
     const steps = all.map((each) => ({ path: each.path }));
     const contents = bytesIn(all);
     writer.append({ summary: this.summary, steps, folders, method: 'external', undoable: true, contents });
     const before: Tree[] = [];
     for (const each of all) before.push(await writer.store(each.before, pace));
-    writer.append({ before });
+    writer.append({ before, ...(attachment !== undefined && { attachment }) });
     if (contents === 0) return before;
     const flusher = new Flusher();
     await flusher.flushOpen(writer.file);

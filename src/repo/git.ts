@@ -31,6 +31,8 @@ export interface RunOptions extends Partial<StartOptions> {
   trusted?: boolean;
   /** Lets the hooks run though nothing is trusted. Only where all that would run are LFS's own. */
   stockHooks?: boolean;
+  /** A folder of stand-ins to run in the place of the hooks. */
+  hookGate?: string;
   /** Lets LFS download what a checkout needs. A command that is given `protocols` may reach its remote anyway. */
   lfsDownloads?: boolean;
   /** The transports that git may use, if not `lazyProtocols`. */
@@ -257,6 +259,7 @@ export class Git {
     // The variable behind `-c`, quoted as git's quote.c reads it. Older gits drop GIT_CONFIG_COUNT when they enter a submodule.
     const quoted = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
     const settings = Object.entries(config).map(([key, value]) => `${quoted(key)}=${quoted(value)}`);
+    const gate = options.hookGate === undefined ? '' : ` 'core.hooksPath'=${quoted(options.hookGate)}`;
     return {
       ...this.host.environment,
       ...fixedEnvironment,
@@ -265,7 +268,8 @@ export class Git {
       // Git must settle on the repository that was judged, not on one above it.
       GIT_CEILING_DIRECTORIES: path.dirname(this.repository.top),
       ...(this.isBare && { GIT_DIR: this.repository.top }),
-      GIT_CONFIG_PARAMETERS: settings.join(' '),
+      GIT_CONFIG_PARAMETERS: settings.join(' ') + gate,
+      ...(gate && { SCOPEFS_GATE: gate, SCOPEFS_HOOKS: this.hooks().folder }),
       ...options.environment,
     };
   }

@@ -115,6 +115,21 @@ export class IndexFile {
     return this.#flagged.map((entry) => this.#line(entry));
   }
 
+  /** The lines of some paths, found by halving. */
+  linesAt(rawPaths: Iterable<string>): string[] {
+    const lines: string[] = [];
+    for (const name of [...rawPaths].toSorted()) {
+      let low = 0;
+      for (let high = this.length; low < high;) {
+        const middle = (low + high) >>> 1;
+        if (this.#name(middle) < name) low = middle + 1;
+        else high = middle;
+      }
+      while (low < this.length && this.#name(low) === name) lines.push(this.#line(low++));
+    }
+    return lines;
+  }
+
   /** An unmerged path comes once. */
   names(): string[] {
     const names = this.#names ?? Array.from({ length: this.length }, (_, entry) => this.#name(entry));
@@ -170,6 +185,10 @@ export class IndexFile {
 
 export function rawPath(entry: string): string {
   return entry.slice(entry.indexOf('\t') + 1);
+}
+
+export function encodeName(name: string): string {
+  return Buffer.from(name).toString('latin1');
 }
 
 export function decodeName(raw: string): string {

@@ -188,6 +188,10 @@ export function entriesAt(entries: readonly string[], rawPaths: ReadonlySet<stri
   return rawPaths.size === 0 ? [] : entries.filter((entry) => rawPaths.has(rawPath(entry)));
 }
 
+export function liveEntriesAt({ index }: LiveSnapshot, rawPaths: ReadonlySet<string>): string[] {
+  return index instanceof IndexFile ? index.linesAt(rawPaths) : entriesAt(index, rawPaths);
+}
+
 export function difference(before: Snapshot, after: Snapshot): Delta {
   const [refs, files] = [differingKeys(before.refs, after.refs), differingKeys(before.files, after.files)];
   const paths = differingPaths(before.entries, after.entries);

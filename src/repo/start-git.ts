@@ -1,5 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import path from 'node:path';
+import type { Duplex } from 'node:stream';
 import { notSupported, ScopeError } from '../base/errors.ts';
 import { fastPath } from '../base/fast-path.ts';
 import { limits, SECOND } from '../base/limits.ts';
@@ -51,6 +52,8 @@ export interface StartOptions {
   /** Whether the next call is likely to start git in the same environment. */
   isRecurring?: boolean;
   onOutput?(chunk: Buffer): void;
+  /** Gives git a descriptor 3, on which each line that it or a child writes gets this answer. */
+  answer?(): Promise<string>;
 }
 
 /** A query that git refused. It reaches the caller as git's own output. */
@@ -118,6 +121,7 @@ export async function startGit(
     timeoutMs,
     umask: host.umask,
     signal: host.signal,
+    descriptors: options.answer && ['pipe'],
     onStdout(chunk) {
       options.onOutput?.(chunk);
       if (stdoutBytes <= maxBytes) stdout.push(chunk);
@@ -132,7 +136,12 @@ export async function startGit(
   };
   const standby =
     options.isRecurring && !host.runtime.hints.isShortLived ? host.runtime.service(createStandby) : undefined;
-  const exit = await (fastPath('standby', () => standby?.start(command)) ?? startProcess(command)).exited;
+  const { child, exited } = fastPath('standby', () => standby?.start(command)) ?? startProcess(command);
+  const questions = child.stdio?.[3] as Duplex | undefined;
+  questions
+    ?.on('error', () => {})
+    .on('data', () => void options.answer!().then((line) => questions.write(`${line}\n`)));
+  const exit = await exited;
   standby?.prepare(command);
   if (exit.stopped === 'timeout') {
     throw new ScopeError(

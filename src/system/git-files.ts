@@ -53,9 +53,16 @@ export function linksBelow(folder: string, enter: (folder: string) => boolean): 
   });
 }
 
+export function writeScript(file: string, text: string): void {
+  writeFileSync(file, text, { mode: 0o700, flag: 'wx' });
+}
+
 /** Lends a private, real folder. */
-export async function withScratchFolder<Result>(use: (folder: string) => Promise<Result>): Promise<Result> {
-  const folder = realPath(makeTemporaryFolder(path.join(tmpdir(), 'scopefs-git-')));
+export async function withScratchFolder<Result>(
+  use: (folder: string) => Promise<Result>,
+  parent = tmpdir(),
+): Promise<Result> {
+  const folder = realPath(makeTemporaryFolder(path.join(parent, 'scopefs-git-')));
   try {
     return await use(folder);
   } finally {

@@ -11,6 +11,8 @@ const script =
 
 /** Long enough for the reply to leave first. */
 const delayMs = 1;
+/** A pipe takes this much in one piece, so the child never runs half a command. It reads a byte at a time. */
+const mostBytes = 4096;
 const idleMs = 5 * MINUTE;
 
 const keyOf = ({ program, environment, umask }: ProcessCommand): string =>
@@ -30,10 +32,11 @@ export class Standby {
     const words = [command.cwd, ...command.args];
     const { key, child } = this.#waiting ?? {};
     if (!child || key !== keyOf(command) || command.input !== undefined || command.signal?.aborted) return undefined;
-    if (words.some((word) => /\p{Cc}/u.test(word))) return undefined;
+    const input = `${words.join('\n')}\n`;
+    if (words.some((word) => /\p{Cc}/u.test(word)) || Buffer.byteLength(input) > mostBytes) return undefined;
     this.#waiting = undefined;
     for (const handle of handlesOf(child)) handle.ref();
-    return startProcess({ ...command, input: `${words.join('\n')}\n` }, child);
+    return startProcess({ ...command, input }, child);
   }
 
   /** Has a child wait for another command like this one. */

@@ -49,7 +49,8 @@ test('a command in one string is given back as the list to write', async () => {
   const client = await connect(nested());
   const error = (args: unknown) => client.fails('invalid_request', 'execute_git', { args, cwd: 'app' });
   expect(await error(['status -s'])).toContain('["status","-s"]');
-  expect(await error('status -s')).toContain('["status","-s"]');
+  expect(await error('log --oneline -3')).toContain('["log","--oneline","-3"]');
+  expect((await client.ok('git', { args: 'status', cwd: 'app' })).data.stdout).toContain('On branch main');
   expect(await error([`git commit -m "It's done"`])).toContain(`["commit","-m","It's done"]`);
   expect(await error(['log | head'])).toContain('no shell');
 });

@@ -53,19 +53,24 @@ const fixedDates = { GIT_AUTHOR_DATE: date, GIT_COMMITTER_DATE: date };
 /** `app`, with a remote, a submodule, work trees and local changes. */
 export function untidySandbox(random: (below: number) => number) {
   const settings = oddSettings.filter(() => random(4) === 0);
-  const real = execFileSync('sh', ['-c', 'command -v git'], { encoding: 'utf8' }).trim();
   return () => {
     const sandbox = new Sandbox();
     Object.assign(sandbox.env, fixedDates);
     shell(sandbox, [history, ...settings.map((setting) => `git config ${setting}`)].join('\n'), '.');
     // The server does not pass the dates on.
-    script(sandbox, '../bin/git', `GIT_AUTHOR_DATE='${date}' GIT_COMMITTER_DATE='${date}' exec '${real}' "$@"`);
-    sandbox.env.PATH = `${sandbox.path('../bin')}:${sandbox.env.PATH}`;
+    wrapGit(sandbox, `export GIT_AUTHOR_DATE='${date}' GIT_COMMITTER_DATE='${date}'`);
     return sandbox;
   };
 }
 
-/** Without the stand-in for git that a test may have put on the server's PATH. */
+/** Puts a git on the sandbox's PATH that runs a script first, in which `$git` is the real one. */
+export function wrapGit(sandbox: Sandbox, first: string) {
+  const real = shell(sandbox, 'command -v git', '.').trim();
+  script(sandbox, '../bin/git', `git='${real}'\n${first}\nexec "$git" "$@"`);
+  sandbox.env.PATH = `${sandbox.path('../bin')}:${sandbox.env.PATH}`;
+}
+
+/** Without the git of `wrapGit`. */
 export const plainEnvironment = (sandbox: Sandbox) => ({ ...sandbox.env, PATH: process.env.PATH });
 
 export function shell(sandbox: Sandbox, text: string, cwd = 'app') {

@@ -1,6 +1,7 @@
 import { isWithin } from '../../base/paths.ts';
 import { abridge } from '../../base/text.ts';
-import type { Git } from '../../repo/git.ts';
+import type { Git, RunOptions } from '../../repo/git.ts';
+import { withHookGate } from '../../repo/hook-gate.ts';
 import { hookFingerprint, isManagersFile, programPaths, wouldRun, type Trigger } from '../../repo/hooks.ts';
 import { isTrusted, rememberTrust } from '../../repo/trust.ts';
 import type { Plan } from './change/plan.ts';
@@ -40,15 +41,21 @@ export function requireForce({ caller, scope }: Context, action: string): void {
     caller.confirm(`Let git ${action}, in ${scope.top}? This cannot be taken back.`, 'The user can allow git-force.');
 }
 
-/** Whether the repository's own hooks and programs are to run for a plan. */
-export async function allowHooks(context: Context, plan: Plan): Promise<boolean> {
-  const { caller, scope, git, invocation } = context;
+interface Leave {
+  /** Whether the repository's own hooks and programs are to run. */
+  trusted: boolean;
+  /** What the hooks must still be when each runs, where the command writes files. */
+  fingerprint?: string;
+}
+
+export async function allowHooks(context: Context, plan: Plan): Promise<Leave> {
+  const { caller, scope, git } = context;
   const trigger = plan.args[0] as Trigger;
   if (plan.args.includes('--no-verify') && (await wouldRun(git, [trigger])).length + Number(git.hooks().isUsers) > 0)
     requireForce(context, `${trigger} without the checks of its hooks`);
   const trusted = await requireTrust(caller, git, trigger);
   const written = [...(plan.checkout ?? []).map(({ path }) => path), ...(plan.removes ?? [])];
-  if (written.length === 0 || scope.policy.has('git-hooks')) return trusted;
+  if (!(plan.checkout ?? plan.removes) || scope.policy.has('git-hooks')) return { trusted };
 
   // Trust is in the hooks as they are now, and git would run the ones that it has just checked out.
   const sources = (await programPaths(git, trusted)).filter(
@@ -60,10 +67,34 @@ export async function allowHooks(context: Context, plan: Plan): Promise<boolean>
       (file) =>
         (trusted && isManagersFile(file)) || sources.some((source) => isWithin(file, source) || isWithin(source, file)),
     );
-  if (!replacesHooks) return trusted;
+  if (!replacesHooks) return { trusted, fingerprint: trusted ? await hookFingerprint(git) : undefined };
+  confirmNewHooks(context);
+  return { trusted: true };
+}
+
+/** Git may write a file that no plan foresaw, as when it follows a renamed folder. So each hook is checked as it runs. */
+export function watchingHooks<Result>(
+  context: Context,
+  fingerprint: string | undefined,
+  onRefusal: (error: unknown) => void,
+  run: (options: RunOptions) => Promise<Result>,
+): Promise<Result> {
+  if (fingerprint === undefined) return run({});
+  const mayRun = async (): Promise<boolean> => {
+    try {
+      if ((await hookFingerprint(context.git)) !== fingerprint) confirmNewHooks(context);
+      return true;
+    } catch (error) {
+      onRefusal(error);
+      return false;
+    }
+  };
+  return withHookGate(context.git, mayRun, run);
+}
+
+function confirmNewHooks({ caller, scope, invocation }: Context): void {
   caller.confirm(
     `\`${invocation.toString()}\` changes the hooks or the git config of ${scope.top}, and may then run the new ones with your full rights. Let it?`,
     'The user can run the command themselves, or allow git-hooks.',
   );
-  return true;
 }

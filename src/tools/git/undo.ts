@@ -8,6 +8,7 @@ import { pathsOf, type PastChange } from '../../journal/history.ts';
 import type { ChangeContext } from '../../journal/transaction.ts';
 import { isProtection } from '../../policy/policy.ts';
 import { Git } from '../../repo/git.ts';
+import { encodeName } from '../../repo/index-format.ts';
 import { repositoryAt, repositoryToBe } from '../../repo/repository.ts';
 import { blobsLeft, commitsLeft, packObjects, restoreObjects, restoreSnapshot, tipsOf } from '../../repo/restore.ts';
 import {
@@ -28,6 +29,7 @@ import {
 } from '../../repo/snapshot.ts';
 import { gitEnvironment } from '../../repo/start-git.ts';
 import { lstatOrNone } from '../../system/real-path.ts';
+import { within } from './cut-short.ts';
 
 const [strings, byName] = [z.array(z.string()), z.record(z.string(), z.string())];
 const snapshotSchema = z.object({
@@ -65,7 +67,16 @@ const firstSchema = z.object({
   after: strings.optional(),
 });
 
-const recordedSchema = z.union([attachmentSchema, firstSchema]);
+/** Version 3 is written before git starts, and stays only if the command is cut short. */
+const startedSchema = attachmentSchema.pick({ top: true, cwd: true, extras: true }).extend({
+  version: z.literal(3),
+  reach: z.object({ refs: strings, paths: strings, stash: z.boolean(), switches: z.boolean() }),
+  start: snapshotSchema,
+});
+
+export type StartedAttachment = z.output<typeof startedSchema>;
+
+const recordedSchema = z.union([attachmentSchema, firstSchema, startedSchema]);
 type Recorded = z.output<typeof recordedSchema> &
   Partial<Pick<GitAttachment, 'extras' | 'pack'>> & { change: PastChange };
 
@@ -81,14 +92,24 @@ export interface GitUndo {
 
 type RepositoryUndo = GitUndo & { reverse?: GitAttachment };
 
-const toRaw = (text: string): string => Buffer.from(text).toString('latin1');
-
 function fromFirstVersion({ paths, entries, after }: z.output<typeof firstSchema>, now: Snapshot): Delta {
-  const tagged = (lines: string[]): string[] => lines.map((line) => `H ${toRaw(line)}`);
-  const [old, left] = [tagged(entries), after ? tagged(after) : entriesAt(now.entries, new Set(paths.map(toRaw)))];
+  const tagged = (lines: string[]): string[] => lines.map((line) => `H ${encodeName(line)}`);
+  const [old, left] = [tagged(entries), after ? tagged(after) : entriesAt(now.entries, new Set(paths.map(encodeName)))];
   const changed = differingPaths(old, left);
   const side = (all: string[]): Snapshot => ({ ...noSnapshot(), entries: entriesAt(all, changed) });
   return { before: side(old), after: side(left) };
+}
+
+/** All that differs within the command's reach is taken for its work. */
+function fromStart({ reach, start }: StartedAttachment, now: Snapshot): Delta {
+  const branchOf = ({ head }: Snapshot): string => (head.startsWith('ref: ') ? head : '');
+  if (!reach.switches && branchOf(start) !== branchOf(now)) throw changedSince('HEAD');
+  return difference(start, within(reach, now));
+}
+
+function deltaOf(recorded: Recorded, now: Snapshot): Delta {
+  if (recorded.version === 2) return recorded.delta;
+  return recorded.version === 1 ? fromFirstVersion(recorded, now) : fromStart(recorded, now);
 }
 
 /** Checks that the git parts of some changes, given newest first, can be undone. */
@@ -182,15 +203,15 @@ async function prepareRepository(
       extras,
     );
   const whole = await read();
-  const deltas = commands.map((each) => (each.version === 2 ? each.delta : fromFirstVersion(each, whole)));
-  const paths = new Set(deltas.flatMap(pathsIn));
+  const deltas = commands.map((each) => (each.version === 3 ? undefined : deltaOf(each, whole)));
+  const paths = new Set(commands.flatMap((each, at) => (each.version === 3 ? each.reach.paths : pathsIn(deltas[at]!))));
   for (const raw of paths) requireInScope(context, childOf(top, pathOfEntry(`\t${raw}`)));
 
   const now = isMade ? whole : { ...whole, entries: entriesAt(whole.entries, paths) };
   const checkouts = lazy(() => git.text(['for-each-ref', '--format=%(refname) %(worktreepath)', 'refs/heads/']));
   let state = now;
   for (const [index, command] of commands.entries()) {
-    const delta = deltas[index]!;
+    const delta = deltas[index] ?? deltaOf(command, state);
     const isExtra = (file: string): boolean => command.extras?.trees.some((tree) => isWithin(file, tree)) ?? false;
     const present = partOf(state, delta, isExtra);
     if (makesRepository(command) && Object.keys(state.refs).length + state.entries.length > 0)
@@ -202,6 +223,8 @@ async function prepareRepository(
   // A git directory that comes or goes as a whole is only files.
   const comparable = (snapshot: Snapshot): Snapshot => (isMade ? { ...noSnapshot(), files: snapshot.files } : snapshot);
   const { before: wanted, after: present } = difference(comparable(state), comparable(now));
+
+  if (!dryRun && commands.some((each) => each.version === 3)) confirmCutShort(context, top, wanted, present);
 
   let kept = '';
   if (!dryRun && !isMade) {
@@ -285,6 +308,8 @@ function requireInScope({ guard }: ChangeContext, absolute: string): void {
   );
 }
 
+const isConfig = (file: string): boolean => /config(\.worktree)?$/.test(file);
+
 function changedSince(subject: string, verb = 'has changed'): ScopeError {
   return new ScopeError('conflict', `${subject} ${verb} since, so nothing was done. Undo the later command first.`);
 }
@@ -306,7 +331,7 @@ function requireUnchanged(
   const isLog = (file: string): boolean =>
     isExtra(file) && /[/\\](logs|reftable|objects|refs|info|hooks|lfs)([/\\]|$)/.test(file);
   const file = differingKeys(after.files, present.files).find((each) => !isIncidental(each) && !isLog(each));
-  if (file) throw changedSince(/config(\.worktree)?$/.test(file) ? 'The config' : "Git's own state");
+  if (file) throw changedSince(isConfig(file) ? 'The config' : "Git's own state");
 
   const untagged = ({ entries }: Snapshot): string[] => entries.map((entry) => entry.slice(2));
   const toChange = differingPaths(untagged(present), untagged(before));
@@ -352,16 +377,30 @@ async function requireFree(
 const refsNamed = 5;
 
 function notesOn(wanted: Snapshot, present: Snapshot): string[] {
+  const parts = partsOf(wanted, present, refsNamed);
+  return parts.length > 0 ? [`Git's part: ${parts.join(', ')}.`] : [];
+}
+
+function confirmCutShort({ confirm }: ChangeContext, top: string, wanted: Snapshot, present: Snapshot): void {
+  const hasOtherConfig = differingKeys(wanted.files, present.files).some(isConfig);
+  const parts = [...partsOf(wanted, present, Infinity), ...(hasOtherConfig ? ['the config'] : [])];
+  if (parts.length === 0) return;
+  confirm(
+    `A git command in ${top} was cut short, so later work cannot be told from its own. Put back ${parts.join(', ')}?`,
+    'The user can run `scopefs undo ID --yes`.',
+  );
+}
+
+function partsOf(wanted: Snapshot, present: Snapshot, most: number): string[] {
   const refs = differingKeys(wanted.refs, present.refs).filter((name) => name.startsWith('refs/'));
-  const parts = [
+  return [
     ...(wanted.head === present.head ? [] : [`HEAD to ${wanted.head.replace('ref: refs/heads/', '')}`]),
     ...refs
-      .slice(0, refsNamed)
+      .slice(0, most)
       .map((name) =>
         wanted.refs[name] ? `${name} to ${wanted.refs[name].replace(/^(\w{12})\w+$/, '$1')}` : `${name} removed`,
       ),
-    ...(refs.length > refsNamed ? [`${refs.length - refsNamed} more refs`] : []),
+    ...(refs.length > most ? [`${refs.length - most} more refs`] : []),
     ...(wanted.entries.length + present.entries.length > 0 ? ['the index'] : []),
   ];
-  return parts.length > 0 ? [`Git's part: ${parts.join(', ')}.`] : [];
 }

@@ -3,15 +3,17 @@ import { sha256 } from '../../../base/digest.ts';
 import { limits } from '../../../base/limits.ts';
 import { Checkpoint } from '../../../journal/checkpoint.ts';
 import type { RunOptions } from '../../../repo/git.ts';
-import { noLiveSnapshot, readLiveSnapshot, readRefs, withExtras } from '../../../repo/snapshot.ts';
+import { noLiveSnapshot, readLiveSnapshot, readRefs, withExtras, type LiveSnapshot } from '../../../repo/snapshot.ts';
 import type { GitOutput } from '../../../repo/start-git.ts';
 import { openHarmlessFiles, Replan } from '../content.ts';
 import type { Context, GitReply } from '../context.ts';
-import { allowHooks } from '../trust.ts';
+import { reachOf } from '../cut-short.ts';
+import { allowHooks, watchingHooks } from '../trust.ts';
+import type { StartedAttachment } from '../undo.ts';
 import { findAtRisk } from './at-risk.ts';
 import { judgePlan } from './judge.ts';
 import { mayDownloadLfs, withoutLfsErrors } from './lfs.ts';
-import { settleOutcome } from './outcome.ts';
+import { settleOutcome, type Start } from './outcome.ts';
 import type { Changer, Plan } from './plan.ts';
 import { replyTo } from './reply.ts';
 
@@ -58,7 +60,7 @@ export async function carryOut(context: Context, plan: Plan): Promise<GitReply> 
   await git.expectSubmodules(
     checkout.filter(({ newMode = '160000' }) => newMode === '160000').map((each) => each.path),
   );
-  const trusted = plan.args.length > 0 && (await allowHooks(context, plan));
+  const { trusted, fingerprint } = plan.args.length > 0 ? await allowHooks(context, plan) : { trusted: false };
   const lfsDownloads = checkout.length > 0 && (await mayDownloadLfs(context));
   const run = async (args = plan.args, more?: RunOptions): Promise<GitOutput> => {
     const options = { lfsDownloads, ...plan.options, ...more };
@@ -74,15 +76,26 @@ export async function carryOut(context: Context, plan: Plan): Promise<GitReply> 
     ...[...risk.places, ...risk.bystanders].map((place) => scope.absolute(place)),
     ...(elsewhere?.names.map((name) => elsewhere.scope.absolute(name)) ?? []),
   ];
-  return Checkpoint.around(caller, { summary: invocation.toString(), copied }, async (checkpoint) => {
-    const start = { before: withExtras(before, plan.extras), checkpoint, risk, trusted };
+  const whole = withExtras(before, plan.extras);
+  const attachment = context.before && !plan.unrecorded ? startedAttachment(context, plan, whole) : undefined;
+  return Checkpoint.around(caller, { summary: invocation.toString(), copied, attachment }, async (checkpoint) => {
+    const start: Start = { before: whole, checkpoint, risk, trusted };
+    const onRefusal = (error: unknown): unknown => (start.refusal = error);
     // A git that was cancelled or timed out may have changed things all the same.
-    const output = await run().catch(async (error: unknown) => {
-      await settleOutcome(context, plan, start);
-      throw error;
-    });
+    const output = await watchingHooks(context, fingerprint, onRefusal, (options) => run(undefined, options)).catch(
+      async (error: unknown) => {
+        await settleOutcome(context, plan, start);
+        throw error;
+      },
+    );
     return replyTo(context, output, await settleOutcome(context, plan, start));
   });
+}
+
+function startedAttachment(context: Context, plan: Plan, before: LiveSnapshot): StartedAttachment {
+  const { top } = context.scope;
+  const cwd = plan.movesBranch ? top : context.cwd;
+  return { version: 3, top, cwd, extras: plan.extras, ...reachOf(context, plan, before) };
 }
 
 function runGit(context: Context, plan: Plan, args: string[], trusted: boolean): Promise<GitOutput> {

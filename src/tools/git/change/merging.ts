@@ -18,7 +18,8 @@ const strategyOptions = /^(ours|theirs|patience|renormalize|ignore-(space-change
 /** What the config may add to a merge without changing where files land. */
 const plainMergeOptions = /^(\s*--(no-)?(ff|ff-only|commit|squash|stat|log(=\d+)?|edit|signoff)(?!\S))*\s*$/;
 
-function argsOf({ git }: Context, invocation: Invocation): string[] {
+/** A merge and a rebase keep their names: git writes those into messages, conflict markers and the reflog. */
+function argsOf({ git }: Context, invocation: Invocation, operands = invocation.operands): string[] {
   const steering = git.config.settings.find(
     ({ key, value }) =>
       (/^pull\.(twohead|octopus)$/.test(key) && !/^(ort|octopus)$/.test(value)) ||
@@ -33,7 +34,7 @@ function argsOf({ git }: Context, invocation: Invocation): string[] {
   // `recursive` writes files that the index does not show, and any other name is that of a program.
   if (!invocation.values('--strategy').every((name) => /^(ort|ours)$/.test(name)))
     throw refusal('--strategy with that name', 'Use ort or ours.');
-  return [...invocation.argv(), ...invocation.operands];
+  return [...invocation.argv(), ...operands];
 }
 
 /** An autostash takes every local change off the disk, and puts it back later. */
@@ -140,10 +141,10 @@ export async function pick(context: Context): Promise<Plan> {
   const { invocation } = context;
   if (invocation.has('--continue', '--abort', '--skip', '--quit')) return resume(context);
   invocation.expectOperands(1, Infinity, 'COMMIT...');
-  const selection = ['--no-walk', ...(await requireRanges(context, invocation.operands.map(previousIfDash)))];
+  const ranges = await requireRanges(context, invocation.operands.map(previousIfDash));
   const ours = await (invocation.has('--no-commit') ? indexTree : headOrEmpty)(context);
-  const checkout = await replayTargets(context, selection, ours, invocation.name === 'revert');
-  return merging(context, argsOf(context, invocation), checkout);
+  const checkout = await replayTargets(context, ['--no-walk', ...ranges], ours, invocation.name === 'revert');
+  return merging(context, argsOf(context, invocation, ranges), checkout);
 }
 
 /** Goes on with, or gives up, an unfinished operation. The user may have started it, so its own files say what is left. */

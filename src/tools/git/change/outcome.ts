@@ -42,6 +42,8 @@ export interface Start {
   checkpoint: Checkpoint;
   risk: AtRisk;
   trusted: boolean;
+  /** Why a hook was not let run. The command is then taken back. */
+  refusal?: unknown;
 }
 
 /** What a command has done. */
@@ -51,6 +53,8 @@ export interface Outcome {
   /** The paths whose file or entry has changed. */
   paths: string[];
   undoId?: string;
+  /** Whether hooks or programs may have run, and written to git's output. */
+  ranHooks: boolean;
 }
 
 /** Compares the repository with the checkpoint. What may stand is journalled; otherwise all is put back, and this throws. */
@@ -83,6 +87,7 @@ export async function settleOutcome(planned: Context, plan: Plan, start: Start):
     const folder = plan.folder ?? caller.guard.silent.executable(context.cwd);
     let pack: string | undefined;
     try {
+      if (start.refusal) throw start.refusal;
       // A hook that the user trusts may do as it likes.
       if (!trusted) new CommandJudge(context).allowStored(targetsOf(unforeseen, delta), { unreadable: false }).settle();
       await plan.verify?.(delta);
@@ -113,8 +118,9 @@ export async function settleOutcome(planned: Context, plan: Plan, start: Start):
     };
     const isEmpty = plan.unrecorded || (written.length === 0 && isEmptyDelta(delta));
     const undoId = await checkpoint.record(written, isEmpty ? undefined : attachment);
+    const ranHooks = trusted || git.hooks().isUsers;
     const files = plan.elsewhere ? [] : written.map((change) => scope.relative(change.path));
-    return { delta, after, paths: [...new Set([...entries, ...files])].toSorted(), undoId };
+    return { delta, after, paths: [...new Set([...entries, ...files])].toSorted(), undoId, ranHooks };
   });
 }
 

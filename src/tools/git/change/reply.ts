@@ -3,11 +3,8 @@ import type { GitOutput } from '../../../repo/start-git.ts';
 import type { Context, GitReply } from '../context.ts';
 import { statusEntries } from '../listings.ts';
 import { maskCredentials } from '../quoting.ts';
+import { knownLines } from './messages.ts';
 import type { Outcome } from './outcome.ts';
-
-/** The lines of git's that can hold no path. */
-const pathless =
-  /^(\[[^\]]* [\da-f]+\] |HEAD is now at |Already up to date|Updating [\da-f]+\.\.|Fast-forward$|Merge made by |Automatic merge |nothing (added )?to commit|no changes added |No local changes |Saved working directory |Dropped |The stash entry is kept|Applying: |Patch failed at |Bisecting: |\[[\da-f]+\] |[\da-f]+ is the first '?\w+'? commit$)/;
 
 /** Git's own text if the command came near no hidden path. Otherwise an account made from the checkpoint. */
 export async function replyTo(context: Context, output: GitOutput, outcome?: Outcome): Promise<GitReply> {
@@ -21,16 +18,28 @@ export async function replyTo(context: Context, output: GitOutput, outcome?: Out
   const isBuilt = outcome !== undefined && scope.hidden.size > 0;
   scope.withheld ||= isBuilt;
   const stdout = isBuilt ? accountOf(context, output, outcome) : scope.scrub(output.stdout);
-  return { ...output, stdout: maskCredentials(stdout), undoId: outcome?.undoId, after: outcome?.after };
+  // The name of a protected file may be told, and what a hook prints follows no pattern.
+  const keepsStderr = !isBuilt || outcome.ranHooks || [...scope.hidden].every((path) => scope.isSecret(path));
+  const stderr = keepsStderr ? output.stderr : textOf(knownLines(context, output.stderr));
+  if (!keepsStderr && output.code !== 0 && stderr === '' && output.stderr !== '')
+    context.notes.push(
+      "Git's reason is left out, since it may name an unreadable path. See status, or ask the user to run it.",
+    );
+  return { ...output, stdout: maskCredentials(stdout), stderr, undoId: outcome?.undoId, after: outcome?.after };
 }
 
-function accountOf({ scope }: Context, { stdout }: GitOutput, { delta: { before, after }, paths }: Outcome): string {
+function accountOf(context: Context, { stdout }: GitOutput, { delta: { before, after }, paths }: Outcome): string {
+  const { scope } = context;
   const short = (value = '(none)'): string => value.replace(/^([\da-f]{12})[\da-f]+$/, '$1');
   const refs = differingKeys(before.refs, after.refs).filter((name) => name.startsWith('refs/'));
-  const lines = [
-    ...stdout.split('\n').filter((line) => pathless.test(line)),
+  return textOf([
+    // A line with a tab is part of a status there, with a label before its path.
+    ...knownLines(context, stdout).filter((line) => !line.startsWith('\t')),
     ...refs.map((name) => `${name}: ${short(before.refs[name])} -> ${short(after.refs[name])}`),
     ...paths.filter((path) => !scope.refusal(path)).map((path) => `changed ${scope.show(path)}`),
-  ];
+  ]);
+}
+
+function textOf(lines: readonly string[]): string {
   return lines.map((line) => `${line}\n`).join('');
 }

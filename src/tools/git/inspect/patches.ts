@@ -13,9 +13,9 @@ export async function formatPatch(context: Context): Promise<GitOutput> {
   if (!invocation.has('--stdout'))
     throw refusal('format-patch into files', 'Add --stdout, and save the reply with the write tool.');
   const { revisions: given, pathspecs } = await splitOperands(context);
-  const [head] = await requireCommits(context, ['HEAD']);
   // A lone commit means all that came after it, unless there is a count.
   const isSince = given.length === 1 && /^\w+$/.test(given[0]!) && !invocation.has('--max-count', '--root');
+  const [head] = await requireCommits(context, isSince || given.length === 0 ? ['HEAD'] : []);
   const revisions = isSince ? [`${given[0]}..${head}`] : given.length > 0 ? given : [head!];
   if (given.length === 0 && !invocation.has('--max-count', '--root')) return { stdout: '', stderr: '', code: 0 };
   const unsigned = git.config.get('format.signaturefile') === undefined ? [] : ['--no-signature'];
