@@ -16,6 +16,7 @@ import { offlineLfs } from './lfs.ts';
 import { Provenance, type Program } from './programs.ts';
 import { repositoryAt, type Repository } from './repository.ts';
 import {
+  expectGit,
   GitFailure,
   pathOutsideRoots,
   startGit,
@@ -174,6 +175,11 @@ export class Git {
   change(folder: Executable, args: readonly string[], options: RunOptions = {}): Promise<GitOutput> {
     CheckedPath.require('execute', folder);
     return this.#start(args, options);
+  }
+
+  /** To call last, where more queries of this repository are likely. */
+  async expectMore(): Promise<void> {
+    expectGit(this.host, await this.environmentFor('log', {}));
   }
 
   /** One of the files in which git keeps the state of an operation. */

@@ -49,8 +49,6 @@ export interface StartOptions {
   maxBytes?: number;
   /** Whether to end git once `maxBytes` are read. A command that changes something must run on. */
   stopWhenFull?: boolean;
-  /** Whether the next call is likely to start git in the same environment. */
-  isRecurring?: boolean;
   onOutput?(chunk: Buffer): void;
   /** Gives git a descriptor 3, on which each line that it or a child writes gets this answer. */
   answer?(): Promise<string>;
@@ -105,6 +103,12 @@ export function locateGit(host: GitEnvironment): string {
 
 const createStandby = (): Standby => new Standby();
 
+/** Makes the next call's gits start sooner, if they have this environment. */
+export function expectGit(host: GitEnvironment, environment: Environment): void {
+  if (host.runtime.hints.isShortLived) return;
+  host.runtime.service(createStandby).prepare({ program: locateGit(host), environment, umask: host.umask });
+}
+
 /** Starts git as it is told to. `Git` adds the hardening, and is what the rest of scopefs uses. */
 export async function startGit(
   host: GitEnvironment,
@@ -134,15 +138,13 @@ export async function startGit(
       stderrBytes += chunk.length;
     },
   };
-  const standby =
-    options.isRecurring && !host.runtime.hints.isShortLived ? host.runtime.service(createStandby) : undefined;
-  const { child, exited } = fastPath('standby', () => standby?.start(command)) ?? startProcess(command);
+  const standby = host.runtime.service(createStandby);
+  const { child, exited } = fastPath('standby', () => standby.start(command)) ?? startProcess(command);
   const questions = child.stdio?.[3] as Duplex | undefined;
   questions
     ?.on('error', () => {})
     .on('data', () => void options.answer!().then((line) => questions.write(`${line}\n`)));
   const exit = await exited;
-  standby?.prepare(command);
   if (exit.stopped === 'timeout') {
     throw new ScopeError(
       'timeout',

@@ -1,84 +1,89 @@
 import type { ChildProcess } from 'node:child_process';
 import type { Socket } from 'node:net';
 import { unlessFailing } from '../base/errors.ts';
-import { MINUTE } from '../base/limits.ts';
+import { KiB, MINUTE } from '../base/limits.ts';
 import { hasProc } from './platform.ts';
 import { spawnChild, startProcess, type ProcessCommand, type Started } from './process.ts';
 
-/** The folder and then each argument come as a line of data, which the shell never parses. It then becomes the program. */
-const script =
-  'IFS= read -r a && cd -P -- "$a" || exit 128; while IFS= read -r a; do set -- "$@" "$a"; done; exec "$0" "$@"';
+/**
+ * The folder and then each argument come as a line of data, which the shell never parses. At an empty line it becomes
+ * the program, which reads the rest. Input that ends sooner runs nothing.
+ */
+const script = `IFS= read -r a && cd -P -- "$a" || exit 128
+while IFS= read -r a; do [ "$a" ] || exec "$0" "$@"; set -- "$@" "$a"; done; exit 128`;
 
+/** Many commands start two gits at once: one to print, and one to list what that prints. */
+const children = 2;
+/** The shell reads a byte at a time. */
+const mostBytes = 2 * KiB;
 /** Long enough for the reply to leave first. */
-const delayMs = 1;
-/** A pipe takes this much in one piece, so the child never runs half a command. It reads a byte at a time. */
-const mostBytes = 4096;
+const delayMs = 3;
 const idleMs = 5 * MINUTE;
 
-const keyOf = ({ program, environment, umask }: ProcessCommand): string =>
-  JSON.stringify([program, environment, umask]);
+type Setting = Pick<ProcessCommand, 'program' | 'environment' | 'umask'>;
+
+const keyOf = ({ program, environment, umask }: Setting): string => JSON.stringify([program, environment, umask]);
 
 /**
  * On Linux Node starts a child by copying its own process, which takes longer than a small git command does, and longer
- * still with a large catalog. So one child is started between calls, and waits to be told its arguments.
+ * still with a large catalog. So children are started between calls, and wait to be told their arguments.
  */
 export class Standby {
-  #waiting: { key: string; child: ChildProcess } | undefined;
-  #timer: NodeJS.Timeout | undefined;
+  readonly #waiting = new Set<ChildProcess>();
+  #key = '';
+  #starting: NodeJS.Timeout | undefined;
+  #idle: NodeJS.Timeout | undefined;
   #isClosed = false;
 
   /** Gives nothing unless a child waits that has the command's program and environment. */
   start(command: ProcessCommand & { cwd: string }): Started | undefined {
+    // A call is under way, and must not wait for the start of a child for the next.
+    clearTimeout(this.#starting);
+    const [child] = this.#waiting;
+    if (!child || this.#key !== keyOf(command) || command.descriptors || command.signal?.aborted) return undefined;
     const words = [command.cwd, ...command.args];
-    const { key, child } = this.#waiting ?? {};
-    if (!child || key !== keyOf(command) || command.input !== undefined || command.signal?.aborted) return undefined;
-    const input = `${words.join('\n')}\n`;
-    if (words.some((word) => /\p{Cc}/u.test(word)) || Buffer.byteLength(input) > mostBytes) return undefined;
-    this.#waiting = undefined;
+    const lines = Buffer.from(`${words.join('\n')}\n\n`);
+    if (lines.length > mostBytes || words.some((word) => /^$|\p{Cc}/u.test(word))) return undefined;
+    this.#waiting.delete(child);
     for (const handle of handlesOf(child)) handle.ref();
-    return startProcess({ ...command, input }, child);
+    child.stdin!.write(lines);
+    return startProcess(command, child);
   }
 
-  /** Has a child wait for another command like this one. */
-  prepare({ program, environment, umask }: ProcessCommand): void {
+  /** Has children wait for commands with this program and environment. */
+  prepare(setting: Setting): void {
     if (!hasProc || this.#isClosed) return;
-    // Without the callbacks, which hold the last output.
-    const command = { program, environment, umask, args: [] };
-    clearTimeout(this.#timer);
-    this.#timer = setTimeout(() => {
-      if (this.#waiting?.key !== keyOf(command)) unlessFailing(() => this.#replace(command));
-      this.#timer = setTimeout(() => this.#dismiss(), idleMs).unref();
+    clearTimeout(this.#starting);
+    clearTimeout(this.#idle);
+    this.#idle = setTimeout(() => this.#dismiss(), idleMs).unref();
+    this.#starting = setTimeout(() => {
+      if (this.#key !== keyOf(setting)) this.#dismiss();
+      this.#key = keyOf(setting);
+      for (let count = this.#waiting.size; count < children; count++) unlessFailing(() => this.#add(setting));
     }, delayMs).unref();
   }
 
-  #replace(command: ProcessCommand): void {
-    this.#dismiss();
-    const child = spawnChild({
-      ...command,
-      program: '/bin/sh',
-      args: ['-c', script, command.program],
-      cwd: '/',
-      keepsInput: true,
-    });
-    const forget = (): void => {
-      if (this.#waiting?.child === child) this.#waiting = undefined;
-    };
+  #add(setting: Setting): void {
+    const args = ['-c', script, setting.program];
+    const child = spawnChild({ ...setting, program: '/bin/sh', args, cwd: '/', keepsInput: true });
+    const forget = (): boolean => this.#waiting.delete(child);
     child.on('error', forget).on('exit', forget);
     if (child.pid === undefined) return;
     child.stdin!.on('error', forget);
     for (const handle of handlesOf(child)) handle.unref();
-    this.#waiting = { key: keyOf(command), child };
+    this.#waiting.add(child);
   }
 
-  /** The child ends with its input, and so also when this process is killed. */
+  /** A child ends with its input, and so also when this process is killed. */
   #dismiss(): void {
-    for (const pipe of this.#waiting?.child.stdio ?? []) pipe?.destroy();
-    this.#waiting = undefined;
+    for (const child of this.#waiting) for (const pipe of child.stdio) pipe?.destroy();
+    this.#waiting.clear();
   }
 
   close(): void {
     this.#isClosed = true;
-    clearTimeout(this.#timer);
+    clearTimeout(this.#starting);
+    clearTimeout(this.#idle);
     this.#dismiss();
   }
 }

@@ -72,6 +72,7 @@ export async function runGit(caller: Caller, request: GitRequest): Promise<GitRe
     notes.push(
       "The repository's own filter and textconv programs were not run, so files that need them may look changed.",
     );
+  await git.expectMore();
   return { ...reply, stderr, notes };
 }
 
@@ -179,7 +180,7 @@ async function openContext(caller: Caller, invocation: Invocation, request: GitR
     notes,
     print: (args, options) =>
       withoutHiddenMailmap({ caller, git, scope, cwd }, args[0]!, (more) =>
-        git.run(args, { cwd, maxBytes, timeoutMs: caller.timeoutMs, isRecurring: true, ...options, ...more }),
+        git.run(args, { cwd, maxBytes, timeoutMs: caller.timeoutMs, ...options, ...more }),
       ),
   };
 }
