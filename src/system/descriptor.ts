@@ -1,20 +1,13 @@
-import {
-  closeSync,
-  constants,
-  fstatSync,
-  lstatSync,
-  openSync,
-  readdirSync,
-  readlinkSync,
-  type Dirent,
-  type Stats,
-} from 'node:fs';
+import { closeSync, constants, openSync, readdirSync, readlinkSync, type Dirent, type Stats } from 'node:fs';
 import path from 'node:path';
 import { ScopeError, systemCode, unlessFailing, unlessMissing } from '../base/errors.ts';
+import { ancestorsOf } from '../base/nested-paths.ts';
 import { childOf } from '../base/paths.ts';
 import { FileHandle } from './file-handle.ts';
+import { isOtherSpellingOf } from './letter-case.ts';
 import { hasProc, platform } from './platform.ts';
 import { existingRealPath, lstatOrNone } from './real-path.ts';
+import { fstat, isSameFile, lstat } from './status.ts';
 
 /** From <fcntl.h> of macOS 11 and later; Node does not export it. It cannot be combined with O_NOFOLLOW. */
 const O_NOFOLLOW_ANY = 0x2000_0000;
@@ -33,21 +26,35 @@ function isOpenAt(fd: number, real: string): boolean {
   if (hasProc) {
     const opened = readlinkSync(`/proc/self/fd/${fd}`);
     // An editor's save may have replaced the file since the open; it was still the right one.
-    return opened === real || (opened === `${real} (deleted)` && fstatSync(fd).nlink === 0);
+    return opened === real || (opened === `${real} (deleted)` && fstat(fd).nlink === 0);
   }
   if (platform.verifiesOpenBy === 'flag') return true;
-  const [opened, named] = [fstatSync(fd, { bigint: true }), lstatSync(real, { bigint: true })];
-  return existingRealPath(real) === real && opened.ino === named.ino && opened.dev === named.dev;
+  const [named, resolved] = [lstat(real), existingRealPath(real)];
+  if (!named || resolved === undefined || !isSameFile(fstat(fd), named)) return false;
+  // Git's index and the journal may have a name in another case than the disk.
+  return resolved === real || isOtherSpellingOf(resolved, real);
 }
 
-function openDescriptor(real: string, flags: number): number {
+/** Windows has no O_DIRECTORY, and calls a path below a file missing. */
+function notAFolder(): Error {
+  return Object.assign(new Error('not a directory'), { code: 'ENOTDIR' });
+}
+
+function isBelowFile(real: string): boolean {
+  const nearest = ancestorsOf(real).find(lstatOrNone);
+  return nearest !== undefined && lstatOrNone(nearest)?.isFile() === true;
+}
+
+function openDescriptor(real: string, flags: number, kind?: 'folder'): number {
   let fd: number;
   try {
     fd = openSync(real, readFlags | flags);
   } catch (error) {
+    if (platform.isWindows && systemCode(error) === 'ENOENT' && isBelowFile(real)) throw notAFolder();
     throw systemCode(error) === 'ELOOP' ? swapped() : error;
   }
   try {
+    if (platform.isWindows && kind === 'folder' && !fstat(fd).isDirectory()) throw notAFolder();
     if (!isOpenAt(fd, real)) throw swapped();
     return fd;
   } catch (error) {
@@ -76,7 +83,7 @@ export class Folder extends FileHandle {
   readonly #handle: string;
 
   constructor(readonly real: string) {
-    super(openDescriptor(real, constants.O_DIRECTORY ?? 0));
+    super(openDescriptor(real, constants.O_DIRECTORY ?? 0, 'folder'));
     this.#handle = hasProc ? `/proc/self/fd/${this.fd}` : real;
   }
 
@@ -113,7 +120,7 @@ export function atEntry<Result>(real: string, action: (at: string) => Result): R
 
 /** For a path from `Folder.at`. A link is not followed. */
 export function statAt(at: string): Stats | undefined {
-  return lstatSync(at, { throwIfNoEntry: false });
+  return lstat(at);
 }
 
 export function linkTargetAt(at: string): Buffer {
