@@ -5,6 +5,7 @@ import { parentOf } from '../base/relative-paths.ts';
 import { pacer, type Pace } from '../base/scheduling.ts';
 import { remove } from '../system/files.ts';
 import { Flusher } from '../system/flusher.ts';
+import { withStoredName } from '../system/letter-case.ts';
 import { removeEmptyFolders } from '../system/mutations.ts';
 import { lstatOrNone, realPath } from '../system/real-path.ts';
 import { carryThrough, confirmIfTooLarge, finish } from './commit.ts';
@@ -72,7 +73,7 @@ export class Checkpoint {
   ): Promise<Result> {
     const checkpoint = new Checkpoint(context, summary, await lockPaths(context, locks));
     try {
-      await checkpoint.#copy(copied, attachment);
+      await checkpoint.#copy([...new Set(copied.map(withStoredName))], attachment);
       return await body(checkpoint);
     } finally {
       await checkpoint.#release();
@@ -86,10 +87,16 @@ export class Checkpoint {
   ): Promise<FileChange[]> {
     const pace = pacer();
     const changes: FileChange[] = [];
-    for (const original of [...this.#originals.filter((each) => !this.#isUntouched(each)), ...others]) {
+    const known = new Set([...this.#originals, ...others].map((each) => each.path));
+    const originals = [...this.#originals.filter((each) => !this.#isUntouched(each)), ...others];
+    for (const original of originals) {
+      // Where case is not minded, a name that has changed its case still leads to the file.
+      const stored = withStoredName(original.path);
+      if (!known.has(stored)) originals.push({ path: stored, before: [] });
+      known.add(stored);
       let after: Tree;
       try {
-        after = await scanOrNothing(original.path, pace);
+        after = stored === original.path ? await scanOrNothing(stored, pace) : [];
         for (const entry of after) entry.hash = entry.content && (await drain(entry.content, pace));
       } catch (error) {
         if (!skips?.(original.path, error)) throw error;
@@ -202,7 +209,8 @@ export class Checkpoint {
       stats.ctimeMs % 1000 !== 0 &&
       stats.ctimeMs < this.#takenMs - 5 * clockLagMs &&
       Math.floor(stats.mtimeMs) === before[0]!.modifiedMs &&
-      stats.size === before[0]!.size
+      stats.size === before[0]!.size &&
+      withStoredName(real) === real
     );
   }
 

@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { invalidRequest, notSupported } from '../../base/errors.ts';
-import { isWithin } from '../../base/paths.ts';
+import { isWithin, withSlashes } from '../../base/paths.ts';
 import { abridge } from '../../base/text.ts';
 import { matchesNothing } from '../../repo/git.ts';
 import type { Context } from './context.ts';
@@ -63,10 +63,13 @@ export function literalOf(context: Context, typed: string): string | undefined {
   const unknown = magic.find((word) => !['top', 'literal', 'glob', 'icase', 'exclude'].includes(word));
   if (unknown !== undefined)
     throw notSupported(`The pathspec magic "${abridge(unknown, 40)}" is not offered. Name paths or globs.`);
+  const isPattern = !magic.includes('literal') && /[*?[\\]/.test(withSlashes(rest!));
   // A pattern must stay inside too: given two paths of which one is outside, `git diff` compares the files themselves.
-  const literal = repositoryPath(context, rest!, magic.includes('top') ? context.scope.top : context.cwd);
+  // On Windows no path may hold a wildcard.
+  const plain = isPattern ? rest!.replace(/[*?]|(?<=\[):|:(?=\])/g, '_') : rest!;
+  const literal = repositoryPath(context, plain, magic.includes('top') ? context.scope.top : context.cwd);
   if (magic.includes('exclude')) return undefined;
-  if (magic.includes('icase') || (!magic.includes('literal') && /[*?[\\]/.test(rest!))) {
+  if (magic.includes('icase') || isPattern) {
     // Said whatever the pattern matches, or the note itself would tell which hidden names exist.
     context.scope.withheld = true;
     return undefined;
@@ -87,5 +90,7 @@ function noteOtherSpelling({ scope, cwd, caller, notes }: Context, typed: string
   const [here, there] = [path.resolve(cwd, typed), path.resolve(scope.policy.roots[0]!.path, typed)];
   const exists = (absolute: string): unknown => caller.guard.probe((guard) => guard.readable(absolute).stat());
   if (here !== there && isWithin(there, scope.top) && exists(there) && !exists(here))
-    notes.push(`Paths are relative to cwd, where there is no ${typed}. Write ${path.relative(cwd, there) || '.'}`);
+    notes.push(
+      `Paths are relative to cwd, where there is no ${typed}. Write ${withSlashes(path.relative(cwd, there)) || '.'}`,
+    );
 }
