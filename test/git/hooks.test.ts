@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { expect, test } from 'vitest';
 import { connect } from '../support/client.ts';
+import { needs } from '../support/needs.ts';
 import { Sandbox } from '../support/sandbox.ts';
 import { addUserConfig, commit, git, lacks, lines, refused, script, words } from './support.ts';
 import { shell } from './untidy.ts';
@@ -95,37 +96,35 @@ test.each([
   expect(ran(sandbox)).toBe('');
 });
 
-test.skipIf(process.platform === 'win32')(
-  'a hook that git changes unforeseen is stopped as it is about to run',
-  async () => {
-    const sandbox = new Sandbox({ 'old/notes': lines('notes') });
-    sandbox.commitAll().git('switch', '-c', 'side');
-    commit(sandbox, 'Script', { 'old/post-merge': record(sandbox, 'new') });
-    sandbox.git('switch', '-c', 'plain', 'main');
-    commit(sandbox, 'Plain', { b: 'b' });
-    sandbox.git('switch', 'main');
-    sandbox.git('mv', 'old', '.husky');
-    const stub = `${record(sandbox, '"$1 $(git config core.hooksPath)"')}; [ ! -f .husky/post-merge ] || sh .husky/post-merge`;
-    script(sandbox, '.husky/_/post-merge', stub);
-    sandbox.commitAll();
-    shell(sandbox, 'git config core.hooksPath .husky/_; git config merge.directoryRenames true', '.');
-    sandbox.run(['trust', '.']);
-    const client = await connect(sandbox);
-    await git(client, 'merge plain');
-    expect(ran(sandbox)).toBe('0 .husky/_\n');
+test('a hook that git changes unforeseen is stopped as it is about to run', async () => {
+  needs('a shell');
+  const sandbox = new Sandbox({ 'old/notes': lines('notes') });
+  sandbox.commitAll().git('switch', '-c', 'side');
+  commit(sandbox, 'Script', { 'old/post-merge': record(sandbox, 'new') });
+  sandbox.git('switch', '-c', 'plain', 'main');
+  commit(sandbox, 'Plain', { b: 'b' });
+  sandbox.git('switch', 'main');
+  sandbox.git('mv', 'old', '.husky');
+  const stub = `${record(sandbox, '"$1 $(git config core.hooksPath)"')}; [ ! -f .husky/post-merge ] || sh .husky/post-merge`;
+  script(sandbox, '.husky/_/post-merge', stub);
+  sandbox.commitAll();
+  shell(sandbox, 'git config core.hooksPath .husky/_; git config merge.directoryRenames true', '.');
+  sandbox.run(['trust', '.']);
+  const client = await connect(sandbox);
+  await git(client, 'merge plain');
+  expect(ran(sandbox)).toBe('0 .husky/_\n');
 
-    // Git moves the new file after its folder, to where the stub looks.
-    const head = sandbox.git('rev-parse', 'HEAD');
-    expect(await refused(client, 'confirmation_required', 'merge side')).toContain('changes the hooks');
-    expect([ran(sandbox), sandbox.git('status', '-s'), sandbox.git('rev-parse', 'HEAD')]).toEqual([
-      '0 .husky/_\n',
-      '',
-      head,
-    ]);
-    await git(await connect(sandbox, { answer: () => 'accept' }), 'merge side');
-    expect(ran(sandbox)).toBe('0 .husky/_\n0 .husky/_\nnew\n');
-  },
-);
+  // Git moves the new file after its folder, to where the stub looks.
+  const head = sandbox.git('rev-parse', 'HEAD');
+  expect(await refused(client, 'confirmation_required', 'merge side')).toContain('changes the hooks');
+  expect([ran(sandbox), sandbox.git('status', '-s'), sandbox.git('rev-parse', 'HEAD')]).toEqual([
+    '0 .husky/_\n',
+    '',
+    head,
+  ]);
+  await git(await connect(sandbox, { answer: () => 'accept' }), 'merge side');
+  expect(ran(sandbox)).toBe('0 .husky/_\n0 .husky/_\nnew\n');
+});
 
 test('the config is not kept from a read that failed', async () => {
   const sandbox = new Sandbox({ a: 'a' }).commitAll();

@@ -1,8 +1,9 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
+import { unlessFailing } from '../../src/base/errors.ts';
 import { connect } from '../support/client.ts';
 import { needs } from '../support/needs.ts';
-import { eventually } from '../support/piped.ts';
+import { eventually, isAlive } from '../support/piped.ts';
 import { tracingFastPaths } from '../support/preload.ts';
 import { Sandbox } from '../support/sandbox.ts';
 import { realGit } from './support.ts';
@@ -28,4 +29,22 @@ test('a git that was started ahead gets any argument as it is', async () => {
   fs.renameSync(sandbox.path(folder), sandbox.path(`${folder}x`));
   await agrees(['rev-parse', '--show-prefix'], `${folder}x`);
   expect(sandbox.exists('ran')).toBe(false);
+
+  // Git reads its config only once it has its arguments.
+  sandbox.git('config', 'format.pretty', 'format:new %s');
+  await agrees(['log'], '.');
+});
+
+test.runIf(process.platform === 'linux')('the gits that wait end with a server that is killed', async () => {
+  const client = await connect(new Sandbox({ a: 'a' }).commitAll(), { daemon: false });
+  await client.ok('git', { args: ['log'] });
+  const isChild = (pid: string) =>
+    unlessFailing(() => fs.readFileSync(`/proc/${pid}/status`, 'utf8'))?.includes(`PPid:\t${client.pid}\n`);
+  const waiting = await eventually(() => {
+    const children = fs.readdirSync('/proc').filter(isChild).map(Number);
+    expect(children).toHaveLength(2);
+    return children;
+  });
+  process.kill(client.pid, 'SIGKILL');
+  await eventually(() => expect(waiting.filter(isAlive)).toEqual([]));
 });

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { connect } from '../support/client.ts';
+import { needs } from '../support/needs.ts';
 import { eventually } from '../support/piped.ts';
 import { Sandbox } from '../support/sandbox.ts';
 import { commit, git, realGit, refused, words } from './support.ts';
@@ -44,16 +45,15 @@ test('near a denied path, only the messages of git that are known to be safe are
   expect(own).toMatch(/MARKER\nerror: Your local changes.*\n\ta\n/);
 });
 
-test
-  .skipIf(process.platform === 'win32')
-  .each([
-    'reset --hard HEAD~1',
-    'commit -am Three',
-    'branch -D side',
-    'stash drop',
-    'switch -c fresh side',
-    'rebase --autostash side',
-  ])('%s is undone though the server was killed as it ran', async (line) => {
+test.each([
+  'reset --hard HEAD~1',
+  'commit -am Three',
+  'branch -D side',
+  'stash drop',
+  'switch -c fresh side',
+  'rebase --autostash side',
+])('%s is undone though the server was killed as it ran', async (line) => {
+  needs('signals');
   const sandbox = new Sandbox({ a: 'a', b: 'b' }).commitAll();
   shell(
     sandbox,

@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import type { CommandName, InspectingName } from '../../src/tools/git/table.ts';
+import { needs } from '../support/needs.ts';
 import { Sandbox } from '../support/sandbox.ts';
 import { script } from './support.ts';
 
@@ -52,6 +53,7 @@ const fixedDates = { GIT_AUTHOR_DATE: date, GIT_COMMITTER_DATE: date };
 
 /** `app`, with a remote, a submodule, work trees and local changes. */
 export function untidySandbox(random: (below: number) => number) {
+  needs('a shell');
   const settings = oddSettings.filter(() => random(4) === 0);
   return () => {
     const sandbox = new Sandbox();
@@ -65,6 +67,7 @@ export function untidySandbox(random: (below: number) => number) {
 
 /** Puts a git on the sandbox's PATH that runs a script first, in which `$git` is the real one. */
 export function wrapGit(sandbox: Sandbox, first: string) {
+  needs('a shell');
   const real = shell(sandbox, 'command -v git', '.').trim();
   script(sandbox, '../bin/git', `git='${real}'\n${first}\nexec "$git" "$@"`);
   sandbox.env.PATH = `${sandbox.path('../bin')}:${sandbox.env.PATH}`;
