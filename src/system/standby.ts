@@ -12,8 +12,8 @@ import { spawnChild, startProcess, type ProcessCommand, type Started } from './p
 const script = `IFS= read -r a && cd -P -- "$a" || exit 128
 while IFS= read -r a; do [ "$a" ] || exec "$0" "$@"; set -- "$@" "$a"; done; exit 128`;
 
-/** Many commands start two gits at once: one to print, and one to list what that prints. */
-const children = 2;
+/** Enough for a usual change: the refs before and after, its plan, and the command itself. */
+const children = 4;
 /** The shell reads a byte at a time. */
 const mostBytes = 2 * KiB;
 /** Long enough for the reply to leave first. */
@@ -56,10 +56,17 @@ export class Standby {
     clearTimeout(this.#starting);
     clearTimeout(this.#idle);
     this.#idle = setTimeout(() => this.#dismiss(), idleMs).unref();
+    if (this.#key !== keyOf(setting)) this.#dismiss();
+    this.#key = keyOf(setting);
+    this.#addLater(setting, children - this.#waiting.size);
+  }
+
+  /** One at a time, so that a call which comes meanwhile waits for one at most. */
+  #addLater(setting: Setting, count: number): void {
+    if (count <= 0) return;
     this.#starting = setTimeout(() => {
-      if (this.#key !== keyOf(setting)) this.#dismiss();
-      this.#key = keyOf(setting);
-      for (let count = this.#waiting.size; count < children; count++) unlessFailing(() => this.#add(setting));
+      unlessFailing(() => this.#add(setting));
+      this.#addLater(setting, count - 1);
     }, delayMs).unref();
   }
 

@@ -1,4 +1,5 @@
-// GIT_SEQUENCES=200 runs 20,000 commands, half with each kind of rights. GIT_SEED picks the first sequence.
+// GIT_SEQUENCES=200 runs 20,000 commands, half with each kind of rights. GIT_SEED picks the first sequence,
+// and GIT_LENGTH is how many changing commands each has.
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { afterAll, expect, test } from 'vitest';
@@ -23,7 +24,7 @@ import {
 
 const firstSeed = Number(process.env.GIT_SEED ?? 1);
 const seeds = Array.from({ length: Number(process.env.GIT_SEQUENCES ?? 2) }, (_, index) => firstSeed + index);
-const length = 25;
+const length = Number(process.env.GIT_LENGTH ?? 25);
 const counts = { changing: 0, inspecting: 0, succeeded: 0, refused: 0, undone: 0 };
 afterAll(() => {
   if (process.env.GIT_SEQUENCES) console.log(JSON.stringify(counts));

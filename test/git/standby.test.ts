@@ -42,7 +42,7 @@ test.runIf(process.platform === 'linux')('the gits that wait end with a server t
     unlessFailing(() => fs.readFileSync(`/proc/${pid}/status`, 'utf8'))?.includes(`PPid:\t${client.pid}\n`);
   const waiting = await eventually(() => {
     const children = fs.readdirSync('/proc').filter(isChild).map(Number);
-    expect(children).toHaveLength(2);
+    expect(children).toHaveLength(4);
     return children;
   });
   process.kill(client.pid, 'SIGKILL');

@@ -101,13 +101,14 @@ function startedAttachment(context: Context, plan: Plan, before: LiveSnapshot): 
 function runGit(context: Context, plan: Plan, args: string[], trusted: boolean): Promise<GitOutput> {
   const { caller, scope, git, cwd } = context;
   if (args.length === 0) return Promise.resolve({ stdout: '', stderr: '', code: 0 });
+  const isShort = [...git.config.settings, ...git.config.dormant].some(({ key }) => key === 'status.short');
   return caller.announce(plan.checkout?.length || plan.removes?.length ? [scope.top] : [], () =>
     git.change(plan.folder ?? caller.guard.silent.executable(cwd), args, {
       cwd,
       maxBytes: caller.uncut ? undefined : limits.processOutputBytes,
       ...plan.options,
       // Only the long form of a status is told by its tabs.
-      config: { 'status.short': 'false', ...plan.options?.config },
+      config: { ...(isShort && { 'status.short': 'false' }), ...plan.options?.config },
       trusted,
       timeoutMs: caller.timeoutMs ?? limits.processMs,
       stopWhenFull: false,

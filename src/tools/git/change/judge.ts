@@ -2,6 +2,7 @@ import { sha256 } from '../../../base/digest.ts';
 import { permissionDenied, type ScopeError } from '../../../base/errors.ts';
 import { join, nameOf, parentOf } from '../../../base/relative-paths.ts';
 import { looksLikeGitDirectory } from '../../../guard/git-directory.ts';
+import { refuseRoot } from '../../../guard/tree-judge.ts';
 import { gitDirectoryRule } from '../../../policy/compile.ts';
 import { describeRefusal } from '../../../policy/denial.ts';
 import { foldForDenial } from '../../../policy/names.ts';
@@ -26,7 +27,7 @@ export function writeRefusal(scope: Scope, target: Target): Refusal | undefined 
 
 /** Throws unless the client may do all that a plan says. */
 export async function judgePlan(context: Context, plan: Plan, risk: AtRisk): Promise<void> {
-  const { scope, git } = context;
+  const { scope, git, caller } = context;
   const { entries = [], checkout = [], stored = [], removes = [], carried } = plan;
   const own = (paths: readonly string[]): Target[] =>
     paths.filter((path) => !carried?.has(path)).map((path) => ({ path }));
@@ -53,6 +54,10 @@ export async function judgePlan(context: Context, plan: Plan, risk: AtRisk): Pro
     judge.requireWritable(all.map((each) => each.path));
   }
   judge.confirmNewGitDirectory(checkout.filter(({ status }) => status !== 'D').map(({ path }) => path)).settle();
+  for (const path of removes.filter((each) => scope.stat(each)?.isDirectory())) {
+    const folder = caller.guard.probe((guard) => guard.replaceable(scope.absolute(path)));
+    if (folder) refuseRoot(caller.guard, folder);
+  }
   for (const path of [...(plan.mentions ?? []), ...(carried ?? [])]) scope.admits(path);
 }
 

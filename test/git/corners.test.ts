@@ -1,0 +1,44 @@
+import { expect, test } from 'vitest';
+import { connect } from '../support/client.ts';
+import { Sandbox } from '../support/sandbox.ts';
+import { commit, git, gitIsBefore, realGit, refused, words } from './support.ts';
+
+test('git removes no root', async () => {
+  const sandbox = new Sandbox({ a: 'a' }).commitAll();
+  sandbox.git('worktree', 'add', '../linked');
+  sandbox.write({ 'notes/today': 'new' });
+  const client = await connect(sandbox, { args: ['.', 'notes', '../linked'] });
+  const lines = ['stash -u', 'clean -fd', 'worktree remove ../linked'];
+  for (const line of lines) expect(await refused(client, 'permission_denied', line), line).toContain('is a root');
+  expect([sandbox.read('notes/today'), sandbox.read('../linked/a')]).toEqual(['new', 'a']);
+
+  sandbox.git('worktree', 'move', '../linked', 'linked');
+  const plain = await connect(sandbox);
+  for (const line of ['worktree remove linked', 'clean -fd']) await git(plain, line);
+  expect([sandbox.exists('notes'), sandbox.exists('linked')]).toEqual([false, false]);
+});
+
+test("a diff against the empty tree, and a patch from a branch with no commit, are git's own", async () => {
+  const sandbox = new Sandbox({ a: 'a\n' }).commitAll();
+  sandbox.git('switch', '--orphan', 'lone');
+  const client = await connect(sandbox);
+  for (const line of [`diff ${sandbox.git('mktree').trim()} main`, 'format-patch --stdout -1 main'])
+    expect((await git(client, line)).data.stdout, line).toBe(sandbox.git(...words(line)));
+});
+
+test.skipIf(gitIsBefore(45))('with reftable, giving up a cherry-pick is judged and undone (needs git 2.45)', async () => {
+  const sandbox = new Sandbox({ a: 'a', 'vault/x': 'old' });
+  sandbox.git('init', '--ref-format=reftable');
+  sandbox.commitAll().git('switch', '-c', 'side');
+  commit(sandbox, 'Side', { a: 'side', 'vault/x': 'new' });
+  sandbox.git('switch', 'main');
+  commit(sandbox, 'Main', { a: 'main' });
+  realGit(sandbox, ['cherry-pick', 'side']);
+  const stopped = sandbox.git('status');
+  await refused(await connect(sandbox, { args: ['--deny', 'vault'] }), 'permission_denied', 'cherry-pick --abort');
+  const client = await connect(sandbox);
+  const { data } = await git(client, 'cherry-pick --abort');
+  expect(sandbox.read('vault/x')).toBe('old');
+  await client.ok('undo', { undo_id: data.undo_id });
+  expect([sandbox.git('status'), sandbox.read('vault/x')]).toEqual([stopped, 'new']);
+});
