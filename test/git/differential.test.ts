@@ -93,8 +93,10 @@ async function expectGitsAnswer(client: TestClient, sandbox: Sandbox, look: stri
   const args = ['-c', 'core.splitIndex=false', ...words(look)];
   const real = spawnSync('git', args, { cwd: sandbox.path('app'), env, encoding: 'utf8' });
   const told = `${why}\ngit: ${real.stderr}`;
-  expect(!error && data.exit_code === 0, told).toBe(real.status === 0);
-  if (real.status === 0) expect(data.stdout, told).toBe(real.stdout);
+  // For a name that it does not know, git's `name-rev` only warns.
+  const succeeds = real.status === 0 && !real.stderr.includes('Skipping.');
+  expect(!error && data.exit_code === 0, told).toBe(succeeds);
+  if (succeeds) expect(data.stdout, told).toBe(real.stdout);
 }
 
 /** Undoes the changes, newest first, and expects each earlier state back. */
