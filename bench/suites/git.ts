@@ -98,10 +98,10 @@ export async function run(tree: string) {
   };
 
   report({ measure: 'first `status`', ours: await time(() => runOurs('git', ['status'])) });
-  await inspect('`status`, clean', ['status'], 'git_status', {}, 0.5);
+  await inspect('`status`, clean', ['status'], 'git_status', {}, isLarge ? 0.5 : 1);
   files.forEach(edit);
   for (const name of files) fs.writeFileSync(path.join(copy, `${name}.new.txt`), 'new\n');
-  await inspect('`status`, 3 edited and 3 new files', ['status'], 'git_status', {}, 0.5);
+  await inspect('`status`, 3 edited and 3 new files', ['status'], 'git_status', {}, isLarge ? 0.5 : 1);
   await inspect('`diff`', ['diff'], 'git_diff', {});
   await inspect('`log -10`', ['log', '-10'], 'git_log', { maxCount: 10 });
   await inspect('`log -- FILE`', ['log', '-10', '--', file], 'git_log', { maxCount: 10, filePath: file });

@@ -27,13 +27,13 @@ export function withHookGate<Result>(
   const { folder: hooks } = git.hooks();
   const names = namesInFolder(hooks).filter((name) => /^[a-z\d-]+$/.test(name) && isProgram(path.join(hooks, name)));
   // Git for Windows passes no descriptor on to a hook.
-  if (names.length === 0 || platform.isWindows) return use({});
+  if (platform.isWindows) return use({});
   // No client can write in the state folder, as it may in the temporary one.
   return withScratchFolder(
     (folder) => {
       for (const name of names) writeScript(path.join(folder, name), standIn);
       // On a disk that runs no programs, git would skip the hooks.
-      if (!isProgram(path.join(folder, names[0]!))) return use({});
+      if (!names.every((name) => isProgram(path.join(folder, name)))) return use({});
       return use({ hookGate: folder, answer: async () => ((await mayRun()) ? 'yes' : 'no') });
     },
     ensureStateFolder(git.host.runtime.stateFolder, 'hook-gates'),

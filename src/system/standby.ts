@@ -56,9 +56,11 @@ export class Standby {
     clearTimeout(this.#starting);
     clearTimeout(this.#idle);
     this.#idle = setTimeout(() => this.#dismiss(), idleMs).unref();
-    if (this.#key !== keyOf(setting)) this.#dismiss();
+    const isRepeated = this.#key === keyOf(setting);
+    if (!isRepeated) this.#dismiss();
     this.#key = keyOf(setting);
-    this.#addLater(setting, children - this.#waiting.size);
+    // Calls that take turns between repositories would start them all in vain.
+    this.#addLater(setting, isRepeated ? children - this.#waiting.size : 1);
   }
 
   /** One at a time, so that a call which comes meanwhile waits for one at most. */

@@ -37,7 +37,7 @@ test('a git that was started ahead gets any argument as it is', async () => {
 
 test.runIf(process.platform === 'linux')('the gits that wait end with a server that is killed', async () => {
   const client = await connect(new Sandbox({ a: 'a' }).commitAll(), { daemon: false });
-  await client.ok('git', { args: ['log'] });
+  for (const name of ['log', 'show']) await client.ok('git', { args: [name] });
   const isChild = (pid: string) =>
     unlessFailing(() => fs.readFileSync(`/proc/${pid}/status`, 'utf8'))?.includes(`PPid:\t${client.pid}\n`);
   const waiting = await eventually(() => {

@@ -21,7 +21,7 @@ const pathless = anyOf(String.raw`
   (There is )?no (rebase|merge|cherry-pick|revert)[\w -]* (in progress|to abort)|Resolve operation not in progress
   (cherry-pick|revert) (failed|is already in progress)$|It (looks like 'git am'|seems that there is already a rebase)
   previous rebase directory |Not possible to fast-forward|refusing to merge unrelated |Cannot do a \w+ reset in
-  Could not reset index file to |a branch named |invalid (reference|upstream)|pathspec '|No valid patches in input
+  Could not reset index file to |a branch named |invalid (reference|upstream)|pathspec '[^:]|No valid patches in input
   gpg failed to sign |failed to write commit object$|Author identity unknown$|\*\*\* Please tell me who you are
   Aborting commit due to |cannot do a partial commit |Unable to create '.*index\.lock': `);
 
@@ -42,8 +42,13 @@ function anyOf(lines: string): RegExp {
 /** The lines that are known to name no path, or only one that the client may read. */
 export function knownLines({ scope, cwd }: Pick<Context, 'scope' | 'cwd'>, text: string): string[] {
   // Git prints some paths from the top, and some from the folder in which it runs.
-  const isReadable = (name: string): boolean =>
-    ['', scope.relative(cwd)].every((from) => !scope.refusal(path.posix.join(from, unquote(name))));
+  const isReadable = (name: string): boolean => {
+    const readings = ['', scope.relative(cwd)].map((from) => path.posix.join(from, unquote(name)).replace(/\/$/, ''));
+    // With a space, it could be a label and a path, or several paths.
+    return (
+      readings.every((each) => !scope.refusal(each)) && (!/\s/.test(name) || readings.some((each) => scope.stat(each)))
+    );
+  };
   // What stands before a carriage return is progress.
   const lines = text.split('\n').map((line) => line.replace(/^.*\r(.\[K| *)/s, ''));
   return lines.filter((line) => {
