@@ -16,6 +16,7 @@ import { offlineLfs } from './lfs.ts';
 import { Provenance, type Program } from './programs.ts';
 import { repositoryAt, type Repository } from './repository.ts';
 import {
+  expectGit,
   GitFailure,
   pathOutsideRoots,
   startGit,
@@ -31,6 +32,8 @@ export interface RunOptions extends Partial<StartOptions> {
   trusted?: boolean;
   /** Lets the hooks run though nothing is trusted. Only where all that would run are LFS's own. */
   stockHooks?: boolean;
+  /** A folder of stand-ins to run in the place of the hooks. */
+  hookGate?: string;
   /** Lets LFS download what a checkout needs. A command that is given `protocols` may reach its remote anyway. */
   lfsDownloads?: boolean;
   /** The transports that git may use, if not `lazyProtocols`. */
@@ -174,6 +177,11 @@ export class Git {
     return this.#start(args, options);
   }
 
+  /** To call last, where more queries of this repository are likely. */
+  async expectMore(): Promise<void> {
+    expectGit(this.host, await this.environmentFor('log', {}));
+  }
+
   /** One of the files in which git keeps the state of an operation. */
   stateFile(name: string): string | undefined {
     return textIn(path.join(this.repository.gitDirectory, name));
@@ -257,6 +265,7 @@ export class Git {
     // The variable behind `-c`, quoted as git's quote.c reads it. Older gits drop GIT_CONFIG_COUNT when they enter a submodule.
     const quoted = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
     const settings = Object.entries(config).map(([key, value]) => `${quoted(key)}=${quoted(value)}`);
+    const gate = options.hookGate === undefined ? '' : ` 'core.hooksPath'=${quoted(options.hookGate)}`;
     return {
       ...this.host.environment,
       ...fixedEnvironment,
@@ -265,7 +274,8 @@ export class Git {
       // Git must settle on the repository that was judged, not on one above it.
       GIT_CEILING_DIRECTORIES: path.dirname(this.repository.top),
       ...(this.isBare && { GIT_DIR: this.repository.top }),
-      GIT_CONFIG_PARAMETERS: settings.join(' '),
+      GIT_CONFIG_PARAMETERS: settings.join(' ') + gate,
+      ...(gate && { SCOPEFS_GATE: gate, SCOPEFS_HOOKS: this.hooks().folder }),
       ...options.environment,
     };
   }
