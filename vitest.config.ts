@@ -6,7 +6,8 @@ export default defineConfig({
     maxWorkers: 3,
     // The state under test lives in child processes, so files can share a worker and its imports.
     isolate: false,
-    testTimeout: 60_000,
+    // Starting a process and opening a file cost several times more on Windows.
+    testTimeout: process.platform === 'win32' ? 180_000 : 60_000,
     hookTimeout: 60_000,
     globalSetup: 'test/programs/announce.ts',
     projects: [

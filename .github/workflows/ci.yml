@@ -13,7 +13,7 @@ jobs:
         os: [ubuntu-latest, macos-latest, windows-latest]
         node: ['20.19', latest]
     runs-on: ${{ matrix.os }}
-    timeout-minutes: 20
+    timeout-minutes: ${{ matrix.os == 'ubuntu-latest' && 20 || 45 }}
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-node@v4

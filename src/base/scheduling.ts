@@ -71,3 +71,8 @@ export function unlessAborted<Result>(work: Promise<Result>, signal: AbortSignal
     work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
   });
 }
+
+/** Blocks the thread. */
+export function sleepNow(ms: number): void {
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
+}

@@ -55,6 +55,7 @@ export function compilePolicy(source: PolicySource): Policy {
   const { anchors, readOnly } = source;
   const patterns = source.patterns.map((pattern) => ({ ...pattern, places: placePattern(pattern, anchors) }));
   const grantedPaths = [
+    ...anchors.roots.map((root) => root.path),
     ...patterns.filter(({ kind }) => isRight(kind)).flatMap(({ places }) => places.map(({ base }) => base)),
     ...source.pathRules.filter(({ kind }) => isRight(kind)).map((rule) => rule.path),
   ];

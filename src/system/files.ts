@@ -20,9 +20,10 @@ export {
   mkdtempSync as makeTemporaryFolder,
   readdirSync as readNames,
   readFileSync as readBytes,
-  renameSync as rename,
   utimesSync as setTimes,
 } from 'node:fs';
+import { sleepNow } from '../base/scheduling.ts';
+import { pausesWhileHeld, triedUnlessHeld } from './held-files.ts';
 import { stat } from './status.ts';
 
 /** Follows links. Nothing for a path that cannot be reached. */
@@ -44,6 +45,14 @@ export function namesInFolder(folder: string): string[] {
   return unlessFailing(() => readdirSync(folder).toSorted()) ?? [];
 }
 
+export function rename(from: string, to: string): void {
+  for (const pause of pausesWhileHeld) {
+    if (triedUnlessHeld(() => renameSync(from, to))) return;
+    sleepNow(pause);
+  }
+  renameSync(from, to);
+}
+
 export function remove(file: string): void {
   rmSync(file, { recursive: true, force: true });
 }
@@ -55,7 +64,7 @@ export function replaceFile(file: string, text: string): void {
   try {
     writeFileSync(staged, text, { mode: 0o600, flush: true });
     chmodSync(staged, statOrNone(file)?.mode ?? 0o600);
-    renameSync(staged, file);
+    rename(staged, file);
   } finally {
     remove(staged);
   }

@@ -18,20 +18,12 @@ import type { Pace } from '../base/scheduling.ts';
 import { setAttributes } from './attributes.ts';
 import { atEntry, Folder, statEntry } from './descriptor.ts';
 import { FileHandle } from './file-handle.ts';
-import { platform } from './platform.ts';
+import { pausesWhileHeld, triedUnlessHeld } from './held-files.ts';
 
-/** Virus scanners and indexers on Windows hold a file for a moment, and a rename then fails. */
-export async function retryWhileHeld(
-  action: () => void,
-  pausesMs: readonly number[] = platform.isWindows ? [10, 20, 50, 100, 200, 400] : [],
-): Promise<void> {
+export async function retryWhileHeld(action: () => void, pausesMs = pausesWhileHeld): Promise<void> {
   for (const pause of pausesMs) {
-    try {
-      return action();
-    } catch (error) {
-      if (!['EPERM', 'EACCES', 'EBUSY'].includes(systemCode(error) ?? '')) throw error;
-      await sleep(pause);
-    }
+    if (triedUnlessHeld(action)) return;
+    await sleep(pause);
   }
   action();
 }

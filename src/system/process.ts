@@ -1,5 +1,6 @@
 import { spawn, spawnSync, type ChildProcess, type SpawnOptions } from 'node:child_process';
 import { ScopeError, systemCode, toScopeError } from '../base/errors.ts';
+import { sleepNow } from '../base/scheduling.ts';
 import { isBatchFile, throughCmd } from './batch-file.ts';
 import { systemProgram, type Environment } from './environment.ts';
 import type { FileHandle } from './file-handle.ts';
@@ -69,7 +70,7 @@ const isRunning = (child: ChildProcess): boolean => child.exitCode === null && c
 function endAtOnce(child: ChildProcess): void {
   if (platform.isWindows && isRunning(child)) spawnSync(...taskkill(child));
   signalGroup(child, 'SIGTERM');
-  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, graceAtExitMs);
+  sleepNow(graceAtExitMs);
   signalGroup(child, 'SIGKILL');
 }
 

@@ -65,7 +65,10 @@ test(
     const names = Object.keys(box.snapshot());
     let interrupted = 0;
     for (let round = 0; round < crashRounds; round++) {
-      await killMidway(() => sleep((round * 37) % 100));
+      await killMidway(() => {
+        while (activeRecords(box).length === 0);
+        return sleep((round * 37) % 100);
+      });
       interrupted += activeRecords(box).length;
       expect(box.run([])).toMatchObject({ status: 0, stderr: '' });
       expect([contents().size, Object.keys(box.snapshot()), activeRecords(box)]).toEqual([1, names, []]);

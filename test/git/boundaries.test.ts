@@ -1,7 +1,9 @@
 import fs from 'node:fs';
+import { delimiter } from 'node:path';
 import { expect, test } from 'vitest';
 import { connect } from '../support/client.ts';
-import { Sandbox } from '../support/sandbox.ts';
+import { needs } from '../support/needs.ts';
+import { Sandbox, slashed } from '../support/sandbox.ts';
 import { addUserConfig, commit, git, refused, script, words } from './support.ts';
 import { marker, shell } from './untidy.ts';
 
@@ -61,7 +63,7 @@ test('git does not help a client to put a git directory together', async () => {
 
 test('a hook is judged where it will run from', async () => {
   const sandbox = new Sandbox({ a: 'a' }).commitAll();
-  const record = `echo ran >> ${sandbox.path('../ran')}`;
+  const record = `echo ran >> ${slashed(sandbox.path('../ran'))}`;
   sh(sandbox, 'git clone -q . peer; echo peer > .git/info/exclude; git -C peer config core.hooksPath hooks');
   script(sandbox, 'peer/.git/hooks/post-receive', record);
   sandbox.git('switch', '-c', 'side');
@@ -85,7 +87,7 @@ test('no setting, pattern or message tells of what is hidden', async () => {
   }).commitAll();
   sh(
     sandbox,
-    `git config commit.verbose 2; git worktree add -q -b side ../${marker}; touch -d 2001-01-01 hr/*; echo >> .mailmap`,
+    `git config commit.verbose 2; git worktree add -q -b side ../${marker}; touch -t 200101010000 hr/*; echo >> .mailmap`,
   );
   const client = await connect(sandbox, { args: ['--deny', 'hr', '--deny', '.mailmap'] });
   const textOf = async (line: string) => (await client.call('execute_git', { args: words(line) })).text;
@@ -158,7 +160,7 @@ test("rules follow a history to a clone or a fetch from a server, and to a submo
   const ssh = script(sandbox, '../ssh', 'for last; do :; done; exec sh -c "$last"');
   addUserConfig(sandbox, `[core]\nsshCommand = ${ssh}\n[ssh]\nvariant = simple`);
   const [url, id] = [
-    `git@example.invalid:${sandbox.path('../server.git')}`,
+    `git@example.invalid:${slashed(sandbox.path('../server.git'))}`,
     sh(sandbox, 'git -C app rev-parse HEAD').trim(),
   ];
   const client = await connect(sandbox, { args: [...network, '--deny', 'app/secret', '--deny', 'super/lib/secret'] });
@@ -179,9 +181,10 @@ test("rules follow a history to a clone or a fetch from a server, and to a submo
 });
 
 test('a git that would ignore the hardening is refused', async () => {
+  needs('a shell');
   const sandbox = new Sandbox().commitAll();
   script(sandbox, '../old/git', 'echo git version 2.30.2');
-  const client = await connect(sandbox, { env: { PATH: `${sandbox.path('../old')}:${sandbox.env.PATH}` } });
+  const client = await connect(sandbox, { env: { PATH: `${sandbox.path('../old')}${delimiter}${sandbox.env.PATH}` } });
   expect(await refused(client, 'operation_not_supported', 'status')).toContain('2.34 or later');
 });
 

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { connect } from '../support/client.ts';
+import { needs } from '../support/needs.ts';
 import { Sandbox } from '../support/sandbox.ts';
 import { commit, git, realGit, refused, words } from './support.ts';
 
@@ -148,6 +149,7 @@ test('a command that would open an editor fails at once with the reason', async 
 });
 
 test("the user's interactive rebase is not continued past an exec step", async () => {
+  needs("git's shell");
   const sandbox = new Sandbox().commitAll();
   commit(sandbox, 'Two', { 'a.txt': 'a' });
   sandbox.git('-c', `sequence.editor=printf 'break\\nexec touch ran\\n' >`, 'rebase', '-i', 'HEAD~1');

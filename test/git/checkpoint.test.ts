@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { connect } from '../support/client.ts';
+import { needs } from '../support/needs.ts';
 import { Sandbox } from '../support/sandbox.ts';
 import { addUserConfig, commit, git, gitIsBefore, lines, refused, script, words } from './support.ts';
 
@@ -49,6 +50,7 @@ test('a clean file that no plan names comes back with its own bytes', async () =
 });
 
 test('what git rewrites in passing is put back if it is closed, and undoable if not', async () => {
+  needs('modes');
   const sandbox = new Sandbox({ a: 'a', secret: 's', open: 'o' }).commitAll();
   for (const name of ['secret', 'open']) fs.chmodSync(sandbox.path(name), 0o600);
   for (const name of ['secret', 'open']) fs.utimesSync(sandbox.path(name), 1e9, 1e9);

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { connect } from '../support/client.ts';
-import { Sandbox } from '../support/sandbox.ts';
+import { needs } from '../support/needs.ts';
+import { inUri, Sandbox, slashed } from '../support/sandbox.ts';
 import { commit, git, lacks, lines, refused, words } from './support.ts';
 import { shell } from './untidy.ts';
 
@@ -29,6 +30,7 @@ test('part of a file is staged, and a commit travels as a mail', async () => {
 });
 
 test('history is rewritten by a to-do list, which runs no program', async () => {
+  needs("git's shell");
   const sandbox = new Sandbox().commitAll();
   for (const name of ['one', 'two', 'three']) commit(sandbox, name, { [name]: name });
   const client = await connect(sandbox);
@@ -48,6 +50,7 @@ test('history is rewritten by a to-do list, which runs no program', async () => 
 });
 
 test('bisect finds a commit without naming its hidden files', async () => {
+  needs("git's shell");
   const sandbox = new Sandbox({ a: 'good' }).commitAll();
   for (const name of ['one', 'two']) commit(sandbox, name, { [name]: name });
   commit(sandbox, 'culprit', { a: 'bad', 'hidden.p12': '' });
@@ -61,6 +64,7 @@ test('bisect finds a commit without naming its hidden files', async () => {
 });
 
 test('bisect start takes paths, and says so when a word that names no commit becomes one', async () => {
+  needs("git's shell");
   const sandbox = new Sandbox({ a: '0' }).commitAll();
   for (const name of ['a', "it's", "it's", "it's", 'a', 'a', 'a', 'a', 'a', 'a'])
     commit(sandbox, name, { [name]: sandbox.git('rev-parse', 'HEAD') });
@@ -106,7 +110,8 @@ test('submodules are added, cloned and updated, each within the scope', async ()
   const sandbox = new Sandbox({ 'lib/l': 'one', 'lib/vendor/v': 'v', 'app/a': 'a' });
   sh(sandbox, 'for r in lib app; do (cd $r; git init -q; git add .; git commit -qm One); done');
   const client = await connect(sandbox, { args: network });
-  for (const line of [`submodule add ${sandbox.path('lib')} deps/lib`, 'commit -m Add']) await git(client, line, 'app');
+  for (const line of [`submodule add ${slashed(sandbox.path('lib'))} deps/lib`, 'commit -m Add'])
+    await git(client, line, 'app');
   await git(client, 'clone --recurse-submodules app copy');
   expect([sandbox.read('copy/deps/lib/l'), sh(sandbox, 'git -C copy status -s')]).toEqual(['one', '']);
 
@@ -131,7 +136,7 @@ test('a partial, sparse clone fetches what it lacks with git-network, and otherw
     'cd origin; git init -q; git add .; git commit -qm One; printf two > a; git commit -qam Two; git config uploadpack.allowFilter true',
   );
   const client = await connect(sandbox, { args: network });
-  await git(client, `clone --filter=blob:none file://${sandbox.path('origin')} copy`);
+  await git(client, `clone --filter=blob:none file://${inUri(sandbox.path('origin'))} copy`);
   const show = { args: ['show', 'HEAD~:a'], cwd: 'copy' };
   expect((await (await connect(sandbox)).ok('git', show)).text).toContain('git-network');
   expect((await client.ok('git', show)).data.stdout).toBe('one');
@@ -143,7 +148,7 @@ test.skipIf(lacks('git-lfs'))('LFS content is uploaded and downloaded with no qu
   const sandbox = new Sandbox();
   sh(sandbox, 'git lfs install --skip-repo; git init -q --bare origin.git');
   const client = await connect(sandbox, { args: network });
-  const url = `file://${sandbox.path('origin.git')}`;
+  const url = `file://${inUri(sandbox.path('origin.git'))}`;
   await git(client, `clone ${url} mine`);
   sandbox.write({ 'mine/big.bin': 'large content' });
   for (const line of ['lfs track *.bin', 'add -A', 'commit -m Big', 'push origin HEAD:main'])

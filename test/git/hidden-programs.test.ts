@@ -1,9 +1,14 @@
+import { delimiter } from 'node:path';
 import { expect, test } from 'vitest';
 import { connect } from '../support/client.ts';
-import { Sandbox } from '../support/sandbox.ts';
+import { needs } from '../support/needs.ts';
+import { Sandbox, slashed } from '../support/sandbox.ts';
 import { commit, git, refused, script } from './support.ts';
 
-const planted = (sandbox: Sandbox) => `touch ${sandbox.path('../ran')}`;
+function planted(sandbox: Sandbox) {
+  needs("git's shell");
+  return `touch ${slashed(sandbox.path('../ran'))}`;
+}
 
 test('a rebase takes no steps from the config', async () => {
   const sandbox = new Sandbox({ a: 'a' }).commitAll();
@@ -60,8 +65,12 @@ test('a deny in a linked work tree holds from the main one, but denying all of i
 });
 
 test('a git inside a root is not run, even where PATH reaches it through a link', async () => {
+  needs('a shell');
   const sandbox = new Sandbox({ '../alias': { link: 'root' } }).commitAll();
   script(sandbox, 'bin/git', planted(sandbox));
-  await git(await connect(sandbox, { env: { PATH: `${sandbox.path('../alias/bin')}:${process.env.PATH}` } }), 'status');
+  await git(
+    await connect(sandbox, { env: { PATH: `${sandbox.path('../alias/bin')}${delimiter}${process.env.PATH}` } }),
+    'status',
+  );
   expect(sandbox.exists('../ran')).toBe(false);
 });

@@ -2,12 +2,12 @@ import { execFileSync } from 'node:child_process';
 import { expect, test } from 'vitest';
 import { connect } from '../support/client.ts';
 import { needs } from '../support/needs.ts';
-import { Sandbox } from '../support/sandbox.ts';
+import { Sandbox, slashed } from '../support/sandbox.ts';
 import { addUserConfig, commit, git, lacks, lines, refused, script, words } from './support.ts';
 import { shell } from './untidy.ts';
 
 const emptyCommit = 'commit --allow-empty -m x';
-const record = (sandbox: Sandbox, word: string) => `echo ${word} >> ${sandbox.path('../ran')}`;
+const record = (sandbox: Sandbox, word: string) => `echo ${word} >> ${slashed(sandbox.path('../ran'))}`;
 const ran = (sandbox: Sandbox) => (sandbox.exists('../ran') ? sandbox.read('../ran') : '');
 
 function withHusky() {
@@ -159,7 +159,7 @@ test('a program is not trusted if its file, or the config that names it, lies in
   const sandbox = new Sandbox({ '.gitattributes': 'a filter=a\nb filter=b\n', a: 'a', b: 'b' }).commitAll();
   script(sandbox, 'clean.sh', `${record(sandbox, 'file')}; cat`);
   const outside = script(sandbox, '../clean.sh', `${record(sandbox, 'include')}; cat`);
-  addUserConfig(sandbox, `[filter "a"]\nclean = sh clean.sh\n[include]\npath = ${sandbox.path('more.cfg')}`);
+  addUserConfig(sandbox, `[filter "a"]\nclean = sh clean.sh\n[include]\npath = ${slashed(sandbox.path('more.cfg'))}`);
   sandbox.write({ a: 'A', b: 'B' });
   const client = await connect(sandbox);
   await git(client, 'diff');

@@ -1,7 +1,9 @@
 import fs from 'node:fs';
+import { delimiter } from 'node:path';
 import { expect, test } from 'vitest';
 import { connect } from '../support/client.ts';
-import { Sandbox } from '../support/sandbox.ts';
+import { needs } from '../support/needs.ts';
+import { Sandbox, slashed } from '../support/sandbox.ts';
 import { commit, git, lines, refused, script, words } from './support.ts';
 
 const secret = `${lines('setting')}PW=SECRET\n`;
@@ -25,18 +27,19 @@ test('log judges the very commits that it prints, whatever orders or counts them
 });
 
 test('log --all prints no commit that lands after its listing', async () => {
+  needs('a shell');
   const sandbox = new Sandbox({ 'a.txt': 'a' }).commitAll();
   commit(sandbox, 'Late', { '.env': secret });
   const late = sandbox.git('rev-parse', 'HEAD').trim();
   sandbox.git('reset', '--hard', 'HEAD~');
   // A git that lets the commit land between the listing and the printing.
-  const wrapper = `PATH='${sandbox.env.PATH}'; listed=${sandbox.path('../listed')}
+  const wrapper = `PATH='${sandbox.env.PATH}'; listed=${slashed(sandbox.path('../listed'))}
 case "$*" in *--raw*) git "$@"; touch $listed; exit;;
 *--patch*) until [ -e $listed ]; do sleep 0.01; done; git branch late ${late};; esac; exec git "$@"`;
   script(sandbox, '../bin/git', wrapper);
   const client = await connect(sandbox, {
     daemon: false,
-    env: { PATH: `${sandbox.path('../bin')}:${sandbox.env.PATH}` },
+    env: { PATH: `${sandbox.path('../bin')}${delimiter}${sandbox.env.PATH}` },
   });
   const { text } = await client.ok('git', { args: words('log -p --all') });
   expect(sandbox.git('branch')).toContain('late');

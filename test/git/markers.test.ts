@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { flagsIn, gitTable, type CommandName, type GitCommand } from '../../src/tools/git/table.ts';
 import { connect } from '../support/client.ts';
-import { Sandbox } from '../support/sandbox.ts';
+import { Sandbox, slashed } from '../support/sandbox.ts';
 import { commit, lines, script, words } from './support.ts';
 
 /** In the content of every denied file, and in the names that no command of this test spells out. */
@@ -57,7 +57,7 @@ function plantedRepository() {
 }
 
 function plantPrograms(sandbox: Sandbox) {
-  const planted = script(sandbox, '../planted', `echo "$0 $*" >> ${sandbox.path('../ran')}; exit 1`);
+  const planted = script(sandbox, '../planted', `echo "$0 $*" >> ${slashed(sandbox.path('../ran'))}; exit 1`);
   const keys = `core.fsmonitor core.pager core.editor core.sshCommand core.askPass sequence.editor pager.log diff.external
     diff.planted.textconv diff.planted.command filter.planted.clean filter.planted.smudge filter.planted.process
     merge.planted.driver gpg.program credential.helper remote.origin.uploadpack remote.origin.receivepack`;

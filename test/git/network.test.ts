@@ -4,7 +4,7 @@ import { createServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { expect, onTestFinished, test } from 'vitest';
 import { connect } from '../support/client.ts';
-import { Sandbox } from '../support/sandbox.ts';
+import { inUri, Sandbox, slashed } from '../support/sandbox.ts';
 import { addUserConfig, git, refused, script, words, lacks } from './support.ts';
 
 /** `origin.git`, and a clone `theirs` that pushes to it. */
@@ -76,7 +76,7 @@ test('only https, ssh and local paths in scope are allowed, after the rewriting 
     'short:true',
     '../outside.git',
     'link',
-    `file://${sandbox.path('../outside.git')}`,
+    `file://${inUri(sandbox.path('../outside.git'))}`,
   ])
     for (const line of [`fetch ${url}`, `push ${url} main`, `clone ${url} copy`]) {
       expect(await refused(client, 'permission_denied', line)).toMatch(/Only https, ssh|outside the roots/);
@@ -100,7 +100,7 @@ test("ssh runs through the user's own command, after a confirmation that shows t
     sandbox,
     `[core]\nsshCommand = ${script(sandbox, '../ssh', 'for last; do :; done; exec sh -c "$last"')}\n[ssh]\nvariant = simple`,
   );
-  const url = `git@example.invalid:${sandbox.path('origin.git')}`;
+  const url = `git@example.invalid:${slashed(sandbox.path('origin.git'))}`;
   expect(await refused(await connect(sandbox), 'confirmation_required', `clone ${url} copy`)).toContain(
     `reach ${url}?`,
   );
@@ -129,7 +129,7 @@ test.skipIf(lacks('openssl'))(
     ).listen(0, '127.0.0.1');
     onTestFinished(() => void server.close());
     await once(server, 'listening');
-    addUserConfig(sandbox, `[http]\nsslCAInfo = ${sandbox.path('../home/cert')}`);
+    addUserConfig(sandbox, `[http]\nsslCAInfo = ${slashed(sandbox.path('../home/cert'))}`);
 
     const client = await connect(sandbox, { args: ['--allow', 'git-network'] });
     const clone = `clone https://127.0.0.1:${(server.address() as AddressInfo).port}/origin.git copy`;

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { connect, eras } from '../support/client.ts';
-import { Sandbox } from '../support/sandbox.ts';
+import { inUri, Sandbox } from '../support/sandbox.ts';
 import { commit } from './support.ts';
 
 test.each(eras)('prompts hold what the client may read, and complete their arguments (%s)', async (era) => {
@@ -32,7 +32,7 @@ test.each(eras)('prompts hold what the client may read, and complete their argum
   const complete = async (prompt: string, name: string, value: string) =>
     (await mcp.complete({ ref: { type: 'ref/prompt', name: prompt }, argument: { name, value } })).completion.values;
   expect(await complete('review_changes', 'base', 'ma')).toEqual(['main']);
-  expect(await complete('commit_message', 'cwd', 's')).toEqual([`${sandbox.path('src')}/`]);
-  expect(await complete('explain_file', 'path', 'src/')).toEqual([sandbox.path('src/a.txt')]);
+  expect(await complete('commit_message', 'cwd', 's')).toEqual([`${inUri(sandbox.path('src'))}/`]);
+  expect(await complete('explain_file', 'path', 'src/')).toEqual([inUri(sandbox.path('src/a.txt'))]);
   expect(await complete('explain_file', 'path', '.e')).toEqual([]);
 });

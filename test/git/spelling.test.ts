@@ -1,20 +1,20 @@
+import fs from 'node:fs';
 import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
 import { connect } from '../support/client.ts';
 import { Sandbox } from '../support/sandbox.ts';
 import { git } from './support.ts';
-import { shell } from './untidy.ts';
 
 function nested(tree = {}) {
   const sandbox = new Sandbox({ 'app/src/a': 'one\n', 'app/src/b': 'b\n', 'app/top': 'top\n', ...tree });
-  shell(sandbox, 'git init -q; git add .; git commit -qm One');
+  for (const line of ['init', 'add .', 'commit -m One']) sandbox.git('-C', 'app', ...line.split(' '));
   return sandbox;
 }
 
 test('a path is understood as the file tools print it', async () => {
   const sandbox = nested();
   sandbox.write({ 'app/src/a': 'two\n' });
-  shell(sandbox, 'rm src/b');
+  fs.rmSync(sandbox.path('app/src/b'));
   const client = await connect(sandbox);
   const url = pathToFileURL(sandbox.path('app/src/a')).href;
   for (const cwd of ['app', 'app/src']) {
@@ -31,13 +31,14 @@ test('a path is understood as the file tools print it', async () => {
   expect((await git(client, 'restore app/src/b', 'app')).text).toContain('app/src/b was taken for src/b');
   await git(client, 'mv app/src/b app/moved', 'app/src');
   await git(client, 'add app', 'app');
-  expect(shell(sandbox, 'git status -s')).toBe('R  src/b -> moved\nM  src/a\n');
+  expect(sandbox.git('-C', 'app', 'status', '-s')).toBe('R  src/b -> moved\nM  src/a\n');
 });
 
 test('a word that has a meaning for git keeps it', async () => {
   const sandbox = nested({ 'app/app/top': 'inner\n' });
   sandbox.write({ 'app/top': 'edited app/src\n' });
-  shell(sandbox, 'rm -r app; git branch app/src');
+  fs.rmSync(sandbox.path('app/app'), { recursive: true });
+  sandbox.git('-C', 'app', 'branch', 'app/src');
   const client = await connect(sandbox);
   expect((await git(client, 'grep app/src -- ../top', 'app/src')).data.stdout).toContain('edited');
   expect((await git(client, 'checkout app/src', 'app/src')).text).toContain('On branch app/src');

@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import { expect } from 'vitest';
 import type { TestClient } from '../support/client.ts';
 import { needs } from '../support/needs.ts';
-import type { Sandbox, Tree } from '../support/sandbox.ts';
+import { slashed, type Sandbox, type Tree } from '../support/sandbox.ts';
 
 /** Splits a command line at spaces. `␣` stands for a space inside a word. */
 export const words = (line: string) => line.split(' ').map((word) => word.replaceAll('␣', ' '));
@@ -33,10 +33,10 @@ export const refused = (client: TestClient, code: string, line: string, cwd?: st
   client.fails(code, 'execute_git', { args: words(line), cwd });
 
 export function script(sandbox: Sandbox, file: string, body: string) {
-  needs('hooks');
+  needs("git's shell");
   sandbox.write({ [file]: `#!/bin/sh\n${body}\n` });
   fs.chmodSync(sandbox.path(file), 0o755);
-  return sandbox.path(file);
+  return slashed(sandbox.path(file));
 }
 
 export function addUserConfig(sandbox: Sandbox, text: string) {

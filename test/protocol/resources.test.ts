@@ -3,7 +3,7 @@ import { pathToFileURL } from 'node:url';
 import { describe, expect, test } from 'vitest';
 import { limits } from '../../src/base/limits.ts';
 import { connect, eras } from '../support/client.ts';
-import { Sandbox } from '../support/sandbox.ts';
+import { inUri, Sandbox } from '../support/sandbox.ts';
 
 const uriIn = (sandbox: Sandbox, path: string) => pathToFileURL(sandbox.path(path)).href;
 
@@ -99,7 +99,7 @@ describe.each(eras)('in the %s era', (era) => {
       (await mcp.complete({ ref: { type: 'ref/resource', uri: uriTemplate }, argument: { name: 'path', value } }))
         .completion;
 
-    const [root, home] = ['.', '../home'].map((name) => decodeURI(new URL(uriIn(sandbox, name)).pathname));
+    const [root, home] = [sandbox.root, sandbox.home].map(inUri);
     expect((await complete('')).values).toEqual([`${root}/`]);
     const { values } = await complete(`${root}/dist/rea`);
     expect(values).toEqual([`${root}/dist/Read me#1`, `${root}/dist/real/`]);

@@ -9,6 +9,17 @@ import type { Sandbox } from './sandbox.ts';
 /** Set in the vitest project that runs the protocol and tool tests a second time. */
 export const viaDaemon = process.env.TEST_VIA_DAEMON === '1';
 
+/** In the temporary folder of macOS, a socket's whole path would be too long. */
+function connectFrom(folder: string, address: string) {
+  const cwd = process.cwd();
+  process.chdir(folder);
+  try {
+    return net.connect(address);
+  } finally {
+    process.chdir(cwd);
+  }
+}
+
 /** Asks over the sockets themselves: a `scopefs daemon` process for each test would add a launch to it. */
 async function askDaemons(sandbox: Sandbox, kind: 'report' | 'stop') {
   const folder = path.join(sandbox.state, 'daemon');
@@ -16,7 +27,7 @@ async function askDaemons(sandbox: Sandbox, kind: 'report' | 'stop') {
   const daemons: DaemonStatus[] = [];
   for (const name of records) {
     const { address } = JSON.parse(fs.readFileSync(path.join(folder, name), 'utf8'));
-    const channel = new Channel(net.connect(path.resolve(folder, address)));
+    const channel = new Channel(connectFrom(folder, address));
     channel.onMessage = (message) => message.kind === 'status' && daemons.push(message.status);
     channel.send({ kind });
     await channel.closed;

@@ -32,7 +32,7 @@ const abilities = {
     () => onDisk((at) => (fs.symlinkSync('to', at('link')), fs.readlinkSync(at('link')) === 'to')),
     onWine ? 'Wine makes none' : 'Windows needs Developer Mode for them',
   ],
-  hooks: [() => succeeds('git', '-c', 'alias.try=!true', 'try'), 'under Wine git has no shell'],
+  "git's shell": [() => succeeds('git', '-c', 'alias.try=!true', 'try'), 'Wine cannot run it'],
   'long paths': [() => !onWine, 'Wine stops at about 260 characters'],
   'a way to end descendants': [() => platform === process.platform && !onWine, "only Windows' own taskkill has /t"],
   'a rename to another case by git': [() => !onWine, 'Wine leaves the name as it is'],

@@ -15,6 +15,9 @@ export type Tree = Record<string, string | Uint8Array | { link: string }>;
 /** A path with `/` between its names, as text has it on every system. */
 export const slashed = (native: string) => native.replaceAll(path.sep, '/');
 
+/** An absolute path as it stands in a URI, before any escaping. */
+export const inUri = (absolute: string) => slashed(absolute).replace(/^(?!\/)/, '/');
+
 /** The mode that a file has after a `chmod`. Windows keeps only whether it may be written. */
 export const modeOf = (octal: string) => (onWindows ? (Number.parseInt(octal, 8) & 0o200 ? '666' : '444') : octal);
 

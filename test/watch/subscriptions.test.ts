@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { pathToFileURL } from 'node:url';
 import { describe, expect, test } from 'vitest';
 import { connect, eras } from '../support/client.ts';
-import { Sandbox } from '../support/sandbox.ts';
+import { inUri, Sandbox } from '../support/sandbox.ts';
 import { connectWith, Inbox, sources } from './support.ts';
 
 const uriIn = (sandbox: Sandbox, path: string) => pathToFileURL(sandbox.path(path)).href;
@@ -44,7 +44,7 @@ describe.each(eras)('in the %s era', (era) => {
     const inbox = new Inbox(await connect(sandbox, { era, args: [sandbox.path('../alias')] }), era);
     const uris = [
       uriIn(sandbox, 'a b#1/한.txt'),
-      `file://localhost${new URL(uriIn(sandbox, '.')).pathname}/a b%231/./한.txt`,
+      `file://localhost${inUri(sandbox.root)}/a b%231/./한.txt`,
       uriIn(sandbox, '../alias/a b#1/한.txt'),
       `${uriIn(sandbox, 'a b#1')}/`,
       uriIn(sandbox, 'link'),
