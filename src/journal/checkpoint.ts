@@ -5,6 +5,7 @@ import { parentOf } from '../base/relative-paths.ts';
 import { pacer, type Pace } from '../base/scheduling.ts';
 import { remove } from '../system/files.ts';
 import { Flusher } from '../system/flusher.ts';
+import { withStoredName } from '../system/letter-case.ts';
 import { removeEmptyFolders } from '../system/mutations.ts';
 import { lstatOrNone, realPath } from '../system/real-path.ts';
 import { carryThrough, confirmIfTooLarge, finish } from './commit.ts';
@@ -23,6 +24,8 @@ export interface Coverage {
   copied: readonly string[];
   /** What other changes must wait for until the checkpoint ends. By default, `copied`. */
   locks?: readonly string[];
+  /** The record's attachment until `record` gives another, and so that of a change that is cut short. */
+  attachment?: unknown;
 }
 
 /** What was at a real path when the checkpoint was taken. */
@@ -65,12 +68,12 @@ export class Checkpoint {
 
   static async around<Result>(
     context: ChangeContext,
-    { summary, copied, locks = copied }: Coverage,
+    { summary, copied, locks = copied, attachment }: Coverage,
     body: (checkpoint: Checkpoint) => Promise<Result>,
   ): Promise<Result> {
     const checkpoint = new Checkpoint(context, summary, await lockPaths(context, locks));
     try {
-      await checkpoint.#copy(copied);
+      await checkpoint.#copy([...new Set(copied.map(withStoredName))], attachment);
       return await body(checkpoint);
     } finally {
       await checkpoint.#release();
@@ -84,10 +87,16 @@ export class Checkpoint {
   ): Promise<FileChange[]> {
     const pace = pacer();
     const changes: FileChange[] = [];
-    for (const original of [...this.#originals.filter((each) => !this.#isUntouched(each)), ...others]) {
+    const known = new Set([...this.#originals, ...others].map((each) => each.path));
+    const originals = [...this.#originals.filter((each) => !this.#isUntouched(each)), ...others];
+    for (const original of originals) {
+      // Where case is not minded, a name that has changed its case still leads to the file.
+      const stored = withStoredName(original.path);
+      if (!known.has(stored)) originals.push({ path: stored, before: [] });
+      known.add(stored);
       let after: Tree;
       try {
-        after = await scanOrNothing(original.path, pace);
+        after = stored === original.path ? await scanOrNothing(stored, pace) : [];
         for (const entry of after) entry.hash = entry.content && (await drain(entry.content, pace));
       } catch (error) {
         if (!skips?.(original.path, error)) throw error;
@@ -129,7 +138,7 @@ export class Checkpoint {
       changes.every(({ before }, index) => before === this.#originals[index]!.before);
     const ending = { after: changes.map((change) => change.after), folders, attachment, done: true };
     if (isAsCopied) {
-      if (changes.length === 0) await this.#write(this.writer, [], []);
+      if (!this.writer.record.before) await this.#write(this.writer, [], []);
       this.writer.append(ending);
       return this.writer.record.id;
     }
@@ -147,8 +156,8 @@ export class Checkpoint {
     return writer.record.id;
   }
 
-  async #copy(paths: readonly string[]): Promise<void> {
-    if (paths.length === 0) return;
+  async #copy(paths: readonly string[], attachment: unknown): Promise<void> {
+    if (paths.length === 0 && attachment === undefined) return;
     const { journal, signal, confirm } = this.context;
     const pace = pacer(signal);
     const scanned: Original[] = [];
@@ -156,19 +165,26 @@ export class Checkpoint {
     this.isUndoable = confirmIfTooLarge(bytesIn(scanned), this.summary, confirm);
     if (!this.isUndoable) return;
     this.#missingFolders = new Set(missingParents(paths));
-    const stored = await this.#write(this.writer, scanned, [...this.#missingFolders], pace);
+    const stored = await this.#write(this.writer, scanned, [...this.#missingFolders], pace, attachment);
+    if (paths.length === 0) return;
     const file = journal.activeFile(this.writer.record.id);
     const record = { ...readRecord(file, 2), file } as PastChange;
     this.#originals = paths.map((real, index) => ({ path: real, before: withContent(record, stored[index]!) }));
   }
 
-  async #write(writer: RecordWriter, all: readonly Original[], folders: string[], pace = pacer()): Promise<Tree[]> {
+  async #write(
+    writer: RecordWriter,
+    all: readonly Original[],
+    folders: string[],
+    pace = pacer(),
+    attachment?: unknown,
+  ): Promise<Tree[]> {
     const steps = all.map((each) => ({ path: each.path }));
     const contents = bytesIn(all);
     writer.append({ summary: this.summary, steps, folders, method: 'external', undoable: true, contents });
     const before: Tree[] = [];
     for (const each of all) before.push(await writer.store(each.before, pace));
-    writer.append({ before });
+    writer.append({ before, ...(attachment !== undefined && { attachment }) });
     if (contents === 0) return before;
     const flusher = new Flusher();
     await flusher.flushOpen(writer.file);
@@ -193,7 +209,8 @@ export class Checkpoint {
       stats.ctimeMs % 1000 !== 0 &&
       stats.ctimeMs < this.#takenMs - 5 * clockLagMs &&
       Math.floor(stats.mtimeMs) === before[0]!.modifiedMs &&
-      stats.size === before[0]!.size
+      stats.size === before[0]!.size &&
+      withStoredName(real) === real
     );
   }
 
