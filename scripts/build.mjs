@@ -6,6 +6,7 @@ import { chmodSync, cpSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, r
 import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
+import { buildPage } from './build-page.mjs';
 import { writeLibraryTypes } from './library-types.mjs';
 import { licenceNotices } from './licence-notices.mjs';
 
@@ -160,6 +161,7 @@ writeReadersVersion();
 const grammars = 'typescript tsx javascript python go rust java cpp c-sharp ruby php bash'.split(' ');
 for (const file of ['tree-sitter.wasm', ...grammars.map((name) => `tree-sitter-${name}.wasm`)])
   cpSync(path.join(project, 'node_modules/@vscode/tree-sitter-wasm/wasm', file), path.join(dist, 'grammars', file));
+results.push(...(await buildPage(project, dist)));
 const bundled = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
 writeFileSync(path.join(dist, 'THIRD-PARTY-NOTICES.txt'), licenceNotices(bundled, project));
 chmodSync(path.join(dist, 'scopefs.cjs'), 0o755);

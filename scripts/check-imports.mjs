@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 
 /** A folder may import only from those after it. */
-const layers = 'cli daemon mcp engine tools catalog journal content repo guard policy system base'.split(' ');
+const layers = 'cli daemon console mcp engine tools catalog journal content repo guard policy system base'.split(' ');
 
 /** All that a tool, or the protocol's code, may import from the layers that touch the disk. These take checked paths. */
 const doors = new RegExp(

@@ -27,6 +27,13 @@ export const serve: Command = {
 };
 
 export const commands: Readonly<Record<string, Command>> = {
+  ui: {
+    usage: 'ui',
+    help: 'open the console: activity, questions, access and status',
+    scoped: true,
+    flags: { 'no-open': { help: 'only print its URL' } },
+    load: () => import('./ui.ts'),
+  },
   call: {
     usage: 'call TOOL [JSON]',
     help: 'make one call; JSON may be - for stdin',
@@ -48,7 +55,10 @@ export const commands: Readonly<Record<string, Command>> = {
     flags: {
       diff: { help: 'show every diff' },
       client: { value: 'ID', help: 'only this client' },
+      since: { value: 'TIME', help: 'only since a time such as 15m or 14:30' },
+      path: { value: 'PATH', help: 'only what touched this file or folder' },
       limit: { value: 'N', help: 'how many to show (default 20)' },
+      json,
     },
     load: () => import('./history.ts'),
   },
@@ -67,6 +77,13 @@ export const commands: Readonly<Record<string, Command>> = {
     },
     load: () => import('./undo.ts'),
   },
+  purge: {
+    usage: 'purge [ID]',
+    help: 'forget one change, or the whole journal and the caches',
+    scoped: false,
+    flags: { yes },
+    load: () => import('./purge.ts'),
+  },
   approve: {
     usage: 'approve [ID]',
     help: 'agree to a question that the host could not ask; with no ID, list them',
@@ -78,15 +95,32 @@ export const commands: Readonly<Record<string, Command>> = {
     usage: 'trust REPO',
     help: "let that repository's present hooks run",
     scoped: true,
-    flags: {},
+    flags: {
+      list: { help: 'show what is trusted, and for whom' },
+      revoke: { value: 'REPO', help: 'take the trust back' },
+    },
     load: () => import('./trust.ts'),
   },
   setup: {
     usage: 'setup HOST [DIR...]',
     help: 'configure claude-code, claude-desktop, cursor, vscode, codex or gemini',
     scoped: true,
-    flags: { ...hostFlags, write: { help: "change the host's file, instead of printing the entry" } },
+    flags: { ...hostFlags, write: { help: "change the host's file, instead of printing the entry" }, yes },
     load: () => import('./setup/command.ts'),
+  },
+  init: {
+    usage: 'init [DIR...]',
+    help: 'write a permissions file with comments, to start from',
+    scoped: false,
+    flags: { permissions: { value: 'FILE', help: 'where to write it' } },
+    load: () => import('./init.ts'),
+  },
+  doctor: {
+    usage: 'doctor',
+    help: 'check this machine and the hosts, and name each cure',
+    scoped: false,
+    flags: { json },
+    load: () => import('./doctor/command.ts'),
   },
   key: {
     usage: 'key CLIENT',

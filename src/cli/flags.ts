@@ -29,6 +29,7 @@ export const scopeFlags = {
   env: { value: 'NAME', repeatable: true, help: 'pass one more variable to programs' },
   allow: { value: 'CAPABILITY', repeatable: true, help: capabilities.join(', ') },
   'max-reply-bytes': { value: 'N', help: `most text in one reply (default ${limits.replyBytes})` },
+  'ask-in-browser': { help: 'when the host cannot ask a question, open it in the console' },
   poll: { help: 'find changes by polling, for network and container mounts' },
 } as const satisfies Flags;
 
@@ -116,6 +117,7 @@ export class CommandLine {
       env: this.all('env'),
       allow: this.all('allow') as Capability[],
       poll: this.has('poll'),
+      askInBrowser: this.has('ask-in-browser'),
       maxReplyBytes: this.integer('max-reply-bytes', limits.smallestReplyBytes),
     });
     return { ...launch, structured: this.has('structured'), failFast: this.has('fail-fast') };
