@@ -1,75 +1,105 @@
-import path from 'node:path';
-import { andMore, withoutEscapes } from '../base/text.ts';
-import { readAudit, type LoggedEntry } from '../engine/audit-log.ts';
-import type { Engine } from '../engine/engine.ts';
+import { homedir } from 'node:os';
+import { resolveTyped } from '../base/paths.ts';
+import { andMore } from '../base/text.ts';
+import { auditFolder, readAudit, type LoggedEntry } from '../engine/audit-log.ts';
+import { ChangeHistory, listedChange, matches, type HistoryFilter, type ListedChange } from '../engine/history.ts';
+import { labelOf } from '../engine/label.ts';
 import { diffOfChange } from '../journal/change-diff.ts';
-import { findChange, listChanges, type ChangeHeading } from '../journal/history.ts';
+import { changesUndoneBy, findChange } from '../journal/history.ts';
+import type { Journal } from '../journal/journal.ts';
+import { realPath } from '../system/real-path.ts';
 import { createEngine } from './engine.ts';
 import { usageError, type CommandLine } from './flags.ts';
+import { listedLine, localTime, row } from './listing.ts';
 import { print } from './print.ts';
 
 const shownByDefault = 20;
 const pathsShown = 3;
 
+/** `diff` is `null` for a damaged record. */
+type ShownChange = ListedChange & { diff?: string | null };
+
 export async function run(line: CommandLine): Promise<number> {
   const [id, extra] = line.positionals;
   if (extra !== undefined) throw usageError('history takes at most one ID.');
-  const limit = line.integer('limit', 1) ?? shownByDefault;
+  const filter = filterOf(line);
+  // Whoever asks for all since a time means all of it.
+  const limit = line.integer('limit', 1) ?? (line.has('since') ? Infinity : shownByDefault);
   const engine = createEngine();
   await engine.recover();
+  const { journal } = engine;
+  const history = new ChangeHistory(journal);
   if (id !== undefined) {
-    await printWithDiff(engine, id);
+    const change = findChange(journal, id);
+    const [listed = listedChange(change)] = await history.list({}, 1, (each) => each === id);
+    const shown = { ...listed, diff: await diffOfChange(change) };
+    print(line.has('json') ? JSON.stringify(changeJson(shown)) : changeText(shown));
     return 0;
   }
 
-  const client = line.value('client');
-  let shown = 0;
-  for (const change of listChanges(engine.journal)) {
-    if (client !== undefined && change.client !== client) continue;
-    if (shown === 0) print('Changes, newest first:');
-    if (!line.has('diff')) print(changeLine(change));
-    else await printWithDiff(engine, change.id).catch(() => print(`${change.id}  is damaged, and has no diff.`));
-    if (++shown === limit) break;
+  // One more than is shown tells whether there are more.
+  const found = await history.list(filter, limit + 1);
+  const changes: ShownChange[] = found.slice(0, limit);
+  if (line.has('diff')) for (const change of changes) change.diff = await diffOf(journal, change.id).catch(() => null);
+  const folder = auditFolder(engine.stateFolder);
+  const logged = readAudit(folder, limit + 1, (entry) => matches(entry, filter));
+  const calls = logged.slice(0, limit);
+  const more = { more_changes: found.length > limit, more_calls: logged.length > limit };
+  if (line.has('json')) {
+    print(JSON.stringify({ changes: changes.map(changeJson), calls, ...more }));
+    return 0;
   }
-  if (shown === 0) print('No changes.');
-
-  const folder = path.join(engine.stateFolder, 'audit');
-  const calls = readAudit(folder, limit, client);
+  print(changes.length === 0 ? 'No changes.' : 'Changes, newest first:');
+  for (const change of changes) print(changeText(change));
+  if (more.more_changes) print('There are older changes. Raise --limit, or give --since.');
   print(calls.length === 0 ? '\nNo calls.' : `\nCalls, newest first (all are in ${folder}):`);
   for (const call of calls) print(callLine(call));
   return 0;
 }
 
-async function printWithDiff({ journal }: Engine, id: string): Promise<void> {
-  const change = findChange(journal, id);
-  print(changeLine(change));
-  print(await diffOfChange(change));
+function filterOf(line: CommandLine): HistoryFilter {
+  const typed = line.value('path');
+  const path = typed && resolveTyped(typed, process.cwd(), homedir());
+  return {
+    client: line.value('client'),
+    sinceMs: line.time('since'),
+    paths: path ? [path, realPath(path)] : undefined,
+  };
 }
 
-function callLine({
-  time,
-  client,
-  tool,
-  command,
-  paths,
-  more_paths = 0,
-  decision,
-  error,
-  approval_id,
-  duration_ms,
-}: LoggedEntry): string {
+async function diffOf(journal: Journal, id: string): Promise<string> {
+  return diffOfChange(findChange(journal, id));
+}
+
+function changeText(change: ShownChange): string {
+  return change.diff === null
+    ? `${change.id}  is damaged, and has no diff.`
+    : `${listedLine(change)}\n${change.diff ?? ''}`;
+}
+
+function changeJson(change: ShownChange): object {
+  const { id, time, client, host, tool, summary, paths, undoable, undoneBy, diff } = change;
+  return {
+    id,
+    time,
+    client,
+    host,
+    tool,
+    summary,
+    paths,
+    undoable,
+    undoes: changesUndoneBy(change),
+    undone_by: undoneBy,
+    diff,
+  };
+}
+
+function callLine(call: LoggedEntry): string {
+  const { time, tool, command, paths, more_paths = 0, decision, error, approval_id, duration_ms } = call;
   const what =
     [tool, command ?? [], paths.slice(0, pathsShown)].flat().join(' ') +
     andMore(paths.length + more_paths - pathsShown);
-  const fields = [time, client ?? '-', what, error ? `${decision} (${error})` : decision, `${duration_ms} ms`];
-  if (approval_id) fields.push(`approval ${approval_id}`);
-  // A caller chooses its paths, and must not be able to forge a line with one.
-  return withoutEscapes(fields.join('  ').replaceAll('\n', String.raw`\n`));
-}
-
-/** One line for a change in the journal. */
-export function changeLine({ id, time, client, summary, undoable }: ChangeHeading): string {
-  return withoutEscapes(
-    `${id}  ${time}  ${client}  ${summary.replaceAll('\n', ' ')}${undoable ? '' : '  (too large to undo)'}`,
-  );
+  const outcome = error ? `${decision} (${error})` : decision;
+  const approval = approval_id ? [`approval ${approval_id}`] : [];
+  return row(localTime(Date.parse(time)), labelOf(call), what, outcome, `${duration_ms} ms`, ...approval);
 }

@@ -1,16 +1,13 @@
 import { ConfirmationNeeded } from '../base/errors.ts';
 import { limits } from '../base/limits.ts';
-import { withoutEscapes } from '../base/text.ts';
-import { Guard } from '../guard/guard.ts';
-import { findChange, isChangeId, listChangesWithUndos, type PastChange } from '../journal/history.ts';
-import type { Journal } from '../journal/journal.ts';
-import { changesSince } from '../journal/since.ts';
-import { unrestrictedPolicy } from '../policy/compile.ts';
-import { Authority } from '../system/authority.ts';
-import { undoChanges } from '../tools/undo/undo.ts';
+import type { Engine } from '../engine/engine.ts';
+import { ChangeHistory } from '../engine/history.ts';
+import { undoAsUser } from '../engine/user-undo.ts';
+import type { UndoChoice } from '../engine/views.ts';
+import { isChangeId } from '../journal/history.ts';
 import { createEngine } from './engine.ts';
 import { usageError, type CommandLine } from './flags.ts';
-import { changeLine } from './history.ts';
+import { changeLine, listedLine, row } from './listing.ts';
 import { print } from './print.ts';
 
 export async function run(line: CommandLine): Promise<number> {
@@ -19,48 +16,34 @@ export async function run(line: CommandLine): Promise<number> {
     throw usageError('undo takes one ID, or --since.');
   if (id !== undefined && line.has('client')) throw usageError('--client goes with --since, or with no ID.');
   const engine = createEngine();
-  const { journal } = engine;
-  await engine.recover();
-  if (id === undefined && !line.has('since')) return printChanges(journal, line.value('client'));
+  if (id === undefined && !line.has('since')) return printChanges(engine, line.value('client'));
 
-  const changes = id === undefined ? chosenSince(journal, line) : [findChange(journal, id)];
   const dryRun = line.has('dry-run');
-  const { umask, environment } = line.launch();
   const confirm = (question: string): void => {
     if (!line.has('yes')) throw new ConfirmationNeeded(question, 'Add --yes to agree.');
   };
-  const guard = new Guard(Authority.ambient('no scope binds the person at a shell'), unrestrictedPolicy());
-  const author = { identity: 'user', clientName: 'user' };
-  const context = { journal, guard, author, tool: 'undo', umask, environment, confirm };
-  const { files, notes, undoId } = await undoChanges({ ...context, announce: (_, make) => make() }, changes, dryRun);
+  const choice = id === undefined ? chosenSince(line) : { id };
+  const { changes, files, notes, undoId } = await undoAsUser(engine, choice, { dryRun, confirm });
   const would = dryRun ? 'would be ' : '';
   if (changes.length === 0) print('There is no change to take back since then.');
   if (id === undefined) for (const change of changes) print(`${would}undone ${changeLine(change)}`);
-  for (const { path, action } of files) print(withoutEscapes(`${would}${action} ${path}`));
+  for (const { path, action } of files) print(row(`${would}${action} ${path}`));
   notes.forEach(print);
   if (undoId) print(`To make the change${changes.length > 1 ? 's' : ''} again: scopefs undo ${undoId}`);
   return 0;
 }
 
-/** An id stands for the changes of its own client, and a time for those of all. */
-function chosenSince(journal: Journal, line: CommandLine): PastChange[] {
-  const [since, client] = [line.value('since')!, line.value('client')];
-  const first = isChangeId(since) ? findChange(journal, since) : undefined;
-  return changesSince(journal, {
-    start: first?.id ?? line.time('since')!,
-    picks: (change) => (client === undefined ? !first || change.identity === first.identity : change.client === client),
-  });
+function chosenSince(line: CommandLine): UndoChoice {
+  const since = line.value('since')!;
+  return { since: isChangeId(since) ? since : line.time('since')!, client: line.value('client') };
 }
 
-function printChanges(journal: Journal, client: string | undefined): number {
-  let count = 0;
-  for (const change of listChangesWithUndos(journal)) {
-    if (client !== undefined && change.client !== client) continue;
-    if (count++ === limits.changesPerPage) break;
-    print(changeLine(change) + (change.undoneBy ? '  (undone)' : ''));
-  }
+async function printChanges(engine: Engine, client: string | undefined): Promise<number> {
+  await engine.recover();
+  const changes = await new ChangeHistory(engine.journal).list({ client }, limits.changesPerPage);
+  for (const change of changes) print(listedLine(change));
   print(
-    count === 0
+    changes.length === 0
       ? 'The journal has no changes.'
       : 'Take one back with: scopefs undo ID, or with its later ones: scopefs undo --since ID',
   );

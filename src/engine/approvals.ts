@@ -10,6 +10,7 @@ import { ensureStateFolder } from '../system/state-folder.ts';
 export interface ApprovalRequest {
   identity: string;
   client: string;
+  host?: string;
   tool: string;
   /** The digest of the identity, the tool and the arguments. */
   call: string;

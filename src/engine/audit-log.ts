@@ -12,6 +12,8 @@ import { ensureStateFolder } from '../system/state-folder.ts';
 export interface AuditEntry {
   /** `null` for a request that proved no identity. */
   client: string | null;
+  /** The name that the host gave, if no permissions file names the client. */
+  host?: string;
   /** A tool, or a method such as `resources/read`. */
   tool: string;
   /** The git subcommand, the program or the prompt. */
@@ -20,6 +22,8 @@ export interface AuditEntry {
   more_paths?: number;
   /** Those of the paths that the guard refused. */
   denied?: string[];
+  /** With `denied`: whose rights the console is to show. */
+  client_key?: string;
   decision: 'allowed' | 'denied' | 'unconfirmed' | 'cancelled' | 'failed';
   error?: ErrorCode;
   undo_id?: string;
@@ -83,21 +87,29 @@ function rotatedNames(folder: string): string[] {
     .toReversed();
 }
 
-/** The last `count` entries, of all clients or of one, newest first. */
-export function readAudit(folder: string, count: number, client?: string): LoggedEntry[] {
+export function auditFolder(stateFolder: string): string {
+  return path.join(stateFolder, 'audit');
+}
+
+/** Newest first. */
+export function auditFiles(folder: string): string[] {
+  return [currentName, ...rotatedNames(folder)].map((name) => path.join(folder, name));
+}
+
+/** The last `count` entries that pass a test, newest first. */
+export function readAudit(folder: string, count: number, passes: (entry: LoggedEntry) => boolean): LoggedEntry[] {
   const entries: LoggedEntry[] = [];
-  for (const name of [currentName, ...rotatedNames(folder)]) {
+  for (const file of auditFiles(folder)) {
     if (entries.length >= count) break;
-    const text = textIn(path.join(folder, name)) ?? '';
-    for (const entry of text.split('\n').toReversed().map(parseEntry))
-      if (entry && (client === undefined || entry.client === client)) entries.push(entry);
+    for (const entry of (textIn(file) ?? '').split('\n').toReversed().map(parseEntry))
+      if (entry && passes(entry)) entries.push(entry);
   }
   // The batches of different processes overlap in time.
   return entries.toSorted((a, b) => Date.parse(b.time) - Date.parse(a.time)).slice(0, count);
 }
 
 /** Nothing, for a line in another format or one that a full disk cut short. */
-function parseEntry(line: string): LoggedEntry | undefined {
+export function parseEntry(line: string): LoggedEntry | undefined {
   const entry = parseJsonIfValid(line) as LoggedEntry | undefined;
   return entry?.format === format ? entry : undefined;
 }

@@ -88,11 +88,13 @@ export class Connection {
       const outcome = error ? (decisions[error] ?? 'failed') : denied ? 'denied' : 'allowed';
       engine.audit.add({
         client: access.clientName,
+        host: this.workspace.author.host,
         tool: name,
         command: turn.command,
         paths,
         more_paths: turn.paths.size - paths.length || undefined,
         denied,
+        client_key: denied && this.workspace.key(),
         decision: error && signal?.aborted ? 'cancelled' : outcome,
         error: signal?.aborted ? undefined : error,
         undo_id: turn.undoId,
@@ -143,7 +145,7 @@ export class Turn {
     const result = await this.#runConfirmed(tool, args, request, {
       tool: tool.name,
       client: workspace,
-      author: access,
+      author: workspace.author,
       runtime: engine,
       journal: engine.journal,
       environment: launch.environment,

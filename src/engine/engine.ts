@@ -2,7 +2,9 @@ import { toScopeError, unlessFailing } from '../base/errors.ts';
 import { ServiceOwner, type Hints, type Runtime, type Warn } from '../base/runtime.ts';
 import { SharedRoots } from '../catalog/shared-roots.ts';
 import { Journal } from '../journal/journal.ts';
+import type { GitEnvironment } from '../repo/start-git.ts';
 import { AuditLog } from './audit-log.ts';
+import { Presence } from './presence.ts';
 import { RateLimiter } from './rate-limit.ts';
 
 /** Owns all that the clients of one state folder share. A process may have several. */
@@ -13,6 +15,9 @@ export class Engine extends ServiceOwner implements Runtime {
   readonly audit = new AuditLog(this);
   readonly rates = new RateLimiter();
   readonly roots = new SharedRoots();
+  readonly presence = new Presence(this);
+  /** Opens the waiting questions in a browser, found as the client would find git. The process's owner sets it. */
+  showQuestions?: (host: GitEnvironment) => Promise<void>;
 
   constructor(
     { stateFolder, warn }: Pick<Runtime, 'stateFolder' | 'warn'>,
@@ -35,6 +40,7 @@ export class Engine extends ServiceOwner implements Runtime {
   }
 
   override async close(): Promise<void> {
+    this.presence.close();
     await this.journal.close();
     this.audit.flush();
     await this.roots.close();

@@ -17,11 +17,14 @@ const noFlags = {
   allow: [],
   readOnly: false,
   poll: false,
+  askInBrowser: false,
 };
 const others = ['permissions', 'client', 'maxReplyBytes'];
 
+export type LaunchFlags = Omit<OpenOptions, 'stateFolder' | 'confirm' | 'warn'> & { askInBrowser?: boolean };
+
 /** A launch in this process's folder and environment. A misspelt or mistyped option could widen it, so each is checked. */
-export function launchOf(flags: Omit<OpenOptions, 'stateFolder' | 'confirm' | 'warn'>): Launch {
+export function launchOf(flags: LaunchFlags): Launch {
   const given = Object.entries(flags).filter(([, value]) => value !== undefined);
   const known = [...Object.keys(noFlags), ...others];
   for (const [name, value] of given) {

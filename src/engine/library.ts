@@ -18,6 +18,7 @@ type AnyTools = Record<string, { arguments: Arguments; result: Success['result']
 /** Opens an engine of its own, for one client. */
 export async function open(options: OpenOptions = {}): Promise<Files<AnyTools>> {
   const { stateFolder = chosenStateFolder(), confirm, warn = (text) => process.emitWarning(text), ...flags } = options;
+  if ('askInBrowser' in flags) throw invalidRequest('"askInBrowser" is for the command. Pass "confirm" instead.');
   const engine = new Engine({ stateFolder: path.resolve(stateFolder), warn });
   const workspace = await Workspace.open(engine, launchOf(flags));
   const connection = new Connection(workspace);

@@ -52,6 +52,11 @@ export class LiveAccess {
     return this.#access;
   }
 
+  /** Without a look at the file. */
+  get lastAccess(): Access {
+    return this.#access;
+  }
+
   /** Throws while the file is broken. */
   get guard(): Guard {
     // The cause may lie outside the file, as with a root that was missing.

@@ -1,4 +1,5 @@
-import { ConfirmationNeeded, declined, ScopeError, unlessFailing } from '../base/errors.ts';
+import { ConfirmationNeeded, declined, ScopeError, toScopeError, unlessFailing } from '../base/errors.ts';
+import { gitEnvironment } from '../repo/start-git.ts';
 import { defaultStateFolder } from '../system/state-folder.ts';
 import type { Arguments } from '../tools/tool.ts';
 import { Approvals, type Approval } from './approvals.ts';
@@ -20,8 +21,9 @@ interface StoppedCall {
  * Uses up the user's approval of a call that has stopped at a question, and gives the questions that it covers. With
  * none, it throws what the caller is to be told.
  */
-export function seekApproval({ engine, access }: Workspace, call: StoppedCall, needed: ConfirmationNeeded): string[] {
-  const { identity, clientName: client } = access;
+export function seekApproval(workspace: Workspace, call: StoppedCall, needed: ConfirmationNeeded): string[] {
+  const { engine, launch, access } = workspace;
+  const { identity, clientName: client, host } = workspace.author;
   const { question, howToAllow } = needed;
   const digest = digestOf({ identity, name: call.name, args: call.args });
   const approvals = new Approvals(engine.stateFolder);
@@ -36,21 +38,35 @@ export function seekApproval({ engine, access }: Workspace, call: StoppedCall, n
     return [...answered.agreed, answered.question];
   }
   if (call.canAsk) throw needed;
-  const request = { identity, client, tool: call.name, call: digest, agreed: [...call.agreed], question, howToAllow };
+  const request = {
+    identity,
+    client,
+    host,
+    tool: call.name,
+    call: digest,
+    agreed: [...call.agreed],
+    question,
+    howToAllow,
+  };
   // Without a state folder, the flag that the question names is the only way on.
   const open = known.find((each) => each.state === 'open') ?? unlessFailing(() => approvals.open(request));
   if (!open) throw needed;
   call.onApproval(open.id);
-  throw approvalNeeded(open, engine.stateFolder);
+  const show = launch.askInBrowser ? engine.showQuestions : undefined;
+  show?.(gitEnvironment(engine, launch, access.policy)).catch((error: unknown) =>
+    engine.warn(`A question could not be opened in the browser. ${toScopeError(error).message}`),
+  );
+  throw approvalNeeded(open, engine.stateFolder, show !== undefined);
 }
 
 /** The id comes first, since a long question is cut to fit the reply. */
-function approvalNeeded({ id, question, howToAllow }: Approval, stateFolder: string): ScopeError {
+function approvalNeeded({ id, question, howToAllow }: Approval, stateFolder: string, isInBrowser: boolean): ScopeError {
   const { code, message } = new ConfirmationNeeded(question, howToAllow);
   const where = stateFolder === defaultStateFolder() ? '' : " (with this server's SCOPEFS_STATE_DIR)";
+  const ask = isInBrowser ? 'answer on the page that opens in their browser, or to run' : 'run';
   return new ScopeError(
     code,
-    `Ask the user to run \`scopefs approve ${id}\`${where}, then repeat this call unchanged.\napproval_id: ${id}\n${message}`,
+    `Ask the user to ${ask} \`scopefs approve ${id}\`${where}, then repeat this call unchanged.\napproval_id: ${id}\n${message}`,
     { approval_id: id },
   );
 }

@@ -16,7 +16,7 @@ export type ChangeHeading = Claim & Plan;
 /** A finished change. `after` is missing if git was cut short. */
 export type PastChange = JournalRecord & Plan & { file: string; before: readonly Tree<StoredEntry>[] };
 
-function headingOf(file: string): ChangeHeading | undefined {
+export function headingOf(file: string): ChangeHeading | undefined {
   // One record that cannot be read must not hide the others.
   const record = unlessFailing(() => readRecord(file, 2));
   return record?.steps ? (record as ChangeHeading) : undefined;
@@ -40,10 +40,20 @@ export function changesUndoneBy({ undoes }: Pick<Plan, 'undoes'>): string[] {
 }
 
 /** Of changes, newest first: those that stay taken back, each with the id of its undo. */
-export function undoneAmong(changes: Iterable<ChangeHeading>, undone = new Map<string, string>()): Map<string, string> {
+export function undoneAmong(
+  changes: Iterable<Pick<ChangeHeading, 'id' | 'undoes'>>,
+  undone = new Map<string, string>(),
+): Map<string, string> {
   for (const change of changes)
     if (!undone.has(change.id)) for (const id of changesUndoneBy(change)) undone.set(id, change.id);
   return undone;
+}
+
+/** Of the finished changes of all clients, newest first. */
+export function changeIds(journal: Journal, sinceMs = 0): string[] {
+  const since = Math.max(sinceMs, Date.now() - limits.journalAgeMs);
+  const ids = (unlessMissing(() => readNames(journal.historyFolder)) ?? []).filter((id) => timeOfId(id) >= since);
+  return ids.toSorted().toReversed();
 }
 
 /** The finished changes of all clients, newest first. */
@@ -52,9 +62,7 @@ export function* listChanges(
   sinceMs = 0,
   onUnreadable?: (id: string) => void,
 ): Generator<ChangeHeading> {
-  const since = Math.max(sinceMs, Date.now() - limits.journalAgeMs);
-  const ids = (unlessMissing(() => readNames(journal.historyFolder)) ?? []).filter((id) => timeOfId(id) >= since);
-  for (const id of ids.toSorted().toReversed()) {
+  for (const id of changeIds(journal, sinceMs)) {
     const heading = headingOf(journal.historyFile(id));
     if (heading) yield heading;
     else onUnreadable?.(id);

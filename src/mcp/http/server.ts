@@ -1,4 +1,3 @@
-import { localhostAllowedHostnames, validateHostHeader, validateOriginHeader } from '@modelcontextprotocol/server';
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
@@ -13,8 +12,8 @@ import { version } from '../../system/installation.ts';
 import { Authenticator, type Principal } from './authenticator.ts';
 import { HttpClient } from './client.ts';
 import { Exchange, HttpRefusal } from './exchange.ts';
+import { loopback, refuseForeign } from './loopback.ts';
 
-const loopback = '127.0.0.1';
 const metadataPath = '/.well-known/oauth-protected-resource';
 
 /** Streamable HTTP on loopback, for the clients of one permissions file. */
@@ -133,15 +132,6 @@ export class HttpServer {
     if (this.server.listening) return this.#clients.get(clientId)!;
     throw new HttpRefusal(503, 'server_error', 'The daemon is stopping. Start it again with scopefs daemon start.');
   }
-}
-
-/** A web page can reach loopback, also under a name of its own that it has pointed there. */
-function refuseForeign({ headers }: IncomingMessage): void {
-  const names = localhostAllowedHostnames();
-  if (!validateHostHeader(headers.host, names).ok)
-    throw new HttpRefusal(403, 'permission_denied', `The Host is not this machine. Use ${loopback} or localhost.`);
-  if (!validateOriginHeader(headers.origin, names).ok)
-    throw new HttpRefusal(403, 'permission_denied', 'The Origin is not this machine. Call from a local program.');
 }
 
 /** The body of `/meta`: the server as one client sees it. */

@@ -1,3 +1,4 @@
+import { CLIENT_INFO_META_KEY, type JSONRPCMessage } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import type { Readable, Writable } from 'node:stream';
 import type { Workspace } from '../../engine/workspace.ts';
@@ -14,7 +15,10 @@ export function serveConnection(workspace: Workspace, input: Readable, output: W
     const transport: ListeningTransport = new ListeningTransport(session, input, output, {
       failFast: workspace.launch.failFast,
       waits: workspace.waits,
-      intercept: (message) => direct.take(message),
+      intercept(message) {
+        if (workspace.hostName === undefined) workspace.introduce(hostNameIn(message));
+        return direct.take(message);
+      },
       onInputEnd: () => session.endInput(),
       onFinished: () => resolve(finish()),
     });
@@ -29,4 +33,12 @@ export function serveConnection(workspace: Workspace, input: Readable, output: W
       return transport.failed ? 1 : 0;
     }
   });
+}
+
+/** One era names the host in `initialize`, the other in each request. */
+function hostNameIn(message: JSONRPCMessage): unknown {
+  if (!('method' in message)) return undefined;
+  const { method, params } = message;
+  const info = method === 'initialize' ? params?.clientInfo : params?._meta?.[CLIENT_INFO_META_KEY];
+  return (info as { name?: unknown } | undefined)?.name;
 }

@@ -1,0 +1,110 @@
+import type { ClientAccess, PathAccess } from '../../engine/views.ts';
+import { AccessTree, type TreeRow } from './access-tree.ts';
+import { ask, latestOnly } from './api.ts';
+import { h, syncOne } from './dom.ts';
+import { pathText, shortened } from './format.ts';
+import { explanation } from './verdicts.ts';
+import type { View } from './view.ts';
+import { attempt, emptyState, field, heading, syncOptions } from './widgets.ts';
+
+export interface AccessView extends View {
+  /** Chooses what to show at the next refresh. */
+  choose(clientKey: string, path: string): void;
+}
+
+/** A failure is shown in the place of the answer, since it is often the answer: a broken file denies everything. */
+const orMessage = <Value>(answer: Promise<Value>): Promise<Value | string> =>
+  answer.catch((error: Error) => error.message);
+
+export function accessView(): AccessView {
+  const client = h('select');
+  const typed = h('input', { type: 'search', placeholder: 'Type a path, or pick one below', spellcheck: 'false' });
+  const [summary, empty] = [h('div'), h('div')];
+  const detail = h('section.card.explanation', { 'aria-label': 'The deciding rule', 'aria-live': 'polite' });
+  /** A path that was picked may hold what a text field cannot. */
+  let path = '';
+  let wantedKey: string | undefined;
+
+  const explain = latestOnly<PathAccess | string>(
+    async () =>
+      path === ''
+        ? 'Pick a file or folder, and the rule that decides shows here.'
+        : orMessage(ask('explain', { key: client.value, path })),
+    (answer) => syncOne(detail, answer, (each) => (typeof each === 'string' ? h('p.muted', each) : explanation(each))),
+  );
+  const pick = (picked: string): void => {
+    path = picked;
+    typed.value = shortened(picked);
+  };
+  const tree = new AccessTree({ select: (picked) => (pick(picked), explain()), reload: () => loadTree() });
+  const loadTree = latestOnly<{ access: ClientAccess | string; rows: TreeRow[] }>(
+    async () => {
+      const key = client.value;
+      const access = await orMessage(ask('roots', { key }));
+      return { access, rows: typeof access === 'string' ? [] : await tree.load(key, access.roots) };
+    },
+    ({ access, rows }) => {
+      syncOne(summary, access, describe);
+      tree.show(rows);
+    },
+  );
+  typed.addEventListener('input', () => void attempt(() => ((path = typed.value.trim()), explain())));
+  client.addEventListener('input', () => {
+    wantedKey = undefined;
+    void attempt(() => Promise.all([loadTree(), explain()]));
+  });
+
+  const body = h(
+    'div',
+    h('div.filters.wide', field('Client', client), field('Path', typed)),
+    summary,
+    h('div.split', tree.element, detail),
+  );
+  body.hidden = true;
+  return {
+    element: h('div', heading('Access', 'What each assistant may do, and why.'), body, empty),
+    choose(clientKey, chosen) {
+      wantedKey = clientKey;
+      pick(chosen);
+    },
+    async refresh() {
+      const clients = await ask('clients', {});
+      const options = clients.map(
+        ({ key, who, source }) => [key, `${who} · ${source.map(shortened).join(', ')}`] as const,
+      );
+      const key = wantedKey ?? client.value;
+      // Another client's rights must not pass for those of one that has been forgotten.
+      const lost = wantedKey && !clients.some((each) => each.key === key) ? [[key, 'An unknown client'] as const] : [];
+      syncOptions(client, [...options, ...lost]);
+      if (wantedKey) client.value = wantedKey;
+      if (lost.length === 0) wantedKey = undefined;
+      body.hidden = client.length === 0;
+      syncOne(empty, body.hidden || undefined, noClients);
+      if (!body.hidden) await Promise.all([loadTree(), explain()]);
+    },
+  };
+}
+
+function describe(access: ClientAccess | string): HTMLElement {
+  if (typeof access === 'string') return h('p.problem', access);
+  const { file, capabilities } = access;
+  const source = file
+    ? ['The rules come from ', pathText(file), '. ']
+    : 'The rules come from the folders and flags that its app starts scopefs with. ';
+  const execute = 'To execute in a folder is to commit there, or to run a granted program.';
+  return h(
+    'p.muted.source',
+    source,
+    execute,
+    capabilities.length > 0 && [' It is also allowed: ', h('code', capabilities.join(', ')), '.'],
+  );
+}
+
+function noClients(): HTMLElement {
+  const advice = [
+    'Start an app that uses scopefs, and it is listed here. To look at a permissions file first, run ',
+    h('code', 'scopefs ui --permissions FILE'),
+    '.',
+  ];
+  return emptyState('lock', 'No assistant has connected yet', advice);
+}

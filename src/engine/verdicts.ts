@@ -1,0 +1,35 @@
+import { toScopeError } from '../base/errors.ts';
+import type { Guard } from '../guard/guard.ts';
+import type { Right } from '../policy/rule.ts';
+import { isProgram } from '../system/environment.ts';
+import { lstatOrNone } from '../system/real-path.ts';
+import type { Verdict } from './views.ts';
+
+/** What a client may do at a path, and which rule decides. */
+export function verdictsOf(guard: Guard, typed: string): Verdict[] {
+  return (['read', 'write', 'execute'] as const).map((right) => ({ right, ...verdict(guard, right, typed) }));
+}
+
+/** Asks the guard itself, so that the answer is the one a tool would get. */
+function verdict(guard: Guard, right: Right, typed: string): Omit<Verdict, 'right'> {
+  const absolute = guard.absolute(typed);
+  const stats = lstatOrNone(absolute);
+  if (right === 'execute' && stats && !stats.isDirectory()) {
+    if (guard.policy.parts.namedExactly.includes(absolute) && isProgram(absolute))
+      return { answer: 'yes', reason: 'it is a granted program' };
+    if (stats.isFile())
+      return { answer: 'no', reason: 'a file runs only if it is executable and "execute" or --exec names it exactly.' };
+  }
+  try {
+    const checks = {
+      read: () => guard.readable(typed),
+      write: () => (stats?.isDirectory() ? guard.entry('write', typed) : guard.writable(typed)),
+      execute: () => guard.executable(typed),
+    };
+    return { answer: 'yes', reason: `granted by "${guard.policy.grantOf(right, checks[right]().real)?.text}"` };
+  } catch (error) {
+    const isAsked = right === 'write' && guard.probe((silent) => silent.writable(typed, { mayAsk: true }));
+    const reason = toScopeError(error).message.replace(`No ${right} access to ${guard.show(absolute)}: `, '');
+    return { answer: isAsked ? 'asks' : 'no', reason };
+  }
+}

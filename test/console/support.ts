@@ -1,0 +1,36 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { createInterface } from 'node:readline';
+import { expect, onTestFinished } from 'vitest';
+import { executable, type Sandbox } from '../support/sandbox.ts';
+
+export const patiently = { timeout: 20_000 };
+
+/** A console, as its page reaches it. */
+export function consoleAt(url: string) {
+  const { origin, hash } = new URL(url);
+  const [secret] = hash.slice(1).split('/') as [string];
+  const post = (name: string, body: object = {}, headers: object = {}) =>
+    fetch(`${origin}/api/${name}`, {
+      method: 'POST',
+      body: JSON.stringify(body),
+      headers: { authorization: `Bearer ${secret}`, ...headers },
+    });
+  const reply = async (name: string, body?: object): Promise<any> => (await post(name, body)).json();
+  async function ask(name: string, body?: object) {
+    const { result, error } = await reply(name, body);
+    expect(error).toBeUndefined();
+    return result;
+  }
+  return { url, origin, secret, post, reply, ask, overview: () => ask('overview', { hasFocus: false }) };
+}
+
+/** Runs `scopefs ui` until the end of the test. */
+export async function startConsole(box: Sandbox, args = ['--no-open']) {
+  const child = spawn(process.execPath, [executable, 'ui', ...args], { cwd: box.root, env: box.env });
+  const ended = once(child, 'exit');
+  const stop = async () => void (child.kill(), await ended);
+  onTestFinished(stop);
+  const [url] = await once(createInterface({ input: child.stdout }), 'line');
+  return { ...consoleAt(url), pid: child.pid!, stop };
+}
