@@ -1,6 +1,7 @@
 import { toScopeError } from '../base/errors.ts';
 import { ConsoleServer } from '../console/server.ts';
 import { AccessMap } from '../engine/access-map.ts';
+import type { Environment } from '../system/environment.ts';
 import { createEngine } from './engine.ts';
 import { scopeFlags, type CommandLine } from './flags.ts';
 import { print, warn } from './print.ts';
@@ -17,7 +18,7 @@ export async function run(line: CommandLine): Promise<number> {
   warn('Whoever has this URL can answer for you, so keep it from your assistants. Press Ctrl-C to close the console.');
   if (!line.has('no-open'))
     server
-      .open(launch.environment)
+      .open(process.env as Environment)
       .catch((error: unknown) => warn(`${toScopeError(error).message} Open the URL yourself.`));
   return new Promise(() => {});
 }

@@ -32,8 +32,9 @@ export class AccessMap {
   }
 
   clients(): ClientView[] {
-    return this.#known().map(({ key, launch, ...named }) => ({
+    return this.#known().map(({ key, launch, startedMs, ...named }) => ({
       key,
+      startedMs,
       who: labelOf(named),
       source: (launch.permissions ? [launch.permissions] : launch.roots.length > 0 ? launch.roots : ['.']).map(
         (typed) => resolveTyped(typed, launch.cwd, homedir()),

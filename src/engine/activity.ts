@@ -1,3 +1,4 @@
+import { lazy } from '../base/lazy.ts';
 import { limits } from '../base/limits.ts';
 import { pathChangesOf } from '../journal/change-diff.ts';
 import { changesUndoneBy, findChange } from '../journal/history.ts';
@@ -18,6 +19,8 @@ const placeOf = ({ timeMs, id }: { timeMs: number; id: string }): string => `${S
 export class Activity {
   readonly #changes: ChangeHistory;
   readonly #refusals: Refusals;
+  /** The first page does not wait for the rest, but the filters and the list of clients need it. */
+  readonly #readAhead = lazy(() => void this.#changes.list({}, Infinity, () => false).catch(() => {}));
 
   constructor(private readonly engine: Engine) {
     this.#changes = new ChangeHistory(engine.journal);
@@ -38,6 +41,7 @@ export class Activity {
     const items = [...changes.map(changeView), ...shownRefusals.map(refusalView)].toSorted((a, b) =>
       placeOf(a) < placeOf(b) ? 1 : -1,
     );
+    setImmediate(this.#readAhead);
     return {
       items: items.slice(0, size),
       next: items.length > size ? placeOf(items[size - 1]!) : undefined,

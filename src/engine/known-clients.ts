@@ -13,6 +13,7 @@ import type { Named } from './label.ts';
 export interface KnownClient extends Named {
   key: string;
   launch: Launch;
+  startedMs?: number;
 }
 
 const format = 1;
@@ -35,7 +36,10 @@ export function knownClient(launch: Launch, { client, host }: Named): KnownClien
 export function rememberClient(stateFolder: string, launch: Launch, { clientName, host }: Author): string {
   const known = knownClient(launch, { client: clientName, host });
   unlessFailing(() => {
-    replaceFile(path.join(ensureStateFolder(stateFolder, folderName), known.key), JSON.stringify({ format, ...known }));
+    replaceFile(
+      path.join(ensureStateFolder(stateFolder, folderName), known.key),
+      JSON.stringify({ format, ...known, startedMs: Date.now() }),
+    );
     for (const file of newestFirst(stateFolder).slice(limits.knownClients)) remove(file);
   });
   return known.key;

@@ -1,4 +1,5 @@
 import { unlessMissing } from '../base/errors.ts';
+import { limits } from '../base/limits.ts';
 import { FileHandle } from '../system/file-handle.ts';
 import { auditFiles, parseEntry, type LoggedEntry } from './audit-log.ts';
 import { labelOf } from './label.ts';
@@ -23,15 +24,19 @@ export class Refusals {
 
   constructor(private readonly folder: string) {}
 
-  /** In no order. */
+  /** The latest, in no order. */
   all(): LoggedRefusal[] {
     const files = new Map<string, Scanned>();
+    let count = 0;
     for (const name of auditFiles(this.folder)) {
+      if (count >= limits.rememberedRefusals) break;
       unlessMissing(() => FileHandle.open(name, 'r'))?.use((file) => {
         const key = `${file.stats.ino}-${Math.floor(file.stats.birthtimeMs)}`;
         const known = this.#files.get(key);
         const scanned = known && known.offset <= file.size ? known : { offset: 0, refusals: [] };
         this.#scanOn(file, scanned);
+        scanned.refusals.splice(0, scanned.refusals.length + count - limits.rememberedRefusals);
+        count += scanned.refusals.length;
         files.set(key, scanned);
       });
     }

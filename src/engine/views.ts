@@ -105,6 +105,8 @@ export interface ClientView {
   who: string;
   /** Its permissions file, or else its roots. */
   source: string[];
+  /** When it last started, if it has. */
+  startedMs?: number;
 }
 
 export interface ClientAccess {

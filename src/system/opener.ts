@@ -1,5 +1,7 @@
 import { once } from 'node:events';
+import type { Socket } from 'node:net';
 import { devNull } from 'node:os';
+import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { notSupported } from '../base/errors.ts';
 import { SECOND } from '../base/limits.ts';
@@ -16,8 +18,10 @@ export async function openOnDesktop(file: string, environment: Environment): Pro
   const program = findOnPath(platform.opener, environment);
   if (!program) throw notSupported(`No browser can be opened, since ${platform.opener} is not on PATH.`);
   // Not `startProcess`, which ends a child's group with the child.
-  const child = FileHandle.open(devNull, 'w').use((log) => spawnChild({ program, args: [file], environment, log }));
-  child.stdout?.destroy();
+  const child = FileHandle.open(devNull, 'w').use((log) =>
+    spawnChild({ program, args: [file], cwd: path.parse(file).root, environment, log }),
+  );
+  (child.stdout as Socket | null)?.resume().unref();
   child.unref();
   const [code] = await Promise.race([once(child, 'exit'), sleep(patienceMs, [0], { ref: false })]);
   // Explorer exits with 1 when it has succeeded.

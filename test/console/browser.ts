@@ -15,3 +15,6 @@ export function launchBrowser(): Promise<Browser> {
   ];
   return chromium.launch({ executablePath: browserPath, args });
 }
+
+if (!browserPath && process.env.TEST_REQUIRE_BROWSER)
+  throw new Error('The tests of the page must run, but no Chromium is on PATH.');

@@ -2,9 +2,10 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import { expect, onTestFinished } from 'vitest';
+import { patiently, script } from '../programs/support.ts';
 import { executable, type Sandbox } from '../support/sandbox.ts';
 
-export const patiently = { timeout: 20_000 };
+export { patiently };
 
 /** A console, as its page reaches it. */
 export function consoleAt(url: string) {
@@ -33,4 +34,18 @@ export async function startConsole(box: Sandbox, args = ['--no-open']) {
   onTestFinished(stop);
   const [url] = await once(createInterface({ input: child.stdout }), 'line');
   return { ...consoleAt(url), pid: child.pid!, stop };
+}
+
+/** Stands in for the desktop's opener, in a folder that is first on PATH. It notes its arguments and its environment. */
+export function fakeOpener(box: Sandbox, folder = '../bin') {
+  const log = box.path(`${folder}/log`);
+  for (const name of ['xdg-open', 'open'])
+    script(box, `${folder}/${name}`, `env > '${log}.env'; echo "$@" >> '${log}'`);
+  box.env.PATH = `${box.path(folder)}:${box.env.PATH}`;
+  const calls = () => (box.exists(log) ? box.read(log).split('\n').filter(Boolean) : []);
+  async function file() {
+    await expect.poll(calls, patiently).not.toEqual([]);
+    return calls()[0]!;
+  }
+  return { calls, file, environment: () => box.read(`${log}.env`) };
 }

@@ -16,9 +16,9 @@ test('history shows changes, their diffs and the calls, newest first', async () 
   const lines = history().split('\n');
   expect(lines.slice(1, 3).map((line) => line.split(' ')[0])).toEqual([written, edited]);
   expect(lines.slice(5, -1).map((line) => line.split('  ').slice(1, 4))).toEqual([
-    ['local', `write ${sandbox.path('b.txt')}`, 'allowed'],
-    ['local', `read ${sandbox.path('../x')}\\nforged\\x1b[2J`, 'denied (permission_denied)'],
-    ['local', `edit ${sandbox.path('a.txt')}`, 'allowed'],
+    ['test (local)', `write ${sandbox.path('b.txt')}`, 'allowed'],
+    ['test (local)', `read ${sandbox.path('../x')}\\nforged\\x1b[2J`, 'denied (permission_denied)'],
+    ['test (local)', `edit ${sandbox.path('a.txt')}`, 'allowed'],
   ]);
   expect(history('--limit', '1')).not.toContain('a.txt');
   expect(history('--client', 'local')).toBe(history());
@@ -31,4 +31,47 @@ test('history shows changes, their diffs and the calls, newest first', async () 
     status: 2,
     stderr: expect.stringContaining('no change "nope"'),
   });
+});
+
+test('history and undo pick by time, path and host, and tell the local time', async () => {
+  const sandbox = new Sandbox({ 'old/in.txt': 'one\n', link: { link: 'new' } });
+  sandbox.env.TZ = 'Asia/Kathmandu';
+  const history = (...args: string[]) => JSON.parse(sandbox.run(['history', '--json', ...args]).stdout);
+  const toolsOf = (...args: string[]) => history(...args).changes.map(({ tool }: any) => tool);
+  const clientInfo = { name: 'user)\n\u202e(x', version: '0' };
+  const requests = [
+    ['initialize', { protocolVersion: '2025-11-25', capabilities: {}, clientInfo }],
+    ['tools/call', { name: 'move', arguments: { source: 'old', destination: 'new' } }],
+  ];
+  sandbox.run(
+    [],
+    requests.map(([method, params], id) => JSON.stringify({ jsonrpc: '2.0', id, method, params })).join('\n'),
+  );
+  const client = await connect(sandbox);
+  const { undo_id } = (await client.ok('write', { path: 'b.txt', content: 'two\n' })).data;
+
+  const { changes, calls } = history('--diff');
+  expect(changes).toMatchObject([
+    {
+      id: undo_id,
+      client: 'local',
+      host: 'test',
+      paths: [sandbox.path('b.txt')],
+      diff: expect.stringContaining('+two'),
+    },
+    { client: 'local', host: 'user x', tool: 'move' },
+  ]);
+  expect(calls).toMatchObject([{ host: 'test', undo_id }, { host: 'user x' }]);
+  const local = new Date(changes[0].time).toLocaleString('sv', { timeZone: sandbox.env.TZ }).replace(' ', 'T');
+  expect(sandbox.run(['history']).stdout).toContain(`${undo_id}  ${local}  test (local)  write`);
+  expect(toolsOf('--since', local)).toContain('write');
+  expect(history('--since', changes[0].time)).toMatchObject({ changes: [{ id: undo_id }], calls: [{ undo_id }] });
+  expect(history('--limit', '1')).toMatchObject({ changes: [{ id: undo_id }], more_changes: true });
+  expect([toolsOf('--path', 'link/in.txt'), toolsOf('--path', 'b')]).toEqual([['move'], []]);
+
+  // The name is only a label: both hosts are one client, which may undo all of its changes.
+  await client.ok('undo', { undo_id: changes[1].id, dry_run: true });
+  expect(sandbox.run(['undo', '--since', '1h', '--client', 'user x']).status).toBe(0);
+  expect([sandbox.exists('old/in.txt'), sandbox.exists('b.txt')]).toEqual([true, true]);
+  expect(history(changes[1].id).undone_by).toBe(history('--client', 'user').changes[0].id);
 });

@@ -8,5 +8,6 @@ export const consoleLimits = {
   diffsPerPage: [20, 'Files of one change that the console shows before it is asked for more'],
   accessEntries: [300, "Entries of one folder that the console's tree shows before it is asked for more"],
   rememberedPaths: [500_000, 'Paths of changes that the console keeps in memory, for its filters'],
+  rememberedRefusals: [10_000, 'Refusals that the console shows; older ones are in `scopefs history`'],
   browserPauseMs: [15_000, 'Least time between two pages that `--ask-in-browser` opens'],
 } as const;

@@ -1,8 +1,8 @@
-import type { ClientAccess, PathAccess } from '../../engine/views.ts';
+import type { ClientAccess, ClientView, PathAccess } from '../../engine/views.ts';
 import { AccessTree, type TreeRow } from './access-tree.ts';
 import { ask, latestOnly } from './api.ts';
 import { h, syncOne } from './dom.ts';
-import { pathText, shortened } from './format.ts';
+import { localTime, pathText, shortened } from './format.ts';
 import { explanation } from './verdicts.ts';
 import type { View } from './view.ts';
 import { attempt, emptyState, field, heading, syncOptions } from './widgets.ts';
@@ -67,11 +67,10 @@ export function accessView(): AccessView {
       wantedKey = clientKey;
       pick(chosen);
     },
-    async refresh() {
+    async refresh({ servers }) {
       const clients = await ask('clients', {});
-      const options = clients.map(
-        ({ key, who, source }) => [key, `${who} · ${source.map(shortened).join(', ')}`] as const,
-      );
+      const connected = new Set(servers.flatMap((server) => server.clients.map(({ key }) => key)));
+      const options = clients.map((each) => [each.key, labelOf(each, connected.has(each.key))] as const);
       const key = wantedKey ?? client.value;
       // Another client's rights must not pass for those of one that has been forgotten.
       const lost = wantedKey && !clients.some((each) => each.key === key) ? [[key, 'An unknown client'] as const] : [];
@@ -83,6 +82,12 @@ export function accessView(): AccessView {
       if (!body.hidden) await Promise.all([loadTree(), explain()]);
     },
   };
+}
+
+/** The same host may have been started with other flags before. */
+function labelOf({ who, source, startedMs }: ClientView, isConnected: boolean): string {
+  const when = isConnected ? ['connected'] : startedMs === undefined ? [] : [`started ${localTime(startedMs)}`];
+  return [who, source.map(shortened).join(', '), ...when].join(' · ');
 }
 
 function describe(access: ClientAccess | string): HTMLElement {

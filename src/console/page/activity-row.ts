@@ -52,7 +52,7 @@ export function changeRow(change: ChangeView, actions: RowActions): HTMLElement 
   const picture = verbs[tool]?.[1] ?? otherIcons[tool] ?? 'edit';
   const toggle = button([headline(picture, titleOf(change), change, tag), icon('chevron')], async () => {
     if (body.childElementCount === 0) {
-      const since = button('Undo all from here on', () => actions.undoSince(change));
+      const since = button('Undo this and all later', () => actions.undoSince(change));
       body.append(
         h(
           'div.actions',

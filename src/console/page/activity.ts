@@ -22,7 +22,7 @@ export function activityView(explain: RowActions['explain']): View {
     h('select'),
   ];
   syncOptions(kind, [
-    ['', 'Everything'],
+    ['', 'All'],
     ['change', 'Changes'],
     ['refusal', 'Refusals'],
   ]);

@@ -26,8 +26,16 @@ function diffLines(lines: readonly string[]): HTMLElement[] {
   });
 }
 
+/** Windows line ends are shown only where they differ. */
+function withoutReturns(lines: string[]): string[] {
+  const isUniform = lines.every(
+    (line, at) => line.endsWith('\r') || !/^[-+ ]/.test(line) || lines[at + 1]?.startsWith('\\'),
+  );
+  return isUniform ? lines.map((line) => line.replace(/\r$/, '')) : lines;
+}
+
 function fileChange({ path, diff, note }: DiffPage['files'][number]): HTMLElement {
-  const all = diff?.slice(`--- ${path}\n+++ ${path}\n`.length, -1).split('\n') ?? [];
+  const all = withoutReturns(diff?.slice(`--- ${path}\n+++ ${path}\n`.length, -1).split('\n') ?? []);
   const lines = h('div.lines', diffLines(all.slice(0, linesAtFirst)));
   const rest = button(`Show all ${all.length} lines`, () => lines.replaceChildren(...diffLines(all)));
   if (all.length > linesAtFirst) lines.append(h('div.line.aside', rest));

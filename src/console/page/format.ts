@@ -25,11 +25,15 @@ const clock = new Intl.DateTimeFormat(undefined, { timeStyle: 'short' });
 const day = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium' });
 
 /** In local time, with the day unless it is today. */
-export function timeText(timeMs: number): HTMLElement {
+export function localTime(timeMs: number): string {
   const date = new Date(timeMs);
   const isToday = date.toDateString() === new Date().toDateString();
-  const text = isToday ? clock.format(date) : `${day.format(date)}, ${clock.format(date)}`;
-  return h('time', { datetime: date.toISOString(), title: date.toLocaleString() }, text);
+  return isToday ? clock.format(date) : `${day.format(date)}, ${clock.format(date)}`;
+}
+
+export function timeText(timeMs: number): HTMLElement {
+  const date = new Date(timeMs);
+  return h('time', { datetime: date.toISOString(), title: date.toLocaleString() }, localTime(timeMs));
 }
 
 export function whoText(who: string): HTMLElement {

@@ -46,10 +46,7 @@ export function questionsView(refreshAll: () => Promise<void>): View {
     );
   }
 
-  const title = heading(
-    'Questions',
-    'Some changes need your word. Read each here, and not in your assistant’s account of it.',
-  );
+  const title = heading('Questions', 'Some changes need your approval. Each shows exactly what would happen.');
   return {
     element: h('div', title, list, empty),
     refresh({ questions }) {
