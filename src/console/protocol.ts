@@ -1,11 +1,10 @@
 // What the page may ask. Each is a POST to /api/NAME, with JSON both ways.
 import type * as View from '../engine/views.ts';
 
-export interface Overview {
+export interface Overview extends View.ServersView {
   home: string;
   separator: string;
   questions: View.QuestionView[];
-  servers: View.ServerView[];
 }
 
 export interface Api {

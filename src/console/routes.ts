@@ -46,7 +46,7 @@ export function routesOf(engine: Engine, access: AccessMap): Routes {
       z.object({ hasFocus: z.boolean() }),
       ({ hasFocus }) => {
         if (hasFocus) noteAttention(stateFolder, 'focused');
-        return { ...machine, questions: listQuestions(engine), servers: watchServers(stateFolder) };
+        return { ...machine, questions: listQuestions(engine), ...watchServers(stateFolder) };
       },
     ],
     activity: [activityQuery, (query) => activity.page(query)],

@@ -1,5 +1,5 @@
 // How a console sees the servers of other processes, through `running/` in the state folder:
-//   watched    touched by a console while its page is open. Without that, servers write nothing here.
+//   watched    touched by a console while its page is open, and holds since when. Without it, servers write nothing here.
 //   ID.json    one server's state, touched each second. So a server that was killed drops out by itself.
 //   ID.stop    asks whoever runs the program with this id to stop it. Only its own server ever signals it.
 import path from 'node:path';
@@ -12,7 +12,7 @@ import type { SharedRoots } from '../catalog/shared-roots.ts';
 import { exists, namesInFolder, remove, replaceFile, setTimes, statOrNone, textIn } from '../system/files.ts';
 import { version } from '../system/installation.ts';
 import { ensureStateFolder } from '../system/state-folder.ts';
-import type { ServerView } from './views.ts';
+import type { ServersView, ServerView } from './views.ts';
 
 /** A workspace, as far as it is shown. */
 interface PresentClient {
@@ -76,10 +76,13 @@ export class Presence {
   }
 }
 
-/** The servers that run now. They answer a first call within a second, so call it again. */
-export function watchServers(stateFolder: string): ServerView[] {
+/** The servers that run now. They take a second to notice a first call, so keep calling. */
+export function watchServers(stateFolder: string): ServersView {
   const folder = ensureStateFolder(stateFolder, folderName);
-  touch(path.join(folder, 'watched'), '');
+  const watched = path.join(folder, 'watched');
+  if (!isFresh(watched)) remove(watched);
+  touch(watched, String(Date.now()));
+  const hasHeardAll = Math.abs(Date.now() - Number(textIn(watched))) > 1.5 * limits.presenceMs;
   const servers = namesInFolder(folder).flatMap((name) => {
     const file = path.join(folder, name);
     // A request to stop waits for a server that is busy.
@@ -88,7 +91,7 @@ export function watchServers(stateFolder: string): ServerView[] {
     const stored = parseJsonIfValid(textIn(file) ?? '') as (ServerView & { format: number }) | undefined;
     return stored?.format === format ? [stored] : [];
   });
-  return servers.toSorted((a, b) => a.pid - b.pid);
+  return { servers: servers.toSorted((a, b) => a.pid - b.pid), hasHeardAll };
 }
 
 export function askToStop(stateFolder: string, programId: string): void {

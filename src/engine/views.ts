@@ -136,6 +136,12 @@ export interface ServerView {
   roots: { path: string; entries?: number; indexed_files?: number; index_bytes?: number }[];
 }
 
+export interface ServersView {
+  servers: ServerView[];
+  /** Whether each has had the time to answer. */
+  hasHeardAll: boolean;
+}
+
 export interface StorageView {
   changes: number;
   journalBytes: number;

@@ -30,7 +30,10 @@ export function consoleAt(url: string) {
 export async function startConsole(box: Sandbox, args = ['--no-open']) {
   const child = spawn(process.execPath, [executable, 'ui', ...args], { cwd: box.root, env: box.env });
   const ended = once(child, 'exit');
-  const stop = async () => void (child.kill(), await ended);
+  const stop = async () => {
+    child.kill();
+    await ended;
+  };
   onTestFinished(stop);
   const [url] = await once(createInterface({ input: child.stdout }), 'line');
   return { ...consoleAt(url), pid: child.pid!, stop };

@@ -13,11 +13,11 @@ function listCard<Item>(
   title: string,
   none: string,
   draw: (item: Item) => Child,
-): { element: HTMLElement; show(items: Item[]): void } {
-  const [list, empty] = [h('ul.facts', { 'aria-label': title }), h('p.muted', none)];
+): { element: HTMLElement; show(items: Item[], isComplete: boolean): void } {
+  const [list, empty] = [h('ul.facts', { 'aria-label': title }), h('p.muted')];
   return {
     element: h('section.card', h('h2', title), list, empty),
-    show(items) {
+    show(items, isComplete) {
       const numbered = items.map((item, index) => ({ item, id: String(index) }));
       syncList(
         list,
@@ -25,6 +25,7 @@ function listCard<Item>(
         ({ id }) => id,
         ({ item }) => h('li', draw(item)),
       );
+      empty.textContent = isComplete ? none : 'Looking…';
       empty.hidden = items.length > 0;
     },
   };
@@ -34,7 +35,7 @@ const fact = (title: Child, ...meta: Child[]): HTMLElement =>
   h('span.what', h('span.title', title), h('span.meta', meta));
 
 export function statusView(): View {
-  const clients = listCard<Omit<Client, 'programs'> & { pid: number }>(
+  const clients = listCard<Client & { pid: number }>(
     'Connected now',
     'No assistant is connected. Start an app that uses scopefs, and it shows here.',
     ({ who, roots, openedMs, pid }) =>
@@ -80,11 +81,17 @@ export function statusView(): View {
   );
   return {
     element: h('div', heading('Status', 'What is running, and what scopefs keeps on this computer.'), cards),
-    refresh({ servers }) {
+    refresh({ servers, hasHeardAll }) {
       const all = servers.flatMap(({ pid, clients: own }) => own.map((client) => ({ ...client, pid })));
-      clients.show(all.map(({ programs: _, ...client }) => client));
-      programs.show(all.flatMap(({ who, programs: own }) => own.map((program) => ({ ...program, who }))));
-      index.show(servers.flatMap(({ roots }) => roots));
+      clients.show(all, hasHeardAll);
+      programs.show(
+        all.flatMap(({ who, programs: own }) => own.map((program) => ({ ...program, who }))),
+        hasHeardAll,
+      );
+      index.show(
+        servers.flatMap(({ roots }) => roots),
+        hasHeardAll,
+      );
       return measure();
     },
   };
