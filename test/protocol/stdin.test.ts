@@ -115,6 +115,13 @@ describe('a piped script', () => {
     ]);
   });
 
+  test('gets one error for each pretty-printed message, which names jq -c', async () => {
+    const pretty = JSON.stringify(JSON.parse(toolCall(1, 'read', { paths: ['a', 'b'] })), null, 2);
+    const { replies } = await pipe(new Sandbox(), [pretty, pretty, ` ${request(2, 'ping')}`].join('\n'));
+    const refused = { error: { code: -32700, message: expect.stringContaining('jq -c') } };
+    expect(replies).toMatchObject([refused, refused, { id: 2, result: {} }]);
+  });
+
   test('has its waits and subscriptions ended with its input', async () => {
     const server = start(new Sandbox(), '--structured').send(
       request(1, 'subscriptions/listen', { notifications: { toolsListChanged: true } }, 'modern'),

@@ -14,7 +14,7 @@ import type { Waits } from '../../engine/waits.ts';
 import { OpenQuestions } from '../open-questions.ts';
 import { exitStatusOf } from '../reply.ts';
 import { LineSplitter, type OversizedLine } from './line-splitter.ts';
-import { errorResponse, parseLine } from './parse-line.ts';
+import { errorResponse, LineParser } from './parse-line.ts';
 
 export interface LineTransportOptions {
   /** Serve one request at a time, and refuse the rest after a failure. */
@@ -46,6 +46,7 @@ export class LineTransport implements Transport {
   /** A list, since a script may use one id for every line. */
   readonly #serving: RequestId[] = [];
   readonly #questions: OpenQuestions;
+  readonly #parser = new LineParser();
   /** Change notifications for a reader that has stalled. A repeat tells it nothing more, so it is kept once. */
   readonly #heldBack = new Set<string>();
   #hasServed = false;
@@ -125,7 +126,7 @@ export class LineTransport implements Transport {
   }
 
   #receive(line: Buffer | OversizedLine): void {
-    const parsed = parseLine(line);
+    const parsed = this.#parser.parse(line);
     if (!parsed) return;
     const bytes = bytesPerLine + (Buffer.isBuffer(line) ? line.length : 0);
     if ('rejection' in parsed) return this.#enqueue(parsed.rejection, bytes);

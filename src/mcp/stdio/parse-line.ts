@@ -45,7 +45,7 @@ export function parseLine(line: Buffer | OversizedLine): ParsedLine | undefined 
   } catch (error) {
     return reject(
       PARSE_ERROR,
-      `Parse error: ${(error as Error).message.toWellFormed()}. Send one JSON object on each line.`,
+      `Parse error: ${(error as Error).message.toWellFormed()}. Send each JSON object whole on one line, as \`jq -c .\` prints it.`,
     );
   }
   if (isPlainCall(value) || isJSONRPCRequest(value) || isJSONRPCNotification(value) || isJSONRPCResponse(value))
@@ -58,6 +58,21 @@ export function parseLine(line: Buffer | OversizedLine): ParsedLine | undefined 
     'Invalid request: a request has "jsonrpc": "2.0", a string or integer "id", a string "method", an optional object "params", and nothing else.',
     typeof id === 'string' || Number.isSafeInteger(id) ? (id as RequestId) : undefined,
   );
+}
+
+/** Parses the lines of one stream. A message that is spread over many, as pretty-printed JSON is, gets a single error. */
+export class LineParser {
+  #isInSpreadMessage = false;
+
+  parse(line: Buffer | OversizedLine): ParsedLine | undefined {
+    const parsed = parseLine(line);
+    if (!parsed) return undefined;
+    const error = 'rejection' in parsed && parsed.rejection.id === undefined ? parsed.rejection.error : undefined;
+    const text = error && Buffer.isBuffer(line) ? line.toString() : '';
+    if (this.#isInSpreadMessage && /^([ \t"]|[}\]]\s*$)/.test(text)) return undefined;
+    this.#isInSpreadMessage = error?.code === PARSE_ERROR && /^\s*[{[]/.test(text);
+    return parsed;
+  }
 }
 
 /** The id of a request, when only plain members stand between it and either end of the line. */
