@@ -2,11 +2,11 @@ import { homedir } from 'node:os';
 import { resolveTyped } from '../base/paths.ts';
 import { andMore } from '../base/text.ts';
 import { auditFolder, readAudit, type LoggedEntry } from '../engine/audit-log.ts';
+import type { Engine } from '../engine/engine.ts';
 import { ChangeHistory, listedChange, matches, type HistoryFilter, type ListedChange } from '../engine/history.ts';
 import { labelOf } from '../engine/label.ts';
 import { diffOfChange } from '../journal/change-diff.ts';
 import { changesUndoneBy, findChange } from '../journal/history.ts';
-import type { Journal } from '../journal/journal.ts';
 import { realPath } from '../system/real-path.ts';
 import { createEngine } from './engine.ts';
 import { usageError, type CommandLine } from './flags.ts';
@@ -32,7 +32,7 @@ export async function run(line: CommandLine): Promise<number> {
   if (id !== undefined) {
     const change = findChange(journal, id);
     const [listed = listedChange(change)] = await history.list({}, 1, (each) => each === id);
-    const shown = { ...listed, diff: await diffOfChange(change) };
+    const shown = { ...listed, diff: await diffOfChange(engine, change) };
     print(line.has('json') ? JSON.stringify(changeJson(shown)) : changeText(shown));
     return 0;
   }
@@ -40,7 +40,7 @@ export async function run(line: CommandLine): Promise<number> {
   // One more than is shown tells whether there are more.
   const found = await history.list(filter, limit + 1);
   const changes: ShownChange[] = found.slice(0, limit);
-  if (line.has('diff')) for (const change of changes) change.diff = await diffOf(journal, change.id).catch(() => null);
+  if (line.has('diff')) for (const change of changes) change.diff = await diffOf(engine, change.id).catch(() => null);
   const folder = auditFolder(engine.stateFolder);
   const logged = readAudit(folder, limit + 1, (entry) => matches(entry, filter));
   const calls = logged.slice(0, limit);
@@ -67,8 +67,8 @@ function filterOf(line: CommandLine): HistoryFilter {
   };
 }
 
-async function diffOf(journal: Journal, id: string): Promise<string> {
-  return diffOfChange(findChange(journal, id));
+async function diffOf(engine: Engine, id: string): Promise<string> {
+  return diffOfChange(engine, findChange(engine.journal, id));
 }
 
 function changeText(change: ShownChange): string {

@@ -53,7 +53,7 @@ export class Activity {
     const change = findChange(this.engine.journal, id);
     const end = start + limits.diffsPerPage;
     return {
-      files: await pathChangesOf(change, start, end),
+      files: await pathChangesOf(this.engine, change, start, end),
       changesGit: change.attachment !== undefined,
       next: end < change.steps.length ? end : undefined,
     };

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { docx, line } from '../office/fixtures.ts';
 import { connect } from '../support/client.ts';
 import { Sandbox } from '../support/sandbox.ts';
 
@@ -74,4 +75,11 @@ test('history and undo pick by time, path and host, and tell the local time', as
   expect(sandbox.run(['undo', '--since', '1h', '--client', 'user x']).status).toBe(0);
   expect([sandbox.exists('old/in.txt'), sandbox.exists('b.txt')]).toEqual([true, true]);
   expect(history(changes[1].id).undone_by).toBe(history('--client', 'user').changes[0].id);
+});
+
+test('the diff of a document is that of its text', async () => {
+  const sandbox = new Sandbox({ 'letter.docx': await docx(line('Dear Ann')) });
+  const edit = { path: 'letter.docx', old_text: 'Ann', new_text: 'Bob' };
+  expect(sandbox.run(['call', 'edit', JSON.stringify(edit)]).status).toBe(0);
+  expect(sandbox.run(['history', '--diff']).stdout).toContain('-Dear Ann\n+Dear Bob\n');
 });
