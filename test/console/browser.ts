@@ -1,7 +1,7 @@
 import { chromium, type Browser } from 'playwright-core';
 import { findOnPath } from '../../src/system/environment.ts';
 
-const names = ['chromium', 'chromium-browser', 'google-chrome'];
+const names = ['google-chrome', 'chromium', 'chromium-browser'];
 export const browserPath = names.map((name) => findOnPath(name, { PATH: process.env.PATH! })).find(Boolean);
 
 export function launchBrowser(): Promise<Browser> {
