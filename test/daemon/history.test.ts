@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { docx, line } from '../office/fixtures.ts';
+import { docx, line as paragraph } from '../office/fixtures.ts';
 import { connect } from '../support/client.ts';
 import { Sandbox } from '../support/sandbox.ts';
 
@@ -78,7 +78,7 @@ test('history and undo pick by time, path and host, and tell the local time', as
 });
 
 test('the diff of a document is that of its text', async () => {
-  const sandbox = new Sandbox({ 'letter.docx': await docx(line('Dear Ann')) });
+  const sandbox = new Sandbox({ 'letter.docx': await docx(paragraph('Dear Ann')) });
   const edit = { path: 'letter.docx', old_text: 'Ann', new_text: 'Bob' };
   expect(sandbox.run(['call', 'edit', JSON.stringify(edit)]).status).toBe(0);
   expect(sandbox.run(['history', '--diff']).stdout).toContain('-Dear Ann\n+Dear Bob\n');
