@@ -105,14 +105,18 @@ export const commands: Readonly<Record<string, Command>> = {
     usage: 'setup HOST [DIR...]',
     help: 'configure claude-code, claude-desktop, cursor, vscode, codex or gemini',
     scoped: true,
-    flags: { ...hostFlags, write: { help: "change the host's file, instead of printing the entry" }, yes },
+    flags: {
+      ...hostFlags,
+      write: { help: "change the host's file, instead of printing the entry" },
+      yes: { help: 'agree to drop a folder or a restriction that the entry has now' },
+    },
     load: () => import('./setup/command.ts'),
   },
   init: {
     usage: 'init [DIR...]',
     help: 'write a permissions file with comments, to start from',
     scoped: false,
-    flags: { permissions: { value: 'FILE', help: 'where to write it' } },
+    flags: { permissions: { value: 'FILE', help: 'where to write it (default scopefs.json)' } },
     load: () => import('./init.ts'),
   },
   doctor: {

@@ -2,9 +2,9 @@ import { homedir } from 'node:os';
 import { limits, SECOND } from '../base/limits.ts';
 import { resolveTyped } from '../base/paths.ts';
 import { formatBytes, plural } from '../base/text.ts';
-import { ask, askOwnDaemon } from '../daemon/ask.ts';
-import { dialEveryDaemon } from '../daemon/directory.ts';
+import { askEach, askOwnDaemon } from '../daemon/ask.ts';
 import type { DaemonStatus, HttpSettings } from '../daemon/messages.ts';
+import { findPredecessors } from '../daemon/upgrade.ts';
 import { chosenStateFolder } from '../system/state-folder.ts';
 import { usageError, type CommandLine } from './flags.ts';
 import { print, warn } from './print.ts';
@@ -26,7 +26,19 @@ export function run(line: CommandLine): Promise<number> {
 async function start(line: CommandLine): Promise<number> {
   // Checked here, where the user sees the error, and not only in the daemon's log.
   idleMs();
-  const { answer } = await askOwnDaemon<'status'>({ kind: 'start', http: await httpSettings(line) });
+  const http = await httpSettings(line);
+  const predecessors = await findPredecessors(http);
+  // They go only once the new code has shown that it runs.
+  if (predecessors.length > 0) await askOwnDaemon({ kind: 'report' });
+  for (const old of await askEach('stop', predecessors))
+    warn(`Stopped the daemon that this one replaces (scopefs ${old.version}, pid ${old.pid}).`);
+  const { answer } = await askOwnDaemon<'status'>({ kind: 'start', http });
+  for (const other of await askEach('report')) {
+    if (other.url && other.pid !== answer.status.pid)
+      warn(
+        `Another daemon (pid ${other.pid}) serves ${other.url}. To replace it, add its --http PORT and --permissions FILE.`,
+      );
+  }
   const { pid, url } = answer.status;
   print(
     line.has('json') ? JSON.stringify(answer.status) : `The daemon is running (pid ${pid})${url ? `, at ${url}` : ''}.`,
@@ -50,16 +62,6 @@ async function httpSettings(line: CommandLine): Promise<HttpSettings | undefined
   if (!clients.some((client) => client.api_key_sha256 ?? client.oauth))
     warn('No client has a credential yet, so every call will be refused. Make one with: scopefs key CLIENT');
   return { port, launch };
-}
-
-/** Daemons of other versions are asked too, so that none is left behind by an upgrade. */
-async function askEach(kind: 'report' | 'stop'): Promise<DaemonStatus[]> {
-  const answers = (await dialEveryDaemon()).map(async (channel) => {
-    const answer = await ask(channel, { kind });
-    await channel.closed;
-    return answer?.kind === 'status' ? [answer.status] : [];
-  });
-  return (await Promise.all(answers)).flat();
 }
 
 async function stop(line: CommandLine): Promise<number> {

@@ -7,8 +7,8 @@ import { statOrNone } from '../system/files.ts';
 import { builtFile } from '../system/installation.ts';
 import { startProcess } from '../system/process.ts';
 import type { Channel } from './channel.ts';
-import { dialOwnDaemon, logFile } from './directory.ts';
-import type { Answer, Aside, Opening } from './messages.ts';
+import { dial, dialOwnDaemon, logFile, records, type DaemonRecord } from './directory.ts';
+import type { Answer, Aside, DaemonStatus, Opening } from './messages.ts';
 
 type Accepted = Exclude<Answer, { kind: 'refused' }>;
 
@@ -16,11 +16,7 @@ type Accepted = Exclude<Answer, { kind: 'refused' }>;
 const attempts = 5;
 
 /** The daemon's answer, or nothing if it closed the connection first. A refusal is thrown. */
-export function ask(
-  channel: Channel,
-  opening: Opening,
-  onAside?: (aside: Aside) => void,
-): Promise<Accepted | undefined> {
+function ask(channel: Channel, opening: Opening, onAside?: (aside: Aside) => void): Promise<Accepted | undefined> {
   let timer: NodeJS.Timeout;
   return new Promise<Accepted | undefined>((resolve, reject) => {
     const silence = `The daemon did not answer in ${limits.daemonStartMs / SECOND} seconds. See ${logFile()}, and end its process.`;
@@ -33,6 +29,20 @@ export function ask(
     void channel.closed.then(() => resolve(undefined));
     channel.send(opening);
   }).finally(() => clearTimeout(timer));
+}
+
+/** Nothing, if the daemon is gone. For `stop`, it returns once the daemon has ended. */
+export async function askStatus(record: DaemonRecord, kind: 'report' | 'stop'): Promise<DaemonStatus | undefined> {
+  const channel = await dial(record);
+  const answer = channel && (await ask(channel, { kind }));
+  await channel?.closed;
+  return answer?.kind === 'status' ? answer.status : undefined;
+}
+
+/** By default the daemons of other versions are asked too, so that none is left behind by an upgrade. */
+export async function askEach(kind: 'report' | 'stop', daemons = records()): Promise<DaemonStatus[]> {
+  const statuses = await Promise.all(daemons.map((record) => askStatus(record, kind)));
+  return statuses.filter((status) => status !== undefined);
 }
 
 /** Asks this installation's daemon, and starts it if it is not running. */
@@ -50,7 +60,7 @@ export async function askOwnDaemon<Kind extends Accepted['kind']>(
 }
 
 /** The daemon outlives the host that caused it, so it gets none of that host's tokens. */
-function daemonEnvironment(): Environment {
+export function daemonEnvironment(): Environment {
   const settings = Object.entries(process.env).filter(([name]) => name.startsWith('SCOPEFS_'));
   return { ...chooseEnvironment(process.env), ...(Object.fromEntries(settings) as Environment) };
 }

@@ -8,11 +8,13 @@ import { Workspace } from '../engine/workspace.ts';
 import type { HttpServer } from '../mcp/http/server.ts';
 import type { Launch } from '../policy/launch.ts';
 import { exists } from '../system/files.ts';
-import { version } from '../system/installation.ts';
+import { builtFile, version } from '../system/installation.ts';
 import { Attachment } from './attachment.ts';
 import { Channel } from './channel.ts';
-import { claim, enterDaemonFolder, newAddress } from './directory.ts';
+import { claim, enterDaemonFolder, newEndpoint } from './directory.ts';
 import type { DaemonStatus, HttpSettings, Opening } from './messages.ts';
+import { verifyClient } from './proof.ts';
+import { startSuccessor, UpgradeWatch } from './upgrade.ts';
 
 const longestSweepMs = 5 * SECOND;
 
@@ -20,6 +22,8 @@ const longestSweepMs = 5 * SECOND;
 export class Daemon {
   readonly #attachments = new Set<Attachment>();
   readonly #listener = createServer((socket) => this.#accept(socket));
+  readonly #endpoint = newEndpoint();
+  readonly #upgrades = new UpgradeWatch();
   readonly #stopping = new AbortController();
   #http: { server: HttpServer; settings: HttpSettings } | undefined;
   /** Starts take turns, so that two cannot both open a port. */
@@ -36,10 +40,9 @@ export class Daemon {
   /** Returns when the daemon has stopped, or at once if another one serves. */
   async run(onListening: () => void): Promise<void> {
     enterDaemonFolder();
-    const address = newAddress();
-    await once(this.#listener.listen({ path: address }), 'listening');
+    await once(this.#listener.listen({ path: this.#endpoint.address }), 'listening');
     try {
-      const record = await claim(address);
+      const record = await claim(this.#endpoint);
       if (record === undefined) return;
       onListening();
       await this.#sweepUntilStopped(record);
@@ -54,11 +57,17 @@ export class Daemon {
     this.#stopping.abort();
   }
 
+  #stopIfUnused(): void {
+    if (this.#onDemand && this.#connections === 0) this.stop();
+  }
+
   async #sweepUntilStopped(record: string): Promise<void> {
     const { signal } = this.#stopping;
     while (await sleep(Math.min(longestSweepMs, this.idleMs / 4), true, { signal }).catch(() => false)) {
       await this.engine.roots.freeIdle(this.idleMs);
       await this.#http?.server.closeIdle();
+      if (!this.#onDemand && this.#upgrades.hasSettled())
+        startSuccessor(this.#http && { ...this.#http.settings, port: this.#http.server.port });
       if (this.#attachments.size > 0) this.#lastBusy = performance.now();
       const isIdle = this.#onDemand && performance.now() - this.#lastBusy >= this.idleMs;
       // Without its record, as when the state folder was removed, nobody could find this daemon to stop it.
@@ -76,12 +85,18 @@ export class Daemon {
     const channel = new Channel(socket);
     this.#connections++;
     void channel.closed.then(() => this.#connections--);
+    const { secret } = this.#endpoint;
+    if (secret === undefined) this.#admit(channel);
+    else verifyClient(channel, secret, () => this.#admit(channel));
+  }
+
+  #admit(channel: Channel): void {
     channel.onMessage = (opening) => {
       channel.onMessage = () => {};
       this.#answer(channel, opening as Opening).catch((error: unknown) => {
         const { code, message } = toScopeError(error);
         channel.send({ kind: 'refused', code, message });
-        socket.end();
+        channel.socket.end();
       });
     };
   }
@@ -92,7 +107,11 @@ export class Daemon {
       if (this.#stopping.signal.aborted) return void channel.socket.destroy();
       const started = this.#starts.then(() => this.#start(opening.http));
       this.#starts = started.catch(() => {});
-      await started;
+      await started.catch((error: unknown) => {
+        // A daemon that only this start has asked for is not left behind.
+        void channel.closed.then(() => this.#stopIfUnused());
+        throw error;
+      });
     }
     channel.send({ kind: 'status', status: this.#status() });
     // The connection of `stop` stays open, so that its end tells of this process's.
@@ -149,6 +168,8 @@ export class Daemon {
       uptime_ms: Math.round(performance.now()),
       memory: { resident_bytes: rss, heap_bytes: heapUsed },
       url: this.#http?.server.url,
+      permissions: this.#http?.settings.launch.permissions,
+      installation: builtFile(''),
       clients: [
         ...[...this.#attachments].map(({ workspace, pid }) => ({
           ...describe(workspace),

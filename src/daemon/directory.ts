@@ -12,20 +12,33 @@ import { builtFile, version } from '../system/installation.ts';
 import { platform } from '../system/platform.ts';
 import { chosenStateFolder, ensureStateFolder } from '../system/state-folder.ts';
 import { Channel } from './channel.ts';
+import { newSecret, verifyDaemon } from './proof.ts';
 
-interface DaemonRecord {
+export interface DaemonRecord {
   name: string;
   key: string;
   generation: number;
 }
 
+/** Where a daemon listens. A named pipe has a secret too. */
+export interface Endpoint {
+  address: string;
+  secret?: string;
+}
+
 const format = 1;
 
 /** Names all that a daemon takes from its own process, not from a launch: its code, its Node and the meaning of `~`. */
-const ownKey = lazy(() => {
+export const ownKey = lazy(() => installedKey() ?? version);
+
+/** The key of the code that is on the disk now, if there is any. */
+export function installedKey(): string | undefined {
   const bundle = builtFile('main.cjs');
-  return `${version}-${sha256(JSON.stringify([bundle, statOrNone(bundle)?.mtimeMs, process.execPath, homedir()])).slice(0, 12)}`;
-});
+  const stats = statOrNone(bundle);
+  return (
+    stats && `${version}-${sha256(JSON.stringify([bundle, stats.mtimeMs, process.execPath, homedir()])).slice(0, 12)}`
+  );
+}
 
 /**
  * Makes the daemons' folder the working directory, and gives its path. A socket's path may have only some hundred
@@ -49,7 +62,7 @@ export function logFile(): string {
 }
 
 /** The latest generation first. */
-function records(): DaemonRecord[] {
+export function records(): DaemonRecord[] {
   enterDaemonFolder();
   return readNames('.')
     .flatMap((name) => {
@@ -63,20 +76,29 @@ function ownRecords(): DaemonRecord[] {
   return records().filter(({ key }) => key === ownKey());
 }
 
-function addressIn({ name }: DaemonRecord): string | undefined {
+function endpointIn({ name }: DaemonRecord): Endpoint | undefined {
   // A later generation may have removed it, or a power cut emptied it.
-  const stored = parseJsonIfValid(textIn(name) ?? '') as { format: number; address: string } | undefined;
-  return stored?.format === format ? stored.address : undefined;
+  const stored = parseJsonIfValid(textIn(name) ?? '') as (Endpoint & { format: number }) | undefined;
+  return stored?.format === format ? stored : undefined;
 }
 
 /** Nothing, when the record's daemon is gone. */
-function dial(record: DaemonRecord | undefined): Promise<Channel | undefined> {
-  const address = record && addressIn(record);
-  if (address === undefined) return Promise.resolve(undefined);
+export async function dial(record: DaemonRecord | undefined): Promise<Channel | undefined> {
+  const endpoint = record && endpointIn(record);
+  const channel = endpoint && (await connectTo(endpoint.address));
+  if (!channel || endpoint.secret === undefined || (await verifyDaemon(channel, endpoint.secret))) return channel;
+  // Another account has the name now. If it was only a daemon that hangs, that one ends with its last client.
+  remove(record!.name);
+  return undefined;
+}
+
+function connectTo(address: string): Promise<Channel | undefined> {
+  // A pipe that this user may not open is another account's.
+  const gone = ['ENOENT', 'ECONNREFUSED', 'ECONNRESET', 'EPIPE', ...(platform.isWindows ? ['EACCES', 'EPERM'] : [])];
   return new Promise((resolve, reject) => {
     const socket = connect({ path: address }, () => resolve(new Channel(socket)));
     socket.once('error', (error) => {
-      if (['ENOENT', 'ECONNREFUSED', 'ECONNRESET', 'EPIPE'].includes(systemCode(error) ?? '')) resolve(undefined);
+      if (gone.includes(systemCode(error) ?? '')) resolve(undefined);
       else reject(error);
     });
   });
@@ -87,17 +109,13 @@ export function dialOwnDaemon(): Promise<Channel | undefined> {
   return dial(ownRecords()[0]);
 }
 
-/** A connection to each daemon that runs, whatever its version. */
-export async function dialEveryDaemon(): Promise<Channel[]> {
-  return (await Promise.all(records().map(dial))).filter((channel) => channel !== undefined);
-}
-
-export function newAddress(): string {
-  return platform.isWindows ? String.raw`\\.\pipe\scopefs-${randomToken()}${randomToken()}` : `./${randomToken()}.sock`;
+export function newEndpoint(): Endpoint {
+  if (!platform.isWindows) return { address: `./${randomToken()}.sock` };
+  return { address: String.raw`\\.\pipe\scopefs-${randomToken()}${randomToken()}`, secret: newSecret() };
 }
 
 /** Publishes an address that is listening. Gives the record's path, or nothing when another daemon serves already. */
-export async function claim(address: string): Promise<string | undefined> {
+export async function claim(endpoint: Endpoint): Promise<string | undefined> {
   for (;;) {
     const [latest] = ownRecords();
     const rival = await dial(latest);
@@ -105,7 +123,7 @@ export async function claim(address: string): Promise<string | undefined> {
     if (rival) return undefined;
 
     const name = `${ownKey()}.${(latest?.generation ?? 0) + 1}.json`;
-    if (!createWhole(name, JSON.stringify({ format, address }))) continue;
+    if (!createWhole(name, JSON.stringify({ format, ...endpoint }))) continue;
     const [first, ...earlier] = ownRecords();
     if (first?.name === name) {
       earlier.forEach(removeStale);
@@ -132,7 +150,7 @@ function createWhole(name: string, content: string): boolean {
 }
 
 function removeStale(record: DaemonRecord): void {
-  const address = addressIn(record);
+  const address = endpointIn(record)?.address;
   if (address !== undefined && !platform.isWindows) remove(path.basename(address));
   remove(record.name);
 }

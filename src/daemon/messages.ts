@@ -21,6 +21,10 @@ export interface DaemonStatus {
   uptime_ms: number;
   memory: { resident_bytes: number; heap_bytes: number };
   url?: string;
+  /** The file whose clients HTTP serves. */
+  permissions?: string;
+  /** The folder that it was started from. */
+  installation?: string;
   clients: { client: string; transport: 'socket' | 'http'; pid?: number; roots: string[] }[];
   roots: { path: string; idle_ms: number; services: Record<string, unknown>[] }[];
 }
@@ -34,4 +38,7 @@ export type Answer =
 /** What passes beside the bytes of an attachment: the end of the front's input, its stderr and its exit status. */
 export type Aside = { kind: 'end' } | { kind: 'warning'; text: string } | { kind: 'exit'; status: number };
 
-export type Message = Opening | Answer | Aside;
+/** On a named pipe, these come before the opening. */
+export type Handshake = { kind: 'challenge'; nonce: string } | { kind: 'proof'; nonce?: string; proof: string };
+
+export type Message = Handshake | Opening | Answer | Aside;

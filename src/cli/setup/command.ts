@@ -1,77 +1,98 @@
-import { isUtf8 } from 'node:buffer';
-import { homedir } from 'node:os';
-import path from 'node:path';
-import { ScopeError, toScopeError, unlessMissing } from '../../base/errors.ts';
-import { resolveTyped } from '../../base/paths.ts';
+import { ScopeError, unlessFailing } from '../../base/errors.ts';
 import { didYouMean } from '../../base/text.ts';
 import { loadAccess } from '../../engine/access.ts';
-import type { Launch } from '../../policy/launch.ts';
-import { findOnPath } from '../../system/environment.ts';
-import { readBytes, replaceFile } from '../../system/files.ts';
 import { builtFile } from '../../system/installation.ts';
-import { realPath } from '../../system/real-path.ts';
 import { chosenStateFolder } from '../../system/state-folder.ts';
-import { hostFlags, scopeFlags, usageError, type CommandLine, type Flags } from '../flags.ts';
+import { usageError, type CommandLine } from '../flags.ts';
 import { print, warn } from '../print.ts';
+import {
+  commandText,
+  dependsOnHost,
+  dirsOf,
+  launchOfEntry,
+  leftOut,
+  looksLikeVariable,
+  parseLaunch,
+  portableArguments,
+  withFlags,
+} from './entry.ts';
 import { UneditableConfig, type ServerEntry } from './formats.ts';
+import { HostFile } from './host-file.ts';
 import { hosts, type Host } from './hosts.ts';
+import { lastingPath } from './lasting-path.ts';
 
 export async function run(line: CommandLine): Promise<number> {
-  const [name = '', ...dirs] = line.positionals;
+  const name = line.positionals.shift() ?? '';
   const host = hosts.get(name);
   if (!host) throw usageError(`setup takes one of ${[...hosts.keys()].join(', ')}.${didYouMean(name, hosts.keys())}`);
-  const launch = line.launch(dirs);
-  // A launch that would fail inside the host, where the error is hard to find, fails here.
-  (await loadAccess(launch, chosenStateFolder())).warnings.forEach(warn);
-  const entry = { command: process.execPath, args: [builtFile('scopefs.cjs'), ...portableArguments(line, launch)] };
-  const expanded = entry.args.find((arg) => /\$[{\w]/.test(arg));
+  if (/[\\/]_npx[\\/]/.test(builtFile('scopefs.cjs')))
+    warn("This copy of scopefs is in npx's cache, which npm may empty. Install it with npm install --global first.");
+
+  if (!line.has('write')) {
+    const old = unlessFailing(() => new HostFile(host))?.servers.get('scopefs');
+    const entry = await entryFor(host, line, old);
+    warn(`${old ? 'Replace the entry in' : 'Add this to'} ${host.file()}, or run again with --write.`);
+    print(host.format.write('', entry));
+    return 0;
+  }
+  try {
+    await install(host, line);
+    return 0;
+  } catch (error) {
+    if (!(error instanceof UneditableConfig)) throw error;
+    throw new ScopeError(
+      'conflict',
+      `${host.file()} was left as it is, since ${error.message}. Run without --write, and add the entry yourself.`,
+    );
+  }
+}
+
+async function entryFor(host: Host, line: CommandLine, old: ServerEntry | undefined): Promise<ServerEntry> {
+  const given = portableArguments(line);
+  const hasScope = dirsOf(line).length > 0 || line.has('permissions');
+  // Run again after an upgrade, or to add a flag, it must not start to serve whichever folder the shell is in.
+  const kept = hasScope ? undefined : old && launchOfEntry(old);
+  const typed = [lastingPath(builtFile('scopefs.cjs')), ...(hasScope || kept ? [] : [process.cwd()]), ...given];
+  const expanded = typed.find(looksLikeVariable);
   if (expanded)
     throw usageError(
       `A host may take the $ in ${expanded} for a variable. Use a permissions file, or a link with another name.`,
     );
-
-  const file = host.file();
-  if (line.has('write')) {
-    install(host, file, entry);
-    print(`scopefs is in ${file}. Restart ${host.title}.`);
-  } else {
-    warn(`Add this to ${file}, or run again with --write.`);
-    print(host.format('', entry));
-  }
-  return 0;
+  const args = kept ? withFlags(kept, given) : typed.slice(1);
+  const launch = kept ? parseLaunch(args) : line;
+  const granted = kept && dependsOnHost(launch) ? launch.all('env') : await tryLaunch(launch);
+  return { command: lastingPath(process.execPath), args: [typed[0]!, ...args], ...host.passVariables(granted, old) };
 }
 
-/** The same launch, for a host that has another working directory and another PATH. */
-function portableArguments(line: CommandLine, { roots: dirs, permissions, cwd, environment }: Launch): string[] {
-  const absolute = (typed: string): string => resolveTyped(typed, cwd, homedir());
-  const portable: Record<string, (typed: string) => string> = {
-    FILE: absolute,
-    DIR: absolute,
-    PROGRAM: (typed) => (path.basename(typed) === typed ? findOnPath(typed, environment)! : absolute(typed)),
-  };
-  const flags: Flags = { ...scopeFlags, ...hostFlags };
-  const given = Object.entries(flags).filter(([name]) => name !== 'root');
-  return [
-    ...(dirs.length === 0 && permissions === undefined ? [cwd] : dirs.map(absolute)),
-    ...given.flatMap(([name, { value }]) =>
-      line.all(name).map((typed) => (value ? `--${name}=${portable[value]?.(typed) ?? typed}` : `--${name}`)),
-    ),
+/** A launch that would fail inside the host, where the error is hard to find, fails here. Gives the variables that it grants. */
+async function tryLaunch(line: CommandLine): Promise<string[]> {
+  const { warnings, programs } = await loadAccess(line.launch(line.positionals), chosenStateFolder());
+  warnings.forEach(warn);
+  return programs.given.flatMap((grant) => /^env (.+)/.exec(grant)?.[1] ?? []);
+}
+
+async function install(host: Host, line: CommandLine): Promise<void> {
+  const file = new HostFile(host);
+  const old = file.servers.get('scopefs');
+  const entry = await entryFor(host, line, old);
+  if (file.has(entry)) return print(`${file.path} has this entry already.`);
+
+  const variables = [
+    ...Object.keys(entry.env ?? {}),
+    ...(entry.env_vars ?? []).filter((name) => !old?.env_vars?.includes(name)),
   ];
-}
-
-/** Replaces the file whole or not at all. A link stays a link, and the mode stays. */
-function install(host: Host, named: string, entry: ServerEntry): void {
-  const file = realPath(named);
-  try {
-    const bytes = unlessMissing(() => readBytes(file)) ?? Buffer.alloc(0);
-    if (!isUtf8(bytes)) throw new UneditableConfig('it is not UTF-8');
-    const [, bom, text] = /^(\uFEFF?)(.*)$/s.exec(bytes.toString())!;
-    replaceFile(file, bom + host.format(text!, entry));
-  } catch (error) {
-    if (!(error instanceof UneditableConfig)) throw toScopeError(error, named);
+  if (old) print(`Before: ${commandText([old.command, ...old.args])}`);
+  print(`${old ? 'After: ' : 'Entry:'} ${commandText([entry.command, ...entry.args])}`);
+  if (variables.length > 0) print(`Variables added: ${variables.join(', ')}`);
+  const dropped = old ? leftOut(old, entry.args) : [];
+  if (dropped.length > 0 && !line.has('yes')) {
     throw new ScopeError(
-      'conflict',
-      `${named} was left as it is, since ${error.message}. Run without --write, and add the entry yourself.`,
+      'confirmation_required',
+      `${file.path} was left as it is, since the new entry leaves out: ${commandText(dropped)}\n` +
+        'Add to the command what you want to keep. To replace the entry as shown, add --yes.',
     );
   }
+  const backup = file.save(entry);
+  if (backup) print(`The old file is kept as ${backup}`);
+  print(`scopefs is in ${file.path}. Restart ${host.title}.`);
 }

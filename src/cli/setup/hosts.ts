@@ -2,13 +2,16 @@ import { homedir } from 'node:os';
 import path from 'node:path';
 import { exists } from '../../system/files.ts';
 import { platform } from '../../system/platform.ts';
-import { jsonFormat, tomlFormat, type ConfigFormat } from './formats.ts';
+import { jsonFormat, type ConfigFormat } from './formats.ts';
+import { tomlFormat } from './toml.ts';
+import { forCodex, forGemini, forOthers, type PassVariables } from './variables.ts';
 
 export interface Host {
   title: string;
   /** The user's own configuration, which applies in every project. */
   file(): string;
   format: ConfigFormat;
+  passVariables: PassVariables;
 }
 
 const chosenFolder = (variable: string, inHome = ''): string =>
@@ -28,31 +31,37 @@ export const hosts = new Map<string, Host>(
       title: 'Claude Code',
       file: () => path.join(chosenFolder('CLAUDE_CONFIG_DIR'), '.claude.json'),
       format: jsonFormat('mcpServers', { type: 'stdio' }),
+      passVariables: forOthers,
     },
     'claude-desktop': {
       title: 'Claude Desktop',
       file: claudeDesktopFile,
       format: jsonFormat('mcpServers'),
+      passVariables: forOthers,
     },
     cursor: {
       title: 'Cursor',
       file: () => path.join(homedir(), '.cursor', 'mcp.json'),
       format: jsonFormat('mcpServers', { type: 'stdio' }),
+      passVariables: forOthers,
     },
     vscode: {
       title: 'VS Code',
       file: () => path.join(platform.configHome(), 'Code', 'User', 'mcp.json'),
       format: jsonFormat('servers', { type: 'stdio' }),
+      passVariables: forOthers,
     },
     codex: {
       title: 'Codex',
       file: () => path.join(chosenFolder('CODEX_HOME', '.codex'), 'config.toml'),
       format: tomlFormat,
+      passVariables: forCodex,
     },
     gemini: {
       title: 'Gemini CLI',
-      file: () => path.join(homedir(), '.gemini', 'settings.json'),
+      file: () => path.join(chosenFolder('GEMINI_CLI_HOME'), '.gemini', 'settings.json'),
       format: jsonFormat('mcpServers'),
+      passVariables: forGemini,
     },
   }),
 );
