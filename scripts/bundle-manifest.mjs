@@ -12,7 +12,7 @@ export function manifestFor(system, { name, version, license, engines }) {
       'Claude can list, read, search and edit the files in the folders that you choose, and nothing else. It reads PDFs, ' +
       'Word files, spreadsheets and slides too. Passwords and keys stay closed. When a change needs your consent, a page ' +
       'opens in your browser, where you can also see each change and take it back.',
-    author: { name: 'The scopefs contributors' },
+    author: { name: 'The scopefs authors' },
     license,
     server: {
       type: 'node',

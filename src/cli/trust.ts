@@ -18,7 +18,7 @@ import { print } from './print.ts';
 export async function run(line: CommandLine): Promise<number> {
   const named = [...line.positionals, ...line.all('revoke')];
   if (named.length !== (line.has('list') ? 0 : 1))
-    throw usageError('trust takes one of REPO, --list and --revoke REPO, as in: scopefs trust .');
+    throw usageError('trust takes one of REPO, --list and --revoke REPO.');
   const engine = createEngine();
   if (line.has('list')) await list(engine);
   else
@@ -98,7 +98,7 @@ async function revoke(engine: Engine, line: CommandLine, folder: string): Promis
   const isKnown = all.some(({ repository }) => repository === folder);
   const top = (isKnown ? undefined : repositoryAt(folder)?.top) ?? folder;
   const records = all.filter(({ repository }) => repository === top);
-  if (records.length === 0) throw invalidRequest(`${top} is not trusted. See what is with: scopefs trust --list`);
+  if (records.length === 0) throw invalidRequest(`${top} is not trusted. To see what is: scopefs trust --list`);
 
   const identity = namesClient(line) ? (await loadAccess(line.launch(), engine.stateFolder)).identity : undefined;
   for (const { file, identity: holder } of records) {

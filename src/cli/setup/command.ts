@@ -75,14 +75,15 @@ async function install(host: Host, line: CommandLine): Promise<void> {
   const file = new HostFile(host);
   const old = file.servers.get('scopefs');
   const entry = await entryFor(host, line, old);
-  if (file.has(entry)) return print(`${file.path} has this entry already.`);
+  const text = commandText([entry.command, ...entry.args]);
+  if (file.has(entry)) return print(`${file.path} has this entry already:\n  ${text}`);
 
   const variables = [
     ...Object.keys(entry.env ?? {}),
     ...(entry.env_vars ?? []).filter((name) => !old?.env_vars?.includes(name)),
   ];
   if (old) print(`Before: ${commandText([old.command, ...old.args])}`);
-  print(`${old ? 'After: ' : 'Entry:'} ${commandText([entry.command, ...entry.args])}`);
+  print(`${old ? 'After: ' : 'Entry:'} ${text}`);
   if (variables.length > 0) print(`Variables added: ${variables.join(', ')}`);
   const dropped = old ? leftOut(old, entry.args) : [];
   if (dropped.length > 0 && !line.has('yes')) {

@@ -12,7 +12,10 @@ import type { ServerEntry } from './formats.ts';
 /** The flags that take rights away. A DIR counts too: it is a folder to serve, or narrows a permissions file. */
 const restrictions = ['permissions', 'client', 'read-only', 'read', 'deny'];
 
-export const commandText = (words: string[]): string => words.map(shellWord).join(' ');
+/** As one would type it. Of a flag, only the value may need quotes. */
+export function commandText(words: string[]): string {
+  return words.map((word) => word.replace(/^(--[\w-]+=)?(.*)$/s, (_, flag = '', rest) => flag + shellWord(rest))).join(' ');
+}
 
 const programName = (file: string): string => path.win32.basename(file).replace(/\.(cjs|cmd|exe)$/i, '');
 
