@@ -117,7 +117,7 @@ export class CommandLine {
       env: this.all('env'),
       allow: this.all('allow') as Capability[],
       poll: this.has('poll'),
-      askInBrowser: this.has('ask-in-browser') || undefined,
+      askInBrowser: this.has('ask-in-browser'),
       maxReplyBytes: this.integer('max-reply-bytes', limits.smallestReplyBytes),
     });
     return { ...launch, structured: this.has('structured'), failFast: this.has('fail-fast') };

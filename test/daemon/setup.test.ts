@@ -75,7 +75,7 @@ test('--write keeps comments, other servers, a BOM, CRLF, the mode and a link, a
   const mode = fs.statSync(sandbox.path(cursorFile)).mode;
   sandbox.run(['setup', 'cursor', '--write', '--read-only']);
   sandbox.write({ [cursorFile]: sandbox.read(cursorFile).replace('"type"', '"env": { "A": "1" }, "type"') });
-  expect(sandbox.run(['setup', 'cursor', '--write']).status).toBe(0);
+  expect(sandbox.run(['setup', 'cursor', '.', '--write', '--yes']).status).toBe(0);
 
   const text = sandbox.read('../dotfiles/mcp.json');
   for (const line of kept) expect(text.split('\r\n')).toContain(line);
@@ -91,11 +91,95 @@ test("Codex's TOML gets one table, and the rest stays", () => {
   const sandbox = new Sandbox({ [codexFile]: before });
   sandbox.run(['setup', 'codex', '--write', '--read-only']);
   sandbox.write({ [codexFile]: sandbox.read(codexFile) + after });
-  sandbox.run(['setup', 'codex', '--write']);
+  sandbox.run(['setup', 'codex', '.', '--write', '--yes']);
   const [command, ...args] = [process.execPath, executable, sandbox.root].map((text) => JSON.stringify(text));
-  expect(sandbox.read(codexFile)).toBe(
+  expect(sandbox.read(codexFile).replace(/^env_vars = .*\n/m, '')).toBe(
     `${before}\n\n[mcp_servers.scopefs]\ncommand = ${command}\nargs = [${args.join(', ')}]\n${after}`,
   );
+});
+
+const cursorArguments = (sandbox: Sandbox) => JSON.parse(sandbox.read(cursorFile)).mcpServers.scopefs.args.slice(1);
+
+test.each([
+  ['a folder', ['a'], ['b'], /leaves out: \S*a'?\n/],
+  ['a permissions file', ['--permissions', '../permissions.json'], ['a'], /leaves out: --permissions=/],
+  [
+    'the DIR that narrows a file',
+    ['a', '--permissions=../permissions.json'],
+    ['--permissions=../permissions.json'],
+    /leaves out/,
+  ],
+  ['--read-only', ['a', '--read-only'], ['a'], /leaves out: --read-only\n/],
+  ['a deny', ['a', '--deny=x', '--deny=y'], ['a', '--deny=y'], /leaves out: --deny=x\n/],
+])('a second setup drops %s only with --yes, and keeps a backup', (_, first, second, cause) => {
+  const sandbox = new Sandbox({ 'a/': '', 'b/': '' });
+  sandbox.permissions({ reader: { read: ['a'] } });
+  sandbox.run(['setup', 'cursor', '--write', ...first]);
+  const before = sandbox.read(cursorFile);
+  expect(sandbox.run(['setup', 'cursor', '--write', ...second])).toMatchObject({
+    status: 2,
+    stdout: expect.stringMatching(/^Before: .*\nAfter: /),
+    stderr: expect.stringMatching(cause),
+  });
+  expect(sandbox.read(cursorFile)).toBe(before);
+
+  const { stdout } = sandbox.run(['setup', 'cursor', '--write', '--yes', ...second]);
+  const backup = /is kept as (.*)/.exec(stdout)![1]!;
+  expect(sandbox.read(cursorFile)).not.toBe(before);
+  expect([sandbox.read(backup), backup.startsWith(sandbox.state)]).toEqual([before, true]);
+});
+
+test('a second setup adds a folder and takes a right away unasked, and with no DIR it keeps the scope', () => {
+  const sandbox = new Sandbox({ 'a/': '', 'b/': '' });
+  sandbox.run(['setup', 'cursor', '--write', 'a', '--allow=git-network']);
+  sandbox.run(['setup', 'cursor', '--write', 'a', 'b', '--deny=x']);
+  sandbox.run(['setup', 'cursor', '--write', '--daemon']);
+  expect(cursorArguments(sandbox)).toEqual([sandbox.path('a'), sandbox.path('b'), '--deny=x', '--daemon']);
+});
+
+test("an entry written by hand keeps the host's variables, and one that is not understood is replaced only with --yes", () => {
+  const config = (scopefs: object) => ({ [cursorFile]: JSON.stringify({ mcpServers: { scopefs } }) });
+  const sandbox = new Sandbox(config({ command: 'npx', args: ['-y', '/clone', '${workspaceFolder}', '--deny', 'x'] }));
+  sandbox.run(['setup', 'cursor', '--write']);
+  expect(cursorArguments(sandbox)).toEqual(['${workspaceFolder}', '--deny=x']);
+  sandbox.write(config({ command: 'docker', args: ['run', 'scopefs'] }));
+  expect(sandbox.run(['setup', 'cursor', '--write']).stderr).toContain('leaves out: docker run scopefs');
+});
+
+test('Codex is told to pass ssh, proxies and granted variables, beside those that the entry had', () => {
+  const table = `[mcp_servers.scopefs] # mine\nenv_vars = ['MINE']\nargs = [\n  'ROOT', # "not this"\n]\ncommand = 'scopefs'\n`;
+  const sandbox = new Sandbox();
+  sandbox.write({ [codexFile]: table.replace('ROOT', sandbox.root) });
+  sandbox.env.GNUPGHOME = '/keys';
+  sandbox.env.HOST_TOKEN = 'secret';
+  expect(sandbox.run(['setup', 'codex', '--write', '--env', 'DATABASE_URL']).status).toBe(0);
+  const valueOf = (key: string) => JSON.parse(new RegExp(`^${key} = (.*)`, 'm').exec(sandbox.read(codexFile))![1]!);
+  expect(valueOf('args')).toEqual([executable, sandbox.root, '--env=DATABASE_URL']);
+  expect(valueOf('env_vars')).toEqual(
+    expect.arrayContaining(['MINE', 'SSH_AUTH_SOCK', 'https_proxy', 'GNUPGHOME', 'SCOPEFS_STATE_DIR', 'DATABASE_URL']),
+  );
+  expect(valueOf('env_vars')).not.toContain('HOST_TOKEN');
+});
+
+test("Gemini's entry goes to GEMINI_CLI_HOME, and refers to the ssh agent and names the state folder", () => {
+  const sandbox = new Sandbox();
+  Object.assign(sandbox.env, { GEMINI_CLI_HOME: sandbox.path('../other'), SSH_AUTH_SOCK: sandbox.path('agent') });
+  sandbox.run(['setup', 'gemini', '--write']);
+  expect(JSON.parse(sandbox.read('../other/.gemini/settings.json')).mcpServers.scopefs.env).toEqual({
+    SSH_AUTH_SOCK: '$SSH_AUTH_SOCK',
+    SCOPEFS_STATE_DIR: sandbox.state,
+  });
+});
+
+test.skipIf(process.platform === 'win32')('under Homebrew the entry names the link that an upgrade keeps', () => {
+  const node = 'brew/Cellar/node@22/22.1.0/bin/node';
+  const sandbox = new Sandbox({ [node]: '' });
+  sandbox.write({ 'brew.cjs': `process.execPath = ${JSON.stringify(sandbox.path(node))}` });
+  sandbox.env.NODE_OPTIONS = `--require ${JSON.stringify(sandbox.path('brew.cjs'))}`;
+  const command = () => JSON.parse(sandbox.run(['setup', 'cursor']).stdout).mcpServers.scopefs.command;
+  expect(command()).toBe(sandbox.path(node));
+  sandbox.write({ 'brew/opt/node@22': { link: '../Cellar/node@22/22.1.0' } });
+  expect(command()).toBe(sandbox.path('brew/opt/node@22/bin/node'));
 });
 
 test.each([

@@ -14,7 +14,9 @@ const restrictions = ['permissions', 'client', 'read-only', 'read', 'deny'];
 
 /** As one would type it. Of a flag, only the value may need quotes. */
 export function commandText(words: string[]): string {
-  return words.map((word) => word.replace(/^(--[\w-]+=)?(.*)$/s, (_, flag = '', rest) => flag + shellWord(rest))).join(' ');
+  return words
+    .map((word) => word.replace(/^(--[\w-]+=)?(.*)$/s, (_, flag = '', rest) => flag + shellWord(rest)))
+    .join(' ');
 }
 
 const programName = (file: string): string => path.win32.basename(file).replace(/\.(cjs|cmd|exe)$/i, '');
