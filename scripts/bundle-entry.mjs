@@ -3,7 +3,7 @@
 import { chmodSync, existsSync } from 'node:fs';
 import path from 'node:path';
 
-const [readOnly, ...folders] = process.argv.slice(2);
+const [readOnly, showConsole, ...folders] = process.argv.slice(2);
 if (folders.length === 0) {
   console.error('scopefs: No folder is chosen. Choose one under Settings, Extensions, scopefs.');
   process.exit(2);
@@ -29,6 +29,7 @@ process.argv.splice(
   '--ask-in-browser',
   // A switch that was not filled in gives the fewer rights.
   ...(readOnly === 'false' ? [] : ['--read-only']),
+  ...(showConsole === 'true' ? ['--open-console'] : []),
   ...folders.map((folder) => `--root=${folder}`),
 );
 await import('./scopefs.cjs');

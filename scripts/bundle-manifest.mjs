@@ -19,7 +19,12 @@ export function manifestFor(system, { name, version, license, engines }) {
       entry_point: entryPoint,
       mcp_config: {
         command: 'node',
-        args: [`\${__dirname}/${entryPoint}`, '${user_config.read_only}', '${user_config.folders}'],
+        args: [
+          `\${__dirname}/${entryPoint}`,
+          '${user_config.read_only}',
+          '${user_config.show_console}',
+          '${user_config.folders}',
+        ],
       },
     },
     // Which tools there are depends on the settings.
@@ -38,6 +43,12 @@ export function manifestFor(system, { name, version, license, engines }) {
         type: 'boolean',
         title: 'Read only',
         description: 'Claude may read and search these folders, but change nothing.',
+        default: false,
+      },
+      show_console: {
+        type: 'boolean',
+        title: 'Show changes in the browser',
+        description: 'Whenever the extension starts, open a page where you can see each change and take it back.',
         default: false,
       },
     },

@@ -21,6 +21,7 @@ export const serve: Command = {
   scoped: true,
   flags: {
     ...hostFlags,
+    'open-console': { help: 'also open the console in the browser, until the server ends' },
     'fail-fast': { help: 'after a failed call or child, refuse the rest and exit 1' },
   },
   load: () => import('./serve.ts'),

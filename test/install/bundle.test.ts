@@ -5,6 +5,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
+import { fakeOpener, patiently } from '../console/support.ts';
 import { TestClient } from '../support/client.ts';
 import { pdfOf } from '../support/documents.ts';
 import { project, Sandbox } from '../support/sandbox.ts';
@@ -51,6 +52,8 @@ test('the bundle passes the validator, and unpacked it serves the chosen folders
   };
   expect(await configOf({})).toBeUndefined();
 
+  // The stand-in for the browser is a shell script.
+  const opener = system === 'windows' ? undefined : fakeOpener(box);
   const client = await start({});
   expect((await client.ok('search', { query: 'h\\pL+o', mode: 'regex' })).text).toContain('a.txt');
   expect((await client.ok('read', { path: 'a.pdf' })).text).toContain('Invoice');
@@ -62,4 +65,13 @@ test('the bundle passes the validator, and unpacked it serves the chosen folders
   const reader = await start({ read_only: true });
   await reader.ok('read', { path: 'a.txt' });
   await reader.fails('permission_denied', 'delete', { path: 'a.txt' });
+
+  if (!opener) return;
+  expect(opener.calls()).toEqual([]);
+  await client.fails('confirmation_required', 'write', { path: '.vscode/tasks.json', content: '{}' });
+  expect(box.read(await opener.file())).toContain('/questions');
+  await start({ show_console: true });
+  await expect.poll(opener.calls, patiently).toHaveLength(2);
+  const [, url] = /url=([^"]+\/activity)/.exec(box.read(opener.calls()[1]!))!;
+  expect(await (await fetch(url!)).text()).toContain('page.js');
 });

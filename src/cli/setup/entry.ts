@@ -6,7 +6,7 @@ import { resolveTyped } from '../../base/paths.ts';
 import { findOnPath } from '../../system/environment.ts';
 import { shellWord } from '../../tools/git/trust.ts';
 import { flagsOf, serve } from '../commands.ts';
-import { CommandLine, hostFlags, scopeFlags, type Flags } from '../flags.ts';
+import { CommandLine } from '../flags.ts';
 import type { ServerEntry } from './formats.ts';
 
 /** The flags that take rights away. A DIR counts too: it is a folder to serve, or narrows a permissions file. */
@@ -66,8 +66,7 @@ export function portableArguments(line: CommandLine): string[] {
 
 /** The DIRs, and then each flag as one word. */
 function spellArguments(line: CommandLine, convert = (typed: string, _kind: string): string => typed): string[] {
-  const flags: Flags = { ...scopeFlags, ...hostFlags };
-  const spelled = Object.entries(flags)
+  const spelled = Object.entries(flagsOf(serve))
     .filter(([name]) => name !== 'root')
     .flatMap(([name, { value }]) =>
       line.all(name).map((typed) => (value ? `--${name}=${convert(typed, value)}` : `--${name}`)),
