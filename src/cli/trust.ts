@@ -1,6 +1,6 @@
 import { homedir } from 'node:os';
 import { invalidRequest, unlessFailing } from '../base/errors.ts';
-import { resolveTyped } from '../base/paths.ts';
+import { isWithin, resolveTyped } from '../base/paths.ts';
 import { loadAccess } from '../engine/access.ts';
 import type { Engine } from '../engine/engine.ts';
 import { launchOf } from '../engine/launch.ts';
@@ -49,7 +49,7 @@ async function trust(engine: Engine, line: CommandLine, folder: string): Promise
   if (!repository) throw invalidRequest(`${folder} is not in a git repository. Name a folder that is.`);
   const launch = line.launch(line.has('permissions') || line.has('root') ? [] : [repository.top]);
   const access = await loadAccess(launch, engine.stateFolder);
-  if (!access.policy.rootOf(repository.top)) {
+  if (!access.policy.roots.some(({ path }) => isWithin(repository.top, path) || isWithin(path, repository.top))) {
     throw invalidRequest(
       `${repository.top} is outside the roots of ${forWhom(access.identity)}, so trust would have no effect. Give the flags of the server that uses it.`,
     );

@@ -24,7 +24,7 @@ export async function checkHost(id: string, host: Host, environment: Environment
     return [{ check, ...problem(`${host.file()} cannot be read: ${cause}`, 'Correct that file.') }];
   }
   const entries = [...file.servers].filter(
-    ([name, entry]) => name === 'scopefs' || (argumentsOf(entry) && /scopefs/.test(entry.command + entry.args.join())),
+    ([name, entry]) => name === 'scopefs' || starterOf(entry).join().includes('scopefs'),
   );
   if (entries.length === 0)
     return [{ check, status: 'skipped', detail: `not set up. To do so: scopefs setup ${id} DIR --write` }];
@@ -38,23 +38,30 @@ export async function checkHost(id: string, host: Host, environment: Environment
   return findings;
 }
 
+/** The words of an entry that come before scopefs's own arguments. */
+function starterOf(entry: ServerEntry): string[] {
+  const own = argumentsOf(entry);
+  return own ? [entry.command, ...entry.args.slice(0, entry.args.length - own.length)] : [];
+}
+
 async function checkEntry(
   entry: ServerEntry,
   environment: Environment,
   { edit, renew }: { edit: string; renew: string },
 ): Promise<Verdict> {
-  const {
-    command,
-    args: [first = ''],
-  } = entry;
+  const { command } = entry;
   const args = argumentsOf(entry);
   if (!args || looksLikeVariable(command))
     return { status: 'skipped', detail: `started by ${command}, which cannot be checked` };
   const program = path.isAbsolute(command) ? command : findOnPath(command, environment);
   if (program === undefined || !isProgram(program)) return problem(`Its command ${command} is not there.`, renew);
 
-  const script = path.isAbsolute(first) && first.endsWith('scopefs.cjs') ? first : undefined;
-  if (script && !exists(script)) return problem(`${script} is not there.`, renew);
+  const files = starterOf(entry)
+    .slice(1)
+    .filter((word) => path.isAbsolute(word));
+  const missing = files.find((file) => !exists(file));
+  if (missing) return problem(`${missing} is not there.`, renew);
+  const script = files.find((file) => file.endsWith('scopefs.cjs'));
   let found: string | undefined;
   try {
     found = script && (await firstLineOf(program, [script, '--version'], environment));

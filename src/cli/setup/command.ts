@@ -31,7 +31,7 @@ export async function run(line: CommandLine): Promise<number> {
   if (!line.has('write')) {
     const old = unlessFailing(() => new HostFile(host))?.servers.get('scopefs');
     const entry = await entryFor(host, line, old);
-    warn(`${old ? 'Replace the entry in' : 'Add this to'} ${host.file()}, or run again with --write.`);
+    warn(`${old ? 'Merge this into the entry in' : 'Add this to'} ${host.file()}, or run again with --write.`);
     print(host.format.write('', entry));
     return 0;
   }
