@@ -1,4 +1,4 @@
-import { hostFlags, scopeFlags, type CommandLine, type Flags } from './flags.ts';
+import { hostFlags, scopeFlags, serveFlags, type CommandLine, type Flags } from './flags.ts';
 import { print } from './print.ts';
 
 export interface Command {
@@ -19,11 +19,7 @@ export const serve: Command = {
   usage: '[DIR...]',
   help: 'serve DIRs, or the working directory, over stdio',
   scoped: true,
-  flags: {
-    ...hostFlags,
-    'open-console': { help: 'also open the console in the browser, until the server ends' },
-    'fail-fast': { help: 'after a failed call or child, refuse the rest and exit 1' },
-  },
+  flags: serveFlags,
   load: () => import('./serve.ts'),
 };
 

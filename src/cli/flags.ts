@@ -39,6 +39,13 @@ export const hostFlags = {
   daemon: { help: 'attach to the shared daemon, starting it if needed' },
 };
 
+/** All that a server takes beside the scope flags. */
+export const serveFlags = {
+  ...hostFlags,
+  'open-console': { help: 'also open the console in the browser, until the server ends' },
+  'fail-fast': { help: 'after a failed call or child, refuse the rest and exit 1' },
+};
+
 /** A command line, checked against the flags of its command. */
 export class CommandLine {
   readonly positionals: string[] = [];

@@ -5,9 +5,10 @@ import { unlessFailing } from '../../base/errors.ts';
 import { resolveTyped } from '../../base/paths.ts';
 import { findOnPath } from '../../system/environment.ts';
 import { shellWord } from '../../tools/git/trust.ts';
-import { flagsOf, serve } from '../commands.ts';
-import { CommandLine } from '../flags.ts';
+import { CommandLine, scopeFlags, serveFlags, type Flags } from '../flags.ts';
 import type { ServerEntry } from './formats.ts';
+
+const launchFlags: Flags = { ...scopeFlags, ...serveFlags };
 
 /** The flags that take rights away. A DIR counts too: it is a folder to serve, or narrows a permissions file. */
 const restrictions = ['permissions', 'client', 'read-only', 'read', 'deny'];
@@ -30,7 +31,7 @@ export function argumentsOf({ command, args }: ServerEntry): string[] | undefine
 }
 
 export function parseLaunch(args: string[]): CommandLine {
-  return new CommandLine(args, flagsOf(serve));
+  return new CommandLine(args, launchFlags);
 }
 
 export function dirsOf(line: CommandLine): string[] {
@@ -66,7 +67,7 @@ export function portableArguments(line: CommandLine): string[] {
 
 /** The DIRs, and then each flag as one word. */
 function spellArguments(line: CommandLine, convert = (typed: string, _kind: string): string => typed): string[] {
-  const spelled = Object.entries(flagsOf(serve))
+  const spelled = Object.entries(launchFlags)
     .filter(([name]) => name !== 'root')
     .flatMap(([name, { value }]) =>
       line.all(name).map((typed) => (value ? `--${name}=${convert(typed, value)}` : `--${name}`)),
@@ -79,7 +80,7 @@ const flagName = (word: string): string => /^--([\w-]+)/.exec(word)?.[1] ?? '';
 /** An entry's arguments with more flags. One that can stand only once takes the place of the old one. */
 export function withFlags(old: CommandLine, added: string[]): string[] {
   const isReplaced = (word: string): boolean =>
-    !flagsOf(serve)[flagName(word)]?.repeatable && added.some((each) => flagName(each) === flagName(word));
+    !launchFlags[flagName(word)]?.repeatable && added.some((each) => flagName(each) === flagName(word));
   return [...new Set([...spellArguments(old).filter((word) => !isReplaced(word)), ...added])];
 }
 
