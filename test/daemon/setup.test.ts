@@ -74,7 +74,7 @@ test('--write keeps comments, other servers, a BOM, CRLF, the mode and a link, a
   fs.chmodSync(sandbox.path(cursorFile), 0o640);
   const mode = fs.statSync(sandbox.path(cursorFile)).mode;
   sandbox.run(['setup', 'cursor', '--write', '--read-only']);
-  sandbox.write({ [cursorFile]: sandbox.read(cursorFile).replace('"type"', '"env": { "A": "1" }, "type"') });
+  sandbox.write({ [cursorFile]: sandbox.read(cursorFile).replace('"env": {', '"env": { "A": "1",') });
   expect(sandbox.run(['setup', 'cursor', '.', '--write', '--yes']).status).toBe(0);
 
   const text = sandbox.read('../dotfiles/mcp.json');
@@ -186,6 +186,7 @@ test.each([
   ['cursor', cursorFile, '{\n"mcpServers": {', 'not valid JSON at line 2'],
   ['cursor', cursorFile, '{"mcpServers": []}', 'not an object'],
   ['cursor', cursorFile, '{"mcpServers": {"scopefs": {"url": "x"}}}', 'HTTP server'],
+  ['cursor', cursorFile, '{"mcpServers": {}, "mcpServers": {}}', 'stands twice'],
   ['cursor', cursorFile, Buffer.from('{"a": "é"}', 'latin1'), 'not UTF-8'],
   ['codex', codexFile, '[mcp_servers."scopefs"]\ncommand = "x"\n', 'another form'],
   ['codex', codexFile, '[mcp_servers]\nscopefs = { command = "x" }\n', 'another form'],

@@ -171,6 +171,9 @@ test(
     });
     const pack = `npm pack --silent --ignore-scripts --pack-destination . '${project}'`;
     await shell(`npm install "./$(${pack})" @modelcontextprotocol/client@2`, box.root);
+    const [, npx] = /^(npx .*)\/path\/to\/\S+\.tgz/m.exec(blocksOf('docs/setup.md', 'sh').join(''))!;
+    const tarball = box.path(fs.readdirSync(box.root).find((name) => name.endsWith('.tgz'))!);
+    expect(await shell(`${npx}'${tarball}' call list`, box.path('../home/projects'))).toContain('app');
     expect(await shell('node engines.js', box.root)).toBe('Both have closed.\n');
     await shell(
       `node '${project}/node_modules/typescript/bin/tsc' --noEmit --strict --module nodenext typed.ts`,

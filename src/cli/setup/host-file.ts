@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import path from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { toScopeError, unlessMissing } from '../../base/errors.ts';
 import { limits } from '../../base/limits.ts';
 import { namesInFolder, readBytes, remove, replaceFile } from '../../system/files.ts';
@@ -30,9 +31,13 @@ export class HostFile {
 
   /** Replaces the file whole or not at all. A link stays a link, and the mode stays. Gives the backup, if there was a file. */
   save(entry: ServerEntry): string | undefined {
-    const text = this.#bom + this.host.format.write(this.#text, entry);
+    const text = this.host.format.write(this.#text, entry);
+    // Of two equal keys the first is edited, and the host reads the last.
+    const saved = this.host.format.read(text).get('scopefs');
+    if (!isDeepStrictEqual([saved?.command, saved?.args], [entry.command, entry.args]))
+      throw new UneditableConfig('a key stands twice, and the host would not read the entry');
     const backup = this.#text === '' ? undefined : this.#backUp();
-    this.#naming(() => replaceFile(realPath(this.path), text));
+    this.#naming(() => replaceFile(realPath(this.path), this.#bom + text));
     return backup;
   }
 
