@@ -13,7 +13,10 @@ async function main(args: string[]): Promise<number> {
     (arg, index) => !arg.startsWith('-') && !flagsOf(serve)[args[index - 1]?.slice(2) ?? '']?.value,
   );
   const name = words[0] !== undefined && Object.hasOwn(commands, words[0]) ? words[0] : undefined;
-  if (name === undefined && words[0] !== undefined) refuseMistypedCommand(words[0]);
+  // After a mistyped flag, the word is more likely its value.
+  const before = args[args.indexOf(words[0]!) - 1];
+  const mayBeValue = before?.startsWith('--') && !before.includes('=') && !flagsOf(serve)[before.slice(2)];
+  if (name === undefined && words[0] !== undefined && !mayBeValue) refuseMistypedCommand(words[0]);
   const command = name === undefined ? serve : commands[name]!;
   const line = new CommandLine(
     args.map((arg) => (arg === '-h' ? '--help' : arg)),

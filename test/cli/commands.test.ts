@@ -24,6 +24,8 @@ test('call prints uncut text or JSON, and a failure reaches the shell', () => {
 
 test.each([
   [['--permisions', 'x'], 'Did you mean "--permissions"?'],
+  [['docter', '--json'], 'Did you mean "doctor"?'],
+  [['--daemon', '--open-console'], 'scopefs ui'],
   [['--deny'], 'needs a value'],
   [['--allow', 'everything'], 'git-hooks'],
   [['--client', 'one'], 'Add --permissions'],

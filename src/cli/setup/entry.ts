@@ -3,7 +3,7 @@ import { homedir } from 'node:os';
 import path from 'node:path';
 import { unlessFailing } from '../../base/errors.ts';
 import { resolveTyped } from '../../base/paths.ts';
-import { findOnPath } from '../../system/environment.ts';
+import { chooseEnvironment, findOnPath } from '../../system/environment.ts';
 import { shellWord } from '../../tools/git/trust.ts';
 import { CommandLine, scopeFlags, serveFlags, type Flags } from '../flags.ts';
 import type { ServerEntry } from './formats.ts';
@@ -60,7 +60,7 @@ export function portableArguments(line: CommandLine): string[] {
     FILE: absolute,
     DIR: absolute,
     PROGRAM: (typed) =>
-      path.basename(typed) === typed ? findOnPath(typed, { PATH: process.env.PATH ?? '' }) : absolute(typed),
+      path.basename(typed) === typed ? findOnPath(typed, chooseEnvironment(process.env)) : absolute(typed),
   };
   return spellArguments(line, (typed, kind) => portable[kind]?.(typed) ?? typed);
 }
