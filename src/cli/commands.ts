@@ -1,4 +1,4 @@
-import { hostFlags, scopeFlags, type CommandLine, type Flags } from './flags.ts';
+import { hostFlags, scopeFlags, serveFlags, type CommandLine, type Flags } from './flags.ts';
 import { print } from './print.ts';
 
 export interface Command {
@@ -19,10 +19,7 @@ export const serve: Command = {
   usage: '[DIR...]',
   help: 'serve DIRs, or the working directory, over stdio',
   scoped: true,
-  flags: {
-    ...hostFlags,
-    'fail-fast': { help: 'after a failed call or child, refuse the rest and exit 1' },
-  },
+  flags: serveFlags,
   load: () => import('./serve.ts'),
 };
 
@@ -105,14 +102,18 @@ export const commands: Readonly<Record<string, Command>> = {
     usage: 'setup HOST [DIR...]',
     help: 'configure claude-code, claude-desktop, cursor, vscode, codex or gemini',
     scoped: true,
-    flags: { ...hostFlags, write: { help: "change the host's file, instead of printing the entry" }, yes },
+    flags: {
+      ...hostFlags,
+      write: { help: "change the host's file, instead of printing the entry" },
+      yes: { help: 'agree to drop a folder or a restriction that the entry has now' },
+    },
     load: () => import('./setup/command.ts'),
   },
   init: {
     usage: 'init [DIR...]',
     help: 'write a permissions file with comments, to start from',
     scoped: false,
-    flags: { permissions: { value: 'FILE', help: 'where to write it' } },
+    flags: { permissions: { value: 'FILE', help: 'where to write it (default scopefs.json)' } },
     load: () => import('./init.ts'),
   },
   doctor: {
