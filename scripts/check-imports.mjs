@@ -8,7 +8,7 @@ const layers = 'cli daemon mcp engine tools catalog journal content repo guard p
 /** All that a tool, or the protocol's code, may import from the layers that touch the disk. These take checked paths. */
 const doors = new RegExp(
   `^(${[
-    'catalog/(selection|selected|glob-candidates|root-changes|catalog|change|index/(content-index|grams|shard|signatures))',
+    'catalog/(selection|selected|glob-candidates|root-changes|catalog|change|index/(content-index|document-gaps|grams|shard|signatures))',
     'journal/(transaction|history|entry|move-steps|across-devices|since|rewind)',
     'content/(chunks|codec|diff|documents|formats/index|outline/(definition|indentation|languages|outlines|shapes)|lines|odd-cases|version)',
     'guard/(spelling|programs|tree-judge)',

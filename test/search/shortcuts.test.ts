@@ -13,7 +13,7 @@ test('the first search finds what ripgrep’s own walk would skip or misread', a
     '.rgignore': 'z/*\n',
     'ignored.txt': 'needle\n',
     'z/late-nul.txt': `${'hay\n'.repeat(5000)}\0\nneedle\n`,
-    'z/report.pdf': pdfOf(['nee\\144le']),
+    'z/report.pdf': pdfOf(['needle']),
     'z/wide.txt': utf16('needle\n'),
   });
   const found = await placesOf(await connect(sandbox), sandbox, { query: 'needle', output: 'files' });

@@ -3,9 +3,9 @@ import { KiB, limits } from '../../base/limits.ts';
 import { childOf } from '../../base/paths.ts';
 import { isWithinTick, stampOf } from '../../base/stamp.ts';
 import { chunksOf, isPlaceholder, Unsearchable, type Chunk } from '../../content/chunks.ts';
-import { ExtractionStore } from '../../content/documents-text.ts';
+import { ExtractionStore, unpack } from '../../content/documents-text.ts';
 import { formatOf, mayBeDocument } from '../../content/formats/index.ts';
-import type { Format, Page } from '../../content/formats/format.ts';
+import type { Format } from '../../content/formats/format.ts';
 import { holdsOddCase } from '../../content/odd-cases.ts';
 import { addBuiltInRules } from '../../policy/compile.ts';
 import { Matcher } from '../../policy/matcher.ts';
@@ -13,6 +13,7 @@ import { foldForDenial } from '../../policy/names.ts';
 import { openVerified } from '../../system/descriptor.ts';
 import type { FileHandle } from '../../system/file-handle.ts';
 import { digestedBytes } from '../../system/stamped-file.ts';
+import { gapOfFailure, gapsOfPages } from './document-gaps.ts';
 import { makeGramMarker, widestSignature, withPlainCases } from './grams.ts';
 import { hashOfPath, proofOf } from './proof.ts';
 import { pieceFields, type Signatures, type Table } from './signatures.ts';
@@ -38,7 +39,6 @@ const sizes = [
   { fullest: 1, bits: widestSignature },
 ];
 
-const toldOf: NonNullable<Page['lacks']> = ['scanned or drawn text', 'damaged content'];
 const lineFeed = Buffer.from('\n');
 
 const marker = makeGramMarker();
@@ -96,6 +96,11 @@ function mayBeSecret(real: string): boolean {
   return covering.unreadable !== undefined || suspects?.some(({ path }) => path === real) === true;
 }
 
+/** A client may be shown any line of an archive's listing with this word in it. */
+function withMarks(listing: Buffer): Buffer {
+  return Buffer.from(listing.toString().replace(/$/gm, ' protected'));
+}
+
 /** Reads files and makes their signatures. It checks no scope: the index belongs to the root. */
 export function indexShard({ folder, files, stateFolder }: IndexJob): Signatures {
   const pieces: number[] = [];
@@ -107,6 +112,7 @@ export function indexShard({ folder, files, stateFolder }: IndexJob): Signatures
   const unsettled: number[] = [];
   const documents: number[] = [];
   const unextracted: number[] = [];
+  const lacking: Signatures['lacking'] = { archive: [], scan: [], damaged: [], excessive: [] };
   const extractions = new ExtractionStore(stateFolder);
 
   /** Gives the line that follows. */
@@ -133,16 +139,24 @@ export function indexShard({ folder, files, stateFolder }: IndexJob): Signatures
 
   /** It never parses one, so a slow document holds up nothing. Its text is there once a search or a read has asked for it. */
   const addDocument = (file: number, format: Format, { size }: FileHandle): void => {
-    const isSearched = !format.unpack && size <= limits.searchedLineBytes;
-    const pages = isSearched ? extractions.textOf(stamps[file]!)?.pages : undefined;
-    stamps[file] = NaN;
-    if (isSearched && !pages) unextracted.push(file);
-    // A search must read a document in order to say what it lacks.
-    if (!pages || pages.some(({ lacks }) => lacks?.some((what) => toldOf.includes(what))))
+    const stamp = stamps[file]!;
+    const isSearched = size <= limits.searchedLineBytes;
+    const packed = isSearched ? extractions.get(String(stamp)) : undefined;
+    const extraction = packed && unpack(packed);
+    if (isSearched && !extraction) unextracted.push(file);
+    // One that took too long is tried again some day.
+    if (extraction?.format !== format.name || ('failure' in extraction && extraction.failure.until !== undefined))
       return void unindexed.push(file);
-    documents.push(file);
-    const bytes = Buffer.concat(pages.flatMap((page) => [page.bytes, lineFeed]));
-    addChunk(file, { bytes, start: NaN, isLast: true }, 1, pieceBytes.usual);
+    if ('failure' in extraction) return void lacking[gapOfFailure(extraction.failure)].push(file);
+    for (const gap of gapsOfPages(format, extraction.pages)) lacking[gap].push(file);
+    if (!format.unpack) documents.push(file);
+    const pages = extraction.pages.map(({ bytes, members }) => (members ? withMarks(bytes) : bytes));
+    addChunk(
+      file,
+      { bytes: Buffer.concat(pages.flatMap((page) => [page, lineFeed])), start: 0, isLast: true },
+      1,
+      pieceBytes.usual,
+    );
   };
 
   const addFile = (file: number, open: FileHandle): void => {
@@ -183,6 +197,7 @@ export function indexShard({ folder, files, stateFolder }: IndexJob): Signatures
     notUtf8,
     unindexed,
     documents,
+    lacking,
     unextracted,
     unsettled,
   };

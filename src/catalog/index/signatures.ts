@@ -1,4 +1,5 @@
 import type { Piece } from '../../content/chunks.ts';
+import type { DocumentGap } from './document-gaps.ts';
 
 /**
  * The signatures of one size, bit-sliced: a row holds one bit of every piece's signature, so a gram is looked up
@@ -17,17 +18,19 @@ export interface Signatures {
   tables: Table[];
   /** For each piece, in order: the position of its file, its start, its end and its first line. */
   pieces: Uint32Array;
-  /** For each file, the stamp with which its pieces can be read by their offsets. */
+  /** For each file, the stamp with which its pieces can be read by their offsets. A document's count in its pages, each with a line feed after it. */
   stamps: Float64Array;
   /** For each file, what proves to any process that it is still as it was read. NaN if it was too recent for that. */
   proofs: Float64Array;
   binary: number[];
   /** Text in which only ASCII can be found. */
   notUtf8: number[];
-  /** Files that can never be ruled out: secrets, some documents, and those that were too large or could not be read. */
+  /** Files that can never be ruled out: secrets, documents with no text yet, and those that were too large or could not be read. */
   unindexed: number[];
   /** The documents whose text is signed. */
   documents: number[];
+  /** The documents of which a search must say that it has left something out. */
+  lacking: Record<DocumentGap, number[]>;
   /** Those of the unindexed that are documents whose text had not been extracted. */
   unextracted: number[];
   /** Files so recent that a write could keep their stamps, and so large that the catalog might miss it. */

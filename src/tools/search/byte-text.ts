@@ -8,10 +8,11 @@ export interface ByteText {
   firstLine: number;
   page: number | undefined;
   label: string | undefined;
+  origin: Excerpt['origin'];
 }
 
-export function toByteText(candidate: Candidate, { bytes, firstLine, page, label }: Excerpt): ByteText {
-  return { candidate, text: bytes.toString('latin1'), firstLine, page, label };
+export function toByteText(candidate: Candidate, { bytes, firstLine, page, label, origin }: Excerpt): ByteText {
+  return { candidate, text: bytes.toString('latin1'), firstLine, page, label, origin };
 }
 
 export { endOfLine, startOfLine } from '../../content/lines.ts';

@@ -1,7 +1,15 @@
 import { ScopeError, systemCode, toScopeError } from '../../base/errors.ts';
 import { limits } from '../../base/limits.ts';
 import { stampOf } from '../../base/stamp.ts';
-import { chunksOf, isPlaceholder, numbered, readPiece, Unsearchable, type Piece } from '../../content/chunks.ts';
+import {
+  chunksOf,
+  isPlaceholder,
+  numbered,
+  readPiece,
+  Unsearchable,
+  type Chunk,
+  type Piece,
+} from '../../content/chunks.ts';
 import { mayBeDocument } from '../../content/formats/index.ts';
 import type { Readable } from '../../guard/checked-path.ts';
 import type { FileHandle } from '../../system/file-handle.ts';
@@ -22,10 +30,19 @@ export interface Candidate {
 }
 
 /** What is worth searching of a text file. With `whole`, no excerpt ends before it must, for the sake of context. */
-function* textOf({ known }: Candidate, target: Readable, file: FileHandle, whole: boolean): Generator<Excerpt> {
-  if (whole || known?.stamp !== stampOf(file.stats))
-    return yield* numbered(chunksOf(target, file, whole ? limits.searchedLineBytes : undefined));
-  for (const piece of known.pieces) yield { bytes: readPiece(file, piece), firstLine: piece.firstLine };
+function* textOf(target: Readable, file: FileHandle, pieces: Piece[] | undefined, whole: boolean): Generator<Excerpt> {
+  const stamp = stampOf(file.stats);
+  for (const piece of pieces ?? [])
+    yield { bytes: readPiece(file, piece), firstLine: piece.firstLine, origin: { offset: piece.start, stamp } };
+  if (pieces) return;
+  let offset = NaN;
+  const chunks = function* (): Generator<Chunk> {
+    for (const chunk of chunksOf(target, file, whole ? limits.searchedLineBytes : undefined)) {
+      offset = chunk.start;
+      yield chunk;
+    }
+  };
+  for (const { bytes, firstLine } of numbered(chunks())) yield { bytes, firstLine, origin: { offset, stamp } };
 }
 
 export function isDocument({ area, file }: Candidate): boolean {
@@ -49,11 +66,14 @@ export async function readCandidate(
   try {
     file = guard.open(target);
     if (!candidate.area.isNamedFile && isPlaceholder(file.stats)) throw new Unsearchable('placeholder');
-    const pages = isDocument(candidate) ? await pagesOf(searcher, candidate, target, file) : undefined;
-    if (pages?.length && candidate.area.isIndexed) candidate.area.index.noteExtracted(candidate.file);
+    const { area, known } = candidate;
+    // A link's name can make a document of what was indexed as text.
+    const isAsIndexed = known?.stamp === stampOf(file.stats) && !(area.isFile && isDocument(candidate));
+    const pieces = isAsIndexed && !whole ? known.pieces : undefined;
+    const pages = isDocument(candidate) ? await pagesOf(searcher, candidate, target, file, pieces) : undefined;
     for (const excerpt of pages ??
       (searcher.codec && decoded(target, file, searcher.codec)) ??
-      textOf(candidate, target, file, whole)) {
+      textOf(target, file, pieces, whole)) {
       const taken = take(excerpt);
       if (taken !== true && !(await taken)) break;
       await deadline.pace();

@@ -2,7 +2,8 @@ import { ScopeError } from '../../base/errors.ts';
 import { limits } from '../../base/limits.ts';
 import { pacer } from '../../base/scheduling.ts';
 import { abridge } from '../../base/text.ts';
-import { isPlaceholder, Unsearchable } from '../../content/chunks.ts';
+import { gapOfFailure, gapsOfPages } from '../../catalog/index/document-gaps.ts';
+import { isPlaceholder, Unsearchable, type Piece } from '../../content/chunks.ts';
 import type { DocumentText } from '../../content/documents-text.ts';
 import { createDocuments, type Documents } from '../../content/documents.ts';
 import type { Format } from '../../content/formats/format.ts';
@@ -19,16 +20,21 @@ const reserveMs = limits.searchMs / 4;
 /** The areas whose documents are being extracted ahead of their search. An area lasts for one call. */
 const runningAhead = new WeakSet<Area>();
 
-/** The pages of a document, or none if it has to be skipped. Nothing for a file that is a document in name only. */
+/**
+ * The pages of a document, or those in which some `pieces` of it lie, or none if it has to be skipped. Nothing for a
+ * file that is a document in name only.
+ */
 export async function pagesOf(
   searcher: Searcher,
   { area, file: name }: { area: Area; file: string },
   target: Readable,
   file: FileHandle,
+  pieces: readonly Piece[] | undefined,
 ): Promise<Excerpt[] | undefined> {
   const { guard, omissions, signal } = searcher;
   const format = documentFormat(target, file);
   if (!format) return undefined;
+  const noteExtracted = (): unknown => area.isIndexed && area.index.noteExtracted(name);
   let text: DocumentText | void;
   try {
     text =
@@ -36,7 +42,8 @@ export async function pagesOf(
       (await extracted(searcher, area, name, file, format));
   } catch (error) {
     if (!(error instanceof ScopeError) || error.code === 'server_error' || signal.aborted) throw error;
-    omissions.add(error.code === 'timeout' || error.code === 'limit_exceeded' ? 'excessive' : 'damaged', target.path);
+    omissions.add(gapOfFailure(error), target.path);
+    noteExtracted();
     return [];
   }
   if (!text) {
@@ -44,11 +51,17 @@ export async function pagesOf(
     return [];
   }
 
-  if (format.unpack) omissions.add('archive', target.path);
-  else searcher.hasReadDocument = true;
-  return text.pages.map((page, at) => {
-    if (page.lacks?.includes('scanned or drawn text')) omissions.add('scan', target.path);
-    if (page.lacks?.includes('damaged content')) omissions.add('damaged', target.path);
+  if (!pieces) noteExtracted();
+  for (const gap of gapsOfPages(format, text.pages)) omissions.add(gap, target.path);
+  searcher.hasReadDocument ||= !format.unpack;
+  let [end, next] = [0, 0];
+  return text.pages.flatMap((page, at) => {
+    const start = end;
+    end += page.bytes.length + 1;
+    if (pieces && !format.unpack) {
+      while (next < pieces.length && pieces[next]!.end <= start) next++;
+      if (next === pieces.length || pieces[next]!.start >= end) return [];
+    }
     const excerpt: Excerpt = { bytes: shownBytes(guard.policy, target, page), firstLine: 1 };
     if (format.unit) excerpt.page = at + 1;
     if (format.unit && format.unit !== 'page')

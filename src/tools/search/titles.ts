@@ -1,10 +1,11 @@
 import { mayBeDocument } from '../../content/formats/index.ts';
 import { enclosing, type Enclosing } from '../../content/outline/indentation.ts';
-import { languageOf } from '../../content/outline/languages.ts';
+import { languageOf, type Language } from '../../content/outline/languages.ts';
 import { firstIndex } from '../../base/entries.ts';
+import { KiB } from '../../base/limits.ts';
 import { abridge } from '../../base/text.ts';
 import type { Searcher } from './area.ts';
-import { endOfLine, startOfLine, toByteText, type ByteText } from './byte-text.ts';
+import { endOfLine, startOfLine, type ByteText } from './byte-text.ts';
 import { readCandidate } from './candidate.ts';
 
 /** A line, by the offset of its start. */
@@ -16,6 +17,8 @@ export interface Place {
 export const longestTitle = 60;
 /** Past this line a file is made by a program, and is not read again for a title. */
 const lastLineTitled = 50_000;
+/** Few definitions are longer. */
+const firstReachBytes = 4 * KiB;
 
 /** Languages with no outline whose definitions have the usual shapes. */
 const otherCode = /\.(?:kts?|swift|scala|dart|groovy|lua|pl|pm|zig|exs?|vue|svelte|m|mm|proto)$/;
@@ -27,13 +30,17 @@ export function isProse(file: string): boolean {
 /** Finds the heading or the definitions that a line lies in. It serves one call. */
 export class Titles {
   readonly #headings = new Map<ByteText, { start: number; name: string }[]>();
+  readonly #widened = new Map<ByteText, ByteText>();
+  readonly #reaches = new Map<ByteText, number>();
+  #last = { file: '', language: undefined as Language | undefined };
 
   constructor(private readonly searcher: Searcher) {}
 
   /** As far as the line's own chunk shows. */
   near({ chunk, start }: Place, most = 1): Enclosing {
     const { text, candidate, firstLine } = chunk;
-    const language = languageOf(candidate.file);
+    if (this.#last.file !== candidate.file) this.#last = { file: candidate.file, language: languageOf(candidate.file) };
+    const { language } = this.#last;
     if (language ? language !== 'markdown' : otherCode.test(candidate.file)) {
       const { names, isCut } = enclosing(text, start, language, most);
       return { names: names.map(decoded), isCut: isCut && firstLine > 1 };
@@ -46,35 +53,38 @@ export class Titles {
     };
   }
 
-  /** Reads the start of a file again, for the few lines whose definition begins before their chunk. */
+  /** Reads back from the chunk, for the few lines whose definition begins before it. */
   async around(places: readonly Place[], most = 1): Promise<string[][]> {
-    const wholes = new Map<string, ByteText | undefined>();
     const all: string[][] = [];
-    for (const place of places) {
-      const { chunk } = place;
-      const { names, isCut } = this.near(place, most);
-      if (!isCut || chunk.firstLine > lastLineTitled) {
-        all.push(names);
-        continue;
-      }
-      const key = chunk.candidate.area.filter.spelled(chunk.candidate.file);
-      if (!wholes.has(key)) wholes.set(key, await this.#whole(chunk));
-      const whole = wholes.get(key);
-      const offset = whole?.text.indexOf(chunk.text.slice(0, 2000)) ?? -1;
-      // The file may have changed since.
-      const isSame = offset !== -1 && whole!.text.startsWith(chunk.text, offset);
-      all.push(isSame ? this.near({ chunk: whole!, start: offset + place.start }, most).names : names);
+    for (const { chunk, start } of places) {
+      let found: Enclosing;
+      let wide: ByteText | undefined = this.#widened.get(chunk) ?? chunk;
+      do found = this.near({ chunk: wide, start: start + wide.text.length - chunk.text.length }, most);
+      while (found.isCut && chunk.firstLine <= lastLineTitled && (wide = await this.#widen(chunk)));
+      all.push(found.names);
     }
     return all;
   }
 
-  async #whole({ candidate }: ByteText): Promise<ByteText | undefined> {
-    let whole: ByteText | undefined;
-    await readCandidate(this.searcher, candidate, true, (excerpt) => {
-      whole = toByteText(candidate, excerpt);
+  /** The chunk with more of the lines before it than the last time. Nothing if the file has changed. */
+  async #widen(chunk: ByteText): Promise<ByteText | undefined> {
+    const { candidate, origin } = chunk;
+    if (!origin) return undefined;
+    const reach = Math.max(firstReachBytes, 8 * (this.#reaches.get(chunk) ?? 0));
+    this.#reaches.set(chunk, reach);
+    // Only the start of prose tells what is fenced code.
+    const start = isProse(candidate.file) ? 0 : Math.max(0, origin.offset - reach);
+    const known = { pieces: [{ start, end: origin.offset, firstLine: 1 }], stamp: origin.stamp };
+    let before: string | undefined;
+    await readCandidate(this.searcher, { ...candidate, known }, false, (excerpt) => {
+      if (excerpt.origin?.stamp === origin.stamp) before = excerpt.bytes.toString('latin1');
       return false;
     });
-    return whole;
+    if (before === undefined) return undefined;
+    const lines = start === 0 ? before.replace(/^\xef\xbb\xbf/, '') : before.slice(before.indexOf('\n') + 1);
+    const wide = { ...chunk, text: lines + chunk.text, firstLine: start === 0 ? 1 : chunk.firstLine };
+    this.#widened.set(chunk, wide);
+    return wide;
   }
 
   /** Of Markdown, AsciiDoc and reStructuredText. A comment in fenced code is none. */

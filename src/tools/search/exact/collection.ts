@@ -1,9 +1,10 @@
 import { limits } from '../../../base/limits.ts';
-import { join } from '../../../base/relative-paths.ts';
+import { comparePaths } from '../../../base/relative-paths.ts';
 import type { Area, Searcher } from '../area.ts';
 import type { Candidate } from '../candidate.ts';
 import type { Hit } from './line-matcher.ts';
 import type { Pattern } from './pattern.ts';
+import { sample, Sampling } from './sampling.ts';
 import { scan, type Collector, type Ending, type FilePosition } from './scan.ts';
 
 export type Output = 'lines' | 'files' | 'count';
@@ -14,7 +15,7 @@ export interface FileHits {
   /** The first of them, as many as a page could show. */
   hits: Hit[];
   count: number;
-  /** Whether matches after these were passed over, in this file or in its top folder. */
+  /** Whether matches after these were passed over, in this file or in a folder around it. */
   isPartial?: boolean;
 }
 
@@ -28,9 +29,6 @@ export interface Wanted {
   isShown(hit: Hit): boolean;
 }
 
-/** Past the limit of a survey, each top folder gives only this many hits, and only this many folders do. */
-const sample = { hits: 10, folders: 40 };
-
 /** The hits of one page and one more, in path order; or those of a survey. */
 export class Collection implements Collector {
   readonly files: FileHits[] = [];
@@ -38,7 +36,7 @@ export class Collection implements Collector {
   readonly firstOfFile: boolean;
   readonly needsContext: boolean;
   wanted: number;
-  #topFolder = { place: undefined as FilePosition | undefined, hits: 0 };
+  readonly #sampling = new Sampling();
 
   constructor(private readonly request: Wanted) {
     this.firstOfFile = request.output === 'files';
@@ -57,13 +55,27 @@ export class Collection implements Collector {
     from: { first?: FilePosition },
   ): Promise<Ending> {
     let ending = await scan(searcher, areas, pattern, this, from);
-    for (let left = sample.folders; this.request.surveys && ending.is === 'full'; left--) {
-      this.files.at(-1)!.isPartial = true;
-      if (left === 0) break;
-      this.wanted = sample.hits;
-      ending = await scan(searcher, areas, pattern, this, { first: this.#topFolder.place });
+    if (!this.request.surveys || ending.is !== 'full') return ending;
+    this.wanted = sample.files;
+    while (ending.is !== 'late') {
+      if (ending.is === 'full') {
+        this.files.at(-1)!.isPartial = true;
+        this.#sampling.stopAt(this.files.at(-1)!.candidate);
+      }
+      const rest = this.#hasSampledEnough ? undefined : this.#sampling.next();
+      if (!rest) break;
+      ending = await scan(searcher, areas, pattern, this, rest);
     }
+    this.files.sort(
+      ({ candidate: a }, { candidate: b }) =>
+        areas.indexOf(a.area) - areas.indexOf(b.area) || comparePaths(a.file, b.file),
+    );
     return ending;
+  }
+
+  /** In a folder of very many files, each is an entry with a sample of its own. */
+  get #hasSampledEnough(): boolean {
+    return this.total.files > this.request.most + 2 * limits.countedFiles;
   }
 
   add(hit: Hit): boolean {
@@ -71,12 +83,10 @@ export class Collection implements Collector {
     const { candidate } = hit.chunk;
     let file = this.files.at(-1);
     if (this.request.isShown(hit) || (file?.candidate === candidate && output === 'files')) return true;
+    const isNewFile = file?.candidate !== candidate;
     if (file?.candidate !== candidate) {
       this.files.push((file = { candidate, path: candidate.area.filter.spelled(candidate.file), hits: [], count: 0 }));
       this.total.files++;
-      const place = pastTopFolder(candidate);
-      const last = this.#topFolder.place;
-      if (place.file !== last?.file || place.area !== last.area) this.#topFolder = { place, hits: 0 };
     }
     const items = output === 'lines' ? this.total.lines + 1 : this.total.files;
     // A count of many files must not hold the text of each.
@@ -84,16 +94,9 @@ export class Collection implements Collector {
     if (isKept) file.hits.push(hit);
     file.count++;
     this.total.lines++;
-    this.#topFolder.hits++;
+    const hasRoom = this.#sampling.add(candidate, isNewFile);
     if (items <= most || this.#countsAll) return true;
-    const isPastLimit = this.total.files > limits.surveyedFiles || this.total.lines > 10 * limits.surveyedFiles;
-    return surveys && (!isPastLimit || this.#topFolder.hits < sample.hits);
+    const isPastLimit = this.total.files > limits.countedFiles || this.total.lines > limits.countedLines;
+    return surveys && (!isPastLimit || (hasRoom && !this.#hasSampledEnough));
   }
-}
-
-/** The first place after the file, or after the folder at the top of its area that holds it. */
-function pastTopFolder({ area, file }: Candidate): FilePosition {
-  const [top, below] = area.filter.relative(file).split('/', 2);
-  // `0` is the character after `/`.
-  return { area: area.target.path, file: below === undefined ? `${file}\0` : `${join(area.filter.start, top!)}0` };
 }

@@ -19,6 +19,7 @@ export interface Hit {
 /** Text that is held for long outlives V8's young generation, but each batch for ripgrep costs a process. */
 const mostHeldBytes = { here: 2 * MiB, forRipgrep: 16 * MiB };
 const mostSuspects = 50_000;
+const mostPlainSuspects = 16;
 /** JavaScript's engine backtracks and ripgrep's does not, so ripgrep takes over after this long. */
 const backtrackingMs = 25;
 /** Bytes that a regex which does not backtrack gets through in a millisecond, at the least. */
@@ -71,7 +72,11 @@ export class LineMatcher {
   get isFull(): boolean {
     const most =
       this.pattern.plain || (this.#asciiLine && !this.#hasAsked) ? mostHeldBytes.here : mostHeldBytes.forRipgrep;
-    return this.#weight >= this.batch || this.#heldBytes >= most;
+    // A plain pattern's suspects need no deciding, and the sooner they are taken, the less is read in vain.
+    return (
+      this.#weight >= (this.pattern.plain ? Math.min(this.batch, mostPlainSuspects) : this.batch) ||
+      this.#heldBytes >= most
+    );
   }
 
   /** Says whether the rest of the file is still of interest. */

@@ -1,5 +1,6 @@
 import { inFairOrder } from '../../../base/fair-share.ts';
 import { limits } from '../../../base/limits.ts';
+import { withSlashes } from '../../../base/paths.ts';
 import { abridge } from '../../../base/text.ts';
 import { countsByFolder } from '../../folder-counts.ts';
 import type { Area, Searcher } from '../area.ts';
@@ -92,7 +93,7 @@ export async function findMatches(
   const isCut = !filled || filled.shown.length < items.length;
   const byFolder = isCut && !position ? noteOnFolders(files, searcher, output, bytes / 4) : '';
   if (!filled || (isCut && !position)) {
-    const taken = isFair ? inFairOrder(items, ({ file }) => file.path.replaceAll('\\', '/')) : items;
+    const taken = isFair ? fairly(items) : items;
     filled = fillPage(taken, makePage(Buffer.byteLength(byFolder)), request, titles);
   }
   const { page, shown } = filled;
@@ -112,6 +113,12 @@ export async function findMatches(
   const last = isCut || (isMidFile && output !== 'count' && shown.length > 0) ? keys.at(-1) : searched;
   if (!last) throw new OutOfTime();
   return { ...matches, next: { after: last, shared } };
+}
+
+function fairly(items: readonly Item[]): Item[] {
+  const paths = new Map<FileHits, string>();
+  for (const { file } of items) if (!paths.has(file)) paths.set(file, withSlashes(file.path));
+  return inFairOrder(items, ({ file }) => paths.get(file)!);
 }
 
 function noteOnFolders(files: readonly FileHits[], { guard }: Searcher, output: Output, room: number): string {

@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import type { Area, Searcher } from '../area.ts';
 import { readCandidate, type Candidate } from '../candidate.ts';
 import { OutOfTime } from '../deadline.ts';
-import { candidatesIn, firstOfKind, toGramQuery } from './candidates.ts';
+import { candidatesIn, noteRuledOut, toGramQuery } from './candidates.ts';
 import { LineMatcher, type Hit } from './line-matcher.ts';
 import type { Pattern } from './pattern.ts';
 import { Ripgrep } from './ripgrep.ts';
@@ -14,6 +14,13 @@ export interface FilePosition {
   /** The area, by the path of its folder. */
   area: string;
   file: string;
+}
+
+/** A part of a search's order. */
+export interface Stretch {
+  first?: FilePosition;
+  /** With it, the stretch ends before this path, in the area of `first`. */
+  before?: string;
 }
 
 export interface Collector {
@@ -39,7 +46,7 @@ export async function scan(
   areas: readonly Area[],
   pattern: Pattern,
   collector: Collector,
-  { first }: { first?: FilePosition } = {},
+  { first, before }: Stretch = {},
 ): Promise<Ending> {
   const { deadline, omissions } = searcher;
   const ripgrep = new Ripgrep(pattern, deadline);
@@ -74,9 +81,9 @@ export async function scan(
 
   try {
     const start = first ? areas.findIndex(({ target }) => target.path === first.area) : 0;
-    for (const area of areas.slice(Math.max(0, start))) {
+    for (const area of areas.slice(Math.max(0, start), before === undefined ? undefined : start + 1)) {
       if (area.selection.wasSifted) noteUnread(omissions, isBeyondAscii);
-      const all = candidatesIn(area, query, area === areas[start] ? first?.file : undefined);
+      const all = candidatesIn(area, query, area === areas[start] ? first?.file : undefined, before);
       for await (const { candidates, through } of shortlist(all, traits, nominator, searcher)) {
         for (const candidate of candidates) {
           await search(candidate);
@@ -88,14 +95,9 @@ export async function scan(
         if (!(await collect())) return { is: 'full' };
       }
     }
+    if (before !== undefined) return { is: 'complete' };
     await ripgrep.validate();
-    for (const area of areas) {
-      const binary = firstOfKind(area, 'binary');
-      if (binary !== undefined) omissions.add('binary', area.filter.spelled(binary));
-      searcher.hasReadDocument ||= firstOfKind(area, 'documents') !== undefined;
-      const notUtf8 = isBeyondAscii ? firstOfKind(area, 'notUtf8') : undefined;
-      if (notUtf8 !== undefined) omissions.add('encoding', area.filter.spelled(notUtf8));
-    }
+    for (const area of areas) noteRuledOut(searcher, area, isBeyondAscii);
     return { is: 'complete' };
   } catch (error) {
     if (!(error instanceof OutOfTime)) throw error;

@@ -1,8 +1,10 @@
 import { limits } from '../../../base/limits.ts';
+import { documentGaps } from '../../../catalog/index/document-gaps.ts';
 import type { IndexedFiles, Shard } from '../../../catalog/index/shard.ts';
 import { fileOf, pieceAt, pieceCount, visitPieces } from '../../../catalog/index/signatures.ts';
+import type { Reason } from '../../omissions.ts';
 import type { Area, Searcher } from '../area.ts';
-import type { Candidate } from '../candidate.ts';
+import { isDocument, type Candidate } from '../candidate.ts';
 import { OutOfTime } from '../deadline.ts';
 import { standingOf } from './standing.ts';
 import { inverseFrequency, type RankedQuery } from './query.ts';
@@ -44,21 +46,21 @@ export async function likelyPieces(
   // The signatures tell what each file is.
   for (const reason of ['binary', 'encoding'] as const) searcher.omissions.settle(reason);
   const chosen = await bestPieces(searcher, holdings, query, most);
-  const known = chosen.map(({ holding: { area, indexed }, piece }): Candidate => {
-    const { signatures, files } = indexed;
-    const file = fileOf(signatures, piece);
-    return {
-      area,
-      file: files[file]!,
-      known: { pieces: [pieceAt(signatures, piece)], stamp: signatures.stamps[file]! },
-    };
-  });
-  // A document, or a file in another encoding, is read whole for any of its pieces.
-  const distinct = known.filter(
-    ({ area, file, known: { stamp } = {} }, at) =>
-      !Number.isNaN(stamp) || known.findIndex((each) => each.area === area && each.file === file) === at,
-  );
-  return [...distinct, ...holdings.flatMap((holding) => unindexedOf(searcher, holding, query))];
+  const candidates: Candidate[] = [];
+  /** Documents, and files in another encoding. Their pieces are not read apart, so each is one candidate. */
+  const wholes = new Map<string, Required<Candidate>>();
+  for (const { holding, piece } of chosen) {
+    const { area, indexed } = holding;
+    const position = fileOf(indexed.signatures, piece);
+    const known = { pieces: [pieceAt(indexed.signatures, piece)], stamp: indexed.signatures.stamps[position]! };
+    const candidate = { area, file: indexed.files[position]!, known };
+    const key = (Number.isNaN(known.stamp) || isDocument(candidate)) && area.filter.spelled(candidate.file);
+    if (key && wholes.get(key)?.known.pieces.push(...known.pieces)) continue;
+    if (key) wholes.set(key, candidate);
+    candidates.push(candidate);
+  }
+  for (const { known } of wholes.values()) known.pieces.sort((a, b) => a.start - b.start);
+  return [...candidates, ...holdings.flatMap((holding) => unindexedOf(searcher, holding, query))];
 }
 
 /** Waits for the index. What it does not hold is indexed for this call alone. */
@@ -114,8 +116,11 @@ async function bestPieces(
   for (const { indexed, standings } of holdings) {
     const { signatures } = indexed;
     const held = new Int32Array(pieceCount(signatures));
+    // An archive's signature holds the names of members that the client may be denied, which must move no weight.
+    const archives = new Set(signatures.lacking.archive);
     for (let piece = 0; piece < held.length; piece++) {
-      if (standings[fileOf(signatures, piece)] === 0) held[piece] = -1;
+      const file = fileOf(signatures, piece);
+      if (standings[file] === 0 || (archives.size > 0 && archives.has(file))) held[piece] = -1;
       else total++;
     }
     for (const [bit, { grams }] of terms.entries()) {
@@ -162,11 +167,14 @@ async function bestPieces(
 
 function unindexedOf({ omissions }: Searcher, { area, indexed, standings }: Holding, query: RankedQuery): Candidate[] {
   const { files, signatures } = indexed;
-  const binary = signatures.binary.find((at) => standings[at] !== 0);
-  if (binary !== undefined) omissions.add('binary', area.filter.spelled(files[binary]!));
-  const notUtf8 = /\P{ASCII}/u.test(query.text) ? signatures.notUtf8.find((at) => standings[at] !== 0) : undefined;
-  if (notUtf8 !== undefined) omissions.add('encoding', area.filter.spelled(files[notUtf8]!));
-  return signatures.unindexed.flatMap((at) => {
+  const note = (reason: Reason, positions: readonly number[]): void => {
+    const first = positions.find((at) => standings[at] !== 0);
+    if (first !== undefined) omissions.add(reason, area.filter.spelled(files[first]!));
+  };
+  note('binary', signatures.binary);
+  if (/\P{ASCII}/u.test(query.text)) note('encoding', signatures.notUtf8);
+  for (const gap of documentGaps) note(gap, signatures.lacking[gap]);
+  return [...signatures.unindexed, ...signatures.lacking.archive].flatMap((at) => {
     const file = files[at]!;
     if (standings[at] === 0) return [];
     if ((area.filter.admit(file)?.stat()?.size ?? 0) <= limits.indexedFileBytes) return [{ area, file }];
