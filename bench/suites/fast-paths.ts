@@ -51,6 +51,6 @@ export async function run(tree: string) {
   if (!fs.existsSync(path.join(tree, '.git'))) return;
   await warm(tree, 'status-once', ['git', { args: ['status'] }], 7, listAll);
   await warm(tree, 'untracked-from-catalog', ['git', { args: ['status'] }], 7, listAll);
-  await cold(tree, 'no-submodules', ['git', { args: ['diff'] }]);
+  await cold(tree, 'index-file', ['git', { args: ['diff'] }]);
   await warm(project, 'show-at-once', ['git', { args: ['show', 'HEAD'] }], 41);
 }

@@ -27,11 +27,12 @@ const cases: Record<string, Call[]> = {
   'status-once': [status],
   'untracked-from-catalog': [['list', { recursive: true }], status],
   'show-at-once': [['git', { args: ['show', '--stat'] }]],
-  'no-submodules': [['git', { args: ['diff'] }]],
+  'index-file': [['git', { args: ['diff'] }]],
+  standby: [status, status],
 };
 
-/** These need a tree of thousands of files, and test/search/stored.test.ts holds them to the plain path and to ripgrep. */
-const testedApart = ['head-start', 'stored-sieve', 'stored-index'];
+/** These need a tree of thousands of files, and test/search/stored.test.ts holds them to the plain path and to ripgrep. `standby` has test/git/standby.test.ts. */
+const testedApart = ['head-start', 'stored-sieve', 'stored-index', 'standby'];
 
 /** It needs a file system that reports changes, and whose folders grow with their names. */
 const isOutOfReach = (name: string, box: Sandbox) =>

@@ -1,12 +1,13 @@
 import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
+import { DiskCache } from '../../src/system/disk-cache.ts';
 import { connect, type ConnectOptions } from '../support/client.ts';
 import { pdfOf } from '../support/documents.ts';
-import { aroundCall, tracingFastPaths } from '../support/preload.ts';
+import { tracingFastPaths } from '../support/preload.ts';
 import { Sandbox } from '../support/sandbox.ts';
 import { plainRipgrep } from './patterns.ts';
-import { filler, placesOf, untilIndexed, utf16 } from './support.ts';
+import { filler, placesOf, tracingOpens, untilIndexed, utf16 } from './support.ts';
 
 const needle = { query: 'needle', mode: 'literal', ignore_case: false, whole_word: false } as const;
 const date = new Date(2020, 0);
@@ -39,19 +40,6 @@ async function index(sandbox: Sandbox) {
 
 function storedFiles(sandbox: Sandbox) {
   return fs.readdirSync(`${sandbox.state}/cache/index`).map((name) => `${sandbox.state}/cache/index/${name}`);
-}
-
-/** The environment of a server that notes each path that it opens, in any thread, and the way to take those. */
-function tracingOpens(sandbox: Sandbox) {
-  sandbox.write({ '../opens': '' });
-  const log = `state.log ??= fs.openSync(${JSON.stringify(sandbox.path('../opens'))}, 'a');`;
-  const env = aroundCall(sandbox, 'openSync', `${log} fs.writeSync(state.log, args[0] + '\\n'); return call();`);
-  const take = (pattern: RegExp) => {
-    const paths = sandbox.read('../opens').split('\n');
-    fs.truncateSync(sandbox.path('../opens'));
-    return paths.filter((path) => pattern.test(path));
-  };
-  return { env, take };
 }
 
 test('a large tree is searched as by ripgrep when it is new, seen before and changed since', async () => {
@@ -184,25 +172,15 @@ test('secrets are never read for the index, and are still found by a client that
   expect(await first(sandbox, { args: ['--unprotect', '**'] })).toEqual(['.env:1', '.ssh/config:1']);
 });
 
-test('documents are ruled out by the index once their text has been extracted', async () => {
-  const reports = Array.from({ length: 12 }, (_, at) => [`${at}.pdf`, pdfOf(['first page', `about topic${at}x`])]);
-  const sandbox = new Sandbox({ ...Object.fromEntries(reports), 'notes.txt': 'topic7x\n' });
-  await settle();
-  const opens = tracingOpens(sandbox);
-  const client = await connect(sandbox, opens);
-  // The first extracts them, and the second waits for their signatures.
-  for (let round = 0; round < 2; round++) await untilIndexed(client);
-  opens.take(/./);
-  for (const mode of ['literal', 'ranked']) {
-    const found = await placesOf(client, sandbox, { query: 'topic7x', mode, output: 'files' });
-    expect(found).toEqual(expect.arrayContaining(['7.pdf', 'notes.txt']));
-    if (mode === 'literal') expect(opens.take(/\.pdf$/)).toEqual([sandbox.path('7.pdf')]);
-  }
-  expect((await client.ok('search', { query: 'page about', mode: 'literal' })).text).toContain('a document may break');
-  sandbox.write({ '3.pdf': pdfOf(['first page', 'about topic7x']) });
-  expect(await placesOf(client, sandbox, { query: 'topic7x', mode: 'literal', output: 'files' })).toEqual([
-    '3.pdf',
-    '7.pdf',
-    'notes.txt',
-  ]);
+test('what is stored is private, and holds no more than its limit', async () => {
+  const sandbox = new Sandbox(filler(50));
+  await index(sandbox);
+  if (process.platform !== 'win32')
+    for (const path of [`${sandbox.state}/cache`, ...storedFiles(sandbox)]) expect(fs.statSync(path).mode & 0o077).toBe(0);
+
+  const cache = new DiskCache(sandbox.state, 'small', 10_000);
+  for (let at = 0; at < 30; at++) cache.set(`key ${at}`, Buffer.alloc(1000, at));
+  const sizes = fs.readdirSync(`${sandbox.state}/cache/small`).map((name) => fs.statSync(`${sandbox.state}/cache/small/${name}`).size);
+  expect(sizes.length).toBeGreaterThan(5);
+  expect(sizes.reduce((sum, size) => sum + size)).toBeLessThanOrEqual(10_000);
 });

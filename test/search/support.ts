@@ -1,5 +1,7 @@
+import fs from 'node:fs';
 import path from 'node:path';
 import type { TestClient } from '../support/client.ts';
+import { aroundCall } from '../support/preload.ts';
 import type { Sandbox } from '../support/sandbox.ts';
 
 /** A ranked search waits until the index holds every file as it is now. */
@@ -36,4 +38,17 @@ export function utf16(text: string, order: 'le' | 'be' = 'le') {
 /** Enough files that a search hands them to ripgrep, and that the index has several shards. */
 export function filler(count = 700, text = (at: number) => `filler ${at}\n`) {
   return Object.fromEntries(Array.from({ length: count }, (_, at) => [`filler/${at % 7}/${at}.txt`, text(at)]));
+}
+
+/** The environment of a server that notes each path that it opens, in any thread, and the way to take those. */
+export function tracingOpens(sandbox: Sandbox) {
+  sandbox.write({ '../opens': '' });
+  const log = `state.log ??= fs.openSync(${JSON.stringify(sandbox.path('../opens'))}, 'a');`;
+  const env = aroundCall(sandbox, 'openSync', `${log} fs.writeSync(state.log, args[0] + '\\n'); return call();`);
+  const take = (pattern: RegExp) => {
+    const paths = sandbox.read('../opens').split('\n');
+    fs.truncateSync(sandbox.path('../opens'));
+    return paths.filter((each) => pattern.test(each));
+  };
+  return { env, take };
 }

@@ -3,7 +3,6 @@ import { firstIndex, keyOf } from '../../base/entries.ts';
 import { toScopeError } from '../../base/errors.ts';
 import { fastPath } from '../../base/fast-path.ts';
 import { limits, SECOND } from '../../base/limits.ts';
-import type { Runtime } from '../../base/runtime.ts';
 import { pacer } from '../../base/scheduling.ts';
 import type { Stamp } from '../../base/stamp.ts';
 import { platform } from '../../system/platform.ts';
@@ -12,7 +11,7 @@ import type { SharedRoot } from '../shared-roots.ts';
 import type { Sieve } from '../sieve.ts';
 import type { KnownEntry } from '../snapshot.ts';
 import { createStore } from '../store.ts';
-import { IndexerPool, type Indexer } from './indexer-pool.ts';
+import { createIndexer, type Indexer } from './indexer.ts';
 import { runsOf, Shard } from './shard.ts';
 import { memoryOf, type GramQuery } from './signatures.ts';
 import { StoredShards } from './stored-shards.ts';
@@ -238,7 +237,5 @@ function stampsOf(files: readonly string[], entries: readonly KnownEntry[]): (St
   });
 }
 
-/** The roots of an engine share its cores. */
-const createIndexer = ({ stateFolder }: Runtime): Indexer => new IndexerPool(stateFolder);
 export const createIndex = (root: SharedRoot): ContentIndex =>
   new ContentIndex(root, root.git.runtime.service(createIndexer));

@@ -1,7 +1,9 @@
+import { availableParallelism } from 'node:os';
+import { SECOND } from '../../base/limits.ts';
 import { pacer } from '../../base/scheduling.ts';
 import type { GitEnvironment } from '../../repo/start-git.ts';
+import { WorkerPool } from '../../system/worker-pool.ts';
 import { batchOf, rowsOf, statusAt, takeBatch, type Status, type StatusBatch } from './status-batch.ts';
-import { createStatusPool } from './status-pool.ts';
 
 /** Some files of one folder. */
 export interface NamedFiles {
@@ -15,6 +17,14 @@ export interface NamedFiles {
 export const batchFiles = 512;
 /** So few are looked up before a thread could help. */
 const batchesAlone = 4;
+
+/** Nothing waits for these threads, so one that fails costs only speed. One takes as long to start as 10,000 files to look up. */
+const createStatusPool = (): WorkerPool<StatusBatch, never> =>
+  new WorkerPool('status', {
+    width: Math.min(7, availableParallelism() - 1),
+    idleMs: 30 * SECOND,
+    resourceLimits: { maxYoungGenerationSizeMb: 6 },
+  });
 
 /** Looks up many files on all cores. The others begin while this thread is still adding more. */
 export class StatusLookup<Part extends NamedFiles> {
@@ -57,7 +67,7 @@ export class StatusLookup<Part extends NamedFiles> {
       this.#count,
     );
     const turn = this.#batches.push({ parts, batch }) - batchesAlone - 1;
-    if (turn >= 0) this.host.runtime.service(createStatusPool).offer(batch, turn);
+    if (turn >= 0) this.host.runtime.service(createStatusPool).post(batch, turn);
     [this.#parts, this.#count] = [[], 0];
   }
 }
