@@ -3,13 +3,15 @@ import { availableParallelism } from 'node:os';
 import { Worker, type WorkerOptions } from 'node:worker_threads';
 import { builtFile } from './installation.ts';
 
-export interface PoolOptions extends WorkerOptions {
+export interface PoolOptions<Reply> extends WorkerOptions {
   /** A thread costs megabytes, so it is kept only for this long without work. */
   idleMs: number;
   /** The most threads. By default one for each core, and at most four. */
   width?: number;
   /** Whether not even a busy thread keeps the process alive. Whoever waits for one must then have a timer that does. */
   isBackground?: boolean;
+  /** Whether the thread that gave this reply must take no more jobs. */
+  isSpent?(reply: Reply): boolean;
 }
 
 /** Threads of one `*.worker.ts`. An idle one keeps no process alive. */
@@ -18,12 +20,18 @@ export class WorkerPool<Job, Reply> {
   readonly #idle = new Map<Worker, NodeJS.Timeout>();
   readonly #waiting: (() => void)[] = [];
   #busy = 0;
+  #size = 0;
 
   constructor(
     private readonly name: string,
-    private readonly options: PoolOptions,
+    private readonly options: PoolOptions<Reply>,
   ) {
     this.width = options.width ?? Math.min(4, availableParallelism());
+  }
+
+  /** How many threads there are, with those that are ending and still hold their memory. */
+  get size(): number {
+    return this.#size;
   }
 
   /** For a thread that answers each message with one. `signalOf` is called when the job's turn comes, and its signal ends the thread. */
@@ -40,7 +48,8 @@ export class WorkerPool<Job, Reply> {
       // Only now, since listening for a message makes a worker count again.
       if (this.options.isBackground) worker.unref();
       const [reply] = await answer;
-      this.#rest(worker);
+      if (this.options.isSpent?.(reply as Reply)) this.#retire(worker);
+      else this.#rest(worker);
       return reply as Reply;
     } catch (error) {
       void worker?.terminate();
@@ -69,7 +78,9 @@ export class WorkerPool<Job, Reply> {
 
   #start(): Worker {
     const worker = new Worker(builtFile(`${this.name}.worker.cjs`), { execArgv: [], ...this.options });
-    return worker.on('error', () => this.#retire(worker));
+    this.#size++;
+    // With no listener, an error in an idle thread would end the process.
+    return worker.on('error', () => this.#retire(worker)).on('exit', () => this.#size--);
   }
 
   #take(): Worker {

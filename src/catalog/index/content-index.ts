@@ -206,9 +206,12 @@ export class ContentIndex {
 
   async #indexShard(shard: Shard): Promise<void> {
     if (!shard.indexed && this.#bytes() >= this.mostBytes) return;
-    const entries = await this.#whenStamped();
-    // Another process may have done the work, unless that is to sign a text which has only now been extracted.
-    if (![...shard.changed].some((file) => this.#extracted.has(file))) this.#restore(shard, entries);
+    // A survey's shard hears of no change, so the catalog's stamps, which may be older than its own, prove nothing for it.
+    if (this.#shards.includes(shard)) {
+      const entries = await this.#whenStamped();
+      // Another process may have done the work, unless that is to sign a text which has only now been extracted.
+      if (![...shard.changed].some((file) => this.#extracted.has(file))) this.#restore(shard, entries);
+    }
     if (shard.isCurrent) return nextTurn();
     const { files } = shard;
     const changedSince = (shard.changedSince = new Set());

@@ -50,7 +50,7 @@ const results = lazy(() =>
 export const searchTool = defineTool({
   name: 'search',
   description:
-    'Search file contents (PDF and DOCX too) or names. Indexed, and always up to date. Finds exact text, a regex, where an identifier is defined, or the passages that best fit a few words. Skips git-ignored and binary files.',
+    'Search file contents (documents too) or names. Indexed, and always up to date. Finds exact text, a regex, where an identifier is defined, or the passages that best fit a few words. Skips git-ignored and binary files.',
   effect: 'inspect',
   paged: true,
   input,
