@@ -88,8 +88,18 @@ export class FolderNode {
   }
 
   add(children: readonly EntryNode[]): void {
-    // The sort finds the runs that are in order already, so a few entries more cost one pass.
-    if (children.length > 0) this.#sorted = this.children.concat(children).sort(inKeyOrder);
+    const [first] = children;
+    if (!first) return;
+    const before = this.children;
+    // One new file is the usual change, and must not cost a comparison with each of a huge folder's.
+    this.#sorted =
+      children.length === 1
+        ? before.toSpliced(
+            firstIndex(before, (each) => inKeyOrder(each, first) > 0),
+            0,
+            first,
+          )
+        : before.concat(children).sort(inKeyOrder);
   }
 
   delete(entry: EntryNode): void {

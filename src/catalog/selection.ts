@@ -193,7 +193,7 @@ async function earlySurvey(
   const sifting = sieve && new Sifting(sieve, filter);
   const snapshot = await fastPath('first-search', () => catalog.survey(start, { stamps, sifting }, reach.signal));
   if (!snapshot) return undefined;
-  if (sifting?.isSifted) return { snapshot, wasSifted: (file) => sifting.wasWithheld(parentOf(file), nameOf(file)) };
+  if (sifting?.isSifted) return { snapshot, wasSifted: (file) => sifting.wasRuledOut(parentOf(file), nameOf(file)) };
   surveysOf.set(reach, (surveysOf.get(reach) ?? new Map()).set(folder.real, snapshot));
   return { snapshot };
 }

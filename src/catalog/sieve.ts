@@ -21,7 +21,10 @@ export interface Share extends NamedFiles {
 
 /** Rules out, for one search, files that have no match. It works while more are being listed. */
 export interface Sieve {
-  /** Whether it reads the files, so that it must be given no placeholder. */
+  /**
+   * Whether it reads the files, so that they must be judged before it gets them. One that does not can be given any: it
+   * must rule out no secret and no document, and what it leaves is judged afterwards.
+   */
   readonly readsFiles: boolean;
   add(share: Share): void;
   /** Gives the names that it has not ruled out, for each share in which it has ruled out any. */
@@ -56,20 +59,15 @@ export class Sifting {
 
   /** Withholds all of a folder's files at once, unless some must be judged one by one. */
   readonly pick = (node: FolderNode, { bare = '' }: FolderScan): readonly string[] => {
-    const isPlain =
-      node.isEmpty &&
-      node.excludedAt === undefined &&
-      !node.rules!.mayExcludeAny(bare) &&
-      !anyMayBeDocument(bare) &&
-      !this.filter.mayProtectAny(node.path, bare);
-    if (!isPlain || (this.#fearsPlaceholders && namesIn(bare).some((name) => mayBePlaceholder(node, name))))
+    if (!node.isEmpty || node.excludedAt !== undefined || (!this.#judgesLater && !this.#areAllPlain(node, bare)))
       return namesIn(bare);
-    this.#withhold(node, bare, true);
+    if (bare !== '') this.#withhold(node, bare, true);
     return [];
   };
 
   /** Withholds what it may of the files that have been judged. A folder that is read again shows those as new. */
   readonly keep = (node: FolderNode, added: readonly EntryNode[]): readonly EntryNode[] => {
+    if (this.#judgesLater && !this.#hasShare(node)) return added;
     const files = added.filter(({ type }) => type === 'file');
     if (files.length === 0) return added;
     if (this.#hasShare(node)) return added.filter(({ type }) => type !== 'file');
@@ -85,15 +83,35 @@ export class Sifting {
     return added.filter((entry) => !plain.has(entry));
   };
 
-  /** Puts into the tree the files that have not been ruled out. */
-  async finish(): Promise<void> {
+  /** Puts into the tree the files that have not been ruled out, or gives those that have yet to be judged. */
+  async finish(): Promise<Map<FolderNode, readonly string[]>> {
     const left = this.isSifted ? await this.sieve.finish() : undefined;
-    for (const share of this.#shares.values())
-      share.node.add(filesNamed(share.folder, left?.get(share) ?? namesIn(share.names)));
+    const unjudged = new Map<FolderNode, readonly string[]>();
+    for (const share of this.#shares.values()) {
+      const names = left?.get(share) ?? namesIn(share.names);
+      if (!this.#judgesLater) share.node.add(filesNamed(share.folder, names));
+      else if (names.length > 0) unjudged.set(share.node, names);
+    }
+    return unjudged;
   }
 
-  wasWithheld(folder: string, name: string): boolean {
-    return namesIn(this.#shares.get(folder)?.names ?? '').includes(name);
+  wasRuledOut(folder: string, name: string): boolean {
+    const share = this.#shares.get(folder);
+    return share !== undefined && !share.node.get(name) && namesIn(share.names).includes(name);
+  }
+
+  /** Behind a link, a file may be protected under a name that the index has never seen. */
+  get #judgesLater(): boolean {
+    return !this.sieve.readsFiles && this.filter.folder.path === this.filter.folder.real;
+  }
+
+  #areAllPlain(node: FolderNode, names: string): boolean {
+    return (
+      !node.rules!.mayExcludeAny(names) &&
+      !anyMayBeDocument(names) &&
+      !this.filter.mayProtectAny(node.path, names) &&
+      !(this.#fearsPlaceholders && namesIn(names).some((name) => mayBePlaceholder(node, name)))
+    );
   }
 
   get #fearsPlaceholders(): boolean {

@@ -5,7 +5,7 @@ import { direntsAt, Folder } from '../system/descriptor.ts';
 import { FileCheck } from './file-check.ts';
 import { scanOf, type Look } from './folder-scan.ts';
 import type { FolderNode } from './nodes.ts';
-import { namesIn, readFolder, type FolderContent } from './read-folder.ts';
+import { filesNamed, namesIn, readFolder, type FolderContent } from './read-folder.ts';
 import { Reconciler, type ReconcilerOptions } from './reconciler.ts';
 import { RescanQueue } from './rescan-queue.ts';
 import type { Sifting } from './sieve.ts';
@@ -67,10 +67,23 @@ export async function survey(
     },
   );
   listings.save();
-  await sifting?.finish();
+  if (sifting) await judgeInto(tree, await sifting.finish(), host);
   if (stamps && !sifting?.isSifted) for (const node of tree.nodes) check.add(node);
   await check.finish(new Stamper(tree));
   return tree.snapshot();
+}
+
+/** Adds files to folders that have been read without them. */
+function judgeInto(
+  tree: CatalogTree,
+  files: ReadonlyMap<FolderNode, readonly string[]>,
+  host: GitEnvironment,
+): Promise<void> {
+  const look: Look = (node) =>
+    scanOf(node, () => ({ found: filesNamed(node.path, files.get(node) ?? []), isWhole: false }));
+  const queue = new RescanQueue();
+  for (const node of files.keys()) queue.list(node);
+  return new Reconciler(tree, queue, { look, host }).run();
 }
 
 /** The folders above are read for their ignore rules alone. */

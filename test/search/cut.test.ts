@@ -35,5 +35,8 @@ test('counting stops in a folder of very many matching files, unless a count is 
   const { total } = (await client.ok('search', { query: 'needle' })).data;
   expect(total.at_least).toBe(true);
   expect(total.files).toBeLessThan(600);
-  expect((await client.ok('search', { query: 'needle', output: 'count' })).data.total).toEqual({ lines: 600, files: 600 });
+  expect((await client.ok('search', { query: 'needle', output: 'count' })).data.total).toEqual({
+    lines: 600,
+    files: 600,
+  });
 });

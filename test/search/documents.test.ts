@@ -53,7 +53,8 @@ test('archives, scans and damaged documents are told of, though they are not ope
 });
 
 test('a hit in a long document names its page or slide, on whichever page its piece of the index starts', async () => {
-  const lines = (page: number) => Array.from({ length: 40 }, (_, at) => `${'some words, '.repeat(6)} mark${page}x${at}z`);
+  const lines = (page: number) =>
+    Array.from({ length: 40 }, (_, at) => `${'some words, '.repeat(6)} mark${page}x${at}z`);
   const pages = Array.from({ length: 16 }, (_, page) => ({
     content: lines(page + 1)
       .map((line, at) => textAt(40, 750 - 14 * at, line))

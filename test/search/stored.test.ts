@@ -54,7 +54,9 @@ test('a large tree is searched as by ripgrep when it is new, seen before and cha
     'many/5/hidden.txt': 'needle\n',
     'many/6/same.txt': 'haystk\n',
     'many/7/report.pdf': pdfOf(['hay']),
+    'many/7/broken.pdf': '%PDF-1.4\nnothing more',
     'many/8/alias': { link: '8.txt' },
+    'many/8/to-ignored': { link: '../1/built.log' },
   });
   sandbox.git('init');
   sandbox.git('add', '--force', 'many/2/tracked.log');
@@ -176,11 +178,14 @@ test('what is stored is private, and holds no more than its limit', async () => 
   const sandbox = new Sandbox(filler(50));
   await index(sandbox);
   if (process.platform !== 'win32')
-    for (const path of [`${sandbox.state}/cache`, ...storedFiles(sandbox)]) expect(fs.statSync(path).mode & 0o077).toBe(0);
+    for (const path of [`${sandbox.state}/cache`, ...storedFiles(sandbox)])
+      expect(fs.statSync(path).mode & 0o077).toBe(0);
 
   const cache = new DiskCache(sandbox.state, 'small', 10_000);
   for (let at = 0; at < 30; at++) cache.set(`key ${at}`, Buffer.alloc(1000, at));
-  const sizes = fs.readdirSync(`${sandbox.state}/cache/small`).map((name) => fs.statSync(`${sandbox.state}/cache/small/${name}`).size);
+  const sizes = fs
+    .readdirSync(`${sandbox.state}/cache/small`)
+    .map((name) => fs.statSync(`${sandbox.state}/cache/small/${name}`).size);
   expect(sizes.length).toBeGreaterThan(5);
   expect(sizes.reduce((sum, size) => sum + size)).toBeLessThanOrEqual(10_000);
 });

@@ -47,7 +47,9 @@ export class StoredSieve implements Sieve {
     const lists: Float64Array[] = [];
     for (const signatures of this.shards.between(join(folder, ''), join(folder, '\uFFFF'))) {
       const proofs = signatures.proofs.slice();
-      for (const file of signatures.unindexed) proofs[file] = NaN;
+      // A search has something to say of each document, though it have no match.
+      for (const files of [signatures.unindexed, signatures.documents, ...Object.values(signatures.lacking)])
+        for (const file of files) proofs[file] = NaN;
       visitPieces(signatures, query, (piece) => void (proofs[fileOf(signatures, piece)] = NaN));
       lists.push(proofs);
       await pace();

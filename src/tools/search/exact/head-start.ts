@@ -10,10 +10,10 @@ import { toGramQuery } from './candidates.ts';
 import type { Pattern } from './pattern.ts';
 import { Ripgrep } from './ripgrep.ts';
 
-/** With this many matching files a page is soon full, and the rest may never have to be read. */
-const mostMatchingFiles = 300;
+/** With this many matching files, and this share of all, a page is soon full and the rest may never have to be read. */
+const common = { files: 300, share: 0.05 };
 /** A batch is worth a process, and ends soon enough to leave the other cores something to do. */
-const batchFiles = { fewest: 1000, most: 12_000 };
+const batchFiles = { fewest: 1000, most: 24_000 };
 /** What is left for the search proper, which can stop half way and give a cursor. */
 const reservedMs = limits.searchMs * 0.75;
 
@@ -47,6 +47,7 @@ class RipgrepSieve implements Sieve {
   readonly #left = new Map<Share, string[]>();
   readonly #waiting: Share[] = [];
   #waitingFiles = 0;
+  #siftedFiles = 0;
   #matchingFiles = 0;
   #hasFailed = false;
   #running: Promise<void> | undefined;
@@ -58,7 +59,8 @@ class RipgrepSieve implements Sieve {
   ) {}
 
   get #goesOn(): boolean {
-    const isWorthIt = !this.#hasFailed && this.#matchingFiles < mostMatchingFiles;
+    const isCommon = this.#matchingFiles >= Math.max(common.files, common.share * this.#siftedFiles);
+    const isWorthIt = !this.#hasFailed && !isCommon;
     return isWorthIt && this.#waiting.length > 0 && this.deadline.remainingMs > reservedMs;
   }
 
@@ -96,6 +98,7 @@ class RipgrepSieve implements Sieve {
       const isLeft = (name: string): boolean => nominees.has(join(share.folder, name));
       const left = nominees.mayBeIn(share.folder) ? share.names.split('/').filter(isLeft) : [];
       this.#left.set(share, left);
+      this.#siftedFiles += share.count;
       this.#matchingFiles += left.length;
     }
   }
