@@ -11,3 +11,26 @@ export function hashOfPath(text: string, hashOfStart = 0): number {
 export function proofOf(stamp: Stamp, pathHash: number): number {
   return stamp - (pathHash >>> 0) * 2 ** 20;
 }
+
+/** A hash table with no object for each proof. NaN, which proves nothing, marks a free slot. */
+export class ProofSet {
+  readonly #slots: Float64Array;
+
+  constructor(lists: readonly Float64Array[]) {
+    const count = lists.reduce((sum, { length }) => sum + length, 0);
+    this.#slots = new Float64Array(2 ** Math.ceil(Math.log2(2 * count + 1))).fill(NaN);
+    for (const proofs of lists) for (const proof of proofs) if (!Number.isNaN(proof)) this.#slots[this.#slotOf(proof)] = proof;
+  }
+
+  has(proof: number): boolean {
+    return this.#slots[this.#slotOf(proof)] === proof;
+  }
+
+  /** A proof's low bits are a hash already. */
+  #slotOf(proof: number): number {
+    const slots = this.#slots;
+    let at = proof & (slots.length - 1);
+    while (slots[at] !== proof && !Number.isNaN(slots[at])) at = (at + 1) & (slots.length - 1);
+    return at;
+  }
+}

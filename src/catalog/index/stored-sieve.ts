@@ -1,11 +1,10 @@
-import { firstIndex } from '../../base/entries.ts';
 import { fastPath } from '../../base/fast-path.ts';
 import { join } from '../../base/relative-paths.ts';
 import { pacer } from '../../base/scheduling.ts';
 import type { GitEnvironment } from '../../repo/start-git.ts';
 import type { Share, Sieve } from '../sieve.ts';
 import { StatusLookup } from '../status/status-lookup.ts';
-import { hashOfPath, proofOf } from './proof.ts';
+import { hashOfPath, proofOf, ProofSet } from './proof.ts';
 import { fileOf, visitPieces, type GramQuery } from './signatures.ts';
 import type { StoredShards } from './stored-shards.ts';
 
@@ -34,14 +33,13 @@ export class StoredSieve implements Sieve {
     await this.#lookup.finish((share, statusOf) => {
       const above = hashOfPath(join(share.folder, ''));
       const isLeft = (name: string, at: number): boolean =>
-        !includes(cleared, proofOf(statusOf(at)?.stamp ?? NaN, hashOfPath(name, above)));
+        !cleared.has(proofOf(statusOf(at)?.stamp ?? NaN, hashOfPath(name, above)));
       left.set(share, share.names.split('/').filter(isLeft));
     });
     return left;
   }
 
-  /** Sorted, with NaNs last. */
-  async #clearedProofs(): Promise<Float64Array> {
+  async #clearedProofs(): Promise<ProofSet> {
     const { folder, query } = this;
     const pace = pacer(this.host.signal);
     const lists: Float64Array[] = [];
@@ -54,12 +52,6 @@ export class StoredSieve implements Sieve {
       lists.push(proofs);
       await pace();
     }
-    const all = new Float64Array(lists.reduce((sum, { length }) => sum + length, 0));
-    lists.reduce((at, proofs) => (all.set(proofs, at), at + proofs.length), 0);
-    return all.sort();
+    return new ProofSet(lists);
   }
-}
-
-function includes(sorted: Float64Array, proof: number): boolean {
-  return sorted[firstIndex(sorted, (each) => !(each < proof))] === proof;
 }
