@@ -19,7 +19,8 @@ export class ProofSet {
   constructor(lists: readonly Float64Array[]) {
     const count = lists.reduce((sum, { length }) => sum + length, 0);
     this.#slots = new Float64Array(2 ** Math.ceil(Math.log2(2 * count + 1))).fill(NaN);
-    for (const proofs of lists) for (const proof of proofs) if (!Number.isNaN(proof)) this.#slots[this.#slotOf(proof)] = proof;
+    for (const proofs of lists)
+      for (const proof of proofs) if (!Number.isNaN(proof)) this.#slots[this.#slotOf(proof)] = proof;
   }
 
   has(proof: number): boolean {
