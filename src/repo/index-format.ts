@@ -121,6 +121,12 @@ export class IndexFile {
     return names.filter((name, entry) => name !== names[entry - 1]);
   }
 
+  /** Each name is followed by a 0. */
+  byteOfName(entry: number, offset: number): number {
+    if (this.#names) return this.#names[entry]!.charCodeAt(offset) || 0;
+    return this.bytes[this.#nameAt(this.#starts[entry]!) + offset]!;
+  }
+
   hasSameNames(other: IndexFile): boolean {
     if (this.length !== other.length) return false;
     const [mine, others] = this.linesUnlike(other).map((lines) => lines.map(rawPath).join('\0'));

@@ -1,25 +1,31 @@
-import { firstIndex, type Entry } from '../../base/entries.ts';
+import type { Entry } from '../../base/entries.ts';
 import { toScopeError } from '../../base/errors.ts';
 import type { Stamp } from '../../base/stamp.ts';
 import type { Git } from '../../repo/git.ts';
-import { indexStamp } from '../../repo/index-file.ts';
+import { indexStamp, parseIndex } from '../../repo/index-file.ts';
+import type { IndexFile } from '../../repo/index-format.ts';
 import { platform } from '../../system/platform.ts';
 import { prefixOf } from '../snapshot.ts';
+
+/** Paths in the order of their bytes. A large index has too many to make a string of each. */
+type SortedNames = Pick<IndexFile, 'length' | 'byteOfName'>;
+
+const none: SortedNames = { length: 0, byteOfName: () => 0 };
 
 /** The paths in a repository's index. They matter only once a rule has excluded something, which may be tracked. */
 export class TrackedPaths {
   #git: Git | undefined;
   #prefix = '';
   #ignoreCase = false;
-  #paths: readonly string[] = [];
-  #listing: { stamp: Stamp; paths: Promise<readonly string[]> } | undefined;
+  #paths = none;
+  #listing: { stamp: Stamp; paths: Promise<SortedNames> } | undefined;
 
   /** With no git, nothing is tracked. */
   use(git: Git | undefined, ignoreCase: boolean): void {
     const prefix = git ? prefixOf(git.repository.top) : '';
     if (prefix !== this.#prefix || ignoreCase !== this.#ignoreCase) {
       this.#listing = undefined;
-      this.#paths = [];
+      this.#paths = none;
     }
     this.#git = git;
     this.#prefix = prefix;
@@ -30,10 +36,12 @@ export class TrackedPaths {
   has(folderPrefix: string, { name, type }: Entry): boolean {
     // Git works while the other folders are being read.
     if (!this.#listing) this.#list();
-    const path = this.#fold(folderPrefix.slice(this.#prefix.length) + name);
-    const firstFrom = (start: string): string | undefined =>
-      this.#paths[firstIndex(this.#paths, (each) => each >= start)];
-    return firstFrom(path) === path || (type === 'directory' && firstFrom(`${path}/`)?.startsWith(`${path}/`) === true);
+    const path = folderPrefix.slice(this.#prefix.length) + name;
+    const holds = (form: string): boolean =>
+      this.#holds(Buffer.from(`${form}\0`)) || (type === 'directory' && this.#holds(Buffer.from(`${form}/`)));
+    // On macOS git composes the names that the disk keeps decomposed.
+    const forms = platform.decomposesNames ? new Set([path, path.normalize('NFC'), path.normalize('NFD')]) : [path];
+    return this.#paths.length > 0 && [...forms].some(holds);
   }
 
   /** Whether `has` may answer otherwise from now on. */
@@ -49,22 +57,39 @@ export class TrackedPaths {
     const git = this.#git;
     const stamp = git && indexStamp(git.repository);
     if (!stamp || stamp === this.#listing?.stamp) return;
-    const paths = git.trackedPaths().then(
-      (listed) => listed.map((path) => this.#fold(path)).sort(),
-      (error: unknown) => {
-        if (!git.host.signal?.aborted)
-          git.host.runtime.warn(
-            `Files that are tracked but ignored in ${git.repository.top} are left out. ${toScopeError(error).message}`,
-          );
-        return [];
-      },
-    );
+    const paths = namesOf(git).catch((error: unknown) => {
+      if (!git.host.signal?.aborted)
+        git.host.runtime.warn(
+          `Files that are tracked but ignored in ${git.repository.top} are left out. ${toScopeError(error).message}`,
+        );
+      return none;
+    });
     this.#listing = { stamp, paths };
   }
 
-  /** On macOS git composes the names that the disk keeps decomposed. */
-  #fold(path: string): string {
-    const composed = platform.decomposesNames ? path.normalize('NFC') : path;
-    return this.#ignoreCase ? composed.toLowerCase() : composed;
+  /** Whether a path starts with some bytes, among those in a range that all have the first `offset` of them. */
+  #holds(start: Buffer, offset = 0, low = 0, high = this.#paths.length): boolean {
+    if (low === high || offset === start.length) return low < high;
+    const firstFrom = (byte: number): number => {
+      let [from, to] = [low, high];
+      while (from < to) {
+        const middle = (from + to) >>> 1;
+        if (this.#paths.byteOfName(middle, offset) >= byte) to = middle;
+        else from = middle + 1;
+      }
+      return from;
+    };
+    const goesOn = (byte: number): boolean => this.#holds(start, offset + 1, firstFrom(byte), firstFrom(byte + 1));
+    const byte = start[offset]!;
+    // Git ignores the case of ASCII letters only.
+    const hasOtherCase = this.#ignoreCase && (byte | 0x20) >= 0x61 && (byte | 0x20) <= 0x7a;
+    return goesOn(byte) || (hasOtherCase && goesOn(byte ^ 0x20));
   }
+}
+
+async function namesOf(git: Git): Promise<SortedNames> {
+  const index = parseIndex(git);
+  if (index) return index;
+  const names = (await git.trackedPaths()).map((path) => Buffer.from(path)).sort((a, b) => a.compare(b));
+  return { length: names.length, byteOfName: (entry, offset) => names[entry]![offset] ?? 0 };
 }
