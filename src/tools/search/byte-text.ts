@@ -15,8 +15,6 @@ export function toByteText(candidate: Candidate, { bytes, firstLine, page, label
   return { candidate, text: bytes.toString('latin1'), firstLine, page, label, origin };
 }
 
-export { endOfLine, startOfLine } from '../../content/lines.ts';
-
 /** Makes the function that gives the line of an offset. Offsets that come in order cost one pass over their chunk. */
 export function lineNumbering(): (chunk: ByteText, at: number) => number {
   let current: ByteText | undefined;

@@ -1,3 +1,4 @@
+import { endOfLine, startOfLine } from '../../content/lines.ts';
 import { mayBeDocument } from '../../content/formats/index.ts';
 import { enclosing, type Enclosing } from '../../content/outline/indentation.ts';
 import { languageOf, type Language } from '../../content/outline/languages.ts';
@@ -5,7 +6,7 @@ import { firstIndex } from '../../base/entries.ts';
 import { KiB } from '../../base/limits.ts';
 import { abridge } from '../../base/text.ts';
 import type { Searcher } from './area.ts';
-import { endOfLine, startOfLine, type ByteText } from './byte-text.ts';
+import type { ByteText } from './byte-text.ts';
 import { readCandidate } from './candidate.ts';
 
 /** A line, by the offset of its start. */

@@ -1,5 +1,6 @@
 import { MiB } from '../../../base/limits.ts';
-import { endOfLine, startOfLine, toByteText, type ByteText } from '../byte-text.ts';
+import { endOfLine, startOfLine } from '../../../content/lines.ts';
+import { toByteText, type ByteText } from '../byte-text.ts';
 import type { Candidate, Excerpt } from '../candidate.ts';
 import type { Hit } from './line-matcher.ts';
 import type { Pattern } from './pattern.ts';

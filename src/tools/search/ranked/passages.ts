@@ -1,6 +1,7 @@
+import { endOfLine, startOfLine } from '../../../content/lines.ts';
 import { languageOf } from '../../../content/outline/languages.ts';
 import { definitionAt, type Shaped } from '../../../content/outline/shapes.ts';
-import { endOfLine, startOfLine, type ByteText } from '../byte-text.ts';
+import type { ByteText } from '../byte-text.ts';
 import { escapeByte } from '../regex/syntax.ts';
 import { showLine } from '../results.ts';
 import { isProse, type Titles } from '../titles.ts';

@@ -1,5 +1,6 @@
 import { comparePaths } from '../../../base/relative-paths.ts';
-import { lineNumbering, startOfLine } from '../byte-text.ts';
+import { startOfLine } from '../../../content/lines.ts';
+import { lineNumbering } from '../byte-text.ts';
 import type { Result } from '../results.ts';
 import { isProse, type Titles } from '../titles.ts';
 import { standingOf } from './standing.ts';
