@@ -8,7 +8,7 @@ type Range = [start: number, end: number];
 /** The names of a list of entries as one text, each between slashes, and where each starts. */
 interface NameText {
   text: string;
-  starts: number[];
+  starts: Uint32Array;
 }
 
 const nameTexts = new WeakMap<readonly Entry[], NameText>();
@@ -17,8 +17,8 @@ function nameTextOf(entries: readonly Entry[]): NameText {
   let known = nameTexts.get(entries);
   if (!known) {
     const names = entries.map((entry) => entry.name);
-    const starts = [0];
-    for (const name of names) starts.push(starts.at(-1)! + name.length + 1);
+    const starts = new Uint32Array(names.length + 1);
+    names.forEach((name, at) => (starts[at + 1] = starts[at]! + name.length + 1));
     nameTexts.set(entries, (known = { text: `/${names.join('/')}/`, starts }));
   }
   return known;

@@ -1,10 +1,9 @@
-import { filesAmong, type Entry } from '../base/entries.ts';
-import { lazy } from '../base/lazy.ts';
 import { isAtOrBelow, parentOf } from '../base/relative-paths.ts';
 import type { Change, ChangeType } from './change.ts';
 import { EntryNode, FolderNode, type FolderState } from './nodes.ts';
 import { Quota } from './quota.ts';
 import { isNeverListed, type Snapshot } from './snapshot.ts';
+import { Snapshots } from './snapshots.ts';
 
 /** What the catalog knows of a root, and the changes to that knowledge. It never reads the disk. */
 export class CatalogTree {
@@ -27,11 +26,11 @@ export class CatalogTree {
   /** Whether a folder that was passed over has since been entered. */
   hasWidened = false;
 
-  #snapshot: Snapshot | undefined;
-  #files: (() => readonly string[]) | undefined;
+  readonly #snapshots: Snapshots;
 
   constructor(readonly root: string) {
     this.top = this.enter(new EntryNode('', '', 'directory'), undefined, true);
+    this.#snapshots = new Snapshots(this.top);
   }
 
   setLinked(node: FolderNode, entry: EntryNode, isLinked: boolean): void {
@@ -105,7 +104,7 @@ export class CatalogTree {
   }
 
   record(node: FolderNode, entry: EntryNode, type: ChangeType, ctimeMs: number | undefined): void {
-    if (type !== 'modified') this.touch(entry);
+    if (type !== 'modified') this.#snapshots.note(node, entry, type === 'created');
     if (node.isQuiet) return;
     this.changes.push({
       path: entry.path,
@@ -118,49 +117,11 @@ export class CatalogTree {
   }
 
   /** The last snapshot no longer holds. */
-  touch(entry?: EntryNode): void {
-    this.#snapshot = undefined;
-    if (entry?.type === 'file' && !entry.ignored) this.#files = undefined;
+  touch(): void {
+    this.#snapshots.touch();
   }
 
   snapshot(): Snapshot {
-    return (this.#snapshot ??= this.#takeSnapshot());
-  }
-
-  #takeSnapshot(): Snapshot {
-    const [entries, ignored, links]: [Entry[], Entry[], Entry[]] = [[], [], []];
-    const siblings: (readonly Entry[])[] = [];
-    const [beyondLimit, unreadable]: [string[], string[]] = [[], []];
-    const collect = (node: FolderNode): void => {
-      if (node.state === 'beyond-limit') beyondLimit.push(node.path);
-      if (node.state === 'unreadable') unreadable.push(node.path);
-      for (const path of node.misnamed) unreadable.push(path);
-      siblings.push(node.children);
-      for (const entry of node.children) {
-        if (entry.node?.state === 'git-directory') continue;
-        (entry.ignored ? ignored : entries).push(entry);
-        if (entry.ignored) continue;
-        if (entry.node) collect(entry.node);
-        else if (entry.type === 'symlink') links.push(entry);
-      }
-    };
-    collect(this.top);
-    const holds = (folder: string): boolean => {
-      const node = this.top.nearest(folder);
-      return node.path === folder && !node.entry.ignored && node.state !== 'beyond-limit';
-    };
-    const files = (this.#files ??= lazy(() => filesAmong(entries)));
-    return {
-      get files() {
-        return files();
-      },
-      entries,
-      ignored,
-      links,
-      siblings,
-      beyondLimit,
-      unreadable,
-      holds,
-    };
+    return this.#snapshots.take();
   }
 }

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import fs from 'node:fs';
 import { test, expect } from 'vitest';
+import { placesOf } from '../search/support.ts';
 import { Sandbox } from '../support/sandbox.ts';
 import { catalogued, connectWith, followChanges, knownToGit, sources } from './support.ts';
 
@@ -16,7 +17,7 @@ test.each(Object.entries(sources))(
     const changes = await followChanges(client, sandbox);
     let writes = 0;
     const actions = {
-      write: (at: string) => sandbox.write({ [at]: String(writes++) }),
+      write: (at: string) => sandbox.write({ [at]: `text ${writes++}` }),
       mkdir: (at: string) => sandbox.write({ [`${at}/`]: '' }),
       remove: (at: string) => fs.rmSync(sandbox.path(at), { recursive: true }),
       move: (at: string, to: string) => fs.renameSync(sandbox.path(at), sandbox.path(to)),
@@ -37,6 +38,8 @@ test.each(Object.entries(sources))(
         const reported = new Set((await changes()).map((line) => line.split(' ')[1]));
         const after = new Map(knownToGit(sandbox).map((file) => [file, sandbox.read(file)]));
         expect(await catalogued(client, sandbox)).toEqual([...after.keys()]);
+        const found = await placesOf(client, sandbox, { query: 'text', mode: 'literal', output: 'files' });
+        expect(found).toEqual([...after].flatMap(([file, text]) => (text.includes('text') ? file : [])));
         const differing = [...after].filter(([file, text]) => before.get(file) !== text).map(([file]) => file);
         const gone = [...before.keys()].filter((file) => !fs.existsSync(sandbox.path(file)));
         expect([...differing, ...gone].filter((file) => !reported.has(file))).toEqual([]);
