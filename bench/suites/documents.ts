@@ -30,12 +30,20 @@ function missingWords(theirs: string[], ours: string[]) {
   return theirs.filter((word) => left.set(word, (left.get(word) ?? 0) - 1).get(word)! < 0);
 }
 
-/** Figures that pdftotext does not have, and that are two of those it has, end to end. */
+/**
+ * Figures that pdftotext does not have, and that are two of those it has, end to end. Where it is pdftotext that runs
+ * two together, as 231 for 2^31, their halves do not count.
+ */
 function gluedFigures(theirs: string, ours: string) {
   const known = new Set(figuresOf(theirs));
   const isPair = (figure: string) =>
     Array.from(figure).some((_, at) => known.has(figure.slice(0, at)) && known.has(figure.slice(at)));
-  return figuresOf(ours).filter((figure) => !known.has(figure) && isPair(figure));
+  const own = figuresOf(ours);
+  const isHalf = (figure: string, at: number) =>
+    ['', '.', ','].some(
+      (mark) => theirs.includes(own[at - 1] + mark + figure) || theirs.includes(figure + mark + own[at + 1]),
+    );
+  return own.filter((figure, at) => !known.has(figure) && isPair(figure) && !isHalf(figure, at));
 }
 
 /** A table's row is a line that `-layout` sets in three or more cells, of which two or more are figures. */

@@ -3,6 +3,7 @@ import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
+import JSZip from 'jszip';
 import { report } from '../support/report.ts';
 import type { RpcClient } from '../support/rpc-process.ts';
 import { scratchFolder, startScopefs } from '../support/servers.ts';
@@ -132,6 +133,17 @@ function exported(folder: string) {
   return new Map(texts);
 }
 
+/** How many parts differ between two packages, or are in only one. */
+async function changedParts(...files: [string, string]) {
+  const [before, after] = await Promise.all(files.map((file) => JSZip.loadAsync(fs.readFileSync(file))));
+  let count = 0;
+  for (const name of new Set([before!, after!].flatMap((zip) => Object.keys(zip.files)))) {
+    const [old, now] = await Promise.all([before!, after!].map(async (zip) => zip.files[name]?.async('nodebuffer')));
+    if (!old || !now?.equals(old)) count++;
+  }
+  return count;
+}
+
 /** In each file, a word is replaced and a paragraph is added. */
 async function measureEditing(tree: string, texts: Map<string, string>) {
   const folder = scratchFolder();
@@ -172,7 +184,11 @@ async function measureEditing(tree: string, texts: Map<string, string>) {
     console.error(`${file}: LibreOffice shows ${got} for ${wanted}`);
     return true;
   });
+  let spilled = 0;
+  for (const [name, { file }] of edited)
+    if ((await changedParts(path.join(tree, file), path.join(folder, name))) !== 1) spilled++;
   report({ measure: `Refused, of ${edited.size + refused} edits`, ours: refused, unit: 'edits' });
+  report({ measure: 'With more than the one part of the package changed', ours: spilled, unit: 'files', atMost: 0 });
   report({
     measure: `With any other change in LibreOffice, of ${edited.size} edited files`,
     ours: differing.length,

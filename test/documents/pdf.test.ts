@@ -35,11 +35,23 @@ test('keeps the cells of a row on one line, in order, and under their headings',
     sideways: turned,
     power: textAt(72, 700, '10') + textAt(83.2, 704, '6', { size: 7 }) + textAt(90, 700, 'cells'),
     footnote: textAt(72, 704, '4', { size: 7 }) + textAt(75.9, 700, 'See below'),
+    base: textAt(72, 700, '11') + textAt(83.2, 698, '2', { size: 7 }),
+    affiliation: textAt(72, 704, 'a', { size: 7 }) + textAt(75.9, 700, 'Oxford'),
+    narrow: 'BT /latin 10 Tf 72 700 Td [(88802) -165 (Town)] TJ ET',
+    close: [
+      textAt(72, 714, 'A note that runs above the whole of the table'),
+      textAt(72, 700, 'Notice date') + textAt(135, 700, 'Effective'),
+      textAt(70, 686, '06/22/2015') + textAt(133, 686, '03/25/2016'),
+    ].join(''),
     passes: textAt(72, 700, '54 5') + textAt(83.12, 700, '.'),
   });
   for (const name of ['plain', 'rotated', 'sideways']) expect(await lines(name)).toEqual(statementLines);
   expect(await lines('power')).toEqual(['10^6 cells']);
   expect(await lines('footnote')).toEqual(['4 See below']);
+  expect(await lines('base')).toEqual(['11_2']);
+  expect(await lines('affiliation')).toEqual(['a Oxford']);
+  expect(await lines('narrow')).toEqual(['88802 Town']);
+  expect((await lines('close'))[1]).toBe('| Notice date | Effective |');
   expect(await lines('passes')).toEqual(['54.5']);
 });
 

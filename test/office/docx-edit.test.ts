@@ -43,6 +43,7 @@ const edits: [before: string, old_text: string, new_text: string, after: string]
   ],
   [line('&quot;a&#x1F600;&quot; b'), '" b', '" <c>', line('&quot;a&#x1F600;&quot; &lt;c&gt;')],
   ['<w:p><w:r><w:t>a b</w:t></w:r></w:p>', 'a b', 'a ', line('a ')],
+  ['<w:p><w:r><w:t> unseen space</w:t></w:r></w:p>', 'space', 'gap', '<w:p><w:r><w:t> unseen gap</w:t></w:r></w:p>'],
   [paragraph(run('Name: ', bold), run('Ada')), 'Ada', 'Dr Ada', paragraph(run('Name: ', bold), run('Dr Ada'))],
   [
     paragraph(run('10'), run('6', superscript)),

@@ -87,10 +87,15 @@ test('XLS is read record by record', async () => {
     record(0xfd, '0000 0000 0000 00000000'),
     record(0x27e, '0000 0100 0100 67000000'),
     record(0x6, '0100 0000 0000 000000000000e03f 0000 00000000 0900 44 0000 01c0 1e 0200 05'),
+    record(0x406, '0200 0000 0000 0000000000000840 0000 00000000 0300 1e 0300'),
     record(0xa),
   ];
   const container = compoundFile.utils.cfb_new();
   compoundFile.utils.cfb_add(container, 'Workbook', Buffer.concat([globals(globals(16).length), ...sheet]));
   const { read } = await serve({ 'a.xls': compoundFile.write(container, { type: 'buffer' }) });
-  expect((await read('a.xls', { formulas: true })).lines).toEqual(['1 | A: abЖ | B: 25.00%', '2 | A: 0.5 [=B1*2]']);
+  expect((await read('a.xls', { formulas: true })).lines).toEqual([
+    '1 | A: abЖ | B: 25.00%',
+    '2 | A: 0.5 [=B1*2]',
+    '3 | A: 3 [=3]',
+  ]);
 });

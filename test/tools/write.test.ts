@@ -93,7 +93,7 @@ test('does not write through a hard link, and says that it broke it', async () =
 
 test('text never takes the place of a document or a binary file, unless its encoding is named', async () => {
   const zip = Buffer.from('PK\x03\x04\0\0binary', 'latin1');
-  const box = new Sandbox({ 'a.docx': zip, blob: zip });
+  const box = new Sandbox({ 'a.docx': zip, 'a.xlsx': zip, blob: zip });
   const client = await connect(box);
   const before = box.snapshot();
   for (const path of ['a.docx', 'new.docx', 'new.XLSX', 'new.pdf', 'blob'])
@@ -102,7 +102,7 @@ test('text never takes the place of a document or a binary file, unless its enco
         'base64',
       );
   expect(
-    await client.fails('operation_not_supported', 'edit', { path: 'a.docx', old_text: 'a', new_text: 'b' }),
+    await client.fails('operation_not_supported', 'edit', { path: 'a.xlsx', old_text: 'a', new_text: 'b' }),
   ).toContain('.md');
   expect(box.snapshot()).toEqual(before);
   await client.ok('write', { path: 'new.docx', content: zip.toString('base64'), encoding: 'base64' });

@@ -94,7 +94,12 @@ export class Splices {
         Number(`0${code}`) > 0xffff ? [index, index] : index,
       );
       const at = (offset: number): number => contentStart + (offsets[offset] ?? raw.length);
-      const mayLoseSpace = /^\s|\s$|[\t\n]/.test(each.text.slice(0, from) + text + each.text.slice(to));
+      const changed = each.text.slice(0, from) + text + each.text.slice(to);
+      // Space that was at an edge before is not shown by Word, and must not appear now.
+      const gainsSpace = (edge: RegExp): boolean => edge.test(changed) && !edge.test(each.text);
+      const mayLoseSpace = /^\s|\s$|[\t\n]/.test(text)
+        ? /^\s|\s$|[\t\n]/.test(changed)
+        : [/^\s/, /\s$/].some(gainsSpace);
       if (mayLoseSpace && each.attributes.space === undefined && !this.#preserved.has(each)) {
         this.#preserved.add(each);
         this.#splices.push({ start: contentStart - 1, end: contentStart - 1, xml: ' xml:space="preserve"' });

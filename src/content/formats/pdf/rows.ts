@@ -159,9 +159,11 @@ function between(last: Word, word: Word): string {
   if (word.followsSpace || gap > 0.14 || gap < -0.3 || word.isField || last.isField) return ' ';
   const rise = (last.baseline - word.baseline) / size;
   if (rise > 0.15 && word.size < last.size * 0.95 && /^[-−+]?\d/.test(word.text)) return '^';
-  // The number of a footnote is no part of its first word.
-  if (rise < -0.15 && last.size < word.size * 0.95 && /\d$/.test(last.text) && /^\p{L}/u.test(word.text)) return ' ';
-  // Two figures that were drawn apart stay apart, unless they touch exactly.
+  // The mark of a footnote is no part of its first word.
+  const followsMark = rise < -0.15 && last.size < word.size * 0.95;
+  if (followsMark && (/\d$/.test(last.text) ? /^\p{L}/u : /^\p{Lu}\p{Ll}/u).test(word.text)) return ' ';
   const areFigures = /\d$/.test(last.text) && /^\d/.test(word.text);
+  if (areFigures && rise < -0.1 && word.size < last.size * 0.95) return '_';
+  // Two figures that were drawn apart stay apart, unless they touch exactly.
   return areFigures && (Math.abs(rise) > 0.1 || Math.abs(gap) > 0.08) ? ' ' : '';
 }

@@ -32,6 +32,8 @@ function withoutStretchedSpaces(row: Row, around: (Row | undefined)[]): Row {
   const near = around.flatMap((other) =>
     other && Math.abs(other.baseline - row.baseline) < 2.2 * row.size ? other.cells : [],
   );
+  const isOverFigure = (cell: Cell): boolean =>
+    near.some((other) => overlap(other, cell) > 0 && /^\P{L}*\d\P{L}*$/u.test(other.text));
   const cells: Cell[] = [];
   for (const cell of row.cells) {
     const last = cells.at(-1);
@@ -42,7 +44,8 @@ function withoutStretchedSpaces(row: Row, around: (Row | undefined)[]): Row {
       !/\d$/.test(last.text) &&
       /^\W?\p{L}/u.test(cell.text) &&
       near.some(({ left, right }) => left < last.right && right > cell.left) &&
-      !near.some(({ left }) => Math.abs(left - cell.left) < 0.3);
+      !near.some(({ left }) => Math.abs(left - cell.left) < 0.3) &&
+      !(isOverFigure(last) && isOverFigure(cell));
     if (!isSpace) cells.push(cell);
     else {
       const texts = isMostlyRightToLeft(last.text + cell.text) ? [cell.text, last.text] : [last.text, cell.text];

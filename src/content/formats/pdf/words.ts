@@ -45,6 +45,8 @@ export function wordsOf(pdfium: Pdfium, textPage: number): { words: Word[]; unkn
   let [unknown, object, angle, size, cos, sin] = [0, -1, 0, 1, 1, 0];
   let [lastLeft, lastCode, wasRightToLeft, isVertical] = [0, 0, false, false];
   let space: 'drawn' | 'guessed' | undefined;
+  /** The widest gap between the letters of this word. One that is much wider is a narrow space, which PDFium may miss. */
+  let spacing = Infinity;
 
   for (let index = 0; index < count; index++) {
     const code = api.FPDFText_GetUnicode(textPage, index);
@@ -91,7 +93,7 @@ export function wordsOf(pdfium: Pdfium, textPage: number): { words: Word[]; unkn
       rightToLeft || wasRightToLeft
         ? step < 0.01 * size
         : !space &&
-          gap < (isDigit(code) && isDigit(lastCode) ? 0.2 : 0.3) * size &&
+          gap < Math.min(isDigit(code) && isDigit(lastCode) ? 0.2 : 0.3, spacing + 0.14) * size &&
           (left > lastLeft - 0.05 * size || isMark(text));
     const overlaps = word?.angle === angle && gap < -0.15 * size && step < 0.6 * size;
     const isAccented = overlaps && Math.abs(baseline - word!.baseline) < 0.5 * size && addAccent(word!, text);
@@ -105,11 +107,13 @@ export function wordsOf(pdfium: Pdfium, textPage: number): { words: Word[]; unkn
       // PDFium turns right-to-left text around, and with it the letters of a ligature.
       word.text = rightToLeft && !isNewObject && !isMark(text) ? text + word.text : word.text + text;
       word.edges?.push(left, right);
+      spacing = Math.max(spacing === Infinity ? 0 : spacing, gap / size);
       if (right > word.right) word.right = right;
     } else {
       const followsSpace =
         isOnLine && !wasRightToLeft && left > lastLeft && (space === 'drawn' || (!!space && gap < 0.4 * size));
       words.push((word = { text, angle, left, right, baseline, size, followsSpace, edges: [left, right] }));
+      spacing = Infinity;
     }
     lastLeft = left;
     lastCode = code;

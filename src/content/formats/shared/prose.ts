@@ -122,7 +122,7 @@ function withScripts(spans: Span[]): Span[] {
     const isOrdinal = /^(st|nd|rd|th|er|re|ère|ème)\s*$/i.test(text) && /\d$/.test(textOf(runs[index - 1] ?? []));
     if (isOrdinal || /^[\s®™©°*†‡]*$/.test(text)) return run;
     const sign = script === 'super' ? '^' : '_';
-    if (/^\(\p{L}+\)$/u.test(text)) return [derived(sign), ...run];
+    if (/^\s*\(\p{L}+\)\s*$/u.test(text)) return [derived(sign), ...run];
     if (/[^\d+\-−=()\s]/.test(text)) return [derived(`${sign}(`), ...run, derived(')')];
     const raise = (character: string): string =>
       scriptCharacters[script][scriptCharacters.plain.indexOf(character.replace('−', '-'))]!;

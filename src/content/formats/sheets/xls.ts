@@ -38,6 +38,8 @@ const types = {
   Row: 0x208,
   Array: 0x221,
   RK: 0x27e,
+  /** The number that Excel 4 had for a formula. Apple's Numbers still writes it. */
+  OldFormula: 0x406,
   Format: 0x41e,
   ShrFmla: 0x4bc,
 };
@@ -236,6 +238,7 @@ function readSheet(
       case types.BoolErr:
         set(...cell(), (record.data[7] ? errorText : booleanText)(record.uint(1)));
         break;
+      case types.OldFormula:
       case types.Formula: {
         lastFormula = cell();
         const result = record.bytes(8);
