@@ -1,6 +1,7 @@
 import { abridge } from '../../../base/text.ts';
+import { turned } from './characters.ts';
 import type { PdfDocument } from './pdfium.ts';
-import { turned, type Word } from './words.ts';
+import { Word } from './words.ts';
 
 /** `FPDF_ANNOT_*`. */
 const [link, popup, widget] = [2, 16, 20];
@@ -89,16 +90,9 @@ function placed(text: string, [x1, y1, x2, y2]: number[], angle: number): Word {
   const [[a, top], [b, bottom]] = [turned(x1!, y1!, angle), turned(x2!, y2!, angle)];
   const [height, size] = [Math.abs(bottom - top), 10];
   const baseline = Math.min(top, bottom) + (height > 3 * size ? size : height / 2 + size / 3);
-  return {
-    text,
-    angle,
-    left: Math.min(a, b),
-    right: Math.max(a, b),
-    baseline,
-    size,
-    followsSpace: false,
-    isField: true,
-  };
+  const word = new Word(text, angle, Math.min(a, b), Math.max(a, b), baseline, size);
+  word.isField = true;
+  return word;
 }
 
 function markedText({ pdfium }: PdfDocument, annotation: number, textPage: number): string {

@@ -3,6 +3,7 @@ import { limits } from '../../../base/limits.ts';
 import { abridge } from '../../../base/text.ts';
 import type { Drawing, Page, ReaderOptions } from '../format.ts';
 import { annotationsOf } from './annotations.ts';
+import { Characters } from './characters.ts';
 import { byAngle, layOut } from './layout.ts';
 import { PdfDocument, type Pdfium } from './pdfium.ts';
 import { wordsOf } from './words.ts';
@@ -40,8 +41,8 @@ function read(document: PdfDocument, page: number): Page {
   const { pdfium } = document;
   const { api } = pdfium;
   const textPage = api.FPDFText_LoadPage(page);
-  const { words, unknown } = wordsOf(pdfium, textPage);
-  const [main = [], ...others] = byAngle(words);
+  const characters = new Characters(pdfium, textPage);
+  const [main = [], ...others] = byAngle(wordsOf(characters));
   const { fields, comments, links } = annotationsOf(document, page, textPage, main[0]?.angle ?? 0);
   api.FPDFText_ClosePage(textPage);
   const body = layOut([[...main, ...fields], ...others]);
@@ -53,7 +54,7 @@ function read(document: PdfDocument, page: number): Page {
   const lacks: NonNullable<Page['lacks']> = [];
   if (body === '' && objects > 0) lacks.push('scanned or drawn text');
   else if (hasPicture(pdfium, objects, (at) => api.FPDFPage_GetObject(page, at), area / 50)) lacks.push('pictures');
-  if (unknown > 0) lacks.push('characters that their font does not identify');
+  if (characters.unknown > 0) lacks.push('characters that their font does not identify');
   return lacks.length > 0 ? { text, lacks } : { text };
 }
 

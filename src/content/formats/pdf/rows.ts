@@ -3,13 +3,23 @@ import { inReadingOrder, isMark, isMostlyRightToLeft, isRightToLeft, isWide, wit
 import type { Word } from './words.ts';
 
 /** Words on one line with no wide gap between them. */
-export interface Cell {
+export class Cell {
   words: Word[];
   text: string;
-  left: number;
+  readonly left: number;
   right: number;
   baseline: number;
   size: number;
+
+  /** It starts as a copy of a word or another cell. */
+  constructor(words: Word[], { text, left, right, baseline, size }: Word | Cell) {
+    this.words = words;
+    this.text = text;
+    this.left = left;
+    this.right = right;
+    this.baseline = baseline;
+    this.size = size;
+  }
 }
 
 /** What stands at one height, from left to right. */
@@ -19,8 +29,8 @@ export interface Row {
   size: number;
 }
 
-/** A piece of a line as it was drawn. */
-type Run = Omit<Cell, 'text'>;
+/** A piece of a line as it was drawn. Its text is not yet made. */
+type Run = Cell;
 
 interface Line {
   runs: Run[];
@@ -30,7 +40,7 @@ interface Line {
   baseline: number;
   size: number;
   /** The line that it has become part of. */
-  joined?: Line;
+  joined: Line | undefined;
 }
 
 /** The rows of words that share an angle, from the top. The words come in the order of drawing. */
@@ -40,7 +50,7 @@ export function rowsOf(words: readonly Word[]): Row[] {
     const { baseline, size } = run;
     const line = lines.at(-1);
     if (line && baseline - line.top < 0.1 * Math.min(size, line.size)) line.runs.push(run);
-    else lines.push({ runs: [run], top: baseline, bottom: baseline, baseline, size });
+    else lines.push({ runs: [run], top: baseline, bottom: baseline, baseline, size, joined: undefined });
   }
   // The nearest are joined first, so that the lines of a tall cell do not part the cells beside it.
   const distance = (at: number): number => lines[at + 1]!.top - lines[at]!.top;
@@ -84,7 +94,7 @@ function runsOf(words: readonly Word[]): Run[] {
       run.words.push(word);
       run.right = Math.max(run.right, right);
       if (size > run.size * 1.1) [run.baseline, run.size] = [baseline, size];
-    } else runs.push((run = { words: [word], left, right, baseline, size }));
+    } else runs.push((run = new Cell([word], word)));
   }
   return runs;
 }
@@ -101,13 +111,14 @@ function isSamePlace(a: Word, b: Word): boolean {
 function cellsOf(runs: Run[]): Cell[] {
   const cells: Cell[] = [];
   let cell: Cell | undefined;
-  for (const { words, left, right, baseline, size } of runs.sort((a, b) => a.left - b.left)) {
+  for (const run of runs.sort((a, b) => a.left - b.left)) {
+    const { words, left, right, size } = run;
     const merged = cell && left < cell.right - 0.3 * size ? overlaid(cell.words, words) : undefined;
     if (cell && merged) [cell.words, cell.right] = [merged, Math.max(cell.right, right)];
     else if (cell && !startsCell(cell, words[0]!)) {
       for (const word of words) cell.words.push(word);
       cell.right = Math.max(cell.right, right);
-    } else cells.push((cell = { words, text: '', left, right, baseline, size }));
+    } else cells.push((cell = run));
   }
   for (const each of cells) each.text = textOf(each.words);
   return cells;

@@ -1,4 +1,4 @@
-import type { Cell, Row } from './rows.ts';
+import { Cell, type Row } from './rows.ts';
 import { isMostlyRightToLeft } from './scripts.ts';
 
 interface Column {
@@ -49,10 +49,11 @@ function withoutStretchedSpaces(row: Row, around: (Row | undefined)[]): Row {
     if (!isSpace) cells.push(cell);
     else {
       const texts = isMostlyRightToLeft(last.text + cell.text) ? [cell.text, last.text] : [last.text, cell.text];
-      cells[cells.length - 1] = { ...last, text: texts.join(' '), right: cell.right };
+      const joined = (cells[cells.length - 1] = new Cell(last.words, last));
+      [joined.text, joined.right] = [texts.join(' '), cell.right];
     }
   }
-  return { ...row, cells };
+  return { cells, baseline: row.baseline, size: row.size };
 }
 
 function isTabular({ cells }: Row): boolean {
@@ -112,7 +113,7 @@ function figuresApart(cell: Cell, columns: readonly Column[]): Cell[] {
     columns.findIndex((column) => overlap(column, word) > 0.5 * (word.right - word.left)),
   );
   const areApart = places.every((place, at) => place > (places[at - 1] ?? -1));
-  return areApart ? words.map((word) => ({ ...word, words: [word] })) : [cell];
+  return areApart ? words.map((word) => new Cell([word], word)) : [cell];
 }
 
 /** Short cells that are not quite in line are one column, if they are close and no row has both. */
