@@ -68,7 +68,7 @@ function hasRow(lines: string[], cells: string[]) {
 
 async function wholeText(server: RpcProcess, file: string) {
   let text = '';
-  for (let args: object | undefined = { path: file }; args;) {
+  for (let args: object | undefined = { path: file, pages: '1-' }; args;) {
     const { structuredContent: page, isError } = await server.request('tools/call', { name: 'read', arguments: args });
     if (isError) return '';
     text += page.content;
