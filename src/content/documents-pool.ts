@@ -1,10 +1,8 @@
 import { availableParallelism } from 'node:os';
-import { Worker } from 'node:worker_threads';
 import { ScopeError, systemCode } from '../base/errors.ts';
 import { limits, MiB, SECOND } from '../base/limits.ts';
-import { Debounce } from '../base/scheduling.ts';
 import { formatBytes } from '../base/text.ts';
-import { builtFile } from '../system/installation.ts';
+import { WorkerPool } from '../system/worker-pool.ts';
 import type { JobName, JobReply, JobRequest, ResultOf } from './documents-jobs.ts';
 
 export interface Job<Result> {
@@ -28,7 +26,6 @@ interface Task {
   ranMs: number;
 }
 
-const idleMs = 10 * SECOND;
 const tickMs = 25;
 /** Workers beyond one for each core: for slow jobs, and as many again for urgent ones. */
 const spareWorkers = 3;
@@ -39,17 +36,27 @@ const tooLarge = (): ScopeError =>
     'limit_exceeded',
     `The document needs over ${formatBytes(limits.documentMemoryBytes)} of memory to parse. Split it, or export it as text.`,
   );
+const stopped = (cause: unknown): ScopeError =>
+  new ScopeError('server_error', `The parser stopped (${String(cause)}). Try again.`);
 const closed = (): ScopeError => new ScopeError('server_error', 'scopefs is closing. Call again.');
 
-/** Parsers meet hostile files, so they run in workers with limits on time and memory. */
+/** Parsers meet hostile files. This decides which job runs when, and holds each to the limits on time and memory. */
 export class ParserPool {
   readonly size = Math.min(availableParallelism(), limits.documentWorkers);
-  readonly #running = new Map<Task, Worker>();
-  readonly #idle: Worker[] = [];
-  readonly #ending = new Set<Promise<unknown>>();
-  readonly #rest = new Debounce(() => this.#endIdle());
+  readonly #running = new Map<Task, AbortController>();
+  readonly #workers = new WorkerPool<JobRequest, JobReply>('documents', {
+    width: Infinity,
+    idleMs: 10 * SECOND,
+    isSpent: ({ isSpent }) => isSpent,
+    resourceLimits: { maxOldGenerationSizeMb: limits.documentMemoryBytes / MiB },
+    env: {},
+    // Stdout belongs to the protocol, whatever a library prints.
+    stdout: true,
+    stderr: true,
+  });
   #queue: Task[] = [];
   #watch: NodeJS.Timeout | undefined;
+  #mostMemory = Infinity;
   #isClosed = false;
 
   run<Name extends JobName>(request: JobRequest<Name>): Job<ResultOf<Name>> {
@@ -69,23 +76,26 @@ export class ParserPool {
   close(): void {
     this.#isClosed = true;
     for (const task of [...this.#queue, ...this.#running.keys()]) this.#fail(task, closed());
-    this.#endIdle();
-    this.#rest.cancel();
+    this.#workers.close();
   }
 
   #advance(): void {
     for (let task; !this.#isClosed && (task = this.#next());) this.#start(task);
-    if (this.#running.size > 0) return;
-    clearInterval(this.#watch);
-    this.#watch = undefined;
-    this.#rest.trigger(idleMs, Infinity);
+    if (this.#running.size + this.#queue.length > 0) this.#watch ??= setInterval(() => this.#tick(), tickMs);
+    else {
+      clearInterval(this.#watch);
+      this.#watch = undefined;
+    }
   }
 
   #next(): Task | undefined {
     const running = [...this.#running.keys()];
     const task = this.#queue.find(({ isUrgent }) => isUrgent) ?? this.#queue[0];
     if (!task || running.some(({ runsAlone }) => runsAlone)) return undefined;
-    if (task.runsAlone) return running.length === 0 && this.#ending.size === 0 ? task : undefined;
+    if (task.runsAlone) {
+      this.#workers.close();
+      return this.#workers.size === 0 ? task : undefined;
+    }
     const rivals = running.filter((each) => !isSlow(each) && (each.isUrgent || !task.isUrgent));
     const most = this.size + spareWorkers * (task.isUrgent ? 2 : 1);
     return rivals.length < this.size && running.length < most ? task : undefined;
@@ -93,39 +103,15 @@ export class ParserPool {
 
   #start(task: Task): void {
     this.#queue.splice(this.#queue.indexOf(task), 1);
-    if (this.#running.size === 0) this.#startWatch();
-    const worker = this.#idle.pop() ?? this.#newWorker();
-    this.#running.set(task, worker);
-    worker.postMessage(task.request);
-  }
-
-  #newWorker(): Worker {
-    const worker = new Worker(builtFile('documents.worker.cjs'), {
-      resourceLimits: { maxOldGenerationSizeMb: limits.documentMemoryBytes / MiB },
-      env: {},
-      execArgv: [],
-      // Stdout belongs to the protocol, whatever a library prints.
-      stdout: true,
-      stderr: true,
-    });
-    worker.stdout.resume();
-    worker.stderr.resume();
-    const taskOf = (): Task | undefined => [...this.#running].find(([, each]) => each === worker)?.[0];
-    const onEnd = (cause: unknown): void => {
-      const task = taskOf();
-      if (this.#idle.includes(worker)) this.#idle.splice(this.#idle.indexOf(worker), 1);
-      const stopped = new ScopeError('server_error', `The parser stopped (${String(cause)}). Try again.`);
-      if (task) this.#fail(task, systemCode(cause) === 'ERR_WORKER_OUT_OF_MEMORY' ? tooLarge() : stopped);
-    };
-    return worker
-      .on('error', onEnd)
-      .on('exit', onEnd)
-      .on('message', (reply: JobReply) => {
-        const task = taskOf();
-        if (!task) return;
+    if (this.#running.size === 0) this.#mostMemory = process.memoryUsage.rss() + limits.documentMemoryBytes;
+    const attempt = new AbortController();
+    this.#running.set(task, attempt);
+    void this.#workers
+      .run(task.request, () => attempt.signal)
+      .catch((cause: unknown) => (systemCode(cause) === 'ERR_WORKER_OUT_OF_MEMORY' ? tooLarge() : stopped(cause)))
+      .then((reply) => {
+        if (attempt.signal.aborted) return;
         this.#running.delete(task);
-        if (reply.isSpent) this.#end(worker);
-        else this.#idle.push(worker);
         if ('result' in reply) task.resolve(reply.result as never);
         else task.reject(new ScopeError(reply.code, reply.message));
         this.#advance();
@@ -133,29 +119,25 @@ export class ParserPool {
   }
 
   /** A worker's own limit covers its heap, but neither buffers nor WebAssembly. Those show only in the whole process. */
-  #startWatch(): void {
-    clearInterval(this.#watch);
-    const mostMemory = process.memoryUsage.rss() + limits.documentMemoryBytes;
-    this.#watch = setInterval(() => {
-      if (process.memoryUsage.rss() > mostMemory) return this.#relieve();
-      for (const task of this.#running.keys()) {
-        task.ranMs += tickMs;
-        if (isSlow(task)) task.onSlow();
-        if (task.ranMs < limits.documentMs) continue;
-        const message = `The document takes over ${limits.documentMs / SECOND} s to parse. Split it, or export it as text.`;
-        this.#fail(task, new ScopeError('timeout', message));
-      }
-      this.#advance();
-    }, tickMs);
+  #tick(): void {
+    if (this.#running.size > 0 && process.memoryUsage.rss() > this.#mostMemory) return this.#relieve();
+    for (const task of this.#running.keys()) {
+      task.ranMs += tickMs;
+      if (isSlow(task)) task.onSlow();
+      if (task.ranMs < limits.documentMs) continue;
+      const message = `The document takes over ${limits.documentMs / SECOND} s to parse. Split it, or export it as text.`;
+      this.#fail(task, new ScopeError('timeout', message));
+    }
+    this.#advance();
   }
 
   /** Nothing says who took the memory. So each job starts again by itself, and is to blame only if it happens again. */
   #relieve(): void {
-    this.#endIdle();
+    this.#workers.close();
     const suspects = [...this.#running.keys()];
     if (suspects[0]?.runsAlone) return this.#fail(suspects[0], tooLarge());
-    for (const [task, worker] of this.#running) {
-      this.#end(worker);
+    for (const [task, attempt] of this.#running) {
+      attempt.abort();
       Object.assign(task, { runsAlone: true, ranMs: 0 });
     }
     this.#running.clear();
@@ -164,23 +146,10 @@ export class ParserPool {
   }
 
   #fail(task: Task, reason: unknown): void {
-    const worker = this.#running.get(task);
-    if (worker) this.#end(worker);
+    this.#running.get(task)?.abort();
     this.#running.delete(task);
     this.#queue = this.#queue.filter((each) => each !== task);
     task.reject(reason);
     this.#advance();
-  }
-
-  #endIdle(): void {
-    for (const worker of this.#idle.splice(0)) this.#end(worker);
-  }
-
-  #end(worker: Worker): void {
-    const ended = worker.terminate().finally(() => {
-      this.#ending.delete(ended);
-      if (this.#queue.length > 0) this.#advance();
-    });
-    this.#ending.add(ended);
   }
 }
