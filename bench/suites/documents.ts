@@ -13,7 +13,7 @@ const timedFiles = 100;
 const detail = (...parts: unknown[]) => process.env.DETAILS && console.error(...parts);
 
 function pdftotext(file: string, ...flags: string[]) {
-  const { status, stdout } = spawnSync('pdftotext', [...flags, file, '-'], { encoding: 'utf8', maxBuffer: 2 ** 30 });
+  const { status, stdout } = spawnSync('pdftotext', [...flags, file, '-'], { encoding: 'utf8', maxBuffer: 2 ** 26 });
   return status === 0 ? stdout : undefined;
 }
 
@@ -30,20 +30,15 @@ function missingWords(theirs: string[], ours: string[]) {
   return theirs.filter((word) => left.set(word, (left.get(word) ?? 0) - 1).get(word)! < 0);
 }
 
-/**
- * Figures that pdftotext does not have, and that are two of those it has, end to end. Where it is pdftotext that runs
- * two together, as 231 for 2^31, their halves do not count.
- */
+/** Figures that pdftotext does not have, and that are two of its figures end to end, of which neither is found by itself. */
 function gluedFigures(theirs: string, ours: string) {
-  const known = new Set(figuresOf(theirs));
+  const [known, own] = [figuresOf(theirs), figuresOf(ours)];
+  const lost = new Set(missingWords(known, own));
   const isPair = (figure: string) =>
-    Array.from(figure).some((_, at) => known.has(figure.slice(0, at)) && known.has(figure.slice(at)));
-  const own = figuresOf(ours);
-  const isHalf = (figure: string, at: number) =>
-    ['', '.', ','].some(
-      (mark) => theirs.includes(own[at - 1] + mark + figure) || theirs.includes(figure + mark + own[at + 1]),
+    Array.from(figure).some(
+      (_, at) => lost.has(figure.slice(0, at).replace(/[.,]$/, '')) && lost.has(figure.slice(at)),
     );
-  return own.filter((figure, at) => !known.has(figure) && isPair(figure) && !isHalf(figure, at));
+  return missingWords(own, known).filter(isPair);
 }
 
 /** A table's row is a line that `-layout` sets in three or more cells, of which two or more are figures. */
@@ -58,8 +53,13 @@ function tableRows(layout: string) {
     .filter((cells) => cells.length >= 3 && cells.filter((cell) => /^[^\p{L}]*\d[^\p{L}]*$/u.test(cell)).length >= 2);
 }
 
+/** `-layout` also puts a column of running text on the lines of a table beside it. */
+const withoutProse = (cells: string[]) =>
+  cells.filter((cell, at) => (at > 0 && at < cells.length - 1) || (cell.match(/\p{L}+/gu) ?? []).length < 6);
+
 function hasRow(lines: string[], cells: string[]) {
   const wanted = cells.map((cell) => wordsOf(cell).join(''));
+  if (/[\u0590-\u08ff]/.test(cells.join())) wanted.reverse();
   return lines.some((line) => {
     let at = 0;
     return wanted.every((cell) => (at = line.indexOf(cell, at)) !== -1 && (at += cell.length) >= 0);
@@ -79,7 +79,7 @@ async function wholeText(server: RpcProcess, file: string) {
 
 async function compare(tree: string, files: string[]) {
   const server = await startScopefs(tree, '--structured');
-  const sum = { files: 0, words: 0, missing: 0, short: 0, figures: 0, glued: 0, rows: 0, broken: 0 };
+  const sum = { files: 0, words: 0, missing: 0, short: 0, figures: 0, glued: 0, rows: 0, broken: 0, parted: 0 };
   for (const file of files) {
     const [flowing, layout] = [pdftotext(file), pdftotext(file, '-layout')];
     if (flowing === undefined || layout === undefined) continue;
@@ -101,9 +101,9 @@ async function compare(tree: string, files: string[]) {
       const glued = gluedFigures(page, own.replace(/^\[link: .*/gm, ''));
       const lines = own.split('\n').map((line) => wordsOf(line).join(''));
       const rows = tableRows(page);
-      const broken = rows.filter(
-        (cells) => !hasRow(lines, /[\u0590-\u08ff]/.test(cells.join()) ? cells.toReversed() : cells),
-      );
+      const differing = rows.filter((cells) => !hasRow(lines, cells));
+      const broken = differing.filter((cells) => !hasRow(lines, withoutProse(cells)));
+      sum.parted += differing.length - broken.length;
       sum.figures += figuresOf(page).length;
       sum.glued += glued.length;
       sum.rows += rows.length;
@@ -123,6 +123,7 @@ async function compare(tree: string, files: string[]) {
   report({ measure: 'PDFs with over 1% of their words missed', ours: sum.short, unit: 'files' });
   report({ measure: `figures run together, of ${sum.figures}`, ours: sum.glued, unit: 'figures', atMost: 0 });
   report({ measure: `table rows not on one line in order, of ${sum.rows}`, ours: sum.broken, unit: 'rows', atMost: 0 });
+  report({ measure: 'other rows, parted only from six or more words at one end', ours: sum.parted, unit: 'rows' });
 }
 
 async function timeSearches(files: string[]) {

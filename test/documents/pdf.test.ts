@@ -43,6 +43,8 @@ test('keeps the cells of a row on one line, in order, and under their headings',
       textAt(72, 700, 'Notice date') + textAt(135, 700, 'Effective'),
       textAt(70, 686, '06/22/2015') + textAt(133, 686, '03/25/2016'),
     ].join(''),
+    tight:
+      textAt(72, 700, '90.') + textAt(86.8, 700, '13502.64') + textAt(72, 680, '19.') + textAt(85.9, 680, '06.2026'),
     passes: textAt(72, 700, '54 5') + textAt(83.12, 700, '.'),
   });
   for (const name of ['plain', 'rotated', 'sideways']) expect(await lines(name)).toEqual(statementLines);
@@ -52,6 +54,7 @@ test('keeps the cells of a row on one line, in order, and under their headings',
   expect(await lines('affiliation')).toEqual(['a Oxford']);
   expect(await lines('narrow')).toEqual(['88802 Town']);
   expect((await lines('close'))[1]).toBe('| Notice date | Effective |');
+  expect(await lines('tight')).toEqual(['90. 13502.64', '19.06.2026']);
   expect(await lines('passes')).toEqual(['54.5']);
 });
 

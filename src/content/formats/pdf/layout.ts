@@ -26,7 +26,7 @@ export function layOut(groups: readonly Word[][]): string {
 
 /** A table's row is written as in Markdown, without the empty cells at its end. */
 function lineOf(cells: readonly string[]): string {
-  if (cells.length < 2) return cells.join('');
+  if (cells.length < 2 || !cells.some(Boolean)) return cells.join('');
   const filled = cells.slice(0, cells.findLastIndex(Boolean) + 1);
   return `|${filled.map((text) => (text ? ` ${text.replaceAll('|', '\\|')} |` : ' |')).join('')}`;
 }

@@ -38,7 +38,26 @@ export function wordsOf(characters: Characters): Word[] {
   const words: Word[] = [];
   const builder = new WordBuilder(words);
   while (characters.next()) builder.add(characters);
-  return words;
+  return words.flatMap(halvesOf);
+}
+
+const figure =
+  /^[-−(]?\p{Sc}?(?:\d+(?:[.,]\d*)?|\d{1,3}(?:,\d{2,3})*,\d{3}(?:\.\d*)?|\d{1,3}(?:\.\d{3})+(?:,\d*)?)[%)]?$/u;
+
+/** Figures that fill their cells may all but touch. What is no figure, but is two on either side of its one gap, is parted. */
+function halvesOf(word: Word): Word | Word[] {
+  const { text, edges, angle, baseline, size } = word;
+  if (!/^\P{L}*\d[.,]\P{L}*\d[.,]/u.test(text) || figure.test(text) || edges.length !== 2 * text.length) return word;
+  const gaps = Array.from(text.slice(1), (_, at) => (edges[2 * at + 2]! - edges[2 * at + 1]!) / size);
+  const [widest, second] = gaps.toSorted((a, b) => b - a);
+  const cut = gaps.indexOf(widest!) + 1;
+  const texts = [text.slice(0, cut), text.slice(cut)];
+  if (widest! < Math.max(0, second!) + 0.04 || !texts.every((each) => figure.test(each))) return word;
+  return [edges.slice(0, 2 * cut), edges.slice(2 * cut)].map((own, at) => {
+    const half = new Word(texts[at]!, angle, own[0]!, own.at(-1)!, baseline, size);
+    [half.edges, half.followsSpace] = [own, at > 0 || word.followsSpace];
+    return half;
+  });
 }
 
 class WordBuilder {
