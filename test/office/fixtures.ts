@@ -85,11 +85,11 @@ export function openDocument(kind: string, body: string, styles = '') {
   });
 }
 
-export async function serve(files: Record<string, Tree[string] | Promise<Buffer>>) {
+export async function serve(files: Record<string, Tree[string] | Promise<Buffer>>, env = {}) {
   const box = new Sandbox(
     Object.fromEntries(await Promise.all(Object.entries(files).map(async ([name, content]) => [name, await content]))),
   );
-  const client = await connect(box);
+  const client = await connect(box, { env });
   const read = async (path: string, more = {}) => {
     const { content = '', note = '' } = (await client.ok('read', { path, ...more })).data;
     return { lines: (content as string).replace(/\n$/, '').split('\n'), note: note as string };

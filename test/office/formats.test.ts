@@ -126,13 +126,17 @@ test('a damaged, encrypted or hugely expanding file is refused with the cause', 
     'locked.odt': [zipOf({ 'META-INF/manifest.xml': '<manifest><encryption-data/></manifest>' }), 'password'],
     'entities.docx': [withXml(`<!DOCTYPE a [<!ENTITY b "c">]>${documentXml(line('&b;'))}`), 'entities'],
     'unclosed.docx': [withXml(documentXml('<w:p>')), 'damaged'],
+    'wide.docx': [withXml('<'.repeat(9e6)), 'million XML tags'],
     'deep.docx': [withXml('<a>'.repeat(10_000)), 'nested'],
     'deep.rtf': [`{\\rtf1${'{'.repeat(10_000)}`, 'nested'],
     'deep.eml': [`Content-Type: text/html\n\n${'<div>'.repeat(10_000)}`, 'nested'],
     'cut.rtf': ['{\\rtf1 a', 'cut short'],
   } as const;
   const contents = Object.fromEntries(Object.entries(files).map(([name, [content]]) => [name, content]));
-  const { client, read } = await serve({ ...contents, 'padded.docx': Buffer.concat([good, Buffer.from('\r\n')]) });
+  const { client, read } = await serve(
+    { ...contents, 'padded.docx': Buffer.concat([good, Buffer.from('\r\n')]) },
+    { NODE_OPTIONS: '--max-old-space-size=96' },
+  );
   for (const [path, [, cause]] of Object.entries(files))
     expect((await client.call('read', { path })).text, path).toContain(cause);
   expect((await read('padded.docx')).lines).toEqual(['a'.repeat(500)]);

@@ -6,7 +6,15 @@ const mincho = (encoding: string) =>
   `<< /Type /Font /Subtype /Type0 /BaseFont /HeiseiMin-W3 /Encoding /${encoding} /DescendantFonts [<< /Type /Font /Subtype /CIDFontType0 /BaseFont /HeiseiMin-W3 /CIDSystemInfo << /Registry (Adobe) /Ordering (Japan1) /Supplement 2 >> /FontDescriptor << /Type /FontDescriptor /FontName /HeiseiMin-W3 /Flags 6 >> >>] >>`;
 /** The letters a to v of this font are the Hebrew alphabet's first 22 code points. */
 const hebrew = `<< /Type /Font /Subtype /Type1 /BaseFont /Courier /FirstChar 32 /LastChar 126 /Widths [${'600 '.repeat(95)}] /Encoding << /Differences [97 ${Array.from({ length: 22 }, (_, at) => `/uni05${(0xd0 + at).toString(16).toUpperCase()}`).join(' ')}] >> >>`;
-const fonts = { latin: helvetica, japanese: mincho('UniJIS-UCS2-H'), vertical: mincho('UniJIS-UCS2-V'), hebrew };
+/** Its character 0xae is the ligature fi. */
+const standard = '<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica >>';
+const fonts = {
+  latin: helvetica,
+  standard,
+  japanese: mincho('UniJIS-UCS2-H'),
+  vertical: mincho('UniJIS-UCS2-V'),
+  hebrew,
+};
 
 /** The operators that draw a text with its baseline starting at a point. */
 export function textAt(x: number, y: number, text: string, { size = 10, font = 'latin', matrix = '1 0 0 1' } = {}) {

@@ -66,6 +66,7 @@ class WordBuilder {
   #lastLeft = NaN;
   #lastCode = 0;
   #wasRightToLeft = false;
+  #wasLigature = false;
   /** The widest gap between the letters of this word. One that is much wider is a narrow space, which PDFium may miss. */
   #spacing = NaN;
 
@@ -101,11 +102,14 @@ class WordBuilder {
     this.#lastLeft = left;
     this.#lastCode = code;
     this.#wasRightToLeft = rightToLeft;
+    this.#wasLigature = (step < 0.01 && !isNewObject) || (code >= 0xfb00 && code <= 0xfb06);
   }
 
   #continues({ code, text, size, left, space, isNewObject }: Characters, gap: number): boolean {
     const areDigits = isDigit(code) && isDigit(this.#lastCode);
-    if (space !== 'none' || gap >= (areDigits ? 0.2 : 0.3) || gap >= this.#spacing + 0.14) return false;
+    // InDesign puts a space that takes no room after a ligature.
+    const isSpaced = space !== 'none' && !(this.#wasLigature && isNewObject && gap < 0.03 && !areDigits);
+    if (isSpaced || gap >= (areDigits ? 0.2 : 0.3) || gap >= this.#spacing + 0.14) return false;
     // A figure that spills into the next cell is still not part of the figure there.
     if (gap < -0.2 && areDigits && isNewObject) return false;
     return left > this.#lastLeft - 0.05 * size || isMark(text);

@@ -18,6 +18,17 @@ export function requireShallow(depth: number): void {
     );
 }
 
+/** The tree would not fit in memory, which is far quicker to count than to find out. */
+export function requireFewTags(xml: string): void {
+  let count = 0;
+  for (let at = 0; count <= limits.documentTags && (at = xml.indexOf('<', at) + 1) > 0;) count++;
+  if (count > limits.documentTags)
+    throw new ScopeError(
+      'limit_exceeded',
+      `The document expands to over ${limits.documentTags / 1e6} million XML tags. Split it, or export it as text.`,
+    );
+}
+
 /** For a reader to call before it repeats text, so that a small file cannot fill the memory. */
 export function requireRoom(characters: number): void {
   if (characters > limits.documentTextBytes)

@@ -1,5 +1,5 @@
 import { notSupported, ScopeError } from '../../../base/errors.ts';
-import { damaged, requireShallow } from './refusals.ts';
+import { damaged, requireFewTags, requireShallow } from './refusals.ts';
 
 /** The prefix by which the readers know a namespace, whichever one a file uses. Strict OOXML has other addresses. */
 const prefixes: [address: RegExp, prefix: string][] = [
@@ -79,6 +79,7 @@ export const isOn = (property: XmlElement | undefined): boolean | undefined =>
 export type Consumers = Record<string, (element: XmlElement) => void>;
 
 export async function parseXml(xml: string, partName: string, consumers: Consumers = {}): Promise<XmlElement> {
+  if (Object.keys(consumers).length === 0) requireFewTags(xml);
   const { SaxesParser } = await import('saxes');
   // Its own handling of namespaces takes twice the time.
   const parser = new SaxesParser({ position: false, xmlns: false });
