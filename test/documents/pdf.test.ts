@@ -78,12 +78,14 @@ test('reads other scripts, doubled text and hyphenated words as they were writte
     ligature: [88.12, 90.9]
       .map((x, at) => textAt(72, 700 - 12 * at, 'de\xae ', { font: 'standard' }) + textAt(x, 700 - 12 * at, 'ne'))
       .join(''),
+    kerned: 'BT /latin 10 Tf 72 700 Td [(langu ) 275 (ages are)] TJ ET',
     broken: textAt(72, 700, 'The indemni-') + textAt(72, 688, 'fication of Anglo-') + textAt(72, 676, 'Saxon firms'),
   });
   expect(await lines('hebrew')).toEqual(['אבג 42 דהו']);
   expect(await lines('vertical')).toEqual(['日本語の本', '二行目です']);
   expect(await lines('bold')).toEqual(['Total 1100', 'Other']);
   expect(await lines('ligature')).toEqual(['define', 'defi ne']);
+  expect(await lines('kerned')).toEqual(['languages are']);
   expect(await lines('broken')).toEqual(['The indemnification', 'of Anglo-Saxon', 'firms']);
   expect((await client.ok('search', { query: 'indemnification', mode: 'literal' })).text).toContain(
     'broken.pdf (page 1)',

@@ -107,12 +107,17 @@ class WordBuilder {
 
   #continues({ code, text, size, left, space, isNewObject }: Characters, gap: number): boolean {
     const areDigits = isDigit(code) && isDigit(this.#lastCode);
-    // InDesign puts a space that takes no room after a ligature.
-    const isSpaced = space !== 'none' && !(this.#wasLigature && isNewObject && gap < 0.03 && !areDigits);
+    const isSpaced = space !== 'none' && !(gap < 0.03 && this.#isInWord(text, gap, isNewObject));
     if (isSpaced || gap >= (areDigits ? 0.2 : 0.3) || gap >= this.#spacing + 0.14) return false;
     // A figure that spills into the next cell is still not part of the figure there.
     if (gap < -0.2 && areDigits && isNewObject) return false;
     return left > this.#lastLeft - 0.05 * size || isMark(text);
+  }
+
+  /** InDesign and Distiller put spaces that take no room inside words. An f hangs over a true space, and so hides it. */
+  #isInWord(text: string, gap: number, isNewObject: boolean): boolean {
+    if (!/\p{Ll}/u.test(text)) return false;
+    return this.#wasLigature ? isNewObject : gap > -0.05 && /[^\P{L}f]$/u.test(this.#word.text);
   }
 }
 
