@@ -116,7 +116,8 @@ class WordBuilder {
 
   /** InDesign and Distiller put spaces that take no room inside words. An f hangs over a true space, and so hides it. */
   #isInWord(text: string, gap: number, isNewObject: boolean): boolean {
-    if (!/\p{Ll}/u.test(text)) return false;
+    // The width of a slanted character is only a guess.
+    if (this.#word.angle % 90 !== 0 || !/\p{Ll}/u.test(text)) return false;
     return this.#wasLigature ? isNewObject : gap > -0.05 && /[^\P{L}f]$/u.test(this.#word.text);
   }
 }
