@@ -35,11 +35,26 @@ test('keeps the cells of a row on one line, in order, and under their headings',
     sideways: turned,
     power: textAt(72, 700, '10') + textAt(83.2, 704, '6', { size: 7 }) + textAt(90, 700, 'cells'),
     footnote: textAt(72, 704, '4', { size: 7 }) + textAt(75.9, 700, 'See below'),
+    base: textAt(72, 700, '11') + textAt(83.2, 698, '2', { size: 7 }),
+    affiliation: textAt(72, 704, 'a', { size: 7 }) + textAt(75.9, 700, 'Oxford'),
+    narrow: 'BT /latin 10 Tf 72 700 Td [(88802) -165 (Town)] TJ ET',
+    close: [
+      textAt(72, 714, 'A note that runs above the whole of the table'),
+      textAt(72, 700, 'Notice date') + textAt(135, 700, 'Effective'),
+      textAt(70, 686, '06/22/2015') + textAt(133, 686, '03/25/2016'),
+    ].join(''),
+    tight:
+      textAt(72, 700, '90.') + textAt(86.8, 700, '13502.64') + textAt(72, 680, '19.') + textAt(85.9, 680, '06.2026'),
     passes: textAt(72, 700, '54 5') + textAt(83.12, 700, '.'),
   });
   for (const name of ['plain', 'rotated', 'sideways']) expect(await lines(name)).toEqual(statementLines);
   expect(await lines('power')).toEqual(['10^6 cells']);
   expect(await lines('footnote')).toEqual(['4 See below']);
+  expect(await lines('base')).toEqual(['11_2']);
+  expect(await lines('affiliation')).toEqual(['a Oxford']);
+  expect(await lines('narrow')).toEqual(['88802 Town']);
+  expect((await lines('close'))[1]).toBe('| Notice date | Effective |');
+  expect(await lines('tight')).toEqual(['90. 13502.64', '19.06.2026']);
   expect(await lines('passes')).toEqual(['54.5']);
 });
 
@@ -60,11 +75,17 @@ test('reads other scripts, doubled text and hyphenated words as they were writte
     vertical:
       textAt(280, 700, '二行目です', { font: 'vertical' }) + textAt(300, 700, '日本語の本', { font: 'vertical' }),
     bold: textAt(72, 700, 'Total 1100') + textAt(72, 680, 'Other') + textAt(72.3, 700.2, 'Total 1100'),
+    ligature: [88.12, 90.9]
+      .map((x, at) => textAt(72, 700 - 12 * at, 'de\xae ', { font: 'standard' }) + textAt(x, 700 - 12 * at, 'ne'))
+      .join(''),
+    kerned: 'BT /latin 10 Tf 72 700 Td [(langu ) 275 (ages are)] TJ ET',
     broken: textAt(72, 700, 'The indemni-') + textAt(72, 688, 'fication of Anglo-') + textAt(72, 676, 'Saxon firms'),
   });
   expect(await lines('hebrew')).toEqual(['אבג 42 דהו']);
   expect(await lines('vertical')).toEqual(['日本語の本', '二行目です']);
   expect(await lines('bold')).toEqual(['Total 1100', 'Other']);
+  expect(await lines('ligature')).toEqual(['define', 'defi ne']);
+  expect(await lines('kerned')).toEqual(['languages are']);
   expect(await lines('broken')).toEqual(['The indemnification', 'of Anglo-Saxon', 'firms']);
   expect((await client.ok('search', { query: 'indemnification', mode: 'literal' })).text).toContain(
     'broken.pdf (page 1)',
