@@ -13,6 +13,8 @@ const keepHeapSmall = lazy(() => setFlagsFromString('--optimize-for-size --heap-
 /** The engine of a process that scopefs has to itself. */
 export function createEngine(isShortLived = false): Engine {
   const engine = new Engine({ stateFolder: chosenStateFolder(), warn }, { onLargeRoot: keepHeapSmall, isShortLived });
+  if (!isShortLived)
+    engine.showQuestions = async (host) => (await import('../console/ask-in-browser.ts')).askInBrowser(engine, host);
   beforeSignalExit(() => engine.journal.close());
   return engine;
 }

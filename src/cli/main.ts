@@ -31,7 +31,7 @@ async function main(args: string[]): Promise<number> {
 
 /** A bare word that is no folder would otherwise be reported as a missing root. */
 function refuseMistypedCommand(word: string): void {
-  const hint = /^[a-z]+$/i.test(word) && !exists(word) ? didYouMean(word, Object.keys(commands)) : '';
+  const hint = /^[a-z]{3,}$/i.test(word) && !exists(word) ? didYouMean(word, Object.keys(commands)) : '';
   if (hint) throw usageError(`"${word}" is neither a command nor a folder.${hint}`);
 }
 

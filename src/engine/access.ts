@@ -17,6 +17,7 @@ import type { PermissionsFile } from '../policy/permissions-file.ts';
 import type { Root } from '../policy/rule.ts';
 import type { ClientEntry } from '../policy/schema.ts';
 import { findOnPath, isProgram } from '../system/environment.ts';
+import { ignoresCase } from '../system/letter-case.ts';
 import { realPath } from '../system/real-path.ts';
 import { machineRules } from './machine-rules.ts';
 import { programGrants } from './program-grants.ts';
@@ -73,7 +74,7 @@ function anchorsAt(roots: readonly Root[]): PolicySource['anchors'] {
   const known = new Map<string, string>();
   const remembered = (absolute: string): string =>
     known.get(absolute) ?? known.set(absolute, realPath(absolute)).get(absolute)!;
-  return { roots, home: homedir(), realPath: remembered, isProgram };
+  return { roots, home: homedir(), realPath: remembered, isProgram, ignoresCase };
 }
 
 function grantsOfFlags(launch: Launch): Grants {

@@ -1,32 +1,58 @@
 import { limits } from '../base/limits.ts';
+import type { Runtime } from '../base/runtime.ts';
 import { formatBytes, plural } from '../base/text.ts';
 import { codecFor } from '../content/codec.ts';
 import { compactDiff } from '../content/diff.ts';
-import { storedFormatOf } from '../content/formats/index.ts';
+import { createDocuments } from '../content/documents.ts';
+import { formatOf, mayBeDocument, storedFormatOf } from '../content/formats/index.ts';
 import { isInTrash } from './trash.ts';
 import { bytesOf, sizeOf, type Tree } from './entry.ts';
 import { isOwnName, withContent, type PastChange } from './history.ts';
 
+/** What a change did to one path. */
+export interface PathChange {
+  path: string;
+  /** Of a text file, or of a document's text. */
+  diff?: string;
+  /** What a diff cannot say. */
+  note?: string;
+}
+
 /** What a change did, for a person: a diff for each text file, and a line for anything else. */
-export async function diffOfChange(change: PastChange): Promise<string> {
-  const parts: string[] = [];
+export async function diffOfChange(runtime: Runtime, change: PastChange): Promise<string> {
+  const parts = await pathChangesOf(runtime, change);
+  return parts.map(({ path, note, diff = '' }) => (note ? `${path}: ${note}\n` : '') + diff).join('');
+}
+
+/** The same path by path, for the steps from `start` up to `end`. */
+export async function pathChangesOf(
+  runtime: Runtime,
+  change: PastChange,
+  start = 0,
+  end = Infinity,
+): Promise<PathChange[]> {
+  const parts: PathChange[] = [];
   const sources = new Map(change.steps.filter(({ path }) => isOwnName(path)).map(({ path, from }) => [path, from]));
-  for (const [index, { path, from, tailAt }] of change.steps.entries()) {
-    if (isInTrash(path)) parts.push(`${from}: a folder -> nothing\n`);
+  for (const [index, { path, from, tailAt }] of [...change.steps.entries()].slice(start, end)) {
+    if (isInTrash(path)) parts.push({ path: from!, note: 'a folder -> nothing' });
     if (isOwnName(path)) continue;
     const source = from && !isInTrash(from) ? (sources.get(from) ?? from) : undefined;
     const [before, after] = [
       withContent(change, change.before[index]!),
       withContent(change, change.after?.[index] ?? []),
     ];
-    const [oldText, newText] = from === undefined && change.after ? [textOf(path, before), textOf(path, after)] : [];
+    const sides = from === undefined && change.after ? [before, after] : [];
+    const stored = sides.map((side) => textOf(path, side));
+    const isText = !stored.includes(undefined);
+    const [oldText, newText] = isText ? stored : await documentTexts(runtime, path, sides);
     const diff = oldText === undefined || newText === undefined ? '' : await compactDiff(path, oldText, newText, 3);
-    if (tailAt !== undefined) parts.push(`${path}: from byte ${tailAt} on\n`);
-    parts.push(
-      diff || `${path}: ${describe(before)} -> ${source ? `moved from ${source}` : describeNew(after, before)}\n`,
-    );
+    const notes = [
+      tailAt !== undefined && `from byte ${tailAt} on`,
+      !(diff && isText) && `${describe(before)} -> ${source ? `moved from ${source}` : describeNew(after, before)}`,
+    ];
+    parts.push({ path, diff: diff || undefined, note: notes.filter(Boolean).join(', ') || undefined });
   }
-  return parts.join('');
+  return parts;
 }
 
 function textOf(file: string, [top]: Tree): string | undefined {
@@ -35,6 +61,17 @@ function textOf(file: string, [top]: Tree): string | undefined {
   const bytes = bytesOf(top);
   const codec = codecFor(bytes);
   return storedFormatOf(file, bytes).kind !== 'text' ? undefined : codec.decode(bytes.subarray(codec.bom.length));
+}
+
+/** As `read` shows them, if both are documents that can be read. */
+async function documentTexts(runtime: Runtime, file: string, sides: readonly Tree[]): Promise<string[]> {
+  if (!mayBeDocument(file) || !sides.every(([top]) => top?.content && top.size <= limits.documentBytes)) return [];
+  const signal = AbortSignal.timeout(limits.documentMs);
+  const texts = sides.map(([top]) => {
+    const bytes = bytesOf(top!);
+    return runtime.service(createDocuments).textOf(bytes, formatOf(file, bytes), signal);
+  });
+  return Promise.all(texts).catch(() => []);
 }
 
 function describeNew(after: Tree, [old]: Tree): string {

@@ -13,6 +13,7 @@ import { recoverIfOrphaned } from './recovery.ts';
 export interface Author {
   identity: string;
   clientName: string;
+  host?: string;
 }
 
 export interface Claimant {
@@ -34,10 +35,12 @@ export async function lockPaths(
 ): Promise<RecordWriter> {
   const claim: Claim = {
     format: journalFormat,
-    id: journal.newId(),
+    // Before the id, by whose own time `--since` picks: the time that is shown must pick this change.
     time: new Date().toISOString(),
+    id: journal.newId(),
     identity: author.identity,
     client: author.clientName,
+    host: author.host,
     tool,
     locks,
   };

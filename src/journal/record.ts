@@ -15,6 +15,8 @@ export interface Claim {
   time: string;
   identity: string;
   client: string;
+  /** The name that the host gave, if no permissions file names the client. It is only a label. */
+  host?: string;
   tool: string;
   locks: readonly string[];
 }
@@ -154,7 +156,7 @@ function isSound(record: Partial<JournalRecord>): boolean {
     havePaths(steps) && areTexts([summary]) && areTexts(folders) && Number.isInteger(contents) && contents! >= 0;
   return (
     format === journalFormat &&
-    areTexts([id, time, identity, client, tool]) &&
+    areTexts([id, time, identity, client, tool, record.host ?? '']) &&
     areTexts(locks) &&
     (hasPlan || (steps === undefined && contents === undefined)) &&
     isState(before) &&

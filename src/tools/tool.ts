@@ -23,6 +23,13 @@ export interface Continuation {
 
 export type Arguments = Record<string, unknown>;
 
+export interface RunningProgram {
+  readonly title: string;
+  readonly ended: Promise<void>;
+  /** `reason` completes "It was stopped, since". */
+  stop(reason: string): void;
+}
+
 /** What one client holds between its calls. */
 export interface Client {
   readonly launch: Launch;
@@ -36,6 +43,8 @@ export interface Client {
   readonly closed: AbortSignal;
   /** Hears of each save of the permissions file. Gives the way to stop. */
   onRightsChange(listener: () => void): () => void;
+  /** Lets the user see a program in the console, and stop it. */
+  track(program: RunningProgram): void;
 }
 
 /** One call of a tool. Its guard has the client's rights as they were when its turn came. `Position` is what its cursors remember. */

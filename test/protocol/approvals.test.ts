@@ -34,7 +34,7 @@ test.each(eras)('an approved call passes once, and all of it is in the audit log
   const client = await connect(box, { era });
   const id = await asked(client);
   expect(await asked(client)).toBe(id);
-  expect(approve(box)).toMatch(new RegExp(`^${id} .* local  delete\\n    This change \\(delete `));
+  expect(approve(box)).toMatch(new RegExp(`^${id} .* test \\(local\\)  delete\\n    This change \\(delete `));
   if (platform !== 'win32') expect(filesOf(box).map((file) => fs.statSync(file).mode & 0o777)).toEqual([0o600]);
   expect(approve(box, id)).toContain('a/.env');
   expect(approve(box)).toBe('No question is open.\n');

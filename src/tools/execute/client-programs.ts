@@ -39,6 +39,7 @@ export class ClientPrograms {
 
   add(run: Run): void {
     this.#running.add(run);
+    this.client.track(run);
     void run.ended.then(() => this.#running.delete(run));
     if (this.client.closed.aborted) run.stop('its client has gone');
     this.checkRights();

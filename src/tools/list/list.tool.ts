@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { lazy } from '../../base/lazy.ts';
-import { isWithin } from '../../base/paths.ts';
+import { isWithin, withSlashes } from '../../base/paths.ts';
 import type { Guard } from '../../guard/guard.ts';
 import { grantedPrograms } from '../../guard/programs.ts';
 import type { Policy } from '../../policy/policy.ts';
@@ -122,6 +122,6 @@ function overviewOf(policy: Policy): Overview {
 function describe({ roots, rights }: Overview): string {
   const lines = Object.entries({ roots, ...rights })
     .filter(([name, values]) => name !== 'allow' || values.length > 0)
-    .map(([name, values]) => `${name}: ${values.join(', ') || 'nothing'}`);
+    .map(([name, values]) => `${name}: ${values.map(withSlashes).join(', ') || 'nothing'}`);
   return `${lines.join('\n')}\n\nIn the first root:\n`;
 }
