@@ -1,6 +1,5 @@
 import { KiB, limits } from '../base/limits.ts';
-import type { FileHandle, Stats } from '../system/file-handle.ts';
-import { platform } from '../system/platform.ts';
+import type { FileHandle } from '../system/file-handle.ts';
 import { codecFor, utf8, type Codec } from './codec.ts';
 import { formatOf, type Named } from './formats/index.ts';
 import { endsLinesWithCr, withLineFeeds, type ByteSource } from './lines.ts';
@@ -101,10 +100,4 @@ export function* numbered(chunks: Iterable<Chunk>): Generator<{ bytes: Buffer; f
   }
 }
 
-/**
- * iCloud, OneDrive and their like keep a file's size but not its blocks, and reading it starts a download. A small
- * file can have no blocks anyway, and so can any file of a FUSE mount on Linux.
- */
-export function isPlaceholder(stats: Pick<Stats, 'size' | 'blocks'>, { hasPlaceholders } = platform): boolean {
-  return hasPlaceholders && stats.blocks === 0 && stats.size > 4 * KiB;
-}
+export { isPlaceholder } from '../system/placeholder.ts';
