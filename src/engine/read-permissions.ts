@@ -13,7 +13,7 @@ export function readPermissions(file: string): PermissionsFile {
     if (systemCode(error) !== 'ENOENT') throw toScopeError(error, `The permissions file ${file}`);
     throw new ScopeError(
       'file_not_found',
-      `The permissions file ${file} does not exist. Start one from permissions.example.json.`,
+      `The permissions file ${file} does not exist. To create it, run: scopefs init DIR --permissions FILE`,
     );
   }
   return parsePermissions(decode(bytes, file), file);

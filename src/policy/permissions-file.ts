@@ -68,8 +68,11 @@ export function parsePermissions(text: string, fileName: string): PermissionsFil
   return { ...parsed.data, patternsOf };
 }
 
+/** `init` never overwrites a file. */
+const startAfresh = 'To start afresh, remove it and run: scopefs init DIR --permissions FILE';
+
 function describeSyntaxError(text: string, error: ParseError | undefined): string {
-  if (!error || text.trim() === '') return 'the file is empty. Start from permissions.example.json.';
+  if (!error || text.trim() === '') return `the file is empty. ${startAfresh}`;
   const cause = printParseErrorCode(error.error)
     .replace(/\B[A-Z]/g, ' $&')
     .toLowerCase();
@@ -92,7 +95,7 @@ function describeIssue(issue: z.core.$ZodIssue): string {
     return `unknown key "${issue.keys[0]}".${didYouMean(issue.keys[0]!, known) || ` The keys here are ${known.join(', ')}.`}`;
   }
   const name = issue.path.findLast((key) => typeof key === 'string');
-  if (name === undefined) return 'the file must hold one JSON object. Start from permissions.example.json.';
+  if (name === undefined) return `the file must hold one JSON object. ${startAfresh}`;
   return issue.input === undefined ? `"${name}" is missing. Add it.` : `"${name}": ${issue.message}.`;
 }
 
