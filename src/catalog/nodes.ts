@@ -4,6 +4,7 @@ import { comparePaths } from '../base/relative-paths.ts';
 import type { Stamp } from '../base/stamp.ts';
 import type { Stats } from '../system/file-handle.ts';
 import type { Observation, StampedFile } from '../system/stamped-file.ts';
+import { isSameFile } from '../system/status.ts';
 import type { IgnoreRules } from './ignore/ignore-rules.ts';
 import type { WorkTree } from './ignore/work-tree.ts';
 import { prefixOf } from './snapshot.ts';
@@ -107,8 +108,8 @@ export class FolderNode {
   }
 
   /** Whether this is the folder that was last read here. */
-  is({ dev, ino }: Stats): boolean {
-    return dev === this.#dev && ino === this.#ino;
+  is(stats: Stats): boolean {
+    return isSameFile(stats, { dev: this.#dev, ino: this.#ino });
   }
 
   become({ dev, ino }: Stats): void {
