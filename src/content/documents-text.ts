@@ -1,7 +1,6 @@
 import type { ErrorCode } from '../base/errors.ts';
 import { lazy } from '../base/lazy.ts';
 import { limits } from '../base/limits.ts';
-import type { Stamp } from '../base/stamp.ts';
 import { readBuiltFile } from '../system/built-files.ts';
 import { DiskCache } from '../system/disk-cache.ts';
 import type { Page } from './formats/format.ts';
@@ -55,13 +54,6 @@ export class ExtractionStore {
 
   constructor(stateFolder: string) {
     this.#disk = new DiskCache(stateFolder, 'documents', limits.documentDiskBytes);
-  }
-
-  /** The text of the file with this stamp, if it has been extracted. */
-  textOf(stamp: Stamp): DocumentText | undefined {
-    const packed = this.get(String(stamp));
-    const extraction = packed && unpack(packed);
-    return extraction && 'pages' in extraction ? extraction : undefined;
   }
 
   get(key: string): Buffer | undefined {
