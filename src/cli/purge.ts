@@ -1,4 +1,4 @@
-import { ConfirmationNeeded } from '../base/errors.ts';
+import { createInterface } from 'node:readline/promises';
 import { formatBytes, plural } from '../base/text.ts';
 import { measureStorage, purgeAll } from '../engine/storage.ts';
 import type { StorageView } from '../engine/views.ts';
@@ -12,19 +12,26 @@ export async function run(line: CommandLine): Promise<number> {
   if (extra !== undefined) throw usageError('purge takes at most one ID.');
   const engine = createEngine();
   await engine.recover();
-  if (id !== undefined) {
-    await purgeChange(engine.journal, id);
-    print(`Forgot the change ${id}. Its files are as they were, and it can no longer be undone.`);
-    return 0;
-  }
-  if (!line.has('yes')) {
-    const stored = await measureStorage(engine);
-    if (stored.journalBytes > 0)
-      throw new ConfirmationNeeded(`Forget ${describe(stored)}? None could be undone after.`, 'Add --yes to agree.');
-  }
-  print(`Forgot ${describe(await purgeAll(engine))}.`);
+  const subject = id === undefined ? describe(await measureStorage(engine)) : `the change ${id}`;
+  const loss = 'The journal may hold the only copy of what was deleted or replaced.';
+  if (!line.has('yes') && process.stdin.isTTY && !(await agrees(`${loss} Forget ${subject} for good?`))) return 1;
+  await (id === undefined ? purgeAll(engine) : purgeChange(engine.journal, id));
+  print(`Forgot ${subject}. The saved copies are gone, and your files have not been touched.`);
   return 0;
 }
+
+async function agrees(question: string): Promise<boolean> {
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  const answer = await terminal.question(`${question} [y/N] `).catch(() => '');
+  terminal.close();
+  return /^y/i.test(answer);
+}
+if (!line.has('yes')) {
+  const stored = await measureStorage(engine);
+  if (stored.journalBytes > 0)
+    throw new ConfirmationNeeded(`Forget ${describe(stored)}? None could be undone after.`, 'Add --yes to agree.');
+}
+print(`Forgot ${describe(await purgeAll(engine))}.`);
 
 function describe({ changes, journalBytes, cacheBytes }: StorageView): string {
   return `${plural(changes, 'change')} (${formatBytes(journalBytes)}) and ${formatBytes(cacheBytes)} of caches`;

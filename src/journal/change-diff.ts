@@ -36,12 +36,13 @@ export async function pathChangesOf(
   for (const [index, { path, from, tailAt }] of [...change.steps.entries()].slice(start, end)) {
     if (isInTrash(path)) parts.push({ path: from!, note: 'a folder -> nothing' });
     if (isOwnName(path)) continue;
+    if (!change.after) {
+      parts.push({ path, note: `${describe(change.before[index]!)} before the change, which was cut short` });
+      continue;
+    }
     const source = from && !isInTrash(from) ? (sources.get(from) ?? from) : undefined;
-    const [before, after] = [
-      withContent(change, change.before[index]!),
-      withContent(change, change.after?.[index] ?? []),
-    ];
-    const sides = from === undefined && change.after ? [before, after] : [];
+    const [before, after] = [withContent(change, change.before[index]!), withContent(change, change.after[index]!)];
+    const sides = from === undefined ? [before, after] : [];
     const stored = sides.map((side) => textOf(path, side));
     const isText = !stored.includes(undefined);
     const [oldText, newText] = isText ? stored : await documentTexts(runtime, path, sides);

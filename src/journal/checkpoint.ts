@@ -26,6 +26,8 @@ export interface Coverage {
   locks?: readonly string[];
   /** The record's attachment until `record` gives another, and so that of a change that is cut short. */
   attachment?: unknown;
+  /** Whether a change that is cut short leaves a record even if nothing was copied. */
+  notesStart?: boolean;
 }
 
 /** What was at a real path when the checkpoint was taken. */
@@ -68,12 +70,13 @@ export class Checkpoint {
 
   static async around<Result>(
     context: ChangeContext,
-    { summary, copied, locks = copied, attachment }: Coverage,
+    { summary, copied, locks = copied, attachment, notesStart }: Coverage,
     body: (checkpoint: Checkpoint) => Promise<Result>,
   ): Promise<Result> {
     const checkpoint = new Checkpoint(context, summary, await lockPaths(context, locks));
     try {
-      await checkpoint.#copy([...new Set(copied.map(withStoredName))], attachment);
+      if (copied.length > 0 || attachment !== undefined || notesStart)
+        await checkpoint.#copy([...new Set(copied.map(withStoredName))], attachment);
       return await body(checkpoint);
     } finally {
       await checkpoint.#release();
@@ -100,13 +103,18 @@ export class Checkpoint {
         for (const entry of after) entry.hash = entry.content && (await drain(entry.content, pace));
       } catch (error) {
         if (!skips?.(original.path, error)) throw error;
-        this.#keepsCopies ||= this.#originals.includes(original);
+        this.keepCopyOf(original.path);
         continue;
       }
       for (const entry of original.before) entry.hash ??= entry.content && (await drain(entry.content, pace));
       if (!isSameTree(original.before, after)) changes.push({ ...original, after });
     }
     return outermostChanges(changes);
+  }
+
+  /** For a path that has changed but will not be recorded: its copy, if there is one, stays in the history. */
+  keepCopyOf(real: string): void {
+    this.#keepsCopies ||= this.#originals.some((each) => each.path === real);
   }
 
   /** Takes changes back, all or nothing. What that replaces is journalled as a change of its own, whose id it gives. */
@@ -157,7 +165,6 @@ export class Checkpoint {
   }
 
   async #copy(paths: readonly string[], attachment: unknown): Promise<void> {
-    if (paths.length === 0 && attachment === undefined) return;
     const { journal, signal, confirm } = this.context;
     const pace = pacer(signal);
     const scanned: Original[] = [];

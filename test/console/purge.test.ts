@@ -18,7 +18,6 @@ test('purge forgets one change with its copies, or all with the caches, and touc
   const stored = () => JSON.stringify(box.snapshot('../state'));
   const trash = () => fs.readdirSync(`${box.state}/journal/trash`);
 
-  expect(box.run(['purge'])).toMatchObject({ status: 2, stderr: expect.stringMatching(/Forget 3 changes.*--yes/) });
   expect(box.run(['purge', first]).status).toBe(0);
   expect(trash()).toHaveLength(1);
   expect(box.run(['purge', third]).status).toBe(0);
@@ -29,7 +28,7 @@ test('purge forgets one change with its copies, or all with the caches, and touc
   await client.ok('undo', { undo_id: second });
 
   expect(stored()).toMatch(/CACHED.*SECOND/);
-  expect(box.run(['purge', '--yes']).stdout).toMatch(/^Forgot 2 changes .* and 6 B of caches/);
+  expect(box.run(['purge']).stdout).toMatch(/^Forgot 2 changes .* and 6 B of caches/);
   expect(stored()).not.toMatch(/CACHED|SECOND/);
   expect([box.read('b'), box.read('../state/set-aside/x')]).toEqual(['SECOND', 'ONLY COPY']);
   await client.ok('undo', { undo_id: await remove('b') });

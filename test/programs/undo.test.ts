@@ -1,5 +1,7 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
+import { connect } from '../support/client.ts';
+import { eventually } from '../support/piped.ts';
 import { Sandbox } from '../support/sandbox.ts';
 import { shell } from './support.ts';
 
@@ -98,11 +100,33 @@ test.each([
   ['mv data data2', 'data2/db', 'bring back: data'],
   ['mv data/db saved', 'saved', 'not covered by undo: saved'],
   ['cat x.log > packed; rm x.log', 'packed', 'bring back: x.log'],
+  ['cat data/db > packed; rm data/*', 'packed', 'bring back: data/db'],
+  ['mv x.log tracked', 'tracked', 'not covered by undo: tracked'],
+  ['rm tracked; mv data tracked', 'tracked/db', 'not covered by undo: tracked'],
 ])('undo after `%s` keeps the only copy, and the reply names what is not covered', async (command, copy, note) => {
-  const sandbox = new Sandbox({ '.gitignore': 'data\n*.log', 'data/db': 'only', 'x.log': 'only', a: '1' }).commitAll();
+  const sandbox = new Sandbox({
+    '.gitignore': 'data\n*.log',
+    'data/db': 'only',
+    'x.log': 'only',
+    a: '1',
+    tracked: '',
+  }).commitAll();
   const { sh, client } = await shell(sandbox);
   const { data, text } = await sh(`${command}; mv a b`);
   expect(text).toContain(note);
   await client.ok('undo', { undo_id: data.undo_id });
   expect([sandbox.read(copy), sandbox.read('a'), sandbox.exists('b')]).toEqual(['only', '1', false]);
+});
+
+test("what another process changes through scopefs during a run is not the run's", async () => {
+  const sandbox = new Sandbox({ a: '1', b: '1', c: '1' });
+  const [{ sh, client }, other] = await Promise.all([shell(sandbox), connect(sandbox)]);
+  const running = sh('echo 2 > a; until [ -e done ]; do sleep 0.05; done');
+  await eventually(() => expect(sandbox.read('a')).toBe('2\n'));
+  await other.ok('edit', { path: 'b', old_text: '1', new_text: 'theirs' });
+  await other.ok('move', { source: 'c', destination: 'moved' });
+  await other.ok('write', { path: 'new', content: 'theirs' });
+  sandbox.write({ done: '' });
+  await client.ok('undo', { undo_id: (await running).data.undo_id });
+  expect(['a', 'b', 'moved', 'new'].map((name) => sandbox.read(name))).toEqual(['1', 'theirs', '1', 'theirs']);
 });

@@ -15,6 +15,7 @@ import { Git } from '../../repo/git.ts';
 import { findRepository, repositoryAt, type Repository } from '../../repo/repository.ts';
 import type { GitEnvironment } from '../../repo/start-git.ts';
 import { lstatOrNone } from '../../system/real-path.ts';
+import { IgnoredNames } from './ignored-names.ts';
 
 /** A writable entry as it was last seen. */
 export interface Seen extends Pick<LiveEntry, 'type' | 'mode' | 'uid' | 'gid' | 'size' | 'modifiedMs'> {
@@ -23,8 +24,6 @@ export interface Seen extends Pick<LiveEntry, 'type' | 'mode' | 'uid' | 'gid' | 
   /** The id that the raw bytes of a file would have as a blob, and the repository to look for it in. */
   blob?: { id: string; store: Store };
   inode: number;
-  /** 0 where the file system does not say. */
-  bornMs: number;
   /** Whether the system refuses to open it. */
   isClosed?: boolean;
 }
@@ -44,6 +43,7 @@ interface Store {
 export class Baseline {
   /** By their paths in the root. */
   readonly seen = new Map<string, Seen>();
+  readonly ignored = new IgnoredNames();
   readonly close: () => void;
   #snapshot: Snapshot | undefined;
   #reported = new Set<string>();
@@ -105,6 +105,11 @@ export class Baseline {
     }
     this.#snapshot = snapshot;
     await this.#askStores(host);
+    const tops = snapshot.ignored.map((entry) => childOf(this.root, entry.path));
+    await this.ignored.update(
+      tops.filter((real) => this.guard.policy.allows('write', real, 'directory')),
+      host.signal,
+    );
     return snapshot;
   }
 
@@ -151,7 +156,6 @@ export class Baseline {
       modifiedMs: Math.floor(mtimeMs),
       stamp,
       inode: stats.ino,
-      bornMs: stats.birthtimeMs,
     };
   }
 

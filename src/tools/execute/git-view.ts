@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { limits } from '../../base/limits.ts';
+import { KiB, limits } from '../../base/limits.ts';
 import { childOf } from '../../base/paths.ts';
 import type { ShownGit } from '../../guard/sandbox/confinement.ts';
 import type { Policy } from '../../policy/policy.ts';
@@ -9,11 +9,15 @@ import { Git } from '../../repo/git.ts';
 import { indexStamp } from '../../repo/index-file.ts';
 import { alternatesOf, findRepository, linkedWorkTreesOf } from '../../repo/repository.ts';
 import type { GitEnvironment } from '../../repo/start-git.ts';
+import { bytesIn } from '../../system/files.ts';
+import { lstatOrNone } from '../../system/real-path.ts';
 
 /** Settings that hold no credential, and name no program or path. */
 const harmless =
   /^(core\.(repositoryformatversion|bare|filemode|ignorecase|symlinks|precomposeunicode|autocrlf|eol|sparsecheckout)|extensions\.(objectformat|refstorage)|branch\..+\.merge|remote\..+\.fetch)$/;
 const addresses = /^(remote\..+\.url|branch\..+\.remote)$/;
+
+const comparedBytes = 64 * KiB;
 
 /** What has been judged of one repository. */
 interface History {
@@ -23,6 +27,8 @@ interface History {
   /** The blobs that some commit or index has given a path, and the others. */
   named: Set<string>;
   nameless: Set<string>;
+  /** The settings in the small nameless ones. */
+  settings: Set<string>;
 }
 
 /** Decides, for one policy, whether a program may see a git directory: only if all that it holds is readable. */
@@ -39,7 +45,13 @@ export class GitView {
     const { gitDirectory } = repository;
     const stamp = `${objectsStamp(repository, host)} ${indexStamp(repository)}`;
     const known = this.#histories.get(gitDirectory);
-    const history = known ?? { isClean: true, commits: new Set(), named: new Set(), nameless: new Set() };
+    const history = known ?? {
+      isClean: true,
+      commits: new Set(),
+      named: new Set(),
+      nameless: new Set(),
+      settings: new Set(),
+    };
     this.#histories.set(gitDirectory, history);
     try {
       if (!history.isClean) return undefined;
@@ -51,6 +63,12 @@ export class GitView {
       if (history.nameless.size > 0 && hidden.length > 0) {
         const ids = await git.text(['hash-object', '--no-filters', '--', ...hidden]);
         if (ids.split('\n').some((id) => history.nameless.has(id))) return undefined;
+        // It may have been edited since.
+        if (
+          history.settings.size > 0 &&
+          hidden.some((file) => settingsInFile(file).some((line) => history.settings.has(line)))
+        )
+          return undefined;
       }
       return { gitDirectory, config: scrubbedConfig(git) };
     } catch {
@@ -78,10 +96,15 @@ export class GitView {
     for (const entry of await git.records(['ls-files', '-z', '--stage'], options)) {
       if (!isReadable(entry.slice(entry.indexOf('\t') + 1), entry.split(' ', 2)[1]!)) return false;
     }
-    const listing = ['cat-file', '--batch-all-objects', '--unordered', '--batch-check=%(objecttype) %(objectname)'];
-    const objects = (await git.text(listing, options)).split('\n');
-    const having = (type: string): string[] =>
-      objects.filter((line) => line.startsWith(type)).map((line) => line.slice(type.length + 1));
+    const listing = [
+      'cat-file',
+      '--batch-all-objects',
+      '--unordered',
+      '--batch-check=%(objecttype) %(objectname) %(objectsize)',
+    ];
+    const objects = (await git.text(listing, options)).split('\n').map((line) => line.split(' '));
+    const having = (type: string, mostBytes = Infinity): string[] =>
+      objects.flatMap(([kind, id, size]) => (kind === type && Number(size) <= mostBytes ? id! : []));
     const commits = having('commit').filter((id) => !history.commits.has(id));
     const diff = 'diff-tree --stdin -z -r -c --root --raw --no-abbrev --no-renames --no-commit-id'.split(' ');
     const records = commits.length > 0 ? await git.records(diff, { ...options, input: `${commits.join('\n')}\n` }) : [];
@@ -94,8 +117,21 @@ export class GitView {
       if (looksSecret(bytes, suspects.get(id)!)) return false;
     for (const id of commits) history.commits.add(id);
     history.nameless = new Set(having('blob').filter((id) => !history.named.has(id)));
+    const small = having('blob', comparedBytes).filter((id) => history.nameless.has(id));
+    const blobs = small.length > 0 ? await readBlobs(git, small) : [];
+    history.settings = new Set([...blobs].flatMap(([, bytes]) => settingsIn(bytes)));
     return true;
   }
+}
+
+/** The lines that could give a secret: `NAME=value`, `"name": "value"`, or one long word. */
+function settingsIn(bytes: Buffer | undefined): string[] {
+  const lines = bytes?.toString('latin1').split('\n') ?? [];
+  return lines.map((line) => line.trim().replace(/,$/, '')).filter((line) => /[=:]\s*\S{4}|^[\w+/-]{16}/.test(line));
+}
+
+function settingsInFile(file: string): string[] {
+  return (lstatOrNone(file)?.size ?? 0) > comparedBytes ? [] : settingsIn(bytesIn(file));
 }
 
 function scrubbedConfig({ config }: Git): string {

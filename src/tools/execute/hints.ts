@@ -28,6 +28,8 @@ export function hintsFor(output: string, failed: Failed): string[] {
     if (noNetwork.test(line) && !policy.has('network')) {
       const grant = policy.parts.fromFile ? '"network" under "allow" in the permissions file' : '--allow network';
       hints.add(`Programs have no network here, and reach only each other. The user can give it with ${grant}.`);
+    } else if (/cannot create special file/.test(line)) {
+      hints.add('A file that is hidden from programs looks like a device, and cannot be copied. Leave it out.');
     } else if (wantsGit.test(line)) {
       hints.add(
         'A program can never change a git directory, and sees one only if all in it is readable. Use execute_git.',

@@ -6,6 +6,7 @@ import { parentOf } from '../../base/relative-paths.ts';
 import { andMore, formatBytes } from '../../base/text.ts';
 import type { Snapshot } from '../../catalog/snapshot.ts';
 import { Checkpoint, type FileChange, type Original } from '../../journal/checkpoint.ts';
+import { withoutOthersWork } from '../../journal/others-work.ts';
 import type { ChangeContext } from '../../journal/transaction.ts';
 import { readBlobs } from '../../repo/blobs.ts';
 import { Git } from '../../repo/git.ts';
@@ -59,7 +60,7 @@ export async function undoably<Result>(
       // It takes no locks: a long run must hold up no other client.
       return await Checkpoint.around(
         { ...context, confirm },
-        { summary, copied: [...copied.keys()], locks: [] },
+        { summary, copied: [...copied.keys()], locks: [], notesStart: true },
         async (checkpoint) => {
           hasStarted = true;
           const startedMs = Date.now();
@@ -86,10 +87,11 @@ interface Run {
   startedMs: number;
 }
 
-async function record({ guard }: ChangeContext, checkpoint: Checkpoint, run: Run): Promise<Changed> {
+async function record({ guard, journal }: ChangeContext, checkpoint: Checkpoint, run: Run): Promise<Changed> {
   const notes: string[] = [];
   let changes: FileChange[] = [];
   let undoId: string | undefined;
+  const gone = (await Promise.all(run.roots.map(({ baseline }) => baseline.ignored.vanished()))).flat();
   for (let attempt = 1; ; attempt++) {
     try {
       const others: Original[] = [];
@@ -100,7 +102,14 @@ async function record({ guard }: ChangeContext, checkpoint: Checkpoint, run: Run
         return true;
       });
       // A file that has been given a secret is no longer the client's to restore or to hear of.
-      changes = found.filter(({ path: real }) => guard.policy.allows('write', real, 'directory'));
+      const writable = found.filter(({ path: real }) => guard.policy.allows('write', real, 'directory'));
+      const own = withoutOthersWork(journal, writable, run.startedMs);
+      const holding = holdingOnlyCopies(own, run, gone.length > 0);
+      for (const { path: real } of holding) {
+        run.uncovered.add(real);
+        checkpoint.keepCopyOf(real);
+      }
+      changes = own.filter((change) => !holding.has(change));
       undoId = await checkpoint.record(changes);
       break;
     } catch (error) {
@@ -112,11 +121,9 @@ async function record({ guard }: ChangeContext, checkpoint: Checkpoint, run: Run
   if (!checkpoint.isUndoable)
     notes.push('As the user agreed, this run cannot be undone, and not all changes are listed.');
   const isWritable = (real: string): boolean => guard.policy.allows('write', real, 'directory');
-  const [left, gone] = [new Set(run.uncovered), [] as string[]];
+  const [left, lost] = [new Set(run.uncovered), new Set(gone)];
+  const wasCovered = new Set(changes.map((change) => change.path));
   for (const { root, baseline, snapshot } of run.roots) {
-    const lost = new Set(vanished(root, snapshot));
-    const wasCovered = new Set(changes.map((change) => change.path));
-    gone.push(...lost);
     for (const relative of [...unseenIn(snapshot), ...unseenIn(await baseline.catalog.fresh())]) {
       const real = childOf(root, relative);
       if (!lost.has(real) && !wasCovered.has(real)) left.add(real);
@@ -140,12 +147,12 @@ async function record({ guard }: ChangeContext, checkpoint: Checkpoint, run: Run
 /** The old state of what may have changed and was not copied: nothing, a folder, or a blob. */
 async function originalsIn(
   { root, baseline, snapshot }: Before,
-  { copied, uncovered, host, startedMs }: Run,
+  { copied, uncovered, host }: Run,
 ): Promise<Original[]> {
   const now = await baseline.catalog.fresh();
   const originals: Original[] = [];
   const inBlobs = new Map<string, Seen>();
-  const created = new Map<string, Seen>();
+  const created: string[] = [];
   const filter = baseline.filter();
   try {
     for (const relative of baseline.doubtful(now)) {
@@ -153,7 +160,7 @@ async function originalsIn(
       if (copied.has(real) || uncovered.has(real)) continue;
       const seen = baseline.statusAt(filter, relative);
       if (!old) {
-        if (seen) created.set(relative, seen);
+        if (seen) created.push(relative);
       } else if (old.type === 'directory') {
         if (seen?.type !== 'directory') originals.push({ path: real, before: [{ ...old, path: '' }] });
       } else if (seen?.stamp !== old.stamp && old.blob) inBlobs.set(real, old);
@@ -161,16 +168,8 @@ async function originalsIn(
   } finally {
     filter.close();
   }
-  const fresh = newAmong(created, snapshot, now);
-  const hasLoss = fresh.length > 0 && vanished(root, snapshot).length > 0;
-  const inodes = lazy(() => new Set(Array.from(baseline.seen.values(), ({ inode }) => inode)));
-  for (const relative of fresh) {
-    const { type, inode, bornMs } = created.get(relative)!;
-    // It may be the only copy of something ignored, moved or packed, so undo must not remove it.
-    const isOld = bornMs > 0 && bornMs < startedMs - clockLagMs;
-    if (type === 'file' && (isOld ? !inodes().has(inode) : hasLoss)) uncovered.add(childOf(root, relative));
-    else originals.push({ path: childOf(root, relative), before: [] });
-  }
+  for (const relative of newAmong(created, snapshot, now))
+    originals.push({ path: childOf(root, relative), before: [] });
 
   let room = limits.journalChangeBytes;
   for (const store of new Set([...inBlobs.values()].map(({ blob }) => blob!.store))) {
@@ -189,24 +188,45 @@ async function originalsIn(
 }
 
 /** Of the paths that have come into view, those that were not there before. Undo must not delete what was only ignored. */
-function newAmong(created: ReadonlyMap<string, Seen>, before: Snapshot, now: Snapshot): string[] {
-  if (created.size === 0) return [];
+function newAmong(created: readonly string[], before: Snapshot, now: Snapshot): string[] {
+  if (created.length === 0) return [];
   const unseen = new Set(unseenIn(before));
   const listed = new Set(before.entries.map(({ path }) => path));
   const wasUnseen = (relative: string): boolean =>
     relative !== '' && (unseen.has(relative) || wasUnseen(parentOf(relative)));
   // A new folder goes with the last of its files. Only an empty one is a change of its own.
   const filled = new Set([...now.entries, ...now.ignored].map(({ path }) => parentOf(path)));
-  return [...created.keys()].filter((each) => !listed.has(each) && !filled.has(each) && !wasUnseen(each));
+  return created.filter((each) => !listed.has(each) && !filled.has(each) && !wasUnseen(each));
 }
 
 function unseenIn({ ignored, beyondLimit, unreadable }: Snapshot): string[] {
   return [...ignored.map(({ path }) => path), ...beyondLimit, ...unreadable];
 }
 
-/** The real paths of what was ignored before the run, and is no longer there. */
-function vanished(root: string, before: Snapshot): string[] {
-  return before.ignored.map(({ path }) => childOf(root, path)).filter((real) => !lstatOrNone(real));
+/**
+ * The changes whose undo could remove the only copy of something ignored: a file that is older than the run and was not
+ * in view or, if something ignored is gone, a new one that it may have been packed into.
+ */
+function holdingOnlyCopies(
+  changes: readonly FileChange[],
+  { roots, startedMs }: Run,
+  hasLoss: boolean,
+): Set<FileChange> {
+  const inodes = lazy(
+    () => new Set(roots.flatMap(({ baseline }) => Array.from(baseline.seen.values(), ({ inode }) => inode))),
+  );
+  const mayBeOnlyCopy = (real: string, inode: number, isNew: boolean): boolean => {
+    const bornMs = lstatOrNone(real)?.birthtimeMs ?? 0;
+    return bornMs > 0 && bornMs < startedMs - clockLagMs ? !inodes().has(inode) : isNew && hasLoss;
+  };
+  return new Set(
+    changes.filter(({ path: top, before, after }) =>
+      after.some(
+        ({ path: inner, type, inode }) =>
+          type === 'file' && mayBeOnlyCopy(childOf(top, inner), inode!, before.length === 0 || inner !== ''),
+      ),
+    ),
+  );
 }
 
 function confirmLoss({ guard, confirm }: ChangeContext, summary: string, copied: ReadonlyMap<string, Seen>): void {

@@ -26,6 +26,9 @@ export interface Undone {
   notes: string[];
 }
 
+const partialNote =
+  'A run was cut short, so only the files that git did not have are restored. What it did to committed files, and any new files, are still there: see `git status`.';
+
 /**
  * Takes back some changes, given newest first, as one change: all or nothing, and within the guard's scope of today.
  * Git's part is checked before any file is touched. A dry run makes every check, asks nothing and writes nothing.
@@ -43,7 +46,8 @@ export async function undoChanges(
     : undefined;
   const undone = await undoFiles(context, changes, { targets, dryRun, attachment: git?.reverse });
   if (git && !dryRun) await restoreGit(context, git, undone.undoId);
-  return { ...undone, notes: [...undone.notes, ...(git?.notes ?? [])] };
+  const isPartial = changes.some(({ after, tool }) => !after && tool === 'execute');
+  return { ...undone, notes: [...undone.notes, ...(git?.notes ?? []), ...(isPartial ? [partialNote] : [])] };
 }
 
 /** By their real paths. */

@@ -1,0 +1,41 @@
+// What the journal shows to be the work of other changes, among the differences that a checkpoint has found.
+import { unlessFailing } from '../base/errors.ts';
+import { childOf } from '../base/paths.ts';
+import { isSameTree, type FileChange } from './checkpoint.ts';
+import type { StoredEntry, Tree } from './entry.ts';
+import { changeIds, findChange } from './history.ts';
+import type { Journal } from './journal.ts';
+
+/** Leaves out each change that the records since a time explain, from its old state to its new. */
+export function withoutOthersWork(journal: Journal, changes: readonly FileChange[], sinceMs: number): FileChange[] {
+  const [first, last] = [new Map<string, Tree<StoredEntry>>(), new Map<string, Tree<StoredEntry>>()];
+  const note = (top: string, before: Tree<StoredEntry>, after: Tree<StoredEntry>): void => {
+    const [old, fresh] = [byPath(top, before), byPath(top, after)];
+    for (const real of new Set([...old.keys(), ...fresh.keys()])) {
+      if (!first.has(real)) first.set(real, old.get(real) ?? []);
+      last.set(real, fresh.get(real) ?? []);
+    }
+  };
+  for (const id of changes.length > 0 ? changeIds(journal, sinceMs).toReversed() : []) {
+    const { steps = [], before, after } = unlessFailing(() => findChange(journal, id)) ?? {};
+    for (const [index, { path: real, from, tailAt }] of after ? steps.entries() : []) {
+      if (from !== undefined) note(from, after![index]!, []);
+      if (tailAt === undefined) note(real, before![index]!, after![index]!);
+    }
+  }
+  const isTheirs = ({ path: top, before, after }: FileChange): boolean => {
+    const [old, fresh] = [byPath(top, before), byPath(top, after)];
+    return [...old.keys(), ...fresh.keys()].every(
+      (real) =>
+        first.has(real) &&
+        isSameTree(first.get(real)!, old.get(real) ?? []) &&
+        isSameTree(last.get(real)!, fresh.get(real) ?? []),
+    );
+  };
+  return changes.filter((change) => first.size === 0 || !isTheirs(change));
+}
+
+/** Each entry as a tree of its own. */
+function byPath(top: string, tree: Tree<StoredEntry>): Map<string, Tree<StoredEntry>> {
+  return new Map(tree.map((entry) => [childOf(top, entry.path), [{ ...entry, path: '' }]]));
+}
