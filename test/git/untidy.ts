@@ -19,11 +19,11 @@ text ${marker} > vault/${marker}; printf '*.log\\nbuilt\\n' > .gitignore; echo '
 printf 'x\\r\\ny\\r\\n' > w.crlf; ln -s a link
 git -c protocol.file.allow=always submodule -q add ../lib sub
 save First; git tag -am v1 v1
-git switch -qc clash; sed -i 's/a 3/clash/' a; save Clash; text n > old/new; save New
+git switch -qc clash; sed -i.old 's/a 3/clash/' a; rm a.old; save Clash; text n > old/new; save New
 git switch -qc moved main; git mv old pkg; save Move
 git switch -qc shapes main; rm shape; mkdir shape; text s > shape/s; text built > built; chmod +x a; save Shapes
 git switch -qc closed main; echo ${marker} >> vault/${marker}; save Vault; echo more >> fixed; save Fixed
-git switch -q main; sed -i 's/a 3/main/' a; save Second; echo more >> src/b; save Third
+git switch -q main; sed -i.old 's/a 3/main/' a; rm a.old; save Second; echo more >> src/b; save Third
 git clone -q --bare . ../origin.git; git remote add origin ../origin.git; git fetch -q; git branch -qu origin/main
 git clone -q ../origin.git ../peer; (cd ../peer; echo peer >> src/b; text p > p; save Peer; git push -q origin main main:extra :closed)
 git worktree add -q ../linked moved; git worktree add -q --detach ../gone; rm -r ../gone
@@ -77,6 +77,7 @@ export function wrapGit(sandbox: Sandbox, first: string) {
 export const plainEnvironment = (sandbox: Sandbox) => ({ ...sandbox.env, PATH: process.env.PATH });
 
 export function shell(sandbox: Sandbox, text: string, cwd = 'app') {
+  needs('a shell');
   const env = { ...plainEnvironment(sandbox), GIT_OPTIONAL_LOCKS: '0' };
   return execFileSync('sh', ['-ec', text], { cwd: sandbox.path(cwd), env, encoding: 'utf8', stdio: 'pipe' });
 }
