@@ -1,4 +1,4 @@
-import { hostFlags, scopeFlags, type CommandLine, type Flags } from './flags.ts';
+import { hostFlags, scopeFlags, serveFlags, type CommandLine, type Flags } from './flags.ts';
 import { print } from './print.ts';
 
 export interface Command {
@@ -19,14 +19,18 @@ export const serve: Command = {
   usage: '[DIR...]',
   help: 'serve DIRs, or the working directory, over stdio',
   scoped: true,
-  flags: {
-    ...hostFlags,
-    'fail-fast': { help: 'after a failed call or child, refuse the rest and exit 1' },
-  },
+  flags: serveFlags,
   load: () => import('./serve.ts'),
 };
 
 export const commands: Readonly<Record<string, Command>> = {
+  ui: {
+    usage: 'ui',
+    help: 'open the console: activity, questions, access and status',
+    scoped: true,
+    flags: { 'no-open': { help: 'only print its URL' } },
+    load: () => import('./ui.ts'),
+  },
   call: {
     usage: 'call TOOL [JSON]',
     help: 'make one call; JSON may be - for stdin',
@@ -48,7 +52,10 @@ export const commands: Readonly<Record<string, Command>> = {
     flags: {
       diff: { help: 'show every diff' },
       client: { value: 'ID', help: 'only this client' },
+      since: { value: 'TIME', help: 'only since a time such as 15m or 14:30' },
+      path: { value: 'PATH', help: 'only what touched this file or folder' },
       limit: { value: 'N', help: 'how many to show (default 20)' },
+      json,
     },
     load: () => import('./history.ts'),
   },
@@ -67,6 +74,13 @@ export const commands: Readonly<Record<string, Command>> = {
     },
     load: () => import('./undo.ts'),
   },
+  purge: {
+    usage: 'purge [ID]',
+    help: 'forget one change, or the whole journal and the caches',
+    scoped: false,
+    flags: { yes },
+    load: () => import('./purge.ts'),
+  },
   approve: {
     usage: 'approve [ID]',
     help: 'agree to a question that the host could not ask; with no ID, list them',
@@ -78,15 +92,36 @@ export const commands: Readonly<Record<string, Command>> = {
     usage: 'trust REPO',
     help: "let that repository's present hooks run",
     scoped: true,
-    flags: {},
+    flags: {
+      list: { help: 'show what is trusted, and for whom' },
+      revoke: { value: 'REPO', help: 'take the trust back' },
+    },
     load: () => import('./trust.ts'),
   },
   setup: {
     usage: 'setup HOST [DIR...]',
     help: 'configure claude-code, claude-desktop, cursor, vscode, codex or gemini',
     scoped: true,
-    flags: { ...hostFlags, write: { help: "change the host's file, instead of printing the entry" } },
+    flags: {
+      ...hostFlags,
+      write: { help: "change the host's file, instead of printing the entry" },
+      yes: { help: 'agree to drop a folder or a restriction that the entry has now' },
+    },
     load: () => import('./setup/command.ts'),
+  },
+  init: {
+    usage: 'init [DIR...]',
+    help: 'write a permissions file with comments, to start from',
+    scoped: false,
+    flags: { permissions: { value: 'FILE', help: 'where to write it (default scopefs.json)' } },
+    load: () => import('./init.ts'),
+  },
+  doctor: {
+    usage: 'doctor',
+    help: 'check this machine and the hosts, and name each cure',
+    scoped: false,
+    flags: { json },
+    load: () => import('./doctor/command.ts'),
   },
   key: {
     usage: 'key CLIENT',

@@ -29,6 +29,7 @@ export const scopeFlags = {
   env: { value: 'NAME', repeatable: true, help: 'pass one more variable to programs' },
   allow: { value: 'CAPABILITY', repeatable: true, help: capabilities.join(', ') },
   'max-reply-bytes': { value: 'N', help: `most text in one reply (default ${limits.replyBytes})` },
+  'ask-in-browser': { help: 'when the host cannot ask a question, open it in the console' },
   poll: { help: 'find changes by polling, for network and container mounts' },
 } as const satisfies Flags;
 
@@ -36,6 +37,13 @@ export const scopeFlags = {
 export const hostFlags = {
   structured: { help: 'add outputSchema and structuredContent' },
   daemon: { help: 'attach to the shared daemon, starting it if needed' },
+};
+
+/** All that a server takes beside the scope flags. */
+export const serveFlags = {
+  ...hostFlags,
+  'open-console': { help: 'also open the console in the browser, until the server ends' },
+  'fail-fast': { help: 'after a failed call or child, refuse the rest and exit 1' },
 };
 
 /** A command line, checked against the flags of its command. */
@@ -116,6 +124,7 @@ export class CommandLine {
       env: this.all('env'),
       allow: this.all('allow') as Capability[],
       poll: this.has('poll'),
+      askInBrowser: this.has('ask-in-browser'),
       maxReplyBytes: this.integer('max-reply-bytes', limits.smallestReplyBytes),
     });
     return { ...launch, structured: this.has('structured'), failFast: this.has('fail-fast') };

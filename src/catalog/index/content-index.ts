@@ -3,7 +3,6 @@ import { firstIndex, keyOf } from '../../base/entries.ts';
 import { toScopeError } from '../../base/errors.ts';
 import { fastPath } from '../../base/fast-path.ts';
 import { limits, SECOND } from '../../base/limits.ts';
-import type { Runtime } from '../../base/runtime.ts';
 import { pacer } from '../../base/scheduling.ts';
 import type { Stamp } from '../../base/stamp.ts';
 import { platform } from '../../system/platform.ts';
@@ -12,7 +11,7 @@ import type { SharedRoot } from '../shared-roots.ts';
 import type { Sieve } from '../sieve.ts';
 import type { KnownEntry } from '../snapshot.ts';
 import { createStore } from '../store.ts';
-import { IndexerPool, type Indexer } from './indexer-pool.ts';
+import { createIndexer, type Indexer } from './indexer.ts';
 import { runsOf, Shard } from './shard.ts';
 import { memoryOf, type GramQuery } from './signatures.ts';
 import { StoredShards } from './stored-shards.ts';
@@ -207,9 +206,12 @@ export class ContentIndex {
 
   async #indexShard(shard: Shard): Promise<void> {
     if (!shard.indexed && this.#bytes() >= this.mostBytes) return;
-    const entries = await this.#whenStamped();
-    // Another process may have done the work, unless that is to sign a text which has only now been extracted.
-    if (![...shard.changed].some((file) => this.#extracted.has(file))) this.#restore(shard, entries);
+    // A survey's shard hears of no change, so the catalog's stamps, which may be older than its own, prove nothing for it.
+    if (this.#shards.includes(shard)) {
+      const entries = await this.#whenStamped();
+      // Another process may have done the work, unless that is to sign a text which has only now been extracted.
+      if (![...shard.changed].some((file) => this.#extracted.has(file))) this.#restore(shard, entries);
+    }
     if (shard.isCurrent) return nextTurn();
     const { files } = shard;
     const changedSince = (shard.changedSince = new Set());
@@ -238,7 +240,5 @@ function stampsOf(files: readonly string[], entries: readonly KnownEntry[]): (St
   });
 }
 
-/** The roots of an engine share its cores. */
-const createIndexer = ({ stateFolder }: Runtime): Indexer => new IndexerPool(stateFolder);
 export const createIndex = (root: SharedRoot): ContentIndex =>
   new ContentIndex(root, root.git.runtime.service(createIndexer));

@@ -8,13 +8,12 @@ export interface ByteText {
   firstLine: number;
   page: number | undefined;
   label: string | undefined;
+  origin: Excerpt['origin'];
 }
 
-export function toByteText(candidate: Candidate, { bytes, firstLine, page, label }: Excerpt): ByteText {
-  return { candidate, text: bytes.toString('latin1'), firstLine, page, label };
+export function toByteText(candidate: Candidate, { bytes, firstLine, page, label, origin }: Excerpt): ByteText {
+  return { candidate, text: bytes.toString('latin1'), firstLine, page, label, origin };
 }
-
-export { endOfLine, startOfLine } from '../../content/lines.ts';
 
 /** Makes the function that gives the line of an offset. Offsets that come in order cost one pass over their chunk. */
 export function lineNumbering(): (chunk: ByteText, at: number) => number {

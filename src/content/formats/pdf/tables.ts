@@ -1,4 +1,4 @@
-import type { Cell, Row } from './rows.ts';
+import { Cell, type Row } from './rows.ts';
 import { isMostlyRightToLeft } from './scripts.ts';
 
 interface Column {
@@ -32,6 +32,8 @@ function withoutStretchedSpaces(row: Row, around: (Row | undefined)[]): Row {
   const near = around.flatMap((other) =>
     other && Math.abs(other.baseline - row.baseline) < 2.2 * row.size ? other.cells : [],
   );
+  const isOverFigure = (cell: Cell): boolean =>
+    near.some((other) => overlap(other, cell) > 0 && /^\P{L}*\d\P{L}*$/u.test(other.text));
   const cells: Cell[] = [];
   for (const cell of row.cells) {
     const last = cells.at(-1);
@@ -42,14 +44,16 @@ function withoutStretchedSpaces(row: Row, around: (Row | undefined)[]): Row {
       !/\d$/.test(last.text) &&
       /^\W?\p{L}/u.test(cell.text) &&
       near.some(({ left, right }) => left < last.right && right > cell.left) &&
-      !near.some(({ left }) => Math.abs(left - cell.left) < 0.3);
+      !near.some(({ left }) => Math.abs(left - cell.left) < 0.3) &&
+      !(isOverFigure(last) && isOverFigure(cell));
     if (!isSpace) cells.push(cell);
     else {
       const texts = isMostlyRightToLeft(last.text + cell.text) ? [cell.text, last.text] : [last.text, cell.text];
-      cells[cells.length - 1] = { ...last, text: texts.join(' '), right: cell.right };
+      const joined = (cells[cells.length - 1] = new Cell(last.words, last));
+      [joined.text, joined.right] = [texts.join(' '), cell.right];
     }
   }
-  return { ...row, cells };
+  return { cells, baseline: row.baseline, size: row.size };
 }
 
 function isTabular({ cells }: Row): boolean {
@@ -109,7 +113,7 @@ function figuresApart(cell: Cell, columns: readonly Column[]): Cell[] {
     columns.findIndex((column) => overlap(column, word) > 0.5 * (word.right - word.left)),
   );
   const areApart = places.every((place, at) => place > (places[at - 1] ?? -1));
-  return areApart ? words.map((word) => ({ ...word, words: [word] })) : [cell];
+  return areApart ? words.map((word) => new Cell([word], word)) : [cell];
 }
 
 /** Short cells that are not quite in line are one column, if they are close and no row has both. */
