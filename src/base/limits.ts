@@ -124,10 +124,6 @@ export const limitTable = {
     queryLength: [2000, 'Characters in a search query'],
     searchMs: [20 * SECOND, 'One call of `search`; its cursor goes on from there'],
     matchesPerPage: [100, 'Matching lines or files in a reply, unless `limit` says otherwise'],
-    surveyedFiles: [
-      1000,
-      'Matching files that a cut search counts; past them, or ten times as many lines, its totals are lower bounds',
-    ],
     matchLines: [20, 'Lines that are shown of one `multiline` match'],
     rankedPerPage: [10, 'Passages or file names in a reply, unless `limit` says otherwise'],
     rankedResults: [200, 'Passages or file names that one query ranks'],

@@ -26,12 +26,6 @@ async function agrees(question: string): Promise<boolean> {
   terminal.close();
   return /^y/i.test(answer);
 }
-if (!line.has('yes')) {
-  const stored = await measureStorage(engine);
-  if (stored.journalBytes > 0)
-    throw new ConfirmationNeeded(`Forget ${describe(stored)}? None could be undone after.`, 'Add --yes to agree.');
-}
-print(`Forgot ${describe(await purgeAll(engine))}.`);
 
 function describe({ changes, journalBytes, cacheBytes }: StorageView): string {
   return `${plural(changes, 'change')} (${formatBytes(journalBytes)}) and ${formatBytes(cacheBytes)} of caches`;

@@ -3,6 +3,7 @@ import { createRequire } from 'node:module';
 import path from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { connect } from '../support/client.ts';
+import { needs } from '../support/needs.ts';
 import { executable, Sandbox } from '../support/sandbox.ts';
 
 const { open } = createRequire(import.meta.url)(path.join(path.dirname(executable), 'library.cjs'));
@@ -191,7 +192,8 @@ test('a new repository goes with its commits', async () => {
   expect([box.git('rev-parse', 'HEAD'), box.git('status', '--short')]).toEqual([head, '']);
 });
 
-test.skipIf(process.platform === 'win32')("a program's changes are among them", async () => {
+test("a program's changes are among them", async () => {
+  needs('a shell', 'creation times');
   const box = new Sandbox({ a: '0' });
   const client = await connect(box, { args: ['--exec', 'sh', '--allow', 'unconfined'] });
   const before = box.snapshot();

@@ -134,6 +134,8 @@ describe.runIf(hasSandbox)('in the sandbox', () => {
     sandbox.git('add', '-f', '.env');
     sandbox.git('reset');
     expect((await sh(everything)).text).toMatch(/^(?![^]*MARKER)[^]*execute_git/);
+    sandbox.write({ '.env': `${sandbox.read('.env')}\nMORE=1\n` });
+    expect((await sh(everything)).text).not.toContain(secret);
 
     const old = new Sandbox({ 'old.pem': privateKey }).commitAll();
     old.git('rm', 'old.pem');

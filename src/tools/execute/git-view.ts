@@ -127,7 +127,7 @@ export class GitView {
 /** The lines that could give a secret: `NAME=value`, `"name": "value"`, or one long word. */
 function settingsIn(bytes: Buffer | undefined): string[] {
   const lines = bytes?.toString('latin1').split('\n') ?? [];
-  return lines.map((line) => line.trim().replace(/,$/, '')).filter((line) => /[=:]\s*\S{4}|^[\w+/-]{16}/.test(line));
+  return lines.map((line) => line.trim().replace(/,$/, '')).filter((line) => /[=:]\s*\S{4}|^[\w+/=-]{10,}$/.test(line));
 }
 
 function settingsInFile(file: string): string[] {
