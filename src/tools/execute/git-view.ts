@@ -124,10 +124,10 @@ export class GitView {
   }
 }
 
-/** The lines that could give a secret: `NAME=value`, `"name": "value"`, or one long word. */
+/** The lines that could give a secret, without comments and punctuation. */
 function settingsIn(bytes: Buffer | undefined): string[] {
   const lines = bytes?.toString('latin1').split('\n') ?? [];
-  return lines.map((line) => line.trim().replace(/,$/, '')).filter((line) => /[=:]\s*\S{4}|^[\w+/=-]{10,}$/.test(line));
+  return lines.map((line) => line.trim().replace(/,$/, '')).filter((line) => /^(?!#).*\w{4}/.test(line));
 }
 
 function settingsInFile(file: string): string[] {
