@@ -68,12 +68,17 @@ export function createEntry(
   real: string,
   { type, target }: { type: ItemType; target?: string },
 ): FileHandle | undefined {
-  return atEntry(real, (at) => {
+  const folder = new Folder(path.dirname(real));
+  const at = folder.at(path.basename(real));
+  try {
     if (type === 'file') return FileHandle.open(at, 'wx');
     if (type === 'directory') mkdirSync(at, 0o700);
     else symlinkSync(target!, at);
     return undefined;
-  });
+  } finally {
+    // A failure here would leave the file open, and Windows could then not remove its folder.
+    unlessFailing(() => folder.close());
+  }
 }
 
 /** Another change may need the same folder, and may have made it first. */

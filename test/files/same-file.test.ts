@@ -2,7 +2,7 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { connect } from '../support/client.ts';
-import { has, needs } from '../support/needs.ts';
+import { has, needs, onWindows } from '../support/needs.ts';
 import { aroundCall } from '../support/preload.ts';
 import { executable, Sandbox } from '../support/sandbox.ts';
 
@@ -109,7 +109,7 @@ test('undo brings back hard links and holes, undone content is newer, and a copy
   const client = await connect(box);
   await client.ok('undo', { undo_id: (await client.ok('delete', { path: 'tree', recursive: true })).data.undo_id });
   expect([inodeOf(box, 'tree/b'), inodeOf(box, 'tree/c')]).toEqual([inodeOf(box, 'tree/a'), inodeOf(box, 'kept')]);
-  expect(fs.statSync(box.path('tree/holes')).blocks).toBeLessThanOrEqual(blocks + 64);
+  if (!onWindows) expect(fs.statSync(box.path('tree/holes')).blocks).toBeLessThanOrEqual(blocks + 64);
 
   const moved = await client.ok('move', { source: 'new', destination: 'old', overwrite: true });
   await client.ok('undo', { undo_id: moved.data.undo_id });

@@ -137,7 +137,7 @@ test.each(['root', 'state'])('a full disk under the %s gives a clear error and t
 });
 
 test('a name that is too long leaves no folder and no lock', async () => {
-  const box = new Sandbox();
+  const box = new Sandbox({ '../state/journal/active/': '' });
   const client = await connect(box);
   for (const path of [`new/${'x'.repeat(300)}`, `new/${'x'.repeat(300)}/y`])
     await client.fails('invalid_request', 'write', { path, content: '' });

@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
+import { needs } from '../support/needs.ts';
 import { Sandbox } from '../support/sandbox.ts';
 import { shell } from './support.ts';
 
@@ -7,6 +8,7 @@ const withoutGit = (sandbox: Sandbox) =>
   Object.fromEntries(Object.entries(sandbox.snapshot()).filter(([name]) => !name.startsWith('.git/')));
 
 test.each(['a repository', 'a plain folder'])('every kind of change is listed and undone, in %s', async (kind) => {
+  needs('creation times');
   const sandbox = new Sandbox({
     clean: '1',
     binary: new Uint8Array([0, 255, 10, 200]),
@@ -99,6 +101,7 @@ test.each([
   ['mv data/db saved', 'saved', 'not covered by undo: saved'],
   ['cat x.log > packed; rm x.log', 'packed', 'bring back: x.log'],
 ])('undo after `%s` keeps the only copy, and the reply names what is not covered', async (command, copy, note) => {
+  needs('creation times');
   const sandbox = new Sandbox({ '.gitignore': 'data\n*.log', 'data/db': 'only', 'x.log': 'only', a: '1' }).commitAll();
   const { sh, client } = await shell(sandbox);
   const { data, text } = await sh(`${command}; mv a b`);

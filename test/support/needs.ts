@@ -4,6 +4,7 @@ import os from 'node:os';
 import path from 'node:path';
 import { TestRunner } from 'vitest';
 import { lazy } from '../../src/base/lazy.ts';
+import { sleepNow } from '../../src/base/scheduling.ts';
 
 /** The system whose logic the server runs. On Linux it may be another than the kernel's. */
 export const platform = process.env.TEST_PLATFORM ?? process.platform;
@@ -51,6 +52,17 @@ const abilities = {
     () =>
       onDisk((at) => (fs.writeFileSync(at('a'), ''), fs.truncateSync(at('a'), 2 ** 20), !fs.statSync(at('a')).blocks)),
     'this disk makes none unasked',
+  ],
+  'creation times': [
+    () =>
+      onDisk((at) => {
+        fs.writeFileSync(at('a'), '');
+        const { birthtimeMs } = fs.statSync(at('a'));
+        sleepNow(30);
+        fs.renameSync(at('a'), at('b'));
+        return birthtimeMs > 0 && fs.statSync(at('b')).birthtimeMs === birthtimeMs;
+      }),
+    'this disk keeps none',
   ],
   'batch files': [() => onWindows, 'only Windows has them'],
   'drive letters': [() => onWindows, 'only Windows has them'],

@@ -26,7 +26,8 @@ describe.each(Object.entries(sources))('with %s', (_, source) => {
 
     sandbox.write({ 'src/deep/a': '1', 'dist/js/b': '1', 'vendor/lib/c': '1', 'not/yet/there': '', 'note~': '1' });
     await inbox.hears(...uris, 'resources');
-    fs.rmSync(sandbox.root, { recursive: true });
+    // On Windows a folder stays until its watch has ended.
+    await fs.promises.rm(sandbox.root, { recursive: true, maxRetries: 10 });
     await inbox.hears(...uris, 'resources');
     sandbox.write({ 'not/yet/there': '' });
     await inbox.hears(uris[4]!);
