@@ -60,7 +60,7 @@ test('each fast path runs, and answers as the plain path does', { timeout: 180_0
   for (const [name, calls] of Object.entries(cases).filter(([each]) => !isOutOfReach(each, box))) {
     const answer = async (isOn: boolean) => {
       const { env, taken } = tracingFastPaths(box);
-      const client = await connect(box, { env: { ...env, SCOPEFS_PLAIN_PATHS: isOn ? '' : name } });
+      const client = await connect(box, { env: { ...env, SCOPEFS_PLAIN_PATHS: isOn ? 'none' : name } });
       let data: any;
       for (const [tool, args] of calls) ({ data } = await client.ok(tool, args));
       // Git waits only a moment for the catalog.

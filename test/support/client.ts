@@ -104,7 +104,9 @@ export async function connect(sandbox: Sandbox, options: ConnectOptions = {}) {
   });
   const client = new TestClient(options);
   transport.stderr!.on('data', (chunk) => (client.stderr += chunk));
-  await client.open(transport);
+  await client.open(transport).catch((cause: unknown) => {
+    throw new Error(`The server did not start. ${client.stderr}`, { cause });
+  });
   client.pid = daemon ? (await daemonStatus(sandbox))[0]!.pid : transport.pid!;
   return client;
 }

@@ -4,6 +4,7 @@ import path from 'node:path';
 import { onTestFinished } from 'vitest';
 import { Channel } from '../../src/daemon/channel.ts';
 import type { DaemonStatus } from '../../src/daemon/messages.ts';
+import { verifyDaemon } from '../../src/daemon/proof.ts';
 import type { Sandbox } from './sandbox.ts';
 
 /** Set in the vitest project that runs the protocol and tool tests a second time. */
@@ -26,8 +27,9 @@ async function askDaemons(sandbox: Sandbox, kind: 'report' | 'stop') {
   const records = fs.existsSync(folder) ? fs.readdirSync(folder).filter((name) => name.endsWith('.json')) : [];
   const daemons: DaemonStatus[] = [];
   for (const name of records) {
-    const { address } = JSON.parse(fs.readFileSync(path.join(folder, name), 'utf8'));
+    const { address, secret } = JSON.parse(fs.readFileSync(path.join(folder, name), 'utf8'));
     const channel = new Channel(connectFrom(folder, address));
+    if (secret !== undefined && !(await verifyDaemon(channel, secret))) continue;
     channel.onMessage = (message) => message.kind === 'status' && daemons.push(message.status);
     channel.send({ kind });
     await channel.closed;
