@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { filler } from '../search/support.ts';
 import { connect } from '../support/client.ts';
+import { has } from '../support/needs.ts';
 import { eventually } from '../support/piped.ts';
 import { tracingFastPaths } from '../support/preload.ts';
 import { project, Sandbox } from '../support/sandbox.ts';
@@ -34,9 +35,10 @@ const cases: Record<string, Call[]> = {
 /** These need a tree of thousands of files, and test/search/stored.test.ts holds them to the plain path and to ripgrep. `standby` has test/git/standby.test.ts. */
 const testedApart = ['head-start', 'stored-sieve', 'stored-index', 'standby'];
 
-/** It needs a file system that reports changes, and whose folders grow with their names. */
+/** One needs a disk that minds case, and one a file system that reports changes, and whose folders grow with their names. */
 const isOutOfReach = (name: string, box: Sandbox) =>
   testedApart.includes(name) ||
+  (name === 'untracked-from-catalog' && !has('names that differ only in case')) ||
   (name === 'large-folder' && (fs.statSync(box.path('wide')).size < 2 ** 16 || process.platform !== 'linux'));
 
 test('each fast path has a case here', () => {
@@ -60,7 +62,7 @@ test('each fast path runs, and answers as the plain path does', { timeout: 180_0
   for (const [name, calls] of Object.entries(cases).filter(([each]) => !isOutOfReach(each, box))) {
     const answer = async (isOn: boolean) => {
       const { env, taken } = tracingFastPaths(box);
-      const client = await connect(box, { env: { ...env, SCOPEFS_PLAIN_PATHS: isOn ? 'none' : name } });
+      const client = await connect(box, { env: { ...env, SCOPEFS_PLAIN_PATHS: isOn ? '' : name } });
       let data: any;
       for (const [tool, args] of calls) ({ data } = await client.ok(tool, args));
       // Git waits only a moment for the catalog.
