@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { connect } from '../support/client.ts';
 import { eventually } from '../support/piped.ts';
+import { needs } from '../support/needs.ts';
 import { Sandbox } from '../support/sandbox.ts';
 import { shell } from './support.ts';
 
@@ -9,6 +10,7 @@ const withoutGit = (sandbox: Sandbox) =>
   Object.fromEntries(Object.entries(sandbox.snapshot()).filter(([name]) => !name.startsWith('.git/')));
 
 test.each(['a repository', 'a plain folder'])('every kind of change is listed and undone, in %s', async (kind) => {
+  needs('creation times');
   const sandbox = new Sandbox({
     clean: '1',
     binary: new Uint8Array([0, 255, 10, 200]),
@@ -104,6 +106,7 @@ test.each([
   ['mv x.log tracked', 'tracked', 'not covered by undo: tracked'],
   ['rm tracked; mv data tracked', 'tracked/db', 'not covered by undo: tracked'],
 ])('undo after `%s` keeps the only copy, and the reply names what is not covered', async (command, copy, note) => {
+  needs('creation times');
   const sandbox = new Sandbox({
     '.gitignore': 'data\n*.log',
     'data/db': 'only',
