@@ -69,17 +69,22 @@ const splitLibraries = {
   },
 };
 
-/** Documents are parsed in one worker alone, so the other bundles need the table of formats but not its readers. */
-const withoutReaders = {
-  name: 'without-readers',
+/** Leaves out the project's files that are imported dynamically, but that a bundle never loads. */
+const without = (isUnused) => ({
+  name: 'without',
   setup(builder) {
-    builder.onResolve({ filter: /^\.\// }, ({ kind, importer }) =>
-      kind === 'dynamic-import' && path.dirname(importer) === path.join(project, 'src/content/formats')
-        ? { external: true }
-        : undefined,
+    builder.onResolve({ filter: /^\.\// }, ({ kind, importer, path: name }) =>
+      kind === 'dynamic-import' && isUnused(importer, name) ? { external: true } : undefined,
     );
   },
-};
+});
+/** Documents are parsed in one worker alone, so the other bundles need the table of formats but not its readers. */
+const withoutReaders = without((importer) => path.dirname(importer) === path.join(project, 'src/content/formats'));
+const withoutCommands = without(
+  (importer, name) => importer === path.join(project, 'src/cli/commands.ts') && name !== './serve.ts',
+);
+/** What the launcher runs, each with its further plugins. */
+const launched = { main: [], serve: [withoutCommands] };
 
 const ownCode = {
   ...common,
@@ -102,7 +107,7 @@ if ((nodeVersion[0] - ${oldestMajor} || nodeVersion[1] - ${oldestMinor}) < 0 || 
 }`;
 
 /** Runs a short session in each era, and keeps what V8 compiled for it. */
-function writeCodeCache() {
+function writeCodeCache(name) {
   const scratch = mkdtempSync(path.join(tmpdir(), 'scopefs-build-'));
   const root = path.join(scratch, 'root');
   mkdirSync(root);
@@ -118,7 +123,7 @@ function writeCodeCache() {
     ['tools/call', { name: 'read', arguments: { path: 'a.txt' } }],
     ['tools/call', { name: 'list', arguments: {} }],
   ].map(([method, params], id) => JSON.stringify({ jsonrpc: '2.0', id, method, params }));
-  const env = { ...process.env, SCOPEFS_WRITE_CODE_CACHE: '1', SCOPEFS_STATE_DIR: path.join(scratch, 'state') };
+  const env = { ...process.env, SCOPEFS_WRITE_CODE_CACHE: name, SCOPEFS_STATE_DIR: path.join(scratch, 'state') };
   execFileSync(process.execPath, [path.join(dist, 'scopefs.cjs'), root], { input: input.join('\n'), env });
   rmSync(scratch, { recursive: true });
 }
@@ -136,12 +141,15 @@ const workers = readdirSync(path.join(project, 'src'), { recursive: true }).filt
   file.endsWith('.worker.ts'),
 );
 const results = await Promise.all([
-  build({
-    ...ownCode,
-    entryPoints: { main: 'src/cli/main.ts' },
-    banner: { js: '(function (require, __dirname) {' },
-    footer: { js: '})' },
-  }),
+  ...Object.entries(launched).map(([name, plugins]) =>
+    build({
+      ...ownCode,
+      plugins: [...ownCode.plugins, ...plugins],
+      entryPoints: { [name]: 'src/cli/main.ts' },
+      banner: { js: '(function (require, __dirname) {' },
+      footer: { js: '})' },
+    }),
+  ),
   build({ ...ownCode, entryPoints: { library: 'src/engine/library.ts' } }),
   // An old Node must be able to parse the whole launcher, or it would never get to the banner.
   build({
@@ -167,8 +175,8 @@ results.push(
 
 // esbuild escapes all but what is in a regex. Plain ASCII is the quickest for the launcher to read.
 const escape = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
-const main = path.join(dist, 'main.cjs');
-writeFileSync(main, readFileSync(main, 'utf8').replace(/[\x80-\uffff]/g, escape));
+for (const file of Object.keys(launched).map((name) => path.join(dist, `${name}.cjs`)))
+  writeFileSync(file, readFileSync(file, 'utf8').replace(/[\x80-\uffff]/g, escape));
 
 for (const file of ['@embedpdf/pdfium/pdfium.wasm', '@silvia-odwyer/photon-node/photon_rs_bg.wasm'])
   cpSync(resolve(file), path.join(dist, 'lib', path.basename(file)));
@@ -180,6 +188,6 @@ results.push(...(await buildPage(project, dist)));
 const bundled = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
 writeFileSync(path.join(dist, 'THIRD-PARTY-NOTICES.txt'), licenceNotices(bundled, project));
 chmodSync(path.join(dist, 'scopefs.cjs'), 0o755);
-writeCodeCache();
+Object.keys(launched).forEach(writeCodeCache);
 for (const name of readdirSync(dist)) if (name.endsWith('.cache')) chmodSync(path.join(dist, name), 0o644);
 await writeLibraryTypes(project);

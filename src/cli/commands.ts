@@ -1,3 +1,4 @@
+import { commandNames, type CommandName } from './command-names.ts';
 import { hostFlags, scopeFlags, serveFlags, type CommandLine, type Flags } from './flags.ts';
 import { print } from './print.ts';
 
@@ -23,7 +24,7 @@ export const serve: Command = {
   load: () => import('./serve.ts'),
 };
 
-export const commands: Readonly<Record<string, Command>> = {
+export const commands: Readonly<Record<CommandName, Command>> = {
   ui: {
     usage: 'ui',
     help: 'open the console: activity, questions, access and status',
@@ -168,7 +169,7 @@ function flagRows(flags: Flags): string[] {
 }
 
 export function helpText(): string {
-  const scoped = Object.keys(commands).filter((name) => commands[name]!.scoped);
+  const scoped = commandNames.filter((name) => commands[name].scoped);
   return [
     'A filesystem and git MCP server with read, write and execute scopes per client.',
     '',

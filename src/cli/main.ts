@@ -2,6 +2,7 @@ import { toScopeError } from '../base/errors.ts';
 import { didYouMean } from '../base/text.ts';
 import { exists } from '../system/files.ts';
 import { version } from '../system/installation.ts';
+import { commandNames, isCommandName } from './command-names.ts';
 import { commands, flagsOf, helpText, serve } from './commands.ts';
 import { CommandLine, usageError } from './flags.ts';
 import { print, warn } from './print.ts';
@@ -12,12 +13,12 @@ async function main(args: string[]): Promise<number> {
   const words = args.filter(
     (arg, index) => !arg.startsWith('-') && !flagsOf(serve)[args[index - 1]?.slice(2) ?? '']?.value,
   );
-  const name = words[0] !== undefined && Object.hasOwn(commands, words[0]) ? words[0] : undefined;
+  const name = isCommandName(words[0]) ? words[0] : undefined;
   // After a mistyped flag, the word is more likely its value.
   const before = args[args.indexOf(words[0]!) - 1];
   const mayBeValue = before?.startsWith('--') && !before.includes('=') && !flagsOf(serve)[before.slice(2)];
   if (name === undefined && words[0] !== undefined && !mayBeValue) refuseMistypedCommand(words[0]);
-  const command = name === undefined ? serve : commands[name]!;
+  const command = name === undefined ? serve : commands[name];
   const line = new CommandLine(
     args.map((arg) => (arg === '-h' ? '--help' : arg)),
     flagsOf(command),
@@ -31,7 +32,7 @@ async function main(args: string[]): Promise<number> {
 
 /** A bare word that is no folder would otherwise be reported as a missing root. */
 function refuseMistypedCommand(word: string): void {
-  const hint = /^[a-z]{3,}$/i.test(word) && !exists(word) ? didYouMean(word, Object.keys(commands)) : '';
+  const hint = /^[a-z]{3,}$/i.test(word) && !exists(word) ? didYouMean(word, commandNames) : '';
   if (hint) throw usageError(`"${word}" is neither a command nor a folder.${hint}`);
 }
 

@@ -1,8 +1,8 @@
-import { spawnSync } from 'node:child_process';
 import { accessSync, constants, statSync } from 'node:fs';
 import path from 'node:path';
 import { unlessFailing } from '../base/errors.ts';
 import { SECOND } from '../base/limits.ts';
+import { childProcess } from './child-process.ts';
 import { platform } from './platform.ts';
 
 export type Environment = Readonly<Record<string, string>>;
@@ -63,7 +63,10 @@ export function withoutProgramEnding(name: string): string {
 function opensInstaller(git: string): boolean {
   const xcodeSelect = path.join(path.dirname(git), 'xcode-select');
   if (!platform.hasToolStubs || !isProgram(xcodeSelect)) return false;
-  const { status, stdout } = spawnSync(xcodeSelect, ['--print-path'], { encoding: 'utf8', timeout: 10 * SECOND });
+  const { status, stdout } = childProcess().spawnSync(xcodeSelect, ['--print-path'], {
+    encoding: 'utf8',
+    timeout: 10 * SECOND,
+  });
   return status !== 0 || !isProgram(path.join(stdout.trimEnd(), 'usr', 'bin', 'git'));
 }
 

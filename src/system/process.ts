@@ -1,9 +1,10 @@
-import { spawn, spawnSync, type ChildProcess, type SpawnOptions } from 'node:child_process';
+import type { ChildProcess, SpawnOptions } from 'node:child_process';
 import { ScopeError, systemCode, toScopeError } from '../base/errors.ts';
 import { sleepNow } from '../base/scheduling.ts';
 import { isBatchFile, throughCmd } from './batch-file.ts';
 import { systemProgram, type Environment } from './environment.ts';
 import type { FileHandle } from './file-handle.ts';
+import { childProcess } from './child-process.ts';
 import { platform } from './platform.ts';
 
 export interface ProcessCommand {
@@ -68,7 +69,7 @@ function taskkill({ pid }: ChildProcess): [program: string, args: string[], opti
 const isRunning = (child: ChildProcess): boolean => child.exitCode === null && child.signalCode === null;
 
 function endAtOnce(child: ChildProcess): void {
-  if (platform.isWindows && isRunning(child)) spawnSync(...taskkill(child));
+  if (platform.isWindows && isRunning(child)) childProcess().spawnSync(...taskkill(child));
   signalGroup(child, 'SIGTERM');
   sleepNow(graceAtExitMs);
   signalGroup(child, 'SIGKILL');
@@ -89,7 +90,7 @@ export function spawnChild(command: ProcessCommand): ChildProcess {
   const { program, args, cwd, environment } = isBatch ? throughCmd(command) : command;
   const ownMask = umask === undefined || umask === process.umask() ? undefined : process.umask(umask);
   try {
-    return spawn(program, args, {
+    return childProcess().spawn(program, args, {
       cwd,
       env: environment,
       stdio: [input === undefined && !keepsInput ? 'ignore' : 'pipe', 'pipe', log?.fd ?? 'pipe', ...descriptors],
@@ -121,7 +122,8 @@ export function startProcess(command: ProcessCommand, spawned?: ChildProcess): S
       const kill = (): void => signalGroup(child, 'SIGKILL');
       // What has printed enough is git or ripgrep, which ends with its pipe.
       if (platform.isWindows && reason !== 'enough') {
-        spawn(...taskkill(child))
+        childProcess()
+          .spawn(...taskkill(child))
           .on('error', kill)
           .on('exit', kill);
       } else {

@@ -24,7 +24,7 @@ test('doctor finds no problem in a working set-up', () => {
 
 test('doctor names the cure for each thing that the machine lacks', () => {
   const box = new Sandbox({ '../state': 'a file', '../copy/': '' });
-  for (const name of ['scopefs.cjs', 'main.cjs'])
+  for (const name of ['scopefs.cjs', 'main.cjs', 'serve.cjs'])
     fs.copyFileSync(path.join(path.dirname(executable), name), box.path(`../copy/${name}`));
   const env = { ...box.env, PATH: '' };
   const { status, stdout } = spawnSync(process.execPath, [box.path('../copy/scopefs.cjs'), 'doctor', '--json'], {
