@@ -86,9 +86,18 @@ const withoutCommands = without(
 /** What the launcher runs, each with its further plugins. */
 const launched = { main: [], serve: [withoutCommands] };
 
+/** An import of `node:process` reads each property, and on Windows Node aborts on `title` if the console has none. */
+const globalProcess = {
+  name: 'global-process',
+  setup(builder) {
+    builder.onResolve({ filter: /^node:process$/ }, () => ({ path: 'process', namespace: 'global' }));
+    builder.onLoad({ filter: /^process$/, namespace: 'global' }, () => ({ contents: 'export default process;' }));
+  },
+};
+
 const ownCode = {
   ...common,
-  plugins: [splitLibraries, withoutReaders],
+  plugins: [globalProcess, splitLibraries, withoutReaders],
   external: installed,
   define: { 'import.meta.dirname': '__dirname' },
   supported: { 'dynamic-import': false },
