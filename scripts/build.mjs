@@ -198,5 +198,4 @@ const bundled = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
 writeFileSync(path.join(dist, 'THIRD-PARTY-NOTICES.txt'), licenceNotices(bundled, project));
 chmodSync(path.join(dist, 'scopefs.cjs'), 0o755);
 Object.keys(launched).forEach(writeCodeCache);
-for (const name of readdirSync(dist)) if (name.endsWith('.cache')) chmodSync(path.join(dist, name), 0o644);
 await writeLibraryTypes(project);
