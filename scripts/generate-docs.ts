@@ -57,6 +57,7 @@ function formatLimit(name: string, value: number): string {
   const [size, unit] = (
     [
       [DAY, 'days'],
+      [60 * MINUTE, 'hours'],
       [MINUTE, 'min'],
       [SECOND, 's'],
       [1, 'ms'],

@@ -200,3 +200,10 @@ test("a local remote's hooks need trust too", async () => {
   await git(client, 'push remote.git main');
   expect(ran(sandbox)).toBe('remote\n');
 });
+
+test("neither git nor its hooks get the host's tokens", async () => {
+  const sandbox = new Sandbox({ 'a.txt': 'a' }).commitAll();
+  script(sandbox, '.git/hooks/pre-commit', record(sandbox, '"[$HOST_TOKEN]"'));
+  await git(await connect(sandbox, { answer: () => 'accept', env: { HOST_TOKEN: 'secret' } }), emptyCommit);
+  expect(ran(sandbox)).toBe('[]\n');
+});

@@ -233,10 +233,19 @@ describe.runIf(hasSandbox)('in the sandbox', () => {
     expect([data.stdout, data.running, sandbox.exists(file)]).toEqual(['gone\n', true, false]);
     expect(text).toContain(`Set aside ${file}`);
 
-    sandbox.write({ '.env': secret });
     await client.ok('write', { path: '.vscode/tasks.json', content: '{}' });
     expect((await client.ok('process', { ...id, wait_ms: 20_000 })).text).toMatch(/stopped, since .vscode\/tasks.json/);
-    expect([sandbox.read('.env'), sandbox.read('.vscode/tasks.json')]).toEqual([secret, '{}']);
+    expect(sandbox.read('.vscode/tasks.json')).toBe('{}');
+  });
+
+  test.each(['.env', 'new.csv'])('a background program is stopped when %s appears, which stays', async (name) => {
+    const sandbox = new Sandbox();
+    const { client, start } = await shell(sandbox, ['--deny', '*.csv']);
+    const id = await start('echo up; sleep 300');
+    await client.ok('process', { ...id, wait_for: 'up' });
+    sandbox.write({ [name]: secret });
+    const { text, data } = await client.ok('process', { ...id, wait_ms: 20_000 });
+    expect([data.running, text.includes('csv'), sandbox.read(name)]).toEqual([false, false, secret]);
   });
 
   test('a program is stopped when a save takes the cover off a secret, and the save stays', async () => {

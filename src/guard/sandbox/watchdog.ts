@@ -169,7 +169,8 @@ export class Watchdog {
     const hasMoved = this.#identities.has(identityOf(entry.path));
     if (hasMoved || this.duty.isOwnChange(entry.path) || !(runs || wasLink || (kind === 'deny' && !isBackground))) {
       this.#known.set(entry.path, entry);
-      if (runs) this.duty.stop(`${this.#name(entry)} has appeared, which its sandbox does not cover`);
+      const isExposed = isBackground && !hasMoved && entry.reach === 'hidden';
+      if (runs || isExposed) this.duty.stop(`${this.#name(entry)} has appeared, which its sandbox does not cover`);
       else if (!hasMoved)
         this.notes.push(`Left in place, and covered by no undo: ${this.#name(entry)}, new and closed to this client.`);
       return true;
