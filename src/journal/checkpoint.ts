@@ -103,18 +103,13 @@ export class Checkpoint {
         for (const entry of after) entry.hash = entry.content && (await drain(entry.content, pace));
       } catch (error) {
         if (!skips?.(original.path, error)) throw error;
-        this.keepCopyOf(original.path);
+        this.#keepsCopies ||= this.#originals.includes(original);
         continue;
       }
       for (const entry of original.before) entry.hash ??= entry.content && (await drain(entry.content, pace));
       if (!isSameTree(original.before, after)) changes.push({ ...original, after });
     }
     return outermostChanges(changes);
-  }
-
-  /** For a path that has changed but will not be recorded: its copy, if there is one, stays in the history. */
-  keepCopyOf(real: string): void {
-    this.#keepsCopies ||= this.#originals.some((each) => each.path === real);
   }
 
   /** Takes changes back, all or nothing. What that replaces is journalled as a change of its own, whose id it gives. */

@@ -137,6 +137,16 @@ describe.runIf(hasSandbox)('in the sandbox', () => {
     sandbox.write({ '.env': `${sandbox.read('.env')}\nMORE=1\n` });
     expect((await sh(everything)).text).not.toContain(secret);
 
+    for (const step of ['add private', 'config core.untrackedCache true']) {
+      const other = new Sandbox({ a: 'a' }).commitAll();
+      other.write({ [`private/${secret}`]: secret });
+      for (const args of [step, 'reset', 'config status.showUntrackedFiles all', 'status'])
+        other.git(...args.split(' '));
+      const look = `${everything}; grep -a MARKER .git/index`;
+      expect((await (await shell(other, ['--deny', 'private'])).sh(look)).text).not.toContain(secret);
+      expect((await (await shell(other)).sh(look)).text).toContain(secret);
+    }
+
     const old = new Sandbox({ 'old.pem': privateKey }).commitAll();
     old.git('rm', 'old.pem');
     old.commitAll();

@@ -103,8 +103,8 @@ test.each([
   ['mv data/db saved', 'saved', 'not covered by undo: saved'],
   ['cat x.log > packed; rm x.log', 'packed', 'bring back: x.log'],
   ['cat data/db > packed; rm data/*', 'packed', 'bring back: data/db'],
-  ['mv x.log tracked', 'tracked', 'not covered by undo: tracked'],
-  ['rm tracked; mv data tracked', 'tracked/db', 'not covered by undo: tracked'],
+  ['mv x.log tracked', 'tracked.kept', 'keeps it as tracked.kept'],
+  ['rm tracked; mv data tracked', 'tracked.kept/db', 'keeps it as tracked.kept'],
 ])('undo after `%s` keeps the only copy, and the reply names what is not covered', async (command, copy, note) => {
   needs('creation times');
   const sandbox = new Sandbox({
@@ -112,13 +112,14 @@ test.each([
     'data/db': 'only',
     'x.log': 'only',
     a: '1',
-    tracked: '',
+    tracked: 'old',
   }).commitAll();
   const { sh, client } = await shell(sandbox);
   const { data, text } = await sh(`${command}; mv a b`);
   expect(text).toContain(note);
   await client.ok('undo', { undo_id: data.undo_id });
   expect([sandbox.read(copy), sandbox.read('a'), sandbox.exists('b')]).toEqual(['only', '1', false]);
+  expect(sandbox.read('tracked')).toBe('old');
 });
 
 test("what another process changes through scopefs during a run is not the run's", async () => {

@@ -23,7 +23,7 @@ export interface ShownGit {
 export interface ConfinedRun extends Pick<Duty, 'isBackground' | 'isOwnChange' | 'stop'> {
   command: ProcessCommand & { cwd: string };
   hooksAround(folders: readonly string[]): Promise<HookTest | undefined>;
-  /** Is told the files that are hidden from the program. */
+  /** Is told the files and folders that are hidden from the program. */
   gitToShow(hidden: readonly string[]): Promise<ShownGit | undefined>;
 }
 
@@ -82,9 +82,11 @@ export class Confinement {
     const gitDirectories = boundaries.filter(
       ({ path: real, refusal }) => refusal === gitDirectoryRule && isWithin(command.cwd, path.dirname(real)),
     );
-    const hidden = boundaries.filter(({ reach, type, bytes }) => reach === 'hidden' && type === 'file' && !bytes);
-    const files = hidden.filter(({ refusal }) => refusal !== gitDirectoryRule).map((each) => each.path);
-    const git = gitDirectories.length > 0 && this.sandbox.canRedirect ? await gitToShow(files) : undefined;
+    const hidden = boundaries.filter(
+      ({ reach, type, bytes }) => reach === 'hidden' && (type === 'file' || type === 'directory') && !bytes,
+    );
+    const paths = hidden.filter(({ refusal }) => refusal !== gitDirectoryRule).map((each) => each.path);
+    const git = gitDirectories.length > 0 && this.sandbox.canRedirect ? await gitToShow(paths) : undefined;
     const showsGit = git && gitDirectories.some((each) => each.path === git.gitDirectory && each.isFolder);
     // Go would take an empty `.git` for a broken repository, and build nothing.
     const forGo: Record<string, string> = gitDirectories.length > 0 && !showsGit ? { GOFLAGS: '-buildvcs=false' } : {};

@@ -1,15 +1,15 @@
 import path from 'node:path';
 import { KiB, limits } from '../../base/limits.ts';
-import { childOf } from '../../base/paths.ts';
+import { childOf, isWithin } from '../../base/paths.ts';
 import type { ShownGit } from '../../guard/sandbox/confinement.ts';
 import type { Policy } from '../../policy/policy.ts';
 import { looksSecret, type SecretKind } from '../../policy/secrets.ts';
 import { objectsStamp, readBlobs } from '../../repo/blobs.ts';
 import { Git } from '../../repo/git.ts';
 import { indexStamp } from '../../repo/index-file.ts';
-import { alternatesOf, findRepository, linkedWorkTreesOf } from '../../repo/repository.ts';
+import { alternatesOf, findRepository, indexFile, linkedWorkTreesOf } from '../../repo/repository.ts';
 import type { GitEnvironment } from '../../repo/start-git.ts';
-import { bytesIn } from '../../system/files.ts';
+import { bytesIn, readNames } from '../../system/files.ts';
 import { lstatOrNone } from '../../system/real-path.ts';
 
 /** Settings that hold no credential, and name no program or path. */
@@ -18,6 +18,8 @@ const harmless =
 const addresses = /^(remote\..+\.url|branch\..+\.remote)$/;
 
 const comparedBytes = 64 * KiB;
+/** Past this many hidden entries, any content with no name may be theirs. */
+const mostCompared = 2000;
 
 /** What has been judged of one repository. */
 interface History {
@@ -29,6 +31,8 @@ interface History {
   nameless: Set<string>;
   /** The settings in the small nameless ones. */
   settings: Set<string>;
+  /** Whether the index has git's untracked cache, which names files that were never staged. */
+  listsUntracked?: boolean;
 }
 
 /** Decides, for one policy, whether a program may see a git directory: only if all that it holds is readable. */
@@ -37,7 +41,7 @@ export class GitView {
 
   constructor(private readonly policy: Policy) {}
 
-  /** Of the repository around a folder. `hidden` are the files that the program may not read. */
+  /** Of the repository around a folder. `hidden` are the files and folders that the program may not read. */
   async shownAt(cwd: string, hidden: readonly string[], host: GitEnvironment): Promise<ShownGit | undefined> {
     const repository = findRepository(cwd);
     if (!repository || repository.commonDirectory !== path.join(repository.top, '.git')) return undefined;
@@ -59,17 +63,7 @@ export class GitView {
       if (history.stamp !== stamp) history.isClean = await this.#judge(git, history);
       history.stamp = stamp;
       if (!history.isClean) return undefined;
-      // A secret that was once staged by mistake is still there, under no name.
-      if (history.nameless.size > 0 && hidden.length > 0) {
-        const ids = await git.text(['hash-object', '--no-filters', '--', ...hidden]);
-        if (ids.split('\n').some((id) => history.nameless.has(id))) return undefined;
-        // It may have been edited since.
-        if (
-          history.settings.size > 0 &&
-          hidden.some((file) => settingsInFile(file).some((line) => history.settings.has(line)))
-        )
-          return undefined;
-      }
+      if (hidden.length > 0 && (history.listsUntracked || (await wasStaged(hidden, git, history)))) return undefined;
       return { gitDirectory, config: scrubbedConfig(git) };
     } catch {
       host.signal?.throwIfAborted();
@@ -82,6 +76,7 @@ export class GitView {
   /** Looks at every commit, reachable or not, that it has not seen before, and at the index. */
   async #judge(git: Git, history: History): Promise<boolean> {
     const options = { timeoutMs: limits.historyCheckMs };
+    history.listsUntracked = bytesIn(indexFile(git.repository))?.includes('UNTR');
     const suspects = new Map<string, SecretKind>();
     const tops = [git.repository.top, ...linkedWorkTreesOf(git.repository).filter((top) => this.policy.rootOf(top))];
     // A rule on any work tree holds for the history that they share. What is on the disk says nothing of an old version.
@@ -122,6 +117,25 @@ export class GitView {
     history.settings = new Set([...blobs].flatMap(([, bytes]) => settingsIn(bytes)));
     return true;
   }
+}
+
+/** A secret that was once staged by mistake is still there, under no name, and may have been edited since. */
+async function wasStaged(hidden: readonly string[], git: Git, { nameless, settings }: History): Promise<boolean> {
+  if (nameless.size === 0) return false;
+  const [queue, files] = [[...hidden], [] as string[]];
+  for (const real of queue) {
+    const stats = lstatOrNone(real);
+    if (stats?.isFile()) files.push(real);
+    else if (stats?.isDirectory() && isWithin(real, git.repository.top))
+      for (const name of readNames(real)) queue.push(childOf(real, name));
+    if (queue.length > mostCompared) return true;
+  }
+  if (files.length === 0) return false;
+  const ids = await git.text(['hash-object', '--no-filters', '--', ...files]);
+  return (
+    ids.split('\n').some((id) => nameless.has(id)) ||
+    (settings.size > 0 && files.some((file) => settingsInFile(file).some((line) => settings.has(line))))
+  );
 }
 
 /** The lines that could give a secret, without comments and punctuation. */

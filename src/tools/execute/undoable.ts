@@ -5,7 +5,9 @@ import { childOf } from '../../base/paths.ts';
 import { parentOf } from '../../base/relative-paths.ts';
 import { andMore, formatBytes } from '../../base/text.ts';
 import type { Snapshot } from '../../catalog/snapshot.ts';
+import type { Guard } from '../../guard/guard.ts';
 import { Checkpoint, type FileChange, type Original } from '../../journal/checkpoint.ts';
+import { sizeOf } from '../../journal/entry.ts';
 import { withoutOthersWork } from '../../journal/others-work.ts';
 import type { ChangeContext } from '../../journal/transaction.ts';
 import { readBlobs } from '../../repo/blobs.ts';
@@ -105,12 +107,13 @@ async function record({ guard, journal }: ChangeContext, checkpoint: Checkpoint,
       const writable = found.filter(({ path: real }) => guard.policy.allows('write', real, 'directory'));
       const own = withoutOthersWork(journal, writable, run.startedMs);
       const holding = holdingOnlyCopies(own, run, gone.length > 0);
-      for (const { path: real } of holding) {
-        run.uncovered.add(real);
-        checkpoint.keepCopyOf(real);
-      }
-      changes = own.filter((change) => !holding.has(change));
-      undoId = await checkpoint.record(changes);
+      const created = new Set(holding.filter(({ before }) => before.length === 0));
+      for (const { path: real } of created) run.uncovered.add(real);
+      changes = own.filter((change) => !created.has(change));
+      const copies = holding.flatMap((change) => (created.has(change) ? [] : keptBeside(change, guard)));
+      undoId = await checkpoint.record([...changes, ...copies]);
+      for (const { path: real } of copies.slice(0, 4))
+        notes.push(`A file that was ignored may now be in the place of another. Undo keeps it as ${guard.show(real)}.`);
       break;
     } catch (error) {
       if (attempt < attemptsAfter && isConflict(error)) continue;
@@ -207,11 +210,7 @@ function unseenIn({ ignored, beyondLimit, unreadable }: Snapshot): string[] {
  * The changes whose undo could remove the only copy of something ignored: a file that is older than the run and was not
  * in view or, if something ignored is gone, a new one that it may have been packed into.
  */
-function holdingOnlyCopies(
-  changes: readonly FileChange[],
-  { roots, startedMs }: Run,
-  hasLoss: boolean,
-): Set<FileChange> {
+function holdingOnlyCopies(changes: readonly FileChange[], { roots, startedMs }: Run, hasLoss: boolean): FileChange[] {
   const inodes = lazy(
     () => new Set(roots.flatMap(({ baseline }) => Array.from(baseline.seen.values(), ({ inode }) => inode))),
   );
@@ -219,14 +218,20 @@ function holdingOnlyCopies(
     const bornMs = lstatOrNone(real)?.birthtimeMs ?? 0;
     return bornMs > 0 && bornMs < startedMs - clockLagMs ? !inodes().has(inode) : isNew && hasLoss;
   };
-  return new Set(
-    changes.filter(({ path: top, before, after }) =>
-      after.some(
-        ({ path: inner, type, inode }) =>
-          type === 'file' && mayBeOnlyCopy(childOf(top, inner), inode!, before.length === 0 || inner !== ''),
-      ),
+  return changes.filter(({ path: top, before, after }) =>
+    after.some(
+      ({ path: inner, type, inode }) =>
+        type === 'file' && mayBeOnlyCopy(childOf(top, inner), inode!, before.length === 0 || inner !== ''),
     ),
   );
+}
+
+/** A change whose undo makes a copy of what another undo replaces. Past the journal's limit, undo asks instead. */
+function keptBeside({ path: real, after }: FileChange, { policy }: Guard): FileChange[] {
+  let kept = `${real}.kept`;
+  for (let count = 2; lstatOrNone(kept); count++) kept = `${real}.kept${count}`;
+  const fits = sizeOf(after) <= limits.journalChangeBytes && policy.allows('write', kept, after[0]!.type);
+  return fits ? [{ path: kept, before: after, after: [] }] : [];
 }
 
 function confirmLoss({ guard, confirm }: ChangeContext, summary: string, copied: ReadonlyMap<string, Seen>): void {
