@@ -217,6 +217,11 @@ export class Git {
     return this.#configuredPath('core.excludesfile') ?? path.join(userGitFolder(this.host.environment), 'ignore');
   }
 
+  /** The user's own attributes. The file need not exist. */
+  globalAttributesFile(): string {
+    return this.#configuredPath('core.attributesfile') ?? path.join(userGitFolder(this.host.environment), 'attributes');
+  }
+
   /** Where git looks for hooks, and whether the user's own config put them out of every client's reach. */
   hooks(side?: 'receive'): { folder: string; isUsers: boolean } {
     const { top, gitDirectory, commonDirectory } = this.repository;

@@ -34,6 +34,8 @@ export interface Context {
   before?: { parts: SnapshotParts; refs: Promise<Refs>; snapshot: Promise<LiveSnapshot> };
   /** For the reply. */
   notes: string[];
+  /** What the call has changed so far. A later failure must own up to it. */
+  steps: { undoId?: string }[];
   /** Runs git in `cwd` for output that the caller will see. */
   print(args: readonly string[], options?: RunOptions): Promise<GitOutput>;
 }

@@ -87,8 +87,18 @@ async function attempt(context: Context): Promise<GitReply | undefined> {
     if (error instanceof GitFailure) return error.output;
     const isDenial = error instanceof ScopeError && error.code === 'permission_denied';
     if (error instanceof Replan || (isDenial && (await openHarmlessFiles(context)))) return undefined;
-    throw error;
+    throw error instanceof ScopeError ? owningUp(error, context) : error;
   }
+}
+
+/** Some commands are several steps, and the refusal of one leaves those before it standing. */
+function owningUp(error: ScopeError, { steps }: Context): ScopeError {
+  if (steps.length === 0) return error;
+  const ids = steps.flatMap(({ undoId }) => undoId ?? []).toReversed();
+  const way = ids.length > 0 ? ` (${ids.map((id) => `undo_id: ${id}`).join(', ')})` : '';
+  const reason = error.message.replace('changed nothing', 'stopped').replace('nothing was done', 'it stopped');
+  error.message = `${reason} What it had done by then stands${way}. See status.`;
+  return error;
 }
 
 /** Git's warnings about what it reads in passing. No listing has the paths, and some quote a line of the file. */
@@ -105,7 +115,8 @@ function withoutClosedPlaces(scope: Scope, text: string): string {
     /^\s*\[attr\]/.test(line) ||
     warnings.some((warning) => {
       const named = warning.exec(line.trimEnd())?.[1];
-      return named !== undefined && !path.isAbsolute(named) && scope.refusal(named.replace(/\/$/, ''));
+      if (named === undefined || !path.isAbsolute(named)) return named && scope.refusal(named.replace(/\/$/, ''));
+      return !scope.policy.allows('read', path.resolve(named));
     });
   return text
     .split(/(?<=\n)/)
@@ -178,6 +189,7 @@ async function openContext(caller: Caller, invocation: Invocation, request: GitR
     cwd,
     stdin: request.stdin || undefined,
     notes,
+    steps: [],
     print: (args, options) =>
       withoutHiddenMailmap({ caller, git, scope, cwd }, args[0]!, (more) =>
         git.run(args, { cwd, maxBytes, timeoutMs: caller.timeoutMs, ...options, ...more }),

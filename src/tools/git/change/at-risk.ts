@@ -9,6 +9,7 @@ import { dirtyEntries, type StatusEntry } from '../listings.ts';
 import { covering } from '../pathspecs.ts';
 import type { Scope } from '../scope.ts';
 import { outOfPlace } from './cone.ts';
+import { displacedByMerge } from './displaced.ts';
 import type { Plan } from './plan.ts';
 
 /** The index entries below some pathspecs, as `ls-files --stage -v` has them. */
@@ -95,7 +96,10 @@ export async function findAtRisk(context: Context, plan: Plan, before: LiveSnaps
   const empty = [...vacated].filter(
     (folder) => folder !== '' && scope.stat(folder) && namesBesideGit(scope.absolute(folder)).length === 0,
   );
-  const others = [...loose, ...nearby, ...empty]
+  const displaced = plan.merges
+    ? await displacedByMerge(context, [...checkout, ...removes.map((path) => ({ path }))], before)
+    : [];
+  const others = [...loose, ...nearby, ...displaced, ...empty]
     .map(placeOf)
     .filter((place) => !isLeftAlone(place) && !place.includes('\ufffd'));
   const isPlanned = coveredBy(places);

@@ -12,6 +12,7 @@ import { allowHooks, watchingHooks } from '../trust.ts';
 import type { StartedAttachment } from '../undo.ts';
 import { findAtRisk } from './at-risk.ts';
 import { judgePlan } from './judge.ts';
+import { withLeftovers } from './leftovers.ts';
 import { mayDownloadLfs, withoutLfsErrors } from './lfs.ts';
 import { settleOutcome, type Start } from './outcome.ts';
 import type { Changer, Plan } from './plan.ts';
@@ -24,7 +25,8 @@ export function planned(planner: (context: Context) => Plan | Promise<Plan>): Ch
 
 /** These work on a repository that is yet to be made, or only ask a remote. */
 const needsNoSnapshot = /^(init|clone|ls-remote|remote show)$/;
-const reachesStash = /^(stash .*|merge|rebase|pull|commit|reset|switch|checkout)$/;
+/** Whatever resets or commits may move an autostash to the stash list. */
+const reachesStash = /^(stash .*|bisect .*|merge|rebase|pull|commit|reset|switch|checkout|cherry-pick|revert|am)$/;
 
 /** Runs a changing command with the repository locked against other such commands, and its state being read. */
 export function changing(context: Context, changer: Changer): Promise<GitReply> {
@@ -45,8 +47,9 @@ export function changing(context: Context, changer: Changer): Promise<GitReply> 
 }
 
 /** The one way in which a changing command runs: judge the plan, ask, take a checkpoint, run, and judge the outcome. */
-export async function carryOut(context: Context, plan: Plan): Promise<GitReply> {
+export async function carryOut(context: Context, own: Plan): Promise<GitReply> {
   const { caller, scope, git, invocation } = context;
+  const plan = await withLeftovers(context, own);
   if (plan.movesBranch) caller.guard.executable(scope.top);
   const { checkout = [], stored = [], entries = [], removes = [], mentions = [] } = plan;
   for (const each of [...checkout, ...stored]) scope.refusal(each.path);

@@ -50,7 +50,7 @@ export const changers: Record<ChangerName, Changer> = {
   apply: planned(apply),
   am: planned(am),
   'stash branch': planned(stashBranch),
-  'worktree prune': planned(worktreePrune),
+  'worktree prune': worktreePrune,
   'bisect start': bisect,
   'bisect good': bisect,
   'bisect bad': bisect,

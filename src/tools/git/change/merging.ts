@@ -8,7 +8,7 @@ import { refusal } from '../parse.ts';
 import { fatal, findCommits, headOrEmpty, requireCommits, requireRanges } from '../revisions.ts';
 import { uncommitted } from './at-risk.ts';
 import type { Plan, Target } from './plan.ts';
-import { ignoredNamesakes, indexTree, mergeTargets, reversed } from './replay.ts';
+import { indexTree, mergeTargets, reversed } from './replay.ts';
 import { changesTo, previousIfDash } from './switching.ts';
 import { commitOf, readTodo, stepsIn } from './todo.ts';
 
@@ -42,12 +42,7 @@ async function withAutostash(context: Context, invocation: Invocation, plan: Pla
   const byConfig = context.git.config.isOn(`${invocation.name}.autostash`) && !invocation.has('--no-autostash');
   if (!byConfig && !invocation.has('--autostash')) return plan;
   const dirty = await dirtyEntries(context);
-  return { ...plan, checkout: [...(plan.checkout ?? []), ...dirty] };
-}
-
-/** A plan for a merge of any kind. */
-async function merging(context: Context, args: string[], checkout: Target[]): Promise<Plan> {
-  return { args, checkout, nearby: await ignoredNamesakes(context, checkout), movesBranch: true };
+  return { ...plan, checkout: [...(plan.checkout ?? []), ...dirty], merges: plan.merges || dirty.length > 0 };
 }
 
 /** What replaying some commits on `ours` may write. */
@@ -76,6 +71,7 @@ export async function merge(context: Context, invocation = context.invocation): 
   );
   const ours = await headOrEmpty(context);
   const checkout: Target[] = [];
+  let merges = names.length > 1;
   for (const theirs of await requireCommits(context, names)) {
     const [found, between] = await Promise.all([
       context.git.run(['merge-base', '--all', ours, theirs]),
@@ -85,6 +81,7 @@ export async function merge(context: Context, invocation = context.invocation): 
     for (const base of found.stdout.match(/[\da-f]+/g) ?? [emptyObject(context.git, 'tree')]) {
       if (base === ours) checkout.push(...between);
       if (base === ours || base === theirs) continue;
+      merges = true;
       // A path that both sides lack may have been renamed on both.
       const changes = (await diffChanges(context, [base, theirs])).filter(
         ({ path: changed, status }) => status === 'D' || differing.has(changed),
@@ -92,12 +89,10 @@ export async function merge(context: Context, invocation = context.invocation): 
       checkout.push(...(await mergeTargets(context, changes, ours, () => Promise.resolve([base]))));
     }
   }
+  const args = argsOf(context, invocation);
   // A merge that fails resets the work tree, and then brings the staged changes back.
-  const [plan, staged] = await Promise.all([
-    merging(context, argsOf(context, invocation), checkout),
-    diffChanges(context, ['--cached']),
-  ]);
-  return withAutostash(context, invocation, { ...plan, nearby: [...(plan.nearby ?? []), ...pathsOf(staged)] });
+  const nearby = pathsOf(await diffChanges(context, ['--cached']));
+  return withAutostash(context, invocation, { args, checkout, merges, nearby, movesBranch: true });
 }
 
 export async function rebase(context: Context, invocation = context.invocation): Promise<Plan> {
@@ -133,7 +128,13 @@ export async function rebase(context: Context, invocation = context.invocation):
   const [command, ...rest] = argsOf(context, invocation);
   // Before git 2.44, only an interactive rebase heeds --autosquash.
   const args = [command!, ...(invocation.has('--autosquash') ? ['--interactive'] : []), ...rest];
-  return withAutostash(context, invocation, { ...(await merging(context, args, checkout)), options: todo?.options });
+  return withAutostash(context, invocation, {
+    args,
+    checkout,
+    merges: true,
+    movesBranch: true,
+    options: todo?.options,
+  });
 }
 
 /** `cherry-pick` and `revert`. */
@@ -144,7 +145,7 @@ export async function pick(context: Context): Promise<Plan> {
   const ranges = await requireRanges(context, invocation.operands.map(previousIfDash));
   const ours = await (invocation.has('--no-commit') ? indexTree : headOrEmpty)(context);
   const checkout = await replayTargets(context, ['--no-walk', ...ranges], ours, invocation.name === 'revert');
-  return merging(context, argsOf(context, invocation, ranges), checkout);
+  return { args: argsOf(context, invocation, ranges), checkout, merges: true, movesBranch: true };
 }
 
 /** Goes on with, or gives up, an unfinished operation. The user may have started it, so its own files say what is left. */
@@ -163,19 +164,15 @@ async function resume(context: Context): Promise<Plan> {
   // These reset the work tree, and so also reach the files that the user has told git not to watch.
   const resets = operation === 'rebase' && invocation.has('--abort', '--skip');
   const dirty = await (resets ? uncommitted : dirtyEntries)(context);
-  const [autostash] = await findCommits(context, [
-    operation === 'rebase' ? (git.stateFile('rebase-merge/autostash')?.trim() ?? '') : 'MERGE_AUTOSTASH',
-  ]);
-  const restored = autostash ? await diffChanges(context, [`${autostash}^`, autostash]) : [];
   const staged = dirty.filter((entry) => entry.staged !== ' ');
   // A rebase resets the whole work tree; the others keep the changes that were never staged.
   const discarded = operation === 'rebase' ? dirty : staged;
   if (invocation.has('--abort')) {
     const start = context.git.stateFile(operation === 'rebase' ? 'rebase-merge/orig-head' : 'sequencer/head')?.trim();
-    return { ...plan, checkout: [...(start ? await changesTo(context, start) : []), ...discarded, ...restored] };
+    return { ...plan, checkout: [...(start ? await changesTo(context, start) : []), ...discarded] };
   }
-  const checkout = [...(await remainingTargets(context)), ...restored, ...(invocation.has('--skip') ? discarded : [])];
-  return { ...plan, checkout, entries: pathsOf(staged) };
+  const checkout = [...(await remainingTargets(context)), ...(invocation.has('--skip') ? discarded : [])];
+  return { ...plan, checkout, merges: true, entries: pathsOf(staged) };
 }
 
 async function remainingTargets(context: Context): Promise<Target[]> {

@@ -35,7 +35,7 @@ import type { GitAttachment } from '../undo.ts';
 import { coveredBy, type AtRisk } from './at-risk.ts';
 import { movedByPatterns } from './cone.ts';
 import { CommandJudge, writeRefusal } from './judge.ts';
-import type { Plan } from './plan.ts';
+import type { Plan, Target } from './plan.ts';
 
 export interface Start {
   before: LiveSnapshot;
@@ -89,7 +89,9 @@ export async function settleOutcome(planned: Context, plan: Plan, start: Start):
     try {
       if (start.refusal) throw start.refusal;
       // A hook that the user trusts may do as it likes.
-      if (!trusted) new CommandJudge(context).allowStored(targetsOf(unforeseen, delta), { unreadable: false }).settle();
+      const surprises = [...targetsOf(unforeseen, delta), ...sweptAway(context, written, risk)];
+      if (!trusted) new CommandJudge(context).allowStored(surprises, { unreadable: false }).settle();
+      confirmConflicts(context, delta);
       await plan.verify?.(delta);
       pack = plan.unrecorded ? '' : await packLeft(context, plan, delta, after);
       if (pack === undefined) {
@@ -102,6 +104,7 @@ export async function settleOutcome(planned: Context, plan: Plan, start: Start):
       await checkpoint.putBack([...written, ...collateral]);
       await restoreSnapshot(git, folder, delta);
       await checkpoint.record([]);
+      if (!checkpoint.isUndoable) context.steps.push({});
       throw error;
     }
     await checkpoint.putBack(collateral);
@@ -118,6 +121,7 @@ export async function settleOutcome(planned: Context, plan: Plan, start: Start):
     };
     const isEmpty = plan.unrecorded || (written.length === 0 && isEmptyDelta(delta));
     const undoId = await checkpoint.record(written, isEmpty ? undefined : attachment);
+    if (!isEmpty) context.steps.push({ undoId });
     const ranHooks = trusted || git.hooks().isUsers;
     const files = plan.elsewhere ? [] : written.map((change) => scope.relative(change.path));
     return { delta, after, paths: [...new Set([...entries, ...files])].toSorted(), undoId, ranHooks };
@@ -133,6 +137,29 @@ function changedEntries({ before, after }: Delta): string[] {
 function targetsOf(paths: readonly string[], { after }: Delta): { path: string; newMode?: string }[] {
   const modes = new Map(paths.length > 0 ? after.entries.map((entry) => [pathOfEntry(entry), entry.slice(2, 8)]) : []);
   return paths.map((each) => ({ path: each, newMode: modes.get(each) }));
+}
+
+/** The files of the folders outside the plan that git has replaced. */
+function sweptAway({ scope }: Context, written: readonly FileChange[], { bystanders }: AtRisk): Target[] {
+  const unplanned = new Set(bystanders.map((place) => scope.absolute(place)));
+  return written
+    .filter((change) => unplanned.has(change.path) && change.after[0]?.type !== 'directory')
+    .flatMap((change) =>
+      change.before
+        .filter((entry) => entry.path !== '' && entry.type !== 'directory')
+        .map((entry) => ({ path: `${scope.relative(change.path)}/${entry.path}` })),
+    );
+}
+
+/** Protection yields to a committed version. A file with conflict markers is none, and the client could not mend it. */
+function confirmConflicts({ scope, caller, invocation }: Context, { after }: Delta): void {
+  const unmerged = new Set(after.entries.filter((entry) => /^m/i.test(entry)).map(pathOfEntry));
+  const secrets = [...unmerged].filter((each) => scope.isSecret(each));
+  if (secrets.length === 0) return;
+  caller.confirm(
+    `\`${invocation.toString()}\` leaves a conflict in ${scope.list(secrets)} in ${scope.top}. That is protected, so you would have to resolve it. Let it?`,
+    'The user can run the command themselves, or lift the protection with unprotect.',
+  );
 }
 
 /** A file that was not copied was as the index had it, so git can write it out again. */
@@ -158,7 +185,7 @@ function withOriginals<Result>(
 
 /**
  * A person may save a file while git runs, so a bystander counts only if git can be shown to have written it: it has the
- * content of its entry, or its own under another mode, or it is gone and its entry is now left out of the work tree.
+ * content of its entry, or its own under another mode, or it is gone and has no entry that belongs in the work tree.
  * `collateral` are those that the client may not change.
  */
 async function sortChanges(
@@ -183,7 +210,7 @@ async function sortChanges(
   async function isGitsWork({ before: [old], after: [top] }: FileChange, place: string): Promise<boolean> {
     if (top ? top.type !== 'file' || top.hash === old?.hash : old?.type === 'directory') return true;
     const entry = entriesByPath().get(place);
-    if (!top) return /^[Ss]/.test(entry ?? '');
+    if (!top) return entry === undefined || /^[Ss]/.test(entry);
     return entry !== undefined && (await git.run(['hash-object', '--', place])).stdout.trim() === idOfEntry(entry);
   }
 }

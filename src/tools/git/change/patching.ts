@@ -1,3 +1,4 @@
+import { invalidRequest } from '../../../base/errors.ts';
 import { patchesInMails } from '../../../repo/scratch.ts';
 import { unfinishedOperation } from '../../../repo/state.ts';
 import type { Context } from '../context.ts';
@@ -59,6 +60,7 @@ export async function am(context: Context): Promise<Plan> {
     options: { input },
     removes: paths,
     checkout: [],
+    merges,
     movesBranch: true,
   };
 }
@@ -67,12 +69,16 @@ async function resumeAm(context: Context): Promise<Plan> {
   const { invocation, git, scope } = context;
   invocation.expectOperands(0, 0, '--continue');
   const plan: Plan = { args: invocation.argv(), movesBranch: true };
-  if (invocation.has('--quit') || (await unfinishedOperation(git)) !== 'am') return plan;
+  const unfinished = await unfinishedOperation(git);
+  // Git would go on with a rebase that keeps its state where `am` does.
+  if (unfinished === 'rebase')
+    throw invalidRequest('A rebase is unfinished, and no am. Use rebase --continue or --abort.');
+  if (invocation.has('--quit') || unfinished !== 'am') return plan;
   const staged = (await dirtyEntries(context)).filter((entry) => entry.staged !== ' ');
   if (invocation.has('--abort')) {
     const [start] = await findCommits(context, ['ORIG_HEAD']);
     return { ...plan, checkout: [...staged, ...(start ? await changesTo(context, start) : [])] };
   }
   const removes = await judgePatches(context, await patchesInMails(git, undefined), scope.top);
-  return { ...plan, removes, entries: pathsOf(staged), checkout: invocation.has('--skip') ? staged : [] };
+  return { ...plan, removes, merges: true, entries: pathsOf(staged), checkout: invocation.has('--skip') ? staged : [] };
 }

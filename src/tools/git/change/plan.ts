@@ -24,6 +24,8 @@ export interface Plan {
   checkout?: readonly Target[];
   /** Whether git writes just `checkout`, and stops at a local change there. Otherwise it may reset the work tree. */
   sparesChanges?: boolean;
+  /** Whether git may merge three ways, and so write under names that it makes up. */
+  merges?: boolean;
   /** The pathspecs to which such a reset keeps. */
   within?: readonly string[];
   /** Paths that git removes, moves or fills with the client's content, with all below them. Protection holds in full. */

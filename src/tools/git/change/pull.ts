@@ -1,6 +1,7 @@
+import { ScopeError } from '../../../base/errors.ts';
 import { isOff } from '../../../repo/config.ts';
 import { indexBytes } from '../../../repo/index-file.ts';
-import { flaggedEntries } from '../../../repo/snapshot.ts';
+import { differingKeys, flaggedEntries, isIncidental, type Delta } from '../../../repo/snapshot.ts';
 import { GitFailure } from '../../../repo/start-git.ts';
 import type { Context, GitReply } from '../context.ts';
 import { Invocation, type Flag } from '../invocation.ts';
@@ -88,17 +89,38 @@ export async function pull(context: Context): Promise<GitReply> {
 
   const fetching = await fetch(context, partOf(invocation, 'fetch', fetchFlags, invocation.operands));
   const fetched = await carryOut(context, { ...fetching, unrecorded: true });
-  const recordFetch = async (): Promise<string | undefined> => (await carryOut(context, { args: [] })).undoId;
+  const recordFetch = async (failure?: unknown): Promise<string | undefined> => {
+    // A refusal takes the fetch back, unless that would take somebody's later work with it.
+    const verify = (delta: Delta): Promise<void> =>
+      isRefusal(failure) && isOnlyFetch(delta) ? Promise.reject(failure) : Promise.resolve();
+    return (await carryOut(context, { args: [], verify })).undoId;
+  };
   if (fetched.code !== 0) return { ...fetched, undoId: await recordFetch() };
   let joined: GitReply;
   try {
     joined = await carryOut(context, await planJoin(context, style, forkPoint));
   } catch (error) {
-    const undoId = await recordFetch();
+    const undoId = await recordFetch(error);
     if (!(error instanceof GitFailure)) throw error;
     joined = { ...error.output, undoId };
   }
   return { ...joined, stdout: fetched.stdout + joined.stdout, stderr: fetched.stderr + joined.stderr };
+}
+
+function isRefusal(error: unknown): error is ScopeError {
+  return (
+    error instanceof ScopeError &&
+    /^(permission_denied|confirmation_required|operation_not_supported)$/.test(error.code)
+  );
+}
+
+function isOnlyFetch({ before, after }: Delta): boolean {
+  return (
+    before.head === after.head &&
+    before.entries.length + after.entries.length === 0 &&
+    differingKeys(before.refs, after.refs).every((name) => /^refs\/(remotes|tags)\//.test(name)) &&
+    differingKeys(before.files, after.files).every((file) => file.endsWith('shallow') || isIncidental(file))
+  );
 }
 
 async function planJoin(context: Context, style: Style, forkPoint: string): Promise<Plan> {

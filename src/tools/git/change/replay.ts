@@ -1,6 +1,5 @@
 import { permissionDenied } from '../../../base/errors.ts';
-import { nameOf, parentOf } from '../../../base/relative-paths.ts';
-import { entriesOf, pathOfEntry } from '../../../repo/snapshot.ts';
+import { parentOf } from '../../../base/relative-paths.ts';
 import type { Context } from '../context.ts';
 import type { GitChange } from '../listings.ts';
 import { exactly } from '../pathspecs.ts';
@@ -90,24 +89,6 @@ async function refuseSettingAside({ git, scope }: Context, changes: readonly Git
       'A path that this client may not read is a file on one side, and a folder or a link on the other. Ask the user to run this.',
     );
   }
-}
-
-/**
- * Where one side has renamed a folder, git moves the other's new files after it, over any ignored file that is there.
- * Gives the ignored files that have the name of such a file, unless no folder is missing on either side.
- */
-export async function ignoredNamesakes({ git, scope, before }: Context, targets: readonly Target[]): Promise<string[]> {
-  const losesFolder = targets.some(({ path, status }) =>
-    status === 'D' ? path.includes('/') : status === 'A' && !scope.stat(parentOf(path)),
-  );
-  if (!losesFolder) return [];
-  const leaving = new Set(targets.filter(({ status }) => status === 'D').map(({ path }) => parentOf(path)));
-  const staying = entriesOf(await before!.snapshot)
-    .map(pathOfEntry)
-    .filter((path) => leaving.has(parentOf(path)));
-  const names = new Set([...targets.map(({ path }) => path), ...staying].map(nameOf));
-  const ignored = await git.records(['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory']);
-  return ignored.filter((path) => !path.endsWith('/') && names.has(nameOf(path)));
 }
 
 /** What `stash apply` and `--no-commit` merge into: the index, with what is staged. */

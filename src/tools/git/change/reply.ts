@@ -1,19 +1,26 @@
+import { join } from 'node:path';
 import { differingKeys } from '../../../repo/snapshot.ts';
 import type { GitOutput } from '../../../repo/start-git.ts';
+import { savedText } from '../../../system/git-files.ts';
 import type { Context, GitReply } from '../context.ts';
 import { statusEntries } from '../listings.ts';
 import { maskCredentials } from '../quoting.ts';
+import { rerereConflicts } from './leftovers.ts';
 import { knownLines } from './messages.ts';
 import type { Outcome } from './outcome.ts';
 
 /** Git's own text if the command came near no hidden path. Otherwise an account made from the checkpoint. */
 export async function replyTo(context: Context, output: GitOutput, outcome?: Outcome): Promise<GitReply> {
-  const { scope, before } = context;
+  const { scope, git, before } = context;
   for (const path of outcome?.paths ?? []) scope.admits(path);
   // Git lists the state of the work tree after a tab, and names single paths when it fails or warns.
   if (before?.parts.index && (output.code !== 0 || /\t|^warning:/m.test(`${output.stdout}\n${output.stderr}`))) {
     const state = await statusEntries(context, ['--untracked-files=all', '--ignore-submodules=dirty']).catch(() => []);
     for (const { path } of state) scope.admitsEntry(path);
+  }
+  if (before && /resolution|preimage/.test(output.stderr)) {
+    const saved = (await before.snapshot).files[join(git.repository.gitDirectory, 'MERGE_RR')];
+    for (const { path } of rerereConflicts(savedText(saved ?? ''))) scope.admits(path);
   }
   const isBuilt = outcome !== undefined && scope.hidden.size > 0;
   scope.withheld ||= isBuilt;

@@ -140,7 +140,9 @@ async function cloneAt(
   const { caller, scope } = context;
   const git = await Git.open({ ...repositoryToBe(path.join(scope.top, '.git', '.git')), top: scope.top }, caller.host);
   const invocation = new Invocation('clone', [], [url, folder]);
-  return (await cloneInto({ ...context, git, invocation, cwd: scope.top }, { url, folder, flags, commit })).reply;
+  const { reply } = await cloneInto({ ...context, git, invocation, cwd: scope.top }, { url, folder, flags, commit });
+  if (reply.code === 0) context.steps.push({});
+  return reply;
 }
 
 /** Moves a submodule's git directory into its parent's, where git keeps them. */
@@ -193,6 +195,7 @@ export async function clone(context: Context): Promise<GitReply> {
   const flags = invocation.argv('--recurse-submodules', '--shallow-submodules').slice(1);
   const { reply, there } = await cloneInto(context, { url: url!, folder, flags });
   if (!there || reply.code !== 0 || !invocation.has('--recurse-submodules')) return reply;
+  context.steps.push({});
   return joined(reply, await inside(there, everyOne, submoduleUpdate));
 }
 

@@ -52,8 +52,8 @@ export async function switchBranch(context: Context, found?: string): Promise<Pl
   const target = isEmptied ? emptyObject(context.git, 'tree') : (found ?? (await findTarget(context, name ?? 'HEAD')));
   if (target === undefined) throw unknownRevision(name ?? 'HEAD');
   // To merge the local changes, git takes them all off the disk.
-  if (isForced || invocation.has('--merge', '--conflict'))
-    return { args, movesBranch: true, ...(await forcedCheckout(context, target)) };
+  const merges = invocation.has('--merge', '--conflict');
+  if (isForced || merges) return { args, merges, movesBranch: true, ...(await forcedCheckout(context, target)) };
   return { args, movesBranch: true, checkout: await changesTo(context, target), sparesChanges: true };
 }
 

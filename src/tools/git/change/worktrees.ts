@@ -145,13 +145,26 @@ async function headsOfWorkTrees({ git }: Context): Promise<string[]> {
   return (await listWorkTrees(git)).flatMap(({ head }) => head ?? []);
 }
 
-export async function worktreePrune(context: Context): Promise<Plan> {
-  const { invocation, git } = context;
-  const stale = workTreeRecords(git.repository).filter(({ top }) => !top || !lstatOrNone(path.join(top, '.git')));
-  return {
+export async function worktreePrune(context: Context): Promise<GitReply> {
+  const { invocation, git, scope } = context;
+  const records = workTreeRecords(git.repository);
+  // A record has the name of its work tree's folder.
+  const hidden = records
+    .filter(({ top }) => !top || scope.policy.visibilityOf(top) !== 'open')
+    .map(({ record }) => path.basename(record));
+  const stale = records.filter(({ top }) => !top || !lstatOrNone(path.join(top, '.git')));
+  const reply = await carryOut(context, {
     args: invocation.argv(),
     movesBranch: true,
     extras: { trees: stale.map(({ record }) => record), folders: [] },
     keeps: await headsOfWorkTrees(context),
-  };
+  });
+  const [stdout, stderr] = [reply.stdout, reply.stderr].map((text) =>
+    text.replace(/^(?:Removing worktrees\/(.*?): )?.*\n/gm, (line, name?: string) => {
+      if (!hidden.some((each) => (name === undefined ? line.includes(each) : name === each))) return line;
+      scope.withheld = true;
+      return '';
+    }),
+  );
+  return { ...reply, stdout: stdout!, stderr: stderr! };
 }

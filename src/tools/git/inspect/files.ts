@@ -1,9 +1,12 @@
+import { devNull } from 'node:os';
 import path from 'node:path';
 import { invalidRequest, notSupported } from '../../../base/errors.ts';
 import { join, parentOf } from '../../../base/relative-paths.ts';
 import type { GitOutput } from '../../../repo/start-git.ts';
+import { lstatOrNone } from '../../../system/real-path.ts';
 import type { Context } from '../context.ts';
 import { filesOf } from '../listings.ts';
+import { isReadable } from '../mailmap.ts';
 import { checkPathspecs, repositoryPath, withoutHidden } from '../pathspecs.ts';
 import { unquote } from '../quoting.ts';
 import { requireCommits, resolveAtPath, splitAtPath, splitOperands } from '../revisions.ts';
@@ -79,14 +82,30 @@ export async function lsTree(context: Context): Promise<GitOutput> {
   return invocation.has('--name-only') ? { ...filtered, stdout: filtered.stdout.replace(columns, '') } : filtered;
 }
 
+/** The user's own rules are shown as their config is, unless they lie where the client's scope decides. */
+function hidesRules(context: Context, key: string, file: string): boolean {
+  const { config, provenance } = context.git;
+  const setting = config.settings.findLast((each) => each.key === key);
+  const isUsers = (!setting || provenance.isUsers(setting)) && !provenance.isExposed(file);
+  return !isUsers && lstatOrNone(file)?.isDirectory() === false && !isReadable(context, file);
+}
+
 export async function checkIgnore(context: Context): Promise<GitOutput> {
-  const { invocation, scope } = context;
+  const { invocation, scope, git } = context;
   for (const typed of invocation.allOperands) scope.requireNamed(repositoryPath(context, typed));
   checkPathspecs(context, invocation.allOperands);
   const output = await context.print([...invocation.argv(), '--', ...invocation.allOperands]);
   // With -v, git quotes the rule and names its file. One that may not be read is left blank, as for no rule.
-  const stdout = output.stdout.replace(/^("?[^\t\n]*?\.gitignore"?):\d+:.*(?=\t)/gm, (rule, source: string) => {
-    if (path.isAbsolute(unquote(source)) || scope.admits(unquote(source))) return rule;
+  const excludes = git.globalExcludesFile();
+  const hidesExcludes = hidesRules(context, 'core.excludesfile', excludes);
+  const isShown = (source: string): boolean => {
+    const file = path.resolve(scope.top, source);
+    if (file !== excludes && source.endsWith('.gitignore') && !path.isAbsolute(source)) return scope.admits(source);
+    return !hidesExcludes || file === path.join(git.repository.commonDirectory, 'info', 'exclude');
+  };
+  const rules = /^([^\t\n]*?\.gitignore"?|[^\t\n]+?):\d+:.*(?=\t)/gm;
+  const stdout = output.stdout.replace(rules, (rule, source: string) => {
+    if (isShown(unquote(source))) return rule;
     scope.withheld = true;
     return '::';
   });
@@ -105,7 +124,10 @@ export async function checkAttr(context: Context): Promise<GitOutput> {
       if (scope.stat(join(folder, '.gitattributes'))) scope.requireFile(join(folder, '.gitattributes'));
     }
   }
-  return context.print([...invocation.argv(), ...names, '--', ...files]);
+  const isHidden = hidesRules(context, 'core.attributesfile', context.git.globalAttributesFile());
+  scope.withheld ||= isHidden;
+  const options = isHidden ? { config: { 'core.attributesFile': devNull } } : {};
+  return context.print([...invocation.argv(), ...names, '--', ...files], options);
 }
 
 /** Unreadable files are excluded by name before any is searched, so nothing in the reply depends on what they hold. */

@@ -1,4 +1,4 @@
-import { ScopeError } from '../../../base/errors.ts';
+import { permissionDenied, ScopeError } from '../../../base/errors.ts';
 import { limits } from '../../../base/limits.ts';
 import type { GitOutput } from '../../../repo/start-git.ts';
 import type { Context } from '../context.ts';
@@ -116,6 +116,11 @@ export async function printCommits(context: Context, walk: Walk): Promise<{ outp
     const paths = pathsOf(changes);
     if (paths.filter((path) => !scope.admits(path)).length === 0) return { output, paths };
     scope.withheld = true;
+    // With no readable conflict to keep to, git drops the pathspecs, and the exclusions with them.
+    if (invocation.has('--merge') && scope.hidden.size === known)
+      throw permissionDenied(
+        'log --merge would show paths that this client may not read. Name the range in its place, such as HEAD...MERGE_HEAD.',
+      );
   }
   throw new ScopeError(
     'limit_exceeded',

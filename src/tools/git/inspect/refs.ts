@@ -3,7 +3,7 @@ import { withSlashes } from '../../../base/paths.ts';
 import { withIndexCopy } from '../../../repo/index-file.ts';
 import type { GitOutput } from '../../../repo/start-git.ts';
 import type { Context } from '../context.ts';
-import { listWorkTrees } from '../listings.ts';
+import { listWorkTrees, statusEntries } from '../listings.ts';
 import { maskCredentials } from '../quoting.ts';
 import { pinRanges, requireCommits, resolveAtPath, splitAtPath, unknownRevision } from '../revisions.ts';
 
@@ -47,9 +47,15 @@ export async function listRefs(context: Context): Promise<GitOutput> {
 }
 
 export async function describe(context: Context): Promise<GitOutput> {
-  const { invocation, git } = context;
-  const args = [...invocation.argv(), ...(await requireCommits(context, invocation.operands))];
-  if (!invocation.has('--dirty')) return context.print(args);
+  const { invocation, git, scope } = context;
+  const commits = await requireCommits(context, invocation.operands);
+  const args = [...invocation.argv(), ...commits];
+  if (!invocation.has('--dirty') || commits.length > 0) return context.print(args);
+  const changed = await statusEntries(context, ['--untracked-files=no']);
+  if (changed.length > 0 && !changed.some(({ path }) => scope.admits(path))) {
+    scope.withheld = true;
+    return context.print(invocation.argv('--dirty'));
+  }
   // It refreshes the index whatever the setting for optional locks.
   return withIndexCopy(git.repository, (copy) =>
     context.print(args, { config: { 'core.splitIndex': 'false' }, environment: { GIT_INDEX_FILE: copy } }),

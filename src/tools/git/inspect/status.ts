@@ -4,7 +4,7 @@ import { isOff } from '../../../repo/config.ts';
 import { indexStamp } from '../../../repo/index-file.ts';
 import type { GitOutput } from '../../../repo/start-git.ts';
 import type { Context } from '../context.ts';
-import { pathsOf, statusEntries } from '../listings.ts';
+import { pathsOf, statusEntries, type StatusEntry } from '../listings.ts';
 import { checkPathspecs, narrowedTo } from '../pathspecs.ts';
 import { quote } from '../quoting.ts';
 import { namesInStatus, withUntracked } from './status-text.ts';
@@ -31,8 +31,19 @@ export async function status(context: Context): Promise<GitOutput> {
     );
   const admitted = paths.filter((name) => scope.admitsEntry(name));
   scope.withheld ||= admitted.length < paths.length;
-  return context.print([...invocation.argv(), '--', ...narrowedTo(context, admitted, pathspecs)]);
+  const output = await context.print([...invocation.argv(), '--', ...narrowedTo(context, admitted, pathspecs)]);
+  if (!entries.some((entry) => isUnmerged(entry) && scope.refusal(entry.path))) return output;
+  context.notes.push(
+    'A conflict that this client may not read is unresolved. Nothing can be committed until the user resolves it.',
+  );
+  return { ...output, stdout: output.stdout.replace(allResolved, '') };
 }
+
+const isUnmerged = ({ staged, unstaged }: StatusEntry): boolean => /U|AA|DD/.test(staged + unstaged);
+
+/** What git says when it sees no conflict among the paths that it is given. */
+const allResolved =
+  /^(# )?(All conflicts fixed but | {2}\((all conflicts fixed: |use "git commit" to conclude )|nothing to commit).*\n/gm;
 
 /** Whether git will print the long or the short format, as `status-text.ts` knows them. */
 function hasUsualForm({ invocation, git }: Context): boolean {
