@@ -107,7 +107,7 @@ export class Git {
   readonly provenance: Provenance;
   /** The untrusted programs of this repository's config. */
   readonly programs: Program[];
-  readonly #submodulePrograms = lazy(async () => this.#programsAt(await this.#submodulePaths()));
+  readonly #submodulePrograms = lazy(async () => this.#programsAt(await this.submodulePaths()));
   readonly #arrivingPrograms: Program[] = [];
   /** The transports over which a partial clone may fetch what it lacks. */
   lazyProtocols: readonly string[] = [];
@@ -290,7 +290,7 @@ export class Git {
     return value === undefined ? undefined : resolveTyped(value, from, homeOf(this.host.environment));
   }
 
-  async #submodulePaths(): Promise<string[]> {
+  async submodulePaths(): Promise<string[]> {
     const stamp = indexStamp(this.repository);
     const submodulesOf = this.host.runtime.service(createSubmodules);
     const kept = submodulesOf.get(this.repository.gitDirectory);

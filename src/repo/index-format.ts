@@ -19,6 +19,7 @@ export class IndexFile {
   /** Only for version 4, in which each name is stored as a change of the one before. */
   readonly #names: string[] | undefined;
   readonly #flagsAt: number;
+  #resolveUndo: Buffer | undefined;
 
   private constructor(
     private readonly bytes: Buffer,
@@ -38,7 +39,11 @@ export class IndexFile {
     const index = new IndexFile(bytes, idBytes);
     let at = index.#findEntries(end);
     // An extension may be skipped if its name starts with a capital.
-    while (at + 8 <= end && bytes[at]! >= 0x41 && bytes[at]! <= 0x5a) at += 8 + bytes.readUInt32BE(at + 4);
+    while (at + 8 <= end && bytes[at]! >= 0x41 && bytes[at]! <= 0x5a) {
+      const next = at + 8 + bytes.readUInt32BE(at + 4);
+      if (bytes.toString('latin1', at, at + 4) === 'REUC') index.#resolveUndo = bytes.subarray(at + 8, next);
+      at = next;
+    }
     return at === end ? index : undefined;
   }
 
@@ -108,6 +113,20 @@ export class IndexFile {
 
   lines(): string[] {
     return Array.from({ length: this.length }, (_, entry) => this.#line(entry));
+  }
+
+  /** The stages of the conflicts that have been resolved, as `ls-files --resolve-undo` has them. */
+  resolvedLines(): string[] {
+    const text = this.#resolveUndo?.toString('latin1') ?? '';
+    const header = /([^\0]+)\0(\d+)\0(\d+)\0(\d+)\0/y;
+    const lines: string[] = [];
+    for (let match = header.exec(text); match; match = header.exec(text)) {
+      for (const stage of [1, 2, 3].filter((each) => match[each + 1] !== '0')) {
+        const id = this.#resolveUndo!.toString('hex', header.lastIndex, (header.lastIndex += this.#flagsAt - idAt));
+        lines.push(`${match[stage + 1]} ${id} ${stage}\t${match[1]}`);
+      }
+    }
+    return lines;
   }
 
   /** The lines whose tag is not H. */

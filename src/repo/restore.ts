@@ -5,14 +5,17 @@ import { childOf } from '../base/paths.ts';
 import type { Executable } from '../guard/checked-path.ts';
 import { restoreFiles, savedText } from '../system/git-files.ts';
 import { lstatOrNone } from '../system/real-path.ts';
-import { readBlobs } from './blobs.ts';
+import { presentBlobs, readBlobs } from './blobs.ts';
 import type { Git, RunOptions } from './git.ts';
+import { parseIndex } from './index-file.ts';
 import { emptyObject, findObjects } from './objects.ts';
 import {
   differingKeys,
+  entriesAt,
   idOfEntry,
   isIncidental,
   keepingFlags,
+  listEntries,
   pathOfEntry,
   rawPath,
   type Delta,
@@ -128,7 +131,42 @@ export async function restoreSnapshot(git: Git, folder: Executable, { before, af
       await run(['update-ref', '--create-reflog', '-m', message || reason, 'refs/stash', id!]);
   }
   restoreFiles(differingKeys(before.files, after.files), before.files);
+  // Git would take the conflicts that go for resolved ones.
+  const dropsConflicts = after.entries.some((entry) => /^m/i.test(entry));
+  const resolved = before.resolved ?? (dropsConflicts ? parseIndex(git)?.resolvedLines() : undefined);
   await restoreEntries(git, folder, { before, after });
+  if (resolved) await restoreResolved(git, folder, resolved);
+}
+
+/** Git has no command that writes these, but it notes the stages of each conflict that it sees resolved. */
+async function restoreResolved(git: Git, folder: Executable, stages: readonly string[]): Promise<void> {
+  const idOf = (line: string): string => line.split(' ')[1]!;
+  const blobs = await presentBlobs(git, stages.map(idOf));
+  const stagesAt = new Map<string, string[]>();
+  for (const line of stages) stagesAt.set(rawPath(line), [...(stagesAt.get(rawPath(line)) ?? []), line]);
+  const entries = entriesAt(await listEntries(git), new Set(stagesAt.keys()));
+  const entryAt = new Map(entries.map((entry) => [rawPath(entry), entry]));
+  const lines = [...stagesAt].flatMap(([name, own]) => {
+    const [entry, removal] = [entryAt.get(name), removalOf(git, name)];
+    if (!own.every((line) => blobs.has(idOf(line))) || (entry && !entry.startsWith('H'))) return [];
+    return [removal, ...own, entry?.slice(2) ?? removal];
+  });
+  await change(git, folder, ['update-index', '--clear-resolve-undo', '-z', '--index-info'], {
+    input: recordsOf(lines),
+    config: keepingFlags,
+  });
+  await refresh(git, folder);
+}
+
+/** Mode 0 removes every stage of a path. */
+function removalOf(git: Git, name: string): string {
+  return `0 ${'0'.repeat(emptyObject(git, 'blob').length)}\t${name}`;
+}
+
+async function refresh(git: Git, folder: Executable): Promise<void> {
+  await git.change(folder, ['update-index', '-q', '--unmerged', '--ignore-submodules', '--refresh'], {
+    config: keepingFlags,
+  });
 }
 
 function recordsOf(lines: readonly string[]): Buffer {
@@ -141,15 +179,13 @@ async function restoreEntries(git: Git, folder: Executable, { before, after }: D
     if (lines.length > 0) await change(git, folder, args, { input: recordsOf(lines), config: keepingFlags });
   };
   const tagged = (tag: RegExp): string[] => before.entries.filter((entry) => tag.test(entry)).map(rawPath);
-  const noObject = '0'.repeat(emptyObject(git, 'blob').length);
   const intended = before.entries.filter(
     (entry) => entry.startsWith('N') && lstatOrNone(childOf(git.repository.top, pathOfEntry(entry))),
   );
-  // Mode 0 removes every stage of a path.
   await feed(
     ['update-index', '-z', '--index-info'],
     [
-      ...after.entries.map((entry) => `0 ${noObject}\t${rawPath(entry)}`),
+      ...after.entries.map((entry) => removalOf(git, rawPath(entry))),
       ...before.entries.filter((entry) => !intended.includes(entry)).map((entry) => entry.slice(2)),
     ],
   );
@@ -157,9 +193,7 @@ async function restoreEntries(git: Git, folder: Executable, { before, after }: D
     ['add', '--intent-to-add', '--force', '--pathspec-from-file=-', '--pathspec-file-nul'],
     intended.map((entry) => `:(literal)${rawPath(entry)}`),
   );
-  await git.change(folder, ['update-index', '-q', '--unmerged', '--ignore-submodules', '--refresh'], {
-    config: keepingFlags,
-  });
+  await refresh(git, folder);
   await feed(['update-index', '--assume-unchanged', '-z', '--stdin'], tagged(/^[hs]/));
   await feed(['update-index', '--skip-worktree', '-z', '--stdin'], tagged(/^[Ss]/));
 }

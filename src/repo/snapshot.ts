@@ -26,6 +26,8 @@ export interface Snapshot extends Refs {
   entries: string[];
   /** The signs of unfinished operations, such as MERGE_HEAD. */
   operations?: string[];
+  /** Only on the old side of a delta: the stages of resolved conflicts that the index has since forgotten. */
+  resolved?: string[];
 }
 
 /** A snapshot of a whole repository. Its entries are spelled out only on demand, since there may be very many. */
@@ -102,7 +104,7 @@ async function readIndex(git: Git): Promise<LiveSnapshot['index']> {
 /** In a sparse checkout git otherwise drops the "skip work tree" flag of each file that it finds on the disk. */
 export const keepingFlags = { 'sparse.expectFilesOutsideOfPatterns': 'true' };
 
-async function listEntries(git: Git): Promise<string[]> {
+export async function listEntries(git: Git): Promise<string[]> {
   const listing = await git.text(['ls-files', '-z', '--stage', '-v'], { encoding: 'latin1', config: keepingFlags });
   const entries = listing.split('\0').slice(0, -1);
   // An intent to add looks like an empty file, but for a flag.
@@ -213,7 +215,10 @@ export function liveDifference(before: LiveSnapshot, after: LiveSnapshot): Delta
     before.index instanceof IndexFile && after.index instanceof IndexFile
       ? before.index.linesUnlike(after.index)
       : [entriesOf(before), entriesOf(after)];
-  return difference({ ...before, entries: old }, { ...after, entries: current });
+  const delta = difference({ ...before, entries: old }, { ...after, entries: current });
+  const [had, has] = [before, after].map(({ index }) => (index instanceof IndexFile ? index.resolvedLines() : []));
+  if (had!.length > 0 && has!.length === 0) delta.before.resolved = had;
+  return delta;
 }
 
 /** What git keeps for convenience, and rewrites in passing. A change of it is no work to protect. */

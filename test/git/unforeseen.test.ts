@@ -35,8 +35,8 @@ test.each([
   ['rebase side', 'd~HEAD', `fork 'new d' 'new d/y'`],
   ['stash pop', 'd~Stashed changes', 'new d; git stash -q; new d/y; c'],
   ['stash pop', 'lib/n.log', `${added}; git stash -q; ${moved}; c`],
-  ['merge side', 'lib/out/n', `fork 'new src/out/n' '${moved}'`],
-  ['merge side', 'lib/out', `fork '${moved}' 'new src/out/n'`],
+  ['merge side', 'lib/out/n', `fork 'new src/y; new src/out/n' '${moved}'`],
+  ['merge side', 'lib/out', `fork '${moved}' 'new src/y; new src/out/n'`],
   ['merge side', 'lib/n.log/inner', `fork '${added}' '${moved}'; mkdir src`],
   [
     'cherry-pick --continue',
@@ -47,6 +47,11 @@ test.each([
     'cherry-pick ..side',
     'lib/n.log',
     `fork '${added}; c; git rm -q src/n.log' '${moved}'; git config merge.directoryRenames true`,
+  ],
+  [
+    'rebase --continue',
+    'n.log',
+    `git switch -qc topic; new n.log; c; git switch -q main; clash; git merge --no-edit topic; git rebase -r side || fix`,
   ],
 ])('%s does not lose the ignored %s', async (line, file, script) => {
   const sandbox = repository(script);
@@ -83,6 +88,19 @@ test('rerere names no denied file, and undo takes back what it recorded', async 
   expect((await git(await connect(sandbox), 'commit --no-edit')).text).toContain('MARKER');
 });
 
+test('undo of a reset brings back the conflicts that checkout -m can recreate', async () => {
+  const sandbox = repository(`clash 'echo s > b' 'git rm -q b'; git merge side || fix; git rm -q b`);
+  const resolved = () => sandbox.git('ls-files', '--resolve-undo');
+  const start = [state(sandbox), resolved()];
+  const client = await connect(sandbox);
+  const { undo_id } = (await git(client, 'reset --hard')).data;
+  expect(resolved()).toBe('');
+  await client.ok('undo', { undo_id });
+  expect([state(sandbox), resolved()]).toEqual(start);
+  await git(client, 'checkout -m a');
+  expect(sandbox.read('a')).toContain('<<<<<<<');
+});
+
 test('a denied file that the config names, a denied work tree and a denied change do not show', async () => {
   const sandbox = repository(`printf 'a MARKER\\nb $MARKER\\n' > vault/attributes; echo '[xMARKER].tmp' > vault/ignore
     git config core.attributesFile "$PWD/vault/attributes"; git config core.excludesFile vault/ignore
@@ -98,6 +116,19 @@ test('a denied file that the config names, a denied work tree and a denied chang
     expect((await git(narrow, line)).text, line).not.toContain('MARKER');
     expect((await git(full, line)).text, line).toContain('MARKER');
   }
+});
+
+test('a submodule is not called dirty for denied files', async () => {
+  const sandbox = repository(`git clone -q . sub; git -c protocol.file.allow=always submodule add -q ./sub sub; c
+    echo new > sub/vault/MARKER; echo new > sub/vault/new`);
+  const [narrow, full] = [await denying(sandbox), await connect(sandbox)];
+  const lines = ['status', 'status --porcelain=2', 'diff', 'describe --always --dirty'];
+  for (const line of lines) {
+    expect((await git(narrow, line)).data.stdout, line).not.toMatch(/sub|dirty/);
+    expect((await git(full, line)).data.stdout, line).toMatch(/sub|dirty/);
+  }
+  sandbox.write({ 'sub/a': 'edited' });
+  expect((await git(narrow, 'status')).text).toContain('sub (modified content)');
 });
 
 test('a denied conflict is not passed off as resolved', async () => {

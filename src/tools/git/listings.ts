@@ -65,9 +65,11 @@ export async function statusEntries(
   { git, cwd }: Pick<Context, 'git' | 'cwd'>,
   flags: readonly string[],
   pathspecs: readonly string[] = [],
+  config?: Record<string, string>,
 ): Promise<StatusEntry[]> {
   const records = await git.records(['status', '--porcelain', '-z', '--no-renames', ...flags, '--', ...pathspecs], {
     cwd,
+    config,
   });
   return records.map((record) => ({ path: record.slice(3), staged: record[0]!, unstaged: record[1]! }));
 }

@@ -40,6 +40,7 @@ const snapshotSchema = z.object({
   files: byName,
   entries: strings,
   operations: strings.optional(),
+  resolved: strings.optional(),
 });
 
 const attachmentSchema = z.object({
@@ -184,8 +185,10 @@ async function prepareRepository(
   const { top, cwd } = commands[0]!;
   const repository = repositoryAt(top);
   const isMade = makesRepository(commands.at(-1)!);
-  if (!repository && !(isMade && commands.length === 1))
+  if (!repository && !(isMade && commands.length === 1)) {
+    if (!dryRun) confirmCutShort(context, commands, noSnapshot(), noSnapshot());
     return { notes: ['The repository is gone, so only files are restored.'], async restore() {}, async rollBack() {} };
+  }
 
   const extrasOf = (kind: keyof Extras): string[] => [
     ...new Set(commands.flatMap((each) => each.extras?.[kind] ?? [])),
@@ -224,7 +227,7 @@ async function prepareRepository(
   const comparable = (snapshot: Snapshot): Snapshot => (isMade ? { ...noSnapshot(), files: snapshot.files } : snapshot);
   const { before: wanted, after: present } = difference(comparable(state), comparable(now));
 
-  if (!dryRun && commands.some((each) => each.version === 3)) confirmCutShort(context, top, wanted, present);
+  if (!dryRun) confirmCutShort(context, commands, wanted, present);
 
   let kept = '';
   if (!dryRun && !isMade) {
@@ -234,6 +237,7 @@ async function prepareRepository(
     const ids = [...(await commitsLeft(git, forward)), ...(await blobsLeft(git, forward))];
     kept = (await packObjects(git, ids, tipsOf(state))) ?? '';
   }
+  const resolved = isMade ? undefined : deltas.findLast((delta) => delta?.before.resolved)?.before.resolved;
   const oldHead = commands.findLast((each) => each.version === 1)?.head;
   return {
     notes:
@@ -241,7 +245,7 @@ async function prepareRepository(
         ? [`This change has no record of refs. Before it HEAD was ${oldHead.slice(0, 12)}.`]
         : notesOn(wanted, present),
     reverse: { version: 2, top, cwd, delta: { before: present, after: wanted }, extras, pack: kept },
-    restore: () => restoreSnapshot(git, folder, { before: wanted, after: present }),
+    restore: () => restoreSnapshot(git, folder, { before: { ...wanted, resolved }, after: present }),
     async rollBack() {
       const reached = comparable(await read());
       const mine = partOf(reached, { before: wanted, after: present }, () => false);
@@ -384,12 +388,24 @@ function notesOn(wanted: Snapshot, present: Snapshot): string[] {
   return parts.length > 0 ? [`Git's part: ${parts.join(', ')}.`] : [];
 }
 
-function confirmCutShort({ confirm }: ChangeContext, top: string, wanted: Snapshot, present: Snapshot): void {
+/** One question for the files and for git's part. */
+function confirmCutShort(
+  { confirm }: ChangeContext,
+  commands: readonly Recorded[],
+  wanted: Snapshot,
+  present: Snapshot,
+): void {
+  const cut = commands.filter(({ version, change }) => version === 3 || !change.after);
   const hasOtherConfig = differingKeys(wanted.files, present.files).some(isConfig);
-  const parts = [...partsOf(wanted, present, Infinity), ...(hasOtherConfig ? ['the config'] : [])];
-  if (parts.length === 0) return;
+  const parts = [
+    ...(cut.some(({ change }) => pathsOf(change).length > 0) ? ['its files'] : []),
+    ...partsOf(wanted, present, Infinity),
+    ...(hasOtherConfig ? ['the config'] : []),
+  ];
+  if (cut.length === 0 || parts.length === 0) return;
+  const names = cut.map(({ change }) => `\`${change.summary}\``).join(' and ');
   confirm(
-    `A git command in ${top} was cut short, so later work cannot be told from its own. Put back ${parts.join(', ')}?`,
+    `${names} in ${cut[0]!.top} was cut short, so later work cannot be told from its own. Put back what was there before it? That covers: ${parts.join(', ')}.`,
     'The user can run `scopefs undo ID --yes`.',
   );
 }

@@ -172,7 +172,7 @@ async function resume(context: Context): Promise<Plan> {
     return { ...plan, checkout: [...(start ? await changesTo(context, start) : []), ...discarded] };
   }
   const checkout = [...(await remainingTargets(context)), ...(invocation.has('--skip') ? discarded : [])];
-  return { ...plan, checkout, merges: true, entries: pathsOf(staged) };
+  return { ...plan, checkout, merges: true, nearby: await atLabels(context), entries: pathsOf(staged) };
 }
 
 async function remainingTargets(context: Context): Promise<Target[]> {
@@ -188,6 +188,19 @@ async function remainingTargets(context: Context): Promise<Target[]> {
     });
   if (commits.length === 0) return [];
   return replayTargets(context, ['--no-walk', ...commits], await headOrEmpty(context), todo.startsWith('revert'));
+}
+
+/** Where the commits differ that the rest of a `rebase --rebase-merges` resets to or merges. */
+async function atLabels(context: Context): Promise<string[]> {
+  const labels = stepsIn(context.git.stateFile('rebase-merge/git-rebase-todo') ?? '').flatMap(
+    (step) => /^(?:t|reset|m|merge)(?: -[cC] \S+)? ([^#]*)/.exec(step)?.[1]!.match(/\S+/g) ?? [],
+  );
+  if (labels.length === 0) return [];
+  const names = labels.flatMap((label) => [`refs/rewritten/${label}`, label]);
+  const changes: Target[] = [];
+  for (const commit of new Set(await findCommits(context, names)))
+    if (commit) changes.push(...(await changesTo(context, commit)));
+  return pathsOf(changes);
 }
 
 function forTheUser(reason: string): ScopeError {

@@ -7,6 +7,7 @@ import type { Context } from '../context.ts';
 import { rawFormat } from '../listings.ts';
 import { exactly, narrowedTo, repositoryPath, withoutHidden } from '../pathspecs.ts';
 import { findCommits, requireCommits, resolveAtPath, splitAtPath, splitOperands, stashName } from '../revisions.ts';
+import { hidingDirt } from './submodules.ts';
 
 /** Keeps git from handing a diff to a program that the repository names. */
 export function builtInDiff({ git }: Context): string[] {
@@ -88,11 +89,12 @@ async function printDiff(
     return context.print([...args, ...withoutHidden(context, pathspecs)]);
   const narrowed = [...args, ...narrowedTo(context, admitted, pathspecs)];
   const isPlainPatch = invocation.flags.length === 0;
-  if (!onDisk || admitted.length === 0 || isPlainPatch) return context.print(narrowed);
+  const config = onDisk ? await hidingDirt(context, admitted) : {};
+  if (!onDisk || admitted.length === 0 || isPlainPatch) return context.print(narrowed, { config });
   // Git leaves out the files that were only touched just when it may also rewrite the index.
   return withIndexCopy(git.repository, (copy) =>
     context.print(narrowed, {
-      config: { 'diff.autoRefreshIndex': 'true', 'core.splitIndex': 'false' },
+      config: { ...config, 'diff.autoRefreshIndex': 'true', 'core.splitIndex': 'false' },
       environment: { GIT_INDEX_FILE: copy },
     }),
   );

@@ -3,9 +3,10 @@ import { withSlashes } from '../../../base/paths.ts';
 import { withIndexCopy } from '../../../repo/index-file.ts';
 import type { GitOutput } from '../../../repo/start-git.ts';
 import type { Context } from '../context.ts';
-import { listWorkTrees, statusEntries } from '../listings.ts';
+import { listWorkTrees } from '../listings.ts';
 import { maskCredentials } from '../quoting.ts';
 import { pinRanges, requireCommits, resolveAtPath, splitAtPath, unknownRevision } from '../revisions.ts';
+import { changesIn } from './submodules.ts';
 
 /** For the commands whose output names no path, though perhaps a remote's URL. */
 export async function printMasked(context: Context, extra: readonly string[] = []): Promise<GitOutput> {
@@ -51,8 +52,8 @@ export async function describe(context: Context): Promise<GitOutput> {
   const commits = await requireCommits(context, invocation.operands);
   const args = [...invocation.argv(), ...commits];
   if (!invocation.has('--dirty') || commits.length > 0) return context.print(args);
-  const changed = await statusEntries(context, ['--untracked-files=no']);
-  if (changed.length > 0 && !changed.some(({ path }) => scope.admits(path))) {
+  const { all, shown } = await changesIn(context, 'no');
+  if (all.length > 0 && shown.length === 0) {
     scope.withheld = true;
     return context.print(invocation.argv('--dirty'));
   }

@@ -8,6 +8,7 @@ import { pathsOf, statusEntries, type StatusEntry } from '../listings.ts';
 import { checkPathspecs, narrowedTo } from '../pathspecs.ts';
 import { quote } from '../quoting.ts';
 import { namesInStatus, withUntracked } from './status-text.ts';
+import { hidingDirt } from './submodules.ts';
 import { untrackedFromCatalog } from './untracked.ts';
 
 /**
@@ -31,7 +32,9 @@ export async function status(context: Context): Promise<GitOutput> {
     );
   const admitted = paths.filter((name) => scope.admitsEntry(name));
   scope.withheld ||= admitted.length < paths.length;
-  const output = await context.print([...invocation.argv(), '--', ...narrowedTo(context, admitted, pathspecs)]);
+  const output = await context.print([...invocation.argv(), '--', ...narrowedTo(context, admitted, pathspecs)], {
+    config: await hidingDirt(context, admitted),
+  });
   if (!entries.some((entry) => isUnmerged(entry) && scope.refusal(entry.path))) return output;
   context.notes.push(
     'A conflict that this client may not read is unresolved. Nothing can be committed until the user resolves it.',
@@ -59,10 +62,11 @@ async function printOnce(context: Context): Promise<GitOutput | undefined> {
   const { invocation, scope, git, cwd } = context;
   const isShort = invocation.has('--short', '--porcelain');
   const base = invocation.has('--porcelain') ? '' : scope.relative(cwd);
-  const isAdmitted = ({ stdout, truncated, code }: GitOutput): boolean =>
-    code === 0 &&
-    !truncated &&
-    namesInStatus(stdout, isShort).every((name) => scope.admitsEntry(path.posix.join(base, name)));
+  const isAdmitted = async ({ stdout, truncated, code }: GitOutput): Promise<boolean> => {
+    if (code !== 0 || truncated) return false;
+    const names = namesInStatus(stdout, isShort).map((name) => path.posix.join(base, name));
+    return names.every((name) => scope.admitsEntry(name)) && Object.keys(await hidingDirt(context, names)).length === 0;
+  };
 
   const mode = invocation.value('--untracked-files') ?? 'normal';
   const walksAll = invocation.allOperands.length === 0 && !invocation.has('--ignored') && /^(normal|all|)$/.test(mode);
@@ -71,14 +75,14 @@ async function printOnce(context: Context): Promise<GitOutput | undefined> {
     walksAll && (await fastPath('untracked-from-catalog', () => untrackedFromCatalog(context, mode !== 'normal')));
   if (!findUntracked) {
     const output = await context.print([...invocation.argv(), '--', ...invocation.allOperands]);
-    return isAdmitted(output) ? output : undefined;
+    return (await isAdmitted(output)) ? output : undefined;
   }
 
   const [output, untracked] = await Promise.all([
     context.print([...invocation.argv(), '--untracked-files=no']),
     findUntracked(),
   ]);
-  if (!untracked || !isAdmitted(output) || stamp !== indexStamp(git.repository)) return undefined;
+  if (!untracked || !(await isAdmitted(output)) || stamp !== indexStamp(git.repository)) return undefined;
   const admitted = untracked.filter((name) => scope.admitsEntry(name));
   scope.withheld ||= admitted.length < untracked.length;
   const style = { spaces: isShort, nonAscii: !isOff(git.config.get('core.quotepath') ?? 'true') };
