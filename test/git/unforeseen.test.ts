@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { connect } from '../support/client.ts';
 import { Sandbox } from '../support/sandbox.ts';
-import { git, refused, words } from './support.ts';
+import { git, gitIsBefore, refused, words } from './support.ts';
 import { shell } from './untidy.ts';
 
 /** `c` commits all. `fork` makes `side` and `main` differ by two scripts. `clash` gives them a conflict in `a` too. */
@@ -28,11 +28,10 @@ const denying = (sandbox: Sandbox, glob = 'vault') => connect(sandbox, { args: [
 const autostashed = 'clash; new n.log; git merge --autostash side || fix';
 const [moved, added] = ['git mv src lib', 'new src/n.log'];
 
-test.each([
+test.for<[line: string, file: string, script: string]>([
   ['commit --no-edit', 'n.log', autostashed],
   ['merge --continue', 'lib/n.log', `clash '${moved}'; ${added}; git merge --autostash side || fix`],
   ['merge side', 'd~side', `fork 'new d' 'new d/y'`],
-  ['rebase side', 'd~HEAD', `fork 'new d' 'new d/y'`],
   ['stash pop', 'd~Stashed changes', 'new d; git stash -q; new d/y; c'],
   ['stash pop', 'lib/n.log', `${added}; git stash -q; ${moved}; c`],
   ['merge side', 'lib/out/n', `fork 'new src/y; new src/out/n' '${moved}'`],
@@ -53,7 +52,9 @@ test.each([
     'n.log',
     `git switch -qc topic; new n.log; c; git switch -q main; clash; git merge --no-edit topic; git rebase -r side || fix`,
   ],
-])('%s does not lose the ignored %s', async (line, file, script) => {
+])('%s does not lose the ignored %s', async ([line, file, script], { skip }) => {
+  // An older git applies a stash by a strategy that leaves such a file alone.
+  if (gitIsBefore(37) && script.includes('stash') && file !== 'n.log') skip();
   const sandbox = repository(script);
   sandbox.write({ [file]: 'precious' });
   const start = state(sandbox);

@@ -399,7 +399,7 @@ function confirmCutShort(
   const hasOtherConfig = differingKeys(wanted.files, present.files).some(isConfig);
   const parts = [
     ...(cut.some(({ change }) => pathsOf(change).length > 0) ? ['its files'] : []),
-    ...partsOf(wanted, present, Infinity),
+    ...partsOf(wanted, present, Infinity, '(which did not exist then)'),
     ...(hasOtherConfig ? ['the config'] : []),
   ];
   if (cut.length === 0 || parts.length === 0) return;
@@ -410,14 +410,14 @@ function confirmCutShort(
   );
 }
 
-function partsOf(wanted: Snapshot, present: Snapshot, most: number): string[] {
+function partsOf(wanted: Snapshot, present: Snapshot, most: number, absent = 'removed'): string[] {
   const refs = differingKeys(wanted.refs, present.refs).filter((name) => name.startsWith('refs/'));
   return [
     ...(wanted.head === present.head ? [] : [`HEAD to ${wanted.head.replace('ref: refs/heads/', '')}`]),
     ...refs
       .slice(0, most)
       .map((name) =>
-        wanted.refs[name] ? `${name} to ${wanted.refs[name].replace(/^(\w{12})\w+$/, '$1')}` : `${name} removed`,
+        wanted.refs[name] ? `${name} to ${wanted.refs[name].replace(/^(\w{12})\w+$/, '$1')}` : `${name} ${absent}`,
       ),
     ...(refs.length > most ? [`${refs.length - most} more refs`] : []),
     ...(wanted.entries.length + present.entries.length > 0 ? ['the index'] : []),
