@@ -2,12 +2,14 @@ import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { connect, type TestClient } from '../support/client.ts';
+import { needs } from '../support/needs.ts';
 import { Sandbox } from '../support/sandbox.ts';
 
 const commit = { cwd: 'app', args: ['commit', '--allow-empty', '-m', 'More'] };
 const expectAsked = (client: TestClient) => client.fails('confirmation_required', 'execute_git', commit);
 
 function withHookedRepository() {
+  needs("git's shell");
   const box = new Sandbox();
   box.git('init', 'app');
   box.write({ 'app/.git/hooks/pre-commit': '#!/bin/sh\necho ran >> ../../ran\n' });
