@@ -107,7 +107,7 @@ export class Git {
   readonly provenance: Provenance;
   /** The untrusted programs of this repository's config. */
   readonly programs: Program[];
-  readonly #submodulePrograms = lazy(async () => this.#programsAt(await this.#submodulePaths()));
+  readonly #submodulePrograms = lazy(async () => this.#programsAt(await this.submodulePaths()));
   readonly #arrivingPrograms: Program[] = [];
   /** The transports over which a partial clone may fetch what it lacks. */
   lazyProtocols: readonly string[] = [];
@@ -217,6 +217,11 @@ export class Git {
     return this.#configuredPath('core.excludesfile') ?? path.join(userGitFolder(this.host.environment), 'ignore');
   }
 
+  /** The user's own attributes. The file need not exist. */
+  globalAttributesFile(): string {
+    return this.#configuredPath('core.attributesfile') ?? path.join(userGitFolder(this.host.environment), 'attributes');
+  }
+
   /** Where git looks for hooks, and whether the user's own config put them out of every client's reach. */
   hooks(side?: 'receive'): { folder: string; isUsers: boolean } {
     const { top, gitDirectory, commonDirectory } = this.repository;
@@ -285,7 +290,7 @@ export class Git {
     return value === undefined ? undefined : resolveTyped(value, from, homeOf(this.host.environment));
   }
 
-  async #submodulePaths(): Promise<string[]> {
+  async submodulePaths(): Promise<string[]> {
     const stamp = indexStamp(this.repository);
     const submodulesOf = this.host.runtime.service(createSubmodules);
     const kept = submodulesOf.get(this.repository.gitDirectory);

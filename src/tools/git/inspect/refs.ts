@@ -6,6 +6,7 @@ import type { Context } from '../context.ts';
 import { listWorkTrees } from '../listings.ts';
 import { maskCredentials } from '../quoting.ts';
 import { pinRanges, requireCommits, resolveAtPath, splitAtPath, unknownRevision } from '../revisions.ts';
+import { changesIn } from './submodules.ts';
 
 /** For the commands whose output names no path, though perhaps a remote's URL. */
 export async function printMasked(context: Context, extra: readonly string[] = []): Promise<GitOutput> {
@@ -47,9 +48,15 @@ export async function listRefs(context: Context): Promise<GitOutput> {
 }
 
 export async function describe(context: Context): Promise<GitOutput> {
-  const { invocation, git } = context;
-  const args = [...invocation.argv(), ...(await requireCommits(context, invocation.operands))];
-  if (!invocation.has('--dirty')) return context.print(args);
+  const { invocation, git, scope } = context;
+  const commits = await requireCommits(context, invocation.operands);
+  const args = [...invocation.argv(), ...commits];
+  if (!invocation.has('--dirty') || commits.length > 0) return context.print(args);
+  const { all, shown } = await changesIn(context, 'no');
+  if (all.length > 0 && shown.length === 0) {
+    scope.withheld = true;
+    return context.print(invocation.argv('--dirty'));
+  }
   // It refreshes the index whatever the setting for optional locks.
   return withIndexCopy(git.repository, (copy) =>
     context.print(args, { config: { 'core.splitIndex': 'false' }, environment: { GIT_INDEX_FILE: copy } }),
