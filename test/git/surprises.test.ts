@@ -73,7 +73,7 @@ test.each([
   sandbox.git('tag', 'later');
   const next = await connect(sandbox, { answer: () => 'accept' });
   await next.ok('undo', { undo_id: await eventually(async () => (await next.ok('undo')).data.changes[0].undo_id) });
-  expect(next.questions.at(-1)).toContain('cannot be told from its own. Put back');
+  expect(next.questions).toEqual([expect.stringContaining('cannot be told from its own. Put back')]);
   sandbox.git('tag', '-d', 'later');
   expect(state()).toBe(start);
 });

@@ -72,7 +72,8 @@ function requireWhole({ confirm }: ChangeContext, changes: readonly PastChange[]
       throw notSupported(
         `${subject} was too large to journal, and cannot be undone. Restore it from a backup.${onlyLater(changes, change)}`,
       );
-    if (!change.after && !dryRun)
+    // For a git command, one question covers the files and the refs.
+    if (!change.after && !dryRun && change.attachment === undefined)
       confirm(
         `${subject} (${change.summary}) was cut short, so later edits cannot be told from it. Overwrite its files with their old content?`,
         'The user can run `scopefs undo ID --yes`.',
