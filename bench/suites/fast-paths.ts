@@ -52,5 +52,6 @@ export async function run(tree: string) {
   await warm(tree, 'status-once', ['git', { args: ['status'] }], 7, listAll);
   await warm(tree, 'untracked-from-catalog', ['git', { args: ['status'] }], 7, listAll);
   await cold(tree, 'index-file', ['git', { args: ['diff'] }]);
+  await warm(project, 'standby', ['git', { args: ['log', '-10'] }], 41);
   await warm(project, 'show-at-once', ['git', { args: ['show', 'HEAD'] }], 41);
 }
