@@ -1,10 +1,21 @@
 /** The order in which to take items so that any number of the first gives each folder, and then each file, an equal share. */
-export function inFairOrder<Item>(items: readonly Item[], pathOf: (item: Item) => string, from = 0): Item[] {
-  if (items.length <= 1 || items.every((item) => pathOf(item).length <= from)) return [...items];
-  const orders = [...groupByName(items, pathOf, from)].map(([name, group]) =>
-    inFairOrder(group, pathOf, from + name.length).values(),
+export function inFairOrder<Item>(items: readonly Item[], pathOf: (item: Item) => string): Item[] {
+  return [...partsInFairOrder(items, pathOf, (item) => [item])];
+}
+
+/** The same for the parts of files, such as their lines. It works out only as much of the order as is taken. */
+export function partsInFairOrder<File, Part>(
+  files: readonly File[],
+  pathOf: (file: File) => string,
+  partsOf: (file: File) => readonly Part[],
+  from = 0,
+): IterableIterator<Part> {
+  if (files.length === 1) return partsOf(files[0]!).values();
+  if (files.every((file) => pathOf(file).length <= from)) return files.flatMap(partsOf).values();
+  const orders = Array.from(groupByName(files, pathOf, from), ([name, group]) =>
+    partsInFairOrder(group, pathOf, partsOf, from + name.length),
   );
-  return [...byTurns(orders)];
+  return orders.length === 1 ? orders[0]! : byTurns(orders);
 }
 
 /** One item of each source in turn, until all are used up. */

@@ -68,6 +68,8 @@ const startsStatement =
 const hasKeyword = new Set<Language | undefined>(['go', 'rust', 'python', 'ruby', 'php']);
 const longestLine = 240;
 const longestSignature = 2000;
+/** How far past the start of its line `definitionAt` may look. */
+export const lookAheadBytes = longestLine + longestSignature;
 const declarationStrength = 0.3;
 
 /** A regex for the lines that may define an identifier at least so surely. */

@@ -11,8 +11,9 @@ export interface ByteText {
   origin: Excerpt['origin'];
 }
 
-export function toByteText(candidate: Candidate, { bytes, firstLine, page, label, origin }: Excerpt): ByteText {
-  return { candidate, text: bytes.toString('latin1'), firstLine, page, label, origin };
+export function toByteText(candidate: Candidate, excerpt: Excerpt, length?: number): ByteText {
+  const { bytes, firstLine, page, label, origin } = excerpt;
+  return { candidate, text: bytes.toString('latin1', 0, length), firstLine, page, label, origin };
 }
 
 /** Makes the function that gives the line of an offset. Offsets that come in order cost one pass over their chunk. */

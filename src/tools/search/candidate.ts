@@ -76,7 +76,8 @@ export async function readCandidate(
       textOf(target, file, pieces, whole)) {
       const taken = take(excerpt);
       if (taken !== true && !(await taken)) break;
-      await deadline.pace();
+      const rest = deadline.pace();
+      if (rest) await rest;
     }
   } catch (error) {
     const reason = reasonFor(error);

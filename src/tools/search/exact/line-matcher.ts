@@ -4,6 +4,7 @@ import { lazy } from '../../../base/lazy.ts';
 import { KiB, MiB } from '../../../base/limits.ts';
 import { endOfLine, startOfLine } from '../../../content/lines.ts';
 import { holdsOddCase } from '../../../content/odd-cases.ts';
+import { lookAheadBytes } from '../../../content/outline/shapes.ts';
 import { toByteText, type ByteText } from '../byte-text.ts';
 import type { Candidate, Excerpt } from '../candidate.ts';
 import type { Pattern } from './pattern.ts';
@@ -15,6 +16,15 @@ export interface Hit {
   start: number;
   end: number;
   at: number;
+}
+
+/** What the taker of hits wants of them. */
+export interface Needs {
+  /** About how many hits it will take. */
+  wanted: number;
+  /** Whether one hit of a file is enough. */
+  firstOfFile: boolean;
+  needsContext: boolean;
 }
 
 /** Text that is held for long outlives V8's young generation, but each batch for ripgrep costs a process. */
@@ -55,6 +65,8 @@ function asciiLineOf({ chunk: { text }, start, end }: Hit): string | undefined {
  */
 export class LineMatcher {
   #suspects: Hit[] = [];
+  /** How many suspects to collect before deciding them. */
+  #batch: number;
   #weight = 0;
   #heldBytes = 0;
   #hasAsked = false;
@@ -63,10 +75,9 @@ export class LineMatcher {
   constructor(
     private readonly pattern: Pattern,
     private readonly ripgrep: Ripgrep,
-    /** How many suspects to collect before deciding them. */
-    private batch: number,
-    private readonly firstOfFile: boolean,
+    private readonly needs: Needs,
   ) {
+    this.#batch = needs.wanted;
     this.#asciiLine = pattern.finder && pattern.asciiLine;
   }
 
@@ -75,7 +86,7 @@ export class LineMatcher {
       this.pattern.plain || (this.#asciiLine && !this.#hasAsked) ? mostHeldBytes.here : mostHeldBytes.forRipgrep;
     // A plain pattern's suspects need no deciding, and the sooner they are taken, the less is read in vain.
     return (
-      this.#weight >= (this.pattern.plain ? Math.min(this.batch, mostPlainSuspects) : this.batch) ||
+      this.#weight >= (this.pattern.plain ? Math.min(this.#batch, mostPlainSuspects) : this.#batch) ||
       this.#heldBytes >= most
     );
   }
@@ -83,7 +94,9 @@ export class LineMatcher {
   /** Says whether the rest of the file is still of interest. */
   add(candidate: Candidate, excerpt: Excerpt): boolean {
     const { finder, plain, folds } = this.pattern;
-    const chunk = toByteText(candidate, excerpt);
+    const length = this.#usefulLength(excerpt.bytes);
+    if (length === 0) return true;
+    const chunk = toByteText(candidate, excerpt, length);
     const { text } = chunk;
     const before = this.#suspects.length;
     if (finder) {
@@ -96,7 +109,7 @@ export class LineMatcher {
         const start = text.length > MiB && at > 0 ? excerpt.bytes.lastIndexOf(10, at - 1) + 1 : startOfLine(text, at);
         this.#suspects.push({ chunk, start, end, at });
         this.#weight++;
-        if (plain && this.firstOfFile) break;
+        if (plain && this.needs.firstOfFile) break;
         literal.lastIndex = end + 1;
       }
     } else if (text !== '') {
@@ -106,7 +119,16 @@ export class LineMatcher {
     }
     if (this.#suspects.length === before) return true;
     this.#heldBytes += text.length;
-    return !(plain && this.firstOfFile);
+    return !(plain && this.needs.firstOfFile);
+  }
+
+  /** Making and holding a string costs more than a look at the bytes, and only a title needs what follows the last match. */
+  #usefulLength(bytes: Buffer): number {
+    const { needle } = this.pattern;
+    if (!needle) return bytes.length;
+    const last = bytes.lastIndexOf(needle);
+    if (last === -1) return 0;
+    return (!this.needs.needsContext && bytes.indexOf(10, last + lookAheadBytes) + 1) || bytes.length;
   }
 
   /** The matches among what was added since the last call, in order. */
@@ -123,8 +145,8 @@ export class LineMatcher {
       return column === undefined ? asked[next++]! : column === -1 ? [] : { ...suspect, at: suspect.start + column };
     });
     // Each question costs a process, so the fewer suspects match, the more are gathered for the next.
-    const growth = this.#hasAsked ? Math.max(4, this.batch / (hits.length + 1)) : 4;
-    this.batch = Math.min(mostSuspects, this.batch * growth);
+    const growth = this.#hasAsked ? Math.max(4, this.#batch / (hits.length + 1)) : 4;
+    this.#batch = Math.min(mostSuspects, this.#batch * growth);
     return hits;
   }
 

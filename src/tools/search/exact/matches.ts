@@ -1,4 +1,4 @@
-import { inFairOrder } from '../../../base/fair-share.ts';
+import { partsInFairOrder } from '../../../base/fair-share.ts';
 import { limits } from '../../../base/limits.ts';
 import { withSlashes } from '../../../base/paths.ts';
 import { abridge } from '../../../base/text.ts';
@@ -83,18 +83,18 @@ export async function findMatches(
   // A file's count is shown only when it is whole.
   const whole = isMidFile && output === 'count' ? files.slice(0, -1) : files;
 
-  let order = 0;
-  const items = whole.flatMap((file): Item[] =>
-    output === 'lines' ? file.hits.map((hit) => ({ file, hit, order: order++ })) : [{ file, order: order++ }],
+  let count = 0;
+  const byFile = whole.map((file): Item[] =>
+    output === 'lines' ? file.hits.map((hit) => ({ file, hit, order: count++ })) : [{ file, order: count++ }],
   );
   const titles = new Titles(searcher);
   const isFair = request.isFair && !position;
 
-  let filled = items.length > most ? undefined : fillPage(items, makePage(), request, titles);
-  const isCut = !filled || filled.shown.length < items.length;
+  let filled = count > most ? undefined : fillPage(byFile.flat(), makePage(), request, titles);
+  const isCut = !filled || filled.shown.length < count;
   const byFolder = isCut && !position ? noteOnFolders(files, searcher, output, bytes / 4) : '';
   if (!filled || (isCut && !position)) {
-    const taken = isFair ? fairly(items) : items;
+    const taken = isFair ? fairly(byFile) : byFile.flat();
     filled = fillPage(taken, makePage(Buffer.byteLength(byFolder)), request, titles);
   }
   const { page, shown } = filled;
@@ -116,10 +116,13 @@ export async function findMatches(
   return { ...matches, next: { after: last, shared } };
 }
 
-function fairly(items: readonly Item[]): Item[] {
-  const paths = new Map<FileHits, string>();
-  for (const { file } of items) if (!paths.has(file)) paths.set(file, withSlashes(file.path));
-  return inFairOrder(items, ({ file }) => paths.get(file)!);
+function fairly(byFile: readonly Item[][]): Iterable<Item> {
+  const files = byFile.map((items) => ({ path: withSlashes(items[0]!.file.path), items }));
+  return partsInFairOrder(
+    files,
+    ({ path }) => path,
+    ({ items }) => items,
+  );
 }
 
 function noteOnFolders(files: readonly FileHits[], { guard }: Searcher, output: Output, room: number): string {
@@ -157,7 +160,7 @@ interface Filled {
 /** Stands for a title that is still to be read, and keeps its room. */
 const pendingTitle = '?'.repeat(longestTitle + 3);
 
-function fillPage(items: readonly Item[], page: ResultPage, { output, context }: MatchRequest, titles: Titles): Filled {
+function fillPage(items: Iterable<Item>, page: ResultPage, { output, context }: MatchRequest, titles: Titles): Filled {
   const shown: Filled['shown'] = [];
   for (const item of items) {
     const { file, hit } = item;
@@ -167,7 +170,7 @@ function fillPage(items: readonly Item[], page: ResultPage, { output, context }:
     const near = hit && titles.near(hit);
     if (near?.isCut || near?.names[0]) result.title = near.isCut ? pendingTitle : near.names[0];
     if (!page.add(result)) break;
-    shown.push({ ...item, result });
+    shown.push({ file, hit, order: item.order, result });
   }
   return { page, shown };
 }
@@ -180,7 +183,8 @@ async function finish({ page, shown }: Filled, titles: Titles): Promise<MatchKey
     .map(({ file, hit, result }, at) => {
       if (hit) result.line = lineOf(hit.chunk, hit.start);
       page.results[at] = result;
-      return { ...placeOf(file.candidate), page: result.page ?? 0, line: result.line ?? 0 };
+      const place = placeOf(file.candidate);
+      return { area: place.area, file: place.file, page: result.page ?? 0, line: result.line ?? 0 };
     });
   const pending = shown.filter(({ result }) => result.title === pendingTitle);
   for (const [at, [title]] of (await titles.around(pending.map(({ hit }) => hit!))).entries())

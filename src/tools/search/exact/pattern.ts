@@ -24,6 +24,8 @@ export interface Pattern {
   required: readonly Clause[];
   /** Finds the lines that could match, in a byte string that does or does not hold an odd case. */
   finder?: (odd: boolean) => RegExp;
+  /** Bytes that each such line holds. */
+  needle?: Buffer;
   /** Whether `finder` ignores case. */
   folds: boolean;
   /** Whether each line that `finder` finds is a match. */
@@ -86,6 +88,7 @@ export function compilePattern(query: string, { regex, ignoreCase, wholeWord, as
     isBeyondAscii: /\P{ASCII}/u.test(query),
     required,
     finder: finders && ((odd) => finders[Number(odd)]!()),
+    needle: clause?.length === 1 && !clause[0]!.fold ? Buffer.from(clause[0]!.text) : undefined,
     folds: clause?.some(({ fold }) => fold) ?? false,
     plain,
     asciiLine: source === undefined ? undefined : new RegExp(wholeWord ? `(?<!\\w)${source}(?!\\w)` : source),

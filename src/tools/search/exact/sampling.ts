@@ -22,9 +22,7 @@ export class Sampling {
   add(candidate: Candidate, isNewFile: boolean): boolean {
     if (isNewFile) {
       const { area } = candidate;
-      const path = namesOf(candidate)
-        .slice(0, this.#depth + 1)
-        .join('/');
+      const path = entryOf(candidate, this.#depth);
       if (path !== this.#entry.path || area.target.path !== this.#entry.area)
         this.#entry = { path, area: area.target.path, hits: 0, files: 0 };
       this.#entry.files++;
@@ -51,6 +49,14 @@ export class Sampling {
     const most = this.#depth === 0 ? mostJumps.atTop : mostJumps.deeper;
     return this.#jumps++ < most ? this.#rests[this.#depth]?.shift() : undefined;
   }
+}
+
+/** The start of a file's path, through the name at a depth. */
+function entryOf({ area, file }: Candidate, depth: number): string {
+  const path = area.filter.relative(file);
+  let end = path.indexOf('/');
+  for (let above = 0; above < depth && end !== -1; above++) end = path.indexOf('/', end + 1);
+  return end === -1 ? path : path.slice(0, end);
 }
 
 function namesOf({ area, file }: Candidate): string[] {

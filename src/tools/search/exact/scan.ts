@@ -3,7 +3,7 @@ import type { Area, Searcher } from '../area.ts';
 import { readCandidate, type Candidate } from '../candidate.ts';
 import { OutOfTime } from '../deadline.ts';
 import { candidatesIn, noteRuledOut, toGramQuery } from './candidates.ts';
-import { LineMatcher, type Hit } from './line-matcher.ts';
+import { LineMatcher, type Hit, type Needs } from './line-matcher.ts';
 import type { Pattern } from './pattern.ts';
 import { Ripgrep } from './ripgrep.ts';
 import { noteUnread, shortlist } from './shortlist.ts';
@@ -23,12 +23,7 @@ export interface Stretch {
   before?: string;
 }
 
-export interface Collector {
-  /** About how many hits it will take. */
-  wanted: number;
-  /** Whether one hit of a file is enough. */
-  firstOfFile: boolean;
-  needsContext: boolean;
+export interface Collector extends Needs {
   /** Says whether it wants more. */
   add(hit: Hit): boolean;
 }
@@ -50,9 +45,7 @@ export async function scan(
 ): Promise<Ending> {
   const { deadline, omissions } = searcher;
   const ripgrep = new Ripgrep(pattern, deadline);
-  const matcher = pattern.multiline
-    ? new SpanMatcher(pattern, ripgrep)
-    : new LineMatcher(pattern, ripgrep, collector.wanted, collector.firstOfFile);
+  const matcher = pattern.multiline ? new SpanMatcher(pattern, ripgrep) : new LineMatcher(pattern, ripgrep, collector);
   const { filter = pattern } = pattern;
   const nominator = filter === pattern ? ripgrep : new Ripgrep(filter, deadline);
   const query = toGramQuery(filter.required);
@@ -89,7 +82,8 @@ export async function scan(
           await search(candidate);
           if (isFull) return { is: 'full' };
           read = candidate;
-          await deadline.pace();
+          const rest = deadline.pace();
+          if (rest) await rest;
         }
         read = through ?? read;
         if (!(await collect())) return { is: 'full' };
