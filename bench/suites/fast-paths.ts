@@ -39,6 +39,7 @@ export async function run(tree: string) {
   const absent: Call = ['search', { query: 'nowhere_to_be_found', mode: 'literal' }];
 
   await warm(wide, 'direct-call', ['read', { path: 'file-0' }], 2000);
+  await warm(tree, 'whole-folder', ['list', { path: '.' }], 2000);
   await warm(wide, 'large-folder', ['list', { path: '.' }], 11, listAll);
   await cold(tree, 'first-glob', ['list', { glob: '**/*.md' }]);
   await warm(tree, 'glob-by-names', ['list', { glob: '**/*.md' }], 21, listAll);

@@ -77,10 +77,14 @@ export function selectFile(guard: Guard, file: Listable, prefix = ''): Selection
 }
 
 /** A folder's own entries. A large one is not read again for each page, if the catalog has it. */
-export async function selectChildren({ guard, rootOf, signal }: Reach, folder: Listable): Promise<Selection> {
+export async function selectChildren(
+  { guard, rootOf, signal }: Reach,
+  folder: Listable,
+  stats = folder.stat(),
+): Promise<Selection> {
   const root = rootOf(folder.real);
   const start = root.relative(folder.real);
-  const isLarge = (folder.stat()?.size ?? 0) >= largeFolderBytes;
+  const isLarge = (stats?.size ?? 0) >= largeFolderBytes;
   const known = isLarge && (await fastPath('large-folder', () => catalogOf(root).entriesOf(start, signal)));
   const filter = guard.filter(folder, known ? start : '', 'raw');
   const entries = known || sortEntries(childrenOf(folder.real));

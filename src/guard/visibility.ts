@@ -55,7 +55,7 @@ export class VisibilityFilter {
   readonly #isLinked: boolean;
   readonly #status = new StatusReader();
   /** Entries mostly come a folder at a time, and each is asked about several times in a row. */
-  #lastFolder: { path: string; isPlain(name: string): boolean } | undefined;
+  #lastFolder: { prefix: string; isPlain(name: string): boolean } | undefined;
   #lastPlain: string | undefined;
 
   constructor(
@@ -96,10 +96,13 @@ export class VisibilityFilter {
   #isPlain(path: string): boolean {
     if (path === this.#lastPlain) return true;
     if (path.length <= this.start.length || this.#isLinked) return false;
-    const parent = parentOf(path);
-    if (this.#lastFolder?.path !== parent)
-      this.#lastFolder = { path: parent, isPlain: this.policy.plainlyReadableIn(this.real(parent)) };
-    if (!this.#lastFolder.isPlain(parent === '' ? path : path.slice(parent.length + 1))) return false;
+    let folder = this.#lastFolder;
+    if (!folder || path.includes('/', folder.prefix.length) || (folder.prefix && !path.startsWith(folder.prefix))) {
+      const parent = parentOf(path);
+      const isPlain = this.policy.plainlyReadableIn(this.real(parent));
+      folder = this.#lastFolder = { prefix: join(parent, ''), isPlain };
+    }
+    if (!folder.isPlain(path.slice(folder.prefix.length))) return false;
     this.#lastPlain = path;
     return true;
   }

@@ -46,12 +46,13 @@ export function showTime(iso: string): string {
   return iso.replace(/\.\d+Z/, 'Z');
 }
 
-const remarks = { symlink: ', link', other: ', special file', file: '', directory: '' };
+const remarks = { symlink: ', link', other: ', special file', directory: '' };
 
 /** A tab, which no shown path holds, parts the path from the rest. */
 export function lineOf(item: Item, guard: Guard, shown = guard.show(item.path)): string {
   const { type, files, size, partial, last_modified, protected: isProtected } = item;
-  let facts = remarks[type] + (isProtected ? ', protected' : '');
+  let facts = type === 'file' ? '' : remarks[type];
+  if (isProtected) facts += ', protected';
   if (files !== undefined) facts += `, ${plural(files, 'file')}`;
   if (size !== undefined) facts += `, ${partial ? 'at least ' : ''}${formatBytes(size)}`;
   if (last_modified) facts += `, ${showTime(last_modified)}`;
@@ -60,8 +61,3 @@ export function lineOf(item: Item, guard: Guard, shown = guard.show(item.path)):
 
 /** The lines that were made to fit some items into a reply, so that they need not be made again. */
 export const linesOfItems = new WeakMap<readonly Item[], readonly string[]>();
-
-/** A name that is shown as it is, wherever it lies, with one byte for each character. */
-export function isPlainName(name: string): boolean {
-  return /^[\w.](?:[\w ().,+@-]*[\w)])?$/.test(name);
-}

@@ -4,7 +4,9 @@ import { invalidRequest } from '../../base/errors.ts';
 import { listableRoots, selectChildren, selectTrees, type Reach } from '../../catalog/selection.ts';
 import type { Listable } from '../../guard/checked-path.ts';
 import type { Guard } from '../../guard/guard.ts';
+import type { Glob } from '../../policy/glob.ts';
 import { compileSelector } from '../../policy/selector.ts';
+import type { Stats } from '../../system/file-handle.ts';
 import { Omissions } from '../omissions.ts';
 import { hintOnCase } from '../other-case.ts';
 import { itemOf, type DuplicateGroup } from './item.ts';
@@ -32,15 +34,16 @@ export async function list(
 ): Promise<ListPage & { groups?: DuplicateGroup[]; notes: string[] }> {
   const { guard } = reach;
   const folder = args.exclude && args.path !== undefined ? guard.show(guard.absolute(args.path)) : undefined;
-  const exclusions = { exclude: args.exclude, ignoreCase: args.ignore_case, folder };
-  const glob = compileSelector({ ...exclusions, glob: args.glob });
+  const selectorWith = (glob?: string): Glob | undefined =>
+    compileSelector({ glob, exclude: args.exclude, ignoreCase: args.ignore_case, folder });
+  const glob = selectorWith(args.glob);
   const finds = args.glob !== undefined || args.duplicates === true;
   const isDeep = args.depth !== undefined || (args.recursive ?? finds) || args.glob?.includes('/') === true;
   const request: ListRequest = {
     isDeep,
     isTree: isDeep && !finds,
     glob,
-    counted: args.glob === undefined ? glob : compileSelector(exclusions),
+    counted: args.glob === undefined ? glob : selectorWith(),
     depth: args.depth ?? Infinity,
     includeIgnored: args.include_ignored ?? false,
     sort: args.sort ?? 'name',
@@ -57,20 +60,22 @@ export async function list(
   const isOfAllRoots = args.path === undefined && isDeep;
   const folders = isOfAllRoots ? listableRoots(guard) : [];
   if (isOfAllRoots) omissions.addMissingRoots(folders);
+  let stats: Stats | undefined;
   if (folders.length === 0) {
     const target = guard.listable(args.path ?? '.');
-    if (!target.stat()?.isDirectory()) {
+    stats = target.stat();
+    if (!stats?.isDirectory()) {
       const item = fileItem(guard, target);
       if (!args.duplicates) return { items: [item], notes: [] };
       throw invalidRequest('`duplicates` compares the files in a folder, but `path` is a file. Name its folder.');
     }
     folders.push(target);
   }
-  const extent = args.glob === undefined ? { ...request, glob: undefined } : request;
+  const extent = glob && args.glob === undefined ? { ...request, glob: undefined } : request;
   const areas = isDeep
     ? await selectTrees(reach, folders, extent)
     : [
-        await selectChildren(reach, folders[0]!).catch((error) =>
+        await selectChildren(reach, folders[0]!, stats).catch((error) =>
           Promise.reject(guard.toScopeError(error, folders[0]!)),
         ),
       ];
@@ -86,7 +91,7 @@ export async function list(
   }
   const page = await new Listing(areas, request, guard, reach.signal).page();
   const hint = page.items.length === 0 && !after && hintOnCase(areas, extent.glob);
-  return { ...page, notes: hint ? [hint, ...notes] : notes };
+  return { items: page.items, rest: page.rest, notes: hint ? [hint, ...notes] : notes };
 }
 
 function fileItem(guard: Guard, target: Listable): ListPage['items'][number] {

@@ -1,7 +1,7 @@
 import { Budget } from '../../base/budget.ts';
 import { rangeBelow } from '../../base/entries.ts';
+import { fastPath } from '../../base/fast-path.ts';
 import { limits } from '../../base/limits.ts';
-import { childOf } from '../../base/paths.ts';
 import { depthOf } from '../../base/relative-paths.ts';
 import { pacer, type Pace } from '../../base/scheduling.ts';
 import { plural } from '../../base/text.ts';
@@ -11,8 +11,9 @@ import type { Guard } from '../../guard/guard.ts';
 import type { Glob } from '../../policy/glob.ts';
 import type { Stats } from '../../system/file-handle.ts';
 import { folderSizes, type FolderSize } from './folder-sizes.ts';
-import { isPlainName, itemOf, lineOf, linesOfItems, type Item } from './item.ts';
+import { itemOf, lineOf, linesOfItems, type Item } from './item.ts';
 import { compareKeys, fairly, inPathOrder, shallowFirst, type Key, type Listed } from './orders.ts';
+import { wholeFolder } from './whole-folder.ts';
 
 export interface ListRequest extends Extent {
   /** Whether it goes below the folders' own entries. */
@@ -89,12 +90,21 @@ export class Listing {
     const { areas, request } = this;
     try {
       if (request.sort === 'name' && request.isTree) return await this.#tree();
+      const items =
+        this.#mayBeWhole && fastPath('whole-folder', () => wholeFolder(areas[0]!, this.guard, request.budget));
+      if (items) return { items };
       const ordered =
         request.sort === 'name' ? inPathOrder(areas, request, request.after?.key) : await this.#byStatus();
       return await this.#pageOf(await this.#fill(ordered, false));
     } finally {
       for (const { filter } of areas) filter.close();
     }
+  }
+
+  get #mayBeWhole(): boolean {
+    const { isDeep, glob, sort, details, after, limit = limits.folderItems } = this.request;
+    const fits = !isDeep && this.areas[0]!.entries.length <= limit;
+    return fits && sort === 'name' && !glob && !details && !after;
   }
 
   /**
@@ -144,7 +154,6 @@ export class Listing {
     const filled: Filled = { items: [], lines: [], found: [], left: 0 };
     const budget = new Budget(this.request.budget, limit, isDeep ? limits.listItems : limits.folderItems);
     const withSizes = details || sort === 'size';
-    const start = isDeep ? undefined : this.#shownFolder();
     for (const found of ordered) {
       if (filled.left === 0 && !budget.isFull) {
         if (filled.items.length % itemsPerPace === itemsPerPace - 1) await this.#pace();
@@ -155,9 +164,8 @@ export class Listing {
         if (filter.isProtected(entry)) item.protected = true;
         else if (withCounts && isWhole && entry.type === 'directory') item.files = await this.#filesBelow(found);
         const room = withSizes && entry.type === 'directory' ? sizeBytes : 0;
-        const isPlain = start !== undefined && isPlainName(entry.name);
-        const line = lineOf(item, this.guard, isPlain ? start + entry.name : undefined);
-        if (budget.admit((isPlain ? line.length : Buffer.byteLength(line)) + 1 + room)) {
+        const line = lineOf(item, this.guard);
+        if (budget.admit(Buffer.byteLength(line) + 1 + room)) {
           filled.lines.push(line);
           filled.items.push(item);
           filled.found.push(found);
@@ -197,12 +205,6 @@ export class Listing {
       for (const found of folders) all.set(idOf(found), sizes.get(found.entry.path)!);
     }
     return all;
-  }
-
-  /** What stands before each plain name of the first area's own entries, if that is ASCII too. */
-  #shownFolder(): string | undefined {
-    const shown = this.guard.show(childOf(this.areas[0]!.filter.folder.path, 'x'));
-    return /^(?!file:)[ -~]+$/.test(shown) ? shown.slice(0, -1) : undefined;
   }
 
   #statusOf({ area, entry }: Listed): Stats | undefined {
