@@ -75,7 +75,7 @@ test('each fast path runs, and answers as the plain path does', { timeout: 180_0
       return {
         ...data,
         next_cursor: undefined,
-        notes: data.notes?.filter((note: string) => !note.includes('binary'))?.[0],
+        notes: data.notes?.[0].replace('; any binary files', ''),
       };
     };
     expect(await answer(true), name).toEqual(await answer(false));
