@@ -18,7 +18,7 @@ const cases: Record<string, Call[]> = {
   'direct-call': [['read', { path: 'z/needle.txt' }]],
   'first-glob': [glob],
   'glob-by-names': [glob],
-  'whole-folder': [['list', { path: 'odd' }]],
+  'whole-folder': [['list', { path: 'odd.log' }]],
   'large-folder': [glob, ['list', { recursive: true }], ['list', { path: 'wide' }]],
   'first-search': [needle],
   'head-start': [needle],
@@ -56,7 +56,9 @@ test('each fast path runs, and answers as the plain path does', { timeout: 180_0
   const box = new Sandbox({
     ...filler(400),
     ...Object.fromEntries(Array.from({ length: 700 }, (_, at) => [`wide/${'name'.repeat(40)}${at}`, ''])),
-    ...Object.fromEntries(['.env', '.ssh/id', 'a b/c', 'é.txt', '~x', ' y'].map((name) => [`odd/${name}`, 'A=1\n'])),
+    ...Object.fromEntries(
+      ['.env', '.ssh/id', 'a b/c', 'é.txt', '~x', ' y'].map((name) => [`odd.log/${name}`, 'A=1\n']),
+    ),
     '.gitignore': '*.log\n',
     'z/needle.txt': 'needle\n',
   }).commitAll();
@@ -77,7 +79,7 @@ test('each fast path runs, and answers as the plain path does', { timeout: 180_0
       return {
         ...data,
         next_cursor: undefined,
-        notes: data.notes?.[0].replace('; any binary files', ''),
+        notes: data.notes?.filter((note: string) => !note.includes('binary'))?.[0],
       };
     };
     expect(await answer(true), name).toEqual(await answer(false));
