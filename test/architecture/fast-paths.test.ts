@@ -18,6 +18,7 @@ const cases: Record<string, Call[]> = {
   'direct-call': [['read', { path: 'z/needle.txt' }]],
   'first-glob': [glob],
   'glob-by-names': [glob],
+  'whole-folder': [['list', { path: 'odd.log' }]],
   'large-folder': [glob, ['list', { recursive: true }], ['list', { path: 'wide' }]],
   'first-search': [needle],
   'head-start': [needle],
@@ -55,6 +56,9 @@ test('each fast path runs, and answers as the plain path does', { timeout: 180_0
   const box = new Sandbox({
     ...filler(400),
     ...Object.fromEntries(Array.from({ length: 700 }, (_, at) => [`wide/${'name'.repeat(40)}${at}`, ''])),
+    ...Object.fromEntries(
+      ['.env', '.ssh/id', 'a b/c', 'é.txt', '~x', ' y'].map((name) => [`odd.log/${name}`, 'A=1\n']),
+    ),
     '.gitignore': '*.log\n',
     'z/needle.txt': 'needle\n',
   }).commitAll();
