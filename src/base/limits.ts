@@ -1,10 +1,4 @@
 import { invalidRequest } from './errors.ts';
-import { gitLimits } from './more/git.ts';
-import { catalogLimits } from './more/catalog.ts';
-import { systemsLimits } from './more/systems.ts';
-import { docsLimits } from './more/docs.ts';
-import { consoleLimits } from './more/console.ts';
-import { setupLimits } from './more/setup.ts';
 
 export const KiB = 1024;
 export const MiB = 1024 * KiB;
@@ -75,6 +69,7 @@ export const limitTable = {
     slowDocumentMs: [3 * SECOND, 'Parsing of one document after which a search of its folder goes on without it'],
     documentTimeoutKeptMs: [DAY, 'Time until a document that took too long is tried again'],
     documentDepth: [256, 'Nesting of the elements of a document'],
+    documentTags: [8_000_000, 'Tags in one XML part of a document, other than the cells of a sheet'],
     shownOutputLength: [1500, "Characters that are shown of one notebook cell's outputs"],
     zipMembers: [100_000, 'Members of a ZIP archive, or parts of an Office file'],
     zipUnpackedBytes: [256 * MiB, 'What one reading unpacks from a ZIP archive or an Office file'],
@@ -124,6 +119,8 @@ export const limitTable = {
     queryLength: [2000, 'Characters in a search query'],
     searchMs: [20 * SECOND, 'One call of `search`; its cursor goes on from there'],
     matchesPerPage: [100, 'Matching lines or files in a reply, unless `limit` says otherwise'],
+    countedFiles: [150, 'Matching files that a cut search counts; past them its totals are lower bounds'],
+    countedLines: [500, 'The same for matching lines'],
     matchLines: [20, 'Lines that are shown of one `multiline` match'],
     rankedPerPage: [10, 'Passages or file names in a reply, unless `limit` says otherwise'],
     rankedResults: [200, 'Passages or file names that one query ranks'],
@@ -174,7 +171,23 @@ export const limitTable = {
     tokenSkewMs: [5 * SECOND, "Difference allowed between an OAuth issuer's clock and this machine's"],
     loggedRefusals: [60, 'Failed authentications that the audit log takes in a minute'],
   },
-  More: { ...gitLimits, ...catalogLimits, ...systemsLimits, ...docsLimits, ...consoleLimits, ...setupLimits },
+  Console: {
+    hostNameLength: [40, 'Characters that are kept of the name that a host gives itself'],
+    presenceMs: [SECOND, 'Time until a server shows in the console, or hears that a program is to stop'],
+    absenceMs: [5 * SECOND, 'Silence after which a server counts as gone, and a console as closed'],
+    knownClients: [50, 'Clients whose launch flags are kept for the console; the least recently started goes first'],
+    activityPerPage: [50, 'Changes and refusals on one page of the console'],
+    diffsPerPage: [20, 'Files of one change that the console shows before it is asked for more'],
+    accessEntries: [300, "Entries of one folder that the console's tree shows before it is asked for more"],
+    rememberedPaths: [500_000, 'Paths of changes that the console keeps in memory, for its filters'],
+    rememberedRefusals: [10_000, 'Refusals that the console shows; older ones are in `scopefs history`'],
+    browserPauseMs: [15 * SECOND, 'Least time between two pages that `--ask-in-browser` opens'],
+  },
+  'Set-up': {
+    hostBackups: [10, "Backups that `setup` keeps of one host's file"],
+    doctorProbeMs: [10 * SECOND, 'Time that `doctor` gives a program to answer'],
+    doctorFewWatches: [16_384, 'Folders that can be watched, below which `doctor` warns'],
+  },
   Daemon: {
     daemonIdleMs: [
       15 * MINUTE,
@@ -182,6 +195,7 @@ export const limitTable = {
     ],
     daemonStartMs: [30 * SECOND, 'Time for the daemon to start and answer'],
     daemonStopMs: [MINUTE, 'Time that `daemon stop` gives calls to finish'],
+    daemonProofMs: [10 * SECOND, 'Time for each end of a named pipe to prove that it can read the state folder'],
     daemonLogBytes: [MiB, "The daemon's own log, before a start empties it"],
   },
 } as const;

@@ -152,7 +152,7 @@ export class Omissions {
     const { filter } = selection;
     for (const entry of entries) {
       if ((this.#names.get(gap)?.size ?? 0) > mostNames) return;
-      if (isAsked(selection, entry, asked) && filter.shows(entry, 'raw'))
+      if (isAsked(selection, entry, asked) && filter.shows(entry) && filter.shows(entry, 'raw'))
         this.#addName(gap, showEntry(this.guard, filter.spelled(entry.path), entry.type));
     }
   }

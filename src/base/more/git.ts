@@ -1,2 +1,0 @@
-// Rows as in ../limits.ts, in plain numbers: name: [8 * 2 ** 20, 'What it bounds'].
-export const gitLimits = {} as const;
