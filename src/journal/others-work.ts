@@ -1,13 +1,19 @@
 // What the journal shows to be the work of other changes, among the differences that a checkpoint has found.
 import { unlessFailing } from '../base/errors.ts';
 import { childOf } from '../base/paths.ts';
+import { pacer } from '../base/scheduling.ts';
 import { isSameTree, type FileChange } from './checkpoint.ts';
-import type { StoredEntry, Tree } from './entry.ts';
+import { matchesRecord, type StoredEntry, type Tree } from './entry.ts';
 import { changeIds, findChange } from './history.ts';
 import type { Journal } from './journal.ts';
+import { scanTree } from './scan.ts';
 
-/** Leaves out each change that the records since a time explain, from its old state to its new. */
-export function withoutOthersWork(journal: Journal, changes: readonly FileChange[], sinceMs: number): FileChange[] {
+/** Leaves out each change that the records since a time explain, from its old state to its new. Another run's is only a guess, and explains none. */
+export async function withoutOthersWork(
+  journal: Journal,
+  changes: readonly FileChange[],
+  sinceMs: number,
+): Promise<FileChange[]> {
   const [first, last] = [new Map<string, Tree<StoredEntry>>(), new Map<string, Tree<StoredEntry>>()];
   const note = (top: string, before: Tree<StoredEntry>, after: Tree<StoredEntry>): void => {
     const [old, fresh] = [byPath(top, before), byPath(top, after)];
@@ -17,9 +23,10 @@ export function withoutOthersWork(journal: Journal, changes: readonly FileChange
     }
   };
   for (const id of changes.length > 0 ? changeIds(journal, sinceMs).toReversed() : []) {
-    const { steps = [], before, after } = unlessFailing(() => findChange(journal, id)) ?? {};
-    for (const [index, { path: real, from, tailAt }] of after ? steps.entries() : []) {
-      if (from !== undefined) note(from, after![index]!, []);
+    const { steps = [], before, after, tool } = unlessFailing(() => findChange(journal, id)) ?? {};
+    for (const [index, { path: real, from, tailAt }] of after && tool !== 'execute' ? steps.entries() : []) {
+      // A move keeps no copy, so the checkpoint's is needed unless what was moved is still there.
+      if (from !== undefined && (await isAt(real, after![index]!))) note(from, after![index]!, []);
       if (tailAt === undefined) note(real, before![index]!, after![index]!);
     }
   }
@@ -33,6 +40,12 @@ export function withoutOthersWork(journal: Journal, changes: readonly FileChange
     );
   };
   return changes.filter((change) => first.size === 0 || !isTheirs(change));
+}
+
+async function isAt(real: string, tree: Tree<StoredEntry>): Promise<boolean> {
+  const pace = pacer();
+  const found = await scanTree(real, pace).catch(() => []);
+  return tree.every(({ type, hash }) => type !== 'file' || hash) && matchesRecord(found, tree, pace).catch(() => false);
 }
 
 /** Each entry as a tree of its own. */

@@ -248,15 +248,18 @@ describe.runIf(hasSandbox)('in the sandbox', () => {
     expect(sandbox.read('.vscode/tasks.json')).toBe('{}');
   });
 
-  test.each(['.env', 'new.csv'])('a background program is stopped when %s appears, which stays', async (name) => {
-    const sandbox = new Sandbox();
-    const { client, start } = await shell(sandbox, ['--deny', '*.csv']);
-    const id = await start('echo up; sleep 300');
-    await client.ok('process', { ...id, wait_for: 'up' });
-    sandbox.write({ [name]: secret });
-    const { text, data } = await client.ok('process', { ...id, wait_ms: 20_000 });
-    expect([data.running, text.includes('csv'), sandbox.read(name)]).toEqual([false, false, secret]);
-  });
+  test.each(['.env', 'new.csv', 'docs/deep/.env', 'key.pem'])(
+    'a background program is stopped when %s appears, which stays',
+    async (name) => {
+      const sandbox = new Sandbox({ 'docs/deep/a': '', 'key.pem': '' });
+      const { client, start } = await shell(sandbox, [sandbox.root, '--deny', '*.csv', '--read', sandbox.path('docs')]);
+      const id = await start('echo up; sleep 300');
+      await client.ok('process', { ...id, wait_for: 'up' });
+      fs.appendFileSync(sandbox.path(name), privateKey);
+      const { text, data } = await client.ok('process', { ...id, wait_ms: 20_000 });
+      expect([data.running, text.includes('csv'), sandbox.read(name)]).toEqual([false, false, privateKey]);
+    },
+  );
 
   test('a program is stopped when a save takes the cover off a secret, and the save stays', async () => {
     const sandbox = new Sandbox({ '.env': 'old', 'pkg/.mcp.json': '{}' });

@@ -123,14 +123,16 @@ test.each([
 });
 
 test("what another process changes through scopefs during a run is not the run's", async () => {
-  const sandbox = new Sandbox({ a: '1', b: '1', c: '1' });
+  const sandbox = new Sandbox({ a: '1', b: '1', c: '1', d: 'only' });
   const [{ sh, client }, other] = await Promise.all([shell(sandbox), connect(sandbox)]);
-  const running = sh('echo 2 > a; until [ -e done ]; do sleep 0.05; done');
+  const running = sh('echo 2 > a; until [ -e done ]; do sleep 0.05; done; rm doomed');
   await eventually(() => expect(sandbox.read('a')).toBe('2\n'));
   await other.ok('edit', { path: 'b', old_text: '1', new_text: 'theirs' });
   await other.ok('move', { source: 'c', destination: 'moved' });
+  await other.ok('move', { source: 'd', destination: 'doomed' });
   await other.ok('write', { path: 'new', content: 'theirs' });
   sandbox.write({ done: '' });
   await client.ok('undo', { undo_id: (await running).data.undo_id });
   expect(['a', 'b', 'moved', 'new'].map((name) => sandbox.read(name))).toEqual(['1', 'theirs', '1', 'theirs']);
+  expect([sandbox.exists('c'), sandbox.read('d')]).toEqual([false, 'only']);
 });

@@ -54,7 +54,7 @@ export class Watchdog {
     for (const identity of this.#masked.values()) if (identity) this.#identities.add(identity);
     const parents = new Set([...this.#masked.keys()].map((real) => path.dirname(real)));
     for (const folder of duty.folders)
-      if (parents.has(folder.path) || (duty.isBackground && folder.reach === 'write')) this.#watch(folder);
+      if (parents.has(folder.path) || (duty.isBackground && folder.reach !== 'way')) this.#watch(folder);
     inotifyQueue().onLoss.add(this.#onLoss);
   }
 
@@ -80,8 +80,9 @@ export class Watchdog {
   #watch(folder: Place): void {
     this.#watched.get(folder.path)?.unwatch();
     const onEvent = (event: string, name: string | null): void => {
-      // A plain write makes no new name. A change of a folder's mode comes as a rename.
-      if (event !== 'rename' && name !== null) return;
+      // A plain write makes no new name, though it can make a secret. A change of a folder's mode comes as a rename.
+      if (event !== 'rename' && name !== null && !this.duty.guard.policy.contentDecides(path.join(folder.path, name)))
+        return;
       this.#changed.set(folder.path, folder);
       this.#soon.trigger(1, 20);
     };
@@ -101,7 +102,7 @@ export class Watchdog {
     for (const top of changed) {
       if (!lstatOrNone(top.path)) this.#forget(top.path);
       for (const folder of this.duty.survey.below(top, found, { isHook: this.duty.isHook, enters: isNew }))
-        if (folder.reach === 'write' && isNew(folder.path)) this.#watch(folder);
+        if (folder.reach !== 'way' && isNew(folder.path)) this.#watch(folder);
     }
     if (!this.#settle(found)) this.#poll();
   }
@@ -138,11 +139,15 @@ export class Watchdog {
     let isDone = true;
     for (const entry of found) {
       const known = this.#known.get(entry.path);
-      if (entry.around !== 'write' || entry.bytes || isStaged(entry)) continue;
+      if (entry.around === 'way' || entry.bytes || isStaged(entry)) continue;
+      const isNewToWrite =
+        entry.around === 'write' && !(known?.refusal && known.reach !== 'write' && known.target === entry.target);
+      if (!isNewToWrite && this.#isExposed(entry)) this.#stopFor(entry);
+      if (entry.around !== 'write') continue;
       if (entry.isUnlistable && !known?.isUnlistable) {
         const mode = unlessFailing(() => changeFolderMode(entry.path, (old) => old | 0o500));
         if (mode !== undefined && (mode & 0o500) !== 0o500) isDone = false;
-      } else if (entry.refusal && !(known?.refusal && known.reach !== 'write' && known.target === entry.target)) {
+      } else if (entry.refusal && isNewToWrite) {
         if (!this.#handleNew(entry)) isDone = false;
       }
     }
@@ -154,6 +159,16 @@ export class Watchdog {
         this.notes.push(`Put back ${this.#name(this.#known.get(real)!)}, a link that this client may not change.`);
     }
     return isDone;
+  }
+
+  /** Whether a program that goes on running could read what has become hidden since its sandbox was made. */
+  #isExposed({ path: real, reach, refusal }: Boundary): boolean {
+    if (!this.duty.isBackground || reach !== 'hidden' || !refusal) return false;
+    return this.#known.get(real)?.reach !== 'hidden' && !this.#identities.has(identityOf(real));
+  }
+
+  #stopFor(entry: Boundary): void {
+    this.duty.stop(`${this.#name(entry)} has appeared, which its sandbox does not cover`);
   }
 
   /** False if a folder has been opened by it. */
@@ -168,11 +183,10 @@ export class Watchdog {
     // A program cannot move what is masked, so one that has moved went with a folder of the user's.
     const hasMoved = this.#identities.has(identityOf(entry.path));
     if (hasMoved || this.duty.isOwnChange(entry.path) || !(runs || wasLink || (kind === 'deny' && !isBackground))) {
-      this.#known.set(entry.path, entry);
-      const isExposed = isBackground && !hasMoved && entry.reach === 'hidden';
-      if (runs || isExposed) this.duty.stop(`${this.#name(entry)} has appeared, which its sandbox does not cover`);
+      if (runs || this.#isExposed(entry)) this.#stopFor(entry);
       else if (!hasMoved)
         this.notes.push(`Left in place, and covered by no undo: ${this.#name(entry)}, new and closed to this client.`);
+      this.#known.set(entry.path, entry);
       return true;
     }
     // Without HEAD, a folder that was made into a git directory is a folder again, with the user's files in it.

@@ -87,7 +87,8 @@ export async function prepareRun(
             command: { ...command, program, cwd },
             isBackground: background,
             hooksAround: (folders) => configuredHooks(folders, host),
-            gitToShow: (hidden) => gitView.shownAt(cwd, hidden, host),
+            // What a later commit or fetch will bring into it cannot be judged.
+            gitToShow: async (hidden) => (background ? undefined : gitView.shownAt(cwd, hidden, host)),
             isOwnChange: ownChanges.has,
             stop: (reason) => run.stop(reason),
           }),

@@ -105,7 +105,7 @@ async function record({ guard, journal }: ChangeContext, checkpoint: Checkpoint,
       });
       // A file that has been given a secret is no longer the client's to restore or to hear of.
       const writable = found.filter(({ path: real }) => guard.policy.allows('write', real, 'directory'));
-      const own = withoutOthersWork(journal, writable, run.startedMs);
+      const own = await withoutOthersWork(journal, writable, run.startedMs);
       const holding = holdingOnlyCopies(own, run, gone.length > 0);
       const created = new Set(holding.filter(({ before }) => before.length === 0));
       for (const { path: real } of created) run.uncovered.add(real);
