@@ -1,3 +1,4 @@
+import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { connect } from '../support/client.ts';
 import { Sandbox } from '../support/sandbox.ts';
@@ -45,3 +46,18 @@ test.skipIf(gitIsBefore(45))(
     expect([sandbox.git('status'), sandbox.read('vault/x')]).toEqual([stopped, 'new']);
   },
 );
+
+test('a branch with no commit can be blamed and committed to by a glob, and add -A refreshes touched files', async () => {
+  const sandbox = new Sandbox({ a: 'a\n' }).commitAll();
+  const client = await connect(sandbox);
+  fs.utimesSync(sandbox.path('a'), 1, 1);
+  sandbox.write({ b: 'b\n' });
+  await client.ok('execute_git', { args: ['add', '-A'] });
+  expect(sandbox.git('diff-files', '--name-only')).toBe('');
+  const first = sandbox.git('rev-parse', 'HEAD').trim();
+  sandbox.git('checkout', '-q', '--orphan', 'lone');
+  const blame = ['blame', '-C', first, '--', 'a'];
+  expect((await client.ok('git', { args: blame })).data.stdout).toBe(sandbox.git(...blame));
+  await client.ok('execute_git', { args: ['commit', '-i', '-m', 'Lone', 'a*'] });
+  expect(sandbox.git('log', '--format=%s')).toBe('Lone\n');
+});

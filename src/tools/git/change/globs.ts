@@ -1,6 +1,7 @@
 import type { Context } from '../context.ts';
 import { checkPathspecs, excludingByGlob, literalOf } from '../pathspecs.ts';
 import { fatal } from '../revisions.ts';
+import { headOrEmpty } from '../revisions.ts';
 
 export interface Matching {
   /** More flags for `ls-files`, where the command looks beyond the index. */
@@ -23,7 +24,13 @@ export async function scopedPathspecs(
   const isExclusion = (typed: string): boolean => /^:(\/*[!^]|\([^)]*exclude)/.test(typed);
   const hidden = new Set<string>();
   for (const pattern of pathspecs.filter((typed) => literalOf(context, typed) === undefined && !isExclusion(typed))) {
-    const matches = await git.records(['ls-files', '-z', '--full-name', '--cached', ...among, '--', pattern], { cwd });
+    // A branch may have no commit yet.
+    const sources = among.includes('--with-tree=HEAD')
+      ? [...among, `--with-tree=${await headOrEmpty(context)}`]
+      : among;
+    const matches = await git.records(['ls-files', '-z', '--full-name', '--cached', ...sources, '--', pattern], {
+      cwd,
+    });
     const closed = matches.map((name) => name.replace(/\/$/, '')).filter((name) => scope.refusal(name));
     if (mustMatch && closed.length === matches.length) throw fatal(`pathspec '${pattern}' did not match any files`);
     for (const name of closed) hidden.add(name);

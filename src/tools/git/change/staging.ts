@@ -7,7 +7,7 @@ import { unfinishedOperation } from '../../../repo/state.ts';
 import type { Context } from '../context.ts';
 import { diffChanges, dirtyEntries, logChanges, pathsOf, statusEntries, type StatusEntry } from '../listings.ts';
 import { hidesMailmap } from '../mailmap.ts';
-import { checkPathspecs, exactly, excludingByGlob, narrowedTo, repositoryPath } from '../pathspecs.ts';
+import { checkPathspecs, exactly, excludingByGlob, repositoryPath } from '../pathspecs.ts';
 import { unquote } from '../quoting.ts';
 import { fatal, findCommits, requireCommits } from '../revisions.ts';
 import { filesAt, indexEntries, uncommitted } from './at-risk.ts';
@@ -61,13 +61,6 @@ export async function add(context: Context): Promise<Plan> {
   ];
   const left = new Set(skipped);
   const entries = candidates.filter((name) => !left.has(name));
-  // Naming the files saves git a second walk. `--force` is for a tracked file in an ignored folder.
-  // In a sparse checkout git skips a swept file outside the cone, but fails at one that is named.
-  const isSweep = pathspecs.every((typed) => typed === '.') && !context.git.config.isOn('core.sparsecheckout');
-  const listed = narrowedTo(context, entries, []);
-  const isExact = listed.length === entries.length && listed[0] === exactly(entries[0]!);
-  if (isSweep && isExact && !reachesAll && !entries.some((name) => scope.stat(name)?.isDirectory()))
-    return { args: [...invocation.argv(), '--force', '--', ...listed], entries, carried };
   return {
     args: [...invocation.argv(), '--pathspec-from-file=-', '--pathspec-file-nul'],
     options: { input: [...(pathspecs.length > 0 ? pathspecs : [':/']), ...exclusions].join('\0') },

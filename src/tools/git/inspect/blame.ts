@@ -6,7 +6,7 @@ import { logChanges, pathsOf } from '../listings.ts';
 import { hidesMailmap, isReadable } from '../mailmap.ts';
 import { repositoryPath } from '../pathspecs.ts';
 import { unquote } from '../quoting.ts';
-import { pinRanges, requireCommits, splitOperands } from '../revisions.ts';
+import { findCommits, pinRanges, requireCommits, splitOperands } from '../revisions.ts';
 import { builtInDiff } from './diff.ts';
 
 /** If any line had another name, every line has a column for it, between the commit and the bracket. */
@@ -56,7 +56,9 @@ async function withSafeCopies(context: Context): Promise<Invocation> {
   if (!invocation.has('-C')) return invocation;
   const named = await pinRanges(context, invocation.paths ? invocation.operands : invocation.operands.slice(0, -1));
   const tips = named.flatMap((range) => range?.match(/[\da-f]{40,}/g) ?? []);
-  const paths = pathsOf(await logChanges(context, ['-m', 'HEAD', ...tips]));
+  const [head] = await findCommits(context, ['HEAD']);
+  const paths =
+    head || tips.length > 0 ? pathsOf(await logChanges(context, ['-m', ...(head ? [head] : []), ...tips])) : [];
   if (!paths.some((each) => scope.refusal(each))) return invocation;
   notes.push('-C was left out, since the history holds files that this client may not read.');
   const flags = invocation.flags.filter(({ name }) => name !== '-C');
