@@ -61,3 +61,19 @@ test('a branch with no commit can be blamed and committed to by a glob, and add 
   await client.ok('execute_git', { args: ['commit', '-i', '-m', 'Lone', 'a*'] });
   expect(sandbox.git('log', '--format=%s')).toBe('Lone\n');
 });
+
+test('undo gives back the line endings that a refused merge converted', async () => {
+  const sandbox = new Sandbox({ '.gitattributes': 'w text eol=crlf', w: 'w\r\n', a: 'a' }).commitAll();
+  sandbox.git('branch', 'other');
+  for (const branch of ['other', 'main']) {
+    sandbox.git('switch', '-q', branch);
+    sandbox.write({ [branch]: branch });
+    sandbox.commitAll();
+  }
+  sandbox.git('rm', '-q', 'w');
+  sandbox.write({ w: 'mine\n' });
+  const client = await connect(sandbox);
+  const { data } = await client.ok('execute_git', { args: ['merge', 'other'] });
+  if (data.undo_id) await client.ok('undo', { undo_id: data.undo_id });
+  expect([data.exit_code === 0, sandbox.read('w')]).toEqual([false, 'mine\n']);
+});

@@ -1,10 +1,12 @@
 import path from 'node:path';
 import { lazy } from '../../../base/lazy.ts';
+import { unlessFailing } from '../../../base/errors.ts';
 import { limits } from '../../../base/limits.ts';
 import { childOf } from '../../../base/paths.ts';
 import { pacer } from '../../../base/scheduling.ts';
 import { formatBytes } from '../../../base/text.ts';
 import type { Checkpoint, FileChange, Original } from '../../../journal/checkpoint.ts';
+import { bytesOf, type LiveEntry } from '../../../journal/entry.ts';
 import { scanTree } from '../../../journal/scan.ts';
 import { repositoryAt } from '../../../repo/repository.ts';
 import {
@@ -185,7 +187,7 @@ function withOriginals<Result>(
 
 /**
  * A person may save a file while git runs, so a bystander counts only if git can be shown to have written it: it has the
- * content of its entry, or its own under another mode, or it is gone and has no entry that belongs in the work tree.
+ * content of its entry, or its own under another mode or line ending, or it is gone and has no entry that belongs in the work tree.
  * `collateral` are those that the client may not change.
  */
 async function sortChanges(
@@ -209,10 +211,20 @@ async function sortChanges(
 
   async function isGitsWork({ before: [old], after: [top] }: FileChange, place: string): Promise<boolean> {
     if (top ? top.type !== 'file' || top.hash === old?.hash : old?.type === 'directory') return true;
+    // A merge that fails stashes local changes and applies them again, which converts their line endings.
+    if (old?.type === 'file' && top?.type === 'file' && differsInEndingsOnly(old, top)) return true;
     const entry = entriesByPath().get(place);
     if (!top) return entry === undefined || /^[Ss]/.test(entry);
     return entry !== undefined && (await git.run(['hash-object', '--', place])).stdout.trim() === idOfEntry(entry);
   }
+}
+
+function differsInEndingsOnly(...sides: [LiveEntry, LiveEntry]): boolean {
+  if (sides.some(({ size }) => size > limits.editedBytes)) return false;
+  const [old, fresh] = sides.map((side) =>
+    unlessFailing(() => bytesOf(side).toString('latin1').replaceAll('\r\n', '\n')),
+  );
+  return old !== undefined && old === fresh;
 }
 
 /** The objects that no ref leads to any more. */
