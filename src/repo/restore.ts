@@ -5,10 +5,11 @@ import { childOf } from '../base/paths.ts';
 import type { Executable } from '../guard/checked-path.ts';
 import { restoreFiles, savedText } from '../system/git-files.ts';
 import { lstatOrNone } from '../system/real-path.ts';
-import { presentBlobs, readBlobs } from './blobs.ts';
+import { presentBlobs } from './blobs.ts';
 import type { Git, RunOptions } from './git.ts';
 import { parseIndex } from './index-file.ts';
 import { emptyObject, findObjects } from './objects.ts';
+import { boundaryOf, parentsOf } from './shallow.ts';
 import {
   differingKeys,
   entriesAt,
@@ -43,9 +44,7 @@ export async function commitsLeft(git: Git, { before, after }: Delta): Promise<s
       : [],
   );
   // A new boundary of a shallow history cuts off its parents.
-  const boundary = idsIn(after.files[path.join(git.repository.commonDirectory, 'shallow')]);
-  for (const commit of (await readBlobs(git, boundary)).values())
-    mentioned.push(...(commit.toString().match(/(?<=^parent )[\da-f]+$/gm) ?? []));
+  for (const parents of (await parentsOf(git, boundaryOf(git, after))).values()) mentioned.push(...parents);
   const found = (await findObjects(git, mentioned)).flatMap((object) => object?.id ?? []);
   return [...named, ...dropped, before.headId ?? '', ...found].filter(isId);
 }

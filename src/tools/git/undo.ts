@@ -11,6 +11,7 @@ import { Git } from '../../repo/git.ts';
 import { encodeName } from '../../repo/index-format.ts';
 import { repositoryAt, repositoryToBe } from '../../repo/repository.ts';
 import { blobsLeft, commitsLeft, packObjects, restoreObjects, restoreSnapshot, tipsOf } from '../../repo/restore.ts';
+import { withNeededBoundary } from '../../repo/shallow.ts';
 import {
   difference,
   differingKeys,
@@ -28,8 +29,11 @@ import {
   type Snapshot,
 } from '../../repo/snapshot.ts';
 import { gitEnvironment } from '../../repo/start-git.ts';
+import { heldBy, recordsOnlyIn, stagedIn } from '../../repo/work-tree-objects.ts';
+import { savedText } from '../../system/git-files.ts';
 import { lstatOrNone } from '../../system/real-path.ts';
 import { within } from './cut-short.ts';
+import { listWorkTrees } from './listings.ts';
 
 const [strings, byName] = [z.array(z.string()), z.record(z.string(), z.string())];
 const snapshotSchema = z.object({
@@ -221,6 +225,7 @@ async function prepareRepository(
       throw changedSince('The repository');
     requireUnchanged(context, top, delta, present, isExtra);
     if (!makesRepository(command)) await requireFree(git, delta, state, command.extras?.folders ?? [], checkouts);
+    if (command.version === 2) await requireNothingStaged(git, delta);
     state = rewound(state, present, delta);
   }
   // A git directory that comes or goes as a whole is only files.
@@ -233,8 +238,13 @@ async function prepareRepository(
   if (!dryRun && !isMade) {
     for (const { pack } of commands.slice(0, -1)) if (pack) await restoreObjects(git, folder, noSnapshot(), pack);
     await restoreObjects(git, folder, wanted, commands.at(-1)!.pack ?? '');
+    wanted.files = await withNeededBoundary(git, { before: wanted, after: present }, () => lastingCommits(git, state));
     const forward = { before: present, after: wanted };
-    const ids = [...(await commitsLeft(git, forward)), ...(await blobsLeft(git, forward))];
+    const ids = [
+      ...(await commitsLeft(git, forward)),
+      ...(await blobsLeft(git, forward)),
+      ...(await heldBy(git, recordsOnlyIn(git, present.files, wanted.files))),
+    ];
     kept = (await packObjects(git, ids, tipsOf(state))) ?? '';
   }
   const resolved = isMade ? undefined : deltas.findLast((delta) => delta?.before.resolved)?.before.resolved;
@@ -252,6 +262,27 @@ async function prepareRepository(
       await restoreSnapshot(git, folder, difference(present, { ...mine, head: reached.head }));
     },
   };
+}
+
+/** What the refs of a snapshot, their reflogs and the work trees will hold once it is restored. */
+async function lastingCommits(git: Git, snapshot: Snapshot): Promise<string[]> {
+  const logs = await git.text(['log', '--walk-reflogs', '--all', '--no-show-signature', '--format=%H %gD']);
+  const logged = [...logs.matchAll(/^(\w+) (.*)@\{/gm)]
+    .filter(([, , name]) => !name!.startsWith('refs/') || name! in snapshot.refs)
+    .map(([, id]) => id!);
+  return [...tipsOf(snapshot), ...logged, ...(await listWorkTrees(git)).flatMap(({ head }) => head ?? [])];
+}
+
+/** A work tree that is to go may hold no staged content but what the command left there. */
+async function requireNothingStaged(git: Git, { before, after }: Delta): Promise<void> {
+  for (const record of recordsOnlyIn(git, after.files, before.files)) {
+    // Every version of the index has its ids as plain bytes.
+    const indexes = Object.entries(after.files)
+      .filter(([file]) => path.dirname(file) === record && /index(\.\w+)?$/.test(file))
+      .map(([, saved]) => Buffer.from(saved.split(' ')[1] ?? '', 'base64'));
+    const isNew = (id: string): boolean => !indexes.some((bytes) => bytes.includes(id, 0, 'hex'));
+    if ((await stagedIn(git, record)).some(isNew)) throw changedSince('A file in that work tree', 'has been staged');
+  }
 }
 
 function pathsIn({ before, after }: Delta): string[] {
@@ -314,10 +345,10 @@ function requireInScope({ guard }: ChangeContext, absolute: string): void {
 
 const isConfig = (file: string): boolean => /config(\.worktree)?$/.test(file);
 
-function changedSince(subject: string, verb = 'has changed'): ScopeError {
+function changedSince(subject: string, verb = 'has changed', step = 'take this one back with git'): ScopeError {
   return new ScopeError(
     'conflict',
-    `${subject} ${verb} since, so nothing was done. If that was a later command of yours, undo it first. Otherwise take this one back with git.`,
+    `${subject} ${verb} since, so nothing was done. If that was a later command of yours, undo it first. Otherwise ${step}.`,
   );
 }
 
@@ -329,11 +360,16 @@ function requireUnchanged(
   present: Snapshot,
   isExtra: (file: string) => boolean,
 ): void {
+  if (present.stash.join('\0') !== after.stash.join('\0')) {
+    const dropped = before.stash.filter((entry) => !after.stash.includes(entry));
+    const ways = dropped.map((entry) => `\`stash apply ${entry.split(' ')[0]}\``).join(', ');
+    const step = ways ? `get back what it dropped, before the next gc, with ${ways}` : undefined;
+    throw changedSince('The list of stashes', 'has changed', step);
+  }
   const ref = differingKeys(after.refs, present.refs).find((name) => !isIncidental(name));
   if (ref) throw changedSince(ref);
   if (movesHead({ before, after }) && (present.head !== after.head || present.headId !== after.headId))
     throw changedSince('HEAD');
-  if (present.stash.join('\0') !== after.stash.join('\0')) throw changedSince('The list of stashes');
   // These grow with use, even with a change that has been undone.
   const isLog = (file: string): boolean =>
     isExtra(file) && /[/\\](logs|reftable|objects|refs|info|hooks|lfs)([/\\]|$)/.test(file);
@@ -367,6 +403,9 @@ async function requireFree(
   if (isHeadMoved && now.operations?.some((sign) => !after.operations?.includes(sign)))
     throw changedSince('A merge, rebase or the like', 'has been started');
   if (branches.length === 0) return;
+  const origin = `refs/heads/${savedText(now.files[path.join(gitDirectory, 'BISECT_START')] ?? '').trim()}`;
+  if (branches.includes(origin) && !before.refs[origin])
+    throw changedSince(`A bisection from ${origin}`, 'has been started', 'end it with `bisect reset`');
   const listed = Array.from((await checkouts()).matchAll(/^([^ ]+) (.+)$/gm), ([, name, at]) => [
     name,
     path.resolve(at!),

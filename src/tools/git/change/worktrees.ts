@@ -4,10 +4,11 @@ import { isWithin } from '../../../base/paths.ts';
 import type { Executable } from '../../../guard/checked-path.ts';
 import { refuseRoot } from '../../../guard/tree-judge.ts';
 import { isVacant, namesBesideGit, repositoryAt, workTreeRecords } from '../../../repo/repository.ts';
+import { heldBy } from '../../../repo/work-tree-objects.ts';
 import { lstatOrNone } from '../../../system/real-path.ts';
 import { openHarmlessFiles } from '../content.ts';
 import type { Context, GitReply } from '../context.ts';
-import { filesOf, listWorkTrees, pathsOf, statusEntries } from '../listings.ts';
+import { filesOf, pathsOf, statusEntries } from '../listings.ts';
 import { openRepository } from '../open.ts';
 import { requireCommits } from '../revisions.ts';
 import { Scope } from '../scope.ts';
@@ -128,21 +129,15 @@ export async function worktreeRemove(context: Context): Promise<GitReply> {
       replacement === undefined ? [] : [[key, replacement]],
     ),
   );
-  const staged = new Set(pathsOf(state.filter((entry) => /[^ ?!]/.test(entry.staged))));
-  const blobs = tracked.filter(({ path: name, line }) => staged.has(name) && !line.startsWith('160000'));
   const plan: Plan = {
     args: [...invocation.argv(), '--', folder],
     options: { config },
     movesBranch: true,
     elsewhere: { scope: there.scope, names: namesBesideGit(folder) },
     extras: { trees: [path.join(folder, '.git'), repository.gitDirectory], folders: [folder] },
-    keeps: [...(await headsOfWorkTrees(context)), ...blobs.map(({ line }) => line.split(' ')[1]!)],
+    keeps: await heldBy(git, [repository.gitDirectory]),
   };
   return caller.announce([folder], () => carryOut(context, plan));
-}
-
-async function headsOfWorkTrees({ git }: Context): Promise<string[]> {
-  return (await listWorkTrees(git)).flatMap(({ head }) => head ?? []);
 }
 
 export async function worktreePrune(context: Context): Promise<GitReply> {
@@ -152,12 +147,12 @@ export async function worktreePrune(context: Context): Promise<GitReply> {
   const hidden = records
     .filter(({ top }) => !top || scope.policy.visibilityOf(top) !== 'open')
     .map(({ record }) => path.basename(record));
-  const stale = records.filter(({ top }) => !top || !lstatOrNone(path.join(top, '.git')));
+  const stale = records.filter(({ top }) => !top || !lstatOrNone(path.join(top, '.git'))).map(({ record }) => record);
   const reply = await carryOut(context, {
     args: invocation.argv(),
     movesBranch: true,
-    extras: { trees: stale.map(({ record }) => record), folders: [] },
-    keeps: await headsOfWorkTrees(context),
+    extras: { trees: stale, folders: [] },
+    keeps: await heldBy(git, stale),
   });
   const [stdout, stderr] = [reply.stdout, reply.stderr].map((text) =>
     text.replace(/^(?:Removing worktrees\/(.*?): )?.*\n/gm, (line, name?: string) => {
