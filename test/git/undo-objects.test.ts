@@ -77,7 +77,7 @@ test('a dropped stash that undo cannot put back is named', async () => {
   const client = await connect(sandbox);
   const { undo_id } = (await git(client, 'stash drop')).data;
   stash('later');
-  await git(client, /stash apply \w+/.exec(await client.fails('conflict', 'undo', { undo_id }))![0]);
+  run(/stash apply \w+/.exec(await client.fails('conflict', 'undo', { undo_id }))![0]);
   expect(sandbox.read('a')).toBe('dropped');
 });
 

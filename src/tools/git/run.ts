@@ -12,11 +12,12 @@ import { gitEnvironment, GitFailure } from '../../repo/start-git.ts';
 import type { Call } from '../tool.ts';
 import { changing } from './change/carry-out.ts';
 import { changers, type ChangerName } from './change/index.ts';
-import { allowLazyFetch, promisorsOf } from './change/remotes.ts';
+import { allowLazyFetch, promisorsOf, withoutClosedUrls } from './change/remotes.ts';
 import { reportState } from './change/report.ts';
 import { openHarmlessFiles, Replan } from './content.ts';
 import type { Caller, Context, GitReply } from './context.ts';
 import { inspectors, type InspectorName } from './inspect/index.ts';
+import { withoutHiddenDetails } from './inspect/status-text.ts';
 import type { Invocation } from './invocation.ts';
 import { withoutHiddenMailmap } from './mailmap.ts';
 import { openRepository, type Opened } from './open.ts';
@@ -35,6 +36,8 @@ export interface GitRequest {
 }
 
 const readsInput = /^(apply|am|rebase|commit|tag)$/;
+const namesRemotes = /^(remote( .*)?|ls-remote|fetch|pull|push)$/;
+const printsStatus = /^(status|commit|stash (pop|apply|branch)|cherry-pick|revert|rebase|am)$/;
 const comparesDisk = /^(status|diff|describe|blame|ls-files)$/;
 
 /** Runs one git command for a client, inside its scope. Git's own refusal is a reply, not a failure. */
@@ -53,6 +56,13 @@ export async function runGit(caller: Caller, request: GitRequest): Promise<GitRe
     notes.length = openingNotes;
     reply = await attempt(context);
   }
+  if (namesRemotes.test(name))
+    reply = {
+      ...reply,
+      stdout: withoutClosedUrls(context, reply.stdout),
+      stderr: withoutClosedUrls(context, reply.stderr),
+    };
+  if (printsStatus.test(name)) reply = { ...reply, stdout: await withoutHiddenDetails(context, reply.stdout) };
   const isStarved = promisorsOf(git.config).length > 0 && git.lazyProtocols.length === 0;
   if (isStarved && /promisor|not allowed|does not exist in|unable to read|bad object/.test(reply.stderr))
     notes.push(
@@ -87,7 +97,9 @@ async function attempt(context: Context): Promise<GitReply | undefined> {
     if (error instanceof GitFailure) return error.output;
     const isDenial = error instanceof ScopeError && error.code === 'permission_denied';
     if (error instanceof Replan || (isDenial && (await openHarmlessFiles(context)))) return undefined;
-    throw error instanceof ScopeError ? owningUp(error, context) : error;
+    if (!(error instanceof ScopeError)) throw error;
+    if (namesRemotes.test(name)) error.message = withoutClosedUrls(context, error.message);
+    throw owningUp(error, context);
   }
 }
 

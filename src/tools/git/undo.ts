@@ -362,8 +362,8 @@ function requireUnchanged(
 ): void {
   if (present.stash.join('\0') !== after.stash.join('\0')) {
     const dropped = before.stash.filter((entry) => !after.stash.includes(entry));
-    const ways = dropped.map((entry) => `\`stash apply ${entry.split(' ')[0]}\``).join(', ');
-    const step = ways ? `get back what it dropped, before the next gc, with ${ways}` : undefined;
+    const ways = dropped.map((entry) => `\`git stash apply ${entry.split(' ')[0]}\``).join(', ');
+    const step = ways ? `ask the user to run ${ways} before the next gc` : undefined;
     throw changedSince('The list of stashes', 'has changed', step);
   }
   const ref = differingKeys(after.refs, present.refs).find((name) => !isIncidental(name));

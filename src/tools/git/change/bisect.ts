@@ -1,6 +1,9 @@
+import { isAbsolute, posix } from 'node:path';
 import { invalidRequest } from '../../../base/errors.ts';
+import { withSlashes } from '../../../base/paths.ts';
 import { abridge } from '../../../base/text.ts';
 import type { Context, GitReply } from '../context.ts';
+import { printMasked } from '../inspect/refs.ts';
 import { logChanges } from '../listings.ts';
 import { checkPathspecs, exactly } from '../pathspecs.ts';
 import { findCommits, requireCommits } from '../revisions.ts';
@@ -46,10 +49,30 @@ async function startOperands(context: Context): Promise<{ ids: string[]; paths: 
   return { ids, paths: paths.map((path) => (/^(:|$)|[*?[\\]/.test(path) ? exactly(path) : path)) };
 }
 
-/** The paths to which a bisection keeps. Git has saved them in the shell's single quotes. */
+/** Git saves the words of `bisect start` in the shell's single quotes. */
+const quotedWord = / ?(?:'[^']*'|\\.)+/g;
+const unquoted = (word: string): string => word.trimStart().replace(/'([^']*)'|\\(.)/g, '$1$2');
+
+/** The paths to which a bisection keeps. */
 function savedPaths({ git }: Context): string[] {
-  const words = git.stateFile('BISECT_NAMES')?.match(/(?:'[^']*'|\\.)+/g) ?? [];
-  return words.map((word) => word.replace(/'([^']*)'|\\(.)/g, '$1$2')).filter((word) => word !== '--');
+  const words = git.stateFile('BISECT_NAMES')?.match(quotedWord) ?? [];
+  return words.map(unquoted).filter((word) => word !== '--');
+}
+
+/** The user may have started the bisection, with any paths. */
+export async function bisectLog(context: Context): Promise<GitReply> {
+  const { scope } = context;
+  const output = await printMasked(context);
+  const hidden = savedPaths(context).filter((pathspec) => {
+    const name = posix.normalize(pathspec.replace(/^:(\(.*?\)|[/!^]*:?)/, '')).replace(/\/$/, '');
+    const relative = isAbsolute(name) ? posix.relative(withSlashes(scope.top), name) : name;
+    return !/^\.?$/.test(relative) && !scope.admitsFolder(relative);
+  });
+  scope.withheld ||= hidden.length > 0;
+  const stdout = output.stdout.replace(/(?<=^git bisect start)(?: (?:'[^']*'|\\.)+)+/m, (words) =>
+    words.replace(quotedWord, (word) => (hidden.includes(unquoted(word)) ? '' : word)),
+  );
+  return { ...output, stdout };
 }
 
 export async function bisect(context: Context): Promise<GitReply> {

@@ -133,7 +133,15 @@ export class CommandJudge {
     const { scope, invocation } = this.context;
     const readable = [...this.#refused.keys()].filter((path) => !scope.refusal(path));
     const secrets = [...this.#refused.keys()].filter((path) => scope.isSecret(path));
+    const holderOf = (path: string): string => path.replace(/(\/\.git)+$/, '');
+    const nested = [...this.#refused.keys()].filter(
+      (path) => scope.refusal(path) && !scope.isSecret(path) && !scope.refusal(holderOf(path)),
+    );
     const reasons = [];
+    if (nested.length > 0)
+      reasons.push(
+        `A nested repository is in the way, and only the user may move or remove one: ${scope.list(nested.map(holderOf))}. Leave it out, or ask the user to run it.${invocation.name === 'rm' ? ' To stop tracking it, use rm --cached.' : ''}`,
+      );
     if (readable.length > 0)
       reasons.push(
         `No write access to ${scope.list(readable)}: ${describeRefusal(this.#refused.get(readable[0]!)!, scope.policy)}`,
@@ -142,7 +150,7 @@ export class CommandJudge {
       reasons.push(
         `It would stage or discard changes of protected files: ${scope.list(secrets)}. ${scope.howToUnprotect}`,
       );
-    if (readable.length + secrets.length < this.#refused.size)
+    if (readable.length + secrets.length + nested.length < this.#refused.size)
       reasons.push(
         'It would change a path that this client may not read. Name only your own paths, or ask the user to run it.',
       );

@@ -6,6 +6,7 @@ import type { Right } from '../../../policy/rule.ts';
 import type { Config } from '../../../repo/config.ts';
 import { bareRepositoryAt, repositoryAt } from '../../../repo/repository.ts';
 import { realPath } from '../../../system/real-path.ts';
+import { isInClosedFile, namesDeniedPath } from '../closed-settings.ts';
 import type { Context } from '../context.ts';
 import { confirmOnce, isConfirmed, openRepository, type Opened } from '../open.ts';
 import { maskCredentials } from '../quoting.ts';
@@ -39,6 +40,25 @@ function urlsOf(config: Config, name: string, isPush: boolean): string[] {
   const explicit = config.all(`remote.${name}.pushurl`).map(plain);
   const aliased = urls.flatMap((url) => rewritten(config, url, 'pushinsteadof') ?? []);
   return [explicit, aliased, urls.map(plain)].find((each) => each.length > 0)!;
+}
+
+/** Masks the URLs of remotes that `config` would leave out. */
+export function withoutClosedUrls(context: Context, text: string): string {
+  const { git, scope } = context;
+  const urls = git.config.settings
+    .filter((setting) => /^remote\..+\.(push)?url$/s.test(setting.key) && setting.value !== '')
+    .filter((setting) => isInClosedFile(context, setting) || namesDeniedPath(context, setting))
+    .flatMap(({ value }) => [
+      value,
+      rewritten(git.config, value, 'insteadof'),
+      rewritten(git.config, value, 'pushinsteadof'),
+    ])
+    // After a fetch git names the remote without its suffix.
+    .flatMap((url) => (url ? [url, maskCredentials(url), url.replace(/(?<=.)\.git\/*$/, '')] : []))
+    .toSorted((a, b) => b.length - a.length);
+  const masked = urls.reduce((rest, url) => rest.replaceAll(url, '***'), text);
+  scope.withheld ||= masked !== text;
+  return masked;
 }
 
 function protocolOf(url: string): Remote['protocol'] {
@@ -158,6 +178,10 @@ export async function reachRemotes(
   for (const name of names) {
     if (git.config.get(`remote.${name}.vcs`) !== undefined || git.config.get(`remotes.${name}`) !== undefined)
       throw notSupported(`${name} is a group of remotes, or needs a helper. Name a plain remote.`);
+    const isDenied = (url: string): boolean =>
+      namesDeniedPath(context, { key: `remote.${name}.url`, value: url, file: '', scope: 'local', isUsers: false });
+    if (remoteNames(git.config).includes(name) && urlsOf(git.config, name, isPush).some(isDenied))
+      throw permissionDenied(`The remote ${name} lies in a folder that this client may not read. Name another remote.`);
     for (const url of urlsOf(git.config, name, isPush)) {
       const protocol = protocolOf(url);
       remotes.push({

@@ -1,6 +1,6 @@
-import { isWithin } from '../../../base/paths.ts';
 import { isOff, type Setting } from '../../../repo/config.ts';
 import type { GitOutput } from '../../../repo/start-git.ts';
+import { isInClosedFile, namesDeniedPath } from '../closed-settings.ts';
 import type { Context } from '../context.ts';
 import { maskCredentials } from '../quoting.ts';
 import { canonicalKey, showsValue } from '../settings.ts';
@@ -35,9 +35,9 @@ export async function readSettings(context: Context): Promise<GitOutput> {
   return { stdout: lines.join(''), stderr: found?.stderr ?? '', code: lines.length > 0 || isList ? 0 : 1 };
 }
 
-/** A repository can include any file as config, and a submodule's name is its path. */
-function isShown({ git, scope }: Context, { key, file, isUsers }: Setting): boolean {
-  const submodule = /^submodule\.(.+)\.\w+$/s.exec(key)?.[1];
-  if (submodule !== undefined && scope.refusal(submodule)) return false;
-  return isUsers || file === '' || isWithin(file, git.repository.commonDirectory) || scope.policy.allows('read', file);
+/** A submodule's name is its path. */
+function isShown(context: Context, setting: Setting): boolean {
+  const submodule = /^submodule\.(.+)\.\w+$/s.exec(setting.key)?.[1];
+  if (submodule !== undefined && context.scope.refusal(submodule)) return false;
+  return !isInClosedFile(context, setting) && !namesDeniedPath(context, setting);
 }

@@ -1,3 +1,4 @@
+import { bisectLog } from '../change/bisect.ts';
 import type { Context, GitReply } from '../context.ts';
 import { inspectPatch } from '../patch-input.ts';
 import type { InspectingName } from '../table.ts';
@@ -41,7 +42,7 @@ export const inspectors: Record<InspectorName, (context: Context) => Promise<Git
   'symbolic-ref': printMasked,
   'count-objects': countObjects,
   version: printMasked,
-  'bisect log': printMasked,
+  'bisect log': bisectLog,
   'lfs version': printMasked,
   'lfs ls-files': lfsFiles,
   'lfs track': lfsPatterns,

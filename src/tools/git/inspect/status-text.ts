@@ -1,3 +1,4 @@
+import type { Context } from '../context.ts';
 import { unquote } from '../quoting.ts';
 
 /**
@@ -26,6 +27,14 @@ function readingsOfLongLine(line: string): string[] {
     .filter((width) => width < label.length + padding.length)
     .map((width) => line.slice(1 + width));
   return [line.slice(1), ...[name, ...padded].flatMap((each) => [each, each.replace(/ \([a-z, ]+\)$/, '')])];
+}
+
+/** The long format quotes a rebase's `exec` steps, which may name any path, and counts all files of a sparse checkout. */
+export async function withoutHiddenDetails({ git, scope }: Context, text: string): Promise<string> {
+  const masked = text.replace(/^((?:# )? {3}(?:exec|x) ).*/gm, '$1***');
+  const share = /(?<=^(?:# )?You are in a sparse checkout) with \d+% of tracked files present/m;
+  const countsHidden = share.test(masked) && (await git.trackedPaths()).some((name) => scope.refusal(name));
+  return countsHidden ? masked.replace(share, '') : masked;
 }
 
 const heading = 'Untracked files:\n  (use "git add <file>..." to include in what will be committed)\n';
