@@ -137,10 +137,12 @@ export class CommandJudge {
     const nested = [...this.#refused.keys()].filter(
       (path) => scope.refusal(path) && !scope.isSecret(path) && !scope.refusal(holderOf(path)),
     );
+    // The destination of a move is not there yet.
+    const holders = scope.list(nested.map(holderOf).filter((path) => scope.stat(path)));
     const reasons = [];
     if (nested.length > 0)
       reasons.push(
-        `A nested repository is in the way, and only the user may move or remove one: ${scope.list(nested.map(holderOf))}. Leave it out, or ask the user to run it.${invocation.name === 'rm' ? ' To stop tracking it, use rm --cached.' : ''}`,
+        `A nested repository is in the way, and only the user may move or remove one${holders && `: ${holders}`}. Leave it out, or ask the user to run it.${invocation.name === 'rm' ? ' To stop tracking it, use rm --cached.' : ''}`,
       );
     if (readable.length > 0)
       reasons.push(
