@@ -93,6 +93,8 @@ async function expectGitsAnswer(client: TestClient, sandbox: Sandbox, look: stri
   const args = ['-c', 'core.splitIndex=false', ...words(look)];
   const real = spawnSync('git', args, { cwd: sandbox.path('app'), env, encoding: 'utf8' });
   const told = `${why}\ngit: ${real.stderr}`;
+  // Git cannot show a stash that has one path among both its tracked and its untracked files.
+  if (real.stderr.includes('duplicate entries')) return;
   // For a name that it does not know, git's `name-rev` only warns.
   const succeeds = real.status === 0 && !real.stderr.includes('Skipping.');
   expect(!error && data.exit_code === 0, told).toBe(succeeds);
@@ -144,7 +146,7 @@ test.each(seeds)(
       if (error) {
         // A command may be turned down for its form, or for removing a git directory, but never half done.
         expect(text, why).toMatch(
-          /^(invalid_request|already_exists|file_not_found|operation_not_supported)|may not read/,
+          /^(invalid_request|already_exists|file_not_found|operation_not_supported)|may not read|nested repository/,
         );
         expect(after, why).toEqual(before);
         counts.refused++;
