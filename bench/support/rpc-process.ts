@@ -4,7 +4,7 @@ import { readFileSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 
 /** Node's own variables would add the same cost to every server: extra certificates take 30 ms to load. */
-const inherited = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith('NODE_')));
+const inherited = () => Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith('NODE_')));
 
 /** A server under test, on any transport. */
 export abstract class RpcClient {
@@ -30,7 +30,7 @@ export class RpcProcess extends RpcClient {
 
   constructor(args: string[], options: { cwd?: string; env?: Record<string, string> } = {}) {
     super();
-    this.child = spawn(process.execPath, args, { cwd: options.cwd, env: { ...inherited, ...options.env } });
+    this.child = spawn(process.execPath, args, { cwd: options.cwd, env: { ...inherited(), ...options.env } });
     let stderr = '';
     this.child.stderr.on('data', (chunk) => (stderr = (stderr + chunk).slice(-2000)));
     this.child.stdin.on('error', () => {});

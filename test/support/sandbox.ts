@@ -47,7 +47,8 @@ export class Sandbox {
     onTestFinished(() => fs.promises.rm(this.base, { recursive: true, force: true, maxRetries: onWindows ? 20 : 5 }));
     this.write({
       './': '',
-      '../home/.gitconfig': '[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n',
+      '../home/.gitconfig':
+        '[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n[maintenance]\nauto = false\n',
       ...tree,
     });
     if (platform !== 'win32' || onWindows) return;
