@@ -140,9 +140,9 @@ describe.runIf(hasSandbox)('in the sandbox', () => {
     for (const step of ['add private', 'config core.untrackedCache true']) {
       const other = new Sandbox({ a: 'a' }).commitAll();
       other.write({ [`private/${secret}`]: secret });
-      for (const args of [step, 'reset', 'config status.showUntrackedFiles all', 'status'])
+      for (const args of ['config status.showUntrackedFiles all', step, 'reset', 'status', 'status'])
         other.git(...args.split(' '));
-      const look = `${everything}; grep -a MARKER .git/index`;
+      const look = `${everything}; grep -ao ${secret} .git/index`;
       expect((await (await shell(other, ['--deny', 'private'])).sh(look)).text).not.toContain(secret);
       expect((await (await shell(other)).sh(look)).text).toContain(secret);
     }
