@@ -43,9 +43,11 @@ export async function withoutOthersWork(
 }
 
 async function isAt(real: string, tree: Tree<StoredEntry>): Promise<boolean> {
+  // A large move has no hashes, so there is nothing to compare a scan with.
+  if (tree.some(({ type, hash }) => type === 'file' && !hash)) return false;
   const pace = pacer();
   const found = await scanTree(real, pace).catch(() => []);
-  return tree.every(({ type, hash }) => type !== 'file' || hash) && matchesRecord(found, tree, pace).catch(() => false);
+  return matchesRecord(found, tree, pace).catch(() => false);
 }
 
 /** Each entry as a tree of its own. */
