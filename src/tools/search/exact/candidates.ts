@@ -24,19 +24,28 @@ export function toGramQuery(required: readonly Clause[]): GramQuery {
   return query;
 }
 
-/** The area's files that may match, in path order from `first` on and up to `before`. They are not yet judged one by one. */
-export function* candidatesIn(area: Area, query: GramQuery, first = '', before?: string): Generator<Candidate> {
+/** The area's files that may match, in path order up to `before`. `first` may move on meanwhile. They are not yet judged one by one. */
+export function* candidatesIn(
+  area: Area,
+  query: GramQuery,
+  first: () => string,
+  before?: string,
+): Generator<Candidate> {
   const { shards } = area;
   const usesIndex = shards.some(({ indexed }) => indexed) && fastPath('index', () => true);
-  for (const shard of shards.slice(firstIndex(shards, ({ files }) => files.at(-1)! >= first))) {
-    if (before !== undefined && shard.files[0]! >= before) return;
+  for (const shard of shards) {
+    const { files } = shard;
+    if (before !== undefined && files[0]! >= before) return;
+    if (files.at(-1)! < first()) continue;
     const candidates =
       usesIndex && shard.indexed
-        ? candidatesOfShard(area, shard, query, first)
-        : shard.files.slice(...area.rangeOf(shard.files, first)).map((file) => ({ area, file }));
+        ? candidatesOfShard(area, shard, query, first())
+        : files.slice(...area.rangeOf(files, first())).map((file) => ({ area, file }));
     for (const candidate of candidates) {
       if (before !== undefined && candidate.file >= before) return;
-      if (area.matchesGlob(candidate.file)) yield candidate;
+      const from = first();
+      if (files.at(-1)! < from) break;
+      if (candidate.file >= from && area.matchesGlob(candidate.file)) yield candidate;
     }
   }
 }

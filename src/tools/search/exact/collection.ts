@@ -5,7 +5,7 @@ import type { Candidate } from '../candidate.ts';
 import type { Hit } from './line-matcher.ts';
 import type { Pattern } from './pattern.ts';
 import { sample, Sampling } from './sampling.ts';
-import { scan, type Collector, type Ending, type FilePosition } from './scan.ts';
+import { scan, type Collector, type Ending, type FilePosition, type Stretch } from './scan.ts';
 
 export type Output = 'lines' | 'files' | 'count';
 
@@ -24,8 +24,10 @@ export interface Wanted {
   needsContext: boolean;
   /** The most items that a page can hold. */
   most: number;
-  /** Whether to go on past a full page, for the totals and for a share of each folder. */
+  /** Whether to go on past a full page, for the totals. */
   surveys: boolean;
+  /** Whether to go on from there, for a share of each folder. */
+  samples: boolean;
   isShown(hit: Hit): boolean;
 }
 
@@ -36,7 +38,10 @@ export class Collection implements Collector {
   readonly firstOfFile: boolean;
   readonly needsContext: boolean;
   wanted: number;
+  skipsTo: FilePosition | undefined;
   readonly #sampling = new Sampling();
+  /** What is being scanned, and then what is to be scanned next. */
+  #stretch: Stretch | undefined;
 
   constructor(private readonly request: Wanted) {
     this.firstOfFile = request.output === 'files';
@@ -54,17 +59,11 @@ export class Collection implements Collector {
     pattern: Pattern,
     from: { first?: FilePosition },
   ): Promise<Ending> {
-    let ending = await scan(searcher, areas, pattern, this, from);
-    if (!this.request.surveys || ending.is !== 'full') return ending;
-    this.wanted = sample.files;
-    while (ending.is !== 'late') {
-      if (ending.is === 'full') {
-        this.files.at(-1)!.isPartial = true;
-        this.#sampling.stopAt(this.files.at(-1)!.candidate);
-      }
-      const rest = this.#hasSampledEnough ? undefined : this.#sampling.next();
-      if (!rest) break;
-      ending = await scan(searcher, areas, pattern, this, rest);
+    let ending: Ending = { is: 'complete' };
+    for (this.#stretch = from; this.#stretch && ending.is !== 'late';) {
+      this.skipsTo = undefined;
+      ending = await scan(searcher, areas, pattern, this, this.#stretch);
+      if (ending.is === 'complete') this.#stretch = this.#nextStretch();
     }
     this.files.sort(
       ({ candidate: a }, { candidate: b }) =>
@@ -73,13 +72,29 @@ export class Collection implements Collector {
     return ending;
   }
 
+  #nextStretch(): Stretch | undefined {
+    return this.request.samples && !this.#hasSampledEnough ? this.#sampling.next() : undefined;
+  }
+
+  /** Passes over the rest of a file and of the folders around it. Says whether the scan that is under way can do that. */
+  #jumpFrom(file: FileHits): boolean {
+    const now = this.#stretch!;
+    file.isPartial = this.request.surveys;
+    this.wanted = sample.files;
+    this.#sampling.stopAt(file.candidate);
+    const { first, before } = (this.#stretch = this.#nextStretch()) ?? {};
+    const isAhead = first?.area === file.candidate.area.target.path && first.file > file.candidate.file;
+    if (isAhead && before === now.before) this.skipsTo = first;
+    return isAhead && before === now.before;
+  }
+
   /** In a folder of very many files, each is an entry with a sample of its own. */
   get #hasSampledEnough(): boolean {
     return this.total.files > this.request.most + 2 * limits.countedFiles;
   }
 
   add(hit: Hit): boolean {
-    const { output, most, surveys } = this.request;
+    const { output, most, surveys, samples } = this.request;
     const { candidate } = hit.chunk;
     let file = this.files.at(-1);
     if (this.request.isShown(hit) || (file?.candidate === candidate && output === 'files')) return true;
@@ -97,6 +112,6 @@ export class Collection implements Collector {
     const hasRoom = this.#sampling.add(candidate, isNewFile);
     if (items <= most || this.#countsAll) return true;
     const isPastLimit = this.total.files > limits.countedFiles || this.total.lines > limits.countedLines;
-    return surveys && (!isPastLimit || (hasRoom && !this.#hasSampledEnough));
+    return (surveys && (!isPastLimit || (samples && hasRoom && !this.#hasSampledEnough))) || this.#jumpFrom(file);
   }
 }

@@ -90,7 +90,7 @@ class RipgrepSieve implements Sieve {
       isWhole ? folder : names.split('/').map((name) => join(folder, name)),
     );
     // Whatever goes wrong, the search proper meets it again and reports it.
-    const nominees = await fastPath('head-start', () => this.ripgrep.nominate(this.base, paths, threads))?.catch(
+    const nominees = await fastPath('head-start', () => this.ripgrep.nominate(this.base, paths, { threads }))?.catch(
       () => {},
     );
     if (!nominees) return void (this.#hasFailed = true);

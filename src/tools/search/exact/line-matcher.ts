@@ -30,6 +30,7 @@ export interface Needs {
 /** Text that is held for long outlives V8's young generation, but each batch for ripgrep costs a process. */
 const mostHeldBytes = { here: 2 * MiB, forRipgrep: 16 * MiB };
 const mostSuspects = 50_000;
+const fewestForRipgrep = 200;
 const mostPlainSuspects = 16;
 /** JavaScript's engine backtracks and ripgrep's does not, so ripgrep takes over after this long. */
 const backtrackingMs = 25;
@@ -70,6 +71,7 @@ export class LineMatcher {
   #weight = 0;
   #heldBytes = 0;
   #hasAsked = false;
+  #suspectsPerHit = 1;
   #asciiLine: RegExp | undefined;
 
   constructor(
@@ -91,6 +93,13 @@ export class LineMatcher {
     );
   }
 
+  /** For a jump, after which only a few hits are wanted. */
+  startOver(): void {
+    this.#hasAsked = false;
+    const decidesHere = this.pattern.plain || this.#asciiLine;
+    this.#batch = Math.max(this.needs.wanted * this.#suspectsPerHit, decidesHere ? 0 : fewestForRipgrep);
+  }
+
   /** Says whether the rest of the file is still of interest. */
   add(candidate: Candidate, excerpt: Excerpt): boolean {
     const { finder, plain, folds } = this.pattern;
@@ -100,17 +109,20 @@ export class LineMatcher {
     const { text } = chunk;
     const before = this.#suspects.length;
     if (finder) {
-      const literal = finder(folds && holdsOddCase(excerpt.bytes));
+      const isOdd = folds && holdsOddCase(excerpt.bytes);
+      const [literal, checks = []] = [finder(isOdd), this.pattern.checks?.(isOdd)];
       literal.lastIndex = 0;
       for (let found; (found = literal.exec(text));) {
         const { index: at } = found;
         const end = endOfLine(text, at);
         // Backwards through a long line, a buffer is searched many times faster than a string.
         const start = text.length > MiB && at > 0 ? excerpt.bytes.lastIndexOf(10, at - 1) + 1 : startOfLine(text, at);
+        literal.lastIndex = end + 1;
+        // A suspect keeps its whole chunk alive until it is decided.
+        if (checks.some((check) => text.slice(start, end).search(check) === -1)) continue;
         this.#suspects.push({ chunk, start, end, at });
         this.#weight++;
         if (plain && this.needs.firstOfFile) break;
-        literal.lastIndex = end + 1;
       }
     } else if (text !== '') {
       // With no literal to go by, the whole chunk is one suspect.
@@ -144,6 +156,7 @@ export class LineMatcher {
       const column = verdicts[index];
       return column === undefined ? asked[next++]! : column === -1 ? [] : { ...suspect, at: suspect.start + column };
     });
+    this.#suspectsPerHit = Math.ceil(suspects.length / (hits.length + 1));
     // Each question costs a process, so the fewer suspects match, the more are gathered for the next.
     const growth = this.#hasAsked ? Math.max(4, this.#batch / (hits.length + 1)) : 4;
     this.#batch = Math.min(mostSuspects, this.#batch * growth);

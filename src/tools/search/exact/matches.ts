@@ -67,11 +67,13 @@ export async function findMatches(
   const { after, shared } = position ?? {};
   const { limit, bytes } = makePage().budget;
   const most = Math.min(limit, Math.max(1, Math.floor(bytes / leastResultBytes)));
+  const isFair = request.isFair && !position;
   const collection = new Collection({
     output,
     needsContext: output === 'lines' && context > 0,
     most,
     surveys: !position,
+    samples: isFair,
     isShown: shownBy([...(shared ?? []), ...(after ? [after] : [])], output),
   });
   const ending = await collection.fill(searcher, areas, pattern, { first: after });
@@ -88,11 +90,12 @@ export async function findMatches(
     output === 'lines' ? file.hits.map((hit) => ({ file, hit, order: count++ })) : [{ file, order: count++ }],
   );
   const titles = new Titles(searcher);
-  const isFair = request.isFair && !position;
 
   let filled = count > most ? undefined : fillPage(byFile.flat(), makePage(), request, titles);
   const isCut = !filled || filled.shown.length < count;
-  const byFolder = isCut && !position ? noteOnFolders(files, searcher, output, bytes / 4) : '';
+  const isPartial = isLate || files.some((file) => file.isPartial);
+  const byFolder =
+    isCut && !position && (isFair || !isPartial) ? noteOnFolders(files, searcher, output, bytes / 4) : '';
   if (!filled || (isCut && !position)) {
     const taken = isFair ? fairly(byFile) : byFile.flat();
     filled = fillPage(taken, makePage(Buffer.byteLength(byFolder)), request, titles);
@@ -100,7 +103,6 @@ export async function findMatches(
   const { page, shown } = filled;
   const keys = await finish(filled, titles);
 
-  const isPartial = isLate || files.some((file) => file.isPartial);
   const hasTotal = !position && (isCut || output === 'count');
   const total = {
     ...collection.total,

@@ -24,9 +24,11 @@ export interface Pattern {
   required: readonly Clause[];
   /** Finds the lines that could match, in a byte string that does or does not hold an odd case. */
   finder?: (odd: boolean) => RegExp;
+  /** Each of these finds something too in a line that matches. */
+  checks?: (odd: boolean) => RegExp[];
   /** Bytes that each such line holds. */
   needle?: Buffer;
-  /** Whether `finder` ignores case. */
+  /** Whether any of those ignores case. */
   folds: boolean;
   /** Whether each line that `finder` finds is a match. */
   plain: boolean;
@@ -41,6 +43,8 @@ export interface Pattern {
     mindsEnds: boolean;
   };
 }
+
+const mostChecks = 3;
 
 export function spansLines(query: string): boolean {
   return /[\r\n]/.test(query);
@@ -63,7 +67,7 @@ export function compileTyped(query: string, options: PatternOptions): Pattern {
   const finders = [false, true].map((odd) =>
     lazy(() => new RegExp(clauses.map((clause) => `(?:${toByteRegex(clause, odd).source})`).join(''), 'g')),
   );
-  return { ...pattern, finder: (odd) => finders[Number(odd)]!(), folds: fold, plain: true };
+  return { ...pattern, finder: (odd) => finders[Number(odd)]!(), checks: undefined, folds: fold, plain: true };
 }
 
 export function compilePattern(query: string, { regex, ignoreCase, wholeWord, ascii }: PatternOptions): Pattern {
@@ -73,6 +77,8 @@ export function compilePattern(query: string, { regex, ignoreCase, wholeWord, as
   const required = node ? requiredLiterals(node) : [];
   const clause = strongest(required);
   const finders = clause && [false, true].map((odd) => lazy(() => toByteRegex(clause, odd)));
+  const others = required.filter((each) => each !== clause).slice(0, mostChecks);
+  const checks = [false, true].map((odd) => lazy(() => others.map((each) => toByteRegex(each, odd))));
   const plain = node !== undefined && !wholeWord && isPlainLiteral(node);
   const source = node && !plain ? toAsciiRegex(node) : undefined;
   // An argument cannot hold a NUL.
@@ -88,8 +94,9 @@ export function compilePattern(query: string, { regex, ignoreCase, wholeWord, as
     isBeyondAscii: /\P{ASCII}/u.test(query),
     required,
     finder: finders && ((odd) => finders[Number(odd)]!()),
+    checks: (odd) => checks[Number(odd)]!(),
     needle: clause?.length === 1 && !clause[0]!.fold ? Buffer.from(clause[0]!.text) : undefined,
-    folds: clause?.some(({ fold }) => fold) ?? false,
+    folds: required.flat().some(({ fold }) => fold),
     plain,
     asciiLine: source === undefined ? undefined : new RegExp(wholeWord ? `(?<!\\w)${source}(?!\\w)` : source),
   };

@@ -46,13 +46,20 @@ export class Ripgrep {
    * in it, which ripgrep gets through faster than it would their names. It follows a link that has taken a path's place,
    * so this only says which files are worth reading through the guard. With no `threads`, it takes every core.
    */
-  async nominate(base: string, paths: readonly string[], threads = 0): Promise<Nominees> {
+  async nominate(
+    base: string,
+    paths: readonly string[],
+    { threads = 0, signal }: { threads?: number; signal?: AbortSignal },
+  ): Promise<Nominees> {
     const walk = ['--no-ignore', '--hidden', '--max-depth=1', '--path-separator=/', '--null', '--'];
     const [matching, cleared] = [new Set<string>(), new Set<string>()];
     let isComplete = true;
     const list = async (flag: string, into: Set<string>): Promise<void> => {
       for (const line of commandLinesOf(paths.map((path) => `./${path}`))) {
-        const { stdout, complete } = await this.#run([flag, `--threads=${threads}`, ...walk, ...line], base);
+        const { stdout, complete } = await this.#run([flag, `--threads=${threads}`, ...walk, ...line], {
+          cwd: base,
+          signal,
+        });
         for (const file of stdout.split('\0')) into.add(file.slice('./'.length));
         isComplete &&= complete;
       }
@@ -68,13 +75,13 @@ export class Ripgrep {
   /** The offset of the first match of each matching line. */
   async matchesIn(input: Buffer): Promise<number[]> {
     const args = ['--no-ignore', '--encoding=none', '--column', '--no-line-number', '--byte-offset', '--max-columns=1'];
-    const { stdout } = await this.#run([...args, '-'], '/', input);
+    const { stdout } = await this.#run([...args, '-'], { input });
     return Array.from(stdout.matchAll(/^(?:(\d+):)?(\d+):/gm), ([, column = 1, line]) => Number(line) + +column - 1);
   }
 
   /** Where each match starts and ends. */
   async spansIn(input: Buffer): Promise<[start: number, end: number][]> {
-    const { stdout } = await this.#run(['--no-ignore', '--encoding=none', '--json', '-'], '/', input);
+    const { stdout } = await this.#run(['--no-ignore', '--encoding=none', '--json', '-'], { input });
     return stdout.split('\n').flatMap((line) => {
       if (!line.startsWith('{"type":"match"')) return [];
       const { absolute_offset: offset, submatches } = (JSON.parse(line) as MatchMessage).data;
@@ -92,7 +99,10 @@ export class Ripgrep {
     if (this.#hasRun) this.#ending.abort();
   }
 
-  async #run(args: string[], cwd: string, input?: Buffer): Promise<{ stdout: string; complete: boolean }> {
+  async #run(
+    args: string[],
+    { cwd = '/', input, signal }: { cwd?: string; input?: Buffer; signal?: AbortSignal },
+  ): Promise<{ stdout: string; complete: boolean }> {
     this.#hasRun = true;
     const stdout: Buffer[] = [];
     let stderr = '';
@@ -103,7 +113,7 @@ export class Ripgrep {
       environment: {},
       input,
       timeoutMs: this.deadline.remainingMs + (input ? graceMs : 0),
-      signal: AbortSignal.any([this.deadline.cancelled, this.#ending.signal]),
+      signal: AbortSignal.any([this.deadline.cancelled, this.#ending.signal, ...(signal ? [signal] : [])]),
       onStdout: (chunk) => void stdout.push(chunk),
       onStderr: (chunk) => void (stderr += chunk.toString()),
     }).exited;

@@ -6,7 +6,7 @@ import { candidatesIn, noteRuledOut, toGramQuery } from './candidates.ts';
 import { LineMatcher, type Hit, type Needs } from './line-matcher.ts';
 import type { Pattern } from './pattern.ts';
 import { Ripgrep } from './ripgrep.ts';
-import { noteUnread, shortlist } from './shortlist.ts';
+import { noteUnread, Shortlist } from './shortlist.ts';
 import { SpanMatcher } from './span-matcher.ts';
 
 /** A file in the order of a search. */
@@ -26,6 +26,8 @@ export interface Stretch {
 export interface Collector extends Needs {
   /** Says whether it wants more. */
   add(hit: Hit): boolean;
+  /** It wants no more from the files of this area that come before this one. It may move on with each hit. */
+  readonly skipsTo?: FilePosition;
 }
 
 /** How a scan ended: at the end, when the collector was full, or at the deadline with all files `through` one searched. */
@@ -50,15 +52,23 @@ export async function scan(
   const nominator = filter === pattern ? ripgrep : new Ripgrep(filter, deadline);
   const query = toGramQuery(filter.required);
   const { isBeyondAscii } = pattern;
-  const traits = { isNarrowed: query.length > 0, needsRipgrep: filter.finder === undefined, isBeyondAscii };
+  const traits = { isNarrowed: query.length > 0, isPlain: filter.plain, needsRipgrep: !filter.finder, isBeyondAscii };
   /** The last file that was read to its end, and the last whose hits have all been collected. */
   let read: Candidate | undefined;
   let collected: Candidate | undefined;
   let isCollecting = false;
 
+  const firstIn = ({ target }: Area): string => {
+    const position = collector.skipsTo ?? first;
+    return position?.area === target.path ? position.file : '';
+  };
+  const isSkipped = ({ area, file }: Candidate): boolean => file < firstIn(area);
+
   const collect = async (): Promise<boolean> => {
     isCollecting = true;
-    const wantsMore = (await matcher.take()).every((hit) => collector.add(hit));
+    const { skipsTo } = collector;
+    const wantsMore = (await matcher.take()).every((hit) => isSkipped(hit.chunk.candidate) || collector.add(hit));
+    if (collector.skipsTo !== skipsTo) matcher.startOver();
     [collected, isCollecting] = [read, false];
     return wantsMore;
   };
@@ -69,16 +79,19 @@ export async function scan(
       if (isBeyondAscii && !isUtf8(excerpt.bytes))
         omissions.add('encoding', candidate.area.filter.spelled(candidate.file));
       const goesOn = matcher.add(candidate, excerpt);
-      return matcher.isFull ? collect().then((wantsMore) => !(isFull = !wantsMore) && goesOn) : goesOn;
+      if (!matcher.isFull) return goesOn;
+      return collect().then((wantsMore) => !(isFull = !wantsMore) && goesOn && !isSkipped(candidate));
     });
 
   try {
     const start = first ? areas.findIndex(({ target }) => target.path === first.area) : 0;
     for (const area of areas.slice(Math.max(0, start), before === undefined ? undefined : start + 1)) {
       if (area.selection.wasSifted) noteUnread(omissions, isBeyondAscii);
-      const all = candidatesIn(area, query, area === areas[start] ? first?.file : undefined, before);
-      for await (const { candidates, through } of shortlist(all, traits, nominator, searcher)) {
+      const all = candidatesIn(area, query, () => firstIn(area), before);
+      const shortlist = new Shortlist(all, isSkipped, traits, nominator, omissions);
+      for await (const { candidates, through } of shortlist.batches()) {
         for (const candidate of candidates) {
+          if (isSkipped(candidate)) continue;
           await search(candidate);
           if (isFull) return { is: 'full' };
           read = candidate;

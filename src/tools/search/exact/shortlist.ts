@@ -10,9 +10,9 @@ import { isDocument, type Candidate } from '../candidate.ts';
 import type { Ripgrep } from './ripgrep.ts';
 
 /** Reading this many files or bytes takes about as long as starting ripgrep and waiting for its first answer. */
-const readDirectly = { unknown: 100, narrowed: 1000, wholeBytes: MiB };
+const readDirectly = { unknown: 100, narrowed: 1000, wholeBytes: MiB, regexBytes: 4 * MiB };
 /** An early match pays little for the first batch. Each costs a process, so they grow. */
-const batchFiles = { first: 1500, growth: 4, most: 24_000 };
+const batchFiles = { first: 1500, growth: 2.5, most: 24_000 };
 /** With two, ripgrep's threads have work while it starts up again. */
 const batchesAhead = 2;
 
@@ -24,39 +24,71 @@ export interface Batch {
 
 interface Traits {
   isNarrowed: boolean;
+  isPlain: boolean;
   needsRipgrep: boolean;
   isBeyondAscii: boolean;
 }
 
-/**
- * The candidates worth reading, in order. The first are all read, since they often fill the page; if many more
- * follow, ripgrep, which reads on every core, picks among them.
- */
-export async function* shortlist(
-  all: Iterator<Candidate>,
-  { isNarrowed, needsRipgrep, isBeyondAscii }: Traits,
-  ripgrep: Ripgrep,
-  { omissions }: Searcher,
-): AsyncGenerator<Batch> {
-  // Starting ripgrep for the first few would only add to the times that it compiles the regex.
-  if (!needsRipgrep) yield { candidates: cheapStart(all, isNarrowed) };
-  const next = [...cheapStart(all, isNarrowed)];
-  const beyond = all.next();
-  if (beyond.done) return yield { candidates: next };
+/** The candidates of one area that are worth reading, in order. */
+export class Shortlist {
+  constructor(
+    private readonly all: Iterator<Candidate>,
+    /** Whether the search has jumped past a candidate since that was given. */
+    private readonly isSkipped: (candidate: Candidate) => boolean,
+    private readonly traits: Traits,
+    private readonly ripgrep: Ripgrep,
+    private readonly omissions: Searcher['omissions'],
+  ) {}
 
-  const noteUnknown = (candidates: readonly Candidate[]): void => {
-    if (!candidates.every(({ known }) => known)) noteUnread(omissions, isBeyondAscii);
-  };
-  noteUnknown(next);
-  const ahead: Promise<Batch>[] = [];
-  for (const batch of batchesOf([...next, beyond.value], all)) {
-    noteUnknown(batch);
-    const nominated = nominate(batch, ripgrep);
-    // It is dropped unheard if the page fills first.
-    nominated.catch(() => {});
-    if (ahead.push(nominated) === batchesAhead) yield await ahead.shift()!;
+  /**
+   * The first are all read, since they often fill the page; if many more follow, ripgrep, which reads on every core,
+   * picks among them. So it goes again after each jump.
+   */
+  async *batches(): AsyncGenerator<Batch> {
+    for (;;) {
+      // Starting ripgrep for the first few would only add to the times that it compiles the regex.
+      if (!this.traits.needsRipgrep) yield { candidates: this.#cheapStart() };
+      const next = [...this.#cheapStart()];
+      const beyond = this.#take(1);
+      if (beyond.length === 0) return yield { candidates: next };
+      yield* this.#nominated([...next, ...beyond]);
+    }
   }
-  for (const nominated of ahead) yield await nominated;
+
+  *#cheapStart(): Generator<Candidate> {
+    for (let spent = 0, next; spent < 1 && !(next = this.all.next()).done;) {
+      yield next.value;
+      spent = this.isSkipped(next.value) ? 0 : spent + costOf(next.value, this.traits);
+    }
+  }
+
+  /** Ends with the candidates, or with a jump past all that ripgrep has been given. */
+  async *#nominated(start: Candidate[]): AsyncGenerator<Batch> {
+    const ahead: { through: Candidate; batch: Promise<Batch>; ending: AbortController }[] = [];
+    const begin = (files: Candidate[]): void => {
+      if (files.length === 0) return;
+      if (!files.every(({ known }) => known)) noteUnread(this.omissions, this.traits.isBeyondAscii);
+      const ending = new AbortController();
+      const batch = nominate(files, this.ripgrep, ending.signal);
+      // It is dropped unheard if the page fills first.
+      batch.catch(() => {});
+      ahead.push({ through: files.at(-1)!, batch, ending });
+    };
+    let size = batchFiles.first;
+    for (begin([...start, ...this.#take(size - start.length)]); ahead.length > 0;) {
+      const { through, batch } = ahead.shift()!;
+      yield await batch;
+      while (ahead[0] && this.isSkipped(ahead[0].through)) ahead.shift()!.ending.abort();
+      for (let room = this.isSkipped(through) ? 0 : batchesAhead - ahead.length; room > 0; room--)
+        begin(this.#take((size = Math.min(batchFiles.most, size * batchFiles.growth))));
+    }
+  }
+
+  #take(most: number): Candidate[] {
+    const candidates: Candidate[] = [];
+    for (let next; candidates.length < most && !(next = this.all.next()).done;) candidates.push(next.value);
+    return candidates;
+  }
 }
 
 /** For files that were ruled out with no word on what they are. */
@@ -65,34 +97,15 @@ export function noteUnread(omissions: Searcher['omissions'], isBeyondAscii: bool
   if (isBeyondAscii) omissions.addPossible('encoding');
 }
 
-function* cheapStart(all: Iterator<Candidate>, isNarrowed: boolean): Generator<Candidate> {
-  for (let spent = 0; spent < 1;) {
-    const { done, value } = all.next();
-    if (done) return;
-    spent += costOf(value, isNarrowed);
-    yield value;
-  }
-}
-
 /** Of reading a file here, as a share of what a start of ripgrep costs. */
-function costOf({ known }: Candidate, isNarrowed: boolean): number {
-  if (known && isNarrowed) return 1 / readDirectly.narrowed;
-  return Math.max(1 / readDirectly.unknown, (known?.pieces.at(-1)!.end || 0) / readDirectly.wholeBytes);
+function costOf({ known }: Candidate, { isNarrowed, isPlain }: Traits): number {
+  if (!known || !isNarrowed)
+    return Math.max(1 / readDirectly.unknown, (known?.pieces.at(-1)!.end || 0) / readDirectly.wholeBytes);
+  const bytes = isPlain ? 0 : known.pieces.reduce((sum, { start, end }) => sum + end - start, 0);
+  return Math.max(1 / readDirectly.narrowed, bytes / readDirectly.regexBytes);
 }
 
-function* batchesOf(start: Candidate[], rest: Iterator<Candidate>): Generator<Candidate[]> {
-  let [batch, most] = [start, batchFiles.first];
-  for (let next; !(next = rest.next()).done;) {
-    if (batch.length >= most) {
-      yield batch;
-      [batch, most] = [[], Math.min(batchFiles.most, most * batchFiles.growth)];
-    }
-    batch.push(next.value);
-  }
-  yield batch;
-}
-
-async function nominate(batch: Candidate[], ripgrep: Ripgrep): Promise<Batch> {
+async function nominate(batch: Candidate[], ripgrep: Ripgrep, signal: AbortSignal): Promise<Batch> {
   const through = batch.at(-1)!;
   const { area } = through;
   const chosen: Candidate[] = [];
@@ -111,7 +124,7 @@ async function nominate(batch: Candidate[], ripgrep: Ripgrep): Promise<Batch> {
     if (areLocal && theirs.length > 1 && theirs.length === files.length) paths.push(folder);
     else for (const { file } of theirs) paths.push(file);
   }
-  const nominees = await ripgrep.nominate(area.base, paths);
+  const nominees = await ripgrep.nominate(area.base, paths, { signal });
   for (const [folder, theirs] of asked)
     for (const candidate of nominees.mayBeIn(folder) ? theirs : [])
       if (nominees.has(candidate.file)) chosen.push(candidate);

@@ -25,6 +25,10 @@ export class SpanMatcher {
     return this.#heldBytes >= this.#batchBytes;
   }
 
+  startOver(): void {
+    this.#batchBytes = MiB;
+  }
+
   add(candidate: Candidate, excerpt: Excerpt): boolean {
     const chunk = toByteText(candidate, excerpt);
     const literal = this.pattern.filter!.finder?.(true);
