@@ -14,3 +14,12 @@ export function anyNamePasses(sources: Iterable<string>, flags = ''): (names: st
   const regex = new RegExp([`/(?:${starts.join('|')})`, `\\.(?:${dotted.join('|')})`, ...others].join('|'), flags);
   return (names) => regex.test(`/${names}/`);
 }
+
+/** Those of some names, joined by slashes, that such a test passes. Few do, so they are found by halving. */
+export function namesPassing(names: string, passesAny: (names: string) => boolean): string[] {
+  if (names === '' || !passesAny(names)) return [];
+  const after = names.indexOf('/', names.length >>> 1);
+  const middle = after === -1 ? names.lastIndexOf('/') : after;
+  if (middle === -1) return [names];
+  return namesPassing(names.slice(0, middle), passesAny).concat(namesPassing(names.slice(middle + 1), passesAny));
+}

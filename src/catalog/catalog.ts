@@ -7,7 +7,7 @@ import type { Change } from './change.ts';
 import type { FolderNode } from './nodes.ts';
 import type { RescanQueue } from './rescan-queue.ts';
 import type { SharedRoot } from './shared-roots.ts';
-import { sketch, survey, type Interest, type SurveyOptions } from './sketch.ts';
+import { sketch, survey, type Interest, type Survey, type SurveyOptions } from './sketch.ts';
 import type { Snapshot } from './snapshot.ts';
 import { CatalogTree } from './tree.ts';
 import { CatalogUpdater } from './updater.ts';
@@ -63,14 +63,14 @@ export class Catalog {
     return isFirst;
   }
 
-  survey(folder: string, options: SurveyOptions, signal: AbortSignal): Promise<Snapshot> {
+  survey(folder: string, options: SurveyOptions, signal: AbortSignal): Promise<Survey> {
     return survey(this.#tree.root, folder, { ...this.host, signal }, options);
   }
 
   /** In place of a snapshot, a `survey` of a folder below the root that the limits have cut short. Else nothing. */
   async surveyIfCut({ beyondLimit }: Snapshot, folder: string, signal: AbortSignal): Promise<Snapshot | undefined> {
     const isCut = folder !== '' && beyondLimit.some((path) => isAtOrBelow(path, folder) || isAtOrBelow(folder, path));
-    return isCut ? this.survey(folder, {}, signal) : undefined;
+    return isCut ? (await this.survey(folder, {}, signal)).snapshot : undefined;
   }
 
   /** All that is in one folder, ignored or not. Nothing unless the catalog has that for less than it costs to read it. */

@@ -81,7 +81,7 @@ function holds(selection: Selection, { real }: Listable, isFolder: boolean, glob
     isFolder ? 'directory' : 'file',
   );
   return (
-    (includesEntry(entries, entry) || selection.wasSifted?.(entry.path) === true) &&
+    (includesEntry(entries, entry) || selection.sifted?.holds(entry.path) === true) &&
     filter.shows(entry) &&
     (isFolder || glob?.matches(pathIn(selection, entry.path)) !== false)
   );

@@ -45,6 +45,14 @@ export function readFolder(
   return looksLikeGitDirectory((name) => told.includes(name)) ? { ...nothingFound(), isGit: true } : content;
 }
 
+/** The same with the regular files `bare`. */
+export function readBare(folder: Pick<Folder, 'entries' | 'at'>, path: string): FolderContent {
+  const files: string[] = [];
+  const content = readFolder(folder, path, (name) => (files.push(name), false));
+  content.bare = content.isGit ? '' : files.join('/');
+  return content;
+}
+
 /** Entries for files of a folder. */
 export function filesNamed(folder: string, names: readonly string[]): EntryNode[] {
   const above = join(folder, '');

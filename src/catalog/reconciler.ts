@@ -21,8 +21,6 @@ export interface ReconcilerOptions {
   stamper?: Stamper;
   /** Those of a folder's `bare` files that get an entry, once its rules are known. By default, all. */
   pick?(node: FolderNode, scan: FolderScan): readonly string[];
-  /** Of the entries that are new to a folder, judged already, those to keep. */
-  keep?(node: FolderNode, added: readonly EntryNode[]): readonly EntryNode[];
   /** Hears of each folder once its entries are in the tree. */
   onRead?(node: FolderNode): void;
 }
@@ -148,7 +146,7 @@ export class Reconciler {
       this.#update(visit, known ?? entry, !known);
       return !known;
     });
-    node.add(this.options.keep?.(node, added) ?? added);
+    node.add(added);
     tree.quota.countEntries(node, added.length);
     node.isQuiet = false;
     this.options.onRead?.(node);

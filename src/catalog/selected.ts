@@ -1,6 +1,7 @@
 import type { Entry } from '../base/entries.ts';
 import { join } from '../base/relative-paths.ts';
 import type { VisibilityFilter } from '../guard/visibility.ts';
+import type { Sifted } from './sieve.ts';
 import type { KnownEntry } from './snapshot.ts';
 
 /** Why a selection lacks an entry, or what lies below it. `Omissions` must have words for each. */
@@ -21,8 +22,8 @@ export interface Selection {
   catalogued?: () => readonly string[];
   /** Whether they stand in for those of the catalog, which is not built yet. */
   isEarly?: boolean;
-  /** Tells the files that are missing from `entries` since a sieve has ruled them out, if one has. */
-  wasSifted?: (file: string) => boolean;
+  /** The files that are missing from `entries` since they went through a sieve, if any did. */
+  sifted?: Sifted;
   /** Whether `entries` are the whole tree, and not just its top or a glob's matches. */
   isWhole: boolean;
   leftOut: Partial<Record<Gap, readonly Entry[]>>;

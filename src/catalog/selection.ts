@@ -4,7 +4,7 @@ import { systemCode } from '../base/errors.ts';
 import { fastPath } from '../base/fast-path.ts';
 import { KiB } from '../base/limits.ts';
 import { isWithin } from '../base/paths.ts';
-import { depthOf, isAtOrBelow, join, nameOf, parentOf } from '../base/relative-paths.ts';
+import { depthOf, isAtOrBelow, join } from '../base/relative-paths.ts';
 import type { Listable } from '../guard/checked-path.ts';
 import type { Guard } from '../guard/guard.ts';
 import { childrenOf } from '../guard/visibility.ts';
@@ -17,7 +17,7 @@ import { followLinks, type LinkUse } from './links.ts';
 import type { Selection } from './selected.ts';
 import type { SharedRoot } from './shared-roots.ts';
 import { Sifting, type Sieve } from './sieve.ts';
-import type { Snapshot } from './snapshot.ts';
+import type { Survey } from './sketch.ts';
 import { reachOfGlob, walkFolder } from './walk.ts';
 
 export { pathIn, type Gap, type Selection } from './selected.ts';
@@ -158,15 +158,15 @@ async function fromCatalog(
   const within = (paths: readonly string[]): Entry[] => asFolders(paths.filter((each) => isAtOrBelow(each, start)));
   const below = (entries: readonly Entry[]): Entry[] => entries.slice(...rangeBelow(entries, start));
   return {
-    filter: guard.filter(folder, start, sketched && 'unverified'),
+    filter: guard.filter(folder, start, (sketched || early) && 'unverified'),
     base: root.path,
     prefix,
     entries: snapshot.entries,
     siblings: snapshot.siblings,
     catalogued: snapshot === known ? () => snapshot.files : undefined,
     isEarly: early !== undefined,
-    wasSifted: early?.wasSifted,
-    isWhole: !early?.wasSifted,
+    sifted: early?.sifted,
+    isWhole: !early?.sifted,
     leftOut: {
       ignored: below(snapshot.ignored),
       link: extent.links && below(snapshot.links),
@@ -177,16 +177,16 @@ async function fromCatalog(
 }
 
 /** By each call that is under way. One may select several times, as it tries one mode after another. */
-const surveysOf = new WeakMap<Reach, Map<string, Snapshot>>();
+const surveysOf = new WeakMap<Reach, Map<string, Survey>>();
 
 async function earlySurvey(
   reach: Reach,
   folder: Listable,
   extent: Extent,
   stamps: boolean,
-): Promise<({ snapshot: Snapshot } & Pick<Selection, 'wasSifted'>) | undefined> {
+): Promise<Survey | undefined> {
   const earlier = surveysOf.get(reach)?.get(folder.real);
-  if (earlier) return { snapshot: earlier };
+  if (earlier) return earlier;
   const root = reach.rootOf(folder.real);
   const [catalog, start] = [catalogOf(root), root.relative(folder.real)];
   if (!catalog.claimSurvey(start)) return undefined;
@@ -195,11 +195,9 @@ async function earlySurvey(
   // A narrow scope spares more of a search than a sieve could.
   const sieve = filter.isOpen(entryAt(start, 'directory')) ? extent.sieveFor?.(root, start) : undefined;
   const sifting = sieve && new Sifting(sieve, filter);
-  const snapshot = await fastPath('first-search', () => catalog.survey(start, { stamps, sifting }, reach.signal));
-  if (!snapshot) return undefined;
-  if (sifting?.isSifted) return { snapshot, wasSifted: (file) => sifting.wasRuledOut(parentOf(file), nameOf(file)) };
-  surveysOf.set(reach, (surveysOf.get(reach) ?? new Map()).set(folder.real, snapshot));
-  return { snapshot };
+  const survey = await fastPath('first-search', () => catalog.survey(start, { stamps, sifting }, reach.signal));
+  if (survey && !survey.sifted) surveysOf.set(reach, (surveysOf.get(reach) ?? new Map()).set(folder.real, survey));
+  return survey;
 }
 
 async function byWalk({ guard, signal }: Reach, folder: Listable, extent: Extent, prefix = ''): Promise<Selection> {

@@ -1,13 +1,14 @@
-import { anyNamePasses } from '../base/name-filters.ts';
+import { KiB } from '../base/limits.ts';
+import { anyNamePasses, namesPassing } from '../base/name-filters.ts';
 import { childOf } from '../base/paths.ts';
-import { depthOf } from '../base/relative-paths.ts';
+import { depthOf, join, nameOf, parentOf } from '../base/relative-paths.ts';
 import { isPlaceholder } from '../content/chunks.ts';
-import { documentExtensions, mayBeDocument } from '../content/formats/index.ts';
+import { documentExtensions } from '../content/formats/index.ts';
 import type { VisibilityFilter } from '../guard/visibility.ts';
 import { platform } from '../system/platform.ts';
 import { lstatOrNone } from '../system/real-path.ts';
 import type { FolderScan } from './folder-scan.ts';
-import type { EntryNode, FolderNode } from './nodes.ts';
+import type { FolderNode } from './nodes.ts';
 import { filesNamed, namesIn } from './read-folder.ts';
 import type { NamedFiles } from './status/status-lookup.ts';
 
@@ -22,27 +23,38 @@ export interface Share extends NamedFiles {
 /** Rules out, for one search, files that have no match. It works while more are being listed. */
 export interface Sieve {
   /**
-   * Whether it reads the files, so that they must be judged before it gets them. One that does not can be given any: it
+   * Whether it reads the files, so that it must be given no secret, placeholder or document. One that does not can be given any: it
    * must rule out no secret and no document, and what it leaves is judged afterwards.
    */
   readonly readsFiles: boolean;
   add(share: Share): void;
-  /** Gives the names that it has not ruled out, for each share in which it has ruled out any. */
-  finish(): Promise<ReadonlyMap<Share, readonly string[]>>;
+  /** Gives the names that it has not ruled out, joined by slashes, for each share that it has looked at. */
+  finish(): Promise<ReadonlyMap<Share, string>>;
 }
 
 /** With no more files than this, a survey is soon done anyway. */
 const fewestSifted = 3000;
+const smallFileBytes = 64 * KiB;
 
 const anyMayBeDocument = anyNamePasses(
   Array.from(documentExtensions, (extension) => `\\${extension}$`),
   'i',
 );
 
+/** What a sieve has left of the files that have no entry. */
+export interface Sifted {
+  /** Nearly sorted. */
+  files: readonly string[];
+  /** Whether each has been read, and seen to match. */
+  areMatches: boolean;
+  /** Whether a file is searchable though it has no entry, be it left or ruled out. */
+  holds(file: string): boolean;
+}
+
 /**
- * Keeps a survey's files out of its tree until a sieve has had its say. Most of what a large survey costs goes into an
- * entry for each file, and a search wants very few of them. It must hear of some whatever they hold: those that are
- * excluded, protected, documents or placeholders.
+ * Keeps a survey's files out of its tree, and gives them to a sieve. Most of what a large survey costs goes into judging
+ * each file and giving it an entry. A search needs that for very few: those that it must hear of whatever they hold,
+ * and those that the sieve has left and a rule may cover.
  */
 export class Sifting {
   readonly #shares = new Map<string, Share & { node: FolderNode }>();
@@ -53,51 +65,39 @@ export class Sifting {
     private readonly filter: VisibilityFilter,
   ) {}
 
-  get isSifted(): boolean {
-    return this.#count > fewestSifted;
-  }
-
-  /** Withholds all of a folder's files at once, unless some must be judged one by one. */
+  /** Withholds a folder's files, and gives the others. */
   readonly pick = (node: FolderNode, { bare = '' }: FolderScan): readonly string[] => {
-    if (!node.isEmpty || node.excludedAt !== undefined || (!this.#judgesLater && !this.#areAllPlain(node, bare)))
-      return namesIn(bare);
-    if (bare !== '') this.#withhold(node, bare, true);
-    return [];
+    const share = this.#shares.get(node.path);
+    if (share?.node === node || !node.isEmpty) return without(bare, namesIn(share?.names ?? ''));
+    const picked = this.#judgesLater ? [] : this.#unfitForSieve(node, bare);
+    const names = picked.length === 0 ? bare : without(bare, picked).join('/');
+    if (names !== '') this.#withhold(node, names, picked.length === 0);
+    return picked;
   };
 
-  /** Withholds what it may of the files that have been judged. A folder that is read again shows those as new. */
-  readonly keep = (node: FolderNode, added: readonly EntryNode[]): readonly EntryNode[] => {
-    if (this.#judgesLater && !this.#hasShare(node)) return added;
-    const files = added.filter(({ type }) => type === 'file');
-    if (files.length === 0) return added;
-    if (this.#hasShare(node)) return added.filter(({ type }) => type !== 'file');
-    const suspects = new Set(this.filter.mayBeProtected([files]));
-    const isPlain = (entry: EntryNode): boolean =>
-      !entry.excluded &&
-      !suspects.has(entry) &&
-      !mayBeDocument(entry.name) &&
-      !(this.#fearsPlaceholders && mayBePlaceholder(node, entry.name));
-    const plain = new Set(files.filter(isPlain));
-    const names = Array.from(plain, ({ name }) => name).join('/');
-    if (plain.size > 0) this.#withhold(node, names, node.isEmpty && plain.size === files.length);
-    return added.filter((entry) => !plain.has(entry));
-  };
-
-  /** Puts into the tree the files that have not been ruled out, or gives those that have yet to be judged. */
-  async finish(): Promise<Map<FolderNode, readonly string[]>> {
-    const left = this.isSifted ? await this.sieve.finish() : undefined;
+  /** `judge` is given the files that need an entry after all. In a small survey those are all. */
+  async finish(
+    judge: (files: ReadonlyMap<FolderNode, readonly string[]>) => Promise<void>,
+  ): Promise<Sifted | undefined> {
+    const left = this.#isSifted ? await this.sieve.finish() : undefined;
     const unjudged = new Map<FolderNode, readonly string[]>();
-    for (const share of this.#shares.values()) {
-      const names = left?.get(share) ?? namesIn(share.names);
-      if (!this.#judgesLater) share.node.add(filesNamed(share.folder, names));
-      else if (names.length > 0) unjudged.set(share.node, names);
+    const files: string[] = [];
+    for (const folder of [...this.#shares.keys()].sort()) {
+      const share = this.#shares.get(folder)!;
+      const names = left?.get(share) ?? share.names;
+      if (names === '') continue;
+      const doubtful = left ? this.#doubtful(share.node, names) : namesIn(names);
+      if (doubtful.length > 0) unjudged.set(share.node, doubtful);
+      const above = join(folder, '');
+      for (const name of without(names, doubtful)) files.push(above + name);
     }
-    return unjudged;
+    await judge(unjudged);
+    const areMatches = this.sieve.readsFiles && left?.size === this.#shares.size;
+    return left && { files, areMatches, holds: (file) => this.#holds(parentOf(file), nameOf(file)) };
   }
 
-  wasRuledOut(folder: string, name: string): boolean {
-    const share = this.#shares.get(folder);
-    return share !== undefined && !share.node.get(name) && namesIn(share.names).includes(name);
+  get #isSifted(): boolean {
+    return this.#count > fewestSifted;
   }
 
   /** Behind a link, a file may be protected under a name that the index has never seen. */
@@ -105,31 +105,53 @@ export class Sifting {
     return !this.sieve.readsFiles && this.filter.folder.path === this.filter.folder.real;
   }
 
-  #areAllPlain(node: FolderNode, names: string): boolean {
-    return (
-      !node.rules!.mayExcludeAny(names) &&
-      !anyMayBeDocument(names) &&
-      !this.filter.mayProtectAny(node.path, names) &&
-      !(this.#fearsPlaceholders && namesIn(names).some((name) => mayBePlaceholder(node, name)))
-    );
+  /** A small file costs less to read than to judge by the ignore rules, and if it has no match nobody needs to know. */
+  #unfitForSieve(node: FolderNode, names: string): string[] {
+    const isLarge = (name: string): boolean => (lstatOrNone(childOf(node.real, name))?.size ?? 0) > smallFileBytes;
+    const placeholders = this.#fearsPlaceholders ? namesIn(names).filter((name) => mayBePlaceholder(node, name)) : [];
+    return union(mayBeExcluded(node, names).filter(isLarge), this.#toldOf(node, names), placeholders);
+  }
+
+  #doubtful(node: FolderNode, names: string): string[] {
+    return union(mayBeExcluded(node, names), this.#judgesLater ? this.#toldOf(node, names) : []);
+  }
+
+  /** The documents, and what may be protected. */
+  #toldOf({ path }: FolderNode, names: string): string[] {
+    const suspects = namesPassing(names, (some) => this.filter.mayProtectAny(path, some));
+    const named = suspects.length > 0 ? this.filter.mayBeProtected([filesNamed(path, suspects)]) : [];
+    return [...namesPassing(names, anyMayBeDocument), ...named.map(({ name }) => name)];
+  }
+
+  #holds(folder: string, name: string): boolean {
+    const share = this.#shares.get(folder);
+    return share !== undefined && !share.node.get(name) && namesIn(share.names).includes(name);
   }
 
   get #fearsPlaceholders(): boolean {
     return platform.hasPlaceholders && this.sieve.readsFiles;
   }
 
-  #hasShare(node: FolderNode): boolean {
-    return this.#shares.get(node.path)?.node === node;
-  }
-
   #withhold(node: FolderNode, names: string, isWhole: boolean): void {
-    if (this.#hasShare(node)) return;
     const share = { real: node.real, folder: node.path, names, count: depthOf(names), isWhole, node };
-    const wasSifted = this.isSifted;
+    const wasSifted = this.#isSifted;
     this.#shares.set(node.path, share);
     this.#count += share.count;
-    if (this.isSifted) for (const each of wasSifted ? [share] : this.#shares.values()) this.sieve.add(each);
+    if (this.#isSifted) for (const each of wasSifted ? [share] : this.#shares.values()) this.sieve.add(each);
   }
+}
+
+function mayBeExcluded({ rules, excludedAt }: FolderNode, names: string): string[] {
+  return excludedAt === undefined ? namesPassing(names, (some) => rules!.mayExcludeAny(some)) : namesIn(names);
+}
+
+function union(...lists: string[][]): string[] {
+  return lists.every(({ length }) => length === 0) ? [] : [...new Set(lists.flat())];
+}
+
+function without(names: string, others: readonly string[]): string[] {
+  const unwanted = new Set(others);
+  return others.length === 0 ? namesIn(names) : namesIn(names).filter((name) => !unwanted.has(name));
 }
 
 function mayBePlaceholder({ real }: FolderNode, name: string): boolean {

@@ -5,10 +5,10 @@ import { direntsAt, Folder } from '../system/descriptor.ts';
 import { FileCheck } from './file-check.ts';
 import { scanOf, type Look } from './folder-scan.ts';
 import type { FolderNode } from './nodes.ts';
-import { filesNamed, namesIn, readFolder, type FolderContent } from './read-folder.ts';
+import { filesNamed, namesIn, readBare, type FolderContent } from './read-folder.ts';
 import { Reconciler, type ReconcilerOptions } from './reconciler.ts';
 import { RescanQueue } from './rescan-queue.ts';
-import type { Sifting } from './sieve.ts';
+import type { Sifted, Sifting } from './sieve.ts';
 import type { Snapshot } from './snapshot.ts';
 import { Stamper } from './stamper.ts';
 import { createStore } from './store.ts';
@@ -30,20 +30,28 @@ export interface Interest {
 export async function sketch(root: string, { folder, names }: Interest, host: GitEnvironment): Promise<Snapshot> {
   const listings = new StoredListings(host.runtime.service(createStore), root, folder);
   const isWanted = (name: string): boolean => names.test(name);
-  const byPath = ({ real, path }: FolderNode): FolderContent =>
-    readFolder({ entries: () => direntsAt(real), at: (name) => childOf(real, name) }, path, isWanted);
   const tree = new CatalogTree(root);
-  await readInto(tree, folder, (node) => listings.recall(node) ?? byPath(node), {
+  await readInto(tree, folder, (node) => listings.recall(node) ?? readByPath(node), {
     host,
     pick: (_, { bare }) => namesIn(bare!).filter(isWanted),
   });
   return tree.snapshot();
 }
 
+function readByPath({ real, path }: FolderNode): FolderContent {
+  return readBare({ entries: () => direntsAt(real), at: (name) => childOf(real, name) }, path);
+}
+
+export interface Survey {
+  snapshot: Snapshot;
+  /** The files that the snapshot lacks, if they were sifted. */
+  sifted?: Sifted;
+}
+
 export interface SurveyOptions {
   /** Whether to stamp each file. */
   stamps?: boolean;
-  /** With it, the snapshot may lack the files that its sieve rules out. */
+  /** With it, the snapshot may lack most files, and its names must be confirmed as those of a sketch must. */
   sifting?: Sifting;
 }
 
@@ -53,24 +61,21 @@ export async function survey(
   folder: string,
   host: GitEnvironment,
   { stamps = false, sifting }: SurveyOptions = {},
-): Promise<Snapshot> {
+): Promise<Survey> {
   const listings = new StoredListings(host.runtime.service(createStore), root, folder);
   const tree = new CatalogTree(root);
   const check = new FileCheck(host);
-  await readInto(
-    tree,
-    folder,
-    (node) => listings.recall(node) ?? new Folder(node.real).use((open) => listings.read(node, open)),
-    {
-      host,
-      ...(sifting ? { pick: sifting.pick, keep: sifting.keep } : stamps && { onRead: (node) => check.add(node) }),
-    },
-  );
+  const readVerified = (node: FolderNode): FolderContent =>
+    new Folder(node.real).use((open) => listings.read(node, open));
+  await readInto(tree, folder, (node) => listings.recall(node) ?? (sifting ? readByPath : readVerified)(node), {
+    host,
+    ...(sifting ? { pick: sifting.pick } : stamps && { onRead: (node) => check.add(node) }),
+  });
   listings.save();
-  if (sifting) await judgeInto(tree, await sifting.finish(), host);
-  if (stamps && !sifting?.isSifted) for (const node of tree.nodes) check.add(node);
+  const sifted = await sifting?.finish((files) => judgeInto(tree, files, host));
+  if (stamps && !sifted) for (const node of tree.nodes) check.add(node);
   await check.finish(new Stamper(tree));
-  return tree.snapshot();
+  return { snapshot: tree.snapshot(), sifted };
 }
 
 /** Adds files to folders that have been read without them. */

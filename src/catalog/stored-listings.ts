@@ -7,7 +7,7 @@ import { Disks } from '../system/inotify-queue.ts';
 import { lstatOrNone } from '../system/real-path.ts';
 import { stampOfNames } from './folder-scan.ts';
 import { EntryNode, type FolderNode } from './nodes.ts';
-import { namesIn, readFolder, type FolderContent } from './read-folder.ts';
+import { namesIn, readBare, type FolderContent } from './read-folder.ts';
 import type { Store } from './store.ts';
 
 /** What one folder held when it had this stamp. Names are joined by slashes, and each of `others` starts with the letter of its type. */
@@ -52,14 +52,11 @@ export class StoredListings {
 
   read({ path }: FolderNode, folder: Folder): FolderContent {
     const stamp = stampOfNames(folder, this.#disks);
-    const files: string[] = [];
-    const content = readFolder(folder, path, (name) => (files.push(name), false));
-    const { found, hasGit, hasIgnoreFile, isGit, misnamed } = content;
-    if (isGit) return content;
-    content.bare = files.join('/');
-    if (stamp === undefined || misnamed.length > 0) return content;
+    const content = readBare(folder, path);
+    const { found, bare = '', hasGit, hasIgnoreFile, isGit, misnamed } = content;
+    if (isGit || stamp === undefined || misnamed.length > 0) return content;
     const others = found.map(({ name, type }) => type[0] + name).join('/');
-    this.#now.set(path, [path, stamp, content.bare, others, hasGit, hasIgnoreFile]);
+    this.#now.set(path, [path, stamp, bare, others, hasGit, hasIgnoreFile]);
     this.#hasNews = true;
     return content;
   }

@@ -1,4 +1,5 @@
 import type { LRUCache } from 'lru-cache';
+import { basename, dirname } from 'node:path';
 import { sortEntries, typeOf, type Entry, type ItemType } from '../base/entries.ts';
 import { unlessFailing } from '../base/errors.ts';
 import { childOf } from '../base/paths.ts';
@@ -33,6 +34,12 @@ export function childrenOf(real: string): Entry[] {
   return new Folder(real)
     .use((open) => open.entries())
     .map((entry) => ({ path: entry.name, name: entry.name, type: typeOf(entry) }));
+}
+
+/** Only a listing shows an entry whose name is not UTF-8, or whose folder may be read but not entered. */
+function isInVerifiedFolder(real: string): boolean {
+  const isListed = (): boolean => childrenOf(dirname(real)).some(({ name }) => name === basename(real));
+  return unlessFailing(() => statEntry(real)) !== undefined || unlessFailing(isListed) === true;
 }
 
 function judge(policy: Policy, absolute: string, type: ItemType): Visibility {
@@ -115,7 +122,7 @@ export class VisibilityFilter {
   /** Readable, or a folder on the way to something that is. */
   shows({ path, type }: Entry, trust = this.trust, visibility = this.visibilityOf(path, type)): boolean {
     if (visibility !== 'open' && !showsFolder(this.policy, this.real(path), visibility)) return false;
-    if (trust === 'unverified') return unlessFailing(() => statEntry(this.real(path))) !== undefined;
+    if (trust === 'unverified') return isInVerifiedFolder(this.real(path));
     return trust !== 'raw' || type !== 'directory' || !isGitDirectory(this.real(path));
   }
 

@@ -1,5 +1,5 @@
 import type { Entry } from '../../base/entries.ts';
-import { toScopeError } from '../../base/errors.ts';
+import { toScopeError, unlessFailing } from '../../base/errors.ts';
 import type { Stamp } from '../../base/stamp.ts';
 import type { Git } from '../../repo/git.ts';
 import { indexStamp, parseIndex } from '../../repo/index-file.ts';
@@ -18,7 +18,7 @@ export class TrackedPaths {
   #prefix = '';
   #ignoreCase = false;
   #paths = none;
-  #listing: { stamp: Stamp; paths: Promise<SortedNames> } | undefined;
+  #listing: { stamp: Stamp; paths: SortedNames | Promise<SortedNames> } | undefined;
 
   /** With no git, nothing is tracked. */
   use(git: Git | undefined, ignoreCase: boolean): void {
@@ -34,8 +34,8 @@ export class TrackedPaths {
 
   /** As of the last `catchUp`. A folder is tracked if anything in it is, or if it is a submodule. */
   has(folderPrefix: string, { name, type }: Entry): boolean {
-    // Git works while the other folders are being read.
-    if (!this.#listing) this.#list();
+    // If git must be asked, it works while the other folders are being read.
+    if (!this.#listing) this.#paths = this.#list() ?? this.#paths;
     const path = folderPrefix.slice(this.#prefix.length) + name;
     const holds = (form: string): boolean =>
       this.#holds(Buffer.from(`${form}\0`)) || (type === 'directory' && this.#holds(Buffer.from(`${form}/`)));
@@ -53,23 +53,31 @@ export class TrackedPaths {
     return this.#paths !== before;
   }
 
-  #list(): void {
+  /** Gives the paths if they are to be had at once. */
+  #list(): SortedNames | undefined {
     const git = this.#git;
     const stamp = git && indexStamp(git.repository);
-    if (!stamp || stamp === this.#listing?.stamp) return;
-    const paths = namesOf(git).catch((error: unknown) => {
-      if (!git.host.signal?.aborted)
-        git.host.runtime.warn(
-          `Files that are tracked but ignored in ${git.repository.top} are left out. ${toScopeError(error).message}`,
-        );
-      return none;
-    });
+    if (!stamp || stamp === this.#listing?.stamp) return undefined;
+    const index = unlessFailing(() => parseIndex(git));
+    const paths =
+      index ??
+      namesFromGit(git).catch((error: unknown) => {
+        if (!git.host.signal?.aborted)
+          git.host.runtime.warn(
+            `Files that are tracked but ignored in ${git.repository.top} are left out. ${toScopeError(error).message}`,
+          );
+        return none;
+      });
     this.#listing = { stamp, paths };
+    return index;
   }
 
   /** Whether a path starts with some bytes, among those in a range that all have the first `offset` of them. */
   #holds(start: Buffer, offset = 0, low = 0, high = this.#paths.length): boolean {
     if (low === high || offset === start.length) return low < high;
+    const byte = start[offset]!;
+    const [lowest, highest] = [this.#paths.byteOfName(low, offset), this.#paths.byteOfName(high - 1, offset)];
+    if (lowest === byte && highest === byte) return this.#holds(start, offset + 1, low, high);
     const firstFrom = (byte: number): number => {
       let [from, to] = [low, high];
       while (from < to) {
@@ -80,16 +88,13 @@ export class TrackedPaths {
       return from;
     };
     const goesOn = (byte: number): boolean => this.#holds(start, offset + 1, firstFrom(byte), firstFrom(byte + 1));
-    const byte = start[offset]!;
     // Git ignores the case of ASCII letters only.
     const hasOtherCase = this.#ignoreCase && (byte | 0x20) >= 0x61 && (byte | 0x20) <= 0x7a;
     return goesOn(byte) || (hasOtherCase && goesOn(byte ^ 0x20));
   }
 }
 
-async function namesOf(git: Git): Promise<SortedNames> {
-  const index = parseIndex(git);
-  if (index) return index;
+async function namesFromGit(git: Git): Promise<SortedNames> {
   const names = (await git.trackedPaths()).map((path) => Buffer.from(path)).sort((a, b) => a.compare(b));
   return { length: names.length, byteOfName: (entry, offset) => names[entry]![offset] ?? 0 };
 }

@@ -26,15 +26,15 @@ export class StoredSieve implements Sieve {
     this.#lookup.add(share);
   }
 
-  async finish(): Promise<Map<Share, string[]>> {
-    const left = new Map<Share, string[]>();
+  async finish(): Promise<Map<Share, string>> {
+    const left = new Map<Share, string>();
     const cleared = await fastPath('stored-sieve', () => this.#clearedProofs());
     if (!cleared) return left;
     await this.#lookup.finish((share, statusOf) => {
       const above = hashOfPath(join(share.folder, ''));
       const isLeft = (name: string, at: number): boolean =>
         !cleared.has(proofOf(statusOf(at)?.stamp ?? NaN, hashOfPath(name, above)));
-      left.set(share, share.names.split('/').filter(isLeft));
+      left.set(share, share.names.split('/').filter(isLeft).join('/'));
     });
     return left;
   }

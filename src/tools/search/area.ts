@@ -67,11 +67,12 @@ export class Area {
     readonly index: ContentIndex,
     readonly glob: Glob | undefined,
   ) {
-    const { filter, base, entries, catalogued, isEarly = false } = selection;
+    const { filter, base, entries, catalogued, sifted, isEarly = false } = selection;
     const isFile = (this.isFile = !selection.isWhole && entries.length === 1 && entries[0]!.path === filter.start);
     [this.filter, this.target, this.base, this.isIndexed] = [filter, filter.folder, base, !!catalogued || isEarly];
     const folder = (this.#folder = isFile ? '' : filter.start);
-    const shards = catalogued ? index.shardsFor(catalogued()) : shardsOf(filesAmong(entries));
+    const listed = (): string[] => (sifted ? sifted.files.concat(filesAmong(entries)).sort() : filesAmong(entries));
+    const shards = catalogued ? index.shardsFor(catalogued()) : shardsOf(listed());
     this.shards =
       folder === '' ? shards : shards.filter(({ files }) => files.at(-1)! > `${folder}/` && files[0]! < `${folder}0`);
   }
@@ -151,7 +152,7 @@ export async function selectAreas(
       ),
   );
   for (const { index, isIndexed, shards, selection } of areas)
-    if (isIndexed && !byName) await index.restore(shards, selection.entries, searcher.signal);
+    if (isIndexed && !byName && !selection.sifted) await index.restore(shards, selection.entries, searcher.signal);
   return areas;
 }
 

@@ -1,3 +1,4 @@
+import { entryAt } from '../../base/entries.ts';
 import { ScopeError, systemCode, toScopeError } from '../../base/errors.ts';
 import { limits } from '../../base/limits.ts';
 import { stampOf } from '../../base/stamp.ts';
@@ -81,7 +82,8 @@ export async function readCandidate(
     }
   } catch (error) {
     const reason = reasonFor(error);
-    if (reason) omissions.add(reason, target.path);
+    if (reason && (file || candidate.area.filter.shows(entryAt(candidate.file, 'file'))))
+      omissions.add(reason, target.path);
   } finally {
     file?.close();
   }

@@ -227,7 +227,7 @@ export class Search {
 
   async #related(matches: readonly Result[]): Promise<Result[]> {
     const unindexed = [...this.#searched].flatMap(({ shards }) => shards.filter(({ indexed }) => !indexed));
-    const isSifted = [...this.#searched].some(({ selection }) => selection.wasSifted);
+    const isSifted = [...this.#searched].some(({ selection }) => selection.sifted);
     if (isSifted || unindexed.reduce((sum, { files }) => sum + files.length, 0) > mostFilesAwaited) {
       this.#notes.push('These files are not indexed yet, so no passages were ranked. Mode ranked waits for them.');
       return [];

@@ -11,9 +11,11 @@ import type { Pattern } from './pattern.ts';
 import { Ripgrep } from './ripgrep.ts';
 
 /** With this many matching files, and this share of all, a page is soon full and the rest may never have to be read. */
-const common = { files: 300, share: 0.05 };
-/** A batch is worth a process, and ends soon enough to leave the other cores something to do. */
-const batchFiles = { fewest: 1000, most: 24_000 };
+const common = { files: 300, share: 0.3 };
+/** Each batch costs a process, so they grow. */
+const batchFiles = { first: 1000, growth: 3, most: 24_000 };
+/** With two, ripgrep's threads have work while it starts up again. */
+const mostRunning = 2;
 /** What is left for the search proper, which can stop half way and give a cursor. */
 const reservedMs = limits.searchMs * 0.75;
 
@@ -44,13 +46,15 @@ export class HeadStart {
 /** Leaves one core to the listing while that lasts. */
 class RipgrepSieve implements Sieve {
   readonly readsFiles = true;
-  readonly #left = new Map<Share, string[]>();
+  readonly #left = new Map<Share, string>();
   readonly #waiting: Share[] = [];
   #waitingFiles = 0;
   #siftedFiles = 0;
   #matchingFiles = 0;
   #hasFailed = false;
-  #running: Promise<void> | undefined;
+  readonly #spareCores = availableParallelism() - 1;
+  #nextBatchFiles = batchFiles.first;
+  readonly #running = new Set<Promise<void>>();
 
   constructor(
     private readonly ripgrep: Ripgrep,
@@ -67,18 +71,24 @@ class RipgrepSieve implements Sieve {
   add(share: Share): void {
     this.#waiting.push(share);
     this.#waitingFiles += share.count;
-    const threads = availableParallelism() - 1;
-    if (!this.#running && threads > 0 && this.#waitingFiles >= batchFiles.fewest && this.#goesOn)
-      this.#running = this.#siftBatch(threads).finally(() => (this.#running = undefined));
+    if (this.#waitingFiles >= this.#nextBatchFiles && this.#spareCores > 0) this.#start(this.#spareCores);
   }
 
-  async finish(): Promise<Map<Share, string[]>> {
-    // With two, ripgrep's threads have work while it starts up again.
-    const work = async (before?: Promise<void>): Promise<void> => {
-      for (await before; this.#goesOn;) await this.#siftBatch(0);
-    };
-    await Promise.all([work(), work(this.#running)]);
-    return this.#left;
+  async finish(): Promise<Map<Share, string>> {
+    for (;;) {
+      while (this.#start(0));
+      if (this.#running.size === 0) return this.#left;
+      await Promise.race(this.#running);
+    }
+  }
+
+  /** Says whether there was room and reason for another batch. */
+  #start(threads: number): boolean {
+    if (this.#running.size === mostRunning || !this.#goesOn) return false;
+    this.#nextBatchFiles = Math.min(batchFiles.most, this.#nextBatchFiles * batchFiles.growth);
+    const batch = this.#siftBatch(threads).finally(() => this.#running.delete(batch));
+    this.#running.add(batch);
+    return true;
   }
 
   async #siftBatch(threads: number): Promise<void> {
@@ -97,7 +107,7 @@ class RipgrepSieve implements Sieve {
     for (const share of shares) {
       const isLeft = (name: string): boolean => nominees.has(join(share.folder, name));
       const left = nominees.mayBeIn(share.folder) ? share.names.split('/').filter(isLeft) : [];
-      this.#left.set(share, left);
+      this.#left.set(share, left.join('/'));
       this.#siftedFiles += share.count;
       this.#matchingFiles += left.length;
     }

@@ -86,7 +86,7 @@ export async function scan(
   try {
     const start = first ? areas.findIndex(({ target }) => target.path === first.area) : 0;
     for (const area of areas.slice(Math.max(0, start), before === undefined ? undefined : start + 1)) {
-      if (area.selection.wasSifted) noteUnread(omissions, isBeyondAscii);
+      if (area.selection.sifted) noteUnread(omissions, isBeyondAscii);
       const all = candidatesIn(area, query, () => firstIn(area), before);
       const shortlist = new Shortlist(all, isSkipped, traits, nominator, omissions);
       for await (const { candidates, through } of shortlist.batches()) {

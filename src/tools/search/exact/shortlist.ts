@@ -98,7 +98,8 @@ export function noteUnread(omissions: Searcher['omissions'], isBeyondAscii: bool
 }
 
 /** Of reading a file here, as a share of what a start of ripgrep costs. */
-function costOf({ known }: Candidate, { isNarrowed, isPlain }: Traits): number {
+function costOf({ area, known }: Candidate, { isNarrowed, isPlain }: Traits): number {
+  if (area.selection.sifted?.areMatches) return 1 / readDirectly.narrowed;
   if (!known || !isNarrowed)
     return Math.max(1 / readDirectly.unknown, (known?.pieces.at(-1)!.end || 0) / readDirectly.wholeBytes);
   const bytes = isPlain ? 0 : known.pieces.reduce((sum, { start, end }) => sum + end - start, 0);
