@@ -14,6 +14,8 @@ export async function run(line: CommandLine): Promise<number> {
   await engine.recover();
   const subject = id === undefined ? describe(await measureStorage(engine)) : `the change ${id}`;
   const loss = 'The journal may hold the only copy of what was deleted or replaced.';
+  if (!line.has('yes') && !process.stdin.isTTY && id === undefined)
+    throw usageError(`${loss} There is no terminal to ask at: add --yes to forget ${subject} for good.`);
   if (!line.has('yes') && process.stdin.isTTY && !(await agrees(`${loss} Forget ${subject} for good?`))) return 1;
   await (id === undefined ? purgeAll(engine) : purgeChange(engine.journal, id));
   print(`Forgot ${subject}. The saved copies are gone, and your files have not been touched.`);

@@ -17,7 +17,7 @@ import { pruneNowAndThen } from './prune.ts';
 import type { RecordWriter } from './record.ts';
 import { archive, settle } from './recovery.ts';
 import { Stager } from './stage.ts';
-import { applyStep, replacesInOneRename, stepPathsOf } from './steps.ts';
+import { applyStep, requireOldFileUnchanged, stepPathsOf } from './steps.ts';
 
 /** A step whose paths have been checked, by their real paths. */
 export interface RealStep {
@@ -100,7 +100,7 @@ async function stageAndApply(
   const undoable = confirmIfTooLarge(oldBytes, summary, context.confirm);
   const steps = undoable ? planned : planned.map((step) => ({ ...step, inPlace: undefined }));
   const [first] = steps as [RealStep];
-  const inOneRename = steps.length === 1 && !first.inPlace && replacesInOneRename(first.before, first.after);
+  const inOneRename = steps.length === 1 && first.before.length === 0;
   const recorded = steps.map(({ path: real, from, after, inPlace, tailAt }) => {
     return { path: real, from, removes: after.length === 0 || undefined, inPlace, tailAt };
   });
@@ -148,7 +148,7 @@ async function stageAndApply(
   for (const [index, step] of steps.entries()) {
     const [rewrite, { target, waiting }] = [rewrites[index], places[index]!];
     if (!rewrite) {
-      await applyStep(places[index]!, step.before, step.after, !inOneRename, steady);
+      await applyStep(places[index]!, step.before, step.after, steady);
       if (needsFlush(step)) touched.push(target, waiting);
       continue;
     }
@@ -163,6 +163,10 @@ async function stageAndApply(
   }
   for (const parent of new Set(touched.map((each) => path.dirname(each)))) await flusher.flush(new Folder(parent));
   await flusher.done();
+  for (const [index, step] of steps.entries()) {
+    if (!step.inPlace) requireOldFileUnchanged(places[index]!.aside, step.before);
+    await steady();
+  }
 
   // The disk itself shows that one rename was made, or one file written.
   if (inOneRename) writer.record.done = true;

@@ -151,7 +151,10 @@ async function grow(real: string, present: Span, wanted: Span, pace: Pace): Prom
       const chunk = bytesAt(wanted, at, Math.min(MiB, wanted.size - at));
       file.write(chunk);
       const { size } = file.statNow();
-      if (size !== present.start + at + chunk.length) {
+      // A line that came just after the whole tail is where it would have been anyway.
+      const isWhole = (): boolean =>
+        at + chunk.length === wanted.size && reopened(file).read(present.start + at, chunk.length).equals(chunk);
+      if (size !== present.start + at + chunk.length && !isWhole()) {
         const start = size - chunk.length;
         if (start >= 0 && reopened(file).read(start).equals(chunk)) present.file.truncate(start);
         throw changedMeanwhile();
@@ -164,20 +167,18 @@ async function grow(real: string, present: Span, wanted: Span, pace: Pace): Prom
 }
 
 /** How far a step got. `torn`: each byte is the old or the new one. `foreign`: another program has been there. */
-export async function stateOf(
-  { real, tailAt = 0, old, fresh, modes }: Rewrite,
-  pace: Pace,
-): Promise<'old' | 'new' | 'torn' | 'foreign'> {
+export async function stateOf(rewrite: Rewrite, pace: Pace): Promise<'old' | 'new' | 'torn' | 'foreign'> {
+  const { real, tailAt = 0, old, fresh, modes } = rewrite;
   const stats = reachable(real);
   if (!stats?.isFile()) return 'foreign';
   if (modes) return (stats.mode & 0o7777) === modes.fresh ? 'new' : 'old';
   const file = openVerified(real);
   try {
-    const size = file.size - tailAt;
+    const size = ownSize(file, rewrite);
     if (size < Math.min(old.size, fresh.size) || size > Math.max(old.size, fresh.size)) return 'foreign';
     let [isOld, isNew] = [size === old.size, size === fresh.size];
     for (let at = 0; at < size; at += MiB) {
-      const found = file.read(tailAt + at, MiB);
+      const found = file.read(tailAt + at, Math.min(MiB, size - at));
       const [a, b] = [old, fresh].map((span) => bytesAt(span, at, Math.min(found.length, span.size - at))) as [
         Buffer,
         Buffer,
@@ -188,10 +189,20 @@ export async function stateOf(
       isNew &&= hasNew;
       await pace();
     }
-    return isNew ? 'new' : isOld ? 'old' : 'torn';
+    // A file grows before any old byte is touched, so without its new tail it cannot be torn.
+    const lacksTail = fresh.size > old.size && size < file.size - tailAt;
+    return isNew ? 'new' : isOld ? 'old' : lacksTail ? 'foreign' : 'torn';
   } finally {
     file.close();
   }
+}
+
+/** The size of a step's part of the file, without what another program has appended to the old content. */
+function ownSize(file: FileHandle, { tailAt = 0, old, fresh }: Rewrite): number {
+  const size = file.size - tailAt;
+  if (size <= old.size || fresh.size <= old.size) return Math.min(size, old.size);
+  const added = file.read(tailAt + old.size, 2 * MiB);
+  return added.includes(bytesAt(fresh, old.size, Math.min(MiB, added.length, fresh.size - old.size))) ? size : old.size;
 }
 
 /** Takes back a step, however far it got, and may be cut short and run again. False if another program has been there. */
@@ -204,7 +215,7 @@ export async function rollBackRewrite(rewrite: Rewrite, pace: Pace): Promise<boo
   try {
     if (file.stats.nlink !== 1) return false;
     if (modes) setAttributes(file, { mode: modes.old });
-    else await overwrite(real, { file, start: tailAt, size: file.size - tailAt }, old, pace);
+    else await overwrite(real, { file, start: tailAt, size: ownSize(file, rewrite) }, old, pace);
   } finally {
     await flusher.flush(file);
     await flusher.done();

@@ -46,16 +46,11 @@ export function stepPathsOf({ id, steps = [] }: JournalRecord): StepPaths[] {
   });
 }
 
-/** Whether one rename can replace the old entry with the new. */
-export function replacesInOneRename(before: Tree<StoredEntry>, after: Tree<StoredEntry>): boolean {
-  return before.length === 0 || (after.length > 0 && before[0]!.type !== 'directory' && after[0]!.type !== 'directory');
-}
-
+/** The old entry is looked at again once it has lost its name, so that no write up to that moment goes with it. */
 export async function applyStep(
   { target, waiting, staged, aside }: StepPaths,
   before: Tree,
   after: Tree,
-  keepOld: boolean,
   pace: Pace,
 ): Promise<void> {
   const isNewFile = before.length === 0 && waiting === staged && after[0]?.type === 'file';
@@ -66,17 +61,24 @@ export async function applyStep(
   if (!renamesCase && (found && stampOf(found, 'across renames')) !== before[0]?.stamp) throw changedMeanwhile();
 
   let isVacant = before.length === 0 && !renamesCase;
-  if (keepOld && before.length > 0) {
+  if (before.length > 0) {
     // With a hard link, the target's name is never missing.
-    const linked = before[0]!.type === 'file' && replacesInOneRename(before, after) && linkEntry(target, aside);
+    const linked = before[0]!.type === 'file' && after[0] && after[0].type !== 'directory' && linkEntry(target, aside);
     if (!linked) await renameEntry(target, aside);
     isVacant = !linked;
-    if (!(await isAsScanned(aside, before, pace))) throw changedMeanwhile();
+    if (!(await isAsScanned(linked ? target : aside, before, pace))) throw changedMeanwhile();
   }
   if (after.length === 0) return;
   // A link replaces nothing, but it needs a source whose name no other program will take before the unlink.
   if (!isVacant || !isOwnName(waiting)) await renameEntry(waiting, target);
   else if (!(await renameIfFree(waiting, target))) throw changedMeanwhile();
+  requireOldFileUnchanged(aside, before);
+}
+
+/** A program that opened the file before it was set aside still writes to it. */
+export function requireOldFileUnchanged(aside: string, [old]: Tree): void {
+  const found = old?.type === 'file' ? statEntry(aside) : undefined;
+  if (found && stampOf(found, 'across renames') !== old!.stamp) throw changedMeanwhile();
 }
 
 /** What was written after the scan is not in the journal, and must not go with the rest. */
@@ -113,8 +115,13 @@ export async function rollBackStep(
   const wasPlaced =
     after.length > 0 && !reachable(waiting) && reachable(target) && (before.length === 0 || reachable(aside));
   if (wasPlaced) {
-    if (!(await matchesRecord(await scanTree(target, pace), after, pace))) return false;
+    const placed = await scanTree(target, pace);
+    if (!(await matchesRecord(placed, after, pace))) return false;
     await renameEntry(target, waiting);
+    if (waiting === staged && !(await isAsScanned(staged, placed, pace))) {
+      await putBack(staged, target, pace);
+      return false;
+    }
   }
   await putBack(aside, target, pace);
   return !reachable(aside);

@@ -27,8 +27,9 @@ test('purge forgets one change with its copies, or all with the caches, and touc
   await client.fails('invalid_request', 'undo', { undo_id: first });
   await client.ok('undo', { undo_id: second });
 
+  expect(box.run(['purge'])).toMatchObject({ status: 2, stderr: expect.stringContaining('add --yes') });
   expect(stored()).toMatch(/CACHED.*SECOND/);
-  expect(box.run(['purge']).stdout).toMatch(/^Forgot 2 changes .* and 6 B of caches/);
+  expect(box.run(['purge', '--yes']).stdout).toMatch(/^Forgot 2 changes .* and 6 B of caches/);
   expect(stored()).not.toMatch(/CACHED|SECOND/);
   expect([box.read('b'), box.read('../state/set-aside/x')]).toEqual(['SECOND', 'ONLY COPY']);
   await client.ok('undo', { undo_id: await remove('b') });

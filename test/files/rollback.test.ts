@@ -59,3 +59,31 @@ test('what cannot go back stays under a visible, protected name that the reply g
   expect([box.read('site/a'), box.read('site/deep/b'), box.read(`${kept}/a`)]).toEqual(['late', 'b', 'a']);
   await client.fails('permission_denied', 'read', { path: `${kept}/a` });
 });
+
+test.each([
+  ['move', { source: 'new', destination: 'run.sh', overwrite: true }],
+  ['copy', { source: 'new', destination: 'run.sh', overwrite: true }],
+  ['edit', { path: 'run.sh', old_text: 'old', new_text: 'new' }],
+])('%s keeps a line that is appended just as the file is replaced', async (tool, args) => {
+  const box = new Sandbox({ 'run.sh': 'old\n', new: 'new\n' });
+  const action = `if (args[1].endsWith('run.sh') && !state.seen) fs.appendFileSync('run.sh', state.seen = 'theirs\\n'); return call();`;
+  const client = await connect(box, { env: aroundCall(box, 'renameSync', action) });
+  const expected = { ...box.snapshot(), 'run.sh': `${modeOf('644')} old\ntheirs\n` };
+  await client.fails('conflict', tool, args);
+  expect(box.snapshot()).toEqual(expected);
+  await client.ok(tool, args);
+});
+
+test.for([
+  ['before a shorter text', 'writeSync', 'x', 'append(); return call();', 'first\ntheirs\n'],
+  ['before a longer text', 'writeFileSync', 'first!?', 'append(); return call();', 'first\ntheirs\n'],
+  ['after a longer text', 'writeFileSync', 'first!?', 'call(); append();', 'first!?\ntheirs\n'],
+] as const)('a line appended just %s leaves one whole file', async ([, name, new_text, then, content]) => {
+  const box = new Sandbox({ log: 'first\n' });
+  const action = `const append = () => fs.appendFileSync('log', state.seen = 'theirs\\n');
+    if (state.seen || !/^[x?]\\n$/.test(args[1])) return call(); ${then}`;
+  const client = await connect(box, { env: aroundCall(box, name, action) });
+  const { error } = await client.call('edit', { path: 'log', old_text: 'first', new_text });
+  expect(error?.code).toBe(content.startsWith(new_text) ? undefined : 'conflict');
+  expect(box.snapshot()).toEqual({ log: `${modeOf('644')} ${content}` });
+});
