@@ -33,6 +33,8 @@ export interface StoredEntry {
   sharedInode?: string;
   /** Whether the file has holes. */
   sparse?: boolean;
+  /** Of the top of a tree that a change made: the real path that it is a copy of. */
+  copyOf?: string;
 }
 
 /** A file's bytes, a chunk at a time. It can be read more than once. */

@@ -8,6 +8,7 @@ import { setAttributes } from '../system/attributes.ts';
 import { openForWriting, openVerified, startOf } from '../system/descriptor.ts';
 import { FileHandle } from '../system/file-handle.ts';
 import { Flusher } from '../system/flusher.ts';
+import { isInUse, wouldChangeAcl } from '../system/hidden-acls.ts';
 import { mayWrite } from '../system/mutations.ts';
 import {
   bytesOf,
@@ -46,10 +47,17 @@ export function canAppendTo(real: string, { type, hardLinks, mode, uid }: LiveEn
   return type === 'file' && hardLinks === 1 && (uid === process.getuid?.() ? (mode & 0o200) !== 0 : mayWrite(real));
 }
 
-/** Whether only the bytes of an ordinary text file change. A program may be running or mapping any other. */
+/**
+ * Whether only the bytes of a file change, and it can stay. A program may be running or mapping any but an ordinary text
+ * file, so such a file stays only for its ACL, and if no program has it open.
+ */
 export function canRewrite(real: string, [old]: Tree, [fresh]: Tree): boolean {
   if (!old || fresh?.type !== 'file' || fresh.mode !== old.mode || fresh.modifiedMs !== undefined) return false;
-  if (!canAppendTo(real, old) || (old.mode & 0o111) !== 0 || scriptName.test(real)) return false;
+  return canAppendTo(real, old) && (isPlainText(real, old) || (wouldChangeAcl(real) !== false && !isInUse(real)));
+}
+
+function isPlainText(real: string, old: LiveEntry): boolean {
+  if ((old.mode & 0o111) !== 0 || scriptName.test(real)) return false;
   // An edit has a small file's content in memory.
   const start = (old.size <= MiB && unlessFailing(() => bytesOf(old))) || startOf(real, limits.sniffedBytes);
 
@@ -153,7 +161,10 @@ async function grow(real: string, present: Span, wanted: Span, pace: Pace): Prom
       const { size } = file.statNow();
       // A line that came just after the whole tail is where it would have been anyway.
       const isWhole = (): boolean =>
-        at + chunk.length === wanted.size && reopened(file).read(present.start + at, chunk.length).equals(chunk);
+        at + chunk.length === wanted.size &&
+        reopened(file)
+          .read(present.start + at, chunk.length)
+          .equals(chunk);
       if (size !== present.start + at + chunk.length && !isWhole()) {
         const start = size - chunk.length;
         if (start >= 0 && reopened(file).read(start).equals(chunk)) present.file.truncate(start);

@@ -62,8 +62,24 @@ export type JournalRecord = Claim & Partial<Plan & Progress> & { contentStart: n
 /** The fields of an entry that format 1 holds. */
 function storedForm(entry: StoredEntry): StoredEntry {
   const { path, type, mode, uid, gid, size, modifiedMs, target, hash, stored, xattrs, sharedInode, sparse } = entry;
-  const inode = path === '' ? entry.inode : undefined;
-  return { path, type, mode, uid, gid, size, modifiedMs, target, hash, stored, inode, xattrs, sharedInode, sparse };
+  const { inode, copyOf } = path === '' ? entry : ({} as Partial<StoredEntry>);
+  return {
+    path,
+    type,
+    mode,
+    uid,
+    gid,
+    size,
+    modifiedMs,
+    target,
+    hash,
+    stored,
+    inode,
+    xattrs,
+    sharedInode,
+    sparse,
+    copyOf,
+  };
 }
 
 export class RecordWriter {

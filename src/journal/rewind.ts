@@ -1,6 +1,7 @@
 import path from 'node:path';
 import { systemCode } from '../base/errors.ts';
 import { ancestorsOf } from '../base/nested-paths.ts';
+import { childOf } from '../base/paths.ts';
 import type { Pace } from '../base/scheduling.ts';
 import type { CheckedPath, Replaceable } from '../guard/checked-path.ts';
 import { TreeJudge } from '../guard/tree-judge.ts';
@@ -9,9 +10,10 @@ import { Folder } from '../system/descriptor.ts';
 import type { TrashStep } from './arrange.ts';
 import { isSameTree } from './checkpoint.ts';
 import { bytesBetween, Draft, nodeOf, nodesIn, treeOf, type DraftNode } from './draft.ts';
-import { bytesOf, matchesRecord, type LiveEntry, type StoredEntry, type Tree } from './entry.ts';
-import { isOwnName, withContent, type PastChange } from './history.ts';
+import { bytesOf, changedMeanwhile, matchesRecord, type LiveEntry, type StoredEntry, type Tree } from './entry.ts';
+import { isOwnName, pathsOf, withContent, type PastChange } from './history.ts';
 import { netSteps, type NetChange } from './net-steps.ts';
+import { onlyCopiesIn } from './only-copies.ts';
 import { relinker } from './relink.ts';
 import { isSameEntry, scanTree, tailOf } from './scan.ts';
 import type { ChangeContext } from './transaction.ts';
@@ -27,6 +29,11 @@ export class ChangedSince extends Error {
   }
 }
 
+export interface Rewound extends NetChange {
+  /** The real paths of files that may be the only copy of something: those that stay, and those that cannot. */
+  onlyCopies: Record<'kept' | 'replaced', string[]>;
+}
+
 /**
  * Takes changes back in memory, the newest first, and gives the one change that does so on the disk. `targets` are all of
  * their paths. Throws `ChangedSince` unless each change finds what it left.
@@ -36,7 +43,7 @@ export async function rewind(
   changes: readonly PastChange[],
   targets: ReadonlyMap<string, Replaceable>,
   pace: Pace,
-): Promise<NetChange> {
+): Promise<Rewound> {
   const rewinder = new Rewinder(context, targets, pace);
   for (const change of changes) await rewinder.takeBack(change);
   return rewinder.netChange();
@@ -47,6 +54,7 @@ class Rewinder {
   readonly #draft: Draft;
   /** Parents that the changes made, above all of their paths. */
   readonly #newFolders = new Set<string>();
+  readonly #onlyCopies = new Map<string, DraftNode>();
   /** The targets, by their names where case is not minded. */
   readonly #spellings = new Map<string, string[]>();
 
@@ -69,7 +77,10 @@ class Rewinder {
     }
   }
 
-  async netChange(): Promise<NetChange> {
+  async netChange(): Promise<Rewound> {
+    const onlyCopies: Rewound['onlyCopies'] = { kept: [], replaced: [] };
+    for (const [real, node] of this.#onlyCopies)
+      onlyCopies[!this.#draft.get(real) && this.#draft.set(real, node) ? 'kept' : 'replaced'].push(real);
     const { steps: all, emptied } = netSteps(this.#disk, this.#draft);
     const relinked = relinker(this.context.guard.policy, this.pace);
     const steps: TrashStep[] = [];
@@ -80,7 +91,23 @@ class Rewinder {
       else if (after.some(({ content, hash }) => content && !hash) || !(await matchesRecord(before, after, this.pace)))
         steps.push({ ...step, after: after.map((entry) => (entry.stamp === undefined ? undated(entry) : entry)) });
     }
-    return { steps, emptied: [...emptied, ...this.#newFolders] };
+    for (const step of await this.#bareFolders(steps)) steps.push(step);
+    return { steps, emptied: [...emptied, ...this.#newFolders], onlyCopies };
+  }
+
+  /** New parents that are empty already go by steps of their own, since no redo of a file would make them again. */
+  async #bareFolders(others: readonly TrashStep[]): Promise<TrashStep[]> {
+    const busy = new Set(pathsOf({ steps: others }).flatMap(ancestorsOf));
+    const steps = new Map<string, TrashStep>();
+    for (const real of [...this.#newFolders].toSorted((a, b) => a.length - b.length)) {
+      if (busy.has(real) || ancestorsOf(real).some((above) => steps.has(above) || this.targets.has(above))) continue;
+      if (!this.context.guard.policy.allows('write', real, 'directory') || this.#draft.covers(real)) continue;
+      const before = await scanTree(real, this.pace, ({ path: inner, type }) => {
+        if (type !== 'directory' || !this.#newFolders.has(childOf(real, inner))) throw changedMeanwhile();
+      }).catch(() => []);
+      if (before.length > 0) steps.set(real, { path: real, before, after: [] });
+    }
+    return [...steps.values()];
   }
 
   async #reverse(change: PastChange, index: number): Promise<void> {
@@ -105,6 +132,12 @@ class Rewinder {
     if (!isAsLeft) throw new ChangedSince(isOwnName(here) ? there! : here, change);
     if (there && (draft.get(there) || !draft.set(there, current)))
       throw new ChangedSince(isOwnName(there) ? here : there, change);
+
+    for (const { path: inner } of onlyCopiesIn(journal, change, left ?? [])) {
+      const [real, node] = [childOf(here, inner), draft.get(childOf(here, inner))!];
+      // One that a later change has moved is kept where it is now, and one that it has deleted stays deleted.
+      if (node.origin !== undefined || this.#disk.get(real)) this.#onlyCopies.set(node.origin ?? real, node);
+    }
 
     const restored = nodeOf(current ? old.map(undated) : old);
     // The record of a file that was changed in place has no attributes, since the file kept them.

@@ -16,6 +16,7 @@ import {
   renameEntry,
   renameIfFree,
 } from '../system/mutations.ts';
+import { platform } from '../system/platform.ts';
 import { changedMeanwhile, matchesRecord, type LiveEntry, type StoredEntry, type Tree } from './entry.ts';
 import { isOwnName } from './history.ts';
 import type { JournalRecord } from './record.ts';
@@ -62,8 +63,13 @@ export async function applyStep(
 
   let isVacant = before.length === 0 && !renamesCase;
   if (before.length > 0) {
-    // With a hard link, the target's name is never missing.
-    const linked = before[0]!.type === 'file' && after[0] && after[0].type !== 'directory' && linkEntry(target, aside);
+    // With a hard link, the target's name is never missing. But Windows may not let the link go again.
+    const linked =
+      !platform.isWindows &&
+      before[0]!.type === 'file' &&
+      after[0] &&
+      after[0].type !== 'directory' &&
+      linkEntry(target, aside);
     if (!linked) await renameEntry(target, aside);
     isVacant = !linked;
     if (!(await isAsScanned(linked ? target : aside, before, pace))) throw changedMeanwhile();

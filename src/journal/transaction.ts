@@ -2,10 +2,12 @@ import { ScopeError, systemCode, toScopeError, type Confirm } from '../base/erro
 import { limits } from '../base/limits.ts';
 import { ancestorsOf } from '../base/nested-paths.ts';
 import { pacer, type Pace } from '../base/scheduling.ts';
+import { andMore } from '../base/text.ts';
 import { CheckedPath, type Readable, type Replaceable, type Writable } from '../guard/checked-path.ts';
 import type { Guard } from '../guard/guard.ts';
 import { TreeJudge } from '../guard/tree-judge.ts';
 import type { Environment } from '../system/environment.ts';
+import { wouldChangeAcl } from '../system/hidden-acls.ts';
 import { removeEmptyFolders, removeTree } from '../system/mutations.ts';
 import { requireRemovable } from '../system/removable.ts';
 import { arrange, type TrashStep } from './arrange.ts';
@@ -183,6 +185,7 @@ export class Transaction {
     // The look for hooks seldom finds one, and costs a small write nothing if it is made while the disk flushes.
     const asksLast = writer && questioned.size + folders.length === 0 && steps.length === 1 && isSmall(steps[0]!);
     if (!asksLast) await ask();
+    this.#warnOfAcls(steps);
     const toEmpty = emptied.map((folder) => CheckedPath.require('replace', folder));
     if (steps.length === 0) {
       this.#emptied = toEmpty;
@@ -231,6 +234,22 @@ export class Transaction {
       (!from && (canRewrite(real!, before, after) || (await canChangeMode(before, after, this.pace)))) ||
       undefined;
     return { path: real!, from: source, before, after, inPlace, tailAt, trash };
+  }
+
+  /** Of the files that are given new content, those that cannot stay the same file. */
+  #warnOfAcls(steps: readonly RealStep[]): void {
+    const { guard, confirm } = this.context;
+    const risks = steps
+      .filter(
+        ({ before: [old], after: [fresh], from, inPlace }) =>
+          !inPlace && !from && old?.type === 'file' && fresh?.type === 'file',
+      )
+      .map(({ path: real }) => ({ real, risk: wouldChangeAcl(real) }))
+      .filter(({ risk }) => risk);
+    if (risks.length === 0) return;
+    const loss = `A new file takes the place of ${guard.show(risks[0]!.real)}${andMore(risks.length - 1)}, with the ACL that its folder hands down.`;
+    if (risks.every(({ risk }) => risk === 'perhaps')) this.notes.push(loss);
+    else confirm(`${loss} That may give more access than before. Go on?`, 'Ask the user to make this change.');
   }
 
   #held(target: CheckedPath): string {

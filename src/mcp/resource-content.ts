@@ -6,18 +6,20 @@ import { formatBytes } from '../base/text.ts';
 import { binary, mediaTypeOf, storedFormatOf, wholeText } from '../content/formats/index.ts';
 import type { Listable } from '../guard/checked-path.ts';
 import type { Guard } from '../guard/guard.ts';
+import { requireWholeArchive, type ArchiveContext } from '../tools/archives.ts';
 import { showEntry } from '../tools/list/item.ts';
 import { folderType, resourceAt } from './resource-uri.ts';
 
 type Content = ReadResourceResult['contents'][number];
 
 /** A whole file, as text if it is text. For a folder, the paths in it, one a line. */
-export async function readResource(guard: Guard, uri: string): Promise<Content> {
+export async function readResource(context: ArchiveContext, uri: string): Promise<Content> {
+  const { guard } = context;
   const target = resourceAt(guard, uri);
   try {
     return target.stat()?.isDirectory()
       ? { uri, mimeType: folderType, text: folderText(guard, target) }
-      : await fileContent(guard, uri);
+      : await fileContent(context, uri);
   } catch (error) {
     const { code, message } = error instanceof ScopeError ? error : guard.toScopeError(error, target);
     throw new ScopeError(code === 'file_not_found' ? 'resource_not_found' : code, message, { uri });
@@ -34,15 +36,21 @@ function folderText(guard: Guard, folder: Listable): string {
   return text;
 }
 
-async function fileContent(guard: Guard, uri: string): Promise<Content> {
+async function fileContent(context: ArchiveContext, uri: string): Promise<Content> {
+  const { guard } = context;
   const target = guard.readable(uri);
   const check = (bytes: number): void =>
     checkSize(bytes, guard.show(target.path), 'read tool, which pages; for the bytes, with `encoding`: base64');
-  const bytes = guard.open(target).use((file) => {
+  const file = guard.open(target);
+  let bytes: Buffer;
+  try {
     // UTF-16 can be sent in half its size.
     check(file.size / 2);
-    return file.read();
-  });
+    bytes = file.read();
+    await requireWholeArchive(context, target, file);
+  } finally {
+    file.close();
+  }
   const text = wholeText(target, bytes);
   check(text === undefined ? Math.ceil(bytes.length / 3) * 4 : jsonBytes(text));
   const mimeType = await mediaTypeOf(target.path, text === undefined ? binary : storedFormatOf(target, bytes));

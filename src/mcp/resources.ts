@@ -24,11 +24,11 @@ export function registerResources(server: Server, session: Session, legacy: Lega
     }),
   );
 
-  server.setRequestHandler('resources/read', (request) =>
-    session.answer(request, async ({ guard }) => {
+  server.setRequestHandler('resources/read', (request, { mcpReq: { signal } }) =>
+    session.answer(request, async ({ guard, workspace }) => {
       const { uri } = request.params;
       const { readResource } = await import('./resource-content.ts');
-      return { ...cacheHints(uri), contents: [await readResource(guard, uri)] };
+      return { ...cacheHints(uri), contents: [await readResource({ guard, runtime: workspace.engine, signal }, uri)] };
     }),
   );
 }

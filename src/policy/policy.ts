@@ -117,6 +117,15 @@ export class Policy {
       : () => false;
   }
 
+  /** Whether a `deny` or an `unprotect` may make a name readable in one folder and not in another. */
+  get dependsOnPlace(): boolean {
+    return this.roots.some((root) =>
+      this.parts.denials
+        .match(root.path)
+        .open.some((node) => node.kindsBelow.has('deny') || node.kindsBelow.has('unprotect')),
+    );
+  }
+
   isUnprotected(absolute: string): boolean {
     return this.parts.denials.match(absolute).covering.unprotect !== undefined;
   }

@@ -1,3 +1,4 @@
+import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
 import { connect } from '../support/client.ts';
 import { pdfOf, pngOf, zipOf } from '../support/documents.ts';
@@ -80,4 +81,45 @@ test("applies protection and a client's denials to members, and tells nothing of
     (await client.fails('permission_denied', 'read', { path: `${name}/ok.txt` })).replaceAll(name, '');
   expect(await refusal('closed.zip')).toBe(await refusal('closed-too.zip'));
   await refusal('link.zip');
+});
+
+test('no move, copy or raw read of an archive uncovers a member', async () => {
+  const inner = await zipOf({ 'private/plan.txt': 'hush', 'ok.txt': 'fine' });
+  const box = new Sandbox({
+    'a.zip': inner,
+    'nested.zip': await zipOf({ 'in.zip': inner }),
+    'd/b.zip': await zipOf({ 'wages/may': 'hush' }),
+    'env.zip': await zipOf({ '.env': 'hush' }),
+    'key.zip': await zipOf({ 'server.pem': '-----BEGIN PRIVATE KEY-----\nhush' }),
+    'plain.zip': await zipOf({ 'ok.txt': 'fine' }),
+    'damaged.zip': 'PK\x03\x04',
+  });
+  const before = box.snapshot();
+  const client = await connect(box, { args: ['--deny', 'private/**', '--deny', 'd/b.zip/wages/**'] });
+  const free = await connect(box, { args: ['--unprotect', '*.zip'] });
+  const pair = (source: string, destination: string) => ({ source, destination });
+  for (const [tool, args] of [
+    ['move', pair('a.zip', 'o/a.zip')],
+    ['copy', pair('a.zip', 'o/a.zip')],
+    ['move', pair('a.zip', 'a.bin')],
+    ['move', pair('nested.zip', 'o/nested.zip')],
+    ['move', pair('d/b.zip', 'd/c.zip')],
+    ['copy', pair('d', 'e')],
+    ['copy', pair('env.zip', 'env.bin')],
+    ['edit', { patch: '*** Begin Patch\n*** Update File: a.zip\n*** Move to: o/a.zip\n*** End Patch' }],
+    ['read', { path: 'a.zip', encoding: 'base64' }],
+    ['read', { path: 'nested.zip/in.zip', encoding: 'latin1' }],
+    ['read', { path: 'key.zip', encoding: 'base64' }],
+  ] as const) {
+    expect(await client.fails('permission_denied', tool, args)).toMatch(/^(?!.*plan\.txt).*out of reach/);
+    const { undo_id } = (await free.ok(tool, args)).data;
+    if (undo_id) await free.ok('undo', { undo_id });
+    expect(box.snapshot()).toEqual(before);
+  }
+  const uri = pathToFileURL(box.path('a.zip')).href;
+  await expect(client.mcp.readResource({ uri })).rejects.toThrow('out of reach');
+  await free.mcp.readResource({ uri });
+  await client.ok('read', { path: 'plain.zip', encoding: 'base64' });
+  const harmless = ['env.zip', 'key.zip', 'plain.zip', 'damaged.zip'].map((name) => pair(name, 'o/'));
+  await client.ok('move', { pairs: [pair('a.zip', 'renamed.zip'), ...harmless] });
 });

@@ -103,3 +103,19 @@ test("outputs and broken markers are refused, and the raw JSON is there by its e
   await client.ok('edit', { patch });
   expect(box.read('n.ipynb')).toBe(original.replace('"a": 1', '"a": 2'));
 });
+
+test('an attachment follows its text, and is never dropped unasked', async () => {
+  const attachments = { 'i.png': { 'image/png': 'AAAA' } };
+  const text = { attachments, ...markdown('a', ['Some words\n', '![](attachment:i.png)']) };
+  const box = new Sandbox({ 'n.ipynb': stored([markdown('t', ['A title']), text]) });
+  const client = await connect(box);
+  const edit = (old_text: string, new_text: string) => ({ path: 'n.ipynb', old_text, new_text });
+  const attached = () => JSON.parse(box.read('n.ipynb')).cells.map((cell: any) => cell.attachments);
+  expect(await client.fails('operation_not_supported', 'edit', edit('2: markdown', '2: code'))).toContain('i.png');
+  await client.ok('edit', edit('--- cell 2: markdown ---\n', ''));
+  expect(attached()).toEqual([attachments]);
+  await client.ok('edit', edit('words\n', 'words\n--- cell: markdown ---\n'));
+  expect(attached()[1]).toEqual(attachments);
+  await client.ok('edit', edit('cell 2: markdown', 'cell: code'));
+  expect(attached()[1]).toBeUndefined();
+});

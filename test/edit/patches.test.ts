@@ -41,6 +41,8 @@ test('a hunk is never placed by a guess, and no part of a patch is dropped', asy
   expect(await refusal(`${header}@@ -3,4 +3,4 @@\n${change}`)).toContain('3 times');
   expect(await refusal(`${header}@@ def f():\n${change}`)).toContain('2 times');
   expect(await refusal(`${header}@@ class B:\n-class A:\n+class C:\n`)).toContain('only above');
+  expect(await refusal(`${header}@@ class A:\n-  def g():\n+  def h():\n`)).toContain('only after');
+  expect(await refusal(`${header}@@ class A:\n@@ def g():\n${change}`)).toContain('only after');
   expect(await refusal(`${header}@@\n-class  A:\n+class C:\n`)).toContain('white space');
   expect(await refusal(`${header}@@\n+import os\n`)).toContain('Nothing says where');
   expect(await refusal(`${header}@@\n-class A:\n+class C:\n...\n${change}`)).toContain('line 6, "..."');

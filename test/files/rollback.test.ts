@@ -66,7 +66,9 @@ test.each([
   ['edit', { path: 'run.sh', old_text: 'old', new_text: 'new' }],
 ])('%s keeps a line that is appended just as the file is replaced', async (tool, args) => {
   const box = new Sandbox({ 'run.sh': 'old\n', new: 'new\n' });
-  const action = `if (args[1].endsWith('run.sh') && !state.seen) fs.appendFileSync('run.sh', state.seen = 'theirs\\n'); return call();`;
+  // With a second name, it is replaced on every system.
+  fs.linkSync(box.path('run.sh'), box.path('../other'));
+  const action = `if (args.some((name) => name.endsWith('run.sh')) && !state.seen) fs.appendFileSync('run.sh', state.seen = 'theirs\\n'); return call();`;
   const client = await connect(box, { env: aroundCall(box, 'renameSync', action) });
   const expected = { ...box.snapshot(), 'run.sh': `${modeOf('644')} old\ntheirs\n` };
   await client.fails('conflict', tool, args);

@@ -128,3 +128,12 @@ test('any plain text can be edited into any other', async () => {
     expect((await read('a.docx')).lines.join('\n')).toBe(new_text);
   }
 });
+
+test('lines are not joined across a section break', async () => {
+  const { box, client } = await serve({ 'a.docx': docx(line('Sect', '<w:sectPr/>') + line('End') + line('Last')) });
+  const before = box.snapshot();
+  for (const new_text of ['SE', 'Sect End', 'SectEnd'])
+    await client.fails('operation_not_supported', 'edit', { path: 'a.docx', old_text: 'Sect\nEnd', new_text });
+  expect(box.snapshot()).toEqual(before);
+  await client.ok('edit', { path: 'a.docx', old_text: 'End\nLast', new_text: 'EL' });
+});

@@ -97,3 +97,36 @@ test('following the hints of a conflict leads back to the first change', async (
   await client.ok('undo', { undo_id: ids[0] });
   expect(await client.fails('conflict', 'undo', { undo_id: ids[0] })).toContain('undone already');
 });
+
+test('a copy outlasts its undo if the original is lost outside the journal, and only then', async () => {
+  const box = new Sandbox({ 'd/a': 'a', 'd/b': 'b', c: 'c', taken: 'old' });
+  const client = await connect(box);
+  const before = box.snapshot();
+  const copy = async (source: string, destination: string) =>
+    (await client.ok('copy', { source, destination, overwrite: true })).data.undo_id;
+  const since = await copy('d', 'e');
+  await client.ok('delete', { path: 'd/a' });
+  await client.ok('undo', { since });
+  expect(box.snapshot()).toEqual(before);
+
+  const [folder, file] = [await copy('d', 'new/e'), await copy('c', 'taken')];
+  fs.truncateSync(box.path('d/b'));
+  fs.rmSync(box.path('c'));
+  expect((await client.ok('undo', { undo_id: folder })).text).toContain('new/e/b may be the only copy');
+  expect([fs.readdirSync(box.path('new/e')), box.read('new/e/b')]).toEqual([['b'], 'b']);
+  await client.fails('confirmation_required', 'undo', { undo_id: file });
+  expect(box.read('taken')).toBe('c');
+});
+
+test('an undo that removes only folders is listed, and can be redone', async () => {
+  const box = new Sandbox();
+  const client = await connect(box);
+  const since = (await client.ok('write', { path: 'a/b/f', content: 'f' })).data.undo_id;
+  await client.ok('delete', { path: 'a/b/f' });
+  const before = box.snapshot();
+  const { undo_id, files } = (await client.ok('undo', { since })).data;
+  expect([box.snapshot(), files]).toEqual([{}, [{ path: box.path('a'), action: 'removed' }]]);
+  expect((await client.ok('undo')).text).toContain('(undone)');
+  await client.ok('undo', { undo_id });
+  expect(box.snapshot()).toEqual(before);
+});

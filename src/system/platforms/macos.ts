@@ -11,6 +11,7 @@ export const macos: Platform = {
   decomposesNames: true,
   hasPlaceholders: true,
   flushesWholeDrive: true,
+  hidesAcls: true,
   hasToolStubs: true,
   failures: {
     // An owner or a mode gives EACCES.

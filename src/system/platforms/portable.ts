@@ -24,6 +24,8 @@ export const portable = {
   blocklessBytes: 0,
   /** Whether each `fsync` empties the drive's whole cache, which takes 5 to 22 ms. */
   flushesWholeDrive: false,
+  /** Whether ACLs are no extended attributes, so that they cannot be copied. */
+  hidesAcls: false,
   /** Words for the errors that mean something else than on Linux. */
   failures: {} as SystemFailures,
   /** Whether developer tools that are not installed still have a program of their name. */

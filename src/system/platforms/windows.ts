@@ -10,6 +10,7 @@ export const windows: Platform = {
   isWindows: true,
   correctsSpelling: true,
   hasPlaceholders: true,
+  hidesAcls: true,
   // NTFS keeps a small file inside its record.
   blocklessBytes: 4 * KiB,
   failures: {

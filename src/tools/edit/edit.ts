@@ -3,8 +3,11 @@ import { KiB, limits, MiB } from '../../base/limits.ts';
 import type { Pace } from '../../base/scheduling.ts';
 import { isWithinTick } from '../../base/stamp.ts';
 import { andMore, formatBytes, plural } from '../../base/text.ts';
+import type { Readable } from '../../guard/checked-path.ts';
 import { bytesOf, type LiveEntry } from '../../journal/entry.ts';
 import { Transaction, type Step } from '../../journal/transaction.ts';
+import { requireMembersStayHidden, requireWholeArchive } from '../archives.ts';
+import { isArchiveName } from '../members.ts';
 import type { Call } from '../tool.ts';
 import { bufferOf, type EditedContent } from './apply-edits.ts';
 import { draftFiles, type Draft, type FileEdit, type Slot } from './drafts.ts';
@@ -174,6 +177,7 @@ class Planner {
       // The journal need not read it again, unless it is so new that its stamp could miss another write.
       if (origin && bytes.length <= mostKeptBytes && !isWithinTick(origin.entry.modifiedMs!))
         origin.entry.content = () => [bytes];
+      if (origin) await this.#guardMembers(origin.target, slot.target);
       if (edits.length === 0 && !deletes) return { bytes, counts: [], passedOver: 0, diff: '', differs: false };
       const file = origin?.target ?? slot.target;
       const encoding = edits.some(({ replacement }) => replacement.optional)
@@ -199,6 +203,15 @@ class Planner {
         ...details,
       });
     }
+  }
+
+  /** With an encoding, the diff and the errors quote an archive's stored bytes. */
+  async #guardMembers(source: Readable, target: Readable): Promise<void> {
+    if (![source.path, source.real].some(isArchiveName)) return;
+    if (this.encoding === undefined)
+      return requireMembersStayHidden(this.call, source, target, [{ path: '', type: 'file' }]);
+    const file = this.call.guard.open(source);
+    await requireWholeArchive(this.call, source, file).finally(() => file.close());
   }
 }
 

@@ -119,13 +119,19 @@ export class Replacer {
     const anchored = anchors.length > 0 ? anchoredLines(text.toString(), units) : [];
     let matches: Span[];
     if (wanted !== '') {
-      const first = (start: number): Span[] => this.#find(query, [{ start, end: text.length }], 1);
+      const first = (start: number, end = text.length): Span[] => this.#find(query, [{ start, end }], 1);
       matches =
         anchored.length > 0
-          ? [...new Map(anchored.flatMap(({ start }) => first(start)).map((each) => [each.start, each])).values()]
+          ? [
+              ...new Map(
+                anchored.flatMap(({ start, reach }) => first(start, reach)).map((each) => [each.start, each]),
+              ).values(),
+            ]
           : this.#find(query, this.#spansOf(wanted), linesNamed + 1);
       if (matches.length === 0 && anchored.length > 0 && first(0).length > 0)
-        throw invalidRequest('The hunk matches only above the line that its @@ names. Correct that line, or drop it.');
+        throw invalidRequest(
+          `The hunk matches only ${first(anchored[0]!.start).length > 0 ? 'after the definition' : 'above the line'} that its @@ names. Correct that line, or drop it.`,
+        );
     } else if (anchored.length > 0) matches = anchored.map(({ end }) => ({ start: end, end }));
     else if (line === undefined && anchors.length === 0 && (endsFile || text.length === 0))
       matches = [{ start: text.length, end: text.length }];

@@ -10,8 +10,11 @@ import { refuseRoot } from '../../guard/tree-judge.ts';
 import { orAcrossDevices } from '../../journal/across-devices.ts';
 import type { LiveEntry, Tree } from '../../journal/entry.ts';
 import { Transaction, type ChangeContext, type Step } from '../../journal/transaction.ts';
+import { requireMembersStayHidden, type ArchiveContext } from '../archives.ts';
 import { refuseOverlaps } from './overlaps.ts';
 import { replacementFile, requireRewritable, type TreeChange } from './rewrite.ts';
+
+type Context = ChangeContext & ArchiveContext;
 
 type TypedPair = Record<'source' | 'destination', string>;
 
@@ -65,11 +68,7 @@ function resultOf([first]: readonly Pair[], steps: readonly Step[]): Omit<Transf
 const inTwoCalls = 'Drop one of the two pairs, or make it in a call of its own.';
 
 /** All sources leave at once, so one may take the place of another. */
-export async function move(
-  context: ChangeContext,
-  typed: readonly TypedPair[],
-  overwrite: boolean,
-): Promise<Transferred> {
+export async function move(context: Context, typed: readonly TypedPair[], overwrite: boolean): Promise<Transferred> {
   const { guard } = context;
   const pairs = await checkPairs(context, typed, (source) =>
     guard.entry('write', source, { mayAsk: true, whole: true }),
@@ -94,6 +93,7 @@ export async function move(
         if (!isFree) refuseSameFile(guard, source, destination);
         const after = await transaction.scan(source, (entry) => judge.requireMove(source, destination, entry));
         if (after.length === 0) throw guard.notFound(source);
+        await requireMembersStayHidden(context, source, destination, after);
         const before = isFree ? [] : await scanReplaced(guard, transaction, after[0]!, source, destination, overwrite);
         steps.push({ from: source, target: destination, before, after });
       }
@@ -104,11 +104,7 @@ export async function move(
 }
 
 /** Each source is read as it was before the call. */
-export async function copy(
-  context: ChangeContext,
-  typed: readonly TypedPair[],
-  overwrite: boolean,
-): Promise<Transferred> {
+export async function copy(context: Context, typed: readonly TypedPair[], overwrite: boolean): Promise<Transferred> {
   const { guard } = context;
   const named = await checkPairs(context, typed, (source) => guard.readable(source));
   // A file is copied as it would be written: through a link, and with the mode and owner of the file that is there.
@@ -130,11 +126,12 @@ export async function copy(
 const mostNotes = 3;
 
 async function copyStep(
-  { guard, umask }: ChangeContext,
+  context: Context,
   transaction: Transaction,
   { source, destination }: Pair,
   overwrite: boolean,
 ): Promise<Step> {
+  const { guard, umask } = context;
   const { judge, notes } = transaction;
   const originals = await transaction.scan(source, (entry) => {
     judge.require('read', source, entry);
@@ -142,19 +139,29 @@ async function copyStep(
   });
   const [top] = originals;
   if (!top) throw guard.notFound(source);
+  await requireMembersStayHidden(context, source, destination, originals);
   const before = await scanReplaced(guard, transaction, top, source, destination, overwrite);
   const old = top.type === 'file' && before[0]?.type === 'file' ? before[0] : undefined;
   if (old) {
     for (const note of requireRewritable(guard.show(destination.path), old))
       notes[Math.min(notes.length, mostNotes)] = notes.length < mostNotes ? note : 'So it is with more files.';
-    return { target: destination, before, after: [replacementFile(old, umask, top.content!, top.size)] };
+    return {
+      target: destination,
+      before,
+      after: [{ ...replacementFile(old, umask, top.content!, top.size), copyOf: source.real }],
+    };
   }
   // A new copy is the user's own, keeps its date, and carries no set-id bit.
   const own = { uid: undefined, gid: undefined, sharedInode: undefined };
   return {
     target: destination,
     before,
-    after: originals.map((entry) => ({ ...entry, ...own, mode: entry.mode & 0o777 })),
+    after: originals.map((entry) => ({
+      ...entry,
+      ...own,
+      mode: entry.mode & 0o777,
+      copyOf: entry === top ? source.real : undefined,
+    })),
   };
 }
 

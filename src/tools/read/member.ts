@@ -6,8 +6,7 @@ import { formatOf } from '../../content/formats/index.ts';
 import { inMemory, type ByteSource } from '../../content/lines.ts';
 import type { Readable } from '../../guard/checked-path.ts';
 import type { Guard } from '../../guard/guard.ts';
-import { looksSecret } from '../../policy/secrets.ts';
-import { memberRefusal, type ArchivePath } from '../members.ts';
+import { memberRefusal, secretRefusal, type ArchivePath } from '../members.ts';
 import type { OpenFile, ReadRequest } from './reading.ts';
 
 /** Each way to cut a path after a name that ends in `.zip`. */
@@ -50,11 +49,8 @@ export async function openMember(guard: Guard, target: Readable, request: ReadRe
   try {
     const { stats } = file;
     const bytes = await find(file, outermost, member, 1);
-    for (const name of [target.path, target.real]) {
-      const kind = guard.policy.contentDecides(name);
-      if (kind && kind !== 'env' && looksSecret(bytes, kind))
-        throw guard.deny('read', target.path, { kind: 'unreadable', text: path.basename(name) });
-    }
+    const refusal = secretRefusal(guard.policy, target, bytes);
+    if (refusal) throw guard.deny('read', target.path, refusal);
     const statsAfter = file.statNow();
     return { ...inMemory(bytes), stats, statNow: () => statsAfter, member, close() {} };
   } finally {

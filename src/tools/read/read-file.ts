@@ -9,6 +9,7 @@ import { inMemory, type ByteSource } from '../../content/lines.ts';
 import { versionOf } from '../../content/version.ts';
 import type { Readable } from '../../guard/checked-path.ts';
 import type { Guard } from '../../guard/guard.ts';
+import { isArchiveName } from '../members.ts';
 import { readExcerpt } from './excerpt.ts';
 import type { DocumentRequest, OpenFile, Reading, ReadRequest } from './reading.ts';
 
@@ -48,6 +49,8 @@ export async function readFile(
     const start = source.read(0, limits.sniffedBytes);
     const format = formatOf(target, start, encoding);
     checkOptions(format, request);
+    if (encoding !== undefined && [target.path, target.real].some(isArchiveName))
+      await (await import('../archives.ts')).requireWholeArchive({ ...request, guard }, target, file);
     const mime_type = await mediaTypeOf(target.path, format);
     const key = `${target.real} ${version} ${encoding} ${pages} ${sheet} ${formulas}`;
 

@@ -1,6 +1,6 @@
 import { notSupported, permissionDenied, ScopeError } from '../../base/errors.ts';
 import { NestedPaths } from '../../base/nested-paths.ts';
-import { plural } from '../../base/text.ts';
+import { andMore, plural } from '../../base/text.ts';
 import type { Replaceable } from '../../guard/checked-path.ts';
 import type { Guard } from '../../guard/guard.ts';
 import type { TreeJudge } from '../../guard/tree-judge.ts';
@@ -103,8 +103,11 @@ function undoFiles(
   const summary =
     changes.length > 1 ? `undo ${plural(changes.length, 'change')}, the first: ${oldest}` : `undo ${oldest}`;
   const checked = (real: string): Replaceable => targets.get(real) ?? guard.replaceable(real);
+  const newFolders = changes
+    .flatMap(({ folders }) => folders)
+    .flatMap((folder) => guard.probe((silent) => silent.replaceable(folder)) ?? []);
   return orAcrossDevices((byCopy) =>
-    Transaction[dryRun ? 'unrecorded' : 'run'](context, [...targets.values()], async (transaction) => {
+    Transaction[dryRun ? 'unrecorded' : 'run'](context, [...targets.values(), ...newFolders], async (transaction) => {
       const { judge, notes, pace } = transaction;
       const net = await rewind(context, changes, targets, pace).catch((error: unknown) =>
         Promise.reject(error instanceof ChangedSince ? conflictAt(error, changes, context) : error),
@@ -112,7 +115,13 @@ function undoFiles(
       const steps: Step[] = [];
       for (const step of net.steps) steps.push(await judged(step, checked, judge, pace));
       const files = actionsOf(net.steps);
+      const { kept, replaced } = net.onlyCopies;
+      const mayBeOnlyCopy = ([first, ...rest]: string[]): string =>
+        `${guard.show(first!)}${andMore(rest.length)} may be the only copy of a file that has been deleted or emptied since`;
+      if (kept.length > 0) notes.push(`${mayBeOnlyCopy(kept)}, and is left in place.`);
       if (dryRun) return { files, notes };
+      if (replaced.length > 0)
+        context.confirm(`${mayBeOnlyCopy(replaced)}. Replace it?`, 'The user can run `scopefs undo ID --yes`.');
       const emptied = net.emptied.flatMap((folder) => guard.probe((silent) => silent.creatable(folder)) ?? []);
       const undoes = changes.map(({ id }) => id).join(' ');
       const undoId = await transaction.commit({ summary, steps, atOnce: { byCopy }, emptied, attachment, undoes });

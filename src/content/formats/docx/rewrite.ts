@@ -2,7 +2,7 @@ import { abridge } from '../../../base/text.ts';
 import { type Part, relatedParts } from '../shared/package.ts';
 import { scriptCharacters, type Span, textOf } from '../shared/prose.ts';
 import { isTrue, type XmlElement } from '../shared/xml.ts';
-import { afterPrefix, changesBetween } from './changes.ts';
+import { afterPrefix, changesBetween, type Change } from './changes.ts';
 import { type Document, readDocument, type Source } from './read.ts';
 import { ancestor, cannotEdit, Splices } from './splices.ts';
 
@@ -28,11 +28,9 @@ export async function rewrite(bytes: Uint8Array, text: string): Promise<Uint8Arr
     throw cannotEdit('Editing is restricted in this document', 'Ask the user to stop the protection in Word.');
 
   const editor = new Editor(document);
-  for (const change of await changesBetween(
-    editor.text,
-    text,
-    (start) => editor.edgeOfLine(start)?.source.prefix ?? '',
-  )) {
+  const changes = await changesBetween(editor.text, text, (start) => editor.edgeOfLine(start)?.source.prefix ?? '');
+  refuseJoinedSections(editor, changes);
+  for (const change of changes) {
     if (change.kind === 'replace') editor.replace(change.start, change.end, change.text);
     else if (change.kind === 'remove') editor.removeLines(change.start, change.end);
     else editor.addLines(change.start, change.lines);
@@ -63,6 +61,37 @@ export async function rewrite(bytes: Uint8Array, text: string): Promise<Uint8Arr
     `Line ${line + 1} would read ${would} and not ${should}`,
     'Numbers, # and markers come from the formatting. Give them as they would read.',
   );
+}
+
+/** A join may look like a line that goes beside one that changes. Across a section break, its words would change sections. */
+function refuseJoinedSections(editor: Editor, changes: readonly Change[]): void {
+  const { text, document } = editor;
+  const breaks = document.main.root.descendants('w:sectPr');
+  const lineStart = (at: number): number => (at === 0 ? 0 : text.lastIndexOf('\n', at - 1) + 1);
+  const sectionOf = (at: number): number | undefined => {
+    const source = editor.edgeOfLine(lineStart(at))?.source;
+    return source?.part === document.main
+      ? breaks.filter(({ start }) => start < source.element.start).length
+      : undefined;
+  };
+  const gaining = new Set(
+    changes.flatMap((each) => (each.kind === 'replace' && each.text ? lineStart(each.start) : [])),
+  );
+  for (const change of changes) {
+    if (change.kind !== 'remove') continue;
+    const { start, end } = change;
+    for (const [gone, beside] of [
+      [start, start - 1],
+      [end - 1, end],
+    ] as const) {
+      const sections = beside >= 0 && gaining.has(lineStart(beside)) ? [gone, beside].map(sectionOf) : [];
+      if (!sections.includes(undefined) && sections[0] !== sections[1])
+        throw cannotEdit(
+          'These two lines are in different sections, and cannot be joined',
+          'Change one, and remove the other in a second call.',
+        );
+    }
+  }
 }
 
 const isEdge = (span: Placed): span is Edge => span.source?.kind === 'start' || span.source?.kind === 'end';

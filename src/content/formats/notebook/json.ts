@@ -8,6 +8,8 @@ export interface WantedCell {
   origin?: number;
   type: string;
   source: string;
+  /** Set if it gains some. */
+  attachments?: object;
 }
 
 /** The fields that only one side of the divide between code and text may have. */
@@ -61,8 +63,9 @@ class CellWriter {
     this.#isEscaped = /\\u(?!00[0-7])/.test(json) && !/[^\p{ASCII}\ufeff]/u.test(json);
   }
 
-  added({ type, source }: WantedCell, index: number): string {
+  added({ type, source, attachments }: WantedCell, index: number): string {
     const fields = {
+      attachments: attachments && this.#fields(attachments, 3),
       cell_type: this.#string(type),
       execution_count: type === 'code' && 'null',
       id: this.notebook.hasIds && this.#string(this.#newId(index)),
@@ -74,19 +77,22 @@ class CellWriter {
     return this.#fresh('{}', properties, 2);
   }
 
-  changed(node: Node, { origin, type, source }: WantedCell): string {
+  changed(node: Node, { origin, type, source, attachments }: WantedCell): string {
     const old = this.notebook.cells[origin!]!;
     if (old.type === type && old.source === source) return this.#raw(node);
     const values = new Map<string, string>();
     if (old.type !== type) values.set('cell_type', this.#string(type));
     if (old.source !== source) values.set('source', this.#source(valueOf(node, 'source'), source));
-    const dropped = old.type === type ? [] : type === 'code' ? [...codeFields, ...textFields] : codeFields;
+    const dropped = old.type === type ? [] : type === 'code' ? [...codeFields, ...textFields] : [...codeFields];
+    if (attachments) dropped.push('attachments');
     const properties = node
       .children!.filter((property) => !dropped.includes(keyOf(property)))
       .map((property) => {
         const [key, value] = [keyOf(property), property.children![1]!];
         return { key, text: this.#json.slice(property.offset, value.offset) + (values.get(key) ?? this.#raw(value)) };
       });
+    if (attachments)
+      properties.unshift({ key: 'attachments', text: this.#property('attachments', this.#fields(attachments, 3)) });
     for (const key of old.type !== type && type === 'code' ? codeFields : []) {
       // Jupyter sorts the keys.
       const at = properties.findLastIndex((property) => property.key < key) + 1;
@@ -127,6 +133,14 @@ class CellWriter {
 
   #lines(source: string, spellings?: ReadonlyMap<string, string>): string[] {
     return (source.match(/[^\n]*\n|[^\n]+/g) ?? []).map((line) => spellings?.get(line) ?? this.#string(line));
+  }
+
+  #fields(object: object, depth: number): string {
+    const properties = Object.entries(object).map(([key, value]: [string, unknown]) => {
+      const isObject = typeof value === 'object' && value !== null && !Array.isArray(value);
+      return this.#string(key) + this.#colon + (isObject ? this.#fields(value, depth + 1) : JSON.stringify(value));
+    });
+    return this.#fresh('{}', properties, depth);
   }
 
   #fresh([open, close]: string, items: readonly string[], depth: number): string {

@@ -14,6 +14,8 @@ export interface Cell {
   outputs: string;
   isShortened: boolean;
   id?: unknown;
+  /** By the names that its source refers to them by. */
+  attachments: Fields;
 }
 
 export interface Notebook {
@@ -56,7 +58,7 @@ export function parseNotebook(bytes: Uint8Array): Notebook {
 }
 
 function cellOf(value: unknown, index: number): Cell {
-  const { cell_type: type, source: stored, outputs, id } = fieldsOf(value);
+  const { cell_type: type, source: stored, outputs, id, attachments } = fieldsOf(value);
   const source = textOf(stored);
   if (typeof type !== 'string' || !/^\w+$/.test(type) || source === undefined)
     throw unreadable(`cell ${index + 1} has no type or no source`);
@@ -67,7 +69,14 @@ function cellOf(value: unknown, index: number): Cell {
     .replace(/\n$/, '');
   const shown = shortened(whole).toWellFormed();
   const isShortened = shown.length !== whole.length || all.some(({ isPartial }) => isPartial);
-  return { type, source, outputs: all.length > 0 ? markOutput(shown) : '', isShortened, id };
+  return {
+    type,
+    source,
+    outputs: all.length > 0 ? markOutput(shown) : '',
+    isShortened,
+    id,
+    attachments: fieldsOf(attachments),
+  };
 }
 
 function outputOf({ output_type: type, text, data, ename, evalue, traceback }: Fields): {

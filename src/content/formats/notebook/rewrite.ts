@@ -24,7 +24,34 @@ export async function rewriteNotebook(bytes: Uint8Array, text: string): Promise<
     return { origin, type, source: old && bodyOf(old.source) === body ? old.source : sourceOf(body) };
   });
   requireSameOutputs(notebook.cells, wanted, outputs);
-  return Buffer.from(await withCells(notebook, wanted));
+  return Buffer.from(await withCells(notebook, withAttachments(notebook.cells, wanted)));
+}
+
+/** Text that has moved to another cell takes along the attachments that it refers to. A code cell can hold none. */
+function withAttachments(old: readonly Cell[], wanted: readonly WantedCell[]): WantedCell[] {
+  const refersTo = (source: string, name: string): boolean =>
+    [name, encodeURI(name.toWellFormed())].some((each) => source.includes(`attachment:${each}`));
+  const holders = old.filter(({ attachments }) => Object.keys(attachments).length > 0);
+  const isUntouched = (cell: Cell): boolean => wanted.some(({ source }) => source === cell.source);
+  // Pasted pictures all have one name, so the cells that the edit has changed come first.
+  const all = holders
+    .toSorted((a, b) => Number(isUntouched(b)) - Number(isUntouched(a)))
+    .flatMap(({ attachments }) => Object.entries(attachments));
+  return wanted.map((cell) => {
+    const was = cell.origin === undefined ? undefined : old[cell.origin];
+    const own = was?.attachments ?? {};
+    if (cell.type === 'code' && was?.type !== 'code' && Object.keys(own).length > 0)
+      throw notSupported(
+        `Cell ${cell.origin! + 1} has attachments (${abridge(Object.keys(own).join(', '), 60)}), which a code cell cannot hold. To drop them, also take the number out of its marker, which makes it a new cell.`,
+      );
+    const gained = all.filter(
+      ([name]) => !(name in own) && refersTo(cell.source, name) && !refersTo(was?.source ?? '', name),
+    );
+    const same = holders.find(({ source }) => source === cell.source)?.attachments;
+    return cell.type === 'code' || gained.length === 0
+      ? cell
+      : { ...cell, attachments: { ...Object.fromEntries(gained), ...same, ...own } };
+  });
 }
 
 /**
