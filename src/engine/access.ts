@@ -19,6 +19,7 @@ import type { ClientEntry } from '../policy/schema.ts';
 import { findOnPath, isProgram } from '../system/environment.ts';
 import { ignoresCase } from '../system/letter-case.ts';
 import { realPath } from '../system/real-path.ts';
+import { LinkSurvey } from './link-survey.ts';
 import { machineRules } from './machine-rules.ts';
 import { programGrants } from './program-grants.ts';
 import { narrowRoots, toRoots, warnOfMissingRoots, workingDirectoryRoot } from './roots.ts';
@@ -30,27 +31,31 @@ interface Grants extends Pick<PolicySource, 'roots' | 'anchors' | 'patterns' | '
 }
 
 export async function loadAccess(launch: Launch, stateFolder: string): Promise<Access> {
-  return (await accessLoader(launch, stateFolder))();
+  return (await accessLoader(launch, stateFolder, new LinkSurvey()))();
 }
 
 /** A function that reads the client's access anew. It is synchronous, so that no call can slip past a reload. */
-export async function accessLoader(launch: Launch, stateFolder: string): Promise<() => Access> {
-  if (launch.permissions === undefined) return () => accessOf(launch, stateFolder, grantsOfFlags(launch));
+export async function accessLoader(launch: Launch, stateFolder: string, survey: LinkSurvey): Promise<() => Access> {
+  if (launch.permissions === undefined) return () => accessOf(launch, stateFolder, survey, grantsOfFlags(launch));
   const file = resolveTyped(launch.permissions, launch.cwd, homedir());
   const { readPermissions } = await import('./read-permissions.ts');
-  return () => accessOf(launch, stateFolder, grantsOfFile(readPermissions(file), file, launch), file);
+  return () => accessOf(launch, stateFolder, survey, grantsOfFile(readPermissions(file), file, launch), file);
 }
 
-function accessOf(launch: Launch, stateFolder: string, grants: Grants, file?: string): Access {
+function accessOf(launch: Launch, stateFolder: string, survey: LinkSurvey, grants: Grants, file?: string): Access {
   const { roots, anchors, patterns, pathRules, identity, client } = grants;
   const flagged = (['deny', 'unprotect'] as const).flatMap((kind) =>
     launch[kind].map((text): WrittenPattern => ({ kind, text, origin: `--${kind}` })),
   );
+  survey.start(roots);
+  const deniedTargets = [...patterns, ...flagged]
+    .filter(({ kind }) => kind === 'deny')
+    .flatMap((pattern) => placePattern(pattern, anchors).flatMap((placed) => survey.denied(pattern.text, placed)));
   const policy = compilePolicy({
     roots,
     anchors,
     patterns: [...patterns, ...flagged],
-    pathRules: [...pathRules, ...machineRules(roots, stateFolder, file)],
+    pathRules: [...pathRules, ...deniedTargets, ...machineRules(roots, stateFolder, file, survey)],
     programs: launch.exec.map((program) => locateProgram(program, launch)),
     capabilities: [...(client?.permissions.allow ?? []), ...launch.allow],
     readOnly: launch.readOnly,

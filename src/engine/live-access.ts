@@ -8,6 +8,7 @@ import type { Access, Launch } from '../policy/launch.ts';
 import { Authority } from '../system/authority.ts';
 import { StampedFile } from '../system/stamped-file.ts';
 import { accessLoader } from './access.ts';
+import { LinkSurvey } from './link-survey.ts';
 
 const authority = Authority.ambient('a guard passes the paths that it has checked');
 
@@ -27,6 +28,7 @@ export class LiveAccess {
   private constructor(
     private readonly file: StampedFile | undefined,
     private readonly poll: boolean,
+    private readonly links: LinkSurvey,
     private readonly load: () => Access,
     private readonly events: { warn(message: string): void; onChange(): void },
   ) {
@@ -38,10 +40,12 @@ export class LiveAccess {
   /** `onChange` is called before anything is done with the new rights. */
   static async open(launch: Launch, stateFolder: string, events: LiveAccess['events']): Promise<LiveAccess> {
     const path = launch.permissions && resolveTyped(launch.permissions, launch.cwd, homedir());
+    const links = new LinkSurvey();
     return new LiveAccess(
       path ? new StampedFile(path) : undefined,
       launch.poll,
-      await accessLoader(launch, stateFolder),
+      links,
+      await accessLoader(launch, stateFolder, links),
       events,
     );
   }
@@ -60,7 +64,7 @@ export class LiveAccess {
   /** Throws while the file is broken. */
   get guard(): Guard {
     // The cause may lie outside the file, as with a root that was missing.
-    this.#check(this.#fault !== undefined);
+    this.#check(this.#fault !== undefined || this.links.hasGrown());
     if (this.#fault === undefined) return this.#guard;
     throw permissionDenied(`Everything is denied until the user mends the permissions file. ${this.#fault}`);
   }

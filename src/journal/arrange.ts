@@ -26,24 +26,27 @@ interface Arrangement {
 /** Moving a tree back loses nothing, so content is hashed for undo only while that is cheap. */
 const mostHashed = { bytes: 16 * MiB, entries: 2000 };
 
-/** No step's paths lie below another's. One step may fill the place that another's source leaves. */
+/** Steps in place come first. Of the rest, none has a path below another's. One step may fill the place that another's source leaves. */
 export async function arrange(steps: readonly TrashStep[], how: Arrangement): Promise<RealStep[]> {
   const { journal, id, byCopy, pace } = how;
   const isCopied = ({ from, path: to }: RealStep): boolean =>
     from !== undefined && (byCopy || (steps.length > 1 && deviceAbove(from) !== deviceAbove(to)));
   const hashed = await withHashes(withCopies(steps, isCopied), pace);
   if (byCopy) return hashed;
-  return inOrder(
-    hashed.map(({ trash, ...step }, index) => {
-      if (step.after.length > 0) return { ...step, from: trash ?? step.from };
-      const place = trash ?? placeInTrash(journal, `${id}-${index}`, step.before);
-      if (place === undefined) return step;
-      requireRemovable(step.path, step.before);
-      journal.sinceLastPrune.bytes += sizeOf(step.before);
-      return { path: place, from: step.path, before: [], after: step.before.slice(0, 1) };
-    }),
+  const moves = inOrder(
+    hashed
+      .filter(({ inPlace }) => !inPlace)
+      .map(({ trash, ...step }, index) => {
+        if (step.after.length > 0) return { ...step, from: trash ?? step.from };
+        const place = trash ?? placeInTrash(journal, `${id}-${index}`, step.before);
+        if (place === undefined) return step;
+        requireRemovable(step.path, step.before);
+        journal.sinceLastPrune.bytes += sizeOf(step.before);
+        return { path: place, from: step.path, before: [], after: step.before.slice(0, 1) };
+      }),
     id,
   );
+  return [...hashed.filter(({ inPlace }) => inPlace), ...moves];
 }
 
 function deviceAbove(real: string): number | undefined {

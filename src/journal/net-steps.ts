@@ -8,7 +8,7 @@ import { tailOf } from './scan.ts';
 import { isInTrash } from './trash.ts';
 
 export interface NetChange {
-  /** Meant to happen at once. None lies below another. */
+  /** Meant to happen at once. None lies below another, except that a file may be written in place before it moves. */
   steps: TrashStep[];
   /** Folders that those steps leave empty, and that are to go too. */
   emptied: string[];
@@ -27,6 +27,26 @@ export function netSteps(disk: Draft, draft: Draft): NetChange {
     if (comparison.blocked.length === 0) return comparison;
     for (const top of comparison.blocked) for (const [, node] of nodesIn(top)) node.isIntact = false;
   }
+}
+
+/** Gives files their content of the draft where they are now, unless one of the steps replaces or removes them. */
+export function stepsInPlace(disk: Draft, files: Iterable<DraftNode>, steps: readonly TrashStep[]): TrashStep[] {
+  const replaced = new Set(steps.filter(({ before }) => before.length > 0).map((step) => step.path));
+  return [...files].flatMap((file) => {
+    const real = file.origin!;
+    if ([real, ...ancestorsOf(real)].some((each) => replaced.has(each))) return [];
+    const old = disk.get(real)!;
+    return old.entry === file.entry
+      ? tailStep(real, old, file)
+      : { path: real, before: treeOf(old), after: treeOf(file) };
+  });
+}
+
+function tailStep(real: string, old: DraftNode, { tail }: DraftNode): TrashStep {
+  const { at, bytes } = tail!;
+  const file = { ...old.entry, path: '' };
+  const after = [{ ...file, size: bytes.length, content: () => [bytes], hash: undefined }];
+  return { path: real, before: [tailOf(real, file, at)], after, tailAt: at };
 }
 
 class Comparison implements NetChange {
@@ -60,11 +80,14 @@ class Comparison implements NetChange {
       if (!wanted) this.emptied.push(real);
       for (const name of new Set([...(old?.children?.keys() ?? []), ...(wanted?.children?.keys() ?? [])]))
         this.visit(childOf(real, name), old?.children?.get(name), wanted?.children?.get(name));
-    } else if (old && wanted?.tail && wanted.origin === real && canAppendTo(real, old.entry)) {
-      const { at, bytes } = wanted.tail;
-      const file = { ...old.entry, path: '' };
-      const after = [{ ...file, size: bytes.length, content: () => [bytes], hash: undefined }];
-      this.steps.push({ path: real, before: [tailOf(real, file, at)], after, tailAt: at });
+    } else if (
+      old &&
+      wanted?.tail &&
+      wanted.origin === real &&
+      wanted.entry === old.entry &&
+      canAppendTo(real, old.entry)
+    ) {
+      this.steps.push(tailStep(real, old, wanted));
     } else {
       for (const node of this.#arrivingBelow.get(real) ?? []) this.blocked.push(node);
       if (old || wanted) this.#replace(real, old, wanted, { trash: wanted ? undefined : this.#trashed.get(real) });

@@ -7,12 +7,13 @@ import type { CheckedPath, Replaceable } from '../guard/checked-path.ts';
 import { TreeJudge } from '../guard/tree-judge.ts';
 import { foldForDenial } from '../policy/names.ts';
 import { Folder } from '../system/descriptor.ts';
-import type { TrashStep } from './arrange.ts';
 import { isSameTree } from './checkpoint.ts';
 import { bytesBetween, Draft, nodeOf, nodesIn, treeOf, type DraftNode } from './draft.ts';
-import { bytesOf, changedMeanwhile, matchesRecord, type LiveEntry, type StoredEntry, type Tree } from './entry.ts';
-import { isOwnName, pathsOf, withContent, type PastChange } from './history.ts';
-import { netSteps, type NetChange } from './net-steps.ts';
+import { bytesOf, matchesRecord, type LiveEntry, type StoredEntry, type Tree } from './entry.ts';
+import { isOwnName, withContent, type PastChange } from './history.ts';
+import { canAppendTo, canRewrite } from './in-place.ts';
+import { netSteps, stepsInPlace, type NetChange } from './net-steps.ts';
+import { judgeNewFolders } from './new-folders.ts';
 import { onlyCopiesIn } from './only-copies.ts';
 import { relinker } from './relink.ts';
 import { isSameEntry, scanTree, tailOf } from './scan.ts';
@@ -41,12 +42,18 @@ export interface Rewound extends NetChange {
 export async function rewind(
   context: ChangeContext,
   changes: readonly PastChange[],
-  targets: ReadonlyMap<string, Replaceable>,
+  { targets, byCopy }: { targets: ReadonlyMap<string, Replaceable>; byCopy: boolean },
   pace: Pace,
 ): Promise<Rewound> {
-  const rewinder = new Rewinder(context, targets, pace);
+  const { journalled, kept } = judgeNewFolders(context, changes, targets);
+  const moves = changes.flatMap(({ steps }) => steps).filter(({ from }) => from !== undefined);
+  // What enters the trash, or is copied to another disk, is taken as it is on the disk.
+  const renamesOnly =
+    !byCopy && moves.length > 0 && !moves.some((step) => isInTrash(step.path) || isInTrash(step.from!));
+  const rewinder = new Rewinder(context, new Map([...targets, ...journalled]), renamesOnly, pace);
   for (const change of changes) await rewinder.takeBack(change);
-  return rewinder.netChange();
+  const net = await rewinder.netChange();
+  return { ...net, emptied: net.emptied.filter((folder) => !kept.has(folder)) };
 }
 
 class Rewinder {
@@ -55,12 +62,16 @@ class Rewinder {
   /** Parents that the changes made, above all of their paths. */
   readonly #newFolders = new Set<string>();
   readonly #onlyCopies = new Map<string, DraftNode>();
+  /** Files that count as intact, since they will be written in place before anything moves. */
+  readonly #rewritten = new Set<DraftNode>();
   /** The targets, by their names where case is not minded. */
   readonly #spellings = new Map<string, string[]>();
 
   constructor(
     private readonly context: ChangeContext,
     private readonly targets: ReadonlyMap<string, Replaceable>,
+    /** Whether a file may be written in place and also renamed, alone or with its folder. */
+    private readonly renamesOnly: boolean,
     private readonly pace: Pace,
   ) {
     [this.#disk, this.#draft] = [new Draft(0o777 & ~context.umask), new Draft(0o777 & ~context.umask)];
@@ -83,7 +94,7 @@ class Rewinder {
       onlyCopies[!this.#draft.get(real) && this.#draft.set(real, node) ? 'kept' : 'replaced'].push(real);
     const { steps: all, emptied } = netSteps(this.#disk, this.#draft);
     const relinked = relinker(this.context.guard.policy, this.pace);
-    const steps: TrashStep[] = [];
+    const steps = stepsInPlace(this.#disk, this.#rewritten, all);
     for (const step of all) {
       const { path: real, before, after, from, trash, tailAt } = step;
       if (from !== undefined || trash !== undefined || tailAt !== undefined) steps.push(step);
@@ -91,23 +102,7 @@ class Rewinder {
       else if (after.some(({ content, hash }) => content && !hash) || !(await matchesRecord(before, after, this.pace)))
         steps.push({ ...step, after: after.map((entry) => (entry.stamp === undefined ? undated(entry) : entry)) });
     }
-    for (const step of await this.#bareFolders(steps)) steps.push(step);
     return { steps, emptied: [...emptied, ...this.#newFolders], onlyCopies };
-  }
-
-  /** New parents that are empty already go by steps of their own, since no redo of a file would make them again. */
-  async #bareFolders(others: readonly TrashStep[]): Promise<TrashStep[]> {
-    const busy = new Set(pathsOf({ steps: others }).flatMap(ancestorsOf));
-    const steps = new Map<string, TrashStep>();
-    for (const real of [...this.#newFolders].toSorted((a, b) => a.length - b.length)) {
-      if (busy.has(real) || ancestorsOf(real).some((above) => steps.has(above) || this.targets.has(above))) continue;
-      if (!this.context.guard.policy.allows('write', real, 'directory') || this.#draft.covers(real)) continue;
-      const before = await scanTree(real, this.pace, ({ path: inner, type }) => {
-        if (type !== 'directory' || !this.#newFolders.has(childOf(real, inner))) throw changedMeanwhile();
-      }).catch(() => []);
-      if (before.length > 0) steps.set(real, { path: real, before, after: [] });
-    }
-    return [...steps.values()];
   }
 
   async #reverse(change: PastChange, index: number): Promise<void> {
@@ -140,17 +135,37 @@ class Rewinder {
     }
 
     const restored = nodeOf(current ? old.map(undated) : old);
-    // The record of a file that was changed in place has no attributes, since the file kept them.
-    if (step.inPlace && restored)
-      Object.assign(restored.entry, { xattrs: current?.entry.xattrs, readXattrs: current?.entry.readXattrs });
+    if (restored?.entry.type === 'file' && current?.entry.type === 'file' && !there) {
+      const [was, now, made] = [restored.entry, current.entry, left?.[0]];
+      // A file tool leaves these as they were, so what differs now is later work.
+      const isOwnEdit = change.method !== 'external' && change.undoes === undefined && made?.mode === was.mode;
+      if (step.inPlace || isOwnEdit) Object.assign(was, { xattrs: now.xattrs, readXattrs: now.readXattrs });
+      const isGivenAway = made?.uid !== undefined && (made.uid !== now.uid || made.gid !== now.gid);
+      if (isGivenAway && made.mode === was.mode && now.uid !== undefined)
+        Object.assign(was, { uid: now.uid, gid: now.gid });
+      const scanned = step.inPlace ? this.#rewritable(current) : undefined;
+      if (scanned && canRewrite(current.origin!, [scanned], [was])) {
+        const { size, content, hash } = was;
+        Object.assign(current, { entry: { ...undated(scanned), size, content, hash }, tail: undefined });
+        this.#rewritten.add(current);
+        return;
+      }
+    }
     if (!draft.set(here, restored)) throw new ChangedSince(here, change);
+  }
+
+  /** The entry on the disk of a file that could be written in place and still be renamed. */
+  #rewritable({ origin, isIntact }: DraftNode): LiveEntry | undefined {
+    const scanned = this.renamesOnly && isIntact ? this.#disk.get(origin!)?.entry : undefined;
+    return scanned && canAppendTo(origin!, scanned) ? scanned : undefined;
   }
 
   /** False unless the file ends as recorded. Only that end is read. */
   async #replaceTail(real: string, start: number, left: Tree<StoredEntry>, [old]: Tree): Promise<boolean> {
     const node = this.#draft.get(real);
     if (node?.entry.type !== 'file') return false;
-    const { entry, origin, tail: { at, bytes } = { at: entry.size, bytes: Buffer.alloc(0) } } = node;
+    const { entry, tail: { at, bytes } = { at: entry.size, bytes: Buffer.alloc(0) } } = node;
+    const origin = node.origin && this.#disk.get(node.origin)?.entry === entry ? node.origin : undefined;
     const skipped = Math.max(0, start - at);
     const content = function* (): Iterable<Buffer> {
       if (start < at)
@@ -160,7 +175,9 @@ class Rewinder {
     const found = { ...entry, path: '', size: at + bytes.length - start, content, hash: undefined };
     if (!(await matchesRecord([found], left, this.pace))) return false;
     const tail = { at: Math.min(at, start), bytes: Buffer.concat([bytes.subarray(0, skipped), bytesOf(old!)]) };
-    return this.#draft.set(real, { entry, origin, tail, isIntact: false });
+    if (!this.#rewritable(node)) return this.#draft.set(real, { entry, origin, tail, isIntact: false });
+    this.#rewritten.add(Object.assign(node, { tail }));
+    return true;
   }
 
   /** Reads the outermost target that holds a path into the draft, when it is first needed. */

@@ -57,9 +57,8 @@ export async function applyStep(
   const isNewFile = before.length === 0 && waiting === staged && after[0]?.type === 'file';
   if (isNewFile && relinkInFolder(staged, path.basename(target))) return;
   // Our locks do not bind editors and other programs.
-  const found = statEntry(target);
   const renamesCase = before.length === 0 && isSameEntry(waiting, target);
-  if (!renamesCase && (found && stampOf(found, 'across renames')) !== before[0]?.stamp) throw changedMeanwhile();
+  if (!renamesCase) requireAsScanned(statEntry(target), before[0]);
 
   let isVacant = before.length === 0 && !renamesCase;
   if (before.length > 0) {
@@ -72,11 +71,16 @@ export async function applyStep(
       linkEntry(target, aside);
     if (!linked) await renameEntry(target, aside);
     isVacant = !linked;
-    if (!(await isAsScanned(linked ? target : aside, before, pace))) throw changedMeanwhile();
+    if (!linked && !(await isAsScanned(aside, before, pace))) throw changedMeanwhile();
   }
   if (after.length === 0) return;
   // A link replaces nothing, but it needs a source whose name no other program will take before the unlink.
-  if (!isVacant || !isOwnName(waiting)) await renameEntry(waiting, target);
+  if (!isVacant || !isOwnName(waiting))
+    await renameEntry(
+      waiting,
+      target,
+      (found) => renamesCase || requireAsScanned(found, isVacant ? undefined : before[0]),
+    );
   else if (!(await renameIfFree(waiting, target))) throw changedMeanwhile();
   requireOldFileUnchanged(aside, before);
 }
@@ -84,7 +88,11 @@ export async function applyStep(
 /** A program that opened the file before it was set aside still writes to it. */
 export function requireOldFileUnchanged(aside: string, [old]: Tree): void {
   const found = old?.type === 'file' ? statEntry(aside) : undefined;
-  if (found && stampOf(found, 'across renames') !== old!.stamp) throw changedMeanwhile();
+  if (found) requireAsScanned(found, old);
+}
+
+function requireAsScanned(found: Stats | undefined, scanned: LiveEntry | undefined): void {
+  if ((found && stampOf(found, 'across renames')) !== scanned?.stamp) throw changedMeanwhile();
 }
 
 /** What was written after the scan is not in the journal, and must not go with the rest. */

@@ -143,6 +143,11 @@ export class Transaction {
     return canAppendTo(this.#held(target), file);
   }
 
+  /** Whether a scanned file would stay the same file if it were given this content. */
+  canRewrite(target: CheckedPath, old: LiveEntry, fresh: LiveEntry): boolean {
+    return canRewrite(this.#held(target), [old], [fresh]);
+  }
+
   /** A scanned file from an offset on, for a step with `tailAt`. */
   tailOf(target: CheckedPath, file: LiveEntry, start: number): LiveEntry {
     return tailOf(this.#held(target), file, start);

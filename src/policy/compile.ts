@@ -17,7 +17,7 @@ import {
 } from './pattern.ts';
 import { Policy, type PolicyParts } from './policy.ts';
 import { ambiguous, protection, stagedPrefix } from './protection.ts';
-import { anyDepth, type Capability, type Right, type Root, type Rule } from './rule.ts';
+import { anyDepth, type Capability, type Right, type Root, type Rule, type Segment } from './rule.ts';
 import type { SecretKind } from './secrets.ts';
 
 export interface WrittenPattern {
@@ -30,6 +30,8 @@ export interface WrittenPattern {
 /** A rule on one exact path and all below it. */
 export interface PathRule extends Rule {
   path: string;
+  /** Makes it a pattern that starts at that path. */
+  rest?: Segment[];
 }
 
 export interface PolicySource {
@@ -68,8 +70,7 @@ export function compilePolicy(source: PolicySource): Policy {
 
   for (const { kind, text, places } of patterns) {
     if (kind === 'deny' || kind === 'unprotect') {
-      const targets = kind === 'deny' ? places.map((placed) => linkTargetOf(placed, anchors)) : [];
-      for (const placed of [...places, ...targets]) denials.add(segmentsOf(placed), { kind, text });
+      for (const placed of places) denials.add(segmentsOf(placed), { kind, text });
       continue;
     }
     granted[kind].push(text);
@@ -82,8 +83,8 @@ export function compilePolicy(source: PolicySource): Policy {
     }
   }
 
-  for (const { path: absolute, ...rule } of source.pathRules) {
-    (isRight(rule.kind) ? grants : denials).add(componentsOf(absolute), rule);
+  for (const { path: absolute, rest = [], ...rule } of source.pathRules) {
+    (isRight(rule.kind) ? grants : denials).add([...componentsOf(absolute), ...rest], rule);
     if (isRight(rule.kind)) granted[rule.kind].push(rule.text);
   }
   for (const program of namedExactly.filter((each) => anchors.isProgram(each))) {
@@ -106,15 +107,6 @@ export function compilePolicy(source: PolicySource): Policy {
   // Relative paths start at the first root, which is of no use if the client can read nothing there.
   const first = policy.roots.find((root) => policy.mayReadIn(root));
   return first ? new Policy({ ...policy.parts, roots: [...new Set([first, ...policy.roots])] }) : policy;
-}
-
-/** A deny that names a link also covers what it leads to. Of a name at any depth, the one at a root's top is looked at. */
-function linkTargetOf({ base, rest }: Placed, anchors: Anchors): Placed {
-  const [first, name] = rest;
-  const isPlainName = rest.length === 2 && first === anyDepth && typeof name === 'string';
-  return isPlainName
-    ? { base: anchors.realPath(path.join(base, name)), rest: [] }
-    : { base: anchors.realPath(base), rest };
 }
 
 export function addBuiltInRules(denials: Matcher): void {

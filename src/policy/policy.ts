@@ -1,3 +1,4 @@
+import path from 'node:path';
 import { isWithin } from '../base/paths.ts';
 import type { Matcher } from './matcher.ts';
 import { foldForDenial } from './names.ts';
@@ -82,6 +83,12 @@ export class Policy {
       if (taken.frozen) return taken.frozen;
       if (type !== 'directory' && this.#leadsToProgram(absolute))
         return { kind: 'frozen', text: 'a path named in `execute`' };
+      const pin =
+        type === 'symlink' && !this.parts.denials.match(path.dirname(absolute)).covering.pinned && taken.pinned;
+      if (pin && !pin.lift)
+        return { kind: 'frozen', text: `a link on the way to what the deny rule "${pin.text}" covers` };
+      if (pin && !taken.unprotect)
+        return { kind: 'unwritable', text: 'a link on the way to protected files', lift: pin.lift };
       // A link at `.claude` would make `.claude/settings.json` a name for some unprotected file.
       const redirected =
         type === 'symlink' &&
@@ -95,8 +102,8 @@ export class Policy {
     if (taken.unprotect) return undefined;
     const named = (right === 'write' ? taken.unwritable : undefined) ?? taken.unreadable;
     if (named || !suspects) return named;
-    const secret = suspects.find(({ rule, path }) => {
-      const source = contentAt ? contentAt(path) : path;
+    const secret = suspects.find(({ rule, path: suspect }) => {
+      const source = contentAt ? contentAt(suspect) : suspect;
       return source === undefined || (this.parts.holdsSecret?.(source, rule.secretKind!) ?? true);
     });
     return (
@@ -137,10 +144,10 @@ export class Policy {
   }
 
   /** Whether any grant could match in a root. */
-  mayReadIn({ path }: Root): boolean {
-    const { covering, open } = this.parts.grants.match(path);
+  mayReadIn(root: Root): boolean {
+    const { covering, open } = this.parts.grants.match(root.path);
     const isGranted = covering.read ?? open.some((node) => node.kindsBelow.has('read'));
-    return Boolean(isGranted) && this.visibilityOf(path) !== 'hidden';
+    return Boolean(isGranted) && this.visibilityOf(root.path) !== 'hidden';
   }
 
   /** The grant that gives a right, for showing to the user. */

@@ -17,6 +17,8 @@ export type RuleKind =
   | 'unprotect'
   /** Unreadable if its content is a secret. */
   | 'ambiguous'
+  /** A link on the way to what a rule covers. It cannot be moved or removed. With `lift`, that rule is built in. */
+  | 'pinned'
   /** Never lifted: `closed` takes every right, `frozen` takes write, `read-only` write and execute. */
   | 'closed'
   | 'frozen'

@@ -16,8 +16,8 @@ import { systemCode, unlessFailing } from '../base/errors.ts';
 import { childOf } from '../base/paths.ts';
 import type { Pace } from '../base/scheduling.ts';
 import { setAttributes } from './attributes.ts';
-import { atEntry, Folder, statEntry } from './descriptor.ts';
-import { FileHandle } from './file-handle.ts';
+import { atEntry, Folder, statAt, statEntry } from './descriptor.ts';
+import { FileHandle, type Stats } from './file-handle.ts';
 import { pausesWhileHeld, triedUnlessHeld } from './held-files.ts';
 
 export async function retryWhileHeld(action: () => void, pausesMs = pausesWhileHeld): Promise<void> {
@@ -28,8 +28,13 @@ export async function retryWhileHeld(action: () => void, pausesMs = pausesWhileH
   action();
 }
 
-export function renameEntry(from: string, to: string): Promise<void> {
-  return retryWhileHeld(() => atEntry(from, (source) => atEntry(to, (destination) => renameSync(source, destination))));
+/** `check` sees what is about to be replaced, one system call before it is, and throws to stop. */
+export function renameEntry(from: string, to: string, check?: (replaced: Stats | undefined) => void): Promise<void> {
+  const rename = (source: string, destination: string): void => {
+    check?.(statAt(destination));
+    renameSync(source, destination);
+  };
+  return retryWhileHeld(() => atEntry(from, (source) => atEntry(to, (destination) => rename(source, destination))));
 }
 
 /** Gives a file another name in its folder. Node has no rename that refuses to replace a file, but a link does refuse. */

@@ -37,15 +37,17 @@ function resolveInKernel(absolute: string): string | undefined {
  * A loop ends at one of its links, which no later open will follow.
  */
 export function realPath(absolute: string): string {
-  const existing = existingRealPath(absolute);
-  if (existing) return existing;
+  return existingRealPath(absolute) ?? walkPath(componentsOf(absolute));
+}
 
-  const [drive, ...pending] = componentsOf(absolute);
-  let reached = drive!;
+/** The same, from a real folder and the names after it. `onStep` hears of each entry before it is looked at. */
+export function walkPath([folder, ...pending]: readonly string[], onStep?: (entry: string) => void): string {
+  let reached = folder!;
   let deepest = reached;
   let links = 0;
   for (let name = pending.shift(); name !== undefined; name = pending.shift()) {
     const next = name === '..' ? path.dirname(reached) : name === '.' ? reached : childOf(reached, name);
+    onStep?.(next);
     const stats = lstatOrNone(next);
     if (stats?.isSymbolicLink() && links++ < mostLinks) {
       const [start, ...names] = componentsOf(targetOf(next));

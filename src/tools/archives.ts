@@ -7,7 +7,7 @@ import type { Runtime } from '../base/runtime.ts';
 import { createDocuments, type DocumentSource } from '../content/documents.ts';
 import { formatOf } from '../content/formats/index.ts';
 import { inMemory } from '../content/lines.ts';
-import type { CheckedPath } from '../guard/checked-path.ts';
+import type { CheckedPath, Readable } from '../guard/checked-path.ts';
 import type { Guard } from '../guard/guard.ts';
 import { describeRefusal } from '../policy/denial.ts';
 import type { Refusal } from '../policy/policy.ts';
@@ -27,6 +27,13 @@ export async function requireWholeArchive(
 ): Promise<void> {
   const refusal = await uncoveredMember(context, file, archive);
   if (refusal) throw outOfReach(context.guard, archive, refusal, 'Read its other members one by one.');
+}
+
+/** For a change of an archive's stored bytes, which could quote a member, or make it one that no listing names. */
+export async function requireChangeableArchive(context: ArchiveContext, target: Readable): Promise<void> {
+  if (![target.path, target.real].some(isArchiveName)) return;
+  const file = context.guard.open(target);
+  await requireWholeArchive(context, target, file).finally(() => file.close());
 }
 
 /** For some entries of a tree that is moved or copied. What hides a member must still hide it at the destination. */

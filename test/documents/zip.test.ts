@@ -107,6 +107,7 @@ test('no move, copy or raw read of an archive uncovers a member', async () => {
     ['copy', pair('d', 'e')],
     ['copy', pair('env.zip', 'env.bin')],
     ['edit', { patch: '*** Begin Patch\n*** Update File: a.zip\n*** Move to: o/a.zip\n*** End Patch' }],
+    ['write', { path: 'a.zip', content: 'AAAA', encoding: 'base64', append: true }],
     ['read', { path: 'a.zip', encoding: 'base64' }],
     ['read', { path: 'nested.zip/in.zip', encoding: 'latin1' }],
     ['read', { path: 'key.zip', encoding: 'base64' }],

@@ -42,6 +42,11 @@ const changes: Record<string, [string, object, string]> = {
     },
     'a.txt',
   ],
+  'a patch that renames': [
+    'edit',
+    { patch: '*** Begin Patch\n*** Update File: b.txt\n*** Move to: c.txt\n-second text\n+2\n*** End Patch' },
+    'a.txt',
+  ],
   delete: ['delete', { path: 'tree', recursive: true }, 'tree/one'],
   move: ['move', { source: 'a.txt', destination: 'b.txt', overwrite: true }, 'b.txt'],
   'move a folder': ['move', { source: 'other', destination: 'tree', overwrite: true }, 'tree/one'],

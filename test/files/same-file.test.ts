@@ -198,3 +198,40 @@ test('a long change of a tree reports progress', async () => {
   );
   expect(messages[0]).toMatch(/^Working: \d+ steps done$/);
 });
+
+test('a file that is changed and renamed, alone or with its folder, stays the same file through since', async () => {
+  const box = new Sandbox({ 'd/a.log': 'one\n', 'b.log': 'two\n' });
+  const client = await connect(box);
+  const [before, inodes] = [box.snapshot(), ['d', 'd/a.log', 'b.log'].map((name) => inodeOf(box, name))];
+  const since = (await client.ok('write', { path: 'b.log', content: 'more\n', append: true })).data.undo_id;
+  await client.ok('edit', {
+    patch: '*** Begin Patch\n*** Update File: b.log\n*** Move to: c.log\n-two\n+2\n*** End Patch',
+  });
+  await client.ok('move', { source: 'd', destination: 'e' });
+  await client.ok('edit', { path: 'e/a.log', old_text: 'one', new_text: 'longer' });
+  await client.ok('write', { path: 'e/a.log', content: 'tail\n', append: true });
+  const after = box.snapshot();
+  const { undo_id } = (await client.ok('undo', { since })).data;
+  expect([box.snapshot(), ['d', 'd/a.log', 'b.log'].map((name) => inodeOf(box, name))]).toEqual([before, inodes]);
+  await client.ok('undo', { undo_id });
+  expect([box.snapshot(), ['e', 'e/a.log', 'c.log'].map((name) => inodeOf(box, name))]).toEqual([after, inodes]);
+});
+
+test('undo keeps the attributes that were given since, and says that a hard link stays broken', async () => {
+  needs("another user's files", "Linux's ACLs");
+  const { getAttributeSync, setAttributeSync } = await import('@napi-rs/xattr');
+  const box = new Sandbox({ 'run.sh': 'old' });
+  fs.linkSync(box.path('run.sh'), box.path('other'));
+  const client = await connect(box);
+  const since = (await client.ok('write', { path: 'private/f', content: 'f' })).data.undo_id;
+  await client.ok('edit', { path: 'run.sh', old_text: 'old', new_text: 'new' });
+  fs.chmodSync(box.path('private'), 0o700);
+  fs.chownSync(box.path('run.sh'), 12, 12);
+  setAttributeSync(box.path('run.sh'), 'user.tag', 'red');
+  expect((await client.ok('undo', { since })).text).toContain('run.sh had a hard link');
+  expect(box.snapshot()).toEqual({ 'private/': '700', 'run.sh': '644 old', other: '644 old' });
+  expect([fs.statSync(box.path('run.sh')).uid, String(getAttributeSync(box.path('run.sh'), 'user.tag'))]).toEqual([
+    12,
+    'red',
+  ]);
+});

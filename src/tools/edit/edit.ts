@@ -3,11 +3,10 @@ import { KiB, limits, MiB } from '../../base/limits.ts';
 import type { Pace } from '../../base/scheduling.ts';
 import { isWithinTick } from '../../base/stamp.ts';
 import { andMore, formatBytes, plural } from '../../base/text.ts';
-import type { Readable } from '../../guard/checked-path.ts';
+import { orAcrossDevices } from '../../journal/across-devices.ts';
 import { bytesOf, type LiveEntry } from '../../journal/entry.ts';
 import { Transaction, type Step } from '../../journal/transaction.ts';
-import { requireMembersStayHidden, requireWholeArchive } from '../archives.ts';
-import { isArchiveName } from '../members.ts';
+import { requireChangeableArchive, requireMembersStayHidden } from '../archives.ts';
 import type { Call } from '../tool.ts';
 import { bufferOf, type EditedContent } from './apply-edits.ts';
 import { draftFiles, type Draft, type FileEdit, type Slot } from './drafts.ts';
@@ -55,7 +54,7 @@ export function editFiles(
   const named = edits.flatMap(({ target, movedFrom, copiedFrom }) => [target, movedFrom ?? copiedFrom ?? target]);
   const targets = [...new Map(named.map((each) => [each.real, each])).values()];
 
-  return Transaction[options.dryRun ? 'unrecorded' : 'run'](call, targets, async (transaction) => {
+  const edit = async (transaction: Transaction, byCopy: boolean): Promise<Edited> => {
     const planner = new Planner(call, editor, transaction.pace, options.encoding);
     const slots = await draftFiles(call.guard, transaction, edits);
     const maySample = options.samples === true && slots.length > mostInFull;
@@ -68,7 +67,7 @@ export function editFiles(
     const changed = options.dryRun ? [] : planned.filter((file) => file.changes);
     const undo_id = await transaction.commit({
       summary: `edit ${changed[0]?.slot.target.path}${andMore(changed.length - 1)}`,
-      steps: changed.map((file) => file.step),
+      steps: byCopy ? changed.map((file) => file.step) : withRenames(transaction, changed),
     });
     const files = planned.map(({ slot: { target }, step, changes, counts }) => {
       const [now] = changes && !options.dryRun ? step.after : step.before;
@@ -77,7 +76,28 @@ export function editFiles(
     });
     const diffs = shown.map((file) => file.diff);
     return { files, diffs, isSample, undo_id, notes: [...notesOn(planned, changed), ...transaction.notes] };
+  };
+  return orAcrossDevices((byCopy) =>
+    Transaction[options.dryRun ? 'unrecorded' : 'run'](call, targets, (transaction) => edit(transaction, byCopy)),
+  );
+}
+
+/** A file that a patch gives a free name stays the same file, if its new content can be written in place first. */
+function withRenames(transaction: Transaction, files: readonly PlannedFile[]): Step[] {
+  const removals = new Map(
+    files.filter(({ step }) => step.after.length === 0).map(({ step }) => [step.before[0], step]),
+  );
+  const steps = files.flatMap(({ slot: { old, draft }, step }): Step[] => {
+    const [source, [fresh]] = [draft?.origin?.entry, step.after];
+    if (!fresh) return [];
+    const from = source && !old && fresh.mode === source.mode && source.hardLinks === 1 && removals.get(source)?.target;
+    const isEdited = draft!.edits.length > 0;
+    if (!from || (isEdited && !transaction.canRewrite(from, source, fresh))) return [step];
+    removals.delete(source);
+    const move = { ...step, from, after: [{ ...fresh, inode: source.inode }] };
+    return isEdited ? [{ target: from, before: [source], after: [fresh] }, move] : [move];
   });
+  return [...steps, ...removals.values()];
 }
 
 function isWorthTelling({ slot: { draft }, counts, changes }: PlannedFile): boolean {
@@ -177,7 +197,9 @@ class Planner {
       // The journal need not read it again, unless it is so new that its stamp could miss another write.
       if (origin && bytes.length <= mostKeptBytes && !isWithinTick(origin.entry.modifiedMs!))
         origin.entry.content = () => [bytes];
-      if (origin) await this.#guardMembers(origin.target, slot.target);
+      if (origin && this.encoding !== undefined) await requireChangeableArchive(this.call, origin.target);
+      else if (origin && origin.target !== slot.target)
+        await requireMembersStayHidden(this.call, origin.target, slot.target, [origin.entry]);
       if (edits.length === 0 && !deletes) return { bytes, counts: [], passedOver: 0, diff: '', differs: false };
       const file = origin?.target ?? slot.target;
       const encoding = edits.some(({ replacement }) => replacement.optional)
@@ -203,15 +225,6 @@ class Planner {
         ...details,
       });
     }
-  }
-
-  /** With an encoding, the diff and the errors quote an archive's stored bytes. */
-  async #guardMembers(source: Readable, target: Readable): Promise<void> {
-    if (![source.path, source.real].some(isArchiveName)) return;
-    if (this.encoding === undefined)
-      return requireMembersStayHidden(this.call, source, target, [{ path: '', type: 'file' }]);
-    const file = this.call.guard.open(source);
-    await requireWholeArchive(this.call, source, file).finally(() => file.close());
   }
 }
 

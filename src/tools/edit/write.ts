@@ -5,6 +5,7 @@ import type { Writable } from '../../guard/checked-path.ts';
 import { bytesOf } from '../../journal/entry.ts';
 import { Transaction, type ChangeContext } from '../../journal/transaction.ts';
 import { platform } from '../../system/platform.ts';
+import { requireChangeableArchive, type ArchiveContext } from '../archives.ts';
 import { replacementFile, requireRewritable, versionOfEntry } from './rewrite.ts';
 import { encode, endsOf, refuseTextForBinary, type WriteRequest } from './write-bytes.ts';
 
@@ -16,7 +17,11 @@ export interface Written {
   notes: string[];
 }
 
-export function writeFile(context: ChangeContext, target: Writable, request: WriteRequest): Promise<Written> {
+export function writeFile(
+  context: ChangeContext & ArchiveContext,
+  target: Writable,
+  request: WriteRequest,
+): Promise<Written> {
   const { guard } = context;
   const { append = false, overwrite, executable, expected_version: expectedVersion } = request;
   const shown = guard.show(target.path);
@@ -32,6 +37,7 @@ export function writeFile(context: ChangeContext, target: Writable, request: Wri
     if (old) notes.push(...requireRewritable(shown, old));
     requireVersion(shown, expectedVersion, () => old && versionOfEntry(target, old));
 
+    if (old && append) await requireChangeableArchive(context, target);
     const ends = old?.size ? guard.open(target).use(endsOf) : undefined;
     if (request.encoding !== 'base64') refuseTextForBinary(shown, target, request, ends);
     const bytes = encode(request, ends);

@@ -1,5 +1,5 @@
 import { notSupported, permissionDenied, ScopeError } from '../../base/errors.ts';
-import { NestedPaths } from '../../base/nested-paths.ts';
+import { ancestorsOf, NestedPaths } from '../../base/nested-paths.ts';
 import { andMore, plural } from '../../base/text.ts';
 import type { Replaceable } from '../../guard/checked-path.ts';
 import type { Guard } from '../../guard/guard.ts';
@@ -109,7 +109,7 @@ function undoFiles(
   return orAcrossDevices((byCopy) =>
     Transaction[dryRun ? 'unrecorded' : 'run'](context, [...targets.values(), ...newFolders], async (transaction) => {
       const { judge, notes, pace } = transaction;
-      const net = await rewind(context, changes, targets, pace).catch((error: unknown) =>
+      const net = await rewind(context, changes, { targets, byCopy }, pace).catch((error: unknown) =>
         Promise.reject(error instanceof ChangedSince ? conflictAt(error, changes, context) : error),
       );
       const steps: Step[] = [];
@@ -119,6 +119,13 @@ function undoFiles(
       const mayBeOnlyCopy = ([first, ...rest]: string[]): string =>
         `${guard.show(first!)}${andMore(rest.length)} may be the only copy of a file that has been deleted or emptied since`;
       if (kept.length > 0) notes.push(`${mayBeOnlyCopy(kept)}, and is left in place.`);
+      const apart = net.steps.filter(
+        ({ before, after: [top], from }) => !from && before.length > 0 && top?.sharedInode,
+      );
+      if (apart.length > 0)
+        notes.push(
+          `${guard.show(apart[0]!.path)}${andMore(apart.length - 1)} had a hard link, and is now a file of its own.`,
+        );
       if (dryRun) return { files, notes };
       if (replaced.length > 0)
         context.confirm(`${mayBeOnlyCopy(replaced)}. Replace it?`, 'The user can run `scopefs undo ID --yes`.');
@@ -153,7 +160,13 @@ async function judged(
   return { ...step, target, from };
 }
 
-function actionsOf(steps: readonly TrashStep[]): Undone['files'] {
+function actionsOf(all: readonly TrashStep[]): Undone['files'] {
+  const sources = new Set(all.map(({ from }) => from));
+  // A file that is written and then moves is named at its new place.
+  const steps = all.filter(
+    ({ path, from, before }) =>
+      from !== undefined || before.length === 0 || ![path, ...ancestorsOf(path)].some((each) => sources.has(each)),
+  );
   const filled = new Set(steps.map((step) => step.path));
   return steps.flatMap(({ path, from, after }): Undone['files'] => [
     ...(from === undefined || filled.has(from) ? [] : [{ path: from, action: 'removed' as const }]),
