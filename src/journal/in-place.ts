@@ -8,8 +8,9 @@ import { setAttributes } from '../system/attributes.ts';
 import { openForWriting, openVerified, startOf } from '../system/descriptor.ts';
 import { FileHandle } from '../system/file-handle.ts';
 import { Flusher } from '../system/flusher.ts';
-import { isInUse, wouldChangeAcl } from '../system/hidden-acls.ts';
+import { isInUse, requireNotHeld, wouldChangeAcl } from '../system/hidden-acls.ts';
 import { mayWrite } from '../system/mutations.ts';
+import { platform } from '../system/platform.ts';
 import {
   bytesOf,
   changedMeanwhile,
@@ -54,6 +55,14 @@ export function canAppendTo(real: string, { type, hardLinks, mode, uid }: LiveEn
 export function canRewrite(real: string, [old]: Tree, [fresh]: Tree): boolean {
   if (!old || fresh?.type !== 'file' || fresh.mode !== old.mode || fresh.modifiedMs !== undefined) return false;
   return canAppendTo(real, old) && (isPlainText(real, old) || (wouldChangeAcl(real) !== false && !isInUse(real)));
+}
+
+/** `canRewrite`, for a step that would otherwise replace the file. */
+export async function willRewrite(real: string, before: Tree, after: Tree): Promise<boolean> {
+  if (canRewrite(real, before, after)) return true;
+  if (!platform.isWindows || !before[0] || after[0]?.type !== 'file' || !canAppendTo(real, before[0])) return false;
+  await requireNotHeld(real);
+  return canRewrite(real, before, after);
 }
 
 function isPlainText(real: string, old: LiveEntry): boolean {

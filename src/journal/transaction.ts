@@ -14,7 +14,7 @@ import { arrange, type TrashStep } from './arrange.ts';
 import { carryThrough, finish, type RealStep } from './commit.ts';
 import { sizeOf, type LiveEntry, type Tree } from './entry.ts';
 import { pathsOf } from './history.ts';
-import { canAppendTo, canChangeMode, canRewrite } from './in-place.ts';
+import { canAppendTo, canChangeMode, canRewrite, willRewrite } from './in-place.ts';
 import { lockPaths, serverEnding, type Claimant } from './lock.ts';
 import { lockFor, missingParents, refuseMissingRoot, refuseNewGitDirectory } from './placement.ts';
 import { reportingPacer } from './progress.ts';
@@ -236,7 +236,7 @@ export class Transaction {
     }
     const inPlace =
       tailAt !== undefined ||
-      (!from && (canRewrite(real!, before, after) || (await canChangeMode(before, after, this.pace)))) ||
+      (!from && ((await willRewrite(real!, before, after)) || (await canChangeMode(before, after, this.pace)))) ||
       undefined;
     return { path: real!, from: source, before, after, inPlace, tailAt, trash };
   }

@@ -4,6 +4,7 @@ import path from 'node:path';
 import { unlessFailing } from '../base/errors.ts';
 import { SECOND } from '../base/limits.ts';
 import { childProcess } from './child-process.ts';
+import { retryWhileHeld } from './mutations.ts';
 import { platform } from './platform.ts';
 
 /** From libuv's <uv/win.h>: the open shares the file with nobody. Node does not export it. */
@@ -25,5 +26,14 @@ export function wouldChangeAcl(real: string): boolean | 'perhaps' {
 /** Whether a program has the file open, or is running it. */
 export function isInUse(real: string): boolean {
   if (!platform.isWindows) return outputOf('/usr/sbin/lsof', '-t', '--', real) !== '';
-  return !unlessFailing(() => (closeSync(openSync(real, constants.O_RDWR | UV_FS_O_EXLOCK)), true));
+  return !unlessFailing(() => (openAlone(real), true));
+}
+
+/** On Windows, waits out a scanner, and fails if a program keeps the file open: replacing it instead would drop its ACL. */
+export function requireNotHeld(real: string): Promise<void> {
+  return retryWhileHeld(() => openAlone(real));
+}
+
+function openAlone(real: string): void {
+  closeSync(openSync(real, constants.O_RDWR | UV_FS_O_EXLOCK));
 }

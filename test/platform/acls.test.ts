@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { connect } from '../support/client.ts';
 import { platform } from '../support/needs.ts';
-import { preloading } from '../support/preload.ts';
+import { aroundCall, preloading } from '../support/preload.ts';
 import { Sandbox } from '../support/sandbox.ts';
 
 /** Another kernel's `ls` and `lsof` are stood in for, in the form that the manuals of macOS give. */
@@ -42,6 +42,9 @@ test.skipIf(platform === 'linux')(
 
     if (platform === 'win32') {
       expect((await client.ok('edit', edit('linked'))).text).toContain('ACL');
+      const hold = `if (args[1] & 0x10000000) throw Object.assign(new Error(), { code: 'EBUSY' }); return call();`;
+      const beside = await connect(box, { env: aroundCall(box, 'openSync', hold) });
+      expect(await beside.fails('conflict', 'edit', edit('busy.sh'))).toContain('open in another program');
       return;
     }
     for (const path of ['linked', 'busy.sh'])

@@ -94,7 +94,9 @@ test('a cloud placeholder is neither searched nor read for a move', async () => 
 
 test('a refusal by the system is given its true cause', async () => {
   const box = new Sandbox({ 'run.sh': 'old' });
-  const refuse = `if (String(args[1]).endsWith('run.sh')) throw Object.assign(new Error(), { code: 'EPERM' }); return call();`;
+  // With a second name, it is replaced on every system.
+  fs.linkSync(box.path('run.sh'), box.path('other'));
+  const refuse = `if (args.some((name) => name.endsWith('run.sh'))) throw Object.assign(new Error(), { code: 'EPERM' }); return call();`;
   const client = await connect(box, { env: aroundCall(box, 'renameSync', refuse) });
   expect(await client.fails('permission_denied', 'write', { path: 'run.sh', content: '', overwrite: true })).toContain(
     { darwin: 'Privacy & Security', win32: 'open in another program' }[platform] ?? 'owner and mode',
@@ -104,6 +106,7 @@ test('a refusal by the system is given its true cause', async () => {
 
 test.runIf(platform === 'win32')('a change outlasts a scanner that holds each file for a moment', async () => {
   const box = new Sandbox({ 'run.sh': 'old' });
+  fs.linkSync(box.path('run.sh'), box.path('other'));
   const hold = `if ((state.isHeld = !state.isHeld)) throw Object.assign(new Error(), { code: 'EPERM' }); return call();`;
   const client = await connect(box, { env: aroundCall(box, 'renameSync', hold) });
   const { undo_id } = (await client.ok('write', { path: 'run.sh', content: 'new', overwrite: true })).data;
