@@ -13,9 +13,8 @@ interface Part extends NamedFiles {
 /** By a folder's entries. One with no watch is checked for each query, and would leave this much garbage each time. */
 const knownParts = new WeakMap<readonly EntryNode[], Part[]>();
 
-function partsOf(node: FolderNode): Part[] {
+function partsOf(node: FolderNode, all = node.children.filter(({ type }) => type !== 'directory')): Part[] {
   const { real, children: siblings } = node;
-  const all = siblings.filter(({ type }) => type !== 'directory');
   return Array.from({ length: Math.ceil(all.length / batchFiles) }, (_, at) => {
     const files = all.slice(at * batchFiles, (at + 1) * batchFiles);
     return { real, names: files.map(({ name }) => name).join('/'), count: files.length, node, siblings, files };
@@ -37,6 +36,10 @@ export class FileCheck {
     const parts = knownParts.get(node.children) ?? partsOf(node);
     if (!node.unwatch) knownParts.set(node.children, parts);
     for (const part of parts) this.#lookup.add(part);
+  }
+
+  addSome(node: FolderNode, files: Iterable<EntryNode>): void {
+    if (!this.nodes.has(node)) for (const part of partsOf(node, [...files])) this.#lookup.add(part);
   }
 
   finish(stamper: Stamper): Promise<void> {

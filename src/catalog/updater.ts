@@ -157,14 +157,15 @@ export class CatalogUpdater {
       const resting = pace();
       if (resting) await resting;
     }
-    for (const node of linked.size > 0 ? contents.foldersOfFiles(top) : [])
-      if (node.unwatch) for (const { name } of linked.get(node) ?? []) queue.name(node, name, false);
 
     if (!this.isBuilt) await this.#build(queue, host, (node) => contents.covers(node) && check.add(node));
     else if (queue.size > 0) await new Reconciler(tree, queue, { look: this.#look, host, stamper }).run();
-    if (!stamper || unwatched.size + unstamped.size === 0) return;
+    if (!stamper || unwatched.size + unstamped.size + linked.size === 0) return;
 
-    for (const node of contents.foldersOfFiles(top)) if (unwatched.has(node) || unstamped.has(node)) check.add(node);
+    for (const node of contents.foldersOfFiles(top)) {
+      if (unwatched.has(node) || unstamped.has(node)) check.add(node);
+      else if (linked.has(node)) check.addSome(node, linked.get(node)!);
+    }
     await check.finish(stamper);
     for (const node of check.nodes) unstamped.delete(node);
     stamper.addOtherNames(queue);

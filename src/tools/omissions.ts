@@ -27,7 +27,7 @@ const gaps: Record<Gap, Wording> = {
   link: { what: 'what links lead to', cure: 'name one in `path`' },
   closedLink: { what: 'links to what you may not read' },
   unreadable: {
-    what: 'what the system would not let scopefs read',
+    what: 'what is not named in UTF-8, or the system would not let scopefs read',
     listed: (names) => `Refused by the system, or not named in UTF-8: ${names}.`,
   },
   beyondLimit: {

@@ -40,3 +40,28 @@ test('counting stops in a folder of very many matching files, unless a count is 
     files: 600,
   });
 });
+
+test.each([
+  { query: 'needle', mode: 'literal' },
+  { query: 'nee\\w+le', mode: 'regex' },
+  { query: '^\\w{6}$', mode: 'regex' },
+])('each top folder gets a share, however late its matches come: %j', async (query) => {
+  const hay = (folder: string) =>
+    Object.fromEntries(Array.from({ length: 250 }, (_, at) => [`${folder}/hay${at}`, 'need a lie\n']));
+  const sandbox = new Sandbox({
+    ...files('a/', 30, 20),
+    ...hay('b'),
+    ...files('b/late', 5),
+    ...hay('c'),
+    ...files('d/', 1, 2),
+    ...files('e/', 40),
+    ...hay('f'),
+    ...files('f/late', 1),
+  });
+  const client = await connect(sandbox);
+  const note = async () => (await client.ok('search', query)).text.match(/by folder: .*\./)![0];
+  const expected = await note();
+  expect(expected).toMatch(/: a\/ 5\d\d\+, b\/ [3-5]\+?, d\/ 2, e\/ \d+\+?, f\/ 1\.$/);
+  await untilIndexed(client);
+  expect(await note()).toBe(expected);
+});

@@ -47,7 +47,12 @@ test('a large tree is searched as by ripgrep when it is new, seen before and cha
     ...many,
     '.gitignore': '*.log\n',
     'many/1/built.log': 'needle\n',
+    'many/1/large.log': 'needle\n'.repeat(20_000),
     'many/2/tracked.log': 'hay\n',
+    'many/2/quiet.log': 'hay\n',
+    'many/9/key.pem': '-----BEGIN PRIVATE KEY-----\nhay\n',
+    'many/9/public.pem': '-----BEGIN CERTIFICATE-----\nhay\n',
+    'many/9/ünïcode.txt': 'needle\n',
     'many/3/wide.txt': utf16('needle\n'),
     'many/4/.env': 'TOKEN=hay\n',
     'many/5/.gitignore': 'hidden.txt\n',
@@ -72,7 +77,7 @@ test('a large tree is searched as by ripgrep when it is new, seen before and cha
   // Each of these has no state folder, and so meets a new tree.
   const unseen = { SCOPEFS_STATE_DIR: sandbox.path('.gitignore/state') };
   const plain = await reply({ ...unseen, SCOPEFS_PLAIN_PATHS: 'first-search' });
-  expect(plain).toContain('1 file');
+  expect(plain).toContain('2 files');
   expect(await reply(unseen)).toBe(plain);
   expect(trace.taken()).toContain('head-start');
   await index(sandbox);
