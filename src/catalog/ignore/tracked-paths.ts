@@ -78,16 +78,16 @@ export class TrackedPaths {
     const byte = start[offset]!;
     const [lowest, highest] = [this.#paths.byteOfName(low, offset), this.#paths.byteOfName(high - 1, offset)];
     if (lowest === byte && highest === byte) return this.#holds(start, offset + 1, low, high);
-    const firstFrom = (byte: number): number => {
+    const firstFrom = (least: number): number => {
       let [from, to] = [low, high];
       while (from < to) {
         const middle = (from + to) >>> 1;
-        if (this.#paths.byteOfName(middle, offset) >= byte) to = middle;
+        if (this.#paths.byteOfName(middle, offset) >= least) to = middle;
         else from = middle + 1;
       }
       return from;
     };
-    const goesOn = (byte: number): boolean => this.#holds(start, offset + 1, firstFrom(byte), firstFrom(byte + 1));
+    const goesOn = (next: number): boolean => this.#holds(start, offset + 1, firstFrom(next), firstFrom(next + 1));
     // Git ignores the case of ASCII letters only.
     const hasOtherCase = this.#ignoreCase && (byte | 0x20) >= 0x61 && (byte | 0x20) <= 0x7a;
     return goesOn(byte) || (hasOtherCase && goesOn(byte ^ 0x20));
