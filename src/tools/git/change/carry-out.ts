@@ -9,7 +9,7 @@ import { openHarmlessFiles, Replan } from '../content.ts';
 import type { Context, GitReply } from '../context.ts';
 import { reachOf } from '../cut-short.ts';
 import { allowHooks, watchingHooks } from '../trust.ts';
-import type { StartedAttachment } from '../undo.ts';
+import type { StartedAttachment } from '../undo/attachment.ts';
 import { findAtRisk } from './at-risk.ts';
 import { judgePlan } from './judge.ts';
 import { withLeftovers } from './leftovers.ts';

@@ -33,7 +33,7 @@ import {
 } from '../../../repo/snapshot.ts';
 import { withScratchFolder } from '../../../system/git-files.ts';
 import type { Context } from '../context.ts';
-import type { GitAttachment } from '../undo.ts';
+import type { GitAttachment } from '../undo/attachment.ts';
 import { coveredBy, type AtRisk } from './at-risk.ts';
 import { movedByPatterns } from './cone.ts';
 import { CommandJudge, writeRefusal } from './judge.ts';
