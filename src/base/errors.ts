@@ -41,8 +41,10 @@ export class ConfirmationNeeded extends ScopeError {
   }
 }
 
-export function declined(): ScopeError {
-  return permissionDenied('The user declined, so nothing was changed. Ask them how to go on.');
+/** `details` are those of the question. A call of several steps says there, as `stands`, what it had done by then. */
+export function declined({ stands }: ScopeError['details']): ScopeError {
+  const outcome = typeof stands === 'string' ? `it stopped. ${stands}` : 'nothing was changed.';
+  return permissionDenied(`The user declined, so ${outcome} Ask them how to go on.`);
 }
 
 /** Returns if the user has agreed to this very question, and throws `ConfirmationNeeded` if not. */

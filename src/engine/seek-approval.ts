@@ -1,4 +1,4 @@
-import { ConfirmationNeeded, declined, ScopeError, toScopeError, unlessFailing } from '../base/errors.ts';
+import { declined, ScopeError, toScopeError, unlessFailing, type ConfirmationNeeded } from '../base/errors.ts';
 import { gitEnvironment } from '../repo/start-git.ts';
 import { defaultStateFolder } from '../system/state-folder.ts';
 import type { Arguments } from '../tools/tool.ts';
@@ -34,7 +34,7 @@ export function seekApproval(workspace: Workspace, call: StoppedCall, needed: Co
   const answered = known.find((each) => each.state !== 'open' && approvals.take(each));
   if (answered) {
     call.onApproval(answered.id);
-    if (answered.state === 'denied') throw declined();
+    if (answered.state === 'denied') throw declined(needed.details);
     return [...answered.agreed, answered.question];
   }
   if (call.canAsk) throw needed;
@@ -56,12 +56,16 @@ export function seekApproval(workspace: Workspace, call: StoppedCall, needed: Co
   show?.(gitEnvironment(engine, launch, access.policy)).catch((error: unknown) =>
     engine.warn(`A question could not be opened in the browser. ${toScopeError(error).message}`),
   );
-  throw approvalNeeded(open, engine.stateFolder, show !== undefined);
+  throw approvalNeeded(open, needed, engine.stateFolder, show !== undefined);
 }
 
 /** The id comes first, since a long question is cut to fit the reply. */
-function approvalNeeded({ id, question, howToAllow }: Approval, stateFolder: string, isInBrowser: boolean): ScopeError {
-  const { code, message } = new ConfirmationNeeded(question, howToAllow);
+function approvalNeeded(
+  { id }: Approval,
+  { code, message }: ScopeError,
+  stateFolder: string,
+  isInBrowser: boolean,
+): ScopeError {
   const where = stateFolder === defaultStateFolder() ? '' : " (with this server's SCOPEFS_STATE_DIR)";
   const ask = isInBrowser ? 'answer on the page that opens in their browser, or to run' : 'run';
   return new ScopeError(

@@ -5,7 +5,7 @@ import {
   type ServerContext,
 } from '@modelcontextprotocol/server';
 import { nodeCrypto } from '../base/digest.ts';
-import { declined, invalidRequest } from '../base/errors.ts';
+import { declined, invalidRequest, type ScopeError } from '../base/errors.ts';
 import { Handles } from '../base/handles.ts';
 import { limits, SECOND } from '../base/limits.ts';
 import type { Runtime } from '../base/runtime.ts';
@@ -23,7 +23,7 @@ const responseKey = 'confirm';
 /** The signature shows that state is ours and fresh. Spending its handle stops a replay, which a signature allows. */
 function createQuestions(): {
   codec: ReturnType<typeof createRequestStateCodec<string>>;
-  asked: Handles<{ subject: string; questions: string[] }>;
+  asked: Handles<{ subject: string; questions: string[]; details: ScopeError['details'] }>;
 } {
   const codec = createRequestStateCodec<string>({
     key: nodeCrypto().randomBytes(32),
@@ -38,9 +38,10 @@ export async function ask(
   subject: Subject,
   agreed: readonly string[],
   question: string,
+  details: ScopeError['details'],
 ): Promise<InputRequiredResult> {
   const { codec, asked } = runtime.service(createQuestions);
-  const handle = asked.issue({ subject: digestOf(subject), questions: [...agreed, question] });
+  const handle = asked.issue({ subject: digestOf(subject), questions: [...agreed, question], details });
   return inputRequired({
     inputRequests: {
       [responseKey]: inputRequired.elicit({
@@ -68,7 +69,7 @@ export async function readAnswers(
     );
   }
   const { action } = (context.mcpReq.inputResponses?.[responseKey] ?? {}) as { action?: string };
-  if (action === 'decline') throw declined();
+  if (action === 'decline') throw declined(pending.details);
   return action === 'accept'
     ? { agreed: pending.questions, cancelled: false }
     : { agreed: pending.questions.slice(0, -1), cancelled: true };

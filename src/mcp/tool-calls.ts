@@ -57,9 +57,8 @@ async function callTool(
     canAsk,
     progress: progressSender(context.mcpReq._meta?.progressToken, context.mcpReq.notify),
   });
-  const question = reply.error && reply.question;
-  return question !== undefined && canAsk
-    ? ask(workspace.engine, subject(), answers.agreed, question)
+  return reply.error && reply.question !== undefined && canAsk
+    ? ask(workspace.engine, subject(), answers.agreed, reply.question, reply.error.details)
     : toolResult(reply, structured);
 }
 

@@ -154,7 +154,7 @@ async function restoreResolved(git: Git, folder: Executable, stages: readonly st
     input: recordsOf(lines),
     config: keepingFlags,
   });
-  await refresh(git, folder);
+  await refreshIndex(git, folder);
 }
 
 /** Mode 0 removes every stage of a path. */
@@ -162,7 +162,8 @@ function removalOf(git: Git, name: string): string {
   return `0 ${'0'.repeat(emptyObject(git, 'blob').length)}\t${name}`;
 }
 
-async function refresh(git: Git, folder: Executable): Promise<void> {
+/** Brings what the index remembers of each file's status up to date. */
+export async function refreshIndex(git: Git, folder: Executable): Promise<void> {
   await git.change(folder, ['update-index', '-q', '--unmerged', '--ignore-submodules', '--refresh'], {
     config: keepingFlags,
   });
@@ -192,9 +193,14 @@ async function restoreEntries(git: Git, folder: Executable, { before, after }: D
     ['add', '--intent-to-add', '--force', '--pathspec-from-file=-', '--pathspec-file-nul'],
     intended.map((entry) => `:(literal)${rawPath(entry)}`),
   );
-  await refresh(git, folder);
+  await refreshIndex(git, folder);
   await feed(['update-index', '--assume-unchanged', '-z', '--stdin'], tagged(/^[hs]/));
   await feed(['update-index', '--skip-worktree', '-z', '--stdin'], tagged(/^[Ss]/));
+}
+
+export function dropEntries(git: Git, folder: Executable, entries: string[], options: RunOptions): Promise<void> {
+  const input = recordsOf(entries.map((entry) => removalOf(git, rawPath(entry))));
+  return change(git, folder, ['update-index', '-z', '--index-info'], { ...options, input });
 }
 
 /** Writes index entries below a scratch folder, as git would check them out. */

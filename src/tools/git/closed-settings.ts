@@ -4,7 +4,7 @@ import { homeOf, type Setting } from '../../repo/config.ts';
 import { realPath } from '../../system/real-path.ts';
 import type { Context } from './context.ts';
 
-type Place = Pick<Context, 'git' | 'scope'>;
+type Place = Pick<Context, 'git'> & { scope: Pick<Context['scope'], 'policy' | 'top'> };
 
 /** A repository can include any file as config. */
 export function isInClosedFile({ git, scope }: Place, { file, isUsers }: Setting): boolean {
@@ -13,13 +13,21 @@ export function isInClosedFile({ git, scope }: Place, { file, isUsers }: Setting
   );
 }
 
-/** Whether a setting names an included file or a local remote that a rule denies. */
+/** The remotes of which only such a file tells. */
+export function closedRemotes(place: Place): string[] {
+  const [open, closed] = [new Set<string>(), new Set<string>()];
+  for (const setting of place.git.config.settings) {
+    const name = /^remote\.(.+)\.\w+$/s.exec(setting.key)?.[1];
+    if (name !== undefined) (isInClosedFile(place, setting) ? closed : open).add(name);
+  }
+  return [...closed].filter((name) => !open.has(name));
+}
+
+/** Whether a setting names a file, a folder or a local remote that a rule denies. */
 export function namesDeniedPath({ git, scope }: Place, { key, value, file }: Setting): boolean {
-  const isInclude = /^include(if\..+)?\.path$/s.test(key);
-  if (!isInclude && (!/^remote\..+\.(push)?url$/s.test(key) || /^(?!file:)[^/]{2,}:/.test(value))) return false;
-  const from = isInclude ? path.dirname(file) : scope.top;
+  if (!/(url|path|file|template|directory)$/.test(key) || /^(?!file:)[^/]{2,}:/.test(value)) return false;
+  const from = /^include(if\..+)?\.path$/s.test(key) ? path.dirname(file) : scope.top;
   const spelled = resolveTyped(value.replace(/^file:\/\//, ''), from, homeOf(git.host.environment));
-  return [spelled, realPath(spelled)].some(
-    (each) => scope.policy.refusal('read', each, isInclude ? 'file' : 'directory')?.kind === 'deny',
-  );
+  const type = /(url|hookspath|directory)$/.test(key) ? 'directory' : 'file';
+  return [spelled, realPath(spelled)].some((each) => scope.policy.refusal('read', each, type)?.kind === 'deny');
 }

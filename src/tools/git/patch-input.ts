@@ -43,9 +43,18 @@ export async function pathsInPatch({ git, invocation }: Context, input: Buffer, 
 
 /** Whether a patch names, as the version that it starts from, a blob that its paths never had. A 3-way merge would show it. */
 export async function namesForeignBlob(context: Context, patch: Buffer, paths: readonly string[]): Promise<boolean> {
-  const { git, scope } = context;
   const named = Array.from(patch.toString('latin1').matchAll(/^index (\w+)\.\.(\w+)/gm), (match) => match.slice(1));
-  const blobs = (await lookUp(context, named.flat())).flatMap((object) => object?.id ?? []);
+  return isAnyForeign(context, named.flat(), paths);
+}
+
+/** Whether some of these ids name an object that the repository has, though none of these paths ever had it. */
+export async function isAnyForeign(
+  context: Context,
+  ids: readonly string[],
+  paths: readonly string[],
+): Promise<boolean> {
+  const { git, scope } = context;
+  const blobs = (await lookUp(context, ids)).flatMap((object) => object?.id ?? []);
   if (blobs.length === 0) return false;
   const history = await logChanges({ git, cwd: scope.top }, ['--all', '--reflog', '--full-history'], covering(paths));
   const own = new Set(history.filter((change) => paths.includes(change.path)).map(({ newId }) => newId));

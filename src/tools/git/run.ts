@@ -12,7 +12,7 @@ import { gitEnvironment, GitFailure } from '../../repo/start-git.ts';
 import type { Call } from '../tool.ts';
 import { changing } from './change/carry-out.ts';
 import { changers, type ChangerName } from './change/index.ts';
-import { allowLazyFetch, promisorsOf, withoutClosedUrls } from './change/remotes.ts';
+import { allowLazyFetch, promisorsOf, withoutClosedRemotes, withoutClosedUrls } from './change/remotes.ts';
 import { reportState } from './change/report.ts';
 import { openHarmlessFiles, Replan } from './content.ts';
 import type { Caller, Context, GitReply } from './context.ts';
@@ -23,8 +23,9 @@ import { withoutHiddenMailmap } from './mailmap.ts';
 import { openRepository, type Opened } from './open.ts';
 import { parseGitArguments, takeOptions } from './parse.ts';
 import { withGitsPaths } from './printed-paths.ts';
-import { maskCredentials } from './quoting.ts';
 import { Scope } from './scope.ts';
+import { safeStderr } from './stderr.ts';
+import { owningUp, resumeSteps } from './steps.ts';
 import { shellWord } from './trust.ts';
 
 export interface GitRequest {
@@ -36,7 +37,7 @@ export interface GitRequest {
 }
 
 const readsInput = /^(apply|am|rebase|commit|tag)$/;
-const namesRemotes = /^(remote( .*)?|ls-remote|fetch|pull|push)$/;
+const namesRemotes = /^(remote( .*)?|ls-remote|fetch|pull|push|submodule .*)$/;
 const printsStatus = /^(status|commit|stash (pop|apply|branch)|cherry-pick|revert|rebase|am)$/;
 const comparesDisk = /^(status|diff|describe|blame|ls-files)$/;
 
@@ -50,12 +51,15 @@ export async function runGit(caller: Caller, request: GitRequest): Promise<GitRe
   const context = await openContext(caller, invocation, request);
   const { scope, notes, git } = context;
 
+  if (!onlyInspects) resumeSteps(context);
   const openingNotes = notes.length;
   let reply = await attempt(context);
   while (!reply) {
     notes.length = openingNotes;
     reply = await attempt(context);
   }
+  if (/^remote( show)?$/.test(name) && invocation.operands.length === 0)
+    reply = { ...reply, stdout: withoutClosedRemotes(context, reply.stdout) };
   if (namesRemotes.test(name))
     reply = {
       ...reply,
@@ -71,7 +75,7 @@ export async function runGit(caller: Caller, request: GitRequest): Promise<GitRe
   // The command has run, so a failure to read the state must not pass for its own.
   if (!onlyInspects)
     notes.push(...(await reportState(context, reply).catch(() => ['The state could not be read. Run status.'])));
-  const stderr = maskCredentials(scope.scrub(withoutClosedPlaces(scope, reply.stderr)));
+  const stderr = safeStderr(context, reply.stderr);
 
   if (scope.withheld) notes.push('Anything that this client may not read is left out.');
   const skipped = git.programs.some(
@@ -101,42 +105,6 @@ async function attempt(context: Context): Promise<GitReply | undefined> {
     if (namesRemotes.test(name)) error.message = withoutClosedUrls(context, error.message);
     throw owningUp(error, context);
   }
-}
-
-/** Some commands are several steps, and the refusal of one leaves those before it standing. */
-function owningUp(error: ScopeError, { steps }: Context): ScopeError {
-  if (steps.length === 0) return error;
-  const ids = steps.flatMap(({ undoId }) => undoId ?? []).toReversed();
-  const way = ids.length > 0 ? ` (${ids.map((id) => `undo_id: ${id}`).join(', ')})` : '';
-  const reason = error.message.replace('changed nothing', 'stopped').replace('nothing was done', 'it stopped');
-  error.message = `${reason} What it had done by then stands${way}. See status.`;
-  return error;
-}
-
-/** Git's warnings about what it reads in passing. No listing has the paths, and some quote a line of the file. */
-const warnings = [
-  /^warning: (?:could not open directory|unable to access) '(.*)': /,
-  /(?: attribute name|not allowed): (.*):\d+$/,
-  /^warning: ignoring overly large gitattributes (?:file|blob) '(.*)'/,
-];
-
-/** Git also names the folder in which a branch is checked out. */
-function withoutClosedPlaces(scope: Scope, text: string): string {
-  const isClosed = (line: string): boolean =>
-    // An old git names the file of such a quoted line only on the next.
-    /^\s*\[attr\]/.test(line) ||
-    warnings.some((warning) => {
-      const named = warning.exec(line.trimEnd())?.[1];
-      if (named === undefined || !path.isAbsolute(named)) return named && scope.refusal(named.replace(/\/$/, ''));
-      return !scope.policy.allows('read', path.resolve(named));
-    });
-  return text
-    .split(/(?<=\n)/)
-    .filter((line) => !isClosed(line))
-    .join('')
-    .replace(/((?:checked out|worktree|rebased|bisected) at )'(.*)'/g, (whole, start: string, folder: string) =>
-      scope.policy.visibilityOf(path.resolve(folder)) === 'open' ? whole : `${start}a folder out of scope`,
-    );
 }
 
 function wrongTool({ guard }: Caller, { args, cwd }: GitRequest): ScopeError {

@@ -63,7 +63,7 @@ export async function carryOut(context: Context, own: Plan): Promise<GitReply> {
   await git.expectSubmodules(
     checkout.filter(({ newMode = '160000' }) => newMode === '160000').map((each) => each.path),
   );
-  const { trusted, fingerprint } = plan.args.length > 0 ? await allowHooks(context, plan) : { trusted: false };
+  const { trusted, watch } = plan.args.length > 0 ? await allowHooks(context, plan) : { trusted: false };
   const lfsDownloads = checkout.length > 0 && (await mayDownloadLfs(context));
   const run = async (args = plan.args, more?: RunOptions): Promise<GitOutput> => {
     const options = { lfsDownloads, ...plan.options, ...more };
@@ -85,7 +85,7 @@ export async function carryOut(context: Context, own: Plan): Promise<GitReply> {
     const start: Start = { before: whole, checkpoint, risk, trusted };
     const onRefusal = (error: unknown): unknown => (start.refusal = error);
     // A git that was cancelled or timed out may have changed things all the same.
-    const output = await watchingHooks(context, fingerprint, onRefusal, (options) => run(undefined, options)).catch(
+    const output = await watchingHooks(context, watch, onRefusal, (options) => run(undefined, options)).catch(
       async (error: unknown) => {
         await settleOutcome(context, plan, start);
         throw error;

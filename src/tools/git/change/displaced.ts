@@ -39,7 +39,7 @@ export async function displacedByMerge(
 }
 
 /** The files that may be new in a folder which the other side no longer has. A target with no status may be anything. */
-function mayFollowFolder(targets: readonly Target[], before: LiveSnapshot): string[] {
+export function mayFollowFolder(targets: readonly Target[], before: LiveSnapshot): string[] {
   const nested = targets.filter(({ path }) => path.includes('/'));
   const [added, removed] = ['A', 'D'].map((letter) =>
     pathsOf(nested.filter(({ status = letter }) => status === letter)),

@@ -2,7 +2,8 @@ import type { CommandName, InspectingName } from '../table.ts';
 import { bisect } from './bisect.ts';
 import { planned } from './carry-out.ts';
 import { configureRemote, writeSetting } from './configuring.ts';
-import { lfsInstall, lfsPull, lfsTrack } from './lfs.ts';
+import { lfsTrack } from './lfs-track.ts';
+import { lfsInstall, lfsPull } from './lfs.ts';
 import { merge, pick, rebase } from './merging.ts';
 import { askRemote, fetch, push, remoteUpdate } from './network.ts';
 import { am, apply } from './patching.ts';
@@ -73,7 +74,7 @@ export const changers: Record<ChangerName, Changer> = {
   'submodule update': submoduleUpdate,
   'submodule add': submoduleAdd,
   'lfs install': planned(lfsInstall),
-  'lfs track': planned(lfsTrack),
-  'lfs untrack': planned(lfsTrack),
+  'lfs track': lfsTrack,
+  'lfs untrack': lfsTrack,
   'lfs pull': planned(lfsPull),
 };

@@ -19,7 +19,7 @@ export async function withLeftovers(context: Context, plan: Plan): Promise<Plan>
     git.stateFile('MERGE_AUTOSTASH') ?? (await before.refs).refs.MERGE_AUTOSTASH,
     command === 'rebase' ? git.stateFile('rebase-merge/autostash') : undefined,
   ].flatMap((id) => id?.trim() ?? []);
-  let whole = plan;
+  let whole = withoutHiddenConflicts(context, plan);
   for (const stash of pending.length > 0 ? await findCommits(context, pending) : []) {
     const restored = stash ? await diffChanges(context, [`${stash}^`, stash]) : [];
     whole = { ...whole, checkout: [...(whole.checkout ?? []), ...restored], merges: true };
@@ -29,6 +29,19 @@ export async function withLeftovers(context: Context, plan: Plan): Promise<Plan>
     .map(({ id, variant }) => path.join(git.repository.commonDirectory, 'rr-cache', id, `postimage${variant}`))
     .filter((file) => !lstatOrNone(file));
   return resolutions.length > 0 ? { ...whole, extras: { trees: resolutions, folders: [] } } : whole;
+}
+
+/** The message that git has prepared lists the conflicts in comments, which stay in it unless it is edited. */
+function withoutHiddenConflicts({ git, scope, invocation }: Context, plan: Plan): Plan {
+  if (invocation.has('--message', '--file', '--reuse-message')) return plan;
+  const conflicts = git.stateFile('MERGE_MSG')?.match(/(?<=^\S+\t).+/gm) ?? [];
+  if (!conflicts.some((name) => scope.refusal(name))) return plan;
+  const args = plan.args.map((arg) => (arg.startsWith('--cleanup=') ? '--cleanup=strip' : arg));
+  return {
+    ...plan,
+    args,
+    options: { ...plan.options, config: { ...plan.options?.config, 'commit.cleanup': 'strip' } },
+  };
 }
 
 /** The conflicts in the text of MERGE_RR, which rerere waits to see resolved. */

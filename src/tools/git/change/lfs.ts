@@ -1,5 +1,3 @@
-import { invalidRequest } from '../../../base/errors.ts';
-import { join } from '../../../base/relative-paths.ts';
 import { holdsLfsObjects } from '../../../repo/lfs.ts';
 import type { GitOutput } from '../../../repo/start-git.ts';
 import type { Context } from '../context.ts';
@@ -50,15 +48,6 @@ export function withoutLfsErrors({ notes }: Context, output: GitOutput): GitOutp
 export function lfsInstall({ git }: Context): Plan {
   const hooks = git.config.get('core.hookspath') === undefined ? [] : ['--skip-repo'];
   return { args: ['lfs', 'install', '--local', ...hooks], movesBranch: true, options: { stockHooks: true } };
-}
-
-/** `track` and `untrack`. */
-export function lfsTrack({ invocation, scope, cwd, caller }: Context): Plan {
-  if (invocation.operands.some((pattern) => /[\n\r]/.test(pattern))) throw invalidRequest('A pattern is one line.');
-  const attributes = join(scope.relative(cwd), '.gitattributes');
-  // LFS would write through a link.
-  caller.guard.writable(scope.absolute(attributes));
-  return { args: [...invocation.argv(), ...invocation.operands], removes: [attributes] };
 }
 
 export async function lfsPull(context: Context): Promise<Plan> {

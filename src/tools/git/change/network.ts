@@ -4,6 +4,7 @@ import { tipsOf } from '../../../repo/restore.ts';
 import { withSpareObjects } from '../../../repo/scratch.ts';
 import type { GitOutput } from '../../../repo/start-git.ts';
 import { markRefusedFetch } from '../../../repo/trust.ts';
+import { closedRemotes } from '../closed-settings.ts';
 import type { Context } from '../context.ts';
 import { Invocation } from '../invocation.ts';
 import { maskCredentials } from '../quoting.ts';
@@ -25,7 +26,11 @@ function readRefspec(refspec: string): { source: string; destination?: string } 
 export async function fetch(context: Context, invocation = context.invocation): Promise<Plan> {
   const [given, ...refspecs] = invocation.operands;
   const all = invocation.has('--all');
-  const names = all ? remoteNames(context.git.config) : [given ?? (await defaultRemote(context))];
+  const skipped = all ? closedRemotes(context) : [];
+  context.scope.withheld ||= skipped.length > 0;
+  const names = all
+    ? remoteNames(context.git.config).filter((name) => !skipped.includes(name))
+    : [given ?? (await defaultRemote(context))];
   const local = refspecs
     .map(readRefspec)
     .filter(({ destination }) => destination && !destination.startsWith('refs/remotes/'));
@@ -34,7 +39,10 @@ export async function fetch(context: Context, invocation = context.invocation): 
   for (const remote of remotes) if (remote.local) await refuseUncovering(remote.local, context.scope, ids);
   return {
     args: [...invocation.argv(), ...(all ? invocation.operands : [...farEnd(remotes), ...names, ...refspecs])],
-    options: over(remotes),
+    options: {
+      ...over(remotes),
+      config: Object.fromEntries(skipped.map((name) => [`remote.${name}.skipFetchAll`, 'true'])),
+    },
     movesBranch: local.length > 0,
     // A dry run downloads all the same, and nothing would judge that.
     rehearse: invocation.isDryRun

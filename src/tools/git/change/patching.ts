@@ -5,6 +5,7 @@ import type { Context } from '../context.ts';
 import { dirtyEntries, pathsOf } from '../listings.ts';
 import { namesForeignBlob, pathsInPatch, readPatch } from '../patch-input.ts';
 import { findCommits } from '../revisions.ts';
+import { refuseBorrowedResults } from './binary-patches.ts';
 import { CommandJudge } from './judge.ts';
 import type { Plan } from './plan.ts';
 import { changesTo } from './switching.ts';
@@ -24,6 +25,7 @@ async function judgePatches(context: Context, patches: readonly Buffer[], cwd: s
   }
   judge.refuseNewGitDirectory(paths).settle();
   for (const path of paths) caller.guard.silent.replaceable(scope.absolute(path));
+  for (const patch of patches) await refuseBorrowedResults(context, patch, paths);
   return [...new Set(paths)];
 }
 

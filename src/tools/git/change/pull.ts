@@ -1,6 +1,7 @@
 import { ScopeError } from '../../../base/errors.ts';
 import { isOff } from '../../../repo/config.ts';
 import { indexBytes } from '../../../repo/index-file.ts';
+import { refreshIndex } from '../../../repo/restore.ts';
 import { differingKeys, flaggedEntries, isIncidental, type Delta } from '../../../repo/snapshot.ts';
 import { GitFailure } from '../../../repo/start-git.ts';
 import type { Context, GitReply } from '../context.ts';
@@ -70,6 +71,8 @@ async function requireReady(context: Context, style: Style): Promise<void> {
   if (rebases(style) && (await context.before!.refs).headId === undefined && indexBytes(context.git.repository) > 0)
     throw fatal('Updating an unborn branch with changes added to the index.');
   if (!rebases(style) || style.autostash === '--autostash') return;
+  // Git does so here, and a later checkout rewrites only the files that still look touched.
+  await refreshIndex(context.git, context.caller.guard.silent.executable(context.cwd));
   if ((await statusEntries(context, ['--untracked-files=no', '--ignore-submodules=all'])).length > 0)
     throw fatal('cannot pull with rebase: You have uncommitted changes. Commit them, or add --autostash.');
 }

@@ -6,7 +6,7 @@ import type { Right } from '../../../policy/rule.ts';
 import type { Config } from '../../../repo/config.ts';
 import { bareRepositoryAt, repositoryAt } from '../../../repo/repository.ts';
 import { realPath } from '../../../system/real-path.ts';
-import { isInClosedFile, namesDeniedPath } from '../closed-settings.ts';
+import { closedRemotes, isInClosedFile, namesDeniedPath } from '../closed-settings.ts';
 import type { Context } from '../context.ts';
 import { confirmOnce, isConfirmed, openRepository, type Opened } from '../open.ts';
 import { maskCredentials } from '../quoting.ts';
@@ -46,7 +46,7 @@ function urlsOf(config: Config, name: string, isPush: boolean): string[] {
 export function withoutClosedUrls(context: Context, text: string): string {
   const { git, scope } = context;
   const urls = git.config.settings
-    .filter((setting) => /^remote\..+\.(push)?url$/s.test(setting.key) && setting.value !== '')
+    .filter((setting) => /^(remote|submodule)\..+\.(push)?url$/s.test(setting.key) && setting.value !== '')
     .filter((setting) => isInClosedFile(context, setting) || namesDeniedPath(context, setting))
     .flatMap(({ value }) => [
       value,
@@ -217,8 +217,19 @@ export async function defaultRemote(context: Context): Promise<string> {
   const branch = await currentBranch(context);
   const forPush = context.invocation.name === 'push' ? [`branch.${branch}.pushremote`, 'remote.pushdefault'] : [];
   const names = remoteNames(config);
-  const chosen = [...forPush, `branch.${branch}.remote`].map((key) => config.get(key)).find(Boolean);
-  if (chosen === undefined && names.length !== 1 && !names.includes('origin'))
+  const chosen = [...forPush, `branch.${branch}.remote`]
+    .map((key) => config.settings.findLast((setting) => setting.key === key))
+    .find((setting) => setting?.value);
+  const name = chosen?.value ?? (names.length === 1 ? names[0] : names.find((each) => each === 'origin'));
+  const isTold = name === 'origin' || (chosen && !isInClosedFile(context, chosen));
+  if (name === undefined || (!isTold && closedRemotes(context).includes(name)))
     throw fatal('No remote is configured for this branch. Name a remote or a URL.');
-  return chosen ?? (names.length === 1 ? names[0]! : 'origin');
+  return name;
+}
+
+/** What `remote` prints, without the remotes that `config` would leave out. */
+export function withoutClosedRemotes(context: Context, listing: string): string {
+  const closed = closedRemotes(context);
+  context.scope.withheld ||= closed.length > 0;
+  return listing.replace(/^([^\t\n]*).*\n/gm, (line, name: string) => (closed.includes(name) ? '' : line));
 }

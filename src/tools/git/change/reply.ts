@@ -3,6 +3,8 @@ import { differingKeys } from '../../../repo/snapshot.ts';
 import type { GitOutput } from '../../../repo/start-git.ts';
 import { savedText } from '../../../system/git-files.ts';
 import type { Context, GitReply } from '../context.ts';
+import { withoutHiddenEntries } from '../inspect/status-text.ts';
+import { findHiddenDirt } from '../inspect/submodules.ts';
 import { statusEntries } from '../listings.ts';
 import { maskCredentials } from '../quoting.ts';
 import { rerereConflicts } from './leftovers.ts';
@@ -22,9 +24,12 @@ export async function replyTo(context: Context, output: GitOutput, outcome?: Out
     const saved = (await before.snapshot).files[join(git.repository.gitDirectory, 'MERGE_RR')];
     for (const { path } of rerereConflicts(savedText(saved ?? ''))) scope.admits(path);
   }
-  const isBuilt = outcome !== undefined && scope.hidden.size > 0;
+  const tellsOfHiddenDirt = async (): Promise<boolean> =>
+    /(modified|untracked) content[,)]/.test(output.stdout) &&
+    (await findHiddenDirt(context, await git.submodulePaths()).catch(() => [{}])).length > 0;
+  const isBuilt = outcome !== undefined && (scope.hidden.size > 0 || (await tellsOfHiddenDirt()));
   scope.withheld ||= isBuilt;
-  const stdout = isBuilt ? accountOf(context, output, outcome) : scope.scrub(output.stdout);
+  const stdout = isBuilt ? accountOf(context, output, outcome) : filtered(context, output.stdout);
   // The name of a protected file may be told, and what a hook prints follows no pattern.
   const keepsStderr = !isBuilt || outcome.ranHooks || [...scope.hidden].every((path) => scope.isSecret(path));
   const stderr = keepsStderr ? output.stderr : textOf(knownLines(context, output.stderr));
@@ -33,6 +38,13 @@ export async function replyTo(context: Context, output: GitOutput, outcome?: Out
       "Git's reason is left out, since it may name an unreadable path. See status, or ask the user to run it.",
     );
   return { ...output, stdout: maskCredentials(stdout), stderr, undoId: outcome?.undoId, after: outcome?.after };
+}
+
+function filtered(context: Context, stdout: string): string {
+  const { invocation, scope } = context;
+  return invocation.name === 'commit' && invocation.isDryRun
+    ? withoutHiddenEntries(context, stdout)
+    : scope.scrub(stdout);
 }
 
 function accountOf(context: Context, { stdout }: GitOutput, { delta: { before, after }, paths }: Outcome): string {

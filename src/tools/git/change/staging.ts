@@ -5,6 +5,8 @@ import { stagedPrefix } from '../../../policy/protection.ts';
 import { touchedFiles } from '../../../repo/blobs.ts';
 import { unfinishedOperation } from '../../../repo/state.ts';
 import type { Context } from '../context.ts';
+import { usualStatus } from '../inspect/status-text.ts';
+import { hidingDirt } from '../inspect/submodules.ts';
 import { diffChanges, dirtyEntries, logChanges, pathsOf, statusEntries, type StatusEntry } from '../listings.ts';
 import { hidesMailmap } from '../mailmap.ts';
 import { checkPathspecs, exactly, excludingByGlob, repositoryPath } from '../pathspecs.ts';
@@ -135,7 +137,9 @@ export async function commit(context: Context): Promise<Plan> {
   const amended = invocation.has('--amend') ? await findCommits(context, ['HEAD']) : [];
   return {
     args: [...args, '--', ...pathspecs],
-    options,
+    options: invocation.isDryRun
+      ? { ...options, config: { ...usualStatus, ...(await hidingDirt(context, await git.submodulePaths())) } }
+      : options,
     entries,
     carried: entries.some((name) => scope.isSecret(name)) ? await movedInIndex(context) : undefined,
     keepsHistory: !invocation.has('--amend'),

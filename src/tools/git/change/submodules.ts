@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { invalidRequest, notSupported } from '../../../base/errors.ts';
+import { ConfirmationNeeded, invalidRequest, notSupported } from '../../../base/errors.ts';
 import { Git } from '../../../repo/git.ts';
 import { repositoryAt, repositoryToBe } from '../../../repo/repository.ts';
 import { lstatOrNone } from '../../../system/real-path.ts';
@@ -196,7 +196,17 @@ export async function clone(context: Context): Promise<GitReply> {
   const { reply, there } = await cloneInto(context, { url: url!, folder, flags });
   if (!there || reply.code !== 0 || !invocation.has('--recurse-submodules')) return reply;
   context.steps.push({});
-  return joined(reply, await inside(there, everyOne, submoduleUpdate));
+  try {
+    return joined(reply, await inside(there, everyOne, submoduleUpdate));
+  } catch (error) {
+    // After an answer the call would start again, and find the folder full.
+    if (!(error instanceof ConfirmationNeeded)) throw error;
+    const call = { args: everyOne.argv(), cwd: there.scope.show('') };
+    context.notes.push(
+      `The clone is made, but its submodules need the user's leave. To ask, call execute_git with ${JSON.stringify(call)}`,
+    );
+    return { ...reply, code: 1 };
+  }
 }
 
 export async function pull(context: Context): Promise<GitReply> {

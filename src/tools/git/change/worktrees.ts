@@ -63,6 +63,11 @@ export async function worktreeAdd(context: Context): Promise<GitReply> {
   caller.guard.executable(scope.top);
   const [typed, start] = invocation.operands;
   const folder = emptyWorkTree(context, typed!).real;
+  // With --force, git would drop the old record, and with it that work tree's index and HEAD.
+  if (workTreeRecords(git.repository).some(({ top }) => top === folder))
+    throw invalidRequest(
+      `${caller.guard.show(folder)} is still listed as a work tree, though it is gone. Run worktree prune first.`,
+    );
   // With no commit named, git takes a branch with the folder's name if there is one.
   const implied = invocation.has('-b', '-B', '--detach') ? 'HEAD' : `refs/heads/${path.basename(folder)}`;
   const [commit] = await requireCommits(context, [(await findTarget(context, start ?? implied)) ?? start ?? 'HEAD']);

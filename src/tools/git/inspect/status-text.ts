@@ -1,3 +1,5 @@
+import path from 'node:path';
+import { coveredBy } from '../change/at-risk.ts';
 import type { Context } from '../context.ts';
 import { unquote } from '../quoting.ts';
 
@@ -29,6 +31,34 @@ function readingsOfLongLine(line: string): string[] {
   return [line.slice(1), ...[name, ...padded].flatMap((each) => [each, each.replace(/ \([a-z, ]+\)$/, '')])];
 }
 
+/** Rewrites the lines of a status that name certain paths. */
+function rewriteLines(
+  { invocation, scope, cwd }: Context,
+  text: string,
+  matches: (name: string) => boolean,
+  rewrite: (line: string) => string,
+): string {
+  const isMeant = (line: string): boolean =>
+    namesInStatus(line, invocation.has('--short', '--porcelain')).some((name) =>
+      matches(path.posix.join(scope.relative(cwd), name).replace(/\/$/, '')),
+    );
+  return text.replace(/[^\n]+\n/g, (line) => (isMeant(line) ? rewrite(line) : line));
+}
+
+/** A status in which these submodules have only untracked files. */
+export function withoutModifiedContent(context: Context, text: string, submodules: readonly string[]): string {
+  if (submodules.length === 0) return text;
+  return rewriteLines(
+    context,
+    text,
+    (name) => submodules.includes(name),
+    (line) =>
+      line.startsWith('\t')
+        ? line.replace(/modified content, (?=untracked content\)\n)/, '')
+        : line.replace(/^(.)m/, '$1?'),
+  );
+}
+
 /** The long format quotes a rebase's `exec` steps, which may name any path, and counts all files of a sparse checkout. */
 export async function withoutHiddenDetails({ git, scope }: Context, text: string): Promise<string> {
   const masked = text.replace(/^((?:# )? {3}(?:exec|x) ).*/gm, '$1***');
@@ -40,12 +70,13 @@ export async function withoutHiddenDetails({ git, scope }: Context, text: string
 const heading = 'Untracked files:\n  (use "git add <file>..." to include in what will be committed)\n';
 const onlyUntracked = 'nothing added to commit but untracked files present (use "git add" to track)\n';
 const noneStaged = 'no changes added to commit (use "git add" and/or "git commit -a")\n';
+const allClean = 'nothing to commit, working tree clean\n';
 const noneYet = 'nothing to commit (create/copy files and use "git add" to track)\n';
 
 /** Each last line of `status -uno`, and what git prints in its place with and without untracked files (wt-status.c). */
 const lastLines = new Map<string, [withSome: string, withNone: string]>([
   ['Untracked files not listed (use -u option to show untracked files)\n', ['', '']],
-  ['nothing to commit (use -u to show untracked files)\n', [onlyUntracked, 'nothing to commit, working tree clean\n']],
+  ['nothing to commit (use -u to show untracked files)\n', [onlyUntracked, allClean]],
   [noneStaged, [noneStaged, noneStaged]],
   [noneYet, [onlyUntracked, noneYet]],
 ]);
@@ -58,4 +89,22 @@ export function withUntracked(text: string, names: readonly string[], isShort: b
   if (!endings) return undefined;
   const section = `${heading}${names.map((name) => `\t${name}\n`).join('')}\n`;
   return text.slice(0, start) + (names.length > 0 ? section + endings[0] : endings[1]);
+}
+
+/** The settings under which `commit --dry-run` prints the formats that are read here. */
+export const usualStatus = {
+  'column.status': 'never',
+  'status.displayCommentPrefix': 'false',
+  'status.relativePaths': 'true',
+};
+
+/** What `commit --dry-run` would print if the hidden paths were not there. Unlike `status`, it cannot be told to skip them. */
+export function withoutHiddenEntries(context: Context, text: string): string {
+  const kept = rewriteLines(context, text, coveredBy(context.scope.hidden), () => '');
+  if (kept === text) return text;
+  context.scope.withheld = true;
+  const rest = kept.replace(/^(Changes .*|Unmerged paths|Untracked files):\n( {2}\(.*\n)*\n/gm, '');
+  if (/^(Changes not staged for commit|Unmerged paths):$/m.test(rest)) return rest;
+  const verdict = /^Untracked files:$/m.test(rest) ? onlyUntracked : allClean;
+  return rest.replace(noneStaged, onlyUntracked).replace(onlyUntracked, verdict);
 }

@@ -7,8 +7,8 @@ import type { Context } from '../context.ts';
 import { pathsOf, statusEntries, type StatusEntry } from '../listings.ts';
 import { checkPathspecs, narrowedTo } from '../pathspecs.ts';
 import { quote } from '../quoting.ts';
-import { namesInStatus, withUntracked } from './status-text.ts';
-import { hidingDirt } from './submodules.ts';
+import { namesInStatus, withoutModifiedContent, withUntracked } from './status-text.ts';
+import { findHiddenDirt, settingsThatHide } from './submodules.ts';
 import { untrackedFromCatalog } from './untracked.ts';
 
 /**
@@ -32,14 +32,31 @@ export async function status(context: Context): Promise<GitOutput> {
     );
   const admitted = paths.filter((name) => scope.admitsEntry(name));
   scope.withheld ||= admitted.length < paths.length;
-  const output = await context.print([...invocation.argv(), '--', ...narrowedTo(context, admitted, pathspecs)], {
-    config: await hidingDirt(context, admitted),
-  });
+  const output = await printAdmitted(context, admitted);
   if (!entries.some((entry) => isUnmerged(entry) && scope.refusal(entry.path))) return output;
   context.notes.push(
     'A conflict that this client may not read is unresolved. Nothing can be committed until the user resolves it.',
   );
   return { ...output, stdout: output.stdout.replace(allResolved, '') };
+}
+
+async function printAdmitted(context: Context, admitted: readonly string[]): Promise<GitOutput> {
+  const { invocation } = context;
+  const dirt = await findHiddenDirt(context, admitted);
+  // No setting hides a submodule's changed files but not its untracked ones.
+  const reworded = hasUsualForm(context) ? dirt.filter(({ shown }) => shown === 'untracked') : [];
+  const config = await settingsThatHide(
+    context,
+    dirt.filter((each) => !reworded.includes(each)),
+  );
+  // The flag would overrule the settings.
+  const isOverruled =
+    Object.keys(config).length > 0 && /^(none|untracked)$/.test(invocation.value('--ignore-submodules') ?? '');
+  const args = [...invocation.argv(), ...(isOverruled ? ['--ignore-submodules=dirty'] : [])];
+  const output = await context.print([...args, '--', ...narrowedTo(context, admitted, invocation.allOperands)], {
+    config,
+  });
+  return { ...output, stdout: withoutModifiedContent(context, output.stdout, pathsOf(reworded)) };
 }
 
 const isUnmerged = ({ staged, unstaged }: StatusEntry): boolean => /U|AA|DD/.test(staged + unstaged);
@@ -65,7 +82,7 @@ async function printOnce(context: Context): Promise<GitOutput | undefined> {
   const isAdmitted = async ({ stdout, truncated, code }: GitOutput): Promise<boolean> => {
     if (code !== 0 || truncated) return false;
     const names = namesInStatus(stdout, isShort).map((name) => path.posix.join(base, name));
-    return names.every((name) => scope.admitsEntry(name)) && Object.keys(await hidingDirt(context, names)).length === 0;
+    return names.every((name) => scope.admitsEntry(name)) && (await findHiddenDirt(context, names)).length === 0;
   };
 
   const mode = invocation.value('--untracked-files') ?? 'normal';

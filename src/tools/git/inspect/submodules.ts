@@ -5,27 +5,47 @@ import { openRepository } from '../open.ts';
 
 type Place = Pick<Context, 'caller' | 'git' | 'scope'>;
 
-/** Settings under which git calls none of these submodules dirty for changes that the client may not read. */
-export async function hidingDirt(place: Place, paths: readonly string[]): Promise<Record<string, string>> {
-  const { caller, git, scope } = place;
-  const config: Record<string, string> = {};
+/** A submodule that git would call modified, or say has untracked files, only for what the client may not read. */
+export interface HiddenDirt {
+  path: string;
+  /** What may still be told of it. */
+  shown: 'modified' | 'untracked' | undefined;
+}
+
+export async function findHiddenDirt({ caller, git, scope }: Place, paths: readonly string[]): Promise<HiddenDirt[]> {
+  const found: HiddenDirt[] = [];
   const submodules = paths.length > 0 ? await git.submodulePaths() : [];
   for (const path of submodules.filter((each) => paths.includes(each))) {
     const repository = scope.isPlainFolder(path) ? repositoryAt(scope.absolute(path)) : undefined;
     const there = repository && (await openRepository(caller, repository).catch(() => undefined));
     if (!there) continue;
-    const { all, shown } = await changesIn({ caller, ...there }, 'all');
-    const isUntracked = ({ staged }: StatusEntry): boolean => staged === '?';
-    const hidesUntracked = all.some(isUntracked) && !shown.some(isUntracked);
-    if (shown.length === all.length || (shown.length > 0 && !hidesUntracked)) continue;
-    const names = await git.run(['config', '--null', '--file=.gitmodules', '--get-regexp', String.raw`\.path$`]);
+    const changes = await changesIn({ caller, ...there }, 'all');
+    const [all, shown] = [changes.all, changes.shown].map(
+      (entries) => new Set(entries.map(({ staged }) => (staged === '?' ? 'untracked' : 'modified'))),
+    );
+    if (shown!.size < all!.size) found.push({ path, shown: [...shown!][0] });
+  }
+  scope.withheld ||= found.length > 0;
+  return found;
+}
+
+/** Settings under which git does not tell of that. */
+export async function settingsThatHide({ git }: Place, dirt: readonly HiddenDirt[]): Promise<Record<string, string>> {
+  if (dirt.length === 0) return {};
+  const names = await git.run(['config', '--null', '--file=.gitmodules', '--get-regexp', String.raw`\.path$`]);
+  const config: Record<string, string> = {};
+  for (const { path, shown } of dirt) {
     const key = names.stdout.split('\0').find((record) => record.endsWith(`.path\n${path}`));
-    const setting = key?.replace(/path\n.*/s, 'ignore');
-    if (setting === undefined || /^(all|dirty)$/.test(git.config.get(setting) ?? '')) continue;
-    config[setting] = shown.length > 0 ? 'untracked' : 'dirty';
-    scope.withheld = true;
+    // A repository that was simply added has no name, and so no setting of its own.
+    const setting = key?.replace(/path\n.*/s, 'ignore') ?? 'diff.ignoresubmodules';
+    const present = config[setting] ?? git.config.get(setting) ?? '';
+    config[setting] = /^(all|dirty)$/.test(present) ? present : shown === 'modified' ? 'untracked' : 'dirty';
   }
   return config;
+}
+
+export async function hidingDirt(place: Place, paths: readonly string[]): Promise<Record<string, string>> {
+  return settingsThatHide(place, await findHiddenDirt(place, paths));
 }
 
 /** The changes of a work tree, and those that the client may know of. */
