@@ -76,6 +76,14 @@ export function workTreeRecords({ commonDirectory }: Repository): { record: stri
   });
 }
 
+/** The HEAD files of the other work trees that are on a branch. */
+export function otherHeadsOn(repository: Repository, branch: string): string[] {
+  return [repository.commonDirectory, ...workTreeRecords(repository).map(({ record }) => record)]
+    .filter((folder) => folder !== repository.gitDirectory)
+    .map((folder) => path.join(folder, 'HEAD'))
+    .filter((file) => textIn(file) === `ref: refs/heads/${branch}\n`);
+}
+
 export function linkedWorkTreesOf(repository: Repository): string[] {
   return workTreeRecords(repository).flatMap(({ top }) => top ?? []);
 }

@@ -77,3 +77,11 @@ test('undo gives back the line endings that a refused merge converted', async ()
   if (data.undo_id) await client.ok('undo', { undo_id: data.undo_id });
   expect([data.exit_code === 0, sandbox.read('w')]).toEqual([false, 'mine\n']);
 });
+
+test('a pull that git refuses for local changes refreshes the index, as git does', async () => {
+  const sandbox = new Sandbox({ a: 'a', touched: 't' }).commitAll();
+  sandbox.write({ a: 'edited' });
+  fs.utimesSync(sandbox.path('touched'), 1, 1);
+  const { data } = await (await connect(sandbox)).ok('execute_git', { args: ['pull', '--rebase'] });
+  expect([data.exit_code, sandbox.git('diff-files', '--name-only')]).toEqual([128, 'a\n']);
+});

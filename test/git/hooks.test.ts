@@ -1,8 +1,9 @@
+import { spawnSync } from 'node:child_process';
 import { execFileSync } from 'node:child_process';
 import { expect, test } from 'vitest';
 import { connect } from '../support/client.ts';
 import { needs } from '../support/needs.ts';
-import { Sandbox, slashed } from '../support/sandbox.ts';
+import { executable, Sandbox, slashed } from '../support/sandbox.ts';
 import { addUserConfig, commit, git, lacks, lines, refused, script, words } from './support.ts';
 import { shell } from './untidy.ts';
 
@@ -96,8 +97,8 @@ test.each([
   expect(ran(sandbox)).toBe('');
 });
 
-test('a hook that git changes unforeseen is stopped as it is about to run', async () => {
-  needs('a shell');
+/** A merge of `side` follows a renamed folder, and so adds a script that a trusted hook runs. */
+function withStrayHook() {
   const sandbox = new Sandbox({ 'old/notes': lines('notes') });
   sandbox.commitAll().git('switch', '-c', 'side');
   commit(sandbox, 'Script', { 'old/post-merge': record(sandbox, 'new') });
@@ -110,6 +111,12 @@ test('a hook that git changes unforeseen is stopped as it is about to run', asyn
   sandbox.commitAll();
   shell(sandbox, 'git config core.hooksPath .husky/_; git config merge.directoryRenames true', '.');
   sandbox.run(['trust', '.']);
+  return sandbox;
+}
+
+test('a hook that git changes unforeseen is stopped as it is about to run', async () => {
+  needs('a shell');
+  const sandbox = withStrayHook();
   const client = await connect(sandbox);
   await git(client, 'merge plain');
   expect(ran(sandbox)).toBe('0 .husky/_\n');
@@ -124,6 +131,30 @@ test('a hook that git changes unforeseen is stopped as it is about to run', asyn
   ]);
   await git(await connect(sandbox, { answer: () => 'accept' }), 'merge side');
   expect(ran(sandbox)).toBe('0 .husky/_\n0 .husky/_\nnew\n');
+});
+
+test.each([
+  ['the state folder', ':', 'changes the hooks'],
+  ['the git directory too', 'mount --bind .git .git && mount -o remount,bind,noexec .git', 'cannot be checked again'],
+])('nor does it run if no program may start from %s', (_, more, question) => {
+  needs('mounts');
+  const sandbox = withStrayHook();
+  const mounts = `mount --bind ../state ../state && mount -o remount,bind,noexec ../state && ${more}`;
+  const merge = (branch: string) => `"$@" '{"args":["merge","${branch}"]}'`;
+  const command = [
+    'sh',
+    '-c',
+    `${mounts} && ${merge('plain')} && ${merge('side')}`,
+    'sh',
+    process.execPath,
+    executable,
+  ];
+  const { stdout, stderr } = spawnSync('unshare', ['-rm', ...command, 'call', 'execute_git'], {
+    cwd: sandbox.root,
+    env: sandbox.env,
+    encoding: 'utf8',
+  });
+  expect([stdout + stderr, ran(sandbox)]).toEqual([expect.stringContaining(question), '0 .husky/_\n']);
 });
 
 test('the config is not kept from a read that failed', async () => {

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { connect } from '../support/client.ts';
 import { needs } from '../support/needs.ts';
 import { Sandbox, slashed } from '../support/sandbox.ts';
-import { commit, git, lines, refused, script, words } from './support.ts';
+import { commit, git, lacks, lines, refused, script, words } from './support.ts';
 
 const secret = `${lines('setting')}PW=SECRET\n`;
 
@@ -163,4 +163,44 @@ test('no template or status text brings a hidden file into a commit message', as
     await client.ok('execute_git', { args: words(line) });
   expect(sandbox.git('log', '--merges', '--format=%s')).toContain('Merge');
   expect(sandbox.git('log')).not.toMatch(/acme|SECRET/);
+});
+
+test('a binary patch does not copy a hidden file by its id, but may hold bytes that the repository has', async () => {
+  const sandbox = new Sandbox({ '.env': secret, image: 'old\0'.repeat(500) }).commitAll();
+  const id = sandbox.git('rev-parse', 'HEAD:.env').trim();
+  const stdin = `diff --git a/copy b/copy\nnew file mode 100644\nindex ${'0'.repeat(40)}..${id}\nBinary files /dev/null and b/copy differ\n`;
+  const client = await connect(sandbox);
+  await client.fails('permission_denied', 'execute_git', { args: ['apply'], stdin });
+  expect(sandbox.exists('copy')).toBe(false);
+
+  const files = { fresh: `\0${lines('new')}`, image: `${'old\0'.repeat(500)}more` };
+  sandbox.write(files);
+  sandbox.git('add', '.');
+  const patch = sandbox.git('diff', '--cached', '--binary');
+  sandbox.git('reset', '--hard');
+  await client.ok('execute_git', { args: ['apply'], stdin: patch });
+  expect({ fresh: sandbox.read('fresh'), image: sandbox.read('image') }).toEqual(files);
+});
+
+test.skipIf(lacks('git-lfs'))('lfs track touches no denied file, and makes none writable', async () => {
+  needs('modes');
+  const sandbox = new Sandbox({ 'a.bin': 'a', 'locked.bin': 'l', 'vault/x.bin': 'x' }).commitAll();
+  const names = ['a.bin', 'locked.bin', 'vault/x.bin'].map((name) => sandbox.path(name));
+  for (const file of names) fs.utimesSync(file, 1, 1);
+  for (const file of names.slice(1)) fs.chmodSync(file, 0o444);
+  await git(await connect(sandbox, { args: ['--deny', 'vault'] }), 'lfs track *.bin');
+  const left = names
+    .map((file) => fs.statSync(file))
+    .map(({ mode, mtimeMs }) => (mode & 0o200) === 0 && mtimeMs === 1000);
+  expect([left, fs.statSync(names[0]!).mtimeMs > 1000]).toEqual([[false, true, true], true]);
+});
+
+test('-S does not tell whether a file outside the roots exists', async () => {
+  const sandbox = new Sandbox({ a: 'a' }).commitAll();
+  sandbox.git('config', 'gpg.format', 'ssh');
+  const client = await connect(sandbox);
+  await refused(client, 'operation_not_supported', 'commit --allow-empty -m Two -S../home/.gitconfig');
+  expect((await client.ok('execute_git', { args: words('commit --allow-empty -m Two -S') })).text).toMatch(
+    /signingkey/i,
+  );
 });

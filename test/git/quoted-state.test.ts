@@ -1,7 +1,9 @@
+import fs from 'node:fs';
 import { expect, test } from 'vitest';
-import { connect } from '../support/client.ts';
-import { Sandbox } from '../support/sandbox.ts';
+import { connect, type TestClient } from '../support/client.ts';
+import { Sandbox, type Tree } from '../support/sandbox.ts';
 import { commit, git, realGit, refused, words } from './support.ts';
+import { shell } from './untidy.ts';
 
 async function start(...lines: string[]) {
   const sandbox = new Sandbox({
@@ -53,4 +55,76 @@ test('a nested repository in the way is named as such', async () => {
   expect(await refused(full, 'permission_denied', 'mv lib lib2')).toContain('nested repository');
   await git(full, 'rm --cached lib');
   expect(await refused(full, 'permission_denied', 'clean -ffd')).toContain('nested repository');
+});
+
+test('a remote that only a denied file defines is neither listed nor fetched from', async () => {
+  const { sandbox, limited, full } = await start('clone . far', 'config include.path ../secret/more');
+  sandbox.write({ 'secret/more': '[remote "MARK"]\nurl = far\nfetch = +refs/heads/*:refs/remotes/MARK/*\n' });
+  for (const line of ['remote', 'remote -v', 'remote show', 'fetch --all', 'fetch', 'push', 'branch -a'])
+    expect((await limited.call('execute_git', { args: words(line) })).text, line).not.toContain('MARK');
+  expect((await git(full, 'remote')).text).toContain('MARK');
+});
+
+test('settings, reflogs and git directories give away no denied path and no password', async () => {
+  const { sandbox, limited, full } = await start(
+    'worktree add --detach secret/MARKtree',
+    'clone . secret/MARK␣repo',
+    '-C secret/MARK␣repo worktree add ../../linked',
+    'clone secret/MARK␣repo copy',
+    'update-ref -m pull␣https://u:TOKEN@example.invalid/r:␣Fast-forward HEAD HEAD~',
+    'config branch.main.remote secret/MARK␣repo',
+    'config core.hooksPath secret/MARK',
+  );
+  for (const line of [
+    'config -l',
+    'reflog --all',
+    'log -g --all',
+    '-C copy reflog --format=%gsX',
+    '-C linked rev-parse --git-dir',
+    '-C linked config -l --show-origin',
+  ]) {
+    expect((await git(limited, line)).text, line).not.toContain('MARK');
+    expect((await git(full, line)).text, line).toContain('MARK');
+  }
+  expect(await refused(limited, 'permission_denied', 'fetch')).not.toContain('MARK');
+  await git(full, 'branch --format=%(push:remotename)');
+  sandbox.git('config', 'branch.main.remote', 'https://u:TOKEN@example.invalid/r');
+  for (const line of ['branch --format=%(push:remotename)', 'reflog --format=%<(26,trunc)%gs'])
+    await refused(full, 'operation_not_supported', line);
+  expect(await limited.fails('invalid_request', 'git', { args: words('config --get a.b c') })).not.toContain('changes');
+});
+
+test('commit --dry-run prints what it would without the denied files', async () => {
+  const { sandbox, limited, full } = await start();
+  for (const change of [{}, { 'open/new': 'n' }, { 'open/a': '3', 'open/secret.txt': '' }] as Tree[]) {
+    sandbox.write(change);
+    const expected = realGit(sandbox, words('commit --dry-run')).stdout;
+    sandbox.write({ 'secret/MARK': 'edited', 'secret/new': '' });
+    const run = async (client: TestClient) =>
+      (await client.ok('execute_git', { args: words('commit --dry-run') })).data.stdout;
+    expect(await run(limited)).toBe(expected);
+    expect(await run(full)).toContain('MARK');
+    for (const line of ['checkout secret', 'clean -f secret']) sandbox.git(...words(line));
+  }
+});
+
+test('an error about a denied file that has not changed is left out', async () => {
+  const { sandbox, limited, full } = await start();
+  sandbox.write({ '.gitattributes': '* working-tree-encoding=UTF-16\n' });
+  fs.utimesSync(sandbox.path('secret/MARK'), 1, 1);
+  expect((await git(limited, 'status')).text).not.toContain('MARK');
+  expect((await git(full, 'status')).text).toContain('MARK');
+});
+
+test("a merge's message does not list a denied conflict", async () => {
+  const { sandbox, limited } = await start();
+  shell(
+    sandbox,
+    `git switch -qc side; echo s > secret/MARK; git commit -qam Side; git switch -q main; echo m > secret/MARK
+     git commit -qam Main; git merge side || git checkout -q --ours secret; git add secret`,
+    '.',
+  );
+  expect(sandbox.read('.git/MERGE_MSG')).toContain('MARK');
+  await git(limited, 'commit --no-edit');
+  expect(sandbox.git('log', '-1', '--format=%B')).toBe("Merge branch 'side'\n\n");
 });

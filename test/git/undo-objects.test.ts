@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { connect } from '../support/client.ts';
 import { Sandbox } from '../support/sandbox.ts';
 import { commit, git, realGit, words } from './support.ts';
+import { shell } from './untidy.ts';
 
 function start() {
   const sandbox = new Sandbox({ a: '1', '.gitignore': 'w\no\n' }).commitAll();
@@ -70,15 +71,38 @@ test.each(['prune', 'remove -f w'])('worktree %s journals what only that work tr
   expectWhole();
 });
 
-test('a dropped stash that undo cannot put back is named', async () => {
+test('a dropped stash comes back in its place, below a later one', async () => {
   const { sandbox, run } = start();
-  const stash = (a: string) => (sandbox.write({ a }), run('stash'));
-  stash('dropped');
+  const stash = (a: string) => (sandbox.write({ a }), run(`stash -m ${a}`));
+  const listed = () => run('stash list --format=%gs').match(/\w+$/gm);
+  for (const name of ['oldest', 'dropped', 'kept']) stash(name);
   const client = await connect(sandbox);
-  const { undo_id } = (await git(client, 'stash drop')).data;
+  const { undo_id } = (await git(client, 'stash drop 1')).data;
   stash('later');
-  run(/stash apply \w+/.exec(await client.fails('conflict', 'undo', { undo_id }))![0]);
-  expect(sandbox.read('a')).toBe('dropped');
+  const undone = await client.ok('undo', { undo_id });
+  expect([listed(), run('show stash@{2}:a')]).toEqual([['later', 'kept', 'dropped', 'oldest'], 'dropped']);
+  await client.ok('undo', { undo_id: undone.data.undo_id });
+  expect(listed()).toEqual(['later', 'kept', 'oldest']);
+});
+
+test('a rename of a branch that another work tree is on is undone there too', async () => {
+  const { sandbox, run } = start();
+  run('worktree add -b old ../other');
+  const client = await connect(sandbox);
+  await client.ok('undo', { undo_id: (await git(client, 'branch -m old new')).data.undo_id });
+  expect(run('-C ../other status -sb')).toBe('## old\n');
+});
+
+test('worktree add -f does not drop the record of a work tree that is gone', async () => {
+  const { sandbox, run } = start();
+  run('worktree add --detach gone');
+  shell(sandbox, 'cd gone; git commit -q --allow-empty -m Only; cd ..; rm -r gone', '.');
+  const client = await connect(sandbox);
+  expect(await client.fails('invalid_request', 'execute_git', { args: words('worktree add -f gone') })).toContain(
+    'prune',
+  );
+  expect(run('log --all --format=%s')).toContain('Only');
+  for (const line of ['worktree prune', 'worktree add -f gone']) await git(client, line);
 });
 
 test('undo does not remove the branch to which a bisection will return', async () => {

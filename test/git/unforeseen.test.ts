@@ -128,6 +128,15 @@ test('a submodule is not called dirty for denied files', async () => {
     expect((await git(narrow, line)).data.stdout, line).not.toMatch(/sub|dirty/);
     expect((await git(full, line)).data.stdout, line).toMatch(/sub|dirty/);
   }
+  for (const line of ['commit --dry-run', 'commit -m Empty', 'status --ignore-submodules=none']) {
+    expect((await narrow.ok('execute_git', { args: words(line) })).text, line).not.toContain('content');
+    expect((await full.ok('execute_git', { args: words(line) })).text, line).toContain('modified content');
+  }
+  sandbox.write({ 'sub/new': '' });
+  expect((await git(narrow, 'status')).text).toContain('sub (untracked content)');
+  expect((await git(narrow, 'status -s')).data.stdout).toBe(' ? sub\n');
+  shell(sandbox, 'rm sub/new; git rm -qf .gitmodules; git commit -qm Unnamed', '.');
+  expect((await git(narrow, 'status')).data.stdout).not.toContain('sub');
   sandbox.write({ 'sub/a': 'edited' });
   expect((await git(narrow, 'status')).text).toContain('sub (modified content)');
 });

@@ -25,9 +25,20 @@ export function closedRemotes(place: Place): string[] {
 
 /** Whether a setting names a file, a folder or a local remote that a rule denies. */
 export function namesDeniedPath({ git, scope }: Place, { key, value, file }: Setting): boolean {
-  if (!/(url|path|file|template|directory)$/.test(key) || /^(?!file:)[^/]{2,}:/.test(value)) return false;
-  const from = /^include(if\..+)?\.path$/s.test(key) ? path.dirname(file) : scope.top;
-  const spelled = resolveTyped(value.replace(/^file:\/\//, ''), from, homeOf(git.host.environment));
-  const type = /(url|hookspath|directory)$/.test(key) ? 'directory' : 'file';
-  return [spelled, realPath(spelled)].some((each) => scope.policy.refusal('read', each, type)?.kind === 'deny');
+  if (!/(url|remote|pushdefault|path|file|template|directory)$/.test(key) || /^(?!file:)[^/]{2,}:/.test(value))
+    return false;
+  if (/^(|\.)$/.test(value) || git.config.get(`remote.${value}.url`) !== undefined) return false;
+  const starts = [scope.top, ...(/^include(if\..+)?\.path$/s.test(key) ? [path.dirname(file)] : [])];
+  const spelled = starts.map((from) =>
+    resolveTyped(value.replace(/^file:\/\//, ''), from, homeOf(git.host.environment)),
+  );
+  const type = /(url|remote|pushdefault|hookspath|directory)$/.test(key) ? 'directory' : 'file';
+  return [...spelled, ...spelled.map((each) => realPath(each))].some(
+    (each) => scope.policy.refusal('read', each, type)?.kind === 'deny',
+  );
+}
+
+/** The same, for what may be a remote's URL. */
+export function isDeniedRemote(place: Place, url: string): boolean {
+  return namesDeniedPath(place, { key: 'url', value: url, file: '', scope: 'local', isUsers: false });
 }

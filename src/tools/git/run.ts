@@ -24,7 +24,7 @@ import { openRepository, type Opened } from './open.ts';
 import { parseGitArguments, takeOptions } from './parse.ts';
 import { withGitsPaths } from './printed-paths.ts';
 import { Scope } from './scope.ts';
-import { safeStderr } from './stderr.ts';
+import { safeStderr, withoutClosedGitDirectory } from './stderr.ts';
 import { owningUp, resumeSteps } from './steps.ts';
 import { shellWord } from './trust.ts';
 
@@ -66,6 +66,7 @@ export async function runGit(caller: Caller, request: GitRequest): Promise<GitRe
       stdout: withoutClosedUrls(context, reply.stdout),
       stderr: withoutClosedUrls(context, reply.stderr),
     };
+  if (/^(rev-parse|config)$/.test(name)) reply = { ...reply, stdout: withoutClosedGitDirectory(context, reply.stdout) };
   if (printsStatus.test(name)) reply = { ...reply, stdout: await withoutHiddenDetails(context, reply.stdout) };
   const isStarved = promisorsOf(git.config).length > 0 && git.lazyProtocols.length === 0;
   if (isStarved && /promisor|not allowed|does not exist in|unable to read|bad object/.test(reply.stderr))

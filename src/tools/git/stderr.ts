@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { isWithin } from '../../base/paths.ts';
+import { isWithin, withSlashes } from '../../base/paths.ts';
 import type { Context } from './context.ts';
 import { maskCredentials, unescape } from './quoting.ts';
 import type { Scope } from './scope.ts';
@@ -7,9 +7,21 @@ import type { Scope } from './scope.ts';
 /** Git's error output, without the lines that name what the client may not read. */
 export function safeStderr(context: Context, text: string): string {
   const { scope } = context;
-  const rest = withoutClosedPlaces(scope, text);
+  if (text === '') return text;
+  const rest = withoutClosedGitDirectory(context, withoutClosedPlaces(scope, text));
   hideNamedFiles(context, rest);
   return maskCredentials(scope.scrub(rest));
+}
+
+/** A linked work tree keeps its git directory in the main one, which `worktree list` may be hiding. */
+export function withoutClosedGitDirectory({ git, scope }: Context, text: string): string {
+  const { commonDirectory, gitDirectory } = git.repository;
+  const main = path.basename(commonDirectory) === '.git' ? path.dirname(commonDirectory) : commonDirectory;
+  if (gitDirectory === commonDirectory || isWithin(scope.top, main) || scope.policy.visibilityOf(main) === 'open')
+    return text;
+  const masked = text.replaceAll(withSlashes(main), '***').replaceAll(main, '***');
+  scope.withheld ||= masked !== text;
+  return masked;
 }
 
 /** Git reads files that no listing has, as when it refreshes the index, and may then complain of any of them. */
@@ -34,6 +46,7 @@ function hideNamedFiles({ scope, cwd, invocation }: Context, text: string): void
 /** Git's warnings about what it reads in passing. No listing has the paths, and some quote a line of the file. */
 const warnings = [
   /^warning: (?:could not open directory|unable to access) '(.*)': /,
+  /^fatal: failed to read orderfile '(.*)': /,
   /(?: attribute name|not allowed): (.*):\d+$/,
   /^warning: ignoring overly large gitattributes (?:file|blob) '(.*)'/,
 ];

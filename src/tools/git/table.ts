@@ -227,6 +227,7 @@ export const gitTable = {
   config: {
     effect: 'changes refs or config',
     listing: `-l|--list --get --get-all --get-regexp ${configReading}`,
+    lists: '--list --get --get-all --get-regexp',
     listed: 1,
     flags: '--unset --unset-all --add --replace-all',
     operands: '[KEY] [VALUE]',

@@ -8,6 +8,7 @@ import type { GitOutput } from '../../../repo/start-git.ts';
 import { openHarmlessFiles, Replan } from '../content.ts';
 import type { Context, GitReply } from '../context.ts';
 import { reachOf } from '../cut-short.ts';
+import { refusal } from '../parse.ts';
 import { allowHooks, watchingHooks } from '../trust.ts';
 import type { StartedAttachment } from '../undo/attachment.ts';
 import { findAtRisk } from './at-risk.ts';
@@ -32,6 +33,11 @@ const reachesStash = /^(stash .*|bisect .*|merge|rebase|pull|commit|reset|switch
 export function changing(context: Context, changer: Changer): Promise<GitReply> {
   const { caller, git, invocation } = context;
   const { name, command } = invocation;
+  if (git.config.get('gpg.format') === 'ssh' && invocation.values('--gpg-sign').some(Boolean))
+    throw refusal(
+      '-S with an ssh key',
+      "It names a file, which git would read unjudged. Write -S alone, for the user's own key.",
+    );
   if (needsNoSnapshot.test(name)) return changer(context);
   // A name of its own: a lock on the git directory would overlap those on folders, which are taken later.
   const locks = [path.join(caller.host.runtime.stateFolder, 'repositories', sha256(git.repository.commonDirectory))];
@@ -82,7 +88,7 @@ export async function carryOut(context: Context, own: Plan): Promise<GitReply> {
   const whole = withExtras(before, plan.extras);
   const attachment = context.before && !plan.unrecorded ? startedAttachment(context, plan, whole) : undefined;
   return Checkpoint.around(caller, { summary: invocation.toString(), copied, attachment }, async (checkpoint) => {
-    const start: Start = { before: whole, checkpoint, risk, trusted };
+    const start: Start = { before: whole, checkpoint, risk, trusted, reach: attachment?.reach };
     const onRefusal = (error: unknown): unknown => (start.refusal = error);
     // A git that was cancelled or timed out may have changed things all the same.
     const output = await watchingHooks(context, watch, onRefusal, (options) => run(undefined, options)).catch(
@@ -91,7 +97,7 @@ export async function carryOut(context: Context, own: Plan): Promise<GitReply> {
         throw error;
       },
     );
-    return replyTo(context, output, await settleOutcome(context, plan, start));
+    return replyTo(context, output, await settleOutcome(context, plan, { ...start, output }));
   });
 }
 

@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { lazy } from '../../../base/lazy.ts';
-import { unlessFailing } from '../../../base/errors.ts';
+import { ScopeError, unlessFailing } from '../../../base/errors.ts';
 import { limits } from '../../../base/limits.ts';
 import { childOf } from '../../../base/paths.ts';
 import { pacer } from '../../../base/scheduling.ts';
@@ -37,13 +37,13 @@ import type { GitAttachment } from '../undo/attachment.ts';
 import { coveredBy, type AtRisk } from './at-risk.ts';
 import { movedByPatterns } from './cone.ts';
 import { CommandJudge, writeRefusal } from './judge.ts';
+import { ownPartOf, type Run } from './own-work.ts';
 import type { Plan, Target } from './plan.ts';
 
-export interface Start {
+export interface Start extends Run {
   before: LiveSnapshot;
   checkpoint: Checkpoint;
   risk: AtRisk;
-  trusted: boolean;
   /** Why a hook was not let run. The command is then taken back. */
   refusal?: unknown;
 }
@@ -68,7 +68,8 @@ export async function settleOutcome(planned: Context, plan: Plan, start: Start):
   // Git chooses the name under which it keeps a new work tree's own files.
   const made = plan.elsewhere && repositoryAt(plan.elsewhere.scope.top)?.gitDirectory;
   const extras = plan.extras && { ...plan.extras, trees: [...plan.extras.trees, ...(made ? [made] : [])] };
-  const delta = liveDifference(before, withExtras(after ?? noLiveSnapshot(), extras));
+  const whole = liveDifference(before, withExtras(after ?? noLiveSnapshot(), extras));
+  const delta = await ownPartOf(context, plan, start, whole);
   const entries = changedEntries(delta);
   const targets = [...(plan.checkout ?? []), ...(plan.stored ?? [])].map((target) => target.path);
   const [isNamed, isRemoved] = [new Set([...targets, ...(plan.entries ?? [])]), coveredBy(plan.removes ?? [])];
@@ -87,13 +88,22 @@ export async function settleOutcome(planned: Context, plan: Plan, start: Start):
       entries,
     );
     const folder = plan.folder ?? caller.guard.silent.executable(context.cwd);
+    const place = {
+      version: 2,
+      top: plan.folder?.real ?? scope.top,
+      cwd: plan.movesBranch ? scope.top : folder.real,
+      extras,
+    } as const;
     let pack: string | undefined;
+    let mayBeRedone = true;
     try {
       if (start.refusal) throw start.refusal;
       // A hook that the user trusts may do as it likes.
       const surprises = [...targetsOf(unforeseen, delta), ...sweptAway(context, written, risk)];
       if (!trusted) new CommandJudge(context).allowStored(surprises, { unreadable: false }).settle();
       confirmConflicts(context, delta);
+      // An undo would not make the checks that follow.
+      mayBeRedone = false;
       await plan.verify?.(delta);
       pack = plan.unrecorded ? '' : await packLeft(context, plan, delta, after);
       if (pack === undefined) {
@@ -103,8 +113,16 @@ export async function settleOutcome(planned: Context, plan: Plan, start: Start):
         );
       }
     } catch (error) {
-      await checkpoint.putBack([...written, ...collateral]);
+      const back = { before: delta.after, after: delta.before };
+      const kept =
+        mayBeRedone && !isEmptyDelta(delta) ? await packLeft(context, { args: [] }, back, before) : undefined;
+      const id = await checkpoint.putBack(
+        [...written, ...collateral],
+        kept === undefined ? undefined : { ...place, delta: back, pack: kept },
+      );
       await restoreSnapshot(git, folder, delta);
+      if (id && error instanceof ScopeError)
+        error.message += ` Git's work was put back. If the user changed the same things meanwhile, they can have them back with \`scopefs undo ${id}\`.`;
       await checkpoint.record([]);
       if (!checkpoint.isUndoable) context.steps.push({});
       throw error;
@@ -113,14 +131,7 @@ export async function settleOutcome(planned: Context, plan: Plan, start: Start):
     if (collateral.length > 0)
       notes.push('Git also rewrote files that this client may not change. They were put back.');
 
-    const attachment: GitAttachment = {
-      version: 2,
-      top: plan.folder?.real ?? scope.top,
-      cwd: plan.movesBranch ? scope.top : folder.real,
-      delta,
-      extras,
-      pack: pack ?? '',
-    };
+    const attachment: GitAttachment = { ...place, delta, pack: pack ?? '' };
     const isEmpty = plan.unrecorded || (written.length === 0 && isEmptyDelta(delta));
     const undoId = await checkpoint.record(written, isEmpty ? undefined : attachment);
     if (!isEmpty) context.steps.push({ undoId });

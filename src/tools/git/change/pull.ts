@@ -2,7 +2,14 @@ import { ScopeError } from '../../../base/errors.ts';
 import { isOff } from '../../../repo/config.ts';
 import { indexBytes } from '../../../repo/index-file.ts';
 import { refreshIndex } from '../../../repo/restore.ts';
-import { differingKeys, flaggedEntries, isIncidental, type Delta } from '../../../repo/snapshot.ts';
+import {
+  differingKeys,
+  flaggedEntries,
+  isIncidental,
+  pick,
+  readLiveSnapshot,
+  type Delta,
+} from '../../../repo/snapshot.ts';
 import { GitFailure } from '../../../repo/start-git.ts';
 import type { Context, GitReply } from '../context.ts';
 import { Invocation, type Flag } from '../invocation.ts';
@@ -78,11 +85,11 @@ async function requireReady(context: Context, style: Style): Promise<void> {
 }
 
 /** A fetch, then a merge or a rebase: what the second would change is known only after the first. One undo takes back both. */
-export async function pull(context: Context): Promise<GitReply> {
-  const { invocation, git, caller, scope } = context;
+export async function pull(start: Context): Promise<GitReply> {
+  const { invocation, git, caller, scope } = start;
   caller.guard.executable(scope.top);
-  const style = await styleOf(context);
-  await requireReady(context, style);
+  const style = await styleOf(start);
+  await requireReady(start, style);
   // Read before the fetch moves the upstream, which may have been rewritten.
   const [remote, wanted] = invocation.operands;
   const upstream = wanted === undefined ? '@{upstream}' : `refs/remotes/${remote}/${wanted}`;
@@ -90,8 +97,14 @@ export async function pull(context: Context): Promise<GitReply> {
     ? (await git.run(['merge-base', '--fork-point', upstream, 'HEAD'])).stdout.trim()
     : '';
 
-  const fetching = await fetch(context, partOf(invocation, 'fetch', fetchFlags, invocation.operands));
-  const fetched = await carryOut(context, { ...fetching, unrecorded: true });
+  const fetching = await fetch(start, partOf(invocation, 'fetch', fetchFlags, invocation.operands));
+  let brought: Delta | undefined;
+  const fetched = await carryOut(start, {
+    ...fetching,
+    unrecorded: true,
+    verify: (delta) => fetching.verify!((brought = delta)),
+  });
+  const context = await sinceFetch(start, brought);
   const recordFetch = async (failure?: unknown): Promise<string | undefined> => {
     // A refusal takes the fetch back, unless that would take somebody's later work with it.
     const verify = (delta: Delta): Promise<void> =>
@@ -108,6 +121,22 @@ export async function pull(context: Context): Promise<GitReply> {
     joined = { ...error.output, undoId };
   }
   return { ...joined, stdout: fetched.stdout + joined.stdout, stderr: fetched.stderr + joined.stderr };
+}
+
+/** The user may have worked during the fetch. So the rest starts from the repository as it is now, but for that fetch. */
+async function sinceFetch(context: Context, fetched: Delta | undefined): Promise<Context> {
+  if (!fetched) return context;
+  const { parts } = context.before!;
+  const now = await readLiveSnapshot(context.git, parts);
+  const without = (part: 'refs' | 'files'): Record<string, string> => ({
+    ...pick(
+      now[part],
+      Object.keys(now[part]).filter((key) => fetched.after[part][key] === undefined),
+    ),
+    ...fetched.before[part],
+  });
+  const snapshot = Promise.resolve({ ...now, refs: without('refs'), files: without('files') });
+  return { ...context, before: { parts, refs: snapshot, snapshot } };
 }
 
 function isRefusal(error: unknown): error is ScopeError {

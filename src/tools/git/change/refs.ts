@@ -1,8 +1,10 @@
 import { invalidRequest } from '../../../base/errors.ts';
+import { otherHeadsOn } from '../../../repo/repository.ts';
 import type { Context } from '../context.ts';
 import { readInput } from '../patch-input.ts';
 import { requireCommits } from '../revisions.ts';
 import type { Plan } from './plan.ts';
+import { currentBranch } from './remotes.ts';
 
 /** The command and its flags, with the message of `-F` read through the guard. */
 export function withMessageFile(context: Context): Required<Pick<Plan, 'args' | 'options'>> {
@@ -20,7 +22,10 @@ export async function branch(context: Context): Promise<Plan> {
   invocation.expectOperands(1, 2, 'NAME [START]');
   const isRenamed = invocation.has('--move', '-M', '--copy');
   if (!isRenamed) await requireCommits(context, invocation.operands.slice(1));
-  return { args, movesBranch: isRenamed || invocation.has('--force') };
+  if (!invocation.has('--move', '-M')) return { args, movesBranch: isRenamed || invocation.has('--force') };
+  // Git takes each work tree that is on the branch along.
+  const old = invocation.operands.length > 1 ? invocation.operands[0]! : await currentBranch(context);
+  return { args, movesBranch: true, extras: { trees: otherHeadsOn(context.git.repository, old), folders: [] } };
 }
 
 export async function tag(context: Context): Promise<Plan> {

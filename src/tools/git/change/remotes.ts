@@ -6,7 +6,7 @@ import type { Right } from '../../../policy/rule.ts';
 import type { Config } from '../../../repo/config.ts';
 import { bareRepositoryAt, repositoryAt } from '../../../repo/repository.ts';
 import { realPath } from '../../../system/real-path.ts';
-import { closedRemotes, isInClosedFile, namesDeniedPath } from '../closed-settings.ts';
+import { closedRemotes, isDeniedRemote, isInClosedFile, namesDeniedPath } from '../closed-settings.ts';
 import type { Context } from '../context.ts';
 import { confirmOnce, isConfirmed, openRepository, type Opened } from '../open.ts';
 import { maskCredentials } from '../quoting.ts';
@@ -46,7 +46,12 @@ function urlsOf(config: Config, name: string, isPush: boolean): string[] {
 export function withoutClosedUrls(context: Context, text: string): string {
   const { git, scope } = context;
   const urls = git.config.settings
-    .filter((setting) => /^(remote|submodule)\..+\.(push)?url$/s.test(setting.key) && setting.value !== '')
+    .filter(
+      (setting) =>
+        /^((remote|submodule)\..+\.(push)?url|branch\..+\.(push)?remote)$/s.test(setting.key) &&
+        !remoteNames(git.config).includes(setting.value) &&
+        !/^\.?$/.test(setting.value),
+    )
     .filter((setting) => isInClosedFile(context, setting) || namesDeniedPath(context, setting))
     .flatMap(({ value }) => [
       value,
@@ -178,10 +183,11 @@ export async function reachRemotes(
   for (const name of names) {
     if (git.config.get(`remote.${name}.vcs`) !== undefined || git.config.get(`remotes.${name}`) !== undefined)
       throw notSupported(`${name} is a group of remotes, or needs a helper. Name a plain remote.`);
-    const isDenied = (url: string): boolean =>
-      namesDeniedPath(context, { key: `remote.${name}.url`, value: url, file: '', scope: 'local', isUsers: false });
-    if (remoteNames(git.config).includes(name) && urlsOf(git.config, name, isPush).some(isDenied))
-      throw permissionDenied(`The remote ${name} lies in a folder that this client may not read. Name another remote.`);
+    const isConfigured = !invocation.operands.includes(name) || remoteNames(git.config).includes(name);
+    if (isConfigured && urlsOf(git.config, name, isPush).some((url) => isDeniedRemote(context, url))) {
+      const subject = remoteNames(git.config).includes(name) ? `The remote ${name}` : 'The remote';
+      throw permissionDenied(`${subject} lies in a folder that this client may not read. Name another remote.`);
+    }
     for (const url of urlsOf(git.config, name, isPush)) {
       const protocol = protocolOf(url);
       remotes.push({

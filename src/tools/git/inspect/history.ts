@@ -6,11 +6,11 @@ import { Invocation } from '../invocation.ts';
 import { logChanges, pathsOf } from '../listings.ts';
 import { refusal } from '../parse.ts';
 import { literalOf, withoutHidden } from '../pathspecs.ts';
-import { maskCredentials } from '../quoting.ts';
 import { fatal, findCommits, splitOperands } from '../revisions.ts';
 import { flagGroups, namesIn } from '../table.ts';
 import { builtInDiff } from './diff.ts';
 import { followHistory } from './follow.ts';
+import { maskingReflog, withoutHiddenWorkTrees } from './reflog.ts';
 import { pinRefs, selectionOf, walksRefs, type Tips } from './selection.ts';
 
 const showsChanges = [
@@ -34,8 +34,9 @@ export async function history(context: Context): Promise<GitOutput> {
   if (invocation.has('--walk-reflogs')) {
     if (readsPaths)
       throw refusal('log -g with changes', 'List the commits with reflog, then show those that you need.');
-    const output = await printPlain(context, [...commandOf(context), ...typed, '--', ...pathspecs]);
-    return { ...output, stdout: maskCredentials(output.stdout) };
+    return maskingReflog(context, (flags) =>
+      printPlain(context, [...commandOf(context), ...flags, ...typed, '--', ...pathspecs]),
+    );
   }
   if (
     revisions.length === 0 &&
@@ -61,7 +62,7 @@ export async function history(context: Context): Promise<GitOutput> {
 }
 
 function commandOf(context: Context): string[] {
-  return [...context.invocation.argv(), ...(context.invocation.name === 'log' ? builtInDiff(context) : [])];
+  return [...withoutHiddenWorkTrees(context), ...(context.invocation.name === 'log' ? builtInDiff(context) : [])];
 }
 
 /** Pages come from stored output, so the first page of a log waits for all that is kept. */

@@ -10,7 +10,8 @@ import { checkAttr, checkIgnore, grep, lsFiles, lsTree } from './files.ts';
 import { history } from './history.ts';
 import { catFile } from './objects.ts';
 import { diffTree, formatPatch, rangeDiff } from './patches.ts';
-import { countObjects, describe, listRefs, printMasked, reflog, revParse, worktreeList } from './refs.ts';
+import { reflog } from './reflog.ts';
+import { countObjects, describe, listRefs, printMasked, revParse, worktreeList } from './refs.ts';
 import { show } from './show.ts';
 import { status } from './status.ts';
 

@@ -1,7 +1,9 @@
 import { notSupported } from '../../../base/errors.ts';
 import { withSlashes } from '../../../base/paths.ts';
+import type { Setting } from '../../../repo/config.ts';
 import { withIndexCopy } from '../../../repo/index-file.ts';
 import type { GitOutput } from '../../../repo/start-git.ts';
+import { isInClosedFile, namesDeniedPath } from '../closed-settings.ts';
 import type { Context } from '../context.ts';
 import { listWorkTrees } from '../listings.ts';
 import { maskCredentials } from '../quoting.ts';
@@ -9,15 +11,11 @@ import { pinRanges, requireCommits, resolveAtPath, splitAtPath, unknownRevision 
 import { changesIn } from './submodules.ts';
 
 /** For the commands whose output names no path, though perhaps a remote's URL. */
-export async function printMasked(context: Context, extra: readonly string[] = []): Promise<GitOutput> {
+export async function printMasked(context: Context): Promise<GitOutput> {
   const { invocation } = context;
   if (invocation.command.operands?.includes('COMMIT')) await requireCommits(context, invocation.operands);
-  const output = await context.print([...invocation.argv(), ...invocation.operands, ...extra]);
+  const output = await context.print([...invocation.argv(), ...invocation.operands]);
   return { ...output, stdout: maskCredentials(output.stdout) };
-}
-
-export function reflog(context: Context): Promise<GitOutput> {
-  return printMasked(context, ['--']);
 }
 
 export async function countObjects(context: Context): Promise<GitOutput> {
@@ -33,6 +31,16 @@ export async function listRefs(context: Context): Promise<GitOutput> {
     invocation.values('--format', '--sort').join('\n'),
   );
   if (atom) throw notSupported(`The field "${atom[1]}" is not offered. Leave it out.`);
+  const isMasked = (setting: Setting): boolean =>
+    /^(branch\..+\.(push)?remote|remote\.pushdefault)$/s.test(setting.key) &&
+    (maskCredentials(setting.value) !== setting.value ||
+      isInClosedFile(context, setting) ||
+      namesDeniedPath(context, setting));
+  if (
+    invocation.values('--format', '--sort').join().includes('remotename') &&
+    context.git.config.settings.some(isMasked)
+  )
+    throw notSupported('"remotename" would show a URL that this client may not read. Use config --get-regexp.');
   await requireCommits(
     context,
     invocation.values('--contains', '--no-contains', '--merged', '--no-merged', '--points-at'),

@@ -71,13 +71,10 @@ export function requireUnchanged(
   present: Snapshot,
   isExtra: (file: string) => boolean,
 ): void {
-  if (present.stash.join('\0') !== after.stash.join('\0')) {
-    const dropped = before.stash.filter((entry) => !after.stash.includes(entry));
-    const ways = dropped.map((entry) => `\`git stash apply ${entry.split(' ')[0]}\``).join(', ');
-    const step = ways ? `ask the user to run ${ways} before the next gc` : undefined;
-    throw changedSince('The list of stashes', 'has changed', step);
-  }
-  const ref = differingKeys(after.refs, present.refs).find((name) => !isIncidental(name));
+  if (after.stash.some((entry) => !before.stash.includes(entry) && !present.stash.includes(entry)))
+    throw changedSince('Its stash', 'has been dropped');
+  const isListed = (name: string): boolean => name === 'refs/stash' && before.stash.length + after.stash.length > 0;
+  const ref = differingKeys(after.refs, present.refs).find((name) => !isIncidental(name) && !isListed(name));
   if (ref) throw changedSince(ref);
   if (movesHead({ before, after }) && (present.head !== after.head || present.headId !== after.headId))
     throw changedSince('HEAD');
@@ -125,6 +122,7 @@ export async function requireFree(
   for (const [name, real] of [...listed.filter(([, at]) => at !== top), [now.head.slice('ref: '.length), top]]) {
     const isExpected =
       leaving.includes(real!) ||
+      (real !== top && Object.values(after.files).some((saved) => savedText(saved) === `ref: ${name}\n`)) ||
       (after.head === `ref: ${name}` && now.head === after.head) ||
       (real === top && after.head === now.head);
     if (branches.includes(name!) && !isExpected) throw changedSince(name!, 'has been checked out');

@@ -59,6 +59,18 @@ export function movesHead({ before, after }: Delta): boolean {
   return before.head !== after.head || before.headId !== after.headId;
 }
 
+/** Without the entries that a command added, and with those that it dropped, each below all that are newer. */
+function rewoundStash(now: readonly string[], { before, after }: Delta): string[] {
+  if (now.join('\0') === after.stash.join('\0') && before.stash.length + now.length > 0) return before.stash;
+  const list = now.filter((entry) => before.stash.includes(entry) || !after.stash.includes(entry));
+  for (const [at, entry] of before.stash.entries()) {
+    if (after.stash.includes(entry) || list.includes(entry)) continue;
+    const older = list.findIndex((each) => before.stash.includes(each, at));
+    list.splice(older === -1 ? list.length : older, 0, entry);
+  }
+  return list;
+}
+
 /** A whole snapshot, with the `present` part of it as it was before a command. */
 export function rewound(whole: Snapshot, present: Snapshot, delta: Delta): Snapshot {
   const { before, after } = delta;
@@ -69,6 +81,10 @@ export function rewound(whole: Snapshot, present: Snapshot, delta: Delta): Snaps
     ),
     ...before[part],
   });
+  const stash = rewoundStash(whole.stash, delta);
+  const refs = replaced('refs');
+  if (stash[0]) refs['refs/stash'] = stash[0].split(' ')[0]!;
+  else if (whole.stash.length > 0) delete refs['refs/stash'];
   const leaving = new Set(present.entries);
   const { head, headId } = movesHead(delta) ? before : whole;
   const others = whole.operations?.filter((sign) => !after.operations?.includes(sign)) ?? [];
@@ -76,8 +92,8 @@ export function rewound(whole: Snapshot, present: Snapshot, delta: Delta): Snaps
     head,
     headId,
     operations: [...others, ...(before.operations ?? [])],
-    refs: replaced('refs'),
-    stash: before.stash.length + after.stash.length > 0 ? before.stash : whole.stash,
+    refs,
+    stash,
     files: replaced('files'),
     entries: [...whole.entries.filter((entry) => !leaving.has(entry)), ...before.entries].toSorted((a, b) =>
       comparePaths(rawPath(a), rawPath(b)),
