@@ -115,11 +115,16 @@ export class Checkpoint {
   /** Takes changes back, all or nothing. What that replaces is journalled as a change of its own, whose id it gives. */
   async putBack(changes: readonly FileChange[], attachment?: unknown): Promise<string | undefined> {
     if (changes.length === 0 && attachment === undefined) return undefined;
+    const summary = `put back after ${this.summary}`;
+    if (changes.length === 0) {
+      const context = { ...this.context, signal: undefined };
+      return Checkpoint.around(context, { summary, copied: [] }, (own) => own.record([], attachment));
+    }
     const steps = changes.map(({ path: real, before, after }) => ({ path: real, before: after, after: before }));
     const folders = missingParents(steps.filter(({ after }) => after.length > 0).map((step) => step.path));
     const writer = await lockPaths({ ...this.context, signal: undefined }, []);
     try {
-      const change = { summary: `put back after ${this.summary}`, steps, folders, attachment };
+      const change = { summary, steps, folders, attachment };
       await carryThrough(writer, change, { ...this.context, signal: undefined, confirm: () => {} }, pacer());
     } finally {
       await finish(this.context.journal, writer);

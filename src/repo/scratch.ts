@@ -25,6 +25,11 @@ export function withSpareObjects<Result>(git: Git, use: (options: RunOptions) =>
   });
 }
 
+/** Lends the options under which git finds no object at all. */
+export function withoutObjects<Result>(use: (options: RunOptions) => Promise<Result>): Promise<Result> {
+  return withScratchFolder((folder) => use({ environment: { GIT_OBJECT_DIRECTORY: folder } }));
+}
+
 /** The patches that `git am` would apply, decoded: those of a mailbox, or else those that an unfinished one has left. */
 export function patchesInMails(git: Git, mailbox: Buffer | undefined): Promise<Buffer[]> {
   return withScratchFolder(async (scratch) => {

@@ -44,6 +44,11 @@ export function restoreFiles(paths: readonly string[], wanted: SavedFiles): void
   }
 }
 
+/** Leaves alone a folder that lies behind a link, or that is another user's. */
+export function setFolderMode(real: string, mode: number): void {
+  if (realPath(real) === real) unlessFailing(() => chmodSync(real, mode));
+}
+
 /** The links below a folder, but for those in the folders that `enter` turns down. */
 export function linksBelow(folder: string, enter: (folder: string) => boolean): string[] {
   return (unlessFailing(() => readdirSync(folder, { withFileTypes: true })) ?? []).flatMap((entry) => {

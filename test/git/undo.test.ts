@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { connect } from '../support/client.ts';
+import { needs } from '../support/needs.ts';
 import { Sandbox } from '../support/sandbox.ts';
 import { git, words } from './support.ts';
 import { shell, stateOf, untidySandbox } from './untidy.ts';
@@ -117,4 +118,21 @@ test('undo names no path that has since been denied', async () => {
   expect(await (await connect(sandbox, { args })).fails('permission_denied', 'undo', { undo_id })).not.toContain('pay');
   expect(sandbox.run(['undo', undo_id]).status).toBe(0);
   expect(sandbox.git('status', '-s')).toBe(' M hr/pay.txt\n');
+});
+
+test.each(['rm -r own', 'switch side'])('undo of %s gives a folder that git emptied its mode back', async (line) => {
+  needs('modes');
+  const sandbox = new Sandbox({ a: 'a' }).commitAll();
+  sandbox.git('branch', 'side');
+  sandbox.write({ 'own/deep/x': 'x' });
+  sandbox.commitAll();
+  fs.chmodSync(sandbox.path('own'), 0o700);
+  fs.chmodSync(sandbox.path('own/deep'), 0o2750);
+  const modes = () => ['own', 'own/deep'].map((name) => fs.statSync(sandbox.path(name)).mode & 0o7777);
+  const client = await connect(sandbox);
+  let { undo_id } = (await git(client, line)).data;
+  for (const isThere of [true, false, true]) {
+    ({ undo_id } = (await client.ok('undo', { undo_id })).data);
+    expect(sandbox.exists('own') && modes()).toEqual(isThere && [0o700, 0o2750]);
+  }
 });

@@ -2,6 +2,7 @@ import { lazy } from '../../base/lazy.ts';
 import { childOf, isWithin } from '../../base/paths.ts';
 import type { PastChange } from '../../journal/history.ts';
 import type { ChangeContext } from '../../journal/transaction.ts';
+import { applyModes, reversedModes } from '../../repo/folder-modes.ts';
 import { Git } from '../../repo/git.ts';
 import { repositoryAt, repositoryToBe } from '../../repo/repository.ts';
 import { blobsLeft, commitsLeft, packObjects, restoreObjects, restoreSnapshot, tipsOf } from '../../repo/restore.ts';
@@ -141,14 +142,18 @@ async function prepareRepository(
     kept = (await packObjects(git, ids, tipsOf(state))) ?? '';
   }
   const resolved = isMade ? undefined : deltas.findLast((delta) => delta?.before.resolved)?.before.resolved;
+  const modes = reversedModes(commands.flatMap((each) => each.modes ?? []));
   const oldHead = commands.findLast((each) => each.version === 1)?.head;
   return {
     notes:
       oldHead && oldHead !== state.headId
         ? [`This change has no record of refs. Before it HEAD was ${oldHead.slice(0, 12)}.`]
         : notesOn(wanted, present),
-    reverse: { version: 2, top, cwd, delta: { before: present, after: wanted }, extras, pack: kept },
-    restore: () => restoreSnapshot(git, folder, { before: { ...wanted, resolved }, after: present }),
+    reverse: { version: 2, top, cwd, delta: { before: present, after: wanted }, extras, pack: kept, modes },
+    async restore() {
+      await restoreSnapshot(git, folder, { before: { ...wanted, resolved }, after: present });
+      applyModes(modes);
+    },
     async rollBack() {
       const reached = comparable(await read());
       const mine = partOf(reached, { before: wanted, after: present }, () => false);

@@ -1,7 +1,9 @@
 import path from 'node:path';
 import { sha256 } from '../../../base/digest.ts';
 import { limits } from '../../../base/limits.ts';
+import { isWithin } from '../../../base/paths.ts';
 import { Checkpoint } from '../../../journal/checkpoint.ts';
+import { watchFolderModes } from '../../../repo/folder-modes.ts';
 import type { RunOptions } from '../../../repo/git.ts';
 import { noLiveSnapshot, readLiveSnapshot, readRefs, withExtras, type LiveSnapshot } from '../../../repo/snapshot.ts';
 import type { GitOutput } from '../../../repo/start-git.ts';
@@ -88,7 +90,17 @@ export async function carryOut(context: Context, own: Plan): Promise<GitReply> {
   const whole = withExtras(before, plan.extras);
   const attachment = context.before && !plan.unrecorded ? startedAttachment(context, plan, whole) : undefined;
   return Checkpoint.around(caller, { summary: invocation.toString(), copied, attachment }, async (checkpoint) => {
-    const start: Start = { before: whole, checkpoint, risk, trusted, reach: attachment?.reach };
+    const start: Start = {
+      before: whole,
+      checkpoint,
+      risk,
+      trusted,
+      reach: attachment?.reach,
+      changedModes: watchFolderModes(
+        scope.top,
+        copied.filter((real) => isWithin(real, scope.top)),
+      ),
+    };
     const onRefusal = (error: unknown): unknown => (start.refusal = error);
     // A git that was cancelled or timed out may have changed things all the same.
     const output = await watchingHooks(context, watch, onRefusal, (options) => run(undefined, options)).catch(

@@ -8,6 +8,7 @@ import { formatBytes } from '../../../base/text.ts';
 import type { Checkpoint, FileChange, Original } from '../../../journal/checkpoint.ts';
 import { bytesOf, type LiveEntry } from '../../../journal/entry.ts';
 import { scanTree } from '../../../journal/scan.ts';
+import { applyModes, reversedModes, type ModeChanges } from '../../../repo/folder-modes.ts';
 import { repositoryAt } from '../../../repo/repository.ts';
 import {
   blobsLeft,
@@ -44,6 +45,7 @@ export interface Start extends Run {
   before: LiveSnapshot;
   checkpoint: Checkpoint;
   risk: AtRisk;
+  changedModes(): ModeChanges;
   /** Why a hook was not let run. The command is then taken back. */
   refusal?: unknown;
 }
@@ -95,6 +97,7 @@ export async function settleOutcome(planned: Context, plan: Plan, start: Start):
       extras,
     } as const;
     let pack: string | undefined;
+    const modes = start.changedModes();
     let mayBeRedone = true;
     try {
       if (start.refusal) throw start.refusal;
@@ -113,6 +116,7 @@ export async function settleOutcome(planned: Context, plan: Plan, start: Start):
         );
       }
     } catch (error) {
+      const oldModes = reversedModes([modes]);
       const back = { before: delta.after, after: delta.before };
       const kept =
         mayBeRedone && !isEmptyDelta(delta) ? await packLeft(context, { args: [] }, back, before) : undefined;
@@ -121,6 +125,7 @@ export async function settleOutcome(planned: Context, plan: Plan, start: Start):
         kept === undefined ? undefined : { ...place, delta: back, pack: kept },
       );
       await restoreSnapshot(git, folder, delta);
+      applyModes(oldModes);
       if (id && error instanceof ScopeError)
         error.message += ` Git's work was put back. If the user changed the same things meanwhile, they can have them back with \`scopefs undo ${id}\`.`;
       await checkpoint.record([]);
@@ -131,7 +136,7 @@ export async function settleOutcome(planned: Context, plan: Plan, start: Start):
     if (collateral.length > 0)
       notes.push('Git also rewrote files that this client may not change. They were put back.');
 
-    const attachment: GitAttachment = { ...place, delta, pack: pack ?? '' };
+    const attachment: GitAttachment = { ...place, delta, pack: pack ?? '', modes };
     const isEmpty = plan.unrecorded || (written.length === 0 && isEmptyDelta(delta));
     const undoId = await checkpoint.record(written, isEmpty ? undefined : attachment);
     if (!isEmpty) context.steps.push({ undoId });

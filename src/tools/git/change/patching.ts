@@ -25,7 +25,7 @@ async function judgePatches(context: Context, patches: readonly Buffer[], cwd: s
   }
   judge.refuseNewGitDirectory(paths).settle();
   for (const path of paths) caller.guard.silent.replaceable(scope.absolute(path));
-  for (const patch of patches) await refuseBorrowedResults(context, patch, paths);
+  for (const patch of patches) await refuseBorrowedResults(context, patch, paths, cwd);
   return [...new Set(paths)];
 }
 

@@ -25,6 +25,7 @@ const attachmentSchema = z.object({
   extras: z.object({ trees: strings, folders: strings }).optional(),
   /** The objects that only the old side leads to, as a pack in base64. */
   pack: z.string(),
+  modes: z.record(z.string(), z.tuple([z.number().nullable(), z.number().nullable()])).optional(),
 });
 
 /** What the journal keeps of a git command, beside the files. */
@@ -54,7 +55,7 @@ export type StartedAttachment = z.output<typeof startedSchema>;
 
 const recordedSchema = z.union([attachmentSchema, firstSchema, startedSchema]);
 export type Recorded = z.output<typeof recordedSchema> &
-  Partial<Pick<GitAttachment, 'extras' | 'pack'>> & { change: PastChange };
+  Partial<Pick<GitAttachment, 'extras' | 'pack' | 'modes'>> & { change: PastChange };
 
 /** The git parts of some changes. */
 export function recordedIn(changes: readonly PastChange[]): Recorded[] {

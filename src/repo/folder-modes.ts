@@ -1,0 +1,44 @@
+// Git removes a folder that it has emptied, and makes it anew with the usual mode. No file's copy holds the old one.
+import path from 'node:path';
+import { setFolderMode } from '../system/git-files.ts';
+import { lstatOrNone } from '../system/real-path.ts';
+
+/** By real path, a folder's mode before and after a change. It is null where there was no folder. */
+export type ModeChanges = Record<string, [before: number | null, after: number | null]>;
+
+function modeOf(real: string): number | null {
+  const stats = lstatOrNone(real);
+  return stats?.isDirectory() ? stats.mode & 0o7777 : null;
+}
+
+/** Notes the modes of the folders between `top` and some paths below it. Gives a function that tells which have changed. */
+export function watchFolderModes(top: string, paths: readonly string[]): () => ModeChanges {
+  const modes = new Map<string, number | null>();
+  for (const real of paths)
+    for (let up = path.dirname(real); up.length > top.length && !modes.has(up); up = path.dirname(up))
+      modes.set(up, modeOf(up));
+  return () => {
+    const all = [...modes].flatMap(([real, before]) =>
+      before === null ? [] : [{ real, before, after: modeOf(real) }],
+    );
+    return Object.fromEntries(
+      all.filter(({ before, after }) => before !== after).map(({ real, before, after }) => [real, [before, after]]),
+    );
+  };
+}
+
+/** What takes some changes back, given newest first. A folder that has been given another mode since is left out. */
+export function reversedModes(changes: readonly ModeChanges[]): ModeChanges {
+  const reversed: ModeChanges = {};
+  for (const [real, [before, after]] of changes.flatMap((each) => Object.entries(each))) {
+    const [now, reached] = reversed[real] ?? [modeOf(real), modeOf(real)];
+    if (reached === after || now === null) reversed[real] = [now, before];
+  }
+  return reversed;
+}
+
+/** To call once the files are in place. */
+export function applyModes(changes: ModeChanges): void {
+  for (const [real, [, mode]] of Object.entries(changes))
+    if (mode !== null && modeOf(real) !== null) setFolderMode(real, mode);
+}
