@@ -39,8 +39,8 @@ test.each(['fetch', 'pull --no-rebase'])(
   },
 );
 
-test.each(['commit -m Two', 'rebase origin/main'])('%s is not blamed for what the user stages', async (line) => {
-  const setUp = `git fetch -q; echo two > a; git add a; ${line.startsWith('rebase') ? 'git commit -qm Two' : ''}`;
+test.each(['commit -m Two', 'rebase origin/main', 'switch -d origin/main'])('%s is not blamed for what the user stages', async (line) => {
+  const setUp = `git fetch -q; echo two > a; git add a; ${line.startsWith('commit') ? '' : 'git commit -qm Two'}`;
   const { sh, client } = await start(
     line.split(' ')[0]!,
     `${stashes}; echo v1 > vault/x; git add vault; echo v2 > vault/x`,

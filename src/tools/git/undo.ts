@@ -142,7 +142,7 @@ async function prepareRepository(
     kept = (await packObjects(git, ids, tipsOf(state))) ?? '';
   }
   const resolved = isMade ? undefined : deltas.findLast((delta) => delta?.before.resolved)?.before.resolved;
-  const modes = reversedModes(commands.flatMap((each) => each.modes ?? []));
+  const modes = reversedModes(commands.map((each) => each.modes ?? {}));
   const oldHead = commands.findLast((each) => each.version === 1)?.head;
   return {
     notes:

@@ -137,7 +137,8 @@ async function ownEntries(
   if (staysOutside.test(command))
     return (each) =>
       plan.entries?.includes(each) === true || plan.removes?.includes(each) === true || command === 'lfs';
-  if (!output || !commits.test(command) || before.entries.length + after.entries.length === 0) return () => true;
+  const followsHead = commits.test(command) || (plan.sparesChanges && /^(switch|checkout)$/.test(command));
+  if (!output || !followsHead || before.entries.length + after.entries.length === 0) return () => true;
   if (output.code !== 0) return () => command !== 'commit' || trusted;
   const leavesStaged =
     before.headId === after.headId || !!after.operations?.length || /autostash/i.test(output.stdout + output.stderr);
@@ -147,7 +148,7 @@ async function ownEntries(
   const changesEntries =
     command !== 'commit' || context.invocation.has('--all') || context.invocation.allOperands.length > 0;
   if (leavesStaged || (isForeseen && changesEntries)) return () => true;
-  // All that the command staged is in its commits.
+  // All that the command has staged is as the new HEAD has it.
   const staged = new Set(pathsOf(await diffChanges(context, ['--cached'])));
   return (each) => !staged.has(each);
 }
