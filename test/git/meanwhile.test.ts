@@ -39,17 +39,20 @@ test.each(['fetch', 'pull --no-rebase'])(
   },
 );
 
-test.each(['commit -m Two', 'rebase origin/main', 'switch -d origin/main'])('%s is not blamed for what the user stages', async (line) => {
-  const setUp = `git fetch -q; echo two > a; git add a; ${line.startsWith('commit') ? '' : 'git commit -qm Two'}`;
-  const { sh, client } = await start(
-    line.split(' ')[0]!,
-    `${stashes}; echo v1 > vault/x; git add vault; echo v2 > vault/x`,
-    setUp,
-  );
-  const head = sh('git rev-parse HEAD');
-  await client.ok('undo', { undo_id: (await git(client, line)).data.undo_id });
-  expect(sh('git rev-parse HEAD; git show :vault/x stash:b; cat vault/x')).toBe(`${head}v1\nstashed\nv2\n`);
-});
+test.each(['commit -m Two', 'rebase origin/main', 'switch -d origin/main'])(
+  '%s is not blamed for what the user stages',
+  async (line) => {
+    const setUp = `git fetch -q; echo two > a; git add a; ${line.startsWith('commit') ? '' : 'git commit -qm Two'}`;
+    const { sh, client } = await start(
+      line.split(' ')[0]!,
+      `${stashes}; echo v1 > vault/x; git add vault; echo v2 > vault/x`,
+      setUp,
+    );
+    const head = sh('git rev-parse HEAD');
+    await client.ok('undo', { undo_id: (await git(client, line)).data.undo_id });
+    expect(sh('git rev-parse HEAD; git show :vault/x stash:b; cat vault/x')).toBe(`${head}v1\nstashed\nv2\n`);
+  },
+);
 
 test("a rollback that takes the user's work with it says how to have that back", async () => {
   const { sandbox, sh, client } = await start(
@@ -63,3 +66,18 @@ test("a rollback that takes the user's work with it says how to have that back",
   expect(sandbox.run(['undo', id!, '--yes']).stderr).toBe('');
   expect(sh('git show :vault/x')).toBe('v1\n');
 });
+
+test.each(['branch -f alias HEAD~', 'fetch . +HEAD~:alias', 'branch -D @{-1}'])(
+  '%s is undone, though it does not spell out its branch',
+  async (line) => {
+    const sandbox = new Sandbox({ a: 'a' }).commitAll().commitAll('Two');
+    shell(sandbox, 'git switch -qc real; git switch -q main; git symbolic-ref refs/heads/alias refs/heads/real', '.');
+    const before = sandbox.git('for-each-ref');
+    const client = await connect(sandbox, { args: ['--allow', 'git-network'] });
+    const { undo_id } = (await git(client, line.replace('+HEAD~', `+${sandbox.git('rev-parse', 'HEAD~').trim()}`)))
+      .data;
+    expect(sandbox.git('for-each-ref')).not.toBe(before);
+    await client.ok('undo', { undo_id });
+    expect(sandbox.git('for-each-ref')).toBe(before);
+  },
+);

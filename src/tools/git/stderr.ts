@@ -46,7 +46,6 @@ function hideNamedFiles({ scope, cwd, invocation }: Context, text: string): void
 /** Git's warnings about what it reads in passing. No listing has the paths, and some quote a line of the file. */
 const warnings = [
   /^warning: (?:could not open directory|unable to access) '(.*)': /,
-  /^fatal: failed to read orderfile '(.*)': /,
   /(?: attribute name|not allowed): (.*):\d+$/,
   /^warning: ignoring overly large gitattributes (?:file|blob) '(.*)'/,
 ];
@@ -65,6 +64,9 @@ function withoutClosedPlaces(scope: Scope, text: string): string {
     .split(/(?<=\n)/)
     .filter((line) => !isClosed(line))
     .join('')
+    .replace(/(?<=failed to read orderfile ').*(?=')/, (file) =>
+      scope.policy.allows('read', path.resolve(scope.top, file)) ? file : '***',
+    )
     .replace(/((?:checked out|worktree|rebased|bisected) at )'(.*)'/g, (whole, start: string, folder: string) =>
       scope.policy.visibilityOf(path.resolve(folder)) === 'open' ? whole : `${start}a folder out of scope`,
     );

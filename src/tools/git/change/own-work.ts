@@ -38,9 +38,15 @@ export async function ownPartOf(context: Context, plan: Plan, run: Run, delta: D
     ...(fetches || context.invocation.name === 'pull' ? [fetchedRefs(context, delta)] : []),
     ...(fetches ? [] : [localRefs(context, plan, run, delta)]),
   ];
+  const aliases = Object.entries((await context.before.refs).refs).filter(([, to]) => to.startsWith('ref: '));
+  // Git writes through a symbolic ref, such as an old name that is kept for a branch.
+  const namesOf = (name: string): string[] => [
+    name,
+    ...aliases.flatMap(([alias, to]) => (to === `ref: ${name}` ? alias : [])),
+  ];
   const refs = differingKeys(before.refs, after.refs).filter((name) => {
     if (!name.startsWith('refs/')) return !staysOutside.test(command);
-    return name === 'refs/stash' ? stash !== undefined : !hasFailed && tests.some((isOwn) => isOwn(name));
+    return name === 'refs/stash' ? stash !== undefined : !hasFailed && tests.some((isOwn) => namesOf(name).some(isOwn));
   });
   const files = differingKeys(before.files, after.files).filter((file) => {
     const name = path.basename(file);

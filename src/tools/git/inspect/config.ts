@@ -20,6 +20,7 @@ export async function readSettings(context: Context): Promise<GitOutput> {
     (setting) =>
       (isList || keys.includes(setting.key)) && (!place || setting.scope === place) && isShown(context, setting),
   );
+  context.scope.withheld ||= isList && !git.config.settings.every((setting) => isShown(context, setting));
   const settings = isList || isSearch || invocation.has('--get-all') ? all : all.slice(-1);
 
   const [gap, end] = invocation.has('--null') ? ['\0', '\0'] : ['\t', '\n'];
