@@ -88,7 +88,7 @@ test('settings, reflogs and git directories give away no denied path and no pass
   }
   expect(await refused(limited, 'permission_denied', 'fetch')).not.toContain('MARK');
   sandbox.git('config', 'diff.orderFile', 'secret/MARKless');
-  expect((await limited.ok('git', { args: words('diff HEAD~') })).text).toContain("orderfile '***'");
+  expect((await limited.ok('git', { args: words('show') })).text).toContain("orderfile '***'");
   await git(full, 'branch --format=%(push:remotename)');
   sandbox.git('config', 'branch.main.remote', 'https://u:TOKEN@example.invalid/r');
   for (const line of ['branch --format=%(push:remotename)', 'reflog --format=%<(26,trunc)%gs'])
