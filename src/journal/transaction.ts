@@ -2,17 +2,19 @@ import { ScopeError, systemCode, toScopeError, type Confirm } from '../base/erro
 import { limits } from '../base/limits.ts';
 import { ancestorsOf } from '../base/nested-paths.ts';
 import { pacer, type Pace } from '../base/scheduling.ts';
+import { andMore } from '../base/text.ts';
 import { CheckedPath, type Readable, type Replaceable, type Writable } from '../guard/checked-path.ts';
 import type { Guard } from '../guard/guard.ts';
 import { TreeJudge } from '../guard/tree-judge.ts';
 import type { Environment } from '../system/environment.ts';
+import { wouldChangeAcl } from '../system/hidden-acls.ts';
 import { removeEmptyFolders, removeTree } from '../system/mutations.ts';
 import { requireRemovable } from '../system/removable.ts';
 import { arrange, type TrashStep } from './arrange.ts';
 import { carryThrough, finish, type RealStep } from './commit.ts';
 import { sizeOf, type LiveEntry, type Tree } from './entry.ts';
 import { pathsOf } from './history.ts';
-import { canAppendTo, canChangeMode, canRewrite } from './in-place.ts';
+import { canAppendTo, canChangeMode, canRewrite, willRewrite } from './in-place.ts';
 import { lockPaths, serverEnding, type Claimant } from './lock.ts';
 import { lockFor, missingParents, refuseMissingRoot, refuseNewGitDirectory } from './placement.ts';
 import { reportingPacer } from './progress.ts';
@@ -141,6 +143,11 @@ export class Transaction {
     return canAppendTo(this.#held(target), file);
   }
 
+  /** Whether a scanned file would stay the same file if it were given this content. */
+  canRewrite(target: CheckedPath, old: LiveEntry, fresh: LiveEntry): boolean {
+    return canRewrite(this.#held(target), [old], [fresh]);
+  }
+
   /** A scanned file from an offset on, for a step with `tailAt`. */
   tailOf(target: CheckedPath, file: LiveEntry, start: number): LiveEntry {
     return tailOf(this.#held(target), file, start);
@@ -183,6 +190,7 @@ export class Transaction {
     // The look for hooks seldom finds one, and costs a small write nothing if it is made while the disk flushes.
     const asksLast = writer && questioned.size + folders.length === 0 && steps.length === 1 && isSmall(steps[0]!);
     if (!asksLast) await ask();
+    this.#warnOfAcls(steps);
     const toEmpty = emptied.map((folder) => CheckedPath.require('replace', folder));
     if (steps.length === 0) {
       this.#emptied = toEmpty;
@@ -228,9 +236,25 @@ export class Transaction {
     }
     const inPlace =
       tailAt !== undefined ||
-      (!from && (canRewrite(real!, before, after) || (await canChangeMode(before, after, this.pace)))) ||
+      (!from && ((await willRewrite(real!, before, after)) || (await canChangeMode(before, after, this.pace)))) ||
       undefined;
     return { path: real!, from: source, before, after, inPlace, tailAt, trash };
+  }
+
+  /** Of the files that are given new content, those that cannot stay the same file. */
+  #warnOfAcls(steps: readonly RealStep[]): void {
+    const { guard, confirm } = this.context;
+    const risks = steps
+      .filter(
+        ({ before: [old], after: [fresh], from, inPlace }) =>
+          !inPlace && !from && old?.type === 'file' && fresh?.type === 'file',
+      )
+      .map(({ path: real }) => ({ real, risk: wouldChangeAcl(real) }))
+      .filter(({ risk }) => risk);
+    if (risks.length === 0) return;
+    const loss = `A new file takes the place of ${guard.show(risks[0]!.real)}${andMore(risks.length - 1)}, with the ACL that its folder hands down.`;
+    if (risks.every(({ risk }) => risk === 'perhaps')) this.notes.push(loss);
+    else confirm(`${loss} That may give more access than before. Go on?`, 'Ask the user to make this change.');
   }
 
   #held(target: CheckedPath): string {
