@@ -1,6 +1,6 @@
 // Git removes a folder that it has emptied, and makes it anew with the usual mode. No file's copy holds the old one.
 import path from 'node:path';
-import { setFolderMode } from '../system/git-files.ts';
+import { restoreFiles, setFolderMode } from '../system/git-files.ts';
 import { lstatOrNone } from '../system/real-path.ts';
 
 /** By real path, a folder's mode before and after a change. It is null where there was no folder. */
@@ -37,8 +37,12 @@ export function reversedModes(changes: readonly ModeChanges[]): ModeChanges {
   return reversed;
 }
 
-/** To call once the files are in place. */
+/** To call once the files are in place. A folder that was not there goes again, if it is empty. */
 export function applyModes(changes: ModeChanges): void {
-  for (const [real, [, mode]] of Object.entries(changes))
-    if (mode !== null && modeOf(real) !== null) setFolderMode(real, mode);
+  const present = Object.entries(changes).filter(([real]) => modeOf(real) !== null);
+  for (const [real, [, mode]] of present) if (mode !== null) setFolderMode(real, mode);
+  restoreFiles(
+    present.flatMap(([real, [, mode]]) => (mode === null ? real : [])),
+    {},
+  );
 }
