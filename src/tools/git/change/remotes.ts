@@ -6,7 +6,7 @@ import type { Right } from '../../../policy/rule.ts';
 import type { Config } from '../../../repo/config.ts';
 import { bareRepositoryAt, repositoryAt } from '../../../repo/repository.ts';
 import { realPath } from '../../../system/real-path.ts';
-import { isInClosedFile, namesDeniedPath } from '../closed-settings.ts';
+import { closedRemotes, isDeniedRemote, isInClosedFile, namesDeniedPath } from '../closed-settings.ts';
 import type { Context } from '../context.ts';
 import { confirmOnce, isConfirmed, openRepository, type Opened } from '../open.ts';
 import { maskCredentials } from '../quoting.ts';
@@ -46,7 +46,12 @@ function urlsOf(config: Config, name: string, isPush: boolean): string[] {
 export function withoutClosedUrls(context: Context, text: string): string {
   const { git, scope } = context;
   const urls = git.config.settings
-    .filter((setting) => /^remote\..+\.(push)?url$/s.test(setting.key) && setting.value !== '')
+    .filter(
+      (setting) =>
+        /^((remote|submodule)\..+\.(push)?url|branch\..+\.(push)?remote)$/s.test(setting.key) &&
+        !remoteNames(git.config).includes(setting.value) &&
+        !/^\.?$/.test(setting.value),
+    )
     .filter((setting) => isInClosedFile(context, setting) || namesDeniedPath(context, setting))
     .flatMap(({ value }) => [
       value,
@@ -178,10 +183,11 @@ export async function reachRemotes(
   for (const name of names) {
     if (git.config.get(`remote.${name}.vcs`) !== undefined || git.config.get(`remotes.${name}`) !== undefined)
       throw notSupported(`${name} is a group of remotes, or needs a helper. Name a plain remote.`);
-    const isDenied = (url: string): boolean =>
-      namesDeniedPath(context, { key: `remote.${name}.url`, value: url, file: '', scope: 'local', isUsers: false });
-    if (remoteNames(git.config).includes(name) && urlsOf(git.config, name, isPush).some(isDenied))
-      throw permissionDenied(`The remote ${name} lies in a folder that this client may not read. Name another remote.`);
+    const isConfigured = !invocation.operands.includes(name) || remoteNames(git.config).includes(name);
+    if (isConfigured && urlsOf(git.config, name, isPush).some((url) => isDeniedRemote(context, url))) {
+      const subject = remoteNames(git.config).includes(name) ? `The remote ${name}` : 'The remote';
+      throw permissionDenied(`${subject} lies in a folder that this client may not read. Name another remote.`);
+    }
     for (const url of urlsOf(git.config, name, isPush)) {
       const protocol = protocolOf(url);
       remotes.push({
@@ -217,8 +223,19 @@ export async function defaultRemote(context: Context): Promise<string> {
   const branch = await currentBranch(context);
   const forPush = context.invocation.name === 'push' ? [`branch.${branch}.pushremote`, 'remote.pushdefault'] : [];
   const names = remoteNames(config);
-  const chosen = [...forPush, `branch.${branch}.remote`].map((key) => config.get(key)).find(Boolean);
-  if (chosen === undefined && names.length !== 1 && !names.includes('origin'))
+  const chosen = [...forPush, `branch.${branch}.remote`]
+    .map((key) => config.settings.findLast((setting) => setting.key === key))
+    .find((setting) => setting?.value);
+  const name = chosen?.value ?? (names.length === 1 ? names[0] : names.find((each) => each === 'origin'));
+  const isTold = name === 'origin' || (chosen && !isInClosedFile(context, chosen));
+  if (name === undefined || (!isTold && closedRemotes(context).includes(name)))
     throw fatal('No remote is configured for this branch. Name a remote or a URL.');
-  return chosen ?? (names.length === 1 ? names[0]! : 'origin');
+  return name;
+}
+
+/** What `remote` prints, without the remotes that `config` would leave out. */
+export function withoutClosedRemotes(context: Context, listing: string): string {
+  const closed = closedRemotes(context);
+  context.scope.withheld ||= closed.length > 0;
+  return listing.replace(/^([^\t\n]*).*\n/gm, (line, name: string) => (closed.includes(name) ? '' : line));
 }
