@@ -8,13 +8,17 @@ import { changeIds, findChange } from './history.ts';
 import type { Journal } from './journal.ts';
 import { scanTree } from './scan.ts';
 
-/** Leaves out each change that the records since a time explain, from its old state to its new. Another run's is only a guess, and explains none. */
+/**
+ * Leaves out each change that the records since a time explain, from its old state to its new. Another run's is only a
+ * guess, and explains none. `shared` are those of the rest in which such a record has a part.
+ */
 export async function withoutOthersWork(
   journal: Journal,
   changes: readonly FileChange[],
   sinceMs: number,
-): Promise<FileChange[]> {
+): Promise<{ own: FileChange[]; shared: FileChange[] }> {
   const [first, last] = [new Map<string, Tree<StoredEntry>>(), new Map<string, Tree<StoredEntry>>()];
+  const appended = new Set<string>();
   const note = (top: string, before: Tree<StoredEntry>, after: Tree<StoredEntry>): void => {
     const [old, fresh] = [byPath(top, before), byPath(top, after)];
     for (const real of new Set([...old.keys(), ...fresh.keys()])) {
@@ -28,6 +32,7 @@ export async function withoutOthersWork(
       // A move keeps no copy, so the checkpoint's is needed unless what was moved is still there.
       if (from !== undefined && (await isAt(real, after![index]!))) note(from, after![index]!, []);
       if (tailAt === undefined) note(real, before![index]!, after![index]!);
+      else appended.add(real);
     }
   }
   const isTheirs = ({ path: top, before, after }: FileChange): boolean => {
@@ -39,7 +44,11 @@ export async function withoutOthersWork(
         isSameTree(last.get(real)!, fresh.get(real) ?? []),
     );
   };
-  return changes.filter((change) => first.size === 0 || !isTheirs(change));
+  if (first.size + appended.size === 0) return { own: [...changes], shared: [] };
+  const own = changes.filter((change) => !isTheirs(change));
+  const isShared = ({ path: top, before, after }: FileChange): boolean =>
+    [...before, ...after].some(({ path: inner }) => last.has(childOf(top, inner)) || appended.has(childOf(top, inner)));
+  return { own, shared: own.filter(isShared) };
 }
 
 async function isAt(real: string, tree: Tree<StoredEntry>): Promise<boolean> {

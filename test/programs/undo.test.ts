@@ -136,3 +136,38 @@ test("what another process changes through scopefs during a run is not the run's
   expect(['a', 'b', 'moved', 'new'].map((name) => sandbox.read(name))).toEqual(['1', 'theirs', '1', 'theirs']);
   expect([sandbox.exists('c'), sandbox.read('d')]).toEqual([false, 'only']);
 });
+
+test("undo keeps another client's version of a file that the run changed too", async () => {
+  const sandbox = new Sandbox({ a: 'old' });
+  const [{ sh, client }, other] = await Promise.all([shell(sandbox), connect(sandbox)]);
+  const running = sh('echo run > a; until [ -e done ]; do sleep 0.05; done');
+  await eventually(() => expect(sandbox.read('a')).toBe('run\n'));
+  await other.ok('edit', { path: 'a', old_text: 'run', new_text: 'theirs' });
+  sandbox.write({ done: '' });
+  const { data, text } = await running;
+  expect(text).toContain('Another call changed a too. Undo keeps it as a.kept.');
+  await client.ok('undo', { undo_id: data.undo_id });
+  expect([sandbox.read('a'), sandbox.read('a.kept')]).toEqual(['old', 'theirs\n']);
+});
+
+test('bytes that were only staged come back, though git has pruned them meanwhile', async () => {
+  const sandbox = new Sandbox({ a: 'committed' }).commitAll();
+  sandbox.write({ a: 'only staged' });
+  sandbox.git('add', 'a');
+  const { sh, client } = await shell(sandbox);
+  const running = sh('echo run > a; until [ -e done ]; do sleep 0.05; done');
+  await eventually(() => expect(sandbox.read('a')).toBe('run\n'));
+  sandbox.git('add', 'a');
+  sandbox.git('prune', '--expire=now');
+  sandbox.write({ done: '' });
+  await client.ok('undo', { undo_id: (await running).data.undo_id });
+  expect(sandbox.read('a')).toBe('only staged');
+});
+
+test.runIf(process.platform === 'linux')('a removed file whose name is not UTF-8 is named as gone', async () => {
+  const sandbox = new Sandbox({ a: '' });
+  for (const name of ['\xfe', '\xff']) fs.writeFileSync(Buffer.from(`${sandbox.root}/bad${name}`, 'latin1'), '');
+  const { sh } = await shell(sandbox);
+  expect((await sh('true')).text).not.toContain('gone');
+  expect((await sh('set bad*; rm "$1"')).text).toContain('now gone. Undo cannot bring back: bad\uFFFD.');
+});

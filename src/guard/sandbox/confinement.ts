@@ -9,7 +9,8 @@ import { lstatOrNone } from '../../system/real-path.ts';
 import { openSandbox } from '../../system/sandbox/open.ts';
 import type { Mount, NoSandbox, Sandbox } from '../../system/sandbox/sandbox.ts';
 import type { Guard } from '../guard.ts';
-import { mountsOf } from './mounts.ts';
+import { Exposure } from './exposure.ts';
+import { masksOutside, mountsOf, withoutDeniedNames } from './mounts.ts';
 import { Surroundings, type Setting } from './surroundings.ts';
 import { Survey, type Boundary, type HookTest, type Place } from './survey.ts';
 import { Watchdog, type Duty } from './watchdog.ts';
@@ -18,6 +19,15 @@ import { Watchdog, type Duty } from './watchdog.ts';
 export interface ShownGit {
   gitDirectory: string;
   config: string;
+  /** Whether it uncovers nothing even with the objects that have entered it since. */
+  isStillClean(): Promise<boolean>;
+}
+
+export interface Confined extends Started {
+  /** It grows as entries are set aside. */
+  notes: string[];
+  /** What the output that has come before the call must be screened for. */
+  exposure(): Promise<Exposure>;
 }
 
 export interface ConfinedRun extends Pick<Duty, 'isBackground' | 'isOwnChange' | 'stop'> {
@@ -39,8 +49,9 @@ export class Confinement {
     readonly surroundings: Surroundings,
     readonly guard: Guard,
     private readonly runtime: Runtime,
+    listings: Setting['listings'],
   ) {
-    this.#survey = new Survey(guard.policy);
+    this.#survey = new Survey(guard.policy, listings, surroundings.surveyed);
   }
 
   /** It takes over the sandbox of an `earlier` one, so that the client's programs still share their loopback. */
@@ -59,23 +70,33 @@ export class Confinement {
       const surroundings = new Surroundings({ ...setting, stateFolder, canRedirect: sandbox.canRedirect });
       surroundings.prune().catch((error: unknown) => runtime.warn(toScopeError(error, 'A private folder').message));
       if (!kept) earlier?.close();
-      return new Confinement(sandbox, surroundings, guard.silent, runtime);
+      return new Confinement(sandbox, surroundings, guard.silent, runtime, setting.listings);
     } catch (error) {
       if (!kept) sandbox.close();
       throw error;
     }
   }
 
-  /** It has exited once all that the program may not leave behind has been set aside. `notes` grows as that happens. */
-  async start({ command, gitToShow, hooksAround, ...duty }: ConfinedRun): Promise<Started & { notes: string[] }> {
+  /** It has exited once all that the program may not leave behind has been set aside. */
+  async start({ command, gitToShow, hooksAround, ...duty }: ConfinedRun): Promise<Confined> {
     const { guard, runtime, surroundings } = this;
     const first = await this.#look(command.signal);
     const tops = first.boundaries
-      .filter(({ refusal }) => refusal === gitDirectoryRule)
+      .filter(({ path: real, refusal }) => refusal === gitDirectoryRule && guard.policy.rootOf(real))
       .map((each) => path.dirname(each.path));
     const isHook = await hooksAround([...guard.policy.roots.map((root) => root.path), ...tops]);
-    const { boundaries, folders } = isHook ? await this.#look(command.signal, isHook) : first;
-    const mounts = mountsOf(boundaries, guard.policy);
+    const found = isHook ? await this.#look(command.signal, isHook) : first;
+    const boundaries = found.boundaries.filter((each) => guard.policy.rootOf(each.path));
+    const masked = mountsOf(boundaries, guard.policy);
+    // A folder that is made again does not follow later saves, which a background program would need.
+    const canOmit = this.sandbox.canRedirect && !duty.isBackground;
+    const mounts = [
+      ...(canOmit ? withoutDeniedNames(masked, boundaries, guard.policy) : masked),
+      ...masksOutside(
+        found.boundaries.filter((each) => !guard.policy.rootOf(each.path)),
+        surroundings.surveyed.map((each) => each.path),
+      ),
+    ];
     // A program that `execute` names runs, even where no read grant covers it.
     if (guard.policy.refusal('read', command.program)?.kind === 'ungranted')
       mounts.push({ path: command.program, reach: 'read', isFolder: false, isExposed: true });
@@ -95,7 +116,16 @@ export class Confinement {
       network: guard.policy.has('network'),
     };
 
-    const watchdog = new Watchdog({ ...duty, guard, runtime, survey: this.#survey, isHook, boundaries, folders });
+    const exposure = new Exposure([...command.args, ...Object.values(command.environment), command.input].join('\n'));
+    const { privateFolders } = surroundings;
+    const survey = this.#survey;
+    const watchdog = new Watchdog({ ...duty, ...found, guard, runtime, survey, isHook, exposure, privateFolders });
+    const exposureNow = async (): Promise<Exposure> => {
+      await watchdog.catchUp();
+      if (showsGit && exposure.cause === undefined && !(await git.isStillClean()))
+        watchdog.withhold('the repository has gained something that this client may not read');
+      return exposure;
+    };
     const finish = async (): Promise<void> => {
       const steady = pacer();
       for (const _ of watchdog.finish()) {
@@ -110,7 +140,7 @@ export class Confinement {
       const release = atExit(() => Array.from(watchdog.finish()));
       const ended = exited.finally(() => finish().finally(release));
       ended.catch(() => {});
-      return { child, exited: ended, notes: watchdog.notes };
+      return { child, exited: ended, notes: watchdog.notes, exposure: exposureNow };
     } catch (error) {
       await finish();
       throw toScopeError(error, 'A part of the scope');
@@ -124,7 +154,7 @@ export class Confinement {
   async #look(signal?: AbortSignal, isHook?: HookTest): Promise<{ boundaries: Boundary[]; folders: Place[] }> {
     const [boundaries, folders]: [Boundary[], Place[]] = [[], []];
     const pace = pacer(signal);
-    for (const folder of this.#survey.roots(boundaries, isHook)) {
+    for (const folder of this.#survey.all(boundaries, isHook)) {
       folders.push(folder);
       const pause = pace();
       if (pause) await pause;

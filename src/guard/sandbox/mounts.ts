@@ -1,8 +1,12 @@
 import path from 'node:path';
-import { ScopeError } from '../../base/errors.ts';
+import { ScopeError, unlessFailing } from '../../base/errors.ts';
 import { limits } from '../../base/limits.ts';
+import { programLimits } from '../../base/more/programs.ts';
+import { childOf, isWithin } from '../../base/paths.ts';
 import type { Policy } from '../../policy/policy.ts';
+import { linkTargetOf } from '../../system/sandbox/entries.ts';
 import type { Mount } from '../../system/sandbox/sandbox.ts';
+import { childrenOf } from '../visibility.ts';
 import type { Boundary } from './survey.ts';
 
 /** The mounts that hold a scope inside the roots. */
@@ -29,6 +33,53 @@ export function mountsOf(boundaries: readonly Boundary[], policy: Policy): Mount
   throw new ScopeError(
     'limit_exceeded',
     `Nothing ran: the sandbox would need over ${limits.sandboxMounts} mounts to hold this scope, most of them for ${cause}, or serve a smaller root.`,
+  );
+}
+
+/**
+ * A mask still shows its name. So a read-only folder with a denied entry or a hidden link is made again from its other
+ * entries, as far as there are mounts to spare. In a writable one, new files would then be lost.
+ */
+export function withoutDeniedNames(mounts: readonly Mount[], boundaries: readonly Boundary[], policy: Policy): Mount[] {
+  const unnamed = boundaries.filter(
+    ({ path: real, reach, around, type }) =>
+      reach === 'hidden' && around === 'read' && (type === 'symlink' || policy.refusal('read', real)?.kind === 'deny'),
+  );
+  const dropped = new Set(unnamed.map((each) => each.path));
+  let all = [...mounts];
+  for (const folder of new Set(unnamed.map((each) => path.dirname(each.path)))) {
+    const isDropped = (real: string): boolean =>
+      real === folder || (dropped.has(real) && path.dirname(real) === folder);
+    const kept = all.filter((mount) => !isDropped(mount.path));
+    const taken = new Set([...kept.map((mount) => mount.path), ...dropped]);
+    const others = (unlessFailing(() => childrenOf(folder)) ?? []).flatMap(({ name, type }): Mount[] => {
+      const real = childOf(folder, name);
+      if (taken.has(real) || type === 'other' || !policy.allows('read', real, type)) return [];
+      const target = type === 'symlink' ? linkTargetOf(real) : undefined;
+      return [{ path: real, reach: 'read', isFolder: type === 'directory', isExposed: true, target }];
+    });
+    if (kept.length + others.length < limits.sandboxMounts)
+      all = [...kept, { path: folder, reach: 'way', isFolder: true }, ...others];
+  }
+  return all;
+}
+
+const testData = /^.*?\/(testdata|test[-_]?fixtures|fixtures|tests?|examples?)(?=\/)/;
+
+/** For the secrets in the folders that are shown beside the roots. A package cache holds very many, as test data. */
+export function masksOutside(secrets: readonly Boundary[], tops: readonly string[]): Mount[] {
+  if (secrets.length <= programLimits.shownMasks) return [...secrets];
+  const masks = new Map<string, Mount>();
+  for (const secret of secrets) {
+    const top = tops.find((each) => isWithin(secret.path, each))!;
+    const folder = testData.exec(secret.path.slice(top.length))?.[0];
+    const mask: Mount = folder ? { path: top + folder, reach: 'hidden', isFolder: true } : secret;
+    masks.set(mask.path, mask);
+  }
+  if (masks.size <= programLimits.shownMasks) return [...masks.values()];
+  throw new ScopeError(
+    'limit_exceeded',
+    `Nothing ran: the folders of --exec-read hold over ${programLimits.shownMasks} secrets to hide. The user can name smaller folders, or lift the protection there with --unprotect GLOB.`,
   );
 }
 

@@ -15,6 +15,8 @@ import { clearWay } from '../../system/sandbox/entries.ts';
 import type { Mount } from '../../system/sandbox/sandbox.ts';
 import { managers, systemFolders, toolchainPaths } from '../../system/sandbox/toolchains.ts';
 import { ensureStateFolder } from '../../system/state-folder.ts';
+import type { Listings } from './listings.ts';
+import type { Place } from './survey.ts';
 
 /** What names the user's sockets, or folders that a program does not see. */
 const leadsOutside = /^(SSH_|GNUPGHOME|(WAYLAND_)?DISPLAY|XAUTHORITY|DBUS_|XDG_|GIT_CONFIG_|GO(MOD)?CACHE|TE?MP$)/;
@@ -27,11 +29,14 @@ export interface Setting {
   trustedPath: readonly string[];
   programs: readonly string[];
   canRedirect: boolean;
+  listings: Listings;
 }
 
 /** What a client's programs see outside the roots. It is worked out before the first of them runs. */
 export class Surroundings {
   readonly environment: Environment;
+  /** The toolchains and the `--exec-read` folders, whose secrets are looked for before each run. */
+  readonly surveyed: Place[] = [];
   readonly #mounts: Mount[];
   readonly #private: Mount[];
   readonly #privateName: string[];
@@ -70,6 +75,11 @@ export class Surroundings {
       path.join(home, inHome),
     ]);
     this.environment = { ...Object.fromEntries([...moved, ...passed]), HOME: ownHome!, TMPDIR: temporary! };
+  }
+
+  /** Where its home and temporary folder really are. */
+  get privateFolders(): string[] {
+    return this.#private.map(({ source }) => source!);
   }
 
   /** These mounts and those of the roots, with the private folders made ready for them. */
@@ -133,17 +143,16 @@ export class Surroundings {
     for (const { path: real, spelled } of policy.roots)
       if (!isShown(spelled)) mounts.push({ path: spelled, reach: 'read', isFolder: false, target: real });
 
-    const isSecret = (real: string): boolean => {
-      const { covering } = policy.parts.denials.match(real);
-      if (covering.closed ?? covering.deny) return true;
-      const kind = policy.contentDecides(real);
-      return !covering.unprotect && Boolean(covering.unreadable ?? (kind && policy.parts.holdsSecret?.(real, kind)));
-    };
+    const whole = access.programs.readable.map(realPath).filter((real) => !policy.rootOf(real));
+    const isInWhole = (real: string): boolean => whole.some((other) => other !== real && isWithin(real, other));
+    for (const real of new Set([...folders.map((folder) => folder.path), ...whole])) {
+      // Deeper in a toolchain lie the sample keys and settings that it needs.
+      if (!isInWhole(real))
+        this.surveyed.push({ path: real, reach: 'read', levels: whole.includes(real) ? Infinity : 2 });
+    }
     // Root owns /etc/shadow and the host's keys, and needs no capability to read them.
     const isRootsAlone = (real: string): boolean => ((lstatOrNone(real)?.mode ?? 4) & 4) === 0;
     const closed = [
-      ...folders.flatMap((folder) => matchesBelow(folder.path, 2, isSecret)),
-      ...access.programs.readable.flatMap((folder) => matchesBelow(realPath(folder), 4, isSecret)),
       ...(process.getuid?.() === 0 ? matchesBelow(realPath('/etc'), 4, isRootsAlone) : []),
       ...[stateFolder, access.file ?? stateFolder].map(realPath).filter(() => canRedirect),
     ].filter((real) => isShown(real) && !policy.rootOf(real));

@@ -1,17 +1,16 @@
 import path from 'node:path';
-import { typeOf, type ItemType } from '../../base/entries.ts';
+import type { Entry, ItemType } from '../../base/entries.ts';
 import { ScopeError, systemCode, unlessFailing } from '../../base/errors.ts';
 import { childOf, componentsOf } from '../../base/paths.ts';
-import { isWithinTick, stampOf, type Stamp } from '../../base/stamp.ts';
 import { gitDirectoryRule } from '../../policy/compile.ts';
 import { foldForDenial } from '../../policy/names.ts';
 import type { Policy, Refusal } from '../../policy/policy.ts';
-import { Folder } from '../../system/descriptor.ts';
 import { lstatOrNone } from '../../system/real-path.ts';
 import { linkTargetOf, misnamedIn } from '../../system/sandbox/entries.ts';
 import type { Mount, Reach } from '../../system/sandbox/sandbox.ts';
 import { isInGitDirectory, looksLikeGitDirectory } from '../git-directory.ts';
 import { childrenOf } from '../visibility.ts';
+import type { Listings } from './listings.ts';
 
 /** An entry at which the client's rights differ from those of its folder. */
 export interface Boundary extends Mount {
@@ -27,6 +26,8 @@ export interface Boundary extends Mount {
 export interface Place {
   path: string;
   reach: Reach;
+  /** For a folder outside the roots: in how many levels secrets are looked for. */
+  levels?: number;
 }
 
 /** Whether git would run what is at a real path, by `core.hooksPath`. A link on the way there counts too. */
@@ -46,7 +47,6 @@ interface Child {
 }
 
 interface Listing {
-  stamp: Stamp;
   isGit: boolean;
   /** All but the plain files. */
   children: Child[];
@@ -57,42 +57,55 @@ const hookRule: Refusal = { kind: 'unwritable', text: 'core.hooksPath' };
 const kernelFolders = new Set(['/proc', '/sys', '/dev']);
 
 /**
- * Finds where one policy's rights change in the roots, in ignored folders too. Each walk looks at every folder again,
- * but reads only those whose stamp has moved.
+ * Finds where one policy's rights change in the roots, in ignored folders too, and the secrets in the folders that are
+ * shown beside them. Each walk looks at every folder again, but judges only those that have changed.
  */
 export class Survey {
-  #listings = new Map<string, Listing>();
+  readonly #judged = new WeakMap<readonly Entry[], Listing>();
   readonly #namesOfPrograms: ReadonlySet<string>;
 
-  constructor(readonly policy: Policy) {
+  constructor(
+    readonly policy: Policy,
+    private readonly listings: Listings,
+    private readonly shown: readonly Place[],
+  ) {
     this.#namesOfPrograms = new Set(policy.parts.namedExactly.flatMap(componentsOf).map((name) => foldForDenial(name)));
   }
 
-  /** Adds the boundaries of all the roots to `found`. It yields each folder before reading it. */
-  *roots(found: Boundary[], isHook?: HookTest): Generator<Place> {
+  /** Adds all the boundaries to `found`. It yields each folder before reading it. */
+  *all(found: Boundary[], isHook?: HookTest): Generator<Place> {
     const { policy } = this;
-    const seen = new Map<string, Listing>();
     for (const top of new Set(policy.roots.map((root) => policy.rootOf(root.path)!.path))) {
       if (!lstatOrNone(top)?.isDirectory()) continue;
       const judged = this.#judge({ path: top, type: 'directory', isPlain: false }, 'way');
       const reach = isInGitDirectory(path.dirname(top)) ? 'hidden' : judged.reach;
       found.push({ ...judged, reach });
-      if (reach !== 'hidden') yield* this.below({ path: top, reach }, found, { isHook }, seen);
+      if (reach !== 'hidden') yield* this.below({ path: top, reach }, found, { isHook });
     }
-    this.#listings = seen;
+    for (const top of this.shown) yield* this.below(top, found, {});
   }
 
   /** The same below one folder, and in the folders that `enters` passes. */
-  *below(top: Place, found: Boundary[], { isHook, enters }: Walk, seen = this.#listings): Generator<Place> {
+  *below(top: Place, found: Boundary[], { isHook, enters }: Walk): Generator<Place> {
     const queue = [top];
     for (const folder of queue) {
       yield folder;
-      const listing = this.#list(folder.path, seen);
+      const listing = this.#list(folder);
       if (listing === 'gone') continue;
       if (listing === 'unlistable' || listing.isGit) {
         if (folder.reach === 'way') continue;
         const why = listing === 'unlistable' ? { isUnlistable: true } : { refusal: gitDirectoryRule };
         found.push({ ...folder, type: 'directory', isFolder: true, reach: 'hidden', around: folder.reach, ...why });
+        continue;
+      }
+      if (folder.levels !== undefined) {
+        for (const { path: real, type, isPlain } of listing.children) {
+          const refusal = isPlain ? undefined : this.#secretRule(real);
+          if (refusal || type === 'other')
+            found.push({ path: real, type, isFolder: type === 'directory', reach: 'hidden', around: 'read', refusal });
+          else if (type === 'directory' && folder.levels > 1 && !kernelFolders.has(real) && enters?.(real) !== false)
+            queue.push({ path: real, reach: 'read', levels: folder.levels - 1 });
+        }
         continue;
       }
       // Where hooks lie among other files, those that are plain must be looked at too.
@@ -113,6 +126,16 @@ export class Survey {
           queue.push({ path: child.path, reach });
       }
     }
+  }
+
+  /** Outside the roots, where no grant counts. */
+  #secretRule(real: string): Refusal | undefined {
+    const { covering, suspects } = this.policy.parts.denials.match(real);
+    const firm = covering.closed ?? covering.deny;
+    if (firm || covering.unprotect) return firm;
+    const kind = this.policy.contentDecides(real);
+    const isSecret = kind && this.policy.parts.holdsSecret?.(real, kind);
+    return covering.unreadable ?? (isSecret ? { kind: 'unreadable', text: suspects!.at(-1)!.rule.text } : undefined);
   }
 
   #isProtectedHook({ path: real, type }: Child, isHook: HookTest): boolean {
@@ -142,26 +165,35 @@ export class Survey {
     return { ...entry, reach: isWritable ? 'write' : 'read' };
   }
 
-  #list(real: string, seen: Map<string, Listing>): Listing | 'gone' | 'unlistable' {
+  #list({ path: real, levels }: Place): Listing | 'gone' | 'unlistable' {
     const stats = lstatOrNone(real);
     // A folder that may be listed but not entered gives names, and nothing of what they are.
     if (stats && stats.uid === process.getuid?.() && (stats.mode & 0o500) !== 0o500) return 'unlistable';
     if (!stats?.isDirectory()) return 'gone';
-    let listing = this.#listings.get(real);
     try {
-      if (listing?.stamp !== stampOf(stats))
-        listing = { ...this.#read(real), stamp: isWithinTick(stats.ctimeMs) ? NaN : stampOf(stats) };
+      const entries = this.listings.of(real, stats);
+      if (!this.#judged.has(entries))
+        this.#judged.set(entries, levels === undefined ? this.#read(real, entries) : this.#readShown(real, entries));
+      return this.#judged.get(entries)!;
     } catch (error) {
       const isGone = error instanceof ScopeError || ['ENOENT', 'ENOTDIR'].includes(systemCode(error) ?? '');
       return isGone ? 'gone' : 'unlistable';
     }
-    seen.set(real, listing);
-    return listing;
   }
 
-  #read(real: string): Omit<Listing, 'stamp'> {
+  #readShown(real: string, entries: readonly Entry[]): Listing {
+    const children = entries.flatMap(({ name, type }): Child[] => {
+      const child = childOf(real, name);
+      const { covering, suspects } = this.policy.parts.denials.match(child);
+      const isPlain = !(covering.closed ?? covering.deny ?? covering.unreadable ?? suspects);
+      const isPassed = type === 'symlink' || (isPlain && type === 'file') || this.policy.rootOf(child);
+      return isPassed || !lstatOrNone(child) ? [] : [{ path: child, type, isPlain }];
+    });
+    return { isGit: false, children };
+  }
+
+  #read(real: string, entries: readonly Entry[]): Listing {
     const { denials, grants } = this.policy.parts;
-    const entries = new Folder(real).use((folder) => folder.entries());
     if (looksLikeGitDirectory((wanted) => entries.some(({ name }) => name === wanted)))
       return { isGit: true, children: [] };
     const given = grants.match(real).covering;
@@ -169,7 +201,7 @@ export class Survey {
     const kindsGiven = Object.keys(given).length;
     const children: Child[] = [];
     for (const entry of entries) {
-      const [child, type] = [childOf(real, entry.name), typeOf(entry)];
+      const [child, type] = [childOf(real, entry.name), entry.type];
       const { covering: taken, suspects } = denials.match(child);
       const isPlain =
         isGranted &&

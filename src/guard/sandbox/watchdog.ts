@@ -2,7 +2,8 @@ import path from 'node:path';
 import { randomToken } from '../../base/digest.ts';
 import { unlessFailing } from '../../base/errors.ts';
 import { limits } from '../../base/limits.ts';
-import { isWithin } from '../../base/paths.ts';
+import { programLimits } from '../../base/more/programs.ts';
+import { childOf, isWithin } from '../../base/paths.ts';
 import type { Runtime } from '../../base/runtime.ts';
 import { Debounce, pacer } from '../../base/scheduling.ts';
 import { gitDirectoryRule } from '../../policy/compile.ts';
@@ -13,6 +14,8 @@ import { lstatOrNone, realPath } from '../../system/real-path.ts';
 import { changeFolderMode, makeLink, moveAway } from '../../system/sandbox/entries.ts';
 import { ensureStateFolder } from '../../system/state-folder.ts';
 import type { Guard } from '../guard.ts';
+import { childrenOf } from '../visibility.ts';
+import type { Exposure } from './exposure.ts';
 import type { Boundary, HookTest, Place, Survey } from './survey.ts';
 
 export interface Duty {
@@ -23,10 +26,12 @@ export interface Duty {
   /** What the sandbox was made from. */
   boundaries: readonly Boundary[];
   folders: readonly Place[];
-  /** Whether to act as soon as an entry appears, and not only when the program has ended. */
+  privateFolders: readonly string[];
+  exposure: Exposure;
+  /** Whether to set an entry aside as soon as it appears, and not only when the program has ended. */
   isBackground: boolean;
-  /** Whether scopefs itself, for any client, has just changed a path. */
-  isOwnChange(real: string): boolean;
+  /** Whether scopefs itself, for any client, has just changed a path, or with `orBelow` one in it. */
+  isOwnChange(real: string, orBelow?: boolean): boolean;
   stop(reason: string): void;
 }
 
@@ -42,6 +47,14 @@ export class Watchdog {
   readonly #changed = new Map<string, Place>();
   readonly #soon = new Debounce(() => this.#lookAtChanged());
   readonly #onLoss = (): void => this.#poll();
+  readonly #startedMs = Date.now();
+  readonly #watchingAll: NodeJS.Timeout;
+  /** Settles once all folders are watched, or the program has ended and they have been looked at. */
+  readonly #ready: Promise<void>;
+  #setReady!: () => void;
+  readonly #finished: Promise<void>;
+  #setFinished!: () => void;
+  #isReady = false;
   #polling: NodeJS.Timeout | undefined;
   #isOver = false;
 
@@ -53,9 +66,30 @@ export class Watchdog {
     }
     for (const identity of this.#masked.values()) if (identity) this.#identities.add(identity);
     const parents = new Set([...this.#masked.keys()].map((real) => path.dirname(real)));
-    for (const folder of duty.folders)
-      if (parents.has(folder.path) || (duty.isBackground && folder.reach !== 'way')) this.#watch(folder);
+    for (const [index, folder] of duty.folders.entries())
+      if (parents.has(folder.path) || (index < programLimits.foldersWatchedAtOnce && folder.reach !== 'way'))
+        this.#watch(folder);
+    this.#ready = new Promise((resolve) => (this.#setReady = resolve));
+    this.#finished = new Promise((resolve) => (this.#setFinished = resolve));
+    // A short run is over before watches on a large tree would pay.
+    const delayMs = duty.isBackground ? 0 : programLimits.watchDelayMs;
+    this.#watchingAll = setTimeout(() => void this.#lookAtAll().finally(this.#setReady), delayMs);
     inotifyQueue().onLoss.add(this.#onLoss);
+  }
+
+  /** By the time it settles, `exposure` has all that appeared before the call. */
+  async catchUp(): Promise<void> {
+    await this.#ready;
+    if (!this.#isOver) await (this.#polling ? this.#lookAtAll() : inotifyQueue().drain());
+    if (this.#isOver) return this.#finished;
+    this.#lookAtChanged();
+    this.duty.exposure.refresh();
+  }
+
+  /** For what the program cannot have made itself. `cause` completes "since". */
+  withhold(cause: string): void {
+    this.duty.exposure.cause ??= cause;
+    this.duty.stop(cause);
   }
 
   /** Once the program has ended. It yields between folders. */
@@ -63,41 +97,67 @@ export class Watchdog {
     this.#isOver = true;
     this.#soon.cancel();
     clearTimeout(this.#polling);
+    clearTimeout(this.#watchingAll);
     inotifyQueue().onLoss.delete(this.#onLoss);
     for (const { unwatch } of this.#watched.values()) unwatch();
     this.#watched.clear();
-    yield* this.#sweep();
+    try {
+      this.#checkMasks();
+      this.duty.exposure.refresh();
+      const folders: string[] = [];
+      for (const folder of this.#sweep()) {
+        if (folder.reach === 'write') folders.push(folder.path);
+        yield;
+      }
+      if (this.duty.exposure.mayHaveCopies) yield* this.#setCopiesAside(folders);
+    } finally {
+      this.#setReady();
+      this.#setFinished();
+    }
   }
 
-  *#sweep(): Generator<unknown> {
+  *#sweep(): Generator<Place> {
     for (let isDone = false; !isDone;) {
       const found: Boundary[] = [];
-      yield* this.duty.survey.roots(found, this.duty.isHook);
+      yield* this.duty.survey.all(found, this.duty.isHook);
       isDone = this.#settle(found);
     }
   }
 
+  async #lookAtAll(): Promise<void> {
+    const pace = pacer();
+    this.#checkMasks();
+    for (const folder of this.#sweep()) {
+      if (!this.#polling && folder.reach !== 'way' && !this.#watched.has(folder.path)) this.#watch(folder);
+      await pace();
+      if (this.#isOver) return;
+    }
+    this.#isReady = true;
+  }
+
   #watch(folder: Place): void {
     this.#watched.get(folder.path)?.unwatch();
+    const { guard, exposure, isBackground } = this.duty;
     const onEvent = (event: string, name: string | null): void => {
+      const real = path.join(folder.path, name ?? '');
       // A plain write makes no new name, though it can make a secret. A change of a folder's mode comes as a rename.
-      if (event !== 'rename' && name !== null && !this.duty.guard.policy.contentDecides(path.join(folder.path, name)))
-        return;
-      this.#changed.set(folder.path, folder);
+      if (event !== 'rename' && name !== null && !guard.policy.contentDecides(real) && !exposure.has(real)) return;
+      // A build makes very many plain files, and in the foreground only what is hidden must be seen at once.
+      const isPlain = !isBackground && name !== null && guard.policy.plainlyReadableIn(folder.path)(name);
+      if (!isPlain || lstatOrNone(real)?.isFile() === false) this.#changed.set(folder.path, folder);
       this.#soon.trigger(1, 20);
     };
     const unwatch =
       platform.sandbox === 'bubblewrap' && inotifyQueue().watch(folder.path, onEvent, this.duty.runtime.warn);
     if (unwatch) this.#watched.set(folder.path, { identity: identityOf(folder.path), unwatch });
-    else this.#poll();
+    else if (lstatOrNone(folder.path)) this.#poll();
   }
 
   #lookAtChanged(): void {
     const changed = [...this.#changed.values()];
     this.#changed.clear();
     this.#checkMasks();
-    if (!this.duty.isBackground) return;
-    const isNew = (real: string): boolean => this.#watched.get(real)?.identity !== identityOf(real);
+    const isNew = (real: string): boolean => this.#isReady && this.#watched.get(real)?.identity !== identityOf(real);
     const found: Boundary[] = [];
     for (const top of changed) {
       if (!lstatOrNone(top.path)) this.#forget(top.path);
@@ -116,9 +176,7 @@ export class Watchdog {
   #poll(): void {
     if (this.#polling || this.#isOver) return;
     const look = async (): Promise<void> => {
-      const pace = pacer();
-      this.#checkMasks();
-      for (const _ of this.duty.isBackground ? this.#sweep() : []) await pace();
+      await this.#lookAtAll();
       if (!this.#isOver) this.#polling!.refresh();
     };
     this.#polling = setTimeout(() => void look(), limits.pollMs).unref();
@@ -130,20 +188,32 @@ export class Watchdog {
     for (const [real, identity] of this.#masked) {
       if (identityOf(real) === identity) continue;
       this.#masked.delete(real);
-      this.duty.stop(`${this.#name(this.#known.get(real)!)} was replaced or removed, which took its cover away`);
+      const entry = this.#known.get(real)!;
+      const cause = `${this.#name(entry)} was replaced or removed, which took its cover away`;
+      if (entry.reach !== 'hidden') this.duty.stop(cause);
+      else {
+        this.#expose(entry);
+        this.withhold(cause);
+      }
     }
   }
 
   /** Deals with what is new. False if that has opened a folder, so that there is more to see. */
   #settle(found: readonly Boundary[]): boolean {
+    // A foreground program may make what it likes for a while, as a test suite makes repositories.
+    const setsAside = this.duty.isBackground || this.#isOver;
     let isDone = true;
     for (const entry of found) {
       const known = this.#known.get(entry.path);
       if (entry.around === 'way' || entry.bytes || isStaged(entry)) continue;
       const isNewToWrite =
         entry.around === 'write' && !(known?.refusal && known.reach !== 'write' && known.target === entry.target);
-      if (!isNewToWrite && this.#isExposed(entry)) this.#stopFor(entry);
-      if (entry.around !== 'write') continue;
+      if (this.#isExposed(entry)) {
+        this.#expose(entry);
+        if (!isNewToWrite || this.duty.isOwnChange(entry.path, true)) this.withhold(this.#hasAppeared(entry));
+        else if (this.duty.isBackground && entry.refusal !== gitDirectoryRule) this.duty.stop(this.#hasAppeared(entry));
+      }
+      if (entry.around !== 'write' || !setsAside) continue;
       if (entry.isUnlistable && !known?.isUnlistable) {
         const mode = unlessFailing(() => changeFolderMode(entry.path, (old) => old | 0o500));
         if (mode !== undefined && (mode & 0o500) !== 0o500) isDone = false;
@@ -151,7 +221,7 @@ export class Watchdog {
         if (!this.#handleNew(entry)) isDone = false;
       }
     }
-    for (const { path: real, target, around } of this.duty.boundaries) {
+    for (const { path: real, target, around } of setsAside ? this.duty.boundaries : []) {
       if (target === undefined || around !== 'write' || this.#known.get(real)?.target !== target || lstatOrNone(real))
         continue;
       if (this.duty.isOwnChange(real)) this.#known.delete(real);
@@ -161,19 +231,59 @@ export class Watchdog {
     return isDone;
   }
 
-  /** Whether a program that goes on running could read what has become hidden since its sandbox was made. */
-  #isExposed({ path: real, reach, refusal }: Boundary): boolean {
-    if (!this.duty.isBackground || reach !== 'hidden' || !refusal) return false;
+  /** Whether the program could read what has become hidden since its sandbox was made. */
+  #isExposed({ path: real, reach, refusal, type }: Boundary): boolean {
+    if (reach !== 'hidden' || !refusal || type === 'symlink') return false;
     return this.#known.get(real)?.reach !== 'hidden' && !this.#identities.has(identityOf(real));
   }
 
-  #stopFor(entry: Boundary): void {
-    this.duty.stop(`${this.#name(entry)} has appeared, which its sandbox does not cover`);
+  #expose({ path: real, refusal }: Boundary): void {
+    if (refusal === gitDirectoryRule) return;
+    const isUnpacked = (lstatOrNone(path.dirname(real))?.birthtimeMs ?? 0) > this.#startedMs;
+    this.duty.exposure.add({ path: real, isSecret: refusal?.kind === 'unreadable', isUnpacked });
+  }
+
+  #hasAppeared(entry: Boundary): string {
+    return `${this.#name(entry)} has appeared, which its sandbox does not cover`;
+  }
+
+  *#setCopiesAside(writable: readonly string[]): Generator<unknown> {
+    const { guard, exposure, privateFolders } = this.duty;
+    const queue = [...new Set(writable), ...privateFolders];
+    for (const folder of queue) {
+      const isPrivate = privateFolders.some((each) => isWithin(folder, each));
+      for (const { name, type } of unlessFailing(() => childrenOf(folder)) ?? []) {
+        const real = childOf(folder, name);
+        if (isPrivate && type === 'directory') queue.push(real);
+        const isOpen = isPrivate || (guard.policy.allows('write', real) && !this.duty.isOwnChange(real));
+        if (type !== 'file' || !isOpen || !exposure.isCopy(real)) continue;
+        const place = this.#setAside(real);
+        if (place && !isPrivate)
+          this.notes.push(
+            `Set aside ${guard.show(real)}, which holds the content of a hidden file. It is now ${place}.`,
+          );
+      }
+      yield;
+    }
+  }
+
+  /** Gives its new place, if it could be moved. */
+  #setAside(real: string): string | undefined {
+    const { runtime } = this.duty;
+    const name = `${randomToken()}-${path.basename(real)}`.slice(0, 100);
+    const shelf = unlessFailing(() => realPath(ensureStateFolder(runtime.stateFolder, 'set-aside')));
+    const beside = path.join(path.dirname(real), `${keptPrefix}${name}`);
+    const place = moveAway(real, [...(shelf ? [path.join(shelf, name)] : []), beside]);
+    if (place !== undefined || lstatOrNone(real))
+      runtime.warn(
+        `${real} appeared beside a running program, and ${place ? `was moved to ${place}` : 'could not be moved away'}.`,
+      );
+    return place;
   }
 
   /** False if a folder has been opened by it. */
   #handleNew(entry: Boundary): boolean {
-    const { guard, runtime, isBackground } = this.duty;
+    const { guard, isBackground } = this.duty;
     const { kind } = entry.refusal!;
     const { covering } = guard.policy.parts.denials.match(entry.path);
     const isGit = entry.refusal === gitDirectoryRule;
@@ -182,9 +292,10 @@ export class Watchdog {
     if (path.basename(entry.path).startsWith(keptPrefix)) return true;
     // A program cannot move what is masked, so one that has moved went with a folder of the user's.
     const hasMoved = this.#identities.has(identityOf(entry.path));
-    if (hasMoved || this.duty.isOwnChange(entry.path) || !(runs || wasLink || (kind === 'deny' && !isBackground))) {
-      if (runs || this.#isExposed(entry)) this.#stopFor(entry);
-      else if (!hasMoved)
+    const isOwn = this.duty.isOwnChange(entry.path, !runs);
+    if (hasMoved || isOwn || !(runs || wasLink || (kind === 'deny' && !isBackground))) {
+      if (runs) this.duty.stop(this.#hasAppeared(entry));
+      else if (!hasMoved && !(isBackground && this.#isExposed(entry)))
         this.notes.push(`Left in place, and covered by no undo: ${this.#name(entry)}, new and closed to this client.`);
       this.#known.set(entry.path, entry);
       return true;
@@ -192,10 +303,7 @@ export class Watchdog {
     // Without HEAD, a folder that was made into a git directory is a folder again, with the user's files in it.
     const isBare = isGit && !covering.closed;
     const real = isBare ? path.join(entry.path, 'HEAD') : entry.path;
-    const name = `${randomToken()}-${path.basename(real)}`.slice(0, 100);
-    const shelf = unlessFailing(() => realPath(ensureStateFolder(runtime.stateFolder, 'set-aside')));
-    const beside = path.join(path.dirname(real), `${keptPrefix}${name}`);
-    const place = moveAway(real, [...(shelf ? [path.join(shelf, name)] : []), beside]);
+    const place = this.#setAside(real);
     if (place === undefined && !lstatOrNone(real)) return true;
     const what = isGit
       ? 'it is a git directory. Use execute_git'
@@ -203,9 +311,6 @@ export class Watchdog {
         ? 'it can make something run. The user can allow it with --unprotect GLOB'
         : 'this client may not write there';
     if (place === undefined) this.#known.set(entry.path, entry);
-    runtime.warn(
-      `${real} appeared beside a running program, and ${place ? `was moved to ${place}` : 'could not be moved away'}.`,
-    );
     const where = kind === 'deny' ? '' : ` It is now ${place}.`;
     this.notes.push(
       place

@@ -14,6 +14,8 @@ const isolation =
   '--unshare-user --unshare-pid --unshare-ipc --unshare-uts --unshare-cgroup-try --cap-drop ALL --new-session --die-with-parent';
 const [optionsDescriptor, statusDescriptor] = [3, 4];
 
+const lostMount = /^bwrap: .*(\/proc\/self\/fd\/|Race condition|No such file.*bind|bind.*No such file)/i;
+
 const everything: Mount = { path: '/', reach: 'read', isFolder: true, isExposed: true };
 
 /** One client's sandbox on Linux. Its programs share one network namespace, which two descriptors keep alive. */
@@ -69,7 +71,7 @@ export class Bubblewrap implements Sandbox {
         ...Object.entries(command.environment).flatMap((pair) => ['--setenv', ...pair]),
       ];
       const [program, ...prefix] = view.network ? this.#online : this.#offline;
-      let status = '';
+      let [status, errors] = ['', ''];
       const initPid = (): number | undefined => pidIn(status);
       const { child, exited } = startProcess({
         ...command,
@@ -79,12 +81,21 @@ export class Bubblewrap implements Sandbox {
         environment: {},
         descriptors: ['pipe', 'pipe', ...passed.list.map((each) => (typeof each === 'number' ? each : 'pipe'))],
         innerGroup: initPid,
+        onStderr(chunk) {
+          errors ||= chunk.toString();
+          command.onStderr?.(chunk);
+        },
       });
       const pipe = (index: number): Duplex | undefined => (child.stdio[index] as Duplex | null)?.on('error', () => {});
       pipe(optionsDescriptor)?.end(Buffer.concat(options.flatMap((each) => [Buffer.from(each), Buffer.alloc(1)])));
       pipe(statusDescriptor)?.on('data', (chunk: Buffer) => (status += chunk.toString()));
       passed.list.forEach((each, index) => typeof each === 'number' || pipe(statusDescriptor + 1 + index)?.end(each));
-      const ended = exited.finally(async () => {
+      // Bubblewrap reports an exit code only for a program that it has started.
+      const started = exited.then((exit) => {
+        if (exit.code === 1 && !status.includes('exit-code') && lostMount.test(errors)) throw changedMeanwhile();
+        return exit;
+      });
+      const ended = started.finally(async () => {
         const pid = initPid();
         if (pid === undefined) return;
         signalGroup(child, 'SIGKILL', pid);
@@ -141,6 +152,10 @@ export class Bubblewrap implements Sandbox {
   }
 }
 
+function changedMeanwhile(): ScopeError {
+  return new ScopeError('conflict', 'A file changed while the sandbox was being made, so nothing ran. Try again.');
+}
+
 function pidIn(status: string): number | undefined {
   const digits = /"child-pid": (\d+)\D/.exec(status)?.[1];
   return digits === undefined ? undefined : Number(digits);
@@ -159,7 +174,7 @@ class Descriptors {
     const fd = openSync(real, O_PATH | constants.O_NOFOLLOW);
     const number = statusDescriptor + this.list.push(fd);
     if (readlinkSync(`/proc/self/fd/${fd}`) === real && !fstatSync(fd).isSymbolicLink()) return String(number);
-    throw new ScopeError('conflict', 'A folder changed while the sandbox was being made, so nothing ran. Try again.');
+    throw changedMeanwhile();
   }
 
   close(): void {

@@ -72,7 +72,7 @@ export async function talkTo(
     await run.ended;
   }
   if (run.failure) throw run.failure;
-  const { stdout, stderr, notes } = run.take();
+  const { stdout, stderr, notes } = await run.take();
   if (talk.wait_for !== undefined && !hasCome && !`${stdout}\n${stderr}`.includes(talk.wait_for))
     notes.push(`The text of wait_for did not come ${run.hasEnded ? 'before it ended' : `in ${waitMs / SECOND} s`}.`);
   const page = nextPage(call, { stdout, stderr, exit_code: 0 }, { narrow, notes, withEnd: true });

@@ -8,13 +8,15 @@ import { isWithinTick, stampOf, type Stamp } from '../../base/stamp.ts';
 import type { Catalog } from '../../catalog/catalog.ts';
 import type { Snapshot } from '../../catalog/snapshot.ts';
 import type { Guard } from '../../guard/guard.ts';
+import type { Listings } from '../../guard/sandbox/listings.ts';
 import type { VisibilityFilter } from '../../guard/visibility.ts';
 import { chunksAt, type LiveEntry } from '../../journal/entry.ts';
-import { blobHash, cleanBlobs, objectFormatOf, objectsStamp, presentBlobs } from '../../repo/blobs.ts';
-import { Git } from '../../repo/git.ts';
-import { findRepository, repositoryAt, type Repository } from '../../repo/repository.ts';
+import { blobHash } from '../../repo/blobs.ts';
+import { indexBytes } from '../../repo/index-file.ts';
+import { findRepository, repositoryAt } from '../../repo/repository.ts';
 import type { GitEnvironment } from '../../repo/start-git.ts';
 import { lstatOrNone } from '../../system/real-path.ts';
+import { BlobStore, type CleanBlobs } from './blob-store.ts';
 import { IgnoredNames } from './ignored-names.ts';
 
 /** A writable entry as it was last seen. */
@@ -22,38 +24,35 @@ export interface Seen extends Pick<LiveEntry, 'type' | 'mode' | 'uid' | 'gid' | 
   /** Equal to no stamp if a write could still have gone unnoticed. */
   stamp: Stamp;
   /** The id that the raw bytes of a file would have as a blob, and the repository to look for it in. */
-  blob?: { id: string; store: Store };
+  blob?: { id: string; store: BlobStore };
   inode: number;
   /** Whether the system refuses to open it. */
   isClosed?: boolean;
 }
 
-interface Store {
-  repository: Repository;
-  format: string;
-  stamp?: string;
-  /** Whether the repository has a blob, for those that it has been asked about since `stamp`. */
-  has: Map<string, boolean>;
-}
+/** The least that a file takes in git's index. */
+const indexEntryBytes = 64;
 
 /**
  * The writable entries of one root that git does not ignore, kept from run to run. A file whose bytes are those of a
- * blob needs no copy before a run.
+ * committed blob needs no copy before a run.
  */
 export class Baseline {
   /** By their paths in the root. */
   readonly seen = new Map<string, Seen>();
-  readonly ignored = new IgnoredNames();
+  readonly ignored: IgnoredNames;
   readonly close: () => void;
   #snapshot: Snapshot | undefined;
   #reported = new Set<string>();
-  readonly #stores = new Map<string, Store | undefined>();
+  readonly #stores = new Map<string, BlobStore | undefined>();
 
   constructor(
     readonly catalog: Catalog,
     private readonly guard: Guard,
     private readonly root: string,
+    listings: Listings,
   ) {
+    this.ignored = new IgnoredNames(listings);
     this.close = catalog.observe((changes) => {
       for (const change of changes)
         if (change.ignoredAt === undefined || this.seen.has(change.path)) this.#reported.add(change.path);
@@ -62,14 +61,21 @@ export class Baseline {
 
   /** Brings `seen` up to date. */
   async update(host: GitEnvironment): Promise<Snapshot> {
+    const stores = new Map<string, BlobStore | undefined>();
+    const vouched = new Map<BlobStore, Promise<CleanBlobs | undefined>>();
+    // Git's part takes longest in a large tree, so it goes on beside the first walk.
+    const main = await this.#storeAround('.', stores, host);
+    const isLarge =
+      main?.repository.top === this.root && indexBytes(main.repository) > limits.statedFiles * indexEntryBytes;
+    if (isLarge && this.seen.size === 0) vouched.set(main, main.clean(host));
+    const asked = main?.update(host);
     const snapshot = await this.catalog.fresh(host.signal);
     const doubtful = this.doubtful(snapshot);
     const listed = this.#snapshot?.entries === snapshot.entries ? undefined : new Set(snapshot.entries.map(pathOf));
     const isListed = (relative: string): boolean => listed?.has(relative) ?? this.seen.has(relative);
     [this.#snapshot, this.#reported] = [undefined, new Set()];
     const pace = pacer(host.signal);
-    const stores = new Map<string, Store | undefined>();
-    const files: [string, Seen, Store | undefined][] = [];
+    const files: [string, Seen, BlobStore | undefined][] = [];
     const filter = this.filter();
     try {
       for (const relative of doubtful) {
@@ -82,16 +88,10 @@ export class Baseline {
         const pause = pace();
         if (pause) await pause;
       }
-      const vouched = new Map<Store, Awaited<ReturnType<typeof cleanBlobs>> | undefined>();
       for (const [relative, seen, store] of files) {
-        if (store && files.length > limits.statedFiles && !vouched.has(store))
-          vouched.set(
-            store,
-            await Git.open(store.repository, host)
-              .then(cleanBlobs)
-              .catch(() => undefined),
-          );
-        const clean = store && vouched.get(store)?.get(withSlashes(below(filter.real(relative), store.repository.top)));
+        if (store && files.length > limits.statedFiles && !vouched.has(store)) vouched.set(store, store.clean(host));
+        const blobs = store && (await vouched.get(store));
+        const clean = blobs?.get(withSlashes(below(childOf(this.root, relative), store!.repository.top)));
         if (store && clean?.size === seen.size) seen.blob = { id: clean.id, store };
         else this.#hash(filter, relative, seen, store);
         const pause = pace();
@@ -104,8 +104,10 @@ export class Baseline {
       filter.close();
     }
     this.#snapshot = snapshot;
-    await this.#askStores(host);
-    const tops = snapshot.ignored.map((entry) => childOf(this.root, entry.path));
+    await asked;
+    for (const store of this.#stores.values()) if (store !== main) await store?.update(host);
+    host.signal?.throwIfAborted();
+    const tops = unseenIn(snapshot).map((relative) => childOf(this.root, relative));
     await this.ignored.update(
       tops.filter((real) => this.guard.policy.allows('write', real, 'directory')),
       host.signal,
@@ -159,7 +161,7 @@ export class Baseline {
     };
   }
 
-  #hash(filter: VisibilityFilter, relative: string, seen: Seen, store: Store | undefined): void {
+  #hash(filter: VisibilityFilter, relative: string, seen: Seen, store: BlobStore | undefined): void {
     const file = unlessFailing(() => this.guard.open(filter.admit(relative)!));
     seen.isClosed = file === undefined;
     file?.use((open) => {
@@ -175,41 +177,23 @@ export class Baseline {
 
   async #storeAround(
     relative: string,
-    known: Map<string, Store | undefined>,
+    known: Map<string, BlobStore | undefined>,
     host: GitEnvironment,
-  ): Promise<Store | undefined> {
+  ): Promise<BlobStore | undefined> {
     const folder = path.posix.dirname(relative);
     if (known.has(folder)) return known.get(folder);
     const repository = folder === '.' ? findRepository(this.root) : repositoryAt(path.join(this.root, folder));
-    if (repository && !this.#stores.get(repository.gitDirectory)) {
-      const git = await Git.open(repository, host).catch(() => undefined);
-      this.#stores.set(repository.gitDirectory, git && { repository, format: objectFormatOf(git), has: new Map() });
-    }
+    if (repository && !this.#stores.get(repository.gitDirectory))
+      this.#stores.set(repository.gitDirectory, await BlobStore.open(repository, host));
     if (repository) known.set(folder, this.#stores.get(repository.gitDirectory));
     else known.set(folder, folder === '.' ? undefined : await this.#storeAround(folder, known, host));
     return known.get(folder);
   }
+}
 
-  async #askStores(host: GitEnvironment): Promise<void> {
-    for (const store of this.#stores.values()) {
-      if (!store) continue;
-      const stamp = objectsStamp(store.repository, host);
-      if (stamp !== store.stamp) store.has.clear();
-      store.stamp = stamp;
-    }
-    const unasked = new Map<Store, string[]>();
-    for (const { blob } of this.seen.values()) {
-      if (!blob || blob.store.has.has(blob.id)) continue;
-      (unasked.get(blob.store) ?? unasked.set(blob.store, []).get(blob.store)!).push(blob.id);
-    }
-    for (const [store, ids] of unasked) {
-      const present = await Git.open(store.repository, host)
-        .then((git) => presentBlobs(git, ids))
-        .catch(() => undefined);
-      host.signal?.throwIfAborted();
-      for (const id of ids) store.has.set(id, present?.has(id) ?? false);
-    }
-  }
+/** The outermost entries that a checkpoint leaves out. */
+export function unseenIn({ ignored, beyondLimit, unreadable }: Snapshot): string[] {
+  return [...ignored.map(pathOf), ...beyondLimit, ...unreadable];
 }
 
 function pathOf(entry: Entry): string {

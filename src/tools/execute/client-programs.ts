@@ -4,6 +4,7 @@ import { catalogOf } from '../../catalog/catalog.ts';
 import { listableRoots, outerRoots } from '../../catalog/selection.ts';
 import { grantedPrograms, openConfinement } from '../../guard/programs.ts';
 import type { Confinement } from '../../guard/sandbox/confinement.ts';
+import { Listings } from '../../guard/sandbox/listings.ts';
 import type { Access } from '../../policy/launch.ts';
 import { gitEnvironment, pathOutsideRoots, type GitEnvironment } from '../../repo/start-git.ts';
 import type { NoSandbox } from '../../system/sandbox/sandbox.ts';
@@ -24,6 +25,7 @@ export class ClientPrograms {
   /** Those in the background, by their ids, the oldest first. An ended one stays until it has been read. */
   readonly background = new Map<string, Run>();
   readonly #running = new Set<Run>();
+  readonly #listings = new Listings();
   #prepared: Prepared | undefined;
   #confinement: Confinement | undefined;
   #lastOpening: Promise<unknown> = Promise.resolve();
@@ -59,7 +61,7 @@ export class ClientPrograms {
 
   /** Checkpoints share their baselines, so a client with several connections takes them in turn. */
   inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
-    const turn = this.#lastForeground.then(work);
+    const turn = this.#lastForeground.then(() => (this.#listings.prune(), work()));
     this.#lastForeground = turn.catch(() => {});
     return turn;
   }
@@ -70,7 +72,13 @@ export class ClientPrograms {
     const open = async (): ReturnType<ClientPrograms['confinementFor']> => {
       if (this.#confinement?.guard.policy === guard.policy) return { confinement: this.#confinement, gitView };
       const trustedPath = pathOutsideRoots(hostOf(call)).split(path.delimiter).filter(Boolean);
-      const setting = { access, environment, trustedPath, programs: grantedPrograms(guard.policy) };
+      const setting = {
+        access,
+        environment,
+        trustedPath,
+        programs: grantedPrograms(guard.policy),
+        listings: this.#listings,
+      };
       const opened = await openConfinement(guard, runtime, setting, this.#confinement);
       return 'missing' in opened ? opened : { confinement: (this.#confinement = opened), gitView };
     };
@@ -91,7 +99,8 @@ export class ClientPrograms {
     const present = new Map<string, Baseline>();
     for (const root of roots.filter(mayWriteIn)) {
       const catalog = catalogOf(call.rootOf(root));
-      if (baselines.get(root)?.catalog !== catalog) baselines.set(root, new Baseline(catalog, guard, root));
+      if (baselines.get(root)?.catalog !== catalog)
+        baselines.set(root, new Baseline(catalog, guard, root, this.#listings));
       present.set(root, baselines.get(root)!);
     }
     return present;

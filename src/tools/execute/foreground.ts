@@ -9,6 +9,8 @@ import type { Run } from './run.ts';
 import { prepareRun, withHeartbeat, type Request } from './start.ts';
 import { undoably, type Changed } from './undoable.ts';
 
+const quoteEveryMs = 500;
+
 /** Runs a program to its end, inside a checkpoint. */
 export async function runInForeground(
   request: Request,
@@ -17,30 +19,41 @@ export async function runInForeground(
   const host = hostOf(call);
   const { title, start } = await prepareRun(request, call, host);
   const programs = ClientPrograms.of(call);
-  const toItsEnd = async (): Promise<Run> => {
+  const toItsEnd = async (attempt = 1): Promise<{ run: Run; output: Awaited<ReturnType<Run['take']>> }> => {
     const run = await start();
     const progress = progressOf(call, { quote: true });
     const cancel = (): void => run.stop();
-    run.on('output', (text) => progress(Buffer.from(plainText(text.slice(-400)))));
+    let [quoted, quotedMs] = [Promise.resolve(), 0];
+    run.on('output', (text) => {
+      if (Date.now() - quotedMs < quoteEveryMs) return;
+      quotedMs = Infinity;
+      quoted = run.isClean().then((isClean) => {
+        if (isClean) progress(Buffer.from(plainText(text.slice(-400))));
+        quotedMs = Date.now();
+      });
+    });
     if (call.signal.aborted) cancel();
     call.signal.addEventListener('abort', cancel);
     await run.ended;
     call.signal.removeEventListener('abort', cancel);
-    return run;
+    await quoted;
+    // A file that was to be mounted was replaced at that moment, as git does with its index. Nothing has run.
+    if (run.failure?.code === 'conflict' && attempt < 3) return toItsEnd(attempt + 1);
+    return { run, output: await run.take() };
   };
   const {
-    result: run,
+    result: { run, output },
     changed,
     undo_id,
     notes: ofUndo,
   } = await withHeartbeat(call, () =>
     programs.inTurn(() =>
-      undoably(call, { summary: `run ${title}`, baselines: programs.baselinesFor(call), host }, toItsEnd),
+      undoably(call, { summary: `run ${title}`, baselines: programs.baselinesFor(call), host }, () => toItsEnd()),
     ),
   );
   if (run.failure) throw run.failure;
   if (call.signal.aborted) throw new ScopeError('timeout', 'The call was cancelled.');
-  const { stdout, stderr, notes: ofRun } = run.take();
+  const { stdout, stderr, notes: ofRun } = output;
   const notes = [...ofRun, ...ofUndo];
   const changes = changed.length > 0 ? { changed, undo_id } : {};
   const summary = describeChanges(changes, call.guard);

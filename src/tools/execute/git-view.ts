@@ -2,6 +2,7 @@ import path from 'node:path';
 import { KiB, limits } from '../../base/limits.ts';
 import { childOf, isWithin } from '../../base/paths.ts';
 import type { ShownGit } from '../../guard/sandbox/confinement.ts';
+import { settingsIn } from '../../guard/sandbox/exposure.ts';
 import type { Policy } from '../../policy/policy.ts';
 import { looksSecret, type SecretKind } from '../../policy/secrets.ts';
 import { objectsStamp, readBlobs } from '../../repo/blobs.ts';
@@ -26,11 +27,11 @@ interface History {
   stamp?: string;
   isClean: boolean;
   commits: Set<string>;
-  /** The blobs that some commit or index has given a path, and the others. */
+  /** The blobs that some commit or index has given a path, and the others with their sizes. */
   named: Set<string>;
-  nameless: Set<string>;
-  /** The settings in the small nameless ones. */
-  settings: Set<string>;
+  nameless: Map<string, number>;
+  /** The settings in the small nameless ones. Like the next, it is looked up once something is hidden. */
+  settings?: Set<string>;
   /** Whether the index has git's untracked cache, which names files that were never staged. */
   listsUntracked?: boolean;
 }
@@ -49,13 +50,7 @@ export class GitView {
     const { gitDirectory } = repository;
     const stamp = `${objectsStamp(repository, host)} ${indexStamp(repository)}`;
     const known = this.#histories.get(gitDirectory);
-    const history = known ?? {
-      isClean: true,
-      commits: new Set(),
-      named: new Set(),
-      nameless: new Set(),
-      settings: new Set(),
-    };
+    const history: History = known ?? { isClean: true, commits: new Set(), named: new Set(), nameless: new Map() };
     this.#histories.set(gitDirectory, history);
     try {
       if (!history.isClean) return undefined;
@@ -63,8 +58,17 @@ export class GitView {
       if (history.stamp !== stamp) history.isClean = await this.#judge(git, history);
       history.stamp = stamp;
       if (!history.isClean) return undefined;
-      if (hidden.length > 0 && (history.listsUntracked || (await wasStaged(hidden, git, history)))) return undefined;
-      return { gitDirectory, config: scrubbedConfig(git) };
+      if (hidden.length > 0) {
+        history.listsUntracked ??= bytesIn(indexFile(repository))?.includes('UNTR') ?? false;
+        if (history.listsUntracked || (await wasStaged(hidden, git, history))) return undefined;
+      }
+      const objects = objectsStamp(repository, host);
+      const isStillClean = async (): Promise<boolean> => {
+        // A stamp is taken once for each host.
+        const later = { ...host, signal: undefined };
+        return objectsStamp(repository, later) === objects || (await this.shownAt(cwd, hidden, later)) !== undefined;
+      };
+      return { gitDirectory, config: scrubbedConfig(git), isStillClean };
     } catch {
       host.signal?.throwIfAborted();
       // What cannot be judged stays hidden.
@@ -76,51 +80,56 @@ export class GitView {
   /** Looks at every commit, reachable or not, that it has not seen before, and at the index. */
   async #judge(git: Git, history: History): Promise<boolean> {
     const options = { timeoutMs: limits.historyCheckMs };
-    history.listsUntracked = bytesIn(indexFile(git.repository))?.includes('UNTR');
+    [history.listsUntracked, history.settings] = [undefined, undefined];
     const suspects = new Map<string, SecretKind>();
     const tops = [git.repository.top, ...linkedWorkTreesOf(git.repository).filter((top) => this.policy.rootOf(top))];
     // A rule on any work tree holds for the history that they share. What is on the disk says nothing of an old version.
-    const isReadable = (relative: string, id: string): boolean =>
+    const isReadable = (relative: string, id: string, isGitlink: boolean): boolean =>
       tops.every((top) => {
         const real = childOf(top, relative);
         const kind = this.policy.contentDecides(real);
         if (kind && kind !== 'env') suspects.set(id, kind);
-        history.named.add(id);
+        if (!isGitlink) history.named.add(id);
         return this.policy.allows('read', real) && !(kind === 'env' && path.basename(real) === '.env');
       });
-    for (const entry of await git.records(['ls-files', '-z', '--stage'], options)) {
-      if (!isReadable(entry.slice(entry.indexOf('\t') + 1), entry.split(' ', 2)[1]!)) return false;
+    const [staged, all] = await Promise.all([
+      git.records(['ls-files', '-z', '--stage'], options),
+      git.text(['cat-file', '--buffer', '--batch-all-objects', '--unordered', '--batch-check=%(objectname)'], options),
+    ]);
+    for (const entry of staged) {
+      if (!isReadable(entry.slice(entry.indexOf('\t') + 1), entry.split(' ', 2)[1]!, entry.startsWith('160000')))
+        return false;
     }
-    const listing = [
-      'cat-file',
-      '--batch-all-objects',
-      '--unordered',
-      '--batch-check=%(objecttype) %(objectname) %(objectsize)',
-    ];
-    const objects = (await git.text(listing, options)).split('\n').map((line) => line.split(' '));
-    const having = (type: string, mostBytes = Infinity): string[] =>
-      objects.flatMap(([kind, id, size]) => (kind === type && Number(size) <= mostBytes ? id! : []));
-    const commits = having('commit').filter((id) => !history.commits.has(id));
+    // To tell an object's type git must open it, so it is asked only about those that are not known.
+    const input = all.replace(/^(\w+)\n/gm, (line, id: string) =>
+      history.named.has(id) || history.commits.has(id) ? '' : line,
+    );
+    const types = await git.text(['cat-file', '--buffer', '--batch-check'], { ...options, input });
+    const objects = types.split('\n').map((line) => line.split(' '));
+    const commits = objects.flatMap(([id, type]) => (type === 'commit' ? id! : []));
     const diff = 'diff-tree --stdin -z -r -c --root --raw --no-abbrev --no-renames --no-commit-id'.split(' ');
     const records = commits.length > 0 ? await git.records(diff, { ...options, input: `${commits.join('\n')}\n` }) : [];
     for (let index = 0; index < records.length; index += 2) {
       // A merge has a mode and an id for each parent. The result's id comes last, before the status.
       const fields = records[index]!.split(' ');
-      if (!fields[0]!.startsWith(':') || !isReadable(records[index + 1]!, fields.at(-2)!)) return false;
+      if (
+        !fields[0]!.startsWith(':') ||
+        !isReadable(records[index + 1]!, fields.at(-2)!, /\b160000 /.test(records[index]!))
+      )
+        return false;
     }
     for (const [id, bytes] of suspects.size > 0 ? await readBlobs(git, [...suspects.keys()]) : [])
       if (looksSecret(bytes, suspects.get(id)!)) return false;
     for (const id of commits) history.commits.add(id);
-    history.nameless = new Set(having('blob').filter((id) => !history.named.has(id)));
-    const small = having('blob', comparedBytes).filter((id) => history.nameless.has(id));
-    const blobs = small.length > 0 ? await readBlobs(git, small) : [];
-    history.settings = new Set([...blobs].flatMap(([, bytes]) => settingsIn(bytes)));
+    const nameless = objects.filter(([id, type]) => type === 'blob' && !history.named.has(id!));
+    history.nameless = new Map(nameless.map(([id, , size]) => [id!, Number(size)]));
     return true;
   }
 }
 
 /** A secret that was once staged by mistake is still there, under no name, and may have been edited since. */
-async function wasStaged(hidden: readonly string[], git: Git, { nameless, settings }: History): Promise<boolean> {
+async function wasStaged(hidden: readonly string[], git: Git, history: History): Promise<boolean> {
+  const { nameless } = history;
   if (nameless.size === 0) return false;
   const [queue, files] = [[...hidden], [] as string[]];
   for (const real of queue) {
@@ -131,6 +140,8 @@ async function wasStaged(hidden: readonly string[], git: Git, { nameless, settin
     if (queue.length > mostCompared) return true;
   }
   if (files.length === 0) return false;
+  const small = [...nameless].flatMap(([id, size]) => (size <= comparedBytes ? id : []));
+  const settings = (history.settings ??= new Set([...(await readBlobs(git, small)).values()].flatMap(settingsOf)));
   const ids = await git.text(['hash-object', '--no-filters', '--', ...files]);
   return (
     ids.split('\n').some((id) => nameless.has(id)) ||
@@ -138,14 +149,12 @@ async function wasStaged(hidden: readonly string[], git: Git, { nameless, settin
   );
 }
 
-/** The lines that could give a secret, without comments and punctuation. */
-function settingsIn(bytes: Buffer | undefined): string[] {
-  const lines = bytes?.toString('latin1').split('\n') ?? [];
-  return lines.map((line) => line.trim().replace(/,$/, '')).filter((line) => /^(?!#).*\w{4}/.test(line));
+function settingsOf(bytes: Buffer | undefined): string[] {
+  return settingsIn(bytes?.toString('latin1') ?? '');
 }
 
 function settingsInFile(file: string): string[] {
-  return (lstatOrNone(file)?.size ?? 0) > comparedBytes ? [] : settingsIn(bytesIn(file));
+  return (lstatOrNone(file)?.size ?? 0) > comparedBytes ? [] : settingsOf(bytesIn(file));
 }
 
 function scrubbedConfig({ config }: Git): string {

@@ -1,54 +1,59 @@
+import path from 'node:path';
+import type { Entry } from '../../base/entries.ts';
 import { unlessFailing } from '../../base/errors.ts';
 import { limits } from '../../base/limits.ts';
 import { childOf } from '../../base/paths.ts';
 import { pacer } from '../../base/scheduling.ts';
-import { isWithinTick, stampOf, type Stamp } from '../../base/stamp.ts';
-import type { Entry } from '../../base/entries.ts';
-import { childrenOf } from '../../guard/visibility.ts';
+import type { Listings } from '../../guard/sandbox/listings.ts';
 import { lstatOrNone } from '../../system/real-path.ts';
 
-interface Listing {
-  stamp: Stamp;
-  entries: Entry[];
-}
-
-/** The names of what git ignores in one root, at every depth, so that what a run removes there can be told. */
+/** The names of what a checkpoint leaves out in one root, at every depth, so that what a run removes there can be told. */
 export class IgnoredNames {
-  #tops: readonly string[] = [];
-  #listings = new Map<string, Listing>();
+  /** By their folders. */
+  #before = new Map<string, readonly Pick<Entry, 'name'>[]>();
+  /** The folders that are themselves covered by the checkpoint. */
+  #parents = new Set<string>();
 
-  /** `tops` are the real paths of the outermost ignored entries. Only folders whose stamp has moved are read again. */
+  constructor(private readonly listings: Listings) {}
+
+  /** `tops` are the real paths of the outermost entries that are left out. */
   async update(tops: readonly string[], signal: AbortSignal | undefined): Promise<void> {
-    const [listings, queue, pace] = [new Map<string, Listing>(), [...tops], pacer(signal)];
+    const [before, queue, pace] = [new Map<string, Pick<Entry, 'name'>[]>(), [...tops], pacer(signal)];
+    for (const real of tops) {
+      const parent = path.dirname(real);
+      (before.get(parent) ?? before.set(parent, []).get(parent)!).push({ name: path.basename(real) });
+    }
+    [this.#before, this.#parents] = [before, new Set(before.keys())];
     let room = limits.walkEntries;
     for (const real of queue) {
-      const listing = this.#listingOf(real);
-      if (!listing || (room -= listing.entries.length) < 0) continue;
-      listings.set(real, listing);
-      for (const { name, type } of listing.entries) if (type === 'directory') queue.push(childOf(real, name));
+      const entries = this.#entriesOf(real);
+      if (!entries || (room -= entries.length) < 0) continue;
+      this.#before.set(real, entries);
+      for (const { name, type } of entries) if (type === 'directory') queue.push(childOf(real, name));
       await pace();
     }
-    [this.#tops, this.#listings] = [tops, listings];
   }
 
   /** The outermost real paths that have gone since `update`. */
   async vanished(): Promise<string[]> {
-    const [gone, pace] = [this.#tops.filter((real) => !lstatOrNone(real)), pacer()];
-    for (const [real, old] of this.#listings) {
-      const now = this.#listingOf(real);
+    const [gone, pace] = [[] as string[], pacer()];
+    for (const [real, old] of this.#before) {
+      const now = this.#entriesOf(real) ?? (this.#parents.has(real) ? [] : old);
       await pace();
-      if (!now || now === old) continue;
-      const names = new Set(now.entries.map(({ name }) => name));
-      for (const { name } of old.entries) if (!names.has(name)) gone.push(childOf(real, name));
+      if (now === old) continue;
+      // Names that are not UTF-8 may read alike, so they are counted.
+      const counts = new Map<string, number>();
+      for (const { name } of now) counts.set(name, (counts.get(name) ?? 0) + 1);
+      for (const { name } of old) {
+        if (!counts.get(name)) gone.push(childOf(real, name));
+        else counts.set(name, counts.get(name)! - 1);
+      }
     }
     return gone;
   }
 
-  #listingOf(real: string): Listing | undefined {
-    const [stats, known] = [lstatOrNone(real), this.#listings.get(real)];
-    if (!stats?.isDirectory()) return undefined;
-    if (known?.stamp === stampOf(stats)) return known;
-    const entries = unlessFailing(() => childrenOf(real));
-    return entries && { entries, stamp: isWithinTick(stats.ctimeMs) ? NaN : stampOf(stats) };
+  #entriesOf(real: string): readonly Entry[] | undefined {
+    const stats = lstatOrNone(real);
+    return stats?.isDirectory() ? unlessFailing(() => this.listings.of(real, stats)) : undefined;
   }
 }

@@ -10,7 +10,7 @@ const lagMs = 1500;
 export function followOwnChanges(
   { activity }: SharedRoot,
   lasting: boolean,
-): { has(real: string): boolean; close(): void } {
+): { has(real: string, orBelow?: boolean): boolean; close(): void } {
   const changes = new Map<Activity, { exact: Set<string>; folders: string[] }>();
   const onBegin = (change: Activity & { effect?: Effect }): void => {
     // A program could write below any folder at the same moment, so only a new repository counts with all that it holds.
@@ -22,9 +22,12 @@ export function followOwnChanges(
   };
   activity.on('begin', onBegin).on('end', onEnd);
   return {
-    has: (real) =>
+    has: (real, orBelow) =>
       [...changes.values()].some(
-        ({ exact, folders }) => exact.has(real) || folders.some((each) => isWithin(real, each)),
+        ({ exact, folders }) =>
+          exact.has(real) ||
+          folders.some((each) => isWithin(real, each)) ||
+          (orBelow && [...exact].some((each) => isWithin(each, real))),
       ),
     close: () => void activity.off('begin', onBegin).off('end', onEnd),
   };

@@ -3,6 +3,7 @@ import { constants } from 'node:os';
 import type { Writable } from 'node:stream';
 import { ScopeError, toScopeError } from '../../base/errors.ts';
 import { limits } from '../../base/limits.ts';
+import type { Confined } from '../../guard/sandbox/confinement.ts';
 import type { ProgramGrants } from '../../policy/launch.ts';
 import type { Exit, ProcessCommand, Started } from '../../system/process.ts';
 import { HeadAndTail } from './output.ts';
@@ -26,6 +27,7 @@ export class Run extends EventEmitter<{ output: [text: string, kept: HeadAndTail
   readonly #stopping = new AbortController();
   #stdin: Writable | null = null;
   #notes: string[] = [];
+  #exposure: Confined['exposure'] | undefined;
   #isMuted = false;
 
   constructor(
@@ -47,8 +49,8 @@ export class Run extends EventEmitter<{ output: [text: string, kept: HeadAndTail
   }
 
   /** `notes` may grow while it runs. */
-  follow({ child, exited, notes = [] }: Started & { notes?: string[] }): void {
-    [this.#stdin, this.#notes] = [child.stdin, notes];
+  follow({ child, exited, notes = [], exposure }: Started & Partial<Confined>): void {
+    [this.#stdin, this.#notes, this.#exposure] = [child.stdin, notes, exposure];
     const { signal } = this.#stopping;
     const onExit = ({ code, signal: killer, stopped }: Exit): void => {
       this.hasTimedOut = stopped === 'timeout';
@@ -81,11 +83,20 @@ export class Run extends EventEmitter<{ output: [text: string, kept: HeadAndTail
     for (const kept of [this.stdout, this.stderr]) kept.take();
   }
 
+  /** Whether what it has said so far can be passed on as it is. */
+  async isClean(): Promise<boolean> {
+    return (await this.#exposure?.())?.isEmpty !== false;
+  }
+
   /** What has come since the last time. */
-  take(): { stdout: string; stderr: string; notes: string[] } {
-    const [stdout, stderr] = [this.stdout.take(), this.stderr.take()];
+  async take(): Promise<{ stdout: string; stderr: string; notes: string[] }> {
+    const said = [this.stdout.take(), this.stderr.take()];
+    const exposure = await this.#exposure?.();
+    const [stdout = '', stderr = ''] = this.#isMuted ? [] : said.map((text) => exposure?.screen(text) ?? text);
     const all = [...new Set(this.#notes.splice(0))];
     const notes = all.length > 6 ? [...all.slice(0, 5), `${all.length - 5} more entries were new and protected.`] : all;
+    if (exposure?.cause && said.some(Boolean))
+      notes.push(`Its output is withheld, since ${exposure.cause}. Run it again.`);
     return { stdout, stderr, notes: [...notes, ...this.hints(this.exitCode ? `${stderr}\n${stdout}` : stderr)] };
   }
 }

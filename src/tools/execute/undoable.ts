@@ -14,7 +14,7 @@ import { readBlobs } from '../../repo/blobs.ts';
 import { Git } from '../../repo/git.ts';
 import type { GitEnvironment } from '../../repo/start-git.ts';
 import { lstatOrNone } from '../../system/real-path.ts';
-import type { Baseline, Seen } from './baseline.ts';
+import { unseenIn, type Baseline, type Seen } from './baseline.ts';
 
 export interface Changed {
   changed: { path: string; action: 'created' | 'modified' | 'deleted' }[];
@@ -48,7 +48,7 @@ export async function undoably<Result>(
     const [copied, uncovered] = [new Map<string, Seen>(), new Set<string>()];
     for (const { root, baseline } of roots) {
       baseline.seen.forEach((seen, relative) => {
-        if (seen.type === 'directory' || seen.blob?.store.has.get(seen.blob.id)) return;
+        if (seen.type === 'directory' || seen.blob?.store.has(seen.blob.id)) return;
         const real = childOf(root, relative);
         // A file that another program keeps writing cannot be copied whole.
         if (attempt === attempts && Number.isNaN(seen.stamp)) restless.add(real);
@@ -105,15 +105,22 @@ async function record({ guard, journal }: ChangeContext, checkpoint: Checkpoint,
       });
       // A file that has been given a secret is no longer the client's to restore or to hear of.
       const writable = found.filter(({ path: real }) => guard.policy.allows('write', real, 'directory'));
-      const own = await withoutOthersWork(journal, writable, run.startedMs);
+      const { own, shared } = await withoutOthersWork(journal, writable, run.startedMs);
       const holding = holdingOnlyCopies(own, run, gone.length > 0);
       const created = new Set(holding.filter(({ before }) => before.length === 0));
       for (const { path: real } of created) run.uncovered.add(real);
       changes = own.filter((change) => !created.has(change));
-      const copies = holding.flatMap((change) => (created.has(change) ? [] : keptBeside(change, guard)));
+      const copies: FileChange[] = [];
+      const reasons: string[] = [];
+      for (const change of new Set([...holding, ...shared])) {
+        const copy = created.has(change) ? undefined : keptBeside(change, guard);
+        if (copy) copies.push(copy);
+        const keeps = copy ? ` Undo keeps it as ${guard.show(copy.path)}.` : '';
+        if (shared.includes(change)) reasons.push(`Another call changed ${guard.show(change.path)} too.${keeps}`);
+        else if (copy) reasons.push(`A file that was ignored may now be in the place of another.${keeps}`);
+      }
       undoId = await checkpoint.record([...changes, ...copies]);
-      for (const { path: real } of copies.slice(0, 4))
-        notes.push(`A file that was ignored may now be in the place of another. Undo keeps it as ${guard.show(real)}.`);
+      notes.push(...reasons.slice(0, 4));
       break;
     } catch (error) {
       if (attempt < attemptsAfter && isConflict(error)) continue;
@@ -133,7 +140,7 @@ async function record({ guard, journal }: ChangeContext, checkpoint: Checkpoint,
     }
   }
   for (const [heading, all] of [
-    ['Ignored by git, and now gone. Undo cannot bring back', gone],
+    ['Ignored by git or not copied, and now gone. Undo cannot bring back', gone],
     ['Ignored by git or not copied, so not covered by undo', [...left]],
   ] as const) {
     const named = all.filter(isWritable);
@@ -202,10 +209,6 @@ function newAmong(created: readonly string[], before: Snapshot, now: Snapshot): 
   return created.filter((each) => !listed.has(each) && !filled.has(each) && !wasUnseen(each));
 }
 
-function unseenIn({ ignored, beyondLimit, unreadable }: Snapshot): string[] {
-  return [...ignored.map(({ path }) => path), ...beyondLimit, ...unreadable];
-}
-
 /**
  * The changes whose undo could remove the only copy of something ignored: a file that is older than the run and was not
  * in view or, if something ignored is gone, a new one that it may have been packed into.
@@ -227,17 +230,18 @@ function holdingOnlyCopies(changes: readonly FileChange[], { roots, startedMs }:
 }
 
 /** A change whose undo makes a copy of what another undo replaces. Past the journal's limit, undo asks instead. */
-function keptBeside({ path: real, after }: FileChange, { policy }: Guard): FileChange[] {
+function keptBeside({ path: real, after }: FileChange, { policy }: Guard): FileChange | undefined {
+  if (after.length === 0) return undefined;
   let kept = `${real}.kept`;
   for (let count = 2; lstatOrNone(kept); count++) kept = `${real}.kept${count}`;
   const fits = sizeOf(after) <= limits.journalChangeBytes && policy.allows('write', kept, after[0]!.type);
-  return fits ? [{ path: kept, before: after, after: [] }] : [];
+  return fits ? { path: kept, before: after, after: [] } : undefined;
 }
 
 function confirmLoss({ guard, confirm }: ChangeContext, summary: string, copied: ReadonlyMap<string, Seen>): void {
   const [largest] = [...copied].reduce((most, each) => (each[1].size > most[1].size ? each : most));
   confirm(
-    `Over ${formatBytes(limits.journalChangeBytes)} of writable files are neither in git nor ignored (the largest is ${guard.show(largest)}), too much to keep for undo. Go on (${summary}) with no undo?`,
+    `Over ${formatBytes(limits.journalChangeBytes)} of writable files are neither committed nor ignored (the largest is ${guard.show(largest)}), too much to keep for undo. Go on (${summary}) with no undo?`,
     'Name the large ones in a .gitignore, or commit them.',
   );
 }
