@@ -112,6 +112,11 @@ export class Checkpoint {
     return outermostChanges(changes);
   }
 
+  /** For a parent that was not there before, though it may be older: undo removes it with the last of its files. */
+  noteNewFolder(real: string): void {
+    this.#missingFolders.add(real);
+  }
+
   /** Takes changes back, all or nothing. What that replaces is journalled as a change of its own, whose id it gives. */
   async putBack(changes: readonly FileChange[]): Promise<string | undefined> {
     if (changes.length === 0) return undefined;
@@ -130,7 +135,7 @@ export class Checkpoint {
 
   /**
    * Makes one journal entry of the changes, and gives its undo id. `attachment` is any JSON, which undo hands to git.
-   * With neither, there is no entry. Call it once, last.
+   * With neither, there is no entry. Call it last, and for each change only once.
    */
   async record(changes: readonly FileChange[], attachment?: unknown): Promise<string | undefined> {
     this.#hasCompared = true;

@@ -45,8 +45,8 @@ describe.runIf(hasSandbox)('what becomes hidden while a program runs', () => {
 
   test('what another client writes under a deny stops the program, and stays', async () => {
     const sandbox = new Sandbox();
-    const { sh } = await shell(sandbox, ['--deny', 'private'], { daemon: true });
-    const other = await connect(sandbox, { daemon: true });
+    const { sh } = await shell(sandbox, ['--deny', 'private']);
+    const other = await connect(sandbox);
     const running = sh('echo > up; until base64 private/x; do sleep 0.01; done; sleep 300');
     await expect.poll(() => sandbox.exists('up'), patiently).toBe(true);
     await other.ok('write', { path: 'private/x', content: setting });
@@ -60,6 +60,30 @@ describe.runIf(hasSandbox)('what becomes hidden while a program runs', () => {
     for (const name of ['up', 'go']) fs.rmSync(sandbox.path(name));
     const { data, text } = await during(sandbox, [], () => sandbox.git('add', '-f', '.env'), everything);
     expect([data.stdout, text.includes('the repository has gained')]).toEqual(['', true]);
+  });
+
+  test.each(['private/d', '../elsewhere'])('a program is stopped if its folder is moved to %s', async (place) => {
+    const sandbox = new Sandbox({ 'private/': '', 'd/a': '' });
+    const { client, start } = await shell(sandbox, ['--deny', 'private']);
+    const id = await start('cd d; echo up; while read _; do cat a; done');
+    await client.ok('process', { ...id, wait_for: 'up' });
+    fs.renameSync(sandbox.path('d'), sandbox.path('open'));
+    sandbox.write({ 'open/a': 'fine' });
+    expect((await client.ok('process', { ...id, input: '\n', wait_for: 'fine' })).text).toBe('fine\n[running]');
+    fs.renameSync(sandbox.path('open'), sandbox.path(place));
+    expect((await client.ok('process', { ...id, wait_ms: 20_000 })).text).toContain('moved out of scope');
+  });
+
+  test('a program is stopped if a file that it was granted gets another name', async () => {
+    const sandbox = new Sandbox({ 'd/a.md': '' });
+    const { client, start } = await shell(sandbox, [
+      '--permissions',
+      sandbox.permissions({ c: { read: ['**/*.md'] } }),
+    ]);
+    const id = await start('echo up; sleep 300');
+    await client.ok('process', { ...id, wait_for: 'up' });
+    fs.renameSync(sandbox.path('d/a.md'), sandbox.path('d/a.txt'));
+    expect((await client.ok('process', { ...id, wait_ms: 20_000 })).text).toContain('d/a.md was replaced or moved');
   });
 
   test('a program that makes its own secrets runs to its end, with its output and files', async () => {
@@ -88,6 +112,15 @@ describe.runIf(hasSandbox)('what is hidden from the start', () => {
       stderr: expect.stringMatching(/read-only/i),
     });
     expect((await (await shell(sandbox, args)).sh(look)).text).toContain('merger');
+  });
+
+  test('what was staged and never committed cannot be read, though git works', async () => {
+    const sandbox = new Sandbox({ a: '1' }).commitAll('First');
+    sandbox.write({ '.env': setting });
+    for (const step of ['add .env', 'rm -f .env']) sandbox.git(...step.split(' '));
+    const look = 'git log --format=%s; git status -s; git cat-file --batch-all-objects --batch';
+    expect((await (await shell(sandbox)).sh(look)).data.stdout).toMatch(/^First\n(?![^]*MARKER)/);
+    expect((await (await shell(sandbox, ['--allow', 'unconfined'])).sh(look)).text).toContain(secret);
   });
 
   test('a package cache with very many sample keys can be used', async () => {

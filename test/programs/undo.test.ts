@@ -21,6 +21,7 @@ test.each(['a repository', 'a plain folder'])('every kind of change is listed an
     'private/deep/f': '1',
     'swapped/f': '1',
     'was-file': '1',
+    'renamed/f': '1',
     link: { link: 'clean' },
   });
   fs.chmodSync(sandbox.path('private'), 0o700);
@@ -31,9 +32,9 @@ test.each(['a repository', 'a plain folder'])('every kind of change is listed an
   expect((await sh('cat clean; touch clean')).data).toEqual({ stdout: '1', stderr: '', exit_code: 0 });
   const { data, text } =
     await sh(`rm -r clean untracked private swapped was-file empty; chmod +x mode; ln -sfn dirty link
-    mkdir -p new/deep bare was-file; for f in binary dirty crlf.txt swapped new/deep/f was-file/f; do echo x > $f; done; exit 1`);
+    mv renamed to; mkdir -p new/deep bare was-file; for f in binary dirty crlf.txt swapped new/deep/f was-file/f; do echo x > $f; done; exit 1`);
   expect(text).toContain(
-    `[created: bare, new/deep/f; modified: binary, crlf.txt, dirty, link, mode, swapped, was-file; deleted: clean, empty, private, untracked. undo_id: ${data.undo_id}]`,
+    `[created: bare, new/deep/f, to/f; modified: binary, crlf.txt, dirty, link, mode, swapped, was-file; deleted: clean, empty, private, renamed, untracked. undo_id: ${data.undo_id}]`,
   );
   await client.ok('undo', { undo_id: data.undo_id });
   expect(withoutGit(sandbox)).toEqual(before);
@@ -103,6 +104,8 @@ test.each([
   ['mv data/db saved', 'saved', 'not covered by undo: saved'],
   ['cat x.log > packed; rm x.log', 'packed', 'bring back: x.log'],
   ['cat data/db > packed; rm data/*', 'packed', 'bring back: data/db'],
+  ['cp x.log packed; rm x.log; echo fresh > x.log', 'packed', 'not covered by undo: packed'],
+  ['cp data/db packed; : > data/db', 'packed', 'not covered by undo: packed'],
   ['mv x.log tracked', 'tracked.kept', 'keeps it as tracked.kept'],
   ['rm tracked; mv data tracked', 'tracked.kept/db', 'keeps it as tracked.kept'],
 ])('undo after `%s` keeps the only copy, and the reply names what is not covered', async (command, copy, note) => {
@@ -171,3 +174,27 @@ test.runIf(process.platform === 'linux')('a removed file whose name is not UTF-8
   expect((await sh('true')).text).not.toContain('gone');
   expect((await sh('set bad*; rm "$1"')).text).toContain('now gone. Undo cannot bring back: bad\uFFFD.');
 });
+
+test('the user can restore a file that a run has made a secret', async () => {
+  const sandbox = new Sandbox({ 'x.tfvars': 'region = "old"', a: 'old' });
+  const { sh, client } = await shell(sandbox);
+  const { data, text } = await sh(`echo 'password = "hunter2"' | tee x.tfvars a > /dev/null`);
+  await client.ok('undo', { undo_id: data.undo_id });
+  sandbox.run(['undo', /scopefs undo (\w+)/.exec(text)![1]!]);
+  expect([sandbox.read('x.tfvars'), sandbox.read('a')]).toEqual(['region = "old"', 'old']);
+});
+
+test.runIf(process.platform === 'linux')(
+  'committed files come back with their attributes, even if the run removed the repository',
+  async () => {
+    const { getAttributeSync, setAttributeSync } = await import('@napi-rs/xattr');
+    const sandbox = new Sandbox({ 'd/a': 'committed' }).commitAll();
+    for (const name of ['d', 'd/a']) setAttributeSync(sandbox.path(name), 'user.tag', name);
+    const { sh, client } = await shell(sandbox, ['--allow', 'unconfined']);
+    const { data, text } = await sh('rm -rf d .git');
+    expect(text).toMatch(/The git directory of .* has gone/);
+    await client.ok('undo', { undo_id: data.undo_id });
+    const tags = ['d', 'd/a'].map((name) => getAttributeSync(sandbox.path(name), 'user.tag')?.toString());
+    expect([sandbox.read('d/a'), tags]).toEqual(['committed', ['d', 'd/a']]);
+  },
+);

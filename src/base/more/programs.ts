@@ -6,6 +6,8 @@ const table = {
   watchDelayMs: [100, 'Time until a foreground run has the other folders watched too'],
   screenedBytes: [8 * MiB, 'Size of a hidden file that appears during a run; past it, all output is withheld'],
   screenedLines: [200_000, 'Files, lines and words of all such files; past it, all output is withheld'],
+  heldBytes: [64 * MiB, "Committed files of one root that are also kept in memory, in case a run destroys git's copy"],
+  maskedBlobs: [100, 'Blobs that are in no commit and not in the index, and are each hidden from programs'],
 } as const;
 
 export const programLimits = Object.fromEntries(

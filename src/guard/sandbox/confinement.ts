@@ -19,6 +19,8 @@ import { Watchdog, type Duty } from './watchdog.ts';
 export interface ShownGit {
   gitDirectory: string;
   config: string;
+  /** The files of objects that are hidden all the same. */
+  masked: readonly string[];
   /** Whether it uncovers nothing even with the objects that have entered it since. */
   isStillClean(): Promise<boolean>;
 }
@@ -135,7 +137,8 @@ export class Confinement {
     };
     try {
       const environment = { ...surroundings.environment, ...forGo, ...command.environment };
-      const { child, exited } = this.sandbox.start(view, { ...command, environment });
+      const { child, exited, holdsMovedEntry } = this.sandbox.start(view, { ...command, environment });
+      watchdog.holdsMovedEntry = holdsMovedEntry;
       // After the hook that ends the program.
       const release = atExit(() => Array.from(watchdog.finish()));
       const ended = exited.finally(() => finish().finally(release));
@@ -164,12 +167,17 @@ export class Confinement {
 }
 
 /** They lie in the empty folder that hides the git directory, so no save by git can detach one. */
-function gitMounts({ gitDirectory, config }: ShownGit): Mount[] {
+function gitMounts({ gitDirectory, config, masked }: ShownGit): Mount[] {
   const parts = shownOfGit.flatMap((name): Mount[] => {
     const real = path.join(gitDirectory, name);
     const stats = lstatOrNone(real);
     if (!stats || stats.isSymbolicLink()) return [];
     return [{ path: real, reach: 'read', isFolder: stats.isDirectory(), isExposed: true }];
   });
-  return [...parts, { path: path.join(gitDirectory, 'config'), reach: 'read', isFolder: false, text: config }];
+  const masks = masked.map((real): Mount => ({ path: real, reach: 'hidden', isFolder: false }));
+  return [
+    ...parts,
+    ...masks,
+    { path: path.join(gitDirectory, 'config'), reach: 'read', isFolder: false, text: config },
+  ];
 }

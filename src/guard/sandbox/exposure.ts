@@ -119,7 +119,7 @@ export class Exposure {
         .flatMap((value) => value.match(words) ?? [])
         .filter((word) => /\d/.test(word) && isNews(word));
       for (const fragment of [...lines, ...telling, ...found]) this.#fragments.add(fragment);
-      const tokens = isSecret ? found.filter((word) => /[a-z]/i.test(word) && !/^\//.test(word)) : [];
+      const tokens = isSecret ? found.filter((word) => /[a-z]/i.test(word) && !word.startsWith('/')) : [];
       if (lines.length > 0 && !isUnpacked) this.#versions.push({ changedMs: stats.ctimeMs, lines, tokens });
     }
   }

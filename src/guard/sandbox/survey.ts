@@ -31,7 +31,11 @@ export interface Place {
 }
 
 /** Whether git would run what is at a real path, by `core.hooksPath`. A link on the way there counts too. */
-export type HookTest = (real: string, isLink: boolean) => boolean;
+export interface HookTest {
+  (real: string, isLink: boolean): boolean;
+  /** The folders of the files that hooks link to, which may have any name. */
+  linkedIn?: ReadonlySet<string>;
+}
 
 interface Walk {
   isHook?: HookTest;
@@ -109,7 +113,9 @@ export class Survey {
         continue;
       }
       // Where hooks lie among other files, those that are plain must be looked at too.
-      const holdsHooks = folder.reach === 'write' && isHook?.(childOf(folder.path, 'pre-commit'), false);
+      const holdsHooks =
+        folder.reach === 'write' &&
+        (isHook?.linkedIn?.has(folder.path) || isHook?.(childOf(folder.path, 'pre-commit'), false));
       for (const child of holdsHooks ? withFiles(folder.path, listing.children) : listing.children) {
         const inherits = child.isPlain && folder.reach !== 'way';
         let boundary = inherits ? undefined : this.#judge(child, folder.reach);

@@ -3,16 +3,19 @@ import { randomToken } from '../../base/digest.ts';
 import { unlessFailing } from '../../base/errors.ts';
 import { limits } from '../../base/limits.ts';
 import { programLimits } from '../../base/more/programs.ts';
+import { ancestorsOf } from '../../base/nested-paths.ts';
 import { childOf, isWithin } from '../../base/paths.ts';
 import type { Runtime } from '../../base/runtime.ts';
 import { Debounce, pacer } from '../../base/scheduling.ts';
 import { gitDirectoryRule } from '../../policy/compile.ts';
 import { keptPrefix, stagedPrefix } from '../../policy/protection.ts';
+import type { Stats } from '../../system/file-handle.ts';
 import { inotifyQueue } from '../../system/inotify-queue.ts';
 import { platform } from '../../system/platform.ts';
 import { lstatOrNone, realPath } from '../../system/real-path.ts';
 import { changeFolderMode, makeLink, moveAway } from '../../system/sandbox/entries.ts';
 import { ensureStateFolder } from '../../system/state-folder.ts';
+import { isSameFile } from '../../system/status.ts';
 import type { Guard } from '../guard.ts';
 import { childrenOf } from '../visibility.ts';
 import type { Exposure } from './exposure.ts';
@@ -39,9 +42,12 @@ export interface Duty {
 export class Watchdog {
   /** For the client, once each. */
   readonly notes: string[] = [];
+  holdsMovedEntry: (() => boolean) | undefined;
   readonly #known = new Map<string, Boundary>();
   /** What lies under each mount that takes a right away. */
   readonly #masked = new Map<string, string | undefined>();
+  /** The same for each that gives one. It follows a rename, and the right does not. */
+  readonly #granted = new Map<string, Stats | undefined>();
   readonly #identities = new Set<string | undefined>();
   readonly #watched = new Map<string, { identity?: string; unwatch(): void }>();
   readonly #changed = new Map<string, Place>();
@@ -63,9 +69,11 @@ export class Watchdog {
       this.#known.set(each.path, each);
       const isMask = each.refusal && each.around !== 'way' && each.reach !== 'write' && each.target === undefined;
       if (isMask && !isStaged(each)) this.#masked.set(each.path, identityOf(each.path));
+      const isGrant = each.reach === 'write' || (each.reach === 'read' && each.around === 'way');
+      if (isGrant && each.target === undefined) this.#granted.set(each.path, lstatOrNone(each.path));
     }
     for (const identity of this.#masked.values()) if (identity) this.#identities.add(identity);
-    const parents = new Set([...this.#masked.keys()].map((real) => path.dirname(real)));
+    const parents = new Set([...this.#masked.keys(), ...this.#granted.keys()].flatMap(ancestorsOf));
     for (const [index, folder] of duty.folders.entries())
       if (parents.has(folder.path) || (index < programLimits.foldersWatchedAtOnce && folder.reach !== 'way'))
         this.#watch(folder);
@@ -83,6 +91,7 @@ export class Watchdog {
     if (!this.#isOver) await (this.#polling ? this.#lookAtAll() : inotifyQueue().drain());
     if (this.#isOver) return this.#finished;
     this.#lookAtChanged();
+    this.#checkHeld();
     this.duty.exposure.refresh();
   }
 
@@ -127,6 +136,7 @@ export class Watchdog {
   async #lookAtAll(): Promise<void> {
     const pace = pacer();
     this.#checkMasks();
+    this.#checkHeld();
     for (const folder of this.#sweep()) {
       if (!this.#polling && folder.reach !== 'way' && !this.#watched.has(folder.path)) this.#watch(folder);
       await pace();
@@ -144,7 +154,9 @@ export class Watchdog {
       if (event !== 'rename' && name !== null && !guard.policy.contentDecides(real) && !exposure.has(real)) return;
       // A build makes very many plain files, and in the foreground only what is hidden must be seen at once.
       const isPlain = !isBackground && name !== null && guard.policy.plainlyReadableIn(folder.path)(name);
-      if (!isPlain || lstatOrNone(real)?.isFile() === false) this.#changed.set(folder.path, folder);
+      // A folder's own rename comes under its own name.
+      if (!isPlain || name === path.basename(folder.path) || lstatOrNone(real)?.isFile() === false)
+        this.#changed.set(folder.path, folder);
       this.#soon.trigger(1, 20);
     };
     const unwatch =
@@ -159,6 +171,7 @@ export class Watchdog {
     this.#checkMasks();
     const isNew = (real: string): boolean => this.#isReady && this.#watched.get(real)?.identity !== identityOf(real);
     const found: Boundary[] = [];
+    if (changed.some((top) => this.#watched.get(top.path)?.identity !== identityOf(top.path))) this.#checkHeld();
     for (const top of changed) {
       if (!lstatOrNone(top.path)) this.#forget(top.path);
       for (const folder of this.duty.survey.below(top, found, { isHook: this.duty.isHook, enters: isNew }))
@@ -182,9 +195,21 @@ export class Watchdog {
     this.#polling = setTimeout(() => void look(), limits.pollMs).unref();
   }
 
+  #checkHeld(): void {
+    if (this.holdsMovedEntry?.()) this.withhold('something that it had open has been moved out of scope');
+  }
+
   #checkMasks(): void {
     // Seatbelt judges by path, so its rules outlast a save.
     if (platform.sandbox !== 'bubblewrap') return;
+    for (const [real, mounted] of this.#granted) {
+      const now = lstatOrNone(real);
+      if (now && mounted && isSameFile(now, mounted)) continue;
+      this.#granted.delete(real);
+      const cause = `${this.#name(this.#known.get(real)!)} was replaced or moved, and it still had the old one`;
+      if (!this.#isOver) this.duty.stop(cause);
+      if (!now?.isFile()) this.withhold(cause);
+    }
     for (const [real, identity] of this.#masked) {
       if (identityOf(real) === identity) continue;
       this.#masked.delete(real);
@@ -213,6 +238,9 @@ export class Watchdog {
         if (!isNewToWrite || this.duty.isOwnChange(entry.path, true)) this.withhold(this.#hasAppeared(entry));
         else if (this.duty.isBackground && entry.refusal !== gitDirectoryRule) this.duty.stop(this.#hasAppeared(entry));
       }
+      // The program must not get to change what the user has just approved.
+      if (!setsAside && isNewToWrite && entry.refusal && this.duty.isOwnChange(entry.path))
+        this.duty.stop(this.#hasAppeared(entry));
       if (entry.around !== 'write' || !setsAside) continue;
       if (entry.isUnlistable && !known?.isUnlistable) {
         const mode = unlessFailing(() => changeFolderMode(entry.path, (old) => old | 0o500));
@@ -255,8 +283,8 @@ export class Watchdog {
       for (const { name, type } of unlessFailing(() => childrenOf(folder)) ?? []) {
         const real = childOf(folder, name);
         if (isPrivate && type === 'directory') queue.push(real);
-        const isOpen = isPrivate || (guard.policy.allows('write', real) && !this.duty.isOwnChange(real));
-        if (type !== 'file' || !isOpen || !exposure.isCopy(real)) continue;
+        if (type !== 'file' || !exposure.isCopy(real)) continue;
+        if (!isPrivate && (!guard.policy.allows('write', real) || this.duty.isOwnChange(real))) continue;
         const place = this.#setAside(real);
         if (place && !isPrivate)
           this.notes.push(
@@ -296,7 +324,9 @@ export class Watchdog {
     if (hasMoved || isOwn || !(runs || wasLink || (kind === 'deny' && !isBackground))) {
       if (runs) this.duty.stop(this.#hasAppeared(entry));
       else if (!hasMoved && !(isBackground && this.#isExposed(entry)))
-        this.notes.push(`Left in place, and covered by no undo: ${this.#name(entry)}, new and closed to this client.`);
+        this.notes.push(
+          `Left in place, and not covered by undo: ${this.#name(entry)}, which is now closed to this client.`,
+        );
       this.#known.set(entry.path, entry);
       return true;
     }

@@ -5,16 +5,17 @@ import { ScopeError, toScopeError } from '../../base/errors.ts';
 import { SECOND } from '../../base/limits.ts';
 import { findOnPath } from '../environment.ts';
 import { textIn } from '../files.ts';
-import { signalGroup, startProcess, type ProcessCommand, type Started } from '../process.ts';
+import { signalGroup, startProcess, type ProcessCommand } from '../process.ts';
 import { O_PATH } from '../real-path.ts';
-import type { Mount, NoSandbox, Sandbox, View } from './sandbox.ts';
+import { holdsMovedEntry } from './held.ts';
+import type { Mount, NoSandbox, Sandbox, Sandboxed, View } from './sandbox.ts';
 import { knowsSystemCalls, landlockArguments, unixSocketFilter } from './socket-guard.ts';
 
 const isolation =
   '--unshare-user --unshare-pid --unshare-ipc --unshare-uts --unshare-cgroup-try --cap-drop ALL --new-session --die-with-parent';
 const [optionsDescriptor, statusDescriptor] = [3, 4];
 
-const lostMount = /^bwrap: .*(\/proc\/self\/fd\/|Race condition|No such file.*bind|bind.*No such file)/i;
+const lostMount = /^bwrap: .*(\/proc\/self\/fd\/|Race condition|No such file.*bind|bind.*No such file|\/objects\/)/i;
 
 const everything: Mount = { path: '/', reach: 'read', isFolder: true, isExposed: true };
 
@@ -55,7 +56,7 @@ export class Bubblewrap implements Sandbox {
     }
   }
 
-  start(view: View, command: ProcessCommand & { cwd: string }): Started {
+  start(view: View, command: ProcessCommand & { cwd: string }): Sandboxed {
     const passed = new Descriptors();
     try {
       // The caller's variables and folder are options, so neither the loader nor a helper acts on them outside.
@@ -104,7 +105,7 @@ export class Bubblewrap implements Sandbox {
         for (let tries = 0; tries < 2000 && isAlive(); tries++) await sleep(1);
       });
       ended.catch(() => {});
-      return { child, exited: ended };
+      return { child, exited: ended, holdsMovedEntry: () => child.exitCode === null && holdsMovedEntry(initPid()) };
     } finally {
       passed.close();
     }

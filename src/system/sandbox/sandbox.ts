@@ -27,12 +27,17 @@ export interface View {
   network: boolean;
 }
 
+export interface Sandboxed extends Started {
+  /** Whether it still has a way into something that has been moved out of its view. Not where paths are judged anew. */
+  holdsMovedEntry?: () => boolean;
+}
+
 /** The system's way to confine the programs of one client. */
 export interface Sandbox {
   /** Whether a mount can show another path or a text, and not only open or close its own. */
   readonly canRedirect: boolean;
   /** No part of the command takes effect outside the sandbox. It has exited once all that it started has. */
-  start(view: View, command: ProcessCommand & { cwd: string }): Started;
+  start(view: View, command: ProcessCommand & { cwd: string }): Sandboxed;
   close(): void;
 }
 

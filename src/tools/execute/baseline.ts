@@ -2,6 +2,7 @@ import path from 'node:path';
 import type { Entry } from '../../base/entries.ts';
 import { unlessFailing } from '../../base/errors.ts';
 import { limits } from '../../base/limits.ts';
+import { programLimits } from '../../base/more/programs.ts';
 import { below, childOf, withSlashes } from '../../base/paths.ts';
 import { pacer } from '../../base/scheduling.ts';
 import { isWithinTick, stampOf, type Stamp } from '../../base/stamp.ts';
@@ -16,15 +17,18 @@ import { indexBytes } from '../../repo/index-file.ts';
 import { findRepository, repositoryAt } from '../../repo/repository.ts';
 import type { GitEnvironment } from '../../repo/start-git.ts';
 import { lstatOrNone } from '../../system/real-path.ts';
+import { readXattrs } from '../../system/xattrs.ts';
 import { BlobStore, type CleanBlobs } from './blob-store.ts';
 import { IgnoredNames } from './ignored-names.ts';
 
 /** A writable entry as it was last seen. */
-export interface Seen extends Pick<LiveEntry, 'type' | 'mode' | 'uid' | 'gid' | 'size' | 'modifiedMs'> {
+export interface Seen extends Pick<LiveEntry, 'type' | 'mode' | 'uid' | 'gid' | 'size' | 'modifiedMs' | 'xattrs'> {
   /** Equal to no stamp if a write could still have gone unnoticed. */
   stamp: Stamp;
   /** The id that the raw bytes of a file would have as a blob, and the repository to look for it in. */
   blob?: { id: string; store: BlobStore };
+  /** A run with no sandbox can remove a repository, and the user can prune one. So some are kept here too. */
+  bytes?: Buffer;
   inode: number;
   /** Whether the system refuses to open it. */
   isClosed?: boolean;
@@ -83,17 +87,21 @@ export class Baseline {
         if (!now) this.seen.delete(relative);
         else if (now.stamp !== this.seen.get(relative)?.stamp) {
           if (now.type === 'file') files.push([relative, now, await this.#storeAround(relative, stores, host)]);
+          if (now.type !== 'symlink') now.xattrs = unlessFailing(() => readXattrs(childOf(this.root, relative)));
           this.seen.set(relative, now);
         }
         const pause = pace();
         if (pause) await pause;
       }
+      let room = programLimits.heldBytes;
+      if (files.length > 0) this.seen.forEach(({ bytes }) => (room -= bytes?.length ?? 0));
       for (const [relative, seen, store] of files) {
         if (store && files.length > limits.statedFiles && !vouched.has(store)) vouched.set(store, store.clean(host));
         const blobs = store && (await vouched.get(store));
         const clean = blobs?.get(withSlashes(below(childOf(this.root, relative), store!.repository.top)));
         if (store && clean?.size === seen.size) seen.blob = { id: clean.id, store };
-        else this.#hash(filter, relative, seen, store);
+        else this.#hash(filter, relative, seen, store, seen.size <= room);
+        room -= seen.bytes?.length ?? 0;
         const pause = pace();
         if (pause) await pause;
       }
@@ -137,6 +145,12 @@ export class Baseline {
     return paths;
   }
 
+  /** The work trees whose git directory has gone since `update`. */
+  lostRepositories(): string[] {
+    const stores = [...this.#stores.values()].flatMap((store) => (store?.isThere ? store.repository : []));
+    return stores.filter(({ gitDirectory }) => !lstatOrNone(gitDirectory)).map(({ top }) => top);
+  }
+
   /** The caller closes it. */
   filter(): VisibilityFilter {
     return this.guard.filter(this.guard.listable(this.root));
@@ -161,7 +175,7 @@ export class Baseline {
     };
   }
 
-  #hash(filter: VisibilityFilter, relative: string, seen: Seen, store: BlobStore | undefined): void {
+  #hash(filter: VisibilityFilter, relative: string, seen: Seen, store: BlobStore | undefined, holds: boolean): void {
     const file = unlessFailing(() => this.guard.open(filter.admit(relative)!));
     seen.isClosed = file === undefined;
     file?.use((open) => {
@@ -169,7 +183,8 @@ export class Baseline {
       const hash = blobHash(store.format, seen.size);
       // A file that shrinks meanwhile is left with no blob, and is copied.
       seen.blob = unlessFailing(() => {
-        for (const chunk of chunksAt(open, 0, seen.size)) hash.update(chunk);
+        if (holds) seen.bytes = Buffer.concat([...chunksAt(open, 0, seen.size)]);
+        for (const chunk of seen.bytes ? [seen.bytes] : chunksAt(open, 0, seen.size)) hash.update(chunk);
         return { id: hash.digest('hex'), store };
       });
     });

@@ -9,6 +9,8 @@ export type CleanBlobs = Awaited<ReturnType<typeof cleanBlobs>>;
 
 /** A repository, as a place from which the old bytes of a file can be had. */
 export class BlobStore {
+  /** As of the last `update`. */
+  isThere = true;
   #stamp: string | undefined;
   #tree: string | undefined;
   #committed = new Set<string>();
@@ -33,6 +35,7 @@ export class BlobStore {
   async update(host: GitEnvironment): Promise<void> {
     // Git locks HEAD in this folder whenever it moves it.
     const folder = lstatOrNone(this.repository.gitDirectory);
+    this.isThere = folder !== undefined;
     const stamp = `${objectsStamp(this.repository, host)} ${folder && stampOf(folder)}`;
     if (stamp === this.#stamp) return;
     try {

@@ -1,5 +1,6 @@
 import path from 'node:path';
 import { KiB, limits } from '../../base/limits.ts';
+import { programLimits } from '../../base/more/programs.ts';
 import { childOf, isWithin } from '../../base/paths.ts';
 import type { ShownGit } from '../../guard/sandbox/confinement.ts';
 import { settingsIn } from '../../guard/sandbox/exposure.ts';
@@ -62,13 +63,13 @@ export class GitView {
         history.listsUntracked ??= bytesIn(indexFile(repository))?.includes('UNTR') ?? false;
         if (history.listsUntracked || (await wasStaged(hidden, git, history))) return undefined;
       }
-      const objects = objectsStamp(repository, host);
+      const [objects, masked] = [objectsStamp(repository, host), looseFilesOf(history.nameless.keys(), gitDirectory)];
       const isStillClean = async (): Promise<boolean> => {
         // A stamp is taken once for each host.
         const later = { ...host, signal: undefined };
         return objectsStamp(repository, later) === objects || (await this.shownAt(cwd, hidden, later)) !== undefined;
       };
-      return { gitDirectory, config: scrubbedConfig(git), isStillClean };
+      return { gitDirectory, config: scrubbedConfig(git), masked, isStillClean };
     } catch {
       host.signal?.throwIfAborted();
       // What cannot be judged stays hidden.
@@ -125,6 +126,19 @@ export class GitView {
     history.nameless = new Map(nameless.map(([id, , size]) => [id!, Number(size)]));
     return true;
   }
+}
+
+/** What was staged and never committed may have been anything. Each costs a mount, so the newest go first. */
+function looseFilesOf(ids: Iterable<string>, gitDirectory: string): string[] {
+  const files = Array.from(ids, (id) => path.join(gitDirectory, 'objects', id.slice(0, 2), id.slice(2)));
+  const loose = files.flatMap((real) => {
+    const stats = lstatOrNone(real);
+    return stats?.isFile() ? { real, madeMs: stats.mtimeMs } : [];
+  });
+  return loose
+    .toSorted((a, b) => b.madeMs - a.madeMs)
+    .slice(0, programLimits.maskedBlobs)
+    .map(({ real }) => real);
 }
 
 /** A secret that was once staged by mistake is still there, under no name, and may have been edited since. */

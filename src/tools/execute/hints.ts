@@ -35,7 +35,10 @@ export function hintsFor(output: string, failed: Failed): string[] {
         'A program can never change a git directory, and sees one only in the foreground, if all in it is readable. Use execute_git.',
       );
     } else if (mayNotWrite.test(line) || mayNotReach.test(line)) {
-      const words = [...line.matchAll(pathLike)].map(([whole, quoted]) => quoted ?? whole);
+      // A program puts its own path first.
+      const words = [...line.replace(/^\S+: (?=.*: )/, ' ').matchAll(pathLike)].map(
+        ([whole, quoted]) => quoted ?? whole,
+      );
       const hint = words.map((word) => pathHint(word, mayNotWrite.test(line), failed)).findLast(Boolean);
       if (hint) hints.add(hint);
     }

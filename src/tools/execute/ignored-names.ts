@@ -7,6 +7,8 @@ import { pacer } from '../../base/scheduling.ts';
 import type { Listings } from '../../guard/sandbox/listings.ts';
 import { lstatOrNone } from '../../system/real-path.ts';
 
+const replaceable = /[\\/](node_modules|__pycache__|\.\w+[-_]cache)([\\/]|$)/;
+
 /** The names of what a checkpoint leaves out in one root, at every depth, so that what a run removes there can be told. */
 export class IgnoredNames {
   /** By their folders. */
@@ -50,6 +52,24 @@ export class IgnoredNames {
       }
     }
     return gone;
+  }
+
+  /** Whether a file has been emptied since a time, or a new one has taken its name, as a rotation of logs does. */
+  async hasLostContent(sinceMs: number): Promise<boolean> {
+    const pace = pacer();
+    for (const real of this.files()) {
+      const stats = lstatOrNone(real);
+      if (stats?.isFile() && (stats.birthtimeMs > sinceMs || (stats.size === 0 && stats.mtimeMs > sinceMs)))
+        return true;
+      await pace();
+    }
+    return false;
+  }
+
+  /** As at `update`, folders among them. Packages and caches are many, and can be made again. */
+  *files(): Iterable<string> {
+    for (const [real, entries] of this.#before)
+      if (this.#parents.has(real) || !replaceable.test(real)) for (const { name } of entries) yield childOf(real, name);
   }
 
   #entriesOf(real: string): readonly Entry[] | undefined {

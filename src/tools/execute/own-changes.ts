@@ -1,5 +1,7 @@
 import { isWithin } from '../../base/paths.ts';
 import type { Activity, SharedRoot } from '../../catalog/shared-roots.ts';
+import { pathsOf, recentChanges } from '../../journal/history.ts';
+import type { Journal } from '../../journal/journal.ts';
 import { repositoryAt } from '../../repo/repository.ts';
 import type { Effect } from '../tool.ts';
 
@@ -9,6 +11,7 @@ const lagMs = 1500;
 /** Follows what scopefs's own tools change while a program runs, so that their work is not taken for the program's. */
 export function followOwnChanges(
   { activity }: SharedRoot,
+  journal: Journal,
   lasting: boolean,
 ): { has(real: string, orBelow?: boolean): boolean; close(): void } {
   const changes = new Map<Activity, { exact: Set<string>; folders: string[] }>();
@@ -21,14 +24,19 @@ export function followOwnChanges(
     if (!lasting) setTimeout(() => changes.delete(change), lagMs).unref();
   };
   activity.on('begin', onBegin).on('end', onEnd);
+  const startedMs = Date.now();
+  // Only the journal tells of the servers in other processes. A run's record is a guess.
+  const recorded = (): string[] =>
+    recentChanges(journal, lasting ? startedMs : Math.max(startedMs, Date.now() - lagMs))
+      .filter(({ method }) => method !== 'external')
+      .flatMap(pathsOf);
   return {
-    has: (real, orBelow) =>
-      [...changes.values()].some(
-        ({ exact, folders }) =>
-          exact.has(real) ||
-          folders.some((each) => isWithin(real, each)) ||
-          (orBelow && [...exact].some((each) => isWithin(each, real))),
-      ),
+    has(real, orBelow) {
+      const isAt = (changed: string): boolean => (orBelow ? isWithin(changed, real) : changed === real);
+      const isIn = ({ exact, folders }: { exact: Set<string>; folders: string[] }): boolean =>
+        [...exact].some(isAt) || folders.some((each) => isWithin(real, each));
+      return [...changes.values()].some(isIn) || recorded().some(isAt);
+    },
     close: () => void activity.off('begin', onBegin).off('end', onEnd),
   };
 }

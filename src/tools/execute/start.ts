@@ -79,7 +79,7 @@ export async function prepareRun(
     } else {
       const { confinement, gitView } = sandbox;
       const { program, cwd } = granted;
-      const ownChanges = followOwnChanges(call.rootOf(cwd), !background);
+      const ownChanges = followOwnChanges(call.rootOf(cwd), call.journal, !background);
       run.hints = (output) => hintsFor(output, { guard: guard.silent, surroundings: confinement.surroundings, cwd });
       try {
         run.follow(

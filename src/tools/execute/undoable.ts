@@ -1,6 +1,7 @@
 import { ScopeError, toScopeError, type Confirm } from '../../base/errors.ts';
 import { lazy } from '../../base/lazy.ts';
 import { limits } from '../../base/limits.ts';
+import { ancestorsOf } from '../../base/nested-paths.ts';
 import { childOf } from '../../base/paths.ts';
 import { parentOf } from '../../base/relative-paths.ts';
 import { andMore, formatBytes } from '../../base/text.ts';
@@ -93,20 +94,24 @@ async function record({ guard, journal }: ChangeContext, checkpoint: Checkpoint,
   const notes: string[] = [];
   let changes: FileChange[] = [];
   let undoId: string | undefined;
+  let closedId: string | undefined;
   const gone = (await Promise.all(run.roots.map(({ baseline }) => baseline.ignored.vanished()))).flat();
   for (let attempt = 1; ; attempt++) {
     try {
       const others: Original[] = [];
-      for (const root of run.roots) others.push(...(await originalsIn(root, run)));
+      for (const root of run.roots) others.push(...(await originalsIn(root, run, checkpoint)));
       const found = await checkpoint.compare(others, (real, error) => {
         if (isConflict(error) && attempt < attemptsAfter) return false;
         run.uncovered.add(real);
         return true;
       });
-      // A file that has been given a secret is no longer the client's to restore or to hear of.
       const writable = found.filter(({ path: real }) => guard.policy.allows('write', real, 'directory'));
+      // A file that has been given a secret is no longer the client's to restore, but the user's.
+      const isWritable = new Set(writable);
+      const closed = found.filter((change) => !isWritable.has(change) && change.before.length > 0);
+      closedId ??= closed.length > 0 ? await checkpoint.record(closed) : undefined;
       const { own, shared } = await withoutOthersWork(journal, writable, run.startedMs);
-      const holding = holdingOnlyCopies(own, run, gone.length > 0);
+      const holding = holdingOnlyCopies(own, run, gone.length > 0 || (await hasLostContent(own, run)));
       const created = new Set(holding.filter(({ before }) => before.length === 0));
       for (const { path: real } of created) run.uncovered.add(real);
       changes = own.filter((change) => !created.has(change));
@@ -128,15 +133,20 @@ async function record({ guard, journal }: ChangeContext, checkpoint: Checkpoint,
       break;
     }
   }
+  if (closedId !== undefined)
+    notes.push(`A file has become closed to this client. The user can restore it with: scopefs undo ${closedId}`);
+  for (const top of run.roots.flatMap(({ baseline }) => baseline.lostRepositories()))
+    if (guard.policy.allows('read', top, 'directory'))
+      notes.push(`The git directory of ${guard.show(top)} has gone from there. Undo cannot bring it back.`);
   if (!checkpoint.isUndoable)
     notes.push('As the user agreed, this run cannot be undone, and not all changes are listed.');
   const isWritable = (real: string): boolean => guard.policy.allows('write', real, 'directory');
   const [left, lost] = [new Set(run.uncovered), new Set(gone)];
   const wasCovered = new Set(changes.map((change) => change.path));
   for (const { root, baseline, snapshot } of run.roots) {
-    for (const relative of [...unseenIn(snapshot), ...unseenIn(await baseline.catalog.fresh())]) {
+    for (const relative of [...unseenIn(snapshot), ...unseenIn(await baseline.catalog.freshNames())]) {
       const real = childOf(root, relative);
-      if (!lost.has(real) && !wasCovered.has(real)) left.add(real);
+      if (!lost.has(real) && ![real, ...ancestorsOf(real)].some((each) => wasCovered.has(each))) left.add(real);
     }
   }
   for (const [heading, all] of [
@@ -158,6 +168,7 @@ async function record({ guard, journal }: ChangeContext, checkpoint: Checkpoint,
 async function originalsIn(
   { root, baseline, snapshot }: Before,
   { copied, uncovered, host }: Run,
+  checkpoint: Checkpoint,
 ): Promise<Original[]> {
   const now = await baseline.catalog.fresh();
   const originals: Original[] = [];
@@ -173,13 +184,20 @@ async function originalsIn(
         if (seen) created.push(relative);
       } else if (old.type === 'directory') {
         if (seen?.type !== 'directory') originals.push({ path: real, before: [{ ...old, path: '' }] });
-      } else if (seen?.stamp !== old.stamp && old.blob) inBlobs.set(real, old);
+      } else if (seen?.stamp === old.stamp) continue;
+      else if (old.bytes) originals.push({ path: real, before: [{ ...old, path: '', content: () => [old.bytes!] }] });
+      else if (old.blob) inBlobs.set(real, old);
     }
   } finally {
     filter.close();
   }
-  for (const relative of newAmong(created, snapshot, now))
-    originals.push({ path: childOf(root, relative), before: [] });
+  const fresh = newAmong(created, snapshot);
+  // A new folder goes with the last of its files. Only an empty one is a change of its own.
+  const filled = new Set(fresh.length > 0 ? [...now.entries, ...now.ignored].map(({ path }) => parentOf(path)) : []);
+  for (const relative of fresh) {
+    if (filled.has(relative)) checkpoint.noteNewFolder(childOf(root, relative));
+    else originals.push({ path: childOf(root, relative), before: [] });
+  }
 
   let room = limits.journalChangeBytes;
   for (const store of new Set([...inBlobs.values()].map(({ blob }) => blob!.store))) {
@@ -198,25 +216,31 @@ async function originalsIn(
 }
 
 /** Of the paths that have come into view, those that were not there before. Undo must not delete what was only ignored. */
-function newAmong(created: readonly string[], before: Snapshot, now: Snapshot): string[] {
+function newAmong(created: readonly string[], before: Snapshot): string[] {
   if (created.length === 0) return [];
   const unseen = new Set(unseenIn(before));
   const listed = new Set(before.entries.map(({ path }) => path));
   const wasUnseen = (relative: string): boolean =>
     relative !== '' && (unseen.has(relative) || wasUnseen(parentOf(relative)));
-  // A new folder goes with the last of its files. Only an empty one is a change of its own.
-  const filled = new Set([...now.entries, ...now.ignored].map(({ path }) => parentOf(path)));
-  return created.filter((each) => !listed.has(each) && !filled.has(each) && !wasUnseen(each));
+  return created.filter((each) => !listed.has(each) && !wasUnseen(each));
+}
+
+/** Of what is ignored. It is looked for only if there is a new file that could hold it. */
+async function hasLostContent(changes: readonly FileChange[], { roots, startedMs }: Run): Promise<boolean> {
+  if (!changes.some(({ before, after }) => before.length === 0 && sizeOf(after) > 0)) return false;
+  const found = await Promise.all(roots.map(({ baseline }) => baseline.ignored.hasLostContent(startedMs - clockLagMs)));
+  return found.includes(true);
 }
 
 /**
  * The changes whose undo could remove the only copy of something ignored: a file that is older than the run and was not
  * in view or, if something ignored is gone, a new one that it may have been packed into.
  */
-function holdingOnlyCopies(changes: readonly FileChange[], { roots, startedMs }: Run, hasLoss: boolean): FileChange[] {
-  const inodes = lazy(
-    () => new Set(roots.flatMap(({ baseline }) => Array.from(baseline.seen.values(), ({ inode }) => inode))),
-  );
+function holdingOnlyCopies(changes: readonly FileChange[], run: Run, hasLoss: boolean): FileChange[] {
+  const { roots, startedMs, uncovered } = run;
+  const coveredIn = ({ root, baseline }: Before): number[] =>
+    [...baseline.seen].flatMap(([relative, { inode }]) => (uncovered.has(childOf(root, relative)) ? [] : inode));
+  const inodes = lazy(() => new Set(roots.flatMap(coveredIn)));
   const mayBeOnlyCopy = (real: string, inode: number, isNew: boolean): boolean => {
     const bornMs = lstatOrNone(real)?.birthtimeMs ?? 0;
     return bornMs > 0 && bornMs < startedMs - clockLagMs ? !inodes().has(inode) : isNew && hasLoss;
