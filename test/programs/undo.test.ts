@@ -167,7 +167,8 @@ test('bytes that were only staged come back, though git has pruned them meanwhil
   expect(sandbox.read('a')).toBe('only staged');
 });
 
-test.runIf(process.platform === 'linux')('a removed file whose name is not UTF-8 is named as gone', async () => {
+test('a removed file whose name is not UTF-8 is named as gone', async () => {
+  needs('names that are not UTF-8');
   const sandbox = new Sandbox({ a: '' });
   for (const name of ['\xfe', '\xff']) fs.writeFileSync(Buffer.from(`${sandbox.root}/bad${name}`, 'latin1'), '');
   const { sh } = await shell(sandbox);

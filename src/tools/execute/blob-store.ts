@@ -1,11 +1,14 @@
 import { stampOf } from '../../base/stamp.ts';
-import { cleanBlobs, objectFormatOf, objectsStamp } from '../../repo/blobs.ts';
+import { objectFormatOf, objectsStamp } from '../../repo/blobs.ts';
 import { Git } from '../../repo/git.ts';
 import type { Repository } from '../../repo/repository.ts';
 import type { GitEnvironment } from '../../repo/start-git.ts';
 import { lstatOrNone } from '../../system/real-path.ts';
 
-export type CleanBlobs = Awaited<ReturnType<typeof cleanBlobs>>;
+export type CleanBlobs = Map<string, { id: string; size: number }>;
+
+/** Git must open each loose object for its size, and several wait for the disk no longer than one. */
+const askers = 6;
 
 /** A repository, as a place from which the old bytes of a file can be had. */
 export class BlobStore {
@@ -56,4 +59,32 @@ export class BlobStore {
       .then(cleanBlobs)
       .catch(() => undefined);
   }
+}
+
+/**
+ * The blobs that the index vouches for, by their paths, so that a large tree need not be read. Git finds them clean and
+ * has no filter for them. Its other conversion, of line ends, shows in the size, which the caller must compare.
+ */
+async function cleanBlobs(git: Git): Promise<CleanBlobs> {
+  const config = { 'core.trustctime': 'true', 'core.checkStat': 'default' };
+  const [staged, dirty] = await Promise.all([
+    git.records(['ls-files', '-z', '-v', '--stage', '--', ':(attr:!filter !ident !working-tree-encoding)']),
+    git.records(['diff-files', '-z', '--name-only', '--ignore-submodules'], { config }),
+  ]);
+  const ids = new Map<string, string>();
+  for (const entry of staged) {
+    // Any other letter marks a file that git does not look at.
+    const [, id, relative] = /^H 100\d+ (\w+) 0\t(.*)$/s.exec(entry) ?? [];
+    if (id) ids.set(relative!, id);
+  }
+  for (const relative of dirty) ids.delete(relative);
+  const [all, share] = [[...ids.values()], Math.ceil(ids.size / askers)];
+  const sizesOf = async (part: number): Promise<string[]> => {
+    const input = [...all.slice(part * share, (part + 1) * share), ''].join('\n');
+    return (await git.text(['cat-file', '--buffer', '--batch-check=%(objectsize)'], { input }))
+      .split('\n')
+      .slice(0, -1);
+  };
+  const sizes = (await Promise.all(Array.from({ length: askers }, (_, part) => sizesOf(part)))).flat();
+  return new Map([...ids].map(([relative, id], index) => [relative, { id, size: Number(sizes[index]) }]));
 }
