@@ -16,6 +16,11 @@ async function greeter(address: net.ListenOptions) {
 
 const dial = (address: object) =>
   `"${process.execPath}" -e 'net.connect(${JSON.stringify(address)}).on("error", (e) => console.error(e.code)).pipe(process.stdout)'`;
+const bwrapPath = () =>
+  process.env
+    .PATH!.split(':')
+    .map((folder) => `${folder}/bwrap`)
+    .find(fs.existsSync)!;
 const withNode = ['--exec', process.execPath];
 
 describe.runIf(hasSandbox)('in the sandbox', () => {
@@ -167,11 +172,7 @@ describe.runIf(hasSandbox)('in the sandbox', () => {
     expect((await online.sh(dial({ host: '127.0.0.1', port }))).text).toBe('greeted');
 
     // Without perl there is no Landlock, and the seccomp filter serves.
-    const bwrap = process.env
-      .PATH!.split(':')
-      .map((folder) => `${folder}/bwrap`)
-      .find(fs.existsSync)!;
-    sandbox.write({ '../few/bwrap': { link: bwrap }, '../few/sh': { link: '/bin/sh' } });
+    sandbox.write({ '../few/bwrap': { link: bwrapPath() }, '../few/sh': { link: '/bin/sh' } });
     const filtered = await shell(sandbox, [...withNode, '--allow', 'network'], {
       env: { PATH: sandbox.path('../few') },
     });
@@ -225,6 +226,23 @@ describe.runIf(hasSandbox)('in the sandbox', () => {
     expect(sandbox.exists('../home/cache')).toBe(false);
   });
 
+  test('a run starts again if a file went while it was being mounted, and only then', async () => {
+    const sandbox = new Sandbox();
+    const [flag, complain] = [
+      sandbox.path('../fail'),
+      `echo "bwrap: Can't find source path /proc/self/fd/9" >&2; exit 1`,
+    ];
+    script(
+      sandbox,
+      '../tools/bwrap',
+      `if /bin/rm ${flag} 2> /dev/null; then ${complain}; fi; exec ${bwrapPath()} "$@"`,
+    );
+    const { sh } = await shell(sandbox, [], { env: { PATH: `${sandbox.path('../tools')}:${process.env.PATH}` } });
+    await sh(`echo once >> runs; ${complain}`);
+    sandbox.write({ '../fail': '' });
+    expect([(await sh('cat runs')).text, fs.existsSync(flag)]).toEqual(['once\n', false]);
+  });
+
   test('a scope that needs too many mounts is refused by the name of its rule', async () => {
     const sandbox = new Sandbox(Object.fromEntries(Array.from({ length: 250 }, (_, n) => [`data/${n}.csv`, ''])));
     const { client } = await shell(sandbox, ['--deny', '*.csv']);
@@ -248,16 +266,17 @@ describe.runIf(hasSandbox)('in the sandbox', () => {
     expect(sandbox.read('.vscode/tasks.json')).toBe('{}');
   });
 
-  test.each(['.env', 'new.csv', 'docs/deep/.env', 'key.pem'])(
+  test.each(['.env', 'new.csv', 'docs/deep/.env', 'key.pem', '.mcp.json'])(
     'a background program is stopped when %s appears, which stays',
     async (name) => {
-      const sandbox = new Sandbox({ 'docs/deep/a': '', 'key.pem': '' });
+      const sandbox = new Sandbox({ 'docs/deep/a': '', 'key.pem': '', '.mcp.json': '' });
       const { client, start } = await shell(sandbox, [sandbox.root, '--deny', '*.csv', '--read', sandbox.path('docs')]);
       const id = await start('echo up; sleep 300');
       await client.ok('process', { ...id, wait_for: 'up' });
-      fs.appendFileSync(sandbox.path(name), privateKey);
+      const content = `token = ${secret}\n${privateKey}`;
+      fs.appendFileSync(sandbox.path(name), content);
       const { text, data } = await client.ok('process', { ...id, wait_ms: 20_000 });
-      expect([data.running, text.includes('csv'), sandbox.read(name)]).toEqual([false, false, privateKey]);
+      expect([data.running, text.includes('csv'), sandbox.read(name)]).toEqual([false, false, content]);
     },
   );
 

@@ -90,6 +90,7 @@ describe.runIf(hasSandbox)('what becomes hidden while a program runs', () => {
     const sandbox = new Sandbox({ '.env.example': 'API_KEY=change-me-1234\n', 'test/': '' });
     const { sh } = await shell(sandbox);
     const { data } = await sh(`cp .env.example .env; cat .env | tee built
+      mkdir sub sub/.env; sleep 0.2; echo > sub/.env/pyvenv.cfg; head -c 9000000 /dev/zero > sub/.env/lib
       head -c 90 /dev/urandom | base64 > test/key.pem; sleep 0.2; wc -l < test/key.pem`);
     expect([data.stdout, data.exit_code]).toEqual(['API_KEY=change-me-1234\n2\n', 0]);
     expect(['built', '.env', 'test/key.pem'].every((name) => sandbox.exists(name))).toBe(true);

@@ -118,7 +118,10 @@ export class Confinement {
       network: guard.policy.has('network'),
     };
 
-    const exposure = new Exposure([...command.args, ...Object.values(command.environment), command.input].join('\n'));
+    const exposure = new Exposure(
+      guard.policy,
+      [...command.args, ...Object.values(command.environment), command.input].join('\n'),
+    );
     const { privateFolders } = surroundings;
     const survey = this.#survey;
     const watchdog = new Watchdog({ ...duty, ...found, guard, runtime, survey, isHook, exposure, privateFolders });

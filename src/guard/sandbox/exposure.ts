@@ -3,6 +3,8 @@ import { unlessFailing } from '../../base/errors.ts';
 import { programLimits as limits } from '../../base/more/programs.ts';
 import { childOf } from '../../base/paths.ts';
 import { stampOf, type Stamp } from '../../base/stamp.ts';
+import type { Policy } from '../../policy/policy.ts';
+import { looksSecret } from '../../policy/secrets.ts';
 import { startOf } from '../../system/descriptor.ts';
 import { lstatOrNone } from '../../system/real-path.ts';
 import { childrenOf } from '../visibility.ts';
@@ -10,8 +12,8 @@ import { childrenOf } from '../visibility.ts';
 /** A hidden file or folder that no mount covers. */
 export interface Uncovered {
   path: string;
-  /** Whether one token of it is enough to make a file a copy. Else that takes all of its lines. */
-  isSecret: boolean;
+  /** One token of a secret makes a file a copy, where it otherwise takes all lines. Of a config, only credentials count. */
+  kind: 'secret' | 'denied' | 'git config';
   /** Whether it came with a new folder, as the sample keys of a package do. What came with it is then no copy. */
   isUnpacked: boolean;
 }
@@ -19,6 +21,8 @@ export interface Uncovered {
 /** What one hidden file held at one time. */
 interface Version {
   changedMs: number;
+  /** If its lines are so common that only a file of this size is taken for a copy. */
+  size?: number;
   lines: string[];
   tokens: string[];
 }
@@ -47,7 +51,10 @@ export class Exposure {
   readonly #fragments = new Set<string>();
 
   /** `given` is all the text of the call, which is no news to the client. */
-  constructor(private readonly given: string) {}
+  constructor(
+    private readonly policy: Policy,
+    private readonly given: string,
+  ) {}
 
   get isEmpty(): boolean {
     return this.cause === undefined && this.#fragments.size === 0;
@@ -88,7 +95,9 @@ export class Exposure {
     const text = startOf(real, Math.min(stats!.size, limits.screenedBytes)).toString();
     const parts = new Set(text.split(/[\n\0]/).flatMap((line) => this.#partsOf(line)));
     const isHeld = (part: string): boolean => parts.has(part);
-    return older.some(({ lines, tokens }) => lines.every(isHeld) || tokens.some(isHeld));
+    return older.some(
+      ({ lines, tokens, size = stats!.size }) => (size === stats!.size && lines.every(isHeld)) || tokens.some(isHeld),
+    );
   }
 
   /** The known fragments among a line, its words, and what follows a label such as `grep` or `cat -n` puts first. */
@@ -98,7 +107,9 @@ export class Exposure {
     return [...parts, ...(line.match(words) ?? [])].filter((part) => this.#fragments.has(part));
   }
 
-  #read({ path: top, isSecret, isUnpacked }: Uncovered): void {
+  #read({ path: top, kind, isUnpacked }: Uncovered): void {
+    // A new virtual environment called `.env` looks like a secret for a moment.
+    if (this.policy.allows('read', top)) return;
     const queue = [top];
     for (const real of queue) {
       const stats = lstatOrNone(real);
@@ -111,7 +122,9 @@ export class Exposure {
       this.#stamps.set(real, stampOf(stats));
       const known = new Set(templatesBeside(real, stats.ctimeMs).flatMap(linesOf));
       const isNews = (text: string): boolean => !known.has(text) && !this.given.includes(text);
-      const lines = linesOf(real).filter(isNews);
+      const lines = linesOf(real).filter(
+        (line) => isNews(line) && (kind !== 'git config' || looksSecret(Buffer.from(line), 'config')),
+      );
       const values = lines.map((line) => line.replace(settingName, '').replace(/^["']|["']$/g, ''));
       // A plain word, such as `localhost`, says nothing.
       const telling = values.filter((value) => value.length >= 6 && !/^[a-z]+$/.test(value) && isNews(value));
@@ -119,8 +132,9 @@ export class Exposure {
         .flatMap((value) => value.match(words) ?? [])
         .filter((word) => /\d/.test(word) && isNews(word));
       for (const fragment of [...lines, ...telling, ...found]) this.#fragments.add(fragment);
-      const tokens = isSecret ? found.filter((word) => /[a-z]/i.test(word) && !word.startsWith('/')) : [];
-      if (lines.length > 0 && !isUnpacked) this.#versions.push({ changedMs: stats.ctimeMs, lines, tokens });
+      const tokens = kind === 'secret' ? found.filter((word) => /[a-z\d]{12}/i.test(word)) : [];
+      const size = telling.length > 0 ? undefined : stats.size;
+      if (lines.length > 0 && !isUnpacked) this.#versions.push({ changedMs: stats.ctimeMs, size, lines, tokens });
     }
   }
 }

@@ -4,6 +4,7 @@ import { limits } from '../../base/limits.ts';
 import { programLimits } from '../../base/more/programs.ts';
 import { childOf, isWithin } from '../../base/paths.ts';
 import type { Policy } from '../../policy/policy.ts';
+import { lstatOrNone } from '../../system/real-path.ts';
 import { linkTargetOf } from '../../system/sandbox/entries.ts';
 import type { Mount } from '../../system/sandbox/sandbox.ts';
 import { childrenOf } from '../visibility.ts';
@@ -54,7 +55,7 @@ export function withoutDeniedNames(mounts: readonly Mount[], boundaries: readonl
     const taken = new Set([...kept.map((mount) => mount.path), ...dropped]);
     const others = (unlessFailing(() => childrenOf(folder)) ?? []).flatMap(({ name, type }): Mount[] => {
       const real = childOf(folder, name);
-      if (taken.has(real) || type === 'other' || !policy.allows('read', real, type)) return [];
+      if (taken.has(real) || type === 'other' || !lstatOrNone(real) || !policy.allows('read', real, type)) return [];
       const target = type === 'symlink' ? linkTargetOf(real) : undefined;
       return [{ path: real, reach: 'read', isFolder: type === 'directory', isExposed: true, target }];
     });

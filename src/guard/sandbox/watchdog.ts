@@ -14,6 +14,7 @@ import { inotifyQueue } from '../../system/inotify-queue.ts';
 import { platform } from '../../system/platform.ts';
 import { lstatOrNone, realPath } from '../../system/real-path.ts';
 import { changeFolderMode, makeLink, moveAway } from '../../system/sandbox/entries.ts';
+import type { Reach } from '../../system/sandbox/sandbox.ts';
 import { ensureStateFolder } from '../../system/state-folder.ts';
 import { isSameFile } from '../../system/status.ts';
 import type { Guard } from '../guard.ts';
@@ -48,7 +49,7 @@ export class Watchdog {
   readonly #masked = new Map<string, string | undefined>();
   /** The same for each that gives one. It follows a rename, and the right does not. */
   readonly #granted = new Map<string, Stats | undefined>();
-  readonly #identities = new Set<string | undefined>();
+  readonly #identities = new Map<string | undefined, Reach>();
   readonly #watched = new Map<string, { identity?: string; unwatch(): void }>();
   readonly #changed = new Map<string, Place>();
   readonly #soon = new Debounce(() => this.#lookAtChanged());
@@ -72,7 +73,8 @@ export class Watchdog {
       const isGrant = each.reach === 'write' || (each.reach === 'read' && each.around === 'way');
       if (isGrant && each.target === undefined) this.#granted.set(each.path, lstatOrNone(each.path));
     }
-    for (const identity of this.#masked.values()) if (identity) this.#identities.add(identity);
+    for (const [real, identity] of this.#masked)
+      if (identity) this.#identities.set(identity, this.#known.get(real)!.reach);
     const parents = new Set([...this.#masked.keys(), ...this.#granted.keys()].flatMap(ancestorsOf));
     for (const [index, folder] of duty.folders.entries())
       if (parents.has(folder.path) || (index < programLimits.foldersWatchedAtOnce && folder.reach !== 'way'))
@@ -262,13 +264,14 @@ export class Watchdog {
   /** Whether the program could read what has become hidden since its sandbox was made. */
   #isExposed({ path: real, reach, refusal, type }: Boundary): boolean {
     if (reach !== 'hidden' || !refusal || type === 'symlink') return false;
-    return this.#known.get(real)?.reach !== 'hidden' && !this.#identities.has(identityOf(real));
+    return this.#known.get(real)?.reach !== 'hidden' && this.#identities.get(identityOf(real)) !== 'hidden';
   }
 
   #expose({ path: real, refusal }: Boundary): void {
-    if (refusal === gitDirectoryRule) return;
+    if (refusal === gitDirectoryRule)
+      return this.duty.exposure.add({ path: childOf(real, 'config'), kind: 'git config', isUnpacked: true });
     const isUnpacked = (lstatOrNone(path.dirname(real))?.birthtimeMs ?? 0) > this.#startedMs;
-    this.duty.exposure.add({ path: real, isSecret: refusal?.kind === 'unreadable', isUnpacked });
+    this.duty.exposure.add({ path: real, kind: refusal?.kind === 'unreadable' ? 'secret' : 'denied', isUnpacked });
   }
 
   #hasAppeared(entry: Boundary): string {

@@ -1,7 +1,7 @@
 import { closeSync, constants, fstatSync, openSync, readlinkSync } from 'node:fs';
 import type { Duplex } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ScopeError, toScopeError } from '../../base/errors.ts';
+import { ScopeError, toScopeError, unlessMissing } from '../../base/errors.ts';
 import { SECOND } from '../../base/limits.ts';
 import { findOnPath } from '../environment.ts';
 import { textIn } from '../files.ts';
@@ -15,7 +15,8 @@ const isolation =
   '--unshare-user --unshare-pid --unshare-ipc --unshare-uts --unshare-cgroup-try --cap-drop ALL --new-session --die-with-parent';
 const [optionsDescriptor, statusDescriptor] = [3, 4];
 
-const lostMount = /^bwrap: .*(\/proc\/self\/fd\/|Race condition|No such file.*bind|bind.*No such file|\/objects\/)/i;
+/** What bubblewrap says if a file has gone since it was found. Its words may name a hidden one. */
+const lostMount = /^bwrap: (Can't (find source|create file|mkdir|bind mount|open source)|Race condition)/;
 
 const everything: Mount = { path: '/', reach: 'read', isFolder: true, isExposed: true };
 
@@ -83,7 +84,7 @@ export class Bubblewrap implements Sandbox {
         descriptors: ['pipe', 'pipe', ...passed.list.map((each) => (typeof each === 'number' ? each : 'pipe'))],
         innerGroup: initPid,
         onStderr(chunk) {
-          errors ||= chunk.toString();
+          if (errors.length < 100) errors += chunk.toString();
           command.onStderr?.(chunk);
         },
       });
@@ -172,7 +173,8 @@ class Descriptors {
 
   /** A running program could put a link in the place of a folder, so a mount is made from a verified descriptor. */
   verified(real: string): string {
-    const fd = openSync(real, O_PATH | constants.O_NOFOLLOW);
+    const fd = unlessMissing(() => openSync(real, O_PATH | constants.O_NOFOLLOW));
+    if (fd === undefined) throw changedMeanwhile();
     const number = statusDescriptor + this.list.push(fd);
     if (readlinkSync(`/proc/self/fd/${fd}`) === real && !fstatSync(fd).isSymbolicLink()) return String(number);
     throw changedMeanwhile();

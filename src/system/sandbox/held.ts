@@ -10,6 +10,8 @@ import { linkTargetOf } from './entries.ts';
 export function holdsMovedEntry(initPid: number | undefined): boolean {
   if (initPid === undefined) return false;
   const [root, mounts] = [`/proc/${initPid}/root`, linkTargetOf(`/proc/${initPid}/ns/mnt`)];
+  // Until the sandbox is made, that is still the machine's own /proc.
+  if (mounts === undefined || linkTargetOf(`${root}/proc/1/ns/mnt`) !== mounts) return false;
   const isMoved = (link: string): boolean => {
     const [name, held] = [linkTargetOf(link), statOrNone(link)];
     if (!held?.nlink || !name?.startsWith('/') || /^\/(proc|dev)\/| \(deleted\)$|\uFFFD/.test(name)) return false;

@@ -10,6 +10,7 @@ import { prepareRun, withHeartbeat, type Request } from './start.ts';
 import { undoably, type Changed } from './undoable.ts';
 
 const quoteEveryMs = 500;
+const startAttempts = 10;
 
 /** Runs a program to its end, inside a checkpoint. */
 export async function runInForeground(
@@ -20,7 +21,13 @@ export async function runInForeground(
   const { title, start } = await prepareRun(request, call, host);
   const programs = ClientPrograms.of(call);
   const toItsEnd = async (attempt = 1): Promise<{ run: Run; output: Awaited<ReturnType<Run['take']>> }> => {
-    const run = await start();
+    // A file that was to be mounted may be replaced at that moment, as git does with its index. Nothing has run then.
+    const mayRetry = (error: unknown): boolean =>
+      error instanceof ScopeError && error.code === 'conflict' && attempt < startAttempts;
+    const run = await start().catch((error: unknown) => {
+      if (!mayRetry(error)) throw error;
+    });
+    if (!run) return toItsEnd(attempt + 1);
     const progress = progressOf(call, { quote: true });
     const cancel = (): void => run.stop();
     let [quoted, quotedMs] = [Promise.resolve(), 0];
@@ -37,8 +44,7 @@ export async function runInForeground(
     await run.ended;
     call.signal.removeEventListener('abort', cancel);
     await quoted;
-    // A file that was to be mounted was replaced at that moment, as git does with its index. Nothing has run.
-    if (run.failure?.code === 'conflict' && attempt < 3) return toItsEnd(attempt + 1);
+    if (mayRetry(run.failure)) return toItsEnd(attempt + 1);
     return { run, output: await run.take() };
   };
   const {
