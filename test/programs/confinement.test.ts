@@ -266,6 +266,15 @@ describe.runIf(hasSandbox)('in the sandbox', () => {
     expect(sandbox.read('.vscode/tasks.json')).toBe('{}');
   });
 
+  test('a link is set aside even where a tool has just made a file', async () => {
+    const sandbox = new Sandbox();
+    const { client, start } = await shell(sandbox);
+    const id = await start('read _; rm .claude; ln -s other .claude');
+    await client.ok('write', { path: '.claude', content: '' });
+    expect((await client.ok('process', { ...id, input: '\n', wait_ms: 20_000 })).text).toContain('Set aside .claude');
+    expect(fs.readdirSync(sandbox.root)).toEqual([]);
+  });
+
   test.each(['.env', 'new.csv', 'docs/deep/.env', 'key.pem', '.mcp.json'])(
     'a background program is stopped when %s appears, which stays',
     async (name) => {

@@ -77,7 +77,10 @@ export class Watchdog {
       if (identity) this.#identities.set(identity, this.#known.get(real)!.reach);
     const parents = new Set([...this.#masked.keys(), ...this.#granted.keys()].flatMap(ancestorsOf));
     for (const [index, folder] of duty.folders.entries())
-      if (parents.has(folder.path) || (index < programLimits.foldersWatchedAtOnce && folder.reach !== 'way'))
+      if (
+        parents.has(folder.path) ||
+        (index < programLimits.foldersWatchedAtOnce && folder.reach !== 'way' && !folder.levels)
+      )
         this.#watch(folder);
     this.#ready = new Promise((resolve) => (this.#setReady = resolve));
     this.#finished = new Promise((resolve) => (this.#setFinished = resolve));
@@ -97,7 +100,7 @@ export class Watchdog {
     this.duty.exposure.refresh();
   }
 
-  /** For what the program cannot have made itself. `cause` completes "since". */
+  /** Stops the program, and shows no more of its output. `cause` completes "since". */
   withhold(cause: string): void {
     this.duty.exposure.cause ??= cause;
     this.duty.stop(cause);
@@ -237,8 +240,9 @@ export class Watchdog {
         entry.around === 'write' && !(known?.refusal && known.reach !== 'write' && known.target === entry.target);
       if (this.#isExposed(entry)) {
         this.#expose(entry);
-        if (!isNewToWrite || this.duty.isOwnChange(entry.path, true)) this.withhold(this.#hasAppeared(entry));
-        else if (this.duty.isBackground && entry.refusal !== gitDirectoryRule) this.duty.stop(this.#hasAppeared(entry));
+        const mustStop = this.duty.isBackground && entry.refusal !== gitDirectoryRule;
+        if (mustStop || !isNewToWrite || this.duty.isOwnChange(entry.path, true))
+          this.withhold(this.#hasAppeared(entry));
       }
       // The program must not get to change what the user has just approved.
       if (!setsAside && isNewToWrite && entry.refusal && this.duty.isOwnChange(entry.path))
@@ -323,7 +327,10 @@ export class Watchdog {
     if (path.basename(entry.path).startsWith(keptPrefix)) return true;
     // A program cannot move what is masked, so one that has moved went with a folder of the user's.
     const hasMoved = this.#identities.has(identityOf(entry.path));
-    const isOwn = this.duty.isOwnChange(entry.path, !runs);
+    // A program can turn a file or a folder that a tool has just made into a link or a git directory.
+    const isBare = isGit && !covering.closed;
+    const asked = isBare ? childOf(entry.path, randomToken()) : entry.path;
+    const isOwn = entry.type !== 'symlink' && this.duty.isOwnChange(asked, !runs);
     if (hasMoved || isOwn || !(runs || wasLink || (kind === 'deny' && !isBackground))) {
       if (runs) this.duty.stop(this.#hasAppeared(entry));
       else if (!hasMoved && !(isBackground && this.#isExposed(entry)))
@@ -334,7 +341,6 @@ export class Watchdog {
       return true;
     }
     // Without HEAD, a folder that was made into a git directory is a folder again, with the user's files in it.
-    const isBare = isGit && !covering.closed;
     const real = isBare ? path.join(entry.path, 'HEAD') : entry.path;
     const place = this.#setAside(real);
     if (place === undefined && !lstatOrNone(real)) return true;

@@ -16,8 +16,9 @@ export function followOwnChanges(
 ): { has(real: string, orBelow?: boolean): boolean; close(): void } {
   const changes = new Map<Activity, { exact: Set<string>; folders: string[] }>();
   const onBegin = (change: Activity & { effect?: Effect }): void => {
+    if (change.effect !== 'git') return;
     // A program could write below any folder at the same moment, so only a new repository counts with all that it holds.
-    const folders = change.effect === 'git' ? change.paths.filter((folder) => !repositoryAt(folder)) : [];
+    const folders = change.paths.filter((folder) => !repositoryAt(folder));
     changes.set(change, { exact: new Set(change.paths), folders });
   };
   const onEnd = (change: Activity): void => {
@@ -25,7 +26,7 @@ export function followOwnChanges(
   };
   activity.on('begin', onBegin).on('end', onEnd);
   const startedMs = Date.now();
-  // Only the journal tells of the servers in other processes. A run's record is a guess.
+  // The journal has the file tools of every process, and no call that was refused. A run's record is a guess.
   const recorded = (): string[] =>
     recentChanges(journal, lasting ? startedMs : Math.max(startedMs, Date.now() - lagMs))
       .filter(({ method }) => method !== 'external')
