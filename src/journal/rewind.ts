@@ -1,17 +1,20 @@
 import path from 'node:path';
 import { systemCode } from '../base/errors.ts';
 import { ancestorsOf } from '../base/nested-paths.ts';
+import { childOf } from '../base/paths.ts';
 import type { Pace } from '../base/scheduling.ts';
 import type { CheckedPath, Replaceable } from '../guard/checked-path.ts';
 import { TreeJudge } from '../guard/tree-judge.ts';
 import { foldForDenial } from '../policy/names.ts';
 import { Folder } from '../system/descriptor.ts';
-import type { TrashStep } from './arrange.ts';
 import { isSameTree } from './checkpoint.ts';
 import { bytesBetween, Draft, nodeOf, nodesIn, treeOf, type DraftNode } from './draft.ts';
 import { bytesOf, matchesRecord, type LiveEntry, type StoredEntry, type Tree } from './entry.ts';
 import { isOwnName, withContent, type PastChange } from './history.ts';
-import { netSteps, type NetChange } from './net-steps.ts';
+import { canAppendTo, canRewrite } from './in-place.ts';
+import { netSteps, stepsInPlace, type NetChange } from './net-steps.ts';
+import { judgeNewFolders } from './new-folders.ts';
+import { onlyCopiesIn } from './only-copies.ts';
 import { relinker } from './relink.ts';
 import { isSameEntry, scanTree, tailOf } from './scan.ts';
 import type { ChangeContext } from './transaction.ts';
@@ -27,6 +30,11 @@ export class ChangedSince extends Error {
   }
 }
 
+export interface Rewound extends NetChange {
+  /** The real paths of files that may be the only copy of something: those that stay, and those that cannot. */
+  onlyCopies: Record<'kept' | 'replaced', string[]>;
+}
+
 /**
  * Takes changes back in memory, the newest first, and gives the one change that does so on the disk. `targets` are all of
  * their paths. Throws `ChangedSince` unless each change finds what it left.
@@ -34,12 +42,18 @@ export class ChangedSince extends Error {
 export async function rewind(
   context: ChangeContext,
   changes: readonly PastChange[],
-  targets: ReadonlyMap<string, Replaceable>,
+  { targets, byCopy }: { targets: ReadonlyMap<string, Replaceable>; byCopy: boolean },
   pace: Pace,
-): Promise<NetChange> {
-  const rewinder = new Rewinder(context, targets, pace);
+): Promise<Rewound> {
+  const { journalled, kept } = judgeNewFolders(context, changes, targets);
+  const moves = changes.flatMap(({ steps }) => steps).filter(({ from }) => from !== undefined);
+  // What enters the trash, or is copied to another disk, is taken as it is on the disk.
+  const renamesOnly =
+    !byCopy && moves.length > 0 && !moves.some((step) => isInTrash(step.path) || isInTrash(step.from!));
+  const rewinder = new Rewinder(context, new Map([...targets, ...journalled]), renamesOnly, pace);
   for (const change of changes) await rewinder.takeBack(change);
-  return rewinder.netChange();
+  const net = await rewinder.netChange();
+  return { ...net, emptied: net.emptied.filter((folder) => !kept.has(folder)) };
 }
 
 class Rewinder {
@@ -47,12 +61,17 @@ class Rewinder {
   readonly #draft: Draft;
   /** Parents that the changes made, above all of their paths. */
   readonly #newFolders = new Set<string>();
+  readonly #onlyCopies = new Map<string, DraftNode>();
+  /** Files that count as intact, since they will be written in place before anything moves. */
+  readonly #rewritten = new Set<DraftNode>();
   /** The targets, by their names where case is not minded. */
   readonly #spellings = new Map<string, string[]>();
 
   constructor(
     private readonly context: ChangeContext,
     private readonly targets: ReadonlyMap<string, Replaceable>,
+    /** Whether a file may be written in place and also renamed, alone or with its folder. */
+    private readonly renamesOnly: boolean,
     private readonly pace: Pace,
   ) {
     [this.#disk, this.#draft] = [new Draft(0o777 & ~context.umask), new Draft(0o777 & ~context.umask)];
@@ -69,10 +88,13 @@ class Rewinder {
     }
   }
 
-  async netChange(): Promise<NetChange> {
+  async netChange(): Promise<Rewound> {
+    const onlyCopies: Rewound['onlyCopies'] = { kept: [], replaced: [] };
+    for (const [real, node] of this.#onlyCopies)
+      onlyCopies[!this.#draft.get(real) && this.#draft.set(real, node) ? 'kept' : 'replaced'].push(real);
     const { steps: all, emptied } = netSteps(this.#disk, this.#draft);
     const relinked = relinker(this.context.guard.policy, this.pace);
-    const steps: TrashStep[] = [];
+    const steps = stepsInPlace(this.#disk, this.#rewritten, all);
     for (const step of all) {
       const { path: real, before, after, from, trash, tailAt } = step;
       if (from !== undefined || trash !== undefined || tailAt !== undefined) steps.push(step);
@@ -80,7 +102,7 @@ class Rewinder {
       else if (after.some(({ content, hash }) => content && !hash) || !(await matchesRecord(before, after, this.pace)))
         steps.push({ ...step, after: after.map((entry) => (entry.stamp === undefined ? undated(entry) : entry)) });
     }
-    return { steps, emptied: [...emptied, ...this.#newFolders] };
+    return { steps, emptied: [...emptied, ...this.#newFolders], onlyCopies };
   }
 
   async #reverse(change: PastChange, index: number): Promise<void> {
@@ -106,18 +128,44 @@ class Rewinder {
     if (there && (draft.get(there) || !draft.set(there, current)))
       throw new ChangedSince(isOwnName(there) ? here : there, change);
 
+    for (const { path: inner } of onlyCopiesIn(journal, change, left ?? [])) {
+      const [real, node] = [childOf(here, inner), draft.get(childOf(here, inner))!];
+      // One that a later change has moved is kept where it is now, and one that it has deleted stays deleted.
+      if (node.origin !== undefined || this.#disk.get(real)) this.#onlyCopies.set(node.origin ?? real, node);
+    }
+
     const restored = nodeOf(current ? old.map(undated) : old);
-    // The record of a file that was changed in place has no attributes, since the file kept them.
-    if (step.inPlace && restored)
-      Object.assign(restored.entry, { xattrs: current?.entry.xattrs, readXattrs: current?.entry.readXattrs });
+    if (restored?.entry.type === 'file' && current?.entry.type === 'file' && !there) {
+      const [was, now, made] = [restored.entry, current.entry, left?.[0]];
+      // A file tool leaves these as they were, so what differs now is later work.
+      const isOwnEdit = change.method !== 'external' && change.undoes === undefined && made?.mode === was.mode;
+      if (step.inPlace || isOwnEdit) Object.assign(was, { xattrs: now.xattrs, readXattrs: now.readXattrs });
+      const isGivenAway = made?.uid !== undefined && (made.uid !== now.uid || made.gid !== now.gid);
+      if (isGivenAway && made.mode === was.mode && now.uid !== undefined)
+        Object.assign(was, { uid: now.uid, gid: now.gid });
+      const scanned = step.inPlace ? this.#rewritable(current) : undefined;
+      if (scanned && canRewrite(current.origin!, [scanned], [was])) {
+        const { size, content, hash } = was;
+        Object.assign(current, { entry: { ...undated(scanned), size, content, hash }, tail: undefined });
+        this.#rewritten.add(current);
+        return;
+      }
+    }
     if (!draft.set(here, restored)) throw new ChangedSince(here, change);
+  }
+
+  /** The entry on the disk of a file that could be written in place and still be renamed. */
+  #rewritable({ origin, isIntact }: DraftNode): LiveEntry | undefined {
+    const scanned = this.renamesOnly && isIntact ? this.#disk.get(origin!)?.entry : undefined;
+    return scanned && canAppendTo(origin!, scanned) ? scanned : undefined;
   }
 
   /** False unless the file ends as recorded. Only that end is read. */
   async #replaceTail(real: string, start: number, left: Tree<StoredEntry>, [old]: Tree): Promise<boolean> {
     const node = this.#draft.get(real);
     if (node?.entry.type !== 'file') return false;
-    const { entry, origin, tail: { at, bytes } = { at: entry.size, bytes: Buffer.alloc(0) } } = node;
+    const { entry, tail: { at, bytes } = { at: entry.size, bytes: Buffer.alloc(0) } } = node;
+    const origin = node.origin && this.#disk.get(node.origin)?.entry === entry ? node.origin : undefined;
     const skipped = Math.max(0, start - at);
     const content = function* (): Iterable<Buffer> {
       if (start < at)
@@ -127,7 +175,9 @@ class Rewinder {
     const found = { ...entry, path: '', size: at + bytes.length - start, content, hash: undefined };
     if (!(await matchesRecord([found], left, this.pace))) return false;
     const tail = { at: Math.min(at, start), bytes: Buffer.concat([bytes.subarray(0, skipped), bytesOf(old!)]) };
-    return this.#draft.set(real, { entry, origin, tail, isIntact: false });
+    if (!this.#rewritable(node)) return this.#draft.set(real, { entry, origin, tail, isIntact: false });
+    this.#rewritten.add(Object.assign(node, { tail }));
+    return true;
   }
 
   /** Reads the outermost target that holds a path into the draft, when it is first needed. */
