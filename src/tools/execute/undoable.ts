@@ -16,6 +16,7 @@ import { Git } from '../../repo/git.ts';
 import type { GitEnvironment } from '../../repo/start-git.ts';
 import { lstatOrNone } from '../../system/real-path.ts';
 import { unseenIn, type Baseline, type Seen } from './baseline.ts';
+import { markCopies } from './ignored-copies.ts';
 
 export interface Changed {
   changed: { path: string; action: 'created' | 'modified' | 'deleted' }[];
@@ -111,6 +112,7 @@ async function record({ guard, journal }: ChangeContext, checkpoint: Checkpoint,
       const closed = found.filter((change) => !isWritable.has(change) && change.before.length > 0);
       closedId ??= closed.length > 0 ? await checkpoint.record(closed) : undefined;
       const { own, shared } = await withoutOthersWork(journal, writable, run.startedMs);
+      for (const { baseline } of run.roots) await markCopies(guard, own, baseline.ignored.files());
       const holding = holdingOnlyCopies(own, run, gone.length > 0 || (await hasLostContent(own, run)));
       const created = new Set(holding.filter(({ before }) => before.length === 0));
       for (const { path: real } of created) run.uncovered.add(real);
