@@ -21,6 +21,7 @@ test.each(['a repository', 'a plain folder'])('every kind of change is listed an
     'private/deep/f': '1',
     'swapped/f': '1',
     'was-file': '1',
+    'renamed/f': '1',
     link: { link: 'clean' },
   });
   fs.chmodSync(sandbox.path('private'), 0o700);
@@ -31,9 +32,9 @@ test.each(['a repository', 'a plain folder'])('every kind of change is listed an
   expect((await sh('cat clean; touch clean')).data).toEqual({ stdout: '1', stderr: '', exit_code: 0 });
   const { data, text } =
     await sh(`rm -r clean untracked private swapped was-file empty; chmod +x mode; ln -sfn dirty link
-    mkdir -p new/deep bare was-file; for f in binary dirty crlf.txt swapped new/deep/f was-file/f; do echo x > $f; done; exit 1`);
+    mv renamed to; mkdir -p new/deep bare was-file; for f in binary dirty crlf.txt swapped new/deep/f was-file/f; do echo x > $f; done; exit 1`);
   expect(text).toContain(
-    `[created: bare, new/deep/f; modified: binary, crlf.txt, dirty, link, mode, swapped, was-file; deleted: clean, empty, private, untracked. undo_id: ${data.undo_id}]`,
+    `[created: bare, new/deep/f, to/f; modified: binary, crlf.txt, dirty, link, mode, swapped, was-file; deleted: clean, empty, private, renamed, untracked. undo_id: ${data.undo_id}]`,
   );
   await client.ok('undo', { undo_id: data.undo_id });
   expect(withoutGit(sandbox)).toEqual(before);
@@ -103,6 +104,8 @@ test.each([
   ['mv data/db saved', 'saved', 'not covered by undo: saved'],
   ['cat x.log > packed; rm x.log', 'packed', 'bring back: x.log'],
   ['cat data/db > packed; rm data/*', 'packed', 'bring back: data/db'],
+  ['cp x.log packed; rm x.log; echo fresh > x.log', 'packed', 'not covered by undo: packed'],
+  ['cp data/db packed; : > data/db', 'packed', 'not covered by undo: packed'],
   ['mv x.log tracked', 'tracked.kept', 'keeps it as tracked.kept'],
   ['rm tracked; mv data tracked', 'tracked.kept/db', 'keeps it as tracked.kept'],
 ])('undo after `%s` keeps the only copy, and the reply names what is not covered', async (command, copy, note) => {
@@ -136,3 +139,63 @@ test("what another process changes through scopefs during a run is not the run's
   expect(['a', 'b', 'moved', 'new'].map((name) => sandbox.read(name))).toEqual(['1', 'theirs', '1', 'theirs']);
   expect([sandbox.exists('c'), sandbox.read('d')]).toEqual([false, 'only']);
 });
+
+test("undo keeps another client's version of a file that the run changed too", async () => {
+  const sandbox = new Sandbox({ a: 'old' });
+  const [{ sh, client }, other] = await Promise.all([shell(sandbox), connect(sandbox)]);
+  const running = sh('echo run > a; until [ -e done ]; do sleep 0.05; done');
+  await eventually(() => expect(sandbox.read('a')).toBe('run\n'));
+  await other.ok('edit', { path: 'a', old_text: 'run', new_text: 'theirs' });
+  sandbox.write({ done: '' });
+  const { data, text } = await running;
+  expect(text).toContain('Another call changed a too. Undo keeps it as a.kept.');
+  await client.ok('undo', { undo_id: data.undo_id });
+  expect([sandbox.read('a'), sandbox.read('a.kept')]).toEqual(['old', 'theirs\n']);
+});
+
+test('bytes that were only staged come back, though git has pruned them meanwhile', async () => {
+  const sandbox = new Sandbox({ a: 'committed' }).commitAll();
+  sandbox.write({ a: 'only staged' });
+  sandbox.git('add', 'a');
+  const { sh, client } = await shell(sandbox);
+  const running = sh('echo run > a; until [ -e done ]; do sleep 0.05; done');
+  await eventually(() => expect(sandbox.read('a')).toBe('run\n'));
+  sandbox.git('add', 'a');
+  sandbox.git('prune', '--expire=now');
+  sandbox.write({ done: '' });
+  await client.ok('undo', { undo_id: (await running).data.undo_id });
+  expect(sandbox.read('a')).toBe('only staged');
+});
+
+test('a removed file whose name is not UTF-8 is named as gone', async () => {
+  needs('names that are not UTF-8');
+  const sandbox = new Sandbox({ a: '' });
+  for (const name of ['\xfe', '\xff']) fs.writeFileSync(Buffer.from(`${sandbox.root}/bad${name}`, 'latin1'), '');
+  const { sh } = await shell(sandbox);
+  expect((await sh('true')).text).not.toContain('gone');
+  expect((await sh('set bad*; rm "$1"')).text).toContain('now gone. Undo cannot bring back: bad\uFFFD.');
+});
+
+test('the user can restore a file that a run has made a secret', async () => {
+  const sandbox = new Sandbox({ 'x.tfvars': 'region = "old"', a: 'old' });
+  const { sh, client } = await shell(sandbox);
+  const { data, text } = await sh(`echo 'password = "hunter2"' | tee x.tfvars a > /dev/null`);
+  await client.ok('undo', { undo_id: data.undo_id });
+  sandbox.run(['undo', /scopefs undo (\w+)/.exec(text)![1]!]);
+  expect([sandbox.read('x.tfvars'), sandbox.read('a')]).toEqual(['region = "old"', 'old']);
+});
+
+test.runIf(process.platform === 'linux')(
+  'committed files come back with their attributes, even if the run removed the repository',
+  async () => {
+    const { getAttributeSync, setAttributeSync } = await import('@napi-rs/xattr');
+    const sandbox = new Sandbox({ 'd/a': 'committed' }).commitAll();
+    for (const name of ['d', 'd/a']) setAttributeSync(sandbox.path(name), 'user.tag', name);
+    const { sh, client } = await shell(sandbox, ['--allow', 'unconfined']);
+    const { data, text } = await sh('rm -rf d .git');
+    expect(text).toMatch(/The git directory of .* has gone/);
+    await client.ok('undo', { undo_id: data.undo_id });
+    const tags = ['d', 'd/a'].map((name) => getAttributeSync(sandbox.path(name), 'user.tag')?.toString());
+    expect([sandbox.read('d/a'), tags]).toEqual(['committed', ['d', 'd/a']]);
+  },
+);
