@@ -20,7 +20,8 @@ const doors = new RegExp(
 const pastTheGuard = {
   'tools/git/':
     /^(repo\/|journal\/(checkpoint|scan)|system\/(real-path|git-files)|guard\/(git-directory|visibility)|catalog\/walk)/,
-  'tools/execute/': /^(repo\/|journal\/(checkpoint|others-work)|system\/(real-path|files)|guard\/visibility)/,
+  'tools/execute/':
+    /^(repo\/|journal\/(checkpoint|others-work)|system\/(real-path|files|xattrs)|guard\/(visibility|sandbox\/(listings|exposure)))/,
   'tools/edit/patch/index.ts': /^repo\/repository\.ts/,
   'tools/search/exact/ripgrep.ts': /^system\/process\.ts/,
 };

@@ -54,6 +54,9 @@ export function canAppendTo(real: string, { type, hardLinks, mode, uid }: LiveEn
  */
 export function canRewrite(real: string, [old]: Tree, [fresh]: Tree): boolean {
   if (!old || fresh?.type !== 'file' || fresh.mode !== old.mode || fresh.modifiedMs !== undefined) return false;
+  // A program that replaced the file may have dropped attributes, which a write in place would not bring back.
+  const present = fresh.xattrs && (old.xattrs ?? old.readXattrs?.());
+  if (Object.entries(fresh.xattrs ?? {}).some(([name, value]) => present?.[name] !== value)) return false;
   return canAppendTo(real, old) && (isPlainText(real, old) || (wouldChangeAcl(real) !== false && !isInUse(real)));
 }
 

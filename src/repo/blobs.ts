@@ -42,28 +42,6 @@ export async function presentBlobs(git: Git, ids: readonly string[]): Promise<Se
   return new Set(stdout.split('\n'));
 }
 
-/**
- * The blobs that the index vouches for, by their paths, so that a large tree need not be read. Git finds them clean and
- * has no filter for them. Its other conversion, of line ends, shows in the size, which the caller must compare.
- */
-export async function cleanBlobs(git: Git): Promise<Map<string, { id: string; size: number }>> {
-  const config = { 'core.trustctime': 'true', 'core.checkStat': 'default' };
-  const [staged, dirty] = await Promise.all([
-    git.records(['ls-files', '-z', '-v', '--stage', '--', ':(attr:!filter !ident !working-tree-encoding)']),
-    git.records(['diff-files', '-z', '--name-only', '--ignore-submodules'], { config }),
-  ]);
-  const ids = new Map<string, string>();
-  for (const entry of staged) {
-    // Any other letter marks a file that git does not look at.
-    const [, id, relative] = /^H 100\d+ (\w+) 0\t(.*)$/s.exec(entry) ?? [];
-    if (id) ids.set(relative!, id);
-  }
-  for (const relative of dirty) ids.delete(relative);
-  const input = [...ids.values(), ''].join('\n');
-  const sizes = (await git.text(['cat-file', '--buffer', '--batch-check=%(objectsize)'], { input })).split('\n');
-  return new Map([...ids].map(([relative, id], index) => [relative, { id, size: Number(sizes[index]) }]));
-}
-
 /** The bytes of those blobs that the repository still has whole. */
 export async function readBlobs(git: Git, ids: readonly string[]): Promise<Map<string, Buffer>> {
   if (ids.length === 0) return new Map();

@@ -9,7 +9,11 @@ import { findRepository, repositoryToBe, type Repository } from './repository.ts
 import type { GitEnvironment } from './start-git.ts';
 
 /** A link on the way to the folder counts too. */
-type HookTest = (real: string, isLink: boolean) => boolean;
+interface HookTest {
+  (real: string, isLink: boolean): boolean;
+  /** The folders of the files that hooks link to. */
+  linkedIn?: ReadonlySet<string>;
+}
 
 /** Gives a test for whether a real path is a hook, by `core.hooksPath` or by a link, in the repository around any of these folders. */
 export async function configuredHooks(folders: Iterable<string>, host: GitEnvironment): Promise<HookTest | undefined> {
@@ -19,36 +23,44 @@ export async function configuredHooks(folders: Iterable<string>, host: GitEnviro
     const repository = findRepository(folder) ?? repositoryToBe(host.roots[0] ?? folder);
     repositories.set(repository.top, repository);
   }
-  const tests: HookTest[] = [];
+  const [tests, linked]: [HookTest[], string[]] = [[], []];
+  const addFolder = (named: string, { top }: Repository): void => {
+    const places = [named, realPath(named)].map((each) => foldForDenial(each));
+    // Where the folder holds the whole work tree, only what is named like a hook counts.
+    const isWide = isWithin(top, named) || isWithin(top, realPath(named));
+    if (!isWide) linked.push(...linkedHooks(named));
+    tests.push((real, isLink) => {
+      const folded = foldForDenial(real);
+      if (isLink && places.some((place) => isWithin(place, folded))) return true;
+      return places.some((place) =>
+        isWide
+          ? path.dirname(folded) === place && /^[a-z\d]+(-[a-z]+)*$/.test(path.basename(folded))
+          : isWithin(folded, place),
+      );
+    });
+  };
   for (const repository of repositories.values()) {
-    tests.push(...linkedHooks(path.join(repository.commonDirectory, 'hooks')));
+    const usual = path.join(repository.commonDirectory, 'hooks');
+    if (realPath(usual) === usual) linked.push(...linkedHooks(usual));
+    else addFolder(usual, repository);
     if (!maySet(repository, host.environment, /hookspath/i)) continue;
     // A git that is missing, or cannot read its config, runs no hook.
     const config = await readConfig(repository, host).catch(() => undefined);
     for (const { key, value } of config ? [...config.settings, ...config.dormant] : []) {
-      if (key !== 'core.hookspath' || value === '') continue;
-      const named = resolveTyped(value, repository.top, homeOf(host.environment));
-      const places = [named, realPath(named)].map((each) => foldForDenial(each));
-      // Where the folder holds the whole work tree, only what is named like a hook counts.
-      const isWide = isWithin(repository.top, named);
-      if (!isWide) tests.push(...linkedHooks(named));
-      tests.push((real, isLink) => {
-        const folded = foldForDenial(real);
-        if (isLink && places.some((place) => isWithin(place, folded))) return true;
-        return places.some((place) =>
-          isWide
-            ? path.dirname(folded) === place && /^[a-z\d]+(-[a-z]+)*$/.test(path.basename(folded))
-            : isWithin(folded, place),
-        );
-      });
+      if (key === 'core.hookspath' && value !== '')
+        addFolder(resolveTyped(value, repository.top, homeOf(host.environment)), repository);
     }
   }
-  return tests.length === 0 ? undefined : (real, isLink) => tests.some((test) => test(real, isLink));
+  if (tests.length + linked.length === 0) return undefined;
+  const targets = new Set(linked.map((each) => foldForDenial(each)));
+  const isHook: HookTest = (real, isLink) =>
+    targets.has(foldForDenial(real)) || tests.some((test) => test(real, isLink));
+  isHook.linkedIn = new Set(linked.map((each) => path.dirname(each)));
+  return isHook;
 }
 
 /** Projects often keep a hook in the work tree, and link to it. */
-function linkedHooks(folder: string): HookTest[] {
+function linkedHooks(folder: string): string[] {
   const links = (unlessFailing(() => direntsAt(folder)) ?? []).filter((entry) => entry.isSymbolicLink());
-  const targets = links.map(({ name }) => foldForDenial(realPath(path.join(folder, name))));
-  return targets.map((target) => (real) => foldForDenial(real) === target);
+  return links.map(({ name }) => realPath(path.join(folder, name)));
 }
