@@ -117,7 +117,7 @@ const withoutInotify: Environment = process.platform === 'linux' ? { SCOPEFS_PLA
 /** What a first call may take beyond ripgrep's time. */
 const allowanceMs = 50;
 
-/** For each query, a launch and its first two searches. `state` is that of a server that has indexed the tree. */
+/** For each query, three launches and their first two searches. `state` is that of a server that has indexed the tree. */
 async function timeFirstSearches(tree: string, queries: Query[], smallFolder: string, state: Environment) {
   const cases: [measure: string, environment: () => Environment, atMost: number, folder?: string][] = [
     ['of a tree never seen', withNewState, 1.2],
@@ -129,11 +129,16 @@ async function timeFirstSearches(tree: string, queries: Query[], smallFolder: st
   for (const [measure, environment, atMost, folder] of cases) {
     const times = [];
     for (const query of queries) {
-      const server = await startScopefsWith(environment(), tree);
-      const search = () => time(() => server.call('search', { ...query, path: folder }));
-      const [first, second] = [await search(), await search()];
-      await server.close();
-      times.push({ first, second, theirs: (await time(() => ripgrep(tree, query, folder))) + allowanceMs });
+      const rounds: number[][] = [];
+      for (let round = 0; round < 3; round++) {
+        const server = await startScopefsWith(environment(), tree);
+        const search = () => time(() => server.call('search', { ...query, path: folder }));
+        const [first, second] = [await search(), await search()];
+        await server.close();
+        rounds.push([first, second, (await time(() => ripgrep(tree, query, folder))) + allowanceMs]);
+      }
+      const [first, second, theirs] = [0, 1, 2].map((at) => median(rounds.map((each) => each[at]!)));
+      times.push({ first: first!, second: second!, theirs: theirs! });
     }
     const worst = times.reduce((a, b) => (b.first / b.theirs > a.first / a.theirs ? b : a));
     const peer = { name: `ripgrep + ${allowanceMs} ms`, value: worst.theirs };

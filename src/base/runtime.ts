@@ -29,6 +29,8 @@ export class ServiceOwner {
 /** What only the owner of the process knows. */
 export interface Hints {
   onLargeRoot?: () => void;
+  /** Hears that code which runs only once is about to share the cores with ripgrep. Gives what to call afterwards. */
+  onFullCores?: () => () => void;
   /** Whether it ends after one call, so that nothing is worth building for later ones. */
   isShortLived?: boolean;
 }

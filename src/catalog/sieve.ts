@@ -75,6 +75,11 @@ export class Sifting {
     return picked;
   };
 
+  /** A search will ask this of the filter, which remembers. Now the other cores have work meanwhile. */
+  lookAhead(nodes: Iterable<FolderNode>): void {
+    if (this.#isSifted) this.filter.mayBeProtected(Array.from(nodes, ({ children }) => children));
+  }
+
   /** `judge` is given the files that need an entry after all. In a small survey those are all. */
   async finish(
     judge: (files: ReadonlyMap<FolderNode, readonly string[]>) => Promise<void>,

@@ -72,6 +72,7 @@ export async function survey(
     ...(sifting ? { pick: sifting.pick } : stamps && { onRead: (node) => check.add(node) }),
   });
   listings.save();
+  sifting?.lookAhead(tree.nodes);
   const sifted = await sifting?.finish((files) => judgeInto(tree, files, host));
   if (stamps && !sifted) for (const node of tree.nodes) check.add(node);
   await check.finish(new Stamper(tree));

@@ -10,9 +10,16 @@ import { beforeSignalExit } from './signals.ts';
 /** V8 lets garbage grow to several times the live heap. With a large root that is hundreds of megabytes. */
 const keepHeapSmall = lazy(() => setFlagsFromString('--optimize-for-size --heap-growing-percent=15'));
 
+/** Optimising a first search's code takes 200 ms of a core and saves 40. That pays only if a core is free for it. */
+function pauseOptimizer(): () => void {
+  setFlagsFromString('--no-opt');
+  return () => setFlagsFromString('--opt');
+}
+
 /** The engine of a process that scopefs has to itself. */
 export function createEngine(isShortLived = false): Engine {
-  const engine = new Engine({ stateFolder: chosenStateFolder(), warn }, { onLargeRoot: keepHeapSmall, isShortLived });
+  const hints = { onLargeRoot: keepHeapSmall, onFullCores: pauseOptimizer, isShortLived };
+  const engine = new Engine({ stateFolder: chosenStateFolder(), warn }, hints);
   if (!isShortLived)
     engine.showQuestions = async (host) => (await import('../console/ask-in-browser.ts')).askInBrowser(engine, host);
   beforeSignalExit(() => engine.journal.close());

@@ -48,10 +48,18 @@ export class StoredShards {
   /** The signatures of those that reach between two paths. Each lasts only until the next: fresh memory costs more than the reading. */
   *between(low: string, high: string): Generator<Signatures> {
     const scratch = Buffer.allocUnsafeSlow(4 * MiB);
-    for (const span of this.exist ? this.#spans : []) {
-      const stored = overlaps(span, [low, high]) && this.#read(span, scratch);
+    for (const span of this.#spansBetween(low, high)) {
+      const stored = this.#read(span, scratch);
       if (stored) yield stored.signatures;
     }
+  }
+
+  countBetween(low: string, high: string): number {
+    return this.#spansBetween(low, high).length;
+  }
+
+  #spansBetween(low: string, high: string): Span[] {
+    return this.exist ? this.#spans.filter((span) => overlaps(span, [low, high])) : [];
   }
 
   save(indexed: IndexedFiles): void {

@@ -8,6 +8,9 @@ import { hashOfPath, proofOf, ProofSet } from './proof.ts';
 import { fileOf, visitPieces, type GramQuery } from './signatures.ts';
 import type { StoredShards } from './stored-shards.ts';
 
+/** Some thousands of files. */
+const manyShards = 10;
+
 /** Rules out the files that stored signatures rule out, and that are still as they were read. It opens none of them. */
 export class StoredSieve implements Sieve {
   readonly readsFiles = false;
@@ -20,6 +23,11 @@ export class StoredSieve implements Sieve {
     private readonly host: GitEnvironment,
   ) {
     this.#lookup = new StatusLookup(host);
+    if (shards.countBetween(...this.#range) >= manyShards) this.#lookup.prepare();
+  }
+
+  get #range(): [low: string, high: string] {
+    return [join(this.folder, ''), join(this.folder, '\uFFFF')];
   }
 
   add(share: Share): void {
@@ -40,15 +48,14 @@ export class StoredSieve implements Sieve {
   }
 
   async #clearedProofs(): Promise<ProofSet> {
-    const { folder, query } = this;
     const pace = pacer(this.host.signal);
     const lists: Float64Array[] = [];
-    for (const signatures of this.shards.between(join(folder, ''), join(folder, '\uFFFF'))) {
+    for (const signatures of this.shards.between(...this.#range)) {
       const proofs = signatures.proofs.slice();
       // A search has something to say of each document, though it have no match.
       for (const files of [signatures.unindexed, signatures.documents, ...Object.values(signatures.lacking)])
         for (const file of files) proofs[file] = NaN;
-      visitPieces(signatures, query, (piece) => void (proofs[fileOf(signatures, piece)] = NaN));
+      visitPieces(signatures, this.query, (piece) => void (proofs[fileOf(signatures, piece)] = NaN));
       lists.push(proofs);
       await pace();
     }

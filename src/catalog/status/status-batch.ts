@@ -30,11 +30,14 @@ export function takeBatch({ parts, memory }: StatusBatch): void {
   Atomics.store(header, 0, progress.done);
 }
 
+export function isDone({ memory }: Pick<StatusBatch, 'memory'>): boolean {
+  return Atomics.load(new Int32Array(memory, 0, 1), 0) === progress.done;
+}
+
 /** The rows of a batch that has been taken. To do it again costs less than to wait for a thread, which may have died. */
 export function rowsOf({ parts, memory }: StatusBatch): Float64Array {
   const shared = new Float64Array(memory, headerBytes);
-  const isDone = Atomics.load(new Int32Array(memory, 0, 1), 0) === progress.done;
-  return isDone ? shared : lookUp(parts, new Float64Array(shared.length));
+  return isDone({ memory }) ? shared : lookUp(parts, new Float64Array(shared.length));
 }
 
 /** Nothing for a file that could not be reached. */

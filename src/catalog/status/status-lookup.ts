@@ -3,7 +3,7 @@ import { SECOND } from '../../base/limits.ts';
 import { pacer } from '../../base/scheduling.ts';
 import type { GitEnvironment } from '../../repo/start-git.ts';
 import { WorkerPool } from '../../system/worker-pool.ts';
-import { batchOf, rowsOf, statusAt, takeBatch, type Status, type StatusBatch } from './status-batch.ts';
+import { batchOf, isDone, rowsOf, statusAt, takeBatch, type Status, type StatusBatch } from './status-batch.ts';
 
 /** Some files of one folder. */
 export interface NamedFiles {
@@ -34,6 +34,11 @@ export class StatusLookup<Part extends NamedFiles> {
 
   constructor(private readonly host: GitEnvironment) {}
 
+  /** For a caller that knows of many files to come. A thread takes a while to start. */
+  prepare(): void {
+    this.host.runtime.service(createStatusPool).post(batchOf([], 0), 0);
+  }
+
   add(part: Part): void {
     this.#parts.push(part);
     if ((this.#count += part.count) >= batchFiles) this.#closeBatch();
@@ -43,12 +48,14 @@ export class StatusLookup<Part extends NamedFiles> {
   async finish(visit: (part: Part, statusOf: (file: number) => Status | undefined) => void): Promise<void> {
     this.#closeBatch();
     const pace = pacer(this.host.signal);
-    // The other threads work from the front.
-    for (const { batch } of this.#batches.toReversed()) {
-      takeBatch(batch);
-      await pace();
-    }
+    // The other threads work from the front, and this one from the back whenever it has caught up with them.
+    const untaken = this.#batches.map(({ batch }) => batch);
+    for (const { batch } of this.#batches.slice(0, batchesAlone)) takeBatch(batch);
     for (const { parts, batch } of this.#batches) {
+      while (!isDone(batch) && untaken.length > 0) {
+        takeBatch(untaken.pop()!);
+        await pace();
+      }
       const rows = rowsOf(batch);
       let first = 0;
       const statusOf = (file: number): Status | undefined => statusAt(rows, first + file);

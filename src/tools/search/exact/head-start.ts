@@ -22,6 +22,7 @@ const reservedMs = limits.searchMs * 0.75;
 /** What rules files out of the first search of a root, while they are still being listed. */
 export class HeadStart {
   readonly #ripgrep: Ripgrep;
+  #leaveCores: (() => void) | undefined;
 
   constructor(
     private readonly pattern: Pattern,
@@ -34,12 +35,15 @@ export class HeadStart {
     const { pattern, deadline } = this;
     return (
       root.service(createIndex).sieveFor(folder, toGramQuery(pattern.required), deadline.cancelled) ??
-      new RipgrepSieve(this.#ripgrep, root.path, deadline)
+      new RipgrepSieve(this.#ripgrep, root.path, deadline, () => {
+        if (availableParallelism() <= 2) this.#leaveCores ??= root.git.runtime.hints.onFullCores?.();
+      })
     );
   }
 
   close(): void {
     this.#ripgrep.close();
+    this.#leaveCores?.();
   }
 }
 
@@ -60,6 +64,7 @@ class RipgrepSieve implements Sieve {
     private readonly ripgrep: Ripgrep,
     private readonly base: string,
     private readonly deadline: Deadline,
+    private readonly onStart: () => void,
   ) {}
 
   get #goesOn(): boolean {
@@ -85,6 +90,7 @@ class RipgrepSieve implements Sieve {
   /** Says whether there was room and reason for another batch. */
   #start(threads: number): boolean {
     if (this.#running.size === mostRunning || !this.#goesOn) return false;
+    this.onStart();
     this.#nextBatchFiles = Math.min(batchFiles.most, this.#nextBatchFiles * batchFiles.growth);
     const batch = this.#siftBatch(threads).finally(() => this.#running.delete(batch));
     this.#running.add(batch);
