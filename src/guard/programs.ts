@@ -2,8 +2,10 @@ import path from 'node:path';
 import { invalidRequest, permissionDenied } from '../base/errors.ts';
 import { childOf } from '../base/paths.ts';
 import { abridge } from '../base/text.ts';
+import type { Runtime } from '../base/runtime.ts';
 import type { Policy } from '../policy/policy.ts';
 import { isProgram, withoutProgramEnding } from '../system/environment.ts';
+import type { Pipes } from '../system/pipes.ts';
 import { startProcess, type ProcessCommand, type Started } from '../system/process.ts';
 import { realPath } from '../system/real-path.ts';
 import type { Guard } from './guard.ts';
@@ -52,6 +54,11 @@ export class GrantedCommand {
   startUnconfined(command: Omit<ProcessCommand, 'program' | 'cwd'>): Started {
     return startProcess({ ...command, program: this.program, cwd: this.cwd });
   }
+}
+
+/** The streams for programs. They are loaded by the first run. */
+export async function pipesOf(runtime: Runtime): Promise<Pipes> {
+  return runtime.service((await import('../system/pipes.ts')).createPipes);
 }
 
 /** The sandbox is loaded by the first run. */

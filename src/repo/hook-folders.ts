@@ -11,11 +11,16 @@ import type { GitEnvironment } from './start-git.ts';
 /** A link on the way to the folder counts too. */
 interface HookTest {
   (real: string, isLink: boolean): boolean;
-  /** The folders of the files that hooks link to. */
+  /** The folders of the files that hooks link to, or that git's config includes. */
   linkedIn?: ReadonlySet<string>;
+  /** The files and folders that it was made from. */
+  places?: readonly string[];
 }
 
-/** Gives a test for whether a real path is a hook, by `core.hooksPath` or by a link, in the repository around any of these folders. */
+/**
+ * Gives a test for whether a real path can make git run something, in the repository around any of these folders: a
+ * hook, by `core.hooksPath` or by a link, or a file that the config includes.
+ */
 export async function configuredHooks(folders: Iterable<string>, host: GitEnvironment): Promise<HookTest | undefined> {
   const repositories = new Map<string, Repository>();
   for (const folder of new Set(folders)) {
@@ -23,9 +28,10 @@ export async function configuredHooks(folders: Iterable<string>, host: GitEnviro
     const repository = findRepository(folder) ?? repositoryToBe(host.roots[0] ?? folder);
     repositories.set(repository.top, repository);
   }
-  const [tests, linked]: [HookTest[], string[]] = [[], []];
+  const [tests, linked, hookFolders]: [HookTest[], string[], string[]] = [[], [], []];
   const addFolder = (named: string, { top }: Repository): void => {
     const places = [named, realPath(named)].map((each) => foldForDenial(each));
+    hookFolders.push(realPath(named));
     // Where the folder holds the whole work tree, only what is named like a hook counts.
     const isWide = isWithin(top, named) || isWithin(top, realPath(named));
     if (!isWide) linked.push(...linkedHooks(named));
@@ -46,6 +52,11 @@ export async function configuredHooks(folders: Iterable<string>, host: GitEnviro
     if (!maySet(repository, host.environment, /hookspath/i)) continue;
     // A git that is missing, or cannot read its config, runs no hook.
     const config = await readConfig(repository, host).catch(() => undefined);
+    for (const named of config?.files ?? []) {
+      const isInReach = (file: string): boolean =>
+        !isWithin(file, repository.commonDirectory) && host.roots.some((root) => isWithin(file, root));
+      linked.push(...new Set([named, realPath(named)].filter(isInReach)));
+    }
     for (const { key, value } of config ? [...config.settings, ...config.dormant] : []) {
       if (key === 'core.hookspath' && value !== '')
         addFolder(resolveTyped(value, repository.top, homeOf(host.environment)), repository);
@@ -54,8 +65,11 @@ export async function configuredHooks(folders: Iterable<string>, host: GitEnviro
   if (tests.length + linked.length === 0) return undefined;
   const targets = new Set(linked.map((each) => foldForDenial(each)));
   const isHook: HookTest = (real, isLink) =>
-    targets.has(foldForDenial(real)) || tests.some((test) => test(real, isLink));
+    targets.has(foldForDenial(real)) ||
+    (isLink && [...targets].some((target) => isWithin(target, foldForDenial(real)))) ||
+    tests.some((test) => test(real, isLink));
   isHook.linkedIn = new Set(linked.map((each) => path.dirname(each)));
+  isHook.places = [...hookFolders, ...linked];
   return isHook;
 }
 

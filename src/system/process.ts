@@ -5,7 +5,11 @@ import { isBatchFile, throughCmd } from './batch-file.ts';
 import { systemProgram, type Environment } from './environment.ts';
 import type { FileHandle } from './file-handle.ts';
 import { childProcess } from './child-process.ts';
+import { withoutInherited } from './inherited.ts';
 import { platform } from './platform.ts';
+
+/** Gives a child other standard streams than Node would. */
+export type Streams = (hasInput: boolean, spawn: (stdio: (number | 'ignore')[]) => ChildProcess) => ChildProcess;
 
 export interface ProcessCommand {
   /** An absolute path. No shell parses the arguments. */
@@ -17,7 +21,8 @@ export interface ProcessCommand {
   input?: string | Buffer;
   /** Leaves stdin open after `input`, for the caller to write to. */
   keepsInput?: boolean;
-  /** The child's descriptors from 3 on. */
+  streams?: Streams;
+  /** The child's descriptors from 3 on. It gets no others. */
   descriptors?: readonly (number | 'pipe')[];
   /** The group that is asked to end, if the child has put its work in another than its own. */
   innerGroup?(): number | undefined;
@@ -89,15 +94,20 @@ export function spawnChild(command: ProcessCommand): ChildProcess {
   const isBatch = isBatchFile(command.program);
   const { program, args, cwd, environment } = isBatch ? throughCmd(command) : command;
   const ownMask = umask === undefined || umask === process.umask() ? undefined : process.umask(umask);
+  const hasInput = input !== undefined || keepsInput === true;
+  const spawn = (standard: (number | 'pipe' | 'ignore')[]): ChildProcess =>
+    withoutInherited([...standard, ...descriptors], descriptors.length > 0, (stdio) =>
+      childProcess().spawn(program, args, {
+        cwd,
+        env: environment,
+        stdio,
+        detached: !platform.isWindows || log !== undefined,
+        windowsHide: true,
+        windowsVerbatimArguments: isBatch,
+      }),
+    );
   try {
-    return childProcess().spawn(program, args, {
-      cwd,
-      env: environment,
-      stdio: [input === undefined && !keepsInput ? 'ignore' : 'pipe', 'pipe', log?.fd ?? 'pipe', ...descriptors],
-      detached: !platform.isWindows || log !== undefined,
-      windowsHide: true,
-      windowsVerbatimArguments: isBatch,
-    });
+    return command.streams?.(hasInput, spawn) ?? spawn([hasInput ? 'pipe' : 'ignore', 'pipe', log?.fd ?? 'pipe']);
   } catch (error) {
     if (systemCode(error) !== (platform.isWindows ? 'ENAMETOOLONG' : 'E2BIG')) throw toScopeError(error, program);
     throw new ScopeError('limit_exceeded', 'The command line is longer than the system allows. Narrow the call.');
@@ -150,7 +160,10 @@ export function startProcess(command: ProcessCommand, spawned?: ChildProcess): S
       const closePipes = (): void => child.stdio.forEach((pipe) => pipe?.destroy());
       timers.push(setTimeout(() => setImmediate(closePipes), graceMs));
     });
-    child.on('close', (code, signal) => {
+    child.on('close', function onClose(code: Exit['code'], signal: Exit['signal']): void {
+      // Node waits only for the streams of its own making.
+      const open = command.streams && [child.stdout, child.stderr].find((stream) => stream && !stream.closed);
+      if (open) return void open.once('close', () => onClose(code, signal));
       release?.();
       timers.forEach(clearTimeout);
       command.signal?.removeEventListener('abort', cancel);

@@ -2,19 +2,9 @@ import fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { connect } from '../support/client.ts';
 import { Sandbox } from '../support/sandbox.ts';
-import { hasSandbox, patiently, secret, shell } from './support.ts';
+import { during, hasSandbox, patiently, secret, shell } from './support.ts';
 
 const setting = `TOKEN=${secret}\n`;
-
-/** Does something while a foreground program waits, and gives the reply. */
-async function during(sandbox: Sandbox, args: string[], action: () => unknown, text: string) {
-  const { sh } = await shell(sandbox, args);
-  const running = sh(`echo > up; until [ -e go ]; do sleep 0.02; done; ${text}`);
-  await expect.poll(() => sandbox.exists('up'), patiently).toBe(true);
-  await action();
-  sandbox.write({ go: '' });
-  return { ...(await running), sh };
-}
 
 describe.runIf(hasSandbox)('what becomes hidden while a program runs', () => {
   test.each(['.env', 'private/x'])('the content of %s is kept from its output and its files', async (name) => {

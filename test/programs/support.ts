@@ -1,4 +1,5 @@
 import fs from 'node:fs';
+import { expect } from 'vitest';
 import { connect, type ConnectOptions, type TestClient } from '../support/client.ts';
 import { needs } from '../support/needs.ts';
 import type { Sandbox } from '../support/sandbox.ts';
@@ -28,6 +29,16 @@ export async function shell(sandbox: Sandbox, args: string[] = [], options: Conn
     process_id: (await sh(text, { background: true, ...more })).data.process_id as string,
   });
   return { client: client as TestClient, sh, start };
+}
+
+/** Does something while a foreground program waits, and gives the reply. */
+export async function during(sandbox: Sandbox, args: string[], action: () => unknown, text: string) {
+  const { sh } = await shell(sandbox, args);
+  const running = sh(`echo > up; until [ -e go ]; do sleep 0.02; done; ${text}`);
+  await expect.poll(() => sandbox.exists('up'), patiently).toBe(true);
+  await action();
+  sandbox.write({ go: '' });
+  return { ...(await running), sh };
 }
 
 /** A time to sleep that no other process has among its arguments. Ids differ inside a sandbox, so it is found by that. */

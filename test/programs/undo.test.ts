@@ -169,11 +169,11 @@ test('bytes that were only staged come back, though git has pruned them meanwhil
 
 test('a removed file whose name is not UTF-8 is named as gone', async () => {
   needs('names that are not UTF-8');
-  const sandbox = new Sandbox({ a: '' });
-  for (const name of ['\xfe', '\xff']) fs.writeFileSync(Buffer.from(`${sandbox.root}/bad${name}`, 'latin1'), '');
+  const sandbox = new Sandbox({ '.gitignore': 'out', 'out/': '' });
+  for (const name of ['\xfe', '\xff']) fs.writeFileSync(Buffer.from(`${sandbox.root}/out/bad${name}`, 'latin1'), '');
   const { sh } = await shell(sandbox);
   expect((await sh('true')).text).not.toContain('gone');
-  expect((await sh('set bad*; rm "$1"')).text).toContain('now gone. Undo cannot bring back: bad\uFFFD.');
+  expect((await sh('set out/bad*; rm "$1"')).text).toContain('now gone. Undo cannot bring back: out/bad\uFFFD.');
 });
 
 test('the user can restore a file that a run has made a secret', async () => {

@@ -7,6 +7,8 @@ const table = {
   screenedBytes: [8 * MiB, 'Size of a hidden file that appears during a run; past it, all output is withheld'],
   screenedLines: [200_000, 'Files, lines and words of all such files; past it, all output is withheld'],
   heldBytes: [64 * MiB, "Committed files of one root that are also kept in memory, in case a run destroys git's copy"],
+  checkoutWaitMs: [5000, 'Wait for a checkout that may have brought a file that runs code beside a program'],
+  sizedIgnored: [500, 'Ignored files whose size is noted before a run, to tell if it cuts one short'],
   maskedBlobs: [100, 'Blobs that are in no commit and not in the index, and are each hidden from programs'],
 } as const;
 

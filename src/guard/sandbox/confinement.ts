@@ -1,5 +1,6 @@
 import path from 'node:path';
 import { toScopeError } from '../../base/errors.ts';
+import { limits } from '../../base/limits.ts';
 import { isWithin } from '../../base/paths.ts';
 import type { Runtime } from '../../base/runtime.ts';
 import { pacer } from '../../base/scheduling.ts';
@@ -13,7 +14,7 @@ import { Exposure } from './exposure.ts';
 import { masksOutside, mountsOf, withoutDeniedNames } from './mounts.ts';
 import { Surroundings, type Setting } from './surroundings.ts';
 import { Survey, type Boundary, type HookTest, type Place } from './survey.ts';
-import { Watchdog, type Duty } from './watchdog.ts';
+import { Watchdog, type Checkouts, type Duty } from './watchdog.ts';
 
 /** A git directory that uncovers nothing, and the config to show in place of its own. */
 export interface ShownGit {
@@ -23,6 +24,8 @@ export interface ShownGit {
   masked: readonly string[];
   /** Whether it uncovers nothing even with the objects that have entered it since. */
   isStillClean(): Promise<boolean>;
+  /** Whether something has been staged or committed since, which the index that is shown does not follow. */
+  isOutdated(): boolean;
 }
 
 export interface Confined extends Started {
@@ -35,6 +38,9 @@ export interface Confined extends Started {
 export interface ConfinedRun extends Pick<Duty, 'isBackground' | 'isOwnChange' | 'stop'> {
   command: ProcessCommand & { cwd: string };
   hooksAround(folders: readonly string[]): Promise<HookTest | undefined>;
+  /** The names that are not UTF-8 and that undo would otherwise cover. Such a file is read-only. */
+  uncopied: readonly string[];
+  checkoutsIn(folders: readonly string[]): Checkouts;
   /** Is told the files and folders that are hidden from the program. */
   gitToShow(hidden: readonly string[]): Promise<ShownGit | undefined>;
 }
@@ -80,15 +86,20 @@ export class Confinement {
   }
 
   /** It has exited once all that the program may not leave behind has been set aside. */
-  async start({ command, gitToShow, hooksAround, ...duty }: ConfinedRun): Promise<Confined> {
+  async start({ command, gitToShow, hooksAround, checkoutsIn, uncopied, ...duty }: ConfinedRun): Promise<Confined> {
     const { guard, runtime, surroundings } = this;
     const first = await this.#look(command.signal);
     const tops = first.boundaries
       .filter(({ path: real, refusal }) => refusal === gitDirectoryRule && guard.policy.rootOf(real))
       .map((each) => path.dirname(each.path));
-    const isHook = await hooksAround([...guard.policy.roots.map((root) => root.path), ...tops]);
+    const workTrees = [...guard.policy.roots.map((root) => root.path), ...tops];
+    const isHook = await hooksAround(workTrees);
+    const checkouts = checkoutsIn(workTrees);
     const found = isHook ? await this.#look(command.signal, isHook) : first;
-    const boundaries = found.boundaries.filter((each) => guard.policy.rootOf(each.path));
+    const boundaries = found.boundaries.filter(
+      ({ path: real, bytes, reach }) =>
+        guard.policy.rootOf(real) && !(bytes && reach === 'read' && !uncopied.includes(real)),
+    );
     const masked = mountsOf(boundaries, guard.policy);
     // A folder that is made again does not follow later saves, which a background program would need.
     const canOmit = this.sandbox.canRedirect && !duty.isBackground;
@@ -124,17 +135,37 @@ export class Confinement {
     );
     const { privateFolders } = surroundings;
     const survey = this.#survey;
-    const watchdog = new Watchdog({ ...duty, ...found, guard, runtime, survey, isHook, exposure, privateFolders });
+    const watchdog = new Watchdog({
+      ...duty,
+      ...found,
+      guard,
+      runtime,
+      survey,
+      isHook,
+      exposure,
+      privateFolders,
+      checkouts,
+    });
     const exposureNow = async (): Promise<Exposure> => {
       await watchdog.catchUp();
       if (showsGit && exposure.cause === undefined && !(await git.isStillClean()))
         watchdog.withhold('the repository has gained something that this client may not read');
       return exposure;
     };
+    const checkHooks = async (): Promise<void> => {
+      const isUncovered = (real: string): boolean =>
+        !isHook?.places?.includes(real) && guard.policy.allows('write', real);
+      if ((await hooksAround(workTrees))?.places?.some(isUncovered))
+        duty.stop('git has been given hooks or settings in a place where it could write');
+    };
+    const checking = setInterval(() => void checkHooks().catch(() => {}), limits.pollMs).unref();
     const finish = async (): Promise<void> => {
+      clearInterval(checking);
+      if (showsGit && git.isOutdated())
+        watchdog.notes.push('The repository changed during the run, so what git said there of changes may be wrong.');
       const steady = pacer();
-      for (const _ of watchdog.finish()) {
-        const pause = steady();
+      for (const waiting of watchdog.finish()) {
+        const pause = waiting ?? steady();
         if (pause) await pause;
       }
     };

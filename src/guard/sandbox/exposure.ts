@@ -16,6 +16,8 @@ export interface Uncovered {
   kind: 'secret' | 'denied' | 'git config';
   /** Whether it came with a new folder, as the sample keys of a package do. What came with it is then no copy. */
   isUnpacked: boolean;
+  /** For the target of a new link, which the policy does not know as hidden. What it held until then was open. */
+  sinceMs?: number;
 }
 
 /** What one hidden file held at one time. */
@@ -29,7 +31,7 @@ interface Version {
 
 /** The start of `NAME=value`, `"name": "value"` and the like. */
 const settingName = /^(?:export )?["']?[\w.-]+["']?\s*[=:]\s*(?=[^=])/;
-const words = /[\w+/-]{8,}/g;
+const words = /[\w+-]{8,}/g;
 const template = /(^|[-_.])(example|sample|template|dist)(\.|$)/i;
 
 /** The lines that could give a secret, without comments and punctuation. */
@@ -40,7 +42,8 @@ export function settingsIn(text: string): string[] {
 
 /**
  * The hidden content that a running program could have read, and so what its client may not be given. The system does
- * not tell who made a file, so where the program may have made it, only that content is held back.
+ * not tell who made a file. So where the program may have made it, this only catches accidents: whole lines, and words
+ * that look like keys.
  */
 export class Exposure {
   /** Why no output at all may be shown. */
@@ -48,7 +51,8 @@ export class Exposure {
   readonly #uncovered = new Map<string, Uncovered>();
   readonly #stamps = new Map<string, Stamp>();
   readonly #versions: Version[] = [];
-  readonly #fragments = new Set<string>();
+  readonly #lines = new Set<string>();
+  readonly #keys = new Set<string>();
 
   /** `given` is all the text of the call, which is no news to the client. */
   constructor(
@@ -57,7 +61,7 @@ export class Exposure {
   ) {}
 
   get isEmpty(): boolean {
-    return this.cause === undefined && this.#fragments.size === 0;
+    return this.cause === undefined && this.#lines.size === 0;
   }
 
   has(real: string): boolean {
@@ -78,7 +82,8 @@ export class Exposure {
     if (this.cause !== undefined) return '';
     if (this.isEmpty) return output;
     return output
-      .replace(/^.+$/gm, (line) => (this.#partsOf(line).length > 0 ? '\0' : line))
+      .replace(/^.+$/gm, (line) => (formsOf(line).some((form) => this.#lines.has(form)) ? '\0' : line))
+      .replace(words, (word) => (this.#keys.has(word) ? '[withheld]' : word))
       .replace(/^\0(\n\0)*$/gm, '[withheld: the content of a file that this client may not read]');
   }
 
@@ -93,29 +98,25 @@ export class Exposure {
     const older = stats?.isFile() ? this.#versions.filter(({ changedMs }) => changedMs <= stats.ctimeMs) : [];
     if (older.length === 0) return false;
     const text = startOf(real, Math.min(stats!.size, limits.screenedBytes)).toString();
-    const parts = new Set(text.split(/[\n\0]/).flatMap((line) => this.#partsOf(line)));
+    const parts = new Set(text.split(/[\n\0]/).flatMap((line) => [...formsOf(line), ...(line.match(words) ?? [])]));
     const isHeld = (part: string): boolean => parts.has(part);
     return older.some(
       ({ lines, tokens, size = stats!.size }) => (size === stats!.size && lines.every(isHeld)) || tokens.some(isHeld),
     );
   }
 
-  /** The known fragments among a line, its words, and what follows a label such as `grep` or `cat -n` puts first. */
-  #partsOf(line: string): string[] {
-    const parts = [line.trim().replace(/,$/, '')];
-    for (let label = 0; label < 3; label++) parts.push(parts.at(-1)!.replace(/^[^\s:=]*[\s:=]+/, ''));
-    return [...parts, ...(line.match(words) ?? [])].filter((part) => this.#fragments.has(part));
-  }
-
-  #read({ path: top, kind, isUnpacked }: Uncovered): void {
+  #read({ path: top, kind, isUnpacked, sinceMs }: Uncovered): void {
     // A new virtual environment called `.env` looks like a secret for a moment.
-    if (this.policy.allows('read', top)) return;
+    if (sinceMs === undefined && this.policy.allows('read', top)) return;
     const queue = [top];
     for (const real of queue) {
       const stats = lstatOrNone(real);
       if (stats?.isDirectory()) for (const { name } of entriesOf(real)) queue.push(childOf(real, name));
-      if (!stats?.isFile() || this.#stamps.get(real) === stampOf(stats)) continue;
-      if (stats.size > limits.screenedBytes || this.#fragments.size + queue.length > limits.screenedLines) {
+      if (!stats?.isFile() || stats.ctimeMs < (sinceMs ?? 0) || this.#stamps.get(real) === stampOf(stats)) continue;
+      if (
+        stats.size > limits.screenedBytes ||
+        this.#lines.size + this.#keys.size + queue.length > limits.screenedLines
+      ) {
         this.cause ??= 'more has appeared that this client may not read than can be looked for in it';
         return;
       }
@@ -130,13 +131,21 @@ export class Exposure {
       const telling = values.filter((value) => value.length >= 6 && !/^[a-z]+$/.test(value) && isNews(value));
       const found = values
         .flatMap((value) => value.match(words) ?? [])
-        .filter((word) => /\d/.test(word) && isNews(word));
-      for (const fragment of [...lines, ...telling, ...found]) this.#fragments.add(fragment);
+        .filter((word) => /\d/.test(word) && /[a-z]/i.test(word) && isNews(word));
+      for (const line of lines) this.#lines.add(line);
+      for (const word of found) this.#keys.add(word);
       const tokens = kind === 'secret' ? found.filter((word) => /[a-z\d]{12}/i.test(word)) : [];
       const size = telling.length > 0 ? undefined : stats.size;
       if (lines.length > 0 && !isUnpacked) this.#versions.push({ changedMs: stats.ctimeMs, size, lines, tokens });
     }
   }
+}
+
+/** A line, and what follows a label such as `grep` or `cat -n` puts first. */
+function formsOf(line: string): string[] {
+  const forms = [line.trim().replace(/,$/, '')];
+  for (let label = 0; label < 3; label++) forms.push(forms.at(-1)!.replace(/^[^\s:=]*[\s:=]+/, ''));
+  return forms;
 }
 
 function entriesOf(folder: string): ReturnType<typeof childrenOf> {

@@ -84,7 +84,8 @@ export function masksOutside(secrets: readonly Boundary[], tops: readonly string
   );
 }
 
-function causeOf({ path: real, reach, around, refusal }: Boundary, policy: Policy): string {
+function causeOf({ path: real, reach, around, refusal, bytes }: Boundary, policy: Policy): string {
+  if (bytes) return 'names that are not UTF-8. The user can rename them, or deny their folder';
   const isGrant = reach === 'write' || (reach === 'read' && around === 'way');
   const grant = isGrant ? policy.grantOf(reach, real) : undefined;
   if (grant) return `the grant "${grant.text}". The user can grant whole folders instead`;

@@ -35,6 +35,8 @@ export interface HookTest {
   (real: string, isLink: boolean): boolean;
   /** The folders of the files that hooks link to, which may have any name. */
   linkedIn?: ReadonlySet<string>;
+  /** The files and folders that it was made from. */
+  places?: readonly string[];
 }
 
 interface Walk {
@@ -66,6 +68,7 @@ const kernelFolders = new Set(['/proc', '/sys', '/dev']);
  */
 export class Survey {
   readonly #judged = new WeakMap<readonly Entry[], Listing>();
+  readonly #seenAt = new WeakMap<Place, readonly Entry[]>();
   readonly #namesOfPrograms: ReadonlySet<string>;
 
   constructor(
@@ -117,7 +120,7 @@ export class Survey {
         folder.reach === 'write' &&
         (isHook?.linkedIn?.has(folder.path) || isHook?.(childOf(folder.path, 'pre-commit'), false));
       for (const child of holdsHooks ? withFiles(folder.path, listing.children) : listing.children) {
-        const inherits = child.isPlain && folder.reach !== 'way';
+        const inherits = child.isPlain && !child.bytes && folder.reach !== 'way';
         let boundary = inherits ? undefined : this.#judge(child, folder.reach);
         if (isHook && (boundary?.reach ?? folder.reach) === 'write' && this.#isProtectedHook(child, isHook))
           boundary = { ...this.#judge(child, folder.reach), reach: 'read', refusal: hookRule };
@@ -132,6 +135,11 @@ export class Survey {
           queue.push({ path: child.path, reach });
       }
     }
+  }
+
+  /** What a folder held in the walk that yielded it. */
+  seenAt(folder: Place): readonly Entry[] {
+    return this.#seenAt.get(folder) ?? [];
   }
 
   /** Outside the roots, where no grant counts. */
@@ -150,11 +158,13 @@ export class Survey {
     return isHook(asked, type === 'symlink') && !this.policy.parts.denials.match(real).covering.unprotect;
   }
 
-  #judge({ path: real, type, bytes }: Child, around: Reach): Boundary {
+  #judge({ path: real, type, isPlain, bytes }: Child, around: Reach): Boundary {
     const { policy } = this;
     const entryType = type === 'other' ? 'file' : type;
     const refusal = policy.refusal('write', real, entryType);
     const entry = { path: real, type, isFolder: type === 'directory', around, refusal, bytes, isExposed: true };
+    // No checkpoint can name it, so it must not change.
+    if (bytes && isPlain && type === 'file' && around !== 'way') return { ...entry, reach: 'read' };
     // A socket or a FIFO leads to a process outside.
     if (type === 'other' || bytes) return { ...entry, reach: 'hidden' };
     const target = type === 'symlink' ? { target: linkTargetOf(real) ?? '' } : {};
@@ -171,13 +181,15 @@ export class Survey {
     return { ...entry, reach: isWritable ? 'write' : 'read' };
   }
 
-  #list({ path: real, levels }: Place): Listing | 'gone' | 'unlistable' {
+  #list(folder: Place): Listing | 'gone' | 'unlistable' {
+    const { path: real, levels } = folder;
     const stats = lstatOrNone(real);
     // A folder that may be listed but not entered gives names, and nothing of what they are.
     if (stats && stats.uid === process.getuid?.() && (stats.mode & 0o500) !== 0o500) return 'unlistable';
     if (!stats?.isDirectory()) return 'gone';
     try {
       const entries = this.listings.of(real, stats);
+      this.#seenAt.set(folder, entries);
       if (!this.#judged.has(entries))
         this.#judged.set(entries, levels === undefined ? this.#read(real, entries) : this.#readShown(real, entries));
       return this.#judged.get(entries)!;
@@ -206,6 +218,7 @@ export class Survey {
     const isGranted = given.read !== undefined;
     const kindsGiven = Object.keys(given).length;
     const children: Child[] = [];
+    let misnamed: Buffer[] | undefined;
     for (const entry of entries) {
       const [child, type] = [childOf(real, entry.name), entry.type];
       const { covering: taken, suspects } = denials.match(child);
@@ -216,13 +229,12 @@ export class Survey {
         Object.keys(taken).every((kind) => kind === 'read-only' && denials.match(real).covering[kind]) &&
         Object.keys(grants.match(child).covering).length === kindsGiven &&
         !this.#namesOfPrograms.has(foldForDenial(entry.name));
-      if (isPlain && type === 'file') continue;
-      if (!entry.name.includes('\uFFFD') || lstatOrNone(child)) children.push({ path: child, type, isPlain });
-      else {
-        const named = misnamedIn(real).filter((name) => name.toString() === entry.name);
-        for (const name of type === 'symlink' ? [] : named)
-          children.push({ path: child, type, isPlain: false, bytes: Buffer.concat([Buffer.from(`${real}/`), name]) });
-      }
+      const mayBeMisnamed = entry.name.includes('\uFFFD');
+      if (!(isPlain && type === 'file') && (!mayBeMisnamed || lstatOrNone(child)))
+        children.push({ path: child, type, isPlain });
+      if (!mayBeMisnamed || type === 'symlink') continue;
+      for (const name of (misnamed ??= misnamedIn(real)).filter((each) => each.toString() === entry.name))
+        children.push({ path: child, type, isPlain, bytes: Buffer.concat([Buffer.from(`${real}/`), name]) });
     }
     return { isGit: false, children };
   }

@@ -22,6 +22,13 @@ import { childrenOf } from '../visibility.ts';
 import type { Exposure } from './exposure.ts';
 import type { Boundary, HookTest, Place, Survey } from './survey.ts';
 
+/** Tells a file that the user's `git switch` or `git pull` has brought from one that a program has made. */
+export interface Checkouts {
+  /** Whether git has been at work around a path since the program started. */
+  mayExplain(real: string): boolean;
+  isCommitted(real: string): Promise<boolean>;
+}
+
 export interface Duty {
   guard: Guard;
   runtime: Runtime;
@@ -32,6 +39,7 @@ export interface Duty {
   folders: readonly Place[];
   privateFolders: readonly string[];
   exposure: Exposure;
+  checkouts: Checkouts;
   /** Whether to set an entry aside as soon as it appears, and not only when the program has ended. */
   isBackground: boolean;
   /** Whether scopefs itself, for any client, has just changed a path, or with `orBelow` one in it. */
@@ -52,6 +60,8 @@ export class Watchdog {
   readonly #identities = new Map<string | undefined, Reach>();
   readonly #watched = new Map<string, { identity?: string; unwatch(): void }>();
   readonly #changed = new Map<string, Place>();
+  /** New entries that run code, and are judged when the program has ended. */
+  readonly #maybeCheckedOut = new Map<string, Boundary>();
   readonly #soon = new Debounce(() => this.#lookAtChanged());
   readonly #onLoss = (): void => this.#poll();
   readonly #startedMs = Date.now();
@@ -106,8 +116,8 @@ export class Watchdog {
     this.duty.stop(cause);
   }
 
-  /** Once the program has ended. It yields between folders. */
-  *finish(): Generator<unknown> {
+  /** Once the program has ended. It yields between folders. A caller that cannot wait for a promise need not. */
+  *finish(): Generator<Promise<unknown> | undefined> {
     this.#isOver = true;
     this.#soon.cancel();
     clearTimeout(this.#polling);
@@ -122,6 +132,11 @@ export class Watchdog {
       for (const folder of this.#sweep()) {
         if (folder.reach === 'write') folders.push(folder.path);
         yield;
+      }
+      for (const entry of this.#maybeCheckedOut.values()) {
+        const committed = { is: false };
+        yield this.duty.checkouts.isCommitted(entry.path).then((is) => (committed.is = is));
+        if (!committed.is) this.#handleNew(entry, false);
       }
       if (this.duty.exposure.mayHaveCopies) yield* this.#setCopiesAside(folders);
     } finally {
@@ -241,8 +256,13 @@ export class Watchdog {
       if (this.#isExposed(entry)) {
         this.#expose(entry);
         const mustStop = this.duty.isBackground && entry.refusal !== gitDirectoryRule;
-        if (mustStop || !isNewToWrite || this.duty.isOwnChange(entry.path, true))
+        if (mustStop || !isNewToWrite || isOthers(entry.path) || this.duty.isOwnChange(entry.path, true))
           this.withhold(this.#hasAppeared(entry));
+      }
+      const closed = this.#closedBy(entry);
+      if (closed !== undefined) {
+        this.duty.exposure.add({ path: closed, kind: kindOf(entry), isUnpacked: false, sinceMs: this.#startedMs });
+        if (this.duty.isBackground || entry.around !== 'write') this.withhold(this.#hasAppeared(entry));
       }
       // The program must not get to change what the user has just approved.
       if (!setsAside && isNewToWrite && entry.refusal && this.duty.isOwnChange(entry.path))
@@ -271,27 +291,46 @@ export class Watchdog {
     return this.#known.get(real)?.reach !== 'hidden' && this.#identities.get(identityOf(real)) !== 'hidden';
   }
 
-  #expose({ path: real, refusal }: Boundary): void {
+  /** A link with a hidden name hides its target too. Gives the target of a new one, if the program can reach it. */
+  #closedBy({ path: real, reach, refusal, target }: Boundary): string | undefined {
+    if (target === undefined || reach !== 'hidden' || this.#known.get(real)?.target === target) return undefined;
+    const { policy } = this.duty.guard;
+    const { covering } = policy.parts.denials.match(real);
+    if (!refusal || !(covering.deny ?? covering.unreadable ?? policy.contentDecides(real))) return undefined;
+    const closed = unlessFailing(() => realPath(real));
+    return closed !== undefined && policy.allows('read', closed, 'directory') ? closed : undefined;
+  }
+
+  #expose(entry: Boundary): void {
+    const { path: real, refusal } = entry;
     if (refusal === gitDirectoryRule)
       return this.duty.exposure.add({ path: childOf(real, 'config'), kind: 'git config', isUnpacked: true });
     const isUnpacked = (lstatOrNone(path.dirname(real))?.birthtimeMs ?? 0) > this.#startedMs;
-    this.duty.exposure.add({ path: real, kind: refusal?.kind === 'unreadable' ? 'secret' : 'denied', isUnpacked });
+    this.duty.exposure.add({ path: real, kind: kindOf(entry), isUnpacked });
   }
 
   #hasAppeared(entry: Boundary): string {
     return `${this.#name(entry)} has appeared, which its sandbox does not cover`;
   }
 
-  *#setCopiesAside(writable: readonly string[]): Generator<unknown> {
+  *#setCopiesAside(writable: readonly string[]): Generator<undefined> {
     const { guard, exposure, privateFolders } = this.duty;
     const queue = [...new Set(writable), ...privateFolders];
+    const before = new Map(this.duty.folders.map((folder) => [folder.path, folder]));
+    // What was there before may hold the user's own work, whatever else it has been given.
+    const wasThere = (real: string): boolean => {
+      const [folder, bornMs] = [before.get(path.dirname(real)), lstatOrNone(real)?.birthtimeMs ?? 0];
+      if (bornMs > 0 && bornMs < this.#startedMs) return true;
+      return folder !== undefined && this.duty.survey.seenAt(folder).some(({ name }) => name === path.basename(real));
+    };
     for (const folder of queue) {
       const isPrivate = privateFolders.some((each) => isWithin(folder, each));
       for (const { name, type } of unlessFailing(() => childrenOf(folder)) ?? []) {
         const real = childOf(folder, name);
         if (isPrivate && type === 'directory') queue.push(real);
         if (type !== 'file' || !exposure.isCopy(real)) continue;
-        if (!isPrivate && (!guard.policy.allows('write', real) || this.duty.isOwnChange(real))) continue;
+        if (!isPrivate && (wasThere(real) || !guard.policy.allows('write', real) || this.duty.isOwnChange(real)))
+          continue;
         const place = this.#setAside(real);
         if (place && !isPrivate)
           this.notes.push(
@@ -317,7 +356,7 @@ export class Watchdog {
   }
 
   /** False if a folder has been opened by it. */
-  #handleNew(entry: Boundary): boolean {
+  #handleNew(entry: Boundary, mayWait = true): boolean {
     const { guard, isBackground } = this.duty;
     const { kind } = entry.refusal!;
     const { covering } = guard.policy.parts.denials.match(entry.path);
@@ -340,6 +379,11 @@ export class Watchdog {
       this.#known.set(entry.path, entry);
       return true;
     }
+    if (mayWait && runs && !isGit && !wasLink && this.duty.checkouts.mayExplain(entry.path)) {
+      this.duty.stop(this.#hasAppeared(entry));
+      this.#maybeCheckedOut.set(entry.path, entry);
+      return true;
+    }
     // Without HEAD, a folder that was made into a git directory is a folder again, with the user's files in it.
     const real = isBare ? path.join(entry.path, 'HEAD') : entry.path;
     const place = this.#setAside(real);
@@ -353,7 +397,7 @@ export class Watchdog {
     const where = kind === 'deny' ? '' : ` It is now ${place}.`;
     this.notes.push(
       place
-        ? `Set aside ${this.#name(entry)}, which was new: ${what}.${where}`
+        ? `Set aside ${isBare ? 'the HEAD of ' : ''}${this.#name(entry)}, which was new: ${what}.${where}`
         : `Tell the user to look at ${this.#name(entry)}, which is new and could not be set aside: ${what}.`,
     );
     return !isBare || place === undefined;
@@ -364,6 +408,16 @@ export class Watchdog {
     const isClosed = refusal?.kind === 'deny' || !guard.policy.roots.some((root) => isWithin(real, root.path));
     return isClosed ? 'an entry that is out of scope' : guard.show(real);
   }
+}
+
+function kindOf({ refusal }: Boundary): 'secret' | 'denied' {
+  return refusal?.kind === 'unreadable' ? 'secret' : 'denied';
+}
+
+/** A program in the sandbox can make nothing that belongs to another user. */
+function isOthers(real: string): boolean {
+  const owner = lstatOrNone(real)?.uid;
+  return owner !== undefined && owner !== process.getuid?.() && owner !== lstatOrNone(path.dirname(real))?.uid;
 }
 
 /** An inode's number is given out again, but not with the same time of birth. */

@@ -172,11 +172,12 @@ class Descriptors {
   }
 
   /** A running program could put a link in the place of a folder, so a mount is made from a verified descriptor. */
-  verified(real: string): string {
+  verified(real: string | Buffer): string {
     const fd = unlessMissing(() => openSync(real, O_PATH | constants.O_NOFOLLOW));
     if (fd === undefined) throw changedMeanwhile();
     const number = statusDescriptor + this.list.push(fd);
-    if (readlinkSync(`/proc/self/fd/${fd}`) === real && !fstatSync(fd).isSymbolicLink()) return String(number);
+    if (readlinkSync(`/proc/self/fd/${fd}`, 'buffer').equals(Buffer.from(real)) && !fstatSync(fd).isSymbolicLink())
+      return String(number);
     throw changedMeanwhile();
   }
 
@@ -193,7 +194,7 @@ function mountOptions(mounts: readonly Mount[], passed: Descriptors): (string | 
   const devices = { path: '/dev', reach: 'read', isFolder: true } as const;
   // A parent comes before what lies in it. Of two mounts at one path the later counts.
   for (const mount of [...mounts, devices as Mount].toSorted((a, b) => a.path.length - b.path.length)) {
-    const { path, reach, isFolder, source = path, isExposed, text, target, bytes: at = path } = mount;
+    const { path, reach, isFolder, bytes: at = path, source = at, isExposed, text, target } = mount;
     const bind = reach === 'write' ? '--bind' : '--ro-bind';
     if (mount === devices) options.push('--dev', '/dev', '--proc', '/proc');
     else if (target !== undefined) options.push('--symlink', target, at);

@@ -18,16 +18,19 @@ export async function runInForeground(
   call: Call<Remainder>,
 ): Promise<Remainder & Outcome & Partial<Changed>> {
   const host = hostOf(call);
-  const { title, start } = await prepareRun(request, call, host);
+  const { title, isConfined, start } = await prepareRun(request, call, host);
   const programs = ClientPrograms.of(call);
-  const toItsEnd = async (attempt = 1): Promise<{ run: Run; output: Awaited<ReturnType<Run['take']>> }> => {
+  const toItsEnd = async (
+    uncopied: readonly string[],
+    attempt = 1,
+  ): Promise<{ run: Run; output: Awaited<ReturnType<Run['take']>> }> => {
     // A file that was to be mounted may be replaced at that moment, as git does with its index. Nothing has run then.
     const mayRetry = (error: unknown): boolean =>
       error instanceof ScopeError && error.code === 'conflict' && attempt < startAttempts;
-    const run = await start().catch((error: unknown) => {
+    const run = await start(uncopied).catch((error: unknown) => {
       if (!mayRetry(error)) throw error;
     });
-    if (!run) return toItsEnd(attempt + 1);
+    if (!run) return toItsEnd(uncopied, attempt + 1);
     const progress = progressOf(call, { quote: true });
     const cancel = (): void => run.stop();
     let [quoted, quotedMs] = [Promise.resolve(), 0];
@@ -44,7 +47,7 @@ export async function runInForeground(
     await run.ended;
     call.signal.removeEventListener('abort', cancel);
     await quoted;
-    if (mayRetry(run.failure)) return toItsEnd(attempt + 1);
+    if (mayRetry(run.failure)) return toItsEnd(uncopied, attempt + 1);
     return { run, output: await run.take() };
   };
   const {
@@ -54,7 +57,7 @@ export async function runInForeground(
     notes: ofUndo,
   } = await withHeartbeat(call, () =>
     programs.inTurn(() =>
-      undoably(call, { summary: `run ${title}`, baselines: programs.baselinesFor(call), host }, () => toItsEnd()),
+      undoably(call, { summary: `run ${title}`, baselines: programs.baselinesFor(call), host, isConfined }, toItsEnd),
     ),
   );
   if (run.failure) throw run.failure;

@@ -69,7 +69,11 @@ export class GitView {
         const later = { ...host, signal: undefined };
         return objectsStamp(repository, later) === objects || (await this.shownAt(cwd, hidden, later)) !== undefined;
       };
-      return { gitDirectory, config: scrubbedConfig(git), masked, isStillClean };
+      const index = indexStamp(repository);
+      // A mere `git status` writes the index too.
+      const isOutdated = (): boolean =>
+        indexStamp(repository) !== index && objectsStamp(repository, { ...host }) !== objects;
+      return { gitDirectory, config: scrubbedConfig(git), masked, isStillClean, isOutdated };
     } catch {
       host.signal?.throwIfAborted();
       // What cannot be judged stays hidden.

@@ -2,6 +2,7 @@ import path from 'node:path';
 import type { Entry } from '../../base/entries.ts';
 import { unlessFailing } from '../../base/errors.ts';
 import { limits } from '../../base/limits.ts';
+import { programLimits } from '../../base/more/programs.ts';
 import { childOf } from '../../base/paths.ts';
 import { pacer } from '../../base/scheduling.ts';
 import type { Listings } from '../../guard/sandbox/listings.ts';
@@ -15,6 +16,8 @@ export class IgnoredNames {
   #before = new Map<string, readonly Pick<Entry, 'name'>[]>();
   /** The folders that are themselves covered by the checkpoint. */
   #parents = new Set<string>();
+  /** Of the outermost files. */
+  #sizes = new Map<string, number>();
 
   constructor(private readonly listings: Listings) {}
 
@@ -34,6 +37,18 @@ export class IgnoredNames {
       for (const { name, type } of entries) if (type === 'directory') queue.push(childOf(real, name));
       await pace();
     }
+    this.#sizes = new Map();
+    let left = programLimits.sizedIgnored;
+    for (const real of this.files()) {
+      if (left-- === 0) break;
+      const stats = lstatOrNone(real);
+      if (stats?.isFile() && stats.size > 0) this.#sizes.set(real, stats.size);
+    }
+  }
+
+  /** The files that have gone or become shorter since `update`, with the sizes that they had. */
+  shrunk(): [real: string, size: number][] {
+    return [...this.#sizes].filter(([real, size]) => (lstatOrNone(real)?.size ?? 0) < size);
   }
 
   /** The outermost real paths that have gone since `update`. */

@@ -71,8 +71,14 @@ export class Run extends EventEmitter<{ output: [text: string, kept: HeadAndTail
   }
 
   write(input: string): void {
-    if (this.hasEnded || !this.#stdin?.writable)
-      throw new ScopeError('conflict', 'This process takes no more input. Call again without `input` for its output.');
+    const { aborted, reason } = this.#stopping.signal;
+    if (this.hasEnded || aborted || !this.#stdin?.writable) {
+      const why = typeof reason === 'string' ? `: it was stopped, since ${reason}` : '';
+      throw new ScopeError(
+        'conflict',
+        `This process takes no more input${why}. Call again without \`input\` for its output.`,
+      );
+    }
     if (this.#stdin.writableLength > limits.processInputBytes)
       throw new ScopeError('limit_exceeded', 'This process has not read its earlier input. Wait for it, or stop it.');
     this.#stdin.write(input);

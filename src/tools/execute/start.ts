@@ -2,9 +2,11 @@ import path from 'node:path';
 import { invalidRequest, ScopeError } from '../../base/errors.ts';
 import { limits } from '../../base/limits.ts';
 import { abridge } from '../../base/text.ts';
-import { GrantedCommand } from '../../guard/programs.ts';
+import { GrantedCommand, pipesOf } from '../../guard/programs.ts';
 import { configuredHooks } from '../../repo/hook-folders.ts';
+import type { Streams } from '../../system/process.ts';
 import type { Call } from '../tool.ts';
+import { followCheckouts } from './checkouts.ts';
 import { ClientPrograms, hostOf } from './client-programs.ts';
 import { hintsFor } from './hints.ts';
 import { followOwnChanges } from './own-changes.ts';
@@ -32,7 +34,7 @@ export async function prepareRun(
   request: Request,
   call: Call<unknown>,
   host = hostOf(call),
-): Promise<{ title: string; start(): Promise<Run> }> {
+): Promise<{ title: string; isConfined: boolean; start(uncopied?: readonly string[]): Promise<Run> }> {
   const { guard, client } = call;
   const { args = [], env = [], stdin, background = false } = request;
   const granted = new GrantedCommand(guard, request.command, request.cwd);
@@ -44,6 +46,8 @@ export async function prepareRun(
   if (client.guard.policy !== guard.policy)
     throw new ScopeError('conflict', "This client's rights have just changed, so nothing ran. Call again.");
   const programs = ClientPrograms.of(call);
+  const pipes = await pipesOf(call.runtime);
+  void pipes.prepare();
   const sandbox = guard.policy.has('unconfined') ? undefined : await programs.confinementFor(call);
 
   const question = (): string =>
@@ -61,11 +65,12 @@ export async function prepareRun(
     );
   }
 
-  async function start(): Promise<Run> {
+  async function start(streams: Streams | undefined, uncopied: readonly string[]): Promise<Run> {
     call.signal.throwIfAborted();
     const run = new Run(title, grants, background ? limits.backgroundOutputBytes : limits.processOutputBytes);
     const command = {
       ...run.wiring,
+      streams,
       args,
       environment: { ...plainOutput, ...grants.variables, ...variables },
       input: stdin,
@@ -86,7 +91,9 @@ export async function prepareRun(
           await confinement.start({
             command: { ...command, program, cwd },
             isBackground: background,
-            hooksAround: (folders) => configuredHooks(folders, host),
+            uncopied,
+            hooksAround: (folders) => configuredHooks(folders, { ...host, signal: undefined }),
+            checkoutsIn: (folders) => followCheckouts(folders, { ...host, signal: undefined }),
             // What a later commit or fetch will bring into it cannot be judged.
             gitToShow: async (hidden) => (background ? undefined : gitView.shownAt(cwd, hidden, host)),
             isOwnChange: ownChanges.has,
@@ -100,7 +107,11 @@ export async function prepareRun(
     programs.add(run);
     return run;
   }
-  return { title, start };
+  return {
+    title,
+    isConfined: sandbox !== undefined && !('missing' in sandbox),
+    start: (uncopied = []) => pipes.use((streams) => start(streams, uncopied)),
+  };
 }
 
 function splitVariable(pair: string): [name: string, value: string] {

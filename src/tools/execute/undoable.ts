@@ -24,6 +24,13 @@ export interface Changed {
   notes: string[];
 }
 
+interface Plan {
+  summary: string;
+  baselines: ReadonlyMap<string, Baseline>;
+  host: GitEnvironment;
+  isConfined: boolean;
+}
+
 /** One root, as it was before the run. */
 interface Before {
   root: string;
@@ -40,13 +47,18 @@ const [attempts, attemptsAfter] = [3, 10];
 /** Runs a program inside a checkpoint of the writable files that git does not ignore. */
 export async function undoably<Result>(
   context: ChangeContext,
-  { summary, baselines, host }: { summary: string; baselines: ReadonlyMap<string, Baseline>; host: GitEnvironment },
-  run: () => Promise<Result>,
+  { summary, baselines, host, isConfined }: Plan,
+  /** Is told the paths that cannot be copied, since their names are not UTF-8. */
+  run: (misnamed: readonly string[]) => Promise<Result>,
 ): Promise<Changed & { result: Result }> {
   const restless = new Set<string>();
   for (let attempt = 1; ; attempt++) {
     const roots: Before[] = [];
     for (const [root, baseline] of baselines) roots.push({ root, baseline, snapshot: await baseline.update(host) });
+    const misnamed = roots
+      .flatMap(({ root, snapshot }) => snapshot.unreadable.map((relative) => childOf(root, relative)))
+      .filter((real) => real.includes('\uFFFD') && context.guard.policy.allows('write', real, 'directory'));
+    if (!isConfined && attempt === 1 && misnamed.length > 0) confirmMisnamed(context, summary, misnamed);
     const [copied, uncovered] = [new Map<string, Seen>(), new Set<string>()];
     for (const { root, baseline } of roots) {
       baseline.seen.forEach((seen, relative) => {
@@ -68,10 +80,17 @@ export async function undoably<Result>(
         async (checkpoint) => {
           hasStarted = true;
           const startedMs = Date.now();
-          const [outcome] = await Promise.allSettled([run()]);
+          const [outcome] = await Promise.allSettled([run(misnamed)]);
           // A program that was cancelled may have changed files all the same.
           const steady = { ...host, signal: undefined };
-          const changed = await record(context, checkpoint, { roots, copied, uncovered, host: steady, startedMs });
+          const changed = await record(context, checkpoint, {
+            roots,
+            copied,
+            uncovered,
+            host: steady,
+            startedMs,
+            remoded: new Set(),
+          });
           if (outcome.status === 'rejected') throw outcome.reason;
           return { ...changed, result: outcome.value };
         },
@@ -89,6 +108,8 @@ interface Run {
   uncovered: Set<string>;
   host: GitEnvironment;
   startedMs: number;
+  /** The folders that have been given another mode. */
+  remoded: Set<string>;
 }
 
 async function record({ guard, journal }: ChangeContext, checkpoint: Checkpoint, run: Run): Promise<Changed> {
@@ -113,7 +134,9 @@ async function record({ guard, journal }: ChangeContext, checkpoint: Checkpoint,
       closedId ??= closed.length > 0 ? await checkpoint.record(closed) : undefined;
       const { own, shared } = await withoutOthersWork(journal, writable, run.startedMs);
       for (const { baseline } of run.roots) await markCopies(guard, own, baseline.ignored.files());
-      const holding = holdingOnlyCopies(own, run, gone.length > 0 || (await hasLostContent(own, run)));
+      const shrunk = own.length > 0 ? run.roots.flatMap(({ baseline }) => baseline.ignored.shrunk()) : [];
+      const hasLoss = gone.length + shrunk.length > 0 || (await hasLostContent(own, run));
+      const holding = [...holdingOnlyCopies(own, run, hasLoss), ...own.filter((each) => mayHaveTakenIn(each, shrunk))];
       const created = new Set(holding.filter(({ before }) => before.length === 0));
       for (const { path: real } of created) run.uncovered.add(real);
       changes = own.filter((change) => !created.has(change));
@@ -124,7 +147,8 @@ async function record({ guard, journal }: ChangeContext, checkpoint: Checkpoint,
         if (copy) copies.push(copy);
         const keeps = copy ? ` Undo keeps it as ${guard.show(copy.path)}.` : '';
         if (shared.includes(change)) reasons.push(`Another call changed ${guard.show(change.path)} too.${keeps}`);
-        else if (copy) reasons.push(`A file that was ignored may now be in the place of another.${keeps}`);
+        else if (copy)
+          reasons.push(`${guard.show(change.path)} may now hold the only copy of something ignored.${keeps}`);
       }
       undoId = await checkpoint.record([...changes, ...copies]);
       notes.push(...reasons.slice(0, 4));
@@ -154,6 +178,7 @@ async function record({ guard, journal }: ChangeContext, checkpoint: Checkpoint,
   for (const [heading, all] of [
     ['Ignored by git or not copied, and now gone. Undo cannot bring back', gone],
     ['Ignored by git or not copied, so not covered by undo', [...left]],
+    ['Undo does not restore the mode of a folder', [...run.remoded]],
   ] as const) {
     const named = all.filter(isWritable);
     const shown = named.slice(0, 4).map((real) => guard.show(real));
@@ -169,7 +194,7 @@ async function record({ guard, journal }: ChangeContext, checkpoint: Checkpoint,
 /** The old state of what may have changed and was not copied: nothing, a folder, or a blob. */
 async function originalsIn(
   { root, baseline, snapshot }: Before,
-  { copied, uncovered, host }: Run,
+  { copied, uncovered, remoded, host }: Run,
   checkpoint: Checkpoint,
 ): Promise<Original[]> {
   const now = await baseline.catalog.fresh();
@@ -186,6 +211,7 @@ async function originalsIn(
         if (seen) created.push(relative);
       } else if (old.type === 'directory') {
         if (seen?.type !== 'directory') originals.push({ path: real, before: [{ ...old, path: '' }] });
+        else if (seen.mode !== old.mode) remoded.add(real);
       } else if (seen?.stamp === old.stamp) continue;
       else if (old.bytes) originals.push({ path: real, before: [{ ...old, path: '', content: () => [old.bytes!] }] });
       else if (old.blob) inBlobs.set(real, old);
@@ -255,6 +281,12 @@ function holdingOnlyCopies(changes: readonly FileChange[], run: Run, hasLoss: bo
   );
 }
 
+/** Whether a file has grown by as much as an ignored one held, or is named in it, as `a.db` is in `a.db-wal`. */
+function mayHaveTakenIn({ path: real, before, after }: FileChange, shrunk: readonly [string, number][]): boolean {
+  if (before[0]?.type !== 'file' || after[0]?.type !== 'file') return false;
+  return shrunk.some(([lost, size]) => sizeOf(after) - sizeOf(before) >= size || lost.startsWith(`${real}-`));
+}
+
 /** A change whose undo makes a copy of what another undo replaces. Past the journal's limit, undo asks instead. */
 function keptBeside({ path: real, after }: FileChange, { policy }: Guard): FileChange | undefined {
   if (after.length === 0) return undefined;
@@ -269,6 +301,14 @@ function confirmLoss({ guard, confirm }: ChangeContext, summary: string, copied:
   confirm(
     `Over ${formatBytes(limits.journalChangeBytes)} of writable files are neither committed nor ignored (the largest is ${guard.show(largest)}), too much to keep for undo. Go on (${summary}) with no undo?`,
     'Name the large ones in a .gitignore, or commit them.',
+  );
+}
+
+/** A checkpoint cannot name them, and only a sandbox can keep a program from them. */
+function confirmMisnamed({ guard, confirm }: ChangeContext, summary: string, misnamed: readonly string[]): void {
+  confirm(
+    `Undo cannot cover ${guard.show(misnamed[0]!)}${andMore(misnamed.length - 1)}, since the name is not UTF-8. Go on (${summary})?`,
+    'The user can rename it, or move it into a folder that git ignores.',
   );
 }
 
