@@ -27,7 +27,9 @@ export function searchSteps(index: number): Step[] {
     // Ranking waits for the index, so the steps after it are warm.
     once('ranked search, first call', 'search', { query, mode: 'ranked' }, found),
     step('search, rare word', 'search', { query }, found, peers(query)),
-    step('search, common word', 'search', { query: 'request.body' }, /request\.body/, peers('request.body')),
+    step('search, common word', 'search', { query: 'request' }, /request\.body/, peers('request')),
+    // This also looks for the definition of a name that every file uses.
+    step('search, common qualified name', 'search', { query: 'request.body' }, /request\.body/),
     step('ranked search, common words', 'search', { query: 'request body', mode: 'ranked' }, /request/),
   ];
 }
