@@ -47,15 +47,25 @@ function accessOf(launch: Launch, stateFolder: string, survey: LinkSurvey, grant
   const flagged = (['deny', 'unprotect'] as const).flatMap((kind) =>
     launch[kind].map((text): WrittenPattern => ({ kind, text, origin: `--${kind}` })),
   );
-  survey.start(roots);
+  // A link outside the DIRs that narrow the roots may lead into them.
+  const surveyed = [...anchors.roots, ...roots];
+  survey.start(surveyed);
   const deniedTargets = [...patterns, ...flagged]
     .filter(({ kind }) => kind === 'deny')
     .flatMap((pattern) => placePattern(pattern, anchors).flatMap((placed) => survey.denied(pattern.text, placed)));
+  const granted = patterns
+    .filter(({ kind }) => kind === 'read' || kind === 'write')
+    .flatMap((pattern) => placePattern(pattern, anchors).map(({ base }) => base))
+    .filter((base) => surveyed.some((root) => isWithin(base, root.path)) && realPath(base) === base);
   const policy = compilePolicy({
     roots,
     anchors,
     patterns: [...patterns, ...flagged],
-    pathRules: [...pathRules, ...deniedTargets, ...machineRules(roots, stateFolder, file, survey)],
+    pathRules: [
+      ...pathRules,
+      ...deniedTargets,
+      ...machineRules({ roots: surveyed.map((root) => root.path), granted }, stateFolder, file, survey),
+    ],
     programs: launch.exec.map((program) => locateProgram(program, launch)),
     capabilities: [...(client?.permissions.allow ?? []), ...launch.allow],
     readOnly: launch.readOnly,

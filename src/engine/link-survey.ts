@@ -7,7 +7,7 @@ import type { PathRule } from '../policy/compile.ts';
 import { nameTest } from '../policy/glob.ts';
 import { foldForDenial } from '../policy/names.ts';
 import type { Placed } from '../policy/pattern.ts';
-import type { Root, Segment } from '../policy/rule.ts';
+import { anyDepth, type Root, type Segment } from '../policy/rule.ts';
 import { direntsAt } from '../system/descriptor.ts';
 import { lstatOrNone, walkPath } from '../system/real-path.ts';
 
@@ -17,6 +17,9 @@ interface Search {
   run(): PathRule[];
   /** Of the folders in the roots that it looked into. A link cannot come or change without moving one. */
   stamps: Map<string, Stamp | undefined>;
+  /** A search of many folders is not checked by every call. */
+  restMs: number;
+  checkedAt: number;
 }
 
 /** The rules that come from links, for one client. What a link has once led to stays covered while the server runs. */
@@ -37,8 +40,8 @@ export class LinkSurvey {
   }
 
   /** `run` must look at the disk through `entries` and `follow`. */
-  find(name: string, run: () => PathRule[]): PathRule[] {
-    this.#searches.set(name, { run, stamps: new Map() });
+  find(name: string, run: () => PathRule[], restMs = 0): PathRule[] {
+    this.#searches.set(name, { run, stamps: new Map(), restMs, checkedAt: performance.now() });
     this.#addsRules(name);
     return [...this.#found.get(name)!.values()];
   }
@@ -49,7 +52,12 @@ export class LinkSurvey {
     const now = new Map<string, Stamp | undefined>();
     const hasMoved = ([folder, stamp]: [string, Stamp | undefined]): boolean =>
       (now.get(folder) ?? now.set(folder, stampOfFolder(folder)).get(folder)) !== stamp;
-    return [...this.#searches].some(([name, { stamps }]) => [...stamps].some(hasMoved) && this.#addsRules(name));
+    const time = performance.now();
+    return [...this.#searches].some(([name, search]) => {
+      if (time - search.checkedAt < search.restMs) return false;
+      search.checkedAt = time;
+      return [...search.stamps].some(hasMoved) && this.#addsRules(name);
+    });
   }
 
   entries(folder: string): Entries {
@@ -81,6 +89,8 @@ export class LinkSurvey {
       if (typeof segment !== 'string' && 'anyDepth' in segment) return walk(folder, after);
       return this.#namesFor(folder, segment, after.length === 0).flatMap((name) => {
         const { real, links } = this.follow(folder, name);
+        // Nothing lies below a file.
+        if (lstatOrNone(real)?.isFile() && after.some((each) => each !== anyDepth)) return [];
         const pins = links.map((link): PathRule => ({ kind: 'pinned', text, path: link }));
         const target: PathRule[] = links.length > 0 ? [{ kind: 'deny', text, path: real, rest: after }] : [];
         return [...pins, ...target, ...walk(real, after)];
@@ -90,9 +100,16 @@ export class LinkSurvey {
   }
 
   #namesFor(folder: string, segment: string | { glob: string }, isLast: boolean): string[] {
-    if (typeof segment === 'string') return [segment];
-    if (isLast && segment.glob === '*') return [];
+    if (typeof segment !== 'string' && isLast && segment.glob === '*') return [];
     const entries = this.entries(folder).filter((entry) => entry.isSymbolicLink() || (!isLast && entry.isDirectory()));
+    if (typeof segment === 'string') {
+      const folded = foldForDenial(segment);
+      // As written too, since a folder may be entered though it cannot be listed.
+      return [
+        segment,
+        ...entries.map(({ name }) => name).filter((name) => name !== segment && foldForDenial(name) === folded),
+      ];
+    }
     const matches = entries.length > 0 && nameTest(foldForDenial(segment.glob));
     return entries.map(({ name }) => name).filter((name) => matches && matches(foldForDenial(name)));
   }

@@ -1,20 +1,22 @@
 import { homedir } from 'node:os';
-import { parse } from 'node:path';
+import { dirname, parse } from 'node:path';
 import { lazy } from '../base/lazy.ts';
+import { SECOND } from '../base/limits.ts';
 import { childOf } from '../base/paths.ts';
 import { addBuiltInRules, type PathRule } from '../policy/compile.ts';
-import { Matcher } from '../policy/matcher.ts';
+import { Matcher, type Match } from '../policy/matcher.ts';
 import { foldForDenial } from '../policy/names.ts';
-import { ambiguous, protection } from '../policy/protection.ts';
-import type { Root, Rule } from '../policy/rule.ts';
+import type { Rule } from '../policy/rule.ts';
 import { ownFiles } from '../system/installation.ts';
 import { realPath } from '../system/real-path.ts';
 import { defaultStateFolder } from '../system/state-folder.ts';
 import type { LinkSurvey } from './link-survey.ts';
 
+const mostProjects = 200;
+
 /** The built-in rules that depend on where things are on this machine. */
 export function machineRules(
-  roots: readonly Root[],
+  { roots, granted }: Record<'roots' | 'granted', readonly string[]>,
   stateFolder: string,
   permissionsFile: string | undefined,
   survey: LinkSurvey,
@@ -25,39 +27,77 @@ export function machineRules(
     ...underBothNames([stateFolder, defaultStateFolder()], { kind: 'closed', text: "scopefs's state folder" }),
     ...underBothNames(ownFiles(), { kind: 'frozen', text: 'a file that scopefs runs from' }),
     ...underBothNames(permissionsFile ? [permissionsFile] : [], { kind: 'frozen', text: 'the permissions file' }),
-    ...[realPath(homedir()), ...roots.map((root) => root.path)].flatMap((folder) =>
+    ...[...new Set([realPath(homedir()), ...roots])].flatMap((folder) =>
       survey.find(folder, () => protectedLinkTargets(folder, survey)),
+    ),
+    ...[...new Set([...roots, ...granted])].flatMap((top) =>
+      survey.find(`projects in ${top}`, () => inProjects(top, survey), SECOND),
     ),
   ];
 }
 
-/** With `~/.zshrc` a link into a dotfiles repository, the file there needs the same protection. */
-function protectedLinkTargets(folder: string, survey: LinkSurvey): PathRule[] {
-  const entries = survey.entries(folder);
-  const present = new Set(entries.map(({ name }) => name));
-  const nested = nestedNames()
-    .filter(([top]) => present.has(top!))
-    .map((names) => names.join('/'));
-  const links = entries.filter((entry) => entry.isSymbolicLink()).map(({ name }) => name);
-  return [...new Set([...links, ...nested])].flatMap((name) => {
-    const { real: path, links: way } = survey.follow(folder, ...name.split('/'));
-    if (way.length === 0) return [];
-    const { covering, suspects = [] } = builtInRules().match(childOf(parse(folder).root, name));
-    const rules = [covering.unreadable ?? [], covering.unwritable ?? [], suspects.map(({ rule }) => rule)].flat();
-    const pinned = rules.length === 0 ? [] : way.filter((link) => link !== childOf(folder, name));
+/** A root often holds many projects, each with its own `.env`. */
+function inProjects(top: string, survey: LinkSurvey): PathRule[] {
+  const projects = survey
+    .entries(top)
+    .filter((entry) => entry.isDirectory() && !entry.name.startsWith('.') && entry.name !== 'node_modules')
+    .slice(0, mostProjects)
+    .map(({ name }) => childOf(top, name));
+  return [top, ...projects].flatMap((folder) => protectedLinkTargets(folder, survey));
+}
+
+/**
+ * With `~/.zshrc` a link into a dotfiles repository, the file there needs the same protection. The built-in rules
+ * themselves say which entries matter, by the name that leads to the folder, so any spelling that they match is found.
+ */
+function protectedLinkTargets(
+  folder: string,
+  survey: LinkSurvey,
+  reached?: { spelled: string; way: string[] },
+): PathRule[] {
+  const { spelled, way: wayHere } = reached ?? { spelled: folder, way: [] };
+  const above = builtInRules().match(spelled);
+  const isInProtected = protectionOf(above).length > protectionOf(builtInRules().match(dirname(spelled))).length;
+  const isNested = above.open.some(leadsOn);
+  const entries = survey.entries(folder).filter((entry) => isNested || entry.isSymbolicLink() || entry.isDirectory());
+  return entries.flatMap((entry) => {
+    const name = childOf(spelled, entry.name);
+    const match = builtInRules().match(name);
+    const rules = protectionOf(match).filter((rule) => isInProtected || !protectionOf(above).includes(rule));
+    const goesOn = match.open.some(leadsOn);
+    if (rules.length === 0 && !goesOn) return [];
+    const { real: path, links } = entry.isSymbolicLink()
+      ? survey.follow(folder, entry.name)
+      : { real: childOf(folder, entry.name), links: [] };
+    const way = [...wayHere, ...links];
+    const isNew = rules.some((rule) => !protectionOf(above).includes(rule));
+    // Below the top, only a pattern that has begun is followed, so that a loop of links ends.
+    const begunHere = builtInRules().match(childOf(parse(folder).root, entry.name)).open;
+    const isFollowed = !reached || match.open.some((node) => !begunHere.includes(node));
+    const inner =
+      !entry.isFile() && isFollowed && (goesOn || isNew)
+        ? protectedLinkTargets(path, survey, { spelled: name, way })
+        : [];
+    if (way.length === 0 || rules.length === 0) return inner;
+    // The link's own name may be hidden from the client.
     return [
-      ...rules.map((rule) => ({ ...rule, text: `the target of the link ${name}`, lift: path, path })),
-      ...pinned.map((link): PathRule => ({ kind: 'pinned', text: name, lift: link, path: link })),
+      ...rules.map((rule) => ({ ...rule, text: `the target of a link that ${rule.text} matches`, lift: path, path })),
+      ...way
+        .filter((link) => link !== name)
+        .map((link): PathRule => ({ kind: 'pinned', text: rules[0]!.text, lift: link, path: link })),
+      ...inner,
     ];
   });
 }
 
-const nestedNames = lazy(() =>
-  [protection.unreadable, protection.unwritable, ambiguous.config]
-    .flat()
-    .filter((name) => name.includes('/') && !/[*{[]/.test(name))
-    .map((name) => name.split('/')),
-);
+function protectionOf({ covering, suspects = [] }: Match): Rule[] {
+  return [covering.unreadable ?? [], covering.unwritable ?? [], suspects.map(({ rule }) => rule)].flat();
+}
+
+/** Whether a pattern of several names has matched in part. */
+function leadsOn(node: Match['open'][number]): boolean {
+  return !node.repeats && node.kindsBelow.size > 0;
+}
 
 const builtInRules = lazy(() => {
   const matcher = new Matcher([], foldForDenial);

@@ -10,6 +10,7 @@ import type { RealStep } from './commit.ts';
 import { drain, sizeOf, type LiveEntry } from './entry.ts';
 import { isOwnName } from './history.ts';
 import type { Journal } from './journal.ts';
+import type { Route } from './route.ts';
 import { isInTrash, placeInTrash } from './trash.ts';
 
 /** A step, and the place in the trash that its tree comes from or, if it removes one, goes to. */
@@ -28,25 +29,39 @@ const mostHashed = { bytes: 16 * MiB, entries: 2000 };
 
 /** Steps in place come first. Of the rest, none has a path below another's. One step may fill the place that another's source leaves. */
 export async function arrange(steps: readonly TrashStep[], how: Arrangement): Promise<RealStep[]> {
-  const { journal, id, byCopy, pace } = how;
+  const { id, byCopy, pace } = how;
   const isCopied = ({ from, path: to }: RealStep): boolean =>
     from !== undefined && (byCopy || (steps.length > 1 && deviceAbove(from) !== deviceAbove(to)));
   const hashed = await withHashes(withCopies(steps, isCopied), pace);
   if (byCopy) return hashed;
   const moves = inOrder(
-    hashed
-      .filter(({ inPlace }) => !inPlace)
-      .map(({ trash, ...step }, index) => {
-        if (step.after.length > 0) return { ...step, from: trash ?? step.from };
-        const place = trash ?? placeInTrash(journal, `${id}-${index}`, step.before);
-        if (place === undefined) return step;
-        requireRemovable(step.path, step.before);
-        journal.sinceLastPrune.bytes += sizeOf(step.before);
-        return { path: place, from: step.path, before: [], after: step.before.slice(0, 1) };
-      }),
+    hashed.filter(({ inPlace }) => !inPlace).map((step, index) => withTrash(step, index, how)),
     id,
   );
   return [...hashed.filter(({ inPlace }) => inPlace), ...moves];
+}
+
+export async function arrangeRoute({ writes, departures, arrivals }: Route, how: Arrangement): Promise<RealStep[]> {
+  const parked = new Map<string | undefined, string>();
+  const leaving = departures.map((step, index) => {
+    if (step.from === undefined) return withTrash(step, index, how);
+    parked.set(step.from, childOf(step.via!, `${stagedPrefix}${how.id}-parked-${index}`));
+    return { ...step, path: parked.get(step.from)!, after: step.after.slice(0, 1) };
+  });
+  const arriving = (await withHashes(arrivals, how.pace)).map(({ trash, ...step }) => ({
+    ...step,
+    from: trash ?? parked.get(step.from),
+  }));
+  return [...writes, ...leaving, ...arriving];
+}
+
+function withTrash({ trash, ...step }: TrashStep, index: number, { journal, id }: Arrangement): RealStep {
+  if (step.after.length > 0) return { ...step, from: trash ?? step.from };
+  const place = trash ?? placeInTrash(journal, `${id}-${index}`, step.before);
+  if (place === undefined) return step;
+  requireRemovable(step.path, step.before);
+  journal.sinceLastPrune.bytes += sizeOf(step.before);
+  return { path: place, from: step.path, before: [], after: step.before.slice(0, 1), via: step.via };
 }
 
 function deviceAbove(real: string): number | undefined {

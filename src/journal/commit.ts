@@ -3,7 +3,7 @@ import { unlessFailing, type Confirm } from '../base/errors.ts';
 import { limits } from '../base/limits.ts';
 import { pacer, type Pace } from '../base/scheduling.ts';
 import { formatBytes } from '../base/text.ts';
-import { Folder } from '../system/descriptor.ts';
+import { Folder, statEntry } from '../system/descriptor.ts';
 import { Flusher } from '../system/flusher.ts';
 import { ensureFolder } from '../system/mutations.ts';
 import { platform } from '../system/platform.ts';
@@ -27,6 +27,7 @@ export interface RealStep {
   from?: string;
   inPlace?: boolean;
   tailAt?: number;
+  via?: string;
 }
 
 interface CheckedChange {
@@ -98,11 +99,14 @@ async function stageAndApply(
   const oldBytes = planned.reduce((sum, step) => sum + sizeOf(step.before), 0);
   for (const step of planned) requireRemovable(step.path, step.before);
   const undoable = confirmIfTooLarge(oldBytes, summary, context.confirm);
-  const steps = undoable ? planned : planned.map((step) => ({ ...step, inPlace: undefined }));
+  // A tail cannot replace its file, and a route counts on the file that it has written.
+  const isStored = ({ inPlace, tailAt, via }: RealStep): boolean =>
+    undoable || (inPlace === true && (tailAt ?? via) !== undefined);
+  const steps = planned.map((step) => (isStored(step) ? step : { ...step, inPlace: undefined }));
   const [first] = steps as [RealStep];
   const inOneRename = steps.length === 1 && first.before.length === 0;
-  const recorded = steps.map(({ path: real, from, after, inPlace, tailAt }) => {
-    return { path: real, from, removes: after.length === 0 || undefined, inPlace, tailAt };
+  const recorded = steps.map(({ path: real, from, after, inPlace, tailAt, via }) => {
+    return { path: real, from, removes: after.length === 0 || undefined, inPlace, tailAt, via };
   });
   writer.append({
     summary,
@@ -112,7 +116,9 @@ async function stageAndApply(
     undoable,
     attachment,
     undoes,
-    contents: undoable ? steps.filter(keepsNewContent).reduce((sum, step) => sum + sizeOf(step.after), oldBytes) : 0,
+    contents: steps
+      .filter(isStored)
+      .reduce((sum, step) => sum + sizeOf(step.before) + (keepsNewContent(step) ? sizeOf(step.after) : 0), 0),
   });
 
   const places = stepPathsOf(writer.record);
@@ -126,10 +132,13 @@ async function stageAndApply(
     // A file that stays keeps its attributes.
     const store = (tree: Tree): Promise<Tree> =>
       writer.store(step.inPlace ? [{ ...tree[0]!, readXattrs: undefined }] : tree, pace);
-    before.push(undoable ? await store(step.before) : step.before);
-    const fresh = undoable && keepsNewContent(step) ? await store(step.after) : step.after;
+    before.push(isStored(step) ? await store(step.before) : step.before);
+    const fresh = isStored(step) && keepsNewContent(step) ? await store(step.after) : step.after;
     const isStaged = step.from === undefined && !step.inPlace;
-    after.push(isStaged ? await stager.stage(places[index]!.staged, fresh, needsFlush(step)) : fresh);
+    const { staged } = places[index]!;
+    const built = isStaged ? await stager.stage(staged, fresh, needsFlush(step)) : fresh;
+    if (isStaged && built[0] && step.via !== undefined) built[0].inode = statEntry(staged)!.ino;
+    after.push(built);
   }
   writer.append({ before, after });
   await flusher.flushOpen(writer.file);
@@ -149,7 +158,10 @@ async function stageAndApply(
     const [rewrite, { target, waiting }] = [rewrites[index], places[index]!];
     if (!rewrite) {
       await applyStep(places[index]!, step.before, step.after, steady);
-      if (needsFlush(step)) touched.push(target, waiting);
+      // On a route, a later step may move the folder that this one has changed.
+      if (step.via !== undefined)
+        for (const each of [target, waiting]) await flusher.flush(new Folder(path.dirname(each)));
+      else if (needsFlush(step)) touched.push(target, waiting);
       continue;
     }
     const file = openUnchanged(rewrite, step.before[0]!);

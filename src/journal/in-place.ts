@@ -11,10 +11,12 @@ import { Flusher } from '../system/flusher.ts';
 import { isInUse, requireNotHeld, wouldChangeAcl } from '../system/hidden-acls.ts';
 import { mayWrite } from '../system/mutations.ts';
 import { platform } from '../system/platform.ts';
+import type { RealStep } from './commit.ts';
 import {
   bytesOf,
   changedMeanwhile,
   chunksAt,
+  drain,
   matchesRecord,
   type LiveEntry,
   type StoredEntry,
@@ -36,8 +38,10 @@ export interface Rewrite {
   tailAt?: number;
   old: Span;
   fresh: Span;
-  /** Set if the step changes the mode, and then nothing else. */
+  /** Set if the step changes the mode. */
   modes?: { old: number; fresh: number };
+  /** Whether it changes nothing else. */
+  isModeOnly: boolean;
 }
 
 /** A shell reads a script as it goes, from the offset that it has reached. */
@@ -49,36 +53,54 @@ export function canAppendTo(real: string, { type, hardLinks, mode, uid }: LiveEn
 }
 
 /**
- * Whether only the bytes of a file change, and it can stay. A program may be running or mapping any but an ordinary text
+ * Whether only the bytes and the execute bits of a file change, and it can stay. A program may be running or mapping any but an ordinary text
  * file, so such a file stays only for its ACL, and if no program has it open.
  */
-export function canRewrite(real: string, [old]: Tree, [fresh]: Tree): boolean {
-  if (!old || fresh?.type !== 'file' || fresh.mode !== old.mode || fresh.modifiedMs !== undefined) return false;
-  return canAppendTo(real, old) && (isPlainText(real, old) || (wouldChangeAcl(real) !== false && !isInUse(real)));
+export function canRewrite(real: string, [old]: Tree, [fresh]: Tree, name = real): boolean {
+  if (!old || fresh?.type !== 'file' || fresh.modifiedMs !== undefined) return false;
+  if (fresh.mode !== old.mode && ((fresh.mode ^ old.mode) & ~0o111 || !isOwnToChmod(old, fresh))) return false;
+  return canAppendTo(real, old) && (isPlainText(real, old, name) || (wouldChangeAcl(real) !== false && !isInUse(real)));
+}
+
+export async function staysInPlace(
+  { path: real, from, before, after, tailAt }: RealStep,
+  pace: Pace,
+): Promise<boolean> {
+  if (tailAt !== undefined) return true;
+  return from === undefined && ((await willRewrite(real, before, after)) || canChangeMode(before, after, pace));
 }
 
 /** `canRewrite`, for a step that would otherwise replace the file. */
-export async function willRewrite(real: string, before: Tree, after: Tree): Promise<boolean> {
+async function willRewrite(real: string, before: Tree, after: Tree): Promise<boolean> {
   if (canRewrite(real, before, after)) return true;
   if (!platform.isWindows || !before[0] || after[0]?.type !== 'file' || !canAppendTo(real, before[0])) return false;
   await requireNotHeld(real);
   return canRewrite(real, before, after);
 }
 
-function isPlainText(real: string, old: LiveEntry): boolean {
-  if ((old.mode & 0o111) !== 0 || scriptName.test(real)) return false;
+function isPlainText(real: string, old: LiveEntry, name: string): boolean {
+  if ((old.mode & 0o111) !== 0 || scriptName.test(name)) return false;
   // An edit has a small file's content in memory.
   const start = (old.size <= MiB && unlessFailing(() => bytesOf(old))) || startOf(real, limits.sniffedBytes);
 
-  return start.toString('latin1', 0, 2) !== '#!' && storedFormatOf(real, start).kind === 'text';
+  return start.toString('latin1', 0, 2) !== '#!' && storedFormatOf(name, start).kind === 'text';
+}
+
+export function isOwnToChmod(old: LiveEntry, fresh: LiveEntry): boolean {
+  return old.hardLinks === 1 && old.uid === process.getuid?.() && fresh.uid === old.uid && fresh.gid === old.gid;
 }
 
 /** Whether only the mode of one's own file changes, so that a program which has it open can go on writing to it. */
 export async function canChangeMode([old]: Tree, [fresh]: Tree, pace: Pace): Promise<boolean> {
-  if (old?.hardLinks !== 1 || old.type !== 'file' || fresh?.type !== 'file' || fresh.mode === old.mode) return false;
-  if (old.uid !== process.getuid?.() || fresh.uid !== old.uid || fresh.gid !== old.gid) return false;
+  if (old?.type !== 'file' || fresh?.type !== 'file' || fresh.mode === old.mode) return false;
+  if (!isOwnToChmod(old, fresh)) return false;
   if (fresh.content === old.content) return true;
-  return fresh.hash !== undefined && matchesRecord([old], [{ ...fresh, mode: old.mode }], pace);
+  if (fresh.size !== old.size) return false;
+  return matchesRecord(
+    [old],
+    [{ ...fresh, mode: old.mode, hash: fresh.hash ?? (await drain(fresh.content!, pace)) }],
+    pace,
+  );
 }
 
 /** The steps in place of a record, by their index. `source` is the record's file, with all its contents written. */
@@ -98,6 +120,7 @@ export function rewritesOf(record: JournalRecord, source: FileHandle): (Rewrite 
       old: spanOf(before),
       fresh: spanOf(after),
       modes: old === fresh ? undefined : { old, fresh },
+      isModeOnly: old !== fresh && before[0]!.hash === after[0]!.hash,
     };
   });
 }
@@ -109,7 +132,9 @@ export function isAppend({ tailAt, old }: Rewrite): boolean {
 /** Opens the file of a step, if it is still as it was scanned. Others may have appended, if the step does too. */
 export function openUnchanged(rewrite: Rewrite, scanned: LiveEntry): FileHandle {
   const file = unlessMissing(() =>
-    rewrite.modes ? openVerified(rewrite.real) : openForWriting(rewrite.real, isAppend(rewrite) ? 'append' : undefined),
+    rewrite.isModeOnly
+      ? openVerified(rewrite.real)
+      : openForWriting(rewrite.real, isAppend(rewrite) ? 'append' : undefined),
   );
   if (!file) throw changedMeanwhile();
   try {
@@ -126,9 +151,9 @@ export function openUnchanged(rewrite: Rewrite, scanned: LiveEntry): FileHandle 
 /** Gives the offset at which the new bytes start. */
 export async function applyRewrite(file: FileHandle, rewrite: Rewrite, pace: Pace): Promise<number> {
   const { real, tailAt = 0, old, fresh, modes } = rewrite;
-  if (modes) setAttributes(file, { mode: modes.fresh });
   if (!isAppend(rewrite)) {
-    if (!modes) await overwrite(real, { file, start: tailAt, size: old.size }, fresh, pace);
+    if (!rewrite.isModeOnly) await overwrite(real, { file, start: tailAt, size: old.size }, fresh, pace);
+    if (modes) setAttributes(file, { mode: modes.fresh });
     return tailAt;
   }
   // In one write, so that no other program's line lands within it.
@@ -191,12 +216,13 @@ export async function stateOf(rewrite: Rewrite, pace: Pace): Promise<'old' | 'ne
   const { real, tailAt = 0, old, fresh, modes } = rewrite;
   const stats = reachable(real);
   if (!stats?.isFile()) return 'foreign';
-  if (modes) return (stats.mode & 0o7777) === modes.fresh ? 'new' : 'old';
+  const hasNewMode = (stats.mode & 0o7777) === modes?.fresh;
+  if (rewrite.isModeOnly) return hasNewMode ? 'new' : 'old';
   const file = openVerified(real);
   try {
     const size = ownSize(file, rewrite);
     if (size < Math.min(old.size, fresh.size) || size > Math.max(old.size, fresh.size)) return 'foreign';
-    let [isOld, isNew] = [size === old.size, size === fresh.size];
+    let [isOld, isNew] = [size === old.size && !hasNewMode, size === fresh.size && (!modes || hasNewMode)];
     for (let at = 0; at < size; at += MiB) {
       const found = file.read(tailAt + at, Math.min(MiB, size - at));
       const [a, b] = [old, fresh].map((span) => bytesAt(span, at, Math.min(found.length, span.size - at))) as [
@@ -230,12 +256,12 @@ export async function rollBackRewrite(rewrite: Rewrite, pace: Pace): Promise<boo
   const state = await stateOf(rewrite, pace);
   if (state === 'old' || state === 'foreign') return state === 'old';
   const { real, tailAt = 0, old, modes } = rewrite;
-  const file = modes ? openVerified(real) : openForWriting(real);
+  const file = rewrite.isModeOnly ? openVerified(real) : openForWriting(real);
   const flusher = new Flusher();
   try {
     if (file.stats.nlink !== 1) return false;
     if (modes) setAttributes(file, { mode: modes.old });
-    else await overwrite(real, { file, start: tailAt, size: ownSize(file, rewrite) }, old, pace);
+    if (!rewrite.isModeOnly) await overwrite(real, { file, start: tailAt, size: ownSize(file, rewrite) }, old, pace);
   } finally {
     await flusher.flush(file);
     await flusher.done();

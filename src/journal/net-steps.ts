@@ -42,7 +42,7 @@ export function stepsInPlace(disk: Draft, files: Iterable<DraftNode>, steps: rea
   });
 }
 
-function tailStep(real: string, old: DraftNode, { tail }: DraftNode): TrashStep {
+export function tailStep(real: string, old: DraftNode, { tail }: DraftNode): TrashStep {
   const { at, bytes } = tail!;
   const file = { ...old.entry, path: '' };
   const after = [{ ...file, size: bytes.length, content: () => [bytes], hash: undefined }];

@@ -9,7 +9,7 @@ import { codecFor } from '../content/codec.ts';
 import type { Guard } from '../guard/guard.ts';
 import { gitDirectoryRule } from '../policy/compile.ts';
 import { howToUnprotect } from '../policy/denial.ts';
-import type { Refusal } from '../policy/policy.ts';
+import { riskOf, type Refusal } from '../policy/policy.ts';
 import { configuredHooks } from '../repo/hook-folders.ts';
 import { gitEnvironment } from '../repo/start-git.ts';
 import { startOf } from '../system/descriptor.ts';
@@ -98,11 +98,7 @@ export async function confirmProtected(
       .slice(0, mostNamed)
       .map((each) => guard.show(each))
       .join(', ') + andMore(paths.length - mostNamed);
-  const kinds = new Set(
-    [...questioned.values()].map(({ kind }) =>
-      kind === 'unreadable' ? 'may hold secrets' : 'can make a host, a shell or git run code',
-    ),
-  );
+  const kinds = new Set([...questioned.values()].map(riskOf));
   const rule = questioned.get(paths[0]!)!;
   if ([...questioned.values()].includes(gitDirectoryRule))
     return confirm(

@@ -30,6 +30,8 @@ export interface PlannedStep {
   inPlace?: boolean;
   /** In place, and the states describe only the file's bytes from this offset on. */
   tailAt?: number;
+  /** The folder for its hidden names, if that of `path` may itself move during the change. */
+  via?: string;
 }
 
 /** The second, written before anything is staged. */

@@ -79,7 +79,10 @@ async function putInOrder(
   let isWorthKeeping = record.done === true;
   const leaving = new Map(steps.map(({ from }, index) => [from, index]));
   // A step that fills the place which an earlier one leaves has not begun while that one's entry is still there.
-  const hasNotBegun = (index: number, { target }: StepPaths): boolean => {
+  const hasNotBegun = (index: number, { target, parks }: StepPaths): boolean => {
+    const { via, removes } = steps[index]!;
+    // On a route, other entries pass through the same paths.
+    if (via !== undefined) return !removes && !parks && reachable(target)?.ino !== after![index]![0]!.inode;
     const earlier = leaving.get(target) ?? index;
     return earlier < index && reachable(target)?.ino === (after![earlier]![0]!.inode ?? -1);
   };

@@ -11,11 +11,12 @@ import { isSameTree } from './checkpoint.ts';
 import { bytesBetween, Draft, nodeOf, nodesIn, treeOf, type DraftNode } from './draft.ts';
 import { bytesOf, matchesRecord, type LiveEntry, type StoredEntry, type Tree } from './entry.ts';
 import { isOwnName, withContent, type PastChange } from './history.ts';
-import { canAppendTo, canRewrite } from './in-place.ts';
+import { canAppendTo, canChangeMode, canRewrite, isOwnToChmod } from './in-place.ts';
 import { netSteps, stepsInPlace, type NetChange } from './net-steps.ts';
 import { judgeNewFolders } from './new-folders.ts';
 import { onlyCopiesIn } from './only-copies.ts';
 import { relinker } from './relink.ts';
+import { copiesLeftBy, routeOf, type Route } from './route.ts';
 import { isSameEntry, scanTree, tailOf } from './scan.ts';
 import type { ChangeContext } from './transaction.ts';
 import { isInTrash, locateTrash } from './trash.ts';
@@ -33,6 +34,10 @@ export class ChangedSince extends Error {
 export interface Rewound extends NetChange {
   /** The real paths of files that may be the only copy of something: those that stay, and those that cannot. */
   onlyCopies: Record<'kept' | 'replaced', string[]>;
+  /** Set if the steps would replace by a copy what can stay the same file or folder. */
+  route?: Route;
+  /** The real paths of such copies, if there is no route. */
+  copies: string[];
 }
 
 /**
@@ -52,7 +57,7 @@ export async function rewind(
     !byCopy && moves.length > 0 && !moves.some((step) => isInTrash(step.path) || isInTrash(step.from!));
   const rewinder = new Rewinder(context, new Map([...targets, ...journalled]), renamesOnly, pace);
   for (const change of changes) await rewinder.takeBack(change);
-  const net = await rewinder.netChange();
+  const net = await rewinder.netChange(byCopy);
   return { ...net, emptied: net.emptied.filter((folder) => !kept.has(folder)) };
 }
 
@@ -88,7 +93,7 @@ class Rewinder {
     }
   }
 
-  async netChange(): Promise<Rewound> {
+  async netChange(byCopy: boolean): Promise<Rewound> {
     const onlyCopies: Rewound['onlyCopies'] = { kept: [], replaced: [] };
     for (const [real, node] of this.#onlyCopies)
       onlyCopies[!this.#draft.get(real) && this.#draft.set(real, node) ? 'kept' : 'replaced'].push(real);
@@ -102,7 +107,13 @@ class Rewinder {
       else if (after.some(({ content, hash }) => content && !hash) || !(await matchesRecord(before, after, this.pace)))
         steps.push({ ...step, after: after.map((entry) => (entry.stamp === undefined ? undated(entry) : entry)) });
     }
-    return { steps, emptied: [...emptied, ...this.#newFolders], onlyCopies };
+    const copies = steps.length === 0 ? [] : await copiesLeftBy(steps, this.#draft, this.pace);
+    const route =
+      copies.length === 0 || byCopy
+        ? undefined
+        : await routeOf(this.#disk, this.#draft, { pace: this.pace, dress: relinked });
+    if (route) return { steps, route, emptied: [...this.#newFolders], onlyCopies, copies: [] };
+    return { steps, emptied: [...emptied, ...this.#newFolders], onlyCopies, copies };
   }
 
   async #reverse(change: PastChange, index: number): Promise<void> {
@@ -144,14 +155,28 @@ class Rewinder {
       if (isGivenAway && made.mode === was.mode && now.uid !== undefined)
         Object.assign(was, { uid: now.uid, gid: now.gid });
       const scanned = step.inPlace ? this.#rewritable(current) : undefined;
-      if (scanned && canRewrite(current.origin!, [scanned], [was])) {
+      if (scanned?.mode === was.mode && canRewrite(current.origin!, [scanned], [was])) {
         const { size, content, hash } = was;
         Object.assign(current, { entry: { ...undated(scanned), size, content, hash }, tail: undefined });
         this.#rewritten.add(current);
         return;
       }
+      if (await this.#wouldStay(here, current, was, step.inPlace)) restored.origin = current.origin;
     }
     if (!draft.set(here, restored)) throw new ChangedSince(here, change);
+  }
+
+  /** Whether a file of the disk would stay the same file if this step alone were taken back now. */
+  async #wouldStay(real: string, node: DraftNode, fresh: LiveEntry, wasInPlace = false): Promise<boolean> {
+    const scanned = node.origin && this.#disk.get(node.origin)?.entry;
+    if (!scanned) return false;
+    const old = { ...treeOf(node)[0]!, hardLinks: scanned.hardLinks, uid: scanned.uid, gid: scanned.gid };
+    if (await canChangeMode([old], [fresh], this.pace)) return true;
+    if (!canAppendTo(node.origin!, scanned)) return false;
+    return (
+      (wasInPlace && old.mode !== fresh.mode && isOwnToChmod(old, fresh)) ||
+      canRewrite(node.origin!, [old], [fresh], real)
+    );
   }
 
   /** The entry on the disk of a file that could be written in place and still be renamed. */
@@ -175,7 +200,10 @@ class Rewinder {
     const found = { ...entry, path: '', size: at + bytes.length - start, content, hash: undefined };
     if (!(await matchesRecord([found], left, this.pace))) return false;
     const tail = { at: Math.min(at, start), bytes: Buffer.concat([bytes.subarray(0, skipped), bytesOf(old!)]) };
-    if (!this.#rewritable(node)) return this.#draft.set(real, { entry, origin, tail, isIntact: false });
+    if (!this.#rewritable(node)) {
+      const stays = node.origin !== undefined && canAppendTo(node.origin, this.#disk.get(node.origin)!.entry);
+      return this.#draft.set(real, { entry, origin: stays ? node.origin : undefined, tail, isIntact: false });
+    }
     this.#rewritten.add(Object.assign(node, { tail }));
     return true;
   }

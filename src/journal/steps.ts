@@ -37,12 +37,12 @@ export interface StepPaths {
 }
 
 export function stepPathsOf({ id, steps = [] }: JournalRecord): StepPaths[] {
-  return steps.map(({ path: target, from }, index) => {
-    const staged = childOf(path.dirname(target), `${stagedPrefix}${id}-${index}`);
+  return steps.map(({ path: target, from, via }, index) => {
+    const staged = childOf(via ?? path.dirname(target), `${stagedPrefix}${id}-${index}`);
     const parks = isOwnName(target);
     const home = parks ? from! : target;
     const keptName = `${keptPrefix}${id.slice(-8)}-${index}-${cutToBytes(path.basename(home), 200)}`;
-    const kept = childOf(path.dirname(home), keptName);
+    const kept = childOf(via ?? path.dirname(home), keptName);
     return { target, waiting: from ?? staged, staged, aside: `${staged}-old`, kept, parks };
   });
 }
@@ -55,7 +55,8 @@ export async function applyStep(
   pace: Pace,
 ): Promise<void> {
   const isNewFile = before.length === 0 && waiting === staged && after[0]?.type === 'file';
-  if (isNewFile && relinkInFolder(staged, path.basename(target))) return;
+  if (isNewFile && path.dirname(staged) === path.dirname(target) && relinkInFolder(staged, path.basename(target)))
+    return;
   // Our locks do not bind editors and other programs.
   const renamesCase = before.length === 0 && isSameEntry(waiting, target);
   if (!renamesCase) requireAsScanned(statEntry(target), before[0]);
@@ -92,16 +93,25 @@ export function requireOldFileUnchanged(aside: string, [old]: Tree): void {
 }
 
 function requireAsScanned(found: Stats | undefined, scanned: LiveEntry | undefined): void {
-  if ((found && stampOf(found, 'across renames')) !== scanned?.stamp) throw changedMeanwhile();
+  const isSame = isUnstampedFolder(scanned)
+    ? found?.ino === scanned!.inode
+    : (found && stampOf(found, 'across renames')) === scanned?.stamp;
+  if (!isSame) throw changedMeanwhile();
+}
+
+function isUnstampedFolder(entry: LiveEntry | undefined): boolean {
+  return entry?.type === 'directory' && entry.stamp === undefined;
 }
 
 /** What was written after the scan is not in the journal, and must not go with the rest. */
 async function isAsScanned(real: string, scanned: Tree, pace: Pace): Promise<boolean> {
-  const stamps = new Map(scanned.map((entry) => [entry.path, entry.stamp]));
+  const known = new Map(scanned.map((entry) => [entry.path, entry]));
   const now = await scanTree(real, pace);
-  const isMovedFolder = (entry: LiveEntry): boolean => entry.path === '' && entry.type === 'directory';
+  const isMovedFolder = (entry: LiveEntry): boolean =>
+    entry.type === 'directory' && (entry.path === '' || isUnstampedFolder(known.get(entry.path)));
   return (
-    now.length === stamps.size && now.every((entry) => isMovedFolder(entry) || stamps.get(entry.path) === entry.stamp)
+    now.length === known.size &&
+    now.every((entry) => isMovedFolder(entry) || known.get(entry.path)?.stamp === entry.stamp)
   );
 }
 
@@ -144,7 +154,7 @@ export async function rollBackStep(
 /** Overwrites nothing. A folder that another program has made anew meanwhile is filled with the old entries. */
 async function putBack(from: string, to: string, pace: Pace): Promise<void> {
   const kept = reachable(from);
-  if (!kept || (await renameIfFree(from, to))) return;
+  if (!kept || !reachable(path.dirname(to))?.isDirectory() || (await renameIfFree(from, to))) return;
   const present = reachable(to);
   if (present?.ino === kept.ino && !kept.isDirectory() && kept.nlink > 1) return removeTree(from, pace);
   if (!kept.isDirectory() || !present?.isDirectory()) return;

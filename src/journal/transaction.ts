@@ -10,16 +10,17 @@ import type { Environment } from '../system/environment.ts';
 import { wouldChangeAcl } from '../system/hidden-acls.ts';
 import { removeEmptyFolders, removeTree } from '../system/mutations.ts';
 import { requireRemovable } from '../system/removable.ts';
-import { arrange, type TrashStep } from './arrange.ts';
+import { arrange, arrangeRoute, type TrashStep } from './arrange.ts';
 import { carryThrough, finish, type RealStep } from './commit.ts';
 import { sizeOf, type LiveEntry, type Tree } from './entry.ts';
 import { pathsOf } from './history.ts';
-import { canAppendTo, canChangeMode, canRewrite, willRewrite } from './in-place.ts';
+import { canAppendTo, canRewrite, staysInPlace } from './in-place.ts';
 import { lockPaths, serverEnding, type Claimant } from './lock.ts';
 import { lockFor, missingParents, refuseMissingRoot, refuseNewGitDirectory } from './placement.ts';
 import { reportingPacer } from './progress.ts';
 import { confirmProtected, questionHooks } from './question.ts';
 import type { RecordWriter } from './record.ts';
+import type { Route } from './route.ts';
 import { isSameEntry, scanTop, scanTree, tailOf } from './scan.ts';
 import { isInTrash, locateTrash } from './trash.ts';
 
@@ -41,9 +42,9 @@ export interface PlannedChange {
   steps: readonly Step[];
   /**
    * The steps happen as if at once, so one may fill the place that another's source leaves, and none may lie below
-   * another. `byCopy` comes from `orAcrossDevices`.
+   * another. `byCopy` comes from `orAcrossDevices`. A `route` is taken in their place, and must end in the same state.
    */
-  atOnce?: { byCopy: boolean };
+  atOnce?: { byCopy: boolean; route?: Route };
   /** Folders to remove afterwards, if they are then empty. */
   emptied?: readonly Replaceable[];
   /** What git needs to undo its part. */
@@ -186,11 +187,11 @@ export class Transaction {
       await confirmProtected(context, summary, questioned, spelled);
     };
     const created = steps.filter((step) => step.after.length > 0).map((step) => step.path);
-    const folders = missingParents(created);
+    const folders = missingParents(atOnce?.route?.tops ?? created);
     // The look for hooks seldom finds one, and costs a small write nothing if it is made while the disk flushes.
     const asksLast = writer && questioned.size + folders.length === 0 && steps.length === 1 && isSmall(steps[0]!);
     if (!asksLast) await ask();
-    this.#warnOfAcls(steps);
+    if (!atOnce?.route) this.#warnOfAcls(steps);
     const toEmpty = emptied.map((folder) => CheckedPath.require('replace', folder));
     if (steps.length === 0) {
       this.#emptied = toEmpty;
@@ -205,9 +206,8 @@ export class Transaction {
     for (const folder of folders) guard.silent.creatable(folder);
     refuseNewGitDirectory(guard, [...folders, ...created]);
     const { journal } = context;
-    const arranged = atOnce
-      ? await arrange(steps, { ...atOnce, journal, id: writer.record.id, pace: this.pace })
-      : steps;
+    const how = atOnce && { byCopy: atOnce.byCopy, journal, id: writer.record.id, pace: this.pace };
+    const arranged = how ? await (atOnce.route ? arrangeRoute(atOnce.route, how) : arrange(steps, how)) : steps;
     const notes = await context.announce(pathsOf({ steps }), () =>
       carryThrough(
         writer,
@@ -234,11 +234,8 @@ export class Transaction {
         await this.pace();
       }
     }
-    const inPlace =
-      tailAt !== undefined ||
-      (!from && ((await willRewrite(real!, before, after)) || (await canChangeMode(before, after, this.pace)))) ||
-      undefined;
-    return { path: real!, from: source, before, after, inPlace, tailAt, trash };
+    const step = { path: real!, from: source, before, after, tailAt, trash };
+    return { ...step, inPlace: (await staysInPlace(step, this.pace)) || undefined };
   }
 
   /** Of the files that are given new content, those that cannot stay the same file. */

@@ -1,6 +1,6 @@
 import { permissionDenied, type ScopeError } from '../base/errors.ts';
 import { withSlashes } from '../base/paths.ts';
-import type { Policy, Refusal } from './policy.ts';
+import { riskOf, type Policy, type Refusal } from './policy.ts';
 import type { Right } from './rule.ts';
 
 /** Why a right is missing, and the flag or grant that would give it. */
@@ -24,10 +24,8 @@ export function describeRefusal(refusal: Refusal, policy: Policy): string {
     case 'deny':
       return `the deny rule "${refusal.text}" covers it. Only the user can remove that rule.`;
     case 'unreadable':
-    case 'unwritable': {
-      const risk = refusal.kind === 'unreadable' ? 'may hold secrets' : 'can make a host, a shell or git run code';
-      return `built-in protection covers it (${refusal.text}), since it ${risk}. The user can lift that with ${howToUnprotect(policy, refusal.lift ?? refusal.text)}.`;
-    }
+    case 'unwritable':
+      return `built-in protection covers it (${refusal.text}), since it ${riskOf(refusal)}. The user can lift that with ${howToUnprotect(policy, refusal.lift ?? refusal.text)}.`;
     case 'read-only':
       return `the server runs with ${refusal.text}. The user can drop that flag.`;
     case 'closed':

@@ -35,6 +35,18 @@ export interface PolicyParts {
   holdsSecret?(absolute: string, kind: SecretKind): boolean;
 }
 
+const linkOnTheWay: Rule = {
+  kind: 'unwritable',
+  text: 'a link on the way to protected files',
+  risk: 'decides which files are protected, and those may hold secrets or run code',
+};
+
+/** Completes "it …", for what built-in protection covers. */
+export function riskOf(refusal: Refusal): string {
+  if ('risk' in refusal && refusal.risk !== undefined) return refusal.risk;
+  return refusal.kind === 'unreadable' ? 'may hold secrets' : 'can make a host, a shell or git run code';
+}
+
 const linkCouldRedirect: readonly RuleKind[] = ['unreadable', 'ambiguous', 'unwritable', 'closed', 'frozen'];
 
 /** One client's rights. It is immutable, and judges absolute, normal paths by name, but for the few ambiguous ones. */
@@ -87,8 +99,7 @@ export class Policy {
         type === 'symlink' && !this.parts.denials.match(path.dirname(absolute)).covering.pinned && taken.pinned;
       if (pin && !pin.lift)
         return { kind: 'frozen', text: `a link on the way to what the deny rule "${pin.text}" covers` };
-      if (pin && !taken.unprotect)
-        return { kind: 'unwritable', text: 'a link on the way to protected files', lift: pin.lift };
+      if (pin && !taken.unprotect) return { ...linkOnTheWay, lift: pin.lift };
       // A link at `.claude` would make `.claude/settings.json` a name for some unprotected file.
       const redirected =
         type === 'symlink' &&
@@ -96,7 +107,7 @@ export class Policy {
       if (redirected && redirected.length > 0) {
         if (redirected.includes('closed') || redirected.includes('frozen'))
           return { kind: 'frozen', text: "a link on the way to scopefs's own files" };
-        if (!taken.unprotect) return { kind: 'unwritable', text: 'a link on the way to protected files' };
+        if (!taken.unprotect) return linkOnTheWay;
       }
     }
     if (taken.unprotect) return undefined;

@@ -32,6 +32,8 @@ export interface Rule {
   secretKind?: SecretKind;
   /** The pattern that `unprotect` needs, if `text` is none. */
   lift?: string;
+  /** Why it is protected, if its kind does not say. */
+  risk?: string;
 }
 
 /** One name of a pattern: itself, a glob, or any number of folders. */

@@ -56,6 +56,19 @@ const changes: Record<string, [string, object, string]> = {
   'a chain of files': ['move', pairs('a.txt>b.txt', 'b.txt>c.txt'), 'b.txt'],
   'several copies': ['copy', { ...pairs('a.txt>b.txt', 'b.txt>a.txt', 'tree>new/'), overwrite: true }, 'b.txt'],
   'several deletions': ['delete', { paths: ['a.txt', 'tree', 'other/three'], recursive: true }, 'a.txt'],
+  'an undo that takes folders apart': [
+    'undo',
+    [
+      ['edit', edit('tree/one', 'one', 'the first')],
+      ['write', { path: 'tree/one', executable: true }],
+      ['delete', { path: 'tree/sub/two' }],
+      ['write', { path: 'tree/sub/new', content: 'new in the tree\n' }],
+      ['move', pairs('tree>aside')],
+      ['move', pairs('other>tree')],
+      ['move', pairs('aside>tree/v1')],
+    ],
+    'tree/three',
+  ],
   executable: ['write', { path: 'a.txt', content: 'runs\n', append: true, executable: true }, 'a.txt'],
 };
 
@@ -126,7 +139,10 @@ class Stage {
     for (const name of fs.readdirSync(this.box.root)) fs.rmSync(this.box.path(name), { recursive: true });
     this.box.write(originals);
     if (!this.client) await this.start();
-    return undoes ? ['undo', { undo_id: (await this.client.call(tool, args)).undo_id }] : [tool, args];
+    const ids: string[] = [];
+    for (const call of Array.isArray(args) ? args : []) ids.push((await this.client.call(...call)).undo_id);
+    const given = ids.length > 0 ? { since: ids[0] } : args;
+    return undoes ? ['undo', { undo_id: (await this.client.call(tool, given)).undo_id }] : [tool, given];
   }
 
   call([tool, args]: [string, object]): Promise<{ ok: boolean; text: string }> {

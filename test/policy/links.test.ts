@@ -1,7 +1,8 @@
+import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { connect } from '../support/client.ts';
-import { Sandbox } from '../support/sandbox.ts';
+import { executable, Sandbox } from '../support/sandbox.ts';
 
 const denying = (...patterns: string[]) => ({ args: patterns.flatMap((pattern) => ['--deny', pattern]) });
 
@@ -45,4 +46,44 @@ test('the target of a link is covered though a wildcard matches it, or it is mad
   for (const path of hidden) await client.fails('permission_denied', 'read', { path });
   const { results } = (await client.ok('search', { query: 'hush' })).data;
   expect(results).toMatchObject([{ path: box.path('store/b/open') }]);
+});
+
+test('a link is found in any spelling that its rule matches, and in each project of a root', async () => {
+  const links = ['Private', 'app/Inner', 'prive\u0301', 'Bob’s', 'app/.env', 'app/.Kube/Config', '.ssh/config'];
+  const box = new Sandbox({
+    'store/open': 'fine',
+    'store/c/private/x': 'hush',
+    Clients: { link: 'store/c' },
+    '.config': { link: '.' },
+  });
+  for (const [index, link] of links.entries())
+    box.write({ [`store/${index}`]: 'K=hush', [link]: { link: box.path(`store/${index}`) } });
+  const client = await connect(box, denying('private', 'app/inner', 'priv\u00e9', "Bob's", 'clients/private'));
+  for (const index of links.keys()) await client.fails('permission_denied', 'read', { path: `store/${index}` });
+  await client.fails('permission_denied', 'move', { source: 'Clients', destination: 'c2' });
+  await client.ok('read', { path: 'store/open' });
+});
+
+test('narrower roots lift no protection from the target of a link, and the refusal does not name the link', async () => {
+  const box = new Sandbox({ 'app/prod': 'K=hush', 'app/open': 'fine', 'acme.env': { link: 'app/prod' } });
+  const file = `${box.state}.json`;
+  const clients = [{ client_id: 'c', permissions: { read: ['/*'] } }];
+  fs.writeFileSync(file, JSON.stringify({ version: 1, roots: [box.root], clients }));
+  const read = (name: string) =>
+    spawnSync(
+      process.execPath,
+      [executable, 'call', 'read', JSON.stringify({ path: name }), '--permissions', file, '--root', box.path('app')],
+      { encoding: 'utf8', env: { ...process.env, SCOPEFS_STATE_DIR: box.state } },
+    );
+  expect(read('open').stdout).toContain('fine');
+  const { stdout, stderr } = read('prod');
+  expect(stdout + stderr).toContain('the target of a link that *.env matches');
+  expect(stdout + stderr).not.toMatch(/hush|acme/);
+});
+
+test('a link to a file is on the way to nothing', async () => {
+  const box = new Sandbox({ 'src/a': 'a', README: { link: 'src/a' }, current: { link: 'src' } });
+  const client = await connect(box, denying('*/private'));
+  await client.ok('delete', { path: 'README' });
+  await client.fails('permission_denied', 'delete', { path: 'current' });
 });

@@ -5,7 +5,8 @@ import { isWithinTick } from '../../base/stamp.ts';
 import { andMore, formatBytes, plural } from '../../base/text.ts';
 import { orAcrossDevices } from '../../journal/across-devices.ts';
 import { bytesOf, type LiveEntry } from '../../journal/entry.ts';
-import { Transaction, type Step } from '../../journal/transaction.ts';
+import { isOwnToChmod } from '../../journal/in-place.ts';
+import { Transaction, type PlannedChange, type Step } from '../../journal/transaction.ts';
 import { requireChangeableArchive, requireMembersStayHidden } from '../archives.ts';
 import type { Call } from '../tool.ts';
 import { bufferOf, type EditedContent } from './apply-edits.ts';
@@ -67,7 +68,7 @@ export function editFiles(
     const changed = options.dryRun ? [] : planned.filter((file) => file.changes);
     const undo_id = await transaction.commit({
       summary: `edit ${changed[0]?.slot.target.path}${andMore(changed.length - 1)}`,
-      steps: byCopy ? changed.map((file) => file.step) : withRenames(transaction, changed),
+      ...(byCopy ? { steps: changed.map((file) => file.step) } : withRenames(transaction, changed)),
     });
     const files = planned.map(({ slot: { target }, step, changes, counts }) => {
       const [now] = changes && !options.dryRun ? step.after : step.before;
@@ -82,22 +83,37 @@ export function editFiles(
   );
 }
 
-/** A file that a patch gives a free name stays the same file, if its new content can be written in place first. */
-function withRenames(transaction: Transaction, files: readonly PlannedFile[]): Step[] {
-  const removals = new Map(
-    files.filter(({ step }) => step.after.length === 0).map(({ step }) => [step.before[0], step]),
+/** A file that a patch renames stays the same file, if its new content and mode can be given in place first. */
+function withRenames(transaction: Transaction, files: readonly PlannedFile[]): Pick<PlannedChange, 'steps' | 'atOnce'> {
+  const leaving = new Map(
+    files.filter(({ slot }) => slot.draft?.origin?.entry !== slot.old).map(({ slot }) => [slot.old, slot.target]),
   );
-  const steps = files.flatMap(({ slot: { old, draft }, step }): Step[] => {
+  const writes: Step[] = [];
+  const moved = new Set<LiveEntry | undefined>();
+  const steps = files.map(({ slot: { draft }, step }): Step => {
     const [source, [fresh]] = [draft?.origin?.entry, step.after];
-    if (!fresh) return [];
-    const from = source && !old && fresh.mode === source.mode && source.hardLinks === 1 && removals.get(source)?.target;
+    const from = source?.hardLinks === 1 && !moved.has(source) && leaving.get(source);
+    if (!from || !fresh) return step;
     const isEdited = draft!.edits.length > 0;
-    if (!from || (isEdited && !transaction.canRewrite(from, source, fresh))) return [step];
-    removals.delete(source);
-    const move = { ...step, from, after: [{ ...fresh, inode: source.inode }] };
-    return isEdited ? [{ target: from, before: [source], after: [fresh] }, move] : [move];
+    if (isEdited || fresh.mode !== source.mode) {
+      if (!(isEdited ? transaction.canRewrite(from, source, fresh) : isOwnToChmod(source, fresh))) return step;
+      writes.push({ target: from, before: [source], after: [fresh] });
+    }
+    moved.add(source);
+    return { ...step, from, after: [{ ...fresh, inode: source.inode }] };
   });
-  return [...steps, ...removals.values()];
+  const rest = steps
+    .map((step) => (moved.has(step.before[0]) ? { ...step, before: [] } : step))
+    .filter(({ before, after }) => before.length + after.length > 0);
+  const refills = steps.some(({ before, after }) => moved.has(before[0]) && after.length > 0);
+  return {
+    steps: [
+      ...writes,
+      ...rest.filter(({ after }) => after.length > 0),
+      ...rest.filter(({ after }) => after.length === 0),
+    ],
+    atOnce: refills ? { byCopy: false } : undefined,
+  };
 }
 
 function isWorthTelling({ slot: { draft }, counts, changes }: PlannedFile): boolean {

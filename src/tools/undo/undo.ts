@@ -126,12 +126,23 @@ function undoFiles(
         notes.push(
           `${guard.show(apart[0]!.path)}${andMore(apart.length - 1)} had a hard link, and is now a file of its own.`,
         );
+      if (net.copies.length > 0)
+        notes.push(
+          `These changes span disks, so a copy takes the place of ${guard.show(net.copies[0]!)}${andMore(net.copies.length - 1)}. A program that has one open must open it again.`,
+        );
       if (dryRun) return { files, notes };
       if (replaced.length > 0)
         context.confirm(`${mayBeOnlyCopy(replaced)}. Replace it?`, 'The user can run `scopefs undo ID --yes`.');
       const emptied = net.emptied.flatMap((folder) => guard.probe((silent) => silent.creatable(folder)) ?? []);
       const undoes = changes.map(({ id }) => id).join(' ');
-      const undoId = await transaction.commit({ summary, steps, atOnce: { byCopy }, emptied, attachment, undoes });
+      const undoId = await transaction.commit({
+        summary,
+        steps,
+        atOnce: { byCopy, route: net.route },
+        emptied,
+        attachment,
+        undoes,
+      });
       if (steps.length > 0 && undoId === undefined)
         notes.push('This undo was too large to journal, so it cannot be redone.');
       return { files, notes, undoId };
