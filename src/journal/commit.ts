@@ -15,7 +15,7 @@ import type { Journal } from './journal.ts';
 import type { Claimant } from './lock.ts';
 import { pruneNowAndThen } from './prune.ts';
 import type { RecordWriter } from './record.ts';
-import { archive, settle } from './recovery.ts';
+import { archive, replacesFile, settle } from './recovery.ts';
 import { Stager } from './stage.ts';
 import { applyStep, requireOldFileUnchanged, stepPathsOf } from './steps.ts';
 
@@ -180,10 +180,14 @@ async function stageAndApply(
     await steady();
   }
 
-  // The disk itself shows that one rename was made, or one file written.
+  // The disk itself shows that one rename was made, or one file written or replaced.
   if (inOneRename) writer.record.done = true;
   else writer.append({ done: true, ...(first.tailAt !== undefined && { steps: recorded }) });
-  if (!inOneRename && (steps.length > 1 || !first.inPlace)) await flusher.flushOpen(writer.file);
+  if (
+    !inOneRename &&
+    (steps.length > 1 || !(first.inPlace || (undoable && replacesFile(first, first.before, first.after))))
+  )
+    await flusher.flushOpen(writer.file);
   await flusher.done();
   return stager.notes;
 }

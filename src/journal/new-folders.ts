@@ -40,7 +40,7 @@ export function judgeNewFolders(
 }
 
 /** Whether a folder has only the attributes that a new one in its place would get. */
-function isAsMade(real: string, mode: number): boolean {
+export function isAsMade(real: string, mode: number): boolean {
   const [own, parent] = [lstatOrNone(real), lstatOrNone(path.dirname(real))];
   if (!own?.isDirectory() || !parent || platform.isWindows) return true;
   const [xattrs = {}, above = {}] = [real, path.dirname(real)].map((each) => unlessFailing(() => readXattrs(each)));

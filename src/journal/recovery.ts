@@ -7,11 +7,11 @@ import { Flusher } from '../system/flusher.ts';
 import { removeEmptyFolders, removeTree, renameEntry } from '../system/mutations.ts';
 import { isAlive, nobody } from '../system/owner.ts';
 import { lstatOrNone } from '../system/real-path.ts';
-import type { StoredEntry, Tree } from './entry.ts';
+import { matchesRecord, type StoredEntry, type Tree } from './entry.ts';
 import { isAppend, rewritesOf, rollBackRewrite, savedCopyOf, stateOf, type Rewrite } from './in-place.ts';
 import type { ActiveRecord, Journal } from './journal.ts';
-import { readRecord, type JournalRecord } from './record.ts';
-import { isSameEntry } from './scan.ts';
+import { readRecord, type JournalRecord, type PlannedStep } from './record.ts';
+import { isSameEntry, scanTree } from './scan.ts';
 import { Stager } from './stage.ts';
 import { reachable, removeLeftovers, rollBackStep, stepPathsOf, type StepPaths } from './steps.ts';
 
@@ -35,6 +35,7 @@ export async function settle(
   const attempt = async (): Promise<string | undefined> => {
     const source = begun > 0 && record.after && !record.done ? FileHandle.open(file, 'r') : undefined;
     const stuck: string[] = [];
+    if (begun === Infinity && !record.done) record.done = await isReplaced(record, places, pace);
     let isWorthKeeping: boolean;
     try {
       isWorthKeeping = await putInOrder(record, source ? rewritesOf(record, source).slice(0, begun) : [], stuck, pace);
@@ -102,6 +103,29 @@ async function putInOrder(
   for (const each of places) await removeLeftovers(each, record.done === true, pace);
   if (!record.done) removeEmptyFolders(folders);
   return isWorthKeeping;
+}
+
+export function replacesFile(
+  { from, inPlace }: PlannedStep,
+  [old]: Tree<StoredEntry>,
+  [fresh]: Tree<StoredEntry>,
+): boolean {
+  return from === undefined && !inPlace && old?.type === 'file' && fresh?.type === 'file';
+}
+
+/** Whether a change that only replaces one file has done so, and nobody has written to the old one since. */
+async function isReplaced(
+  { steps = [], before, after, undoable }: JournalRecord,
+  [place]: StepPaths[],
+  pace: Pace,
+): Promise<boolean> {
+  if (steps.length !== 1 || !undoable || !before || !after || !replacesFile(steps[0]!, before[0]!, after[0]!))
+    return false;
+  const { staged, target, aside, kept } = place!;
+  const holds = async (real: string, tree: Tree<StoredEntry>): Promise<boolean> =>
+    reachable(real)?.isFile() === true && matchesRecord(await scanTree(real, pace), tree, pace);
+  if (reachable(staged) || reachable(kept) || !(await holds(target, after[0]!))) return false;
+  return !reachable(aside) || holds(aside, before[0]!);
 }
 
 function isPlaced({ waiting, staged, target }: StepPaths, [top]: Tree<StoredEntry>): boolean {

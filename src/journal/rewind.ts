@@ -13,7 +13,7 @@ import { bytesOf, matchesRecord, type LiveEntry, type StoredEntry, type Tree } f
 import { isOwnName, withContent, type PastChange } from './history.ts';
 import { canAppendTo, canChangeMode, canRewrite, isOwnToChmod } from './in-place.ts';
 import { netSteps, stepsInPlace, type NetChange } from './net-steps.ts';
-import { judgeNewFolders } from './new-folders.ts';
+import { isAsMade, judgeNewFolders } from './new-folders.ts';
 import { onlyCopiesIn } from './only-copies.ts';
 import { relinker } from './relink.ts';
 import { copiesLeftBy, routeOf, type Route } from './route.ts';
@@ -88,8 +88,11 @@ class Rewinder {
     for (const index of [...change.steps.keys()].toReversed()) await this.#reverse(change, index);
     for (const folder of change.folders.toReversed()) {
       await this.#load(folder, change);
+      const { children, origin } = this.#draft.get(folder) ?? {};
+      const isChanged = (): boolean =>
+        change.method !== 'external' && origin !== undefined && !isAsMade(origin, this.#draft.folderMode);
       if (!this.#draft.covers(folder)) this.#newFolders.add(folder);
-      else if (this.#draft.get(folder)?.children?.size === 0) this.#draft.set(folder, undefined);
+      else if (children?.size === 0 && !isChanged()) this.#draft.set(folder, undefined);
     }
   }
 
@@ -107,11 +110,11 @@ class Rewinder {
       else if (after.some(({ content, hash }) => content && !hash) || !(await matchesRecord(before, after, this.pace)))
         steps.push({ ...step, after: after.map((entry) => (entry.stamp === undefined ? undated(entry) : entry)) });
     }
+    const dress = async (real: string, tree: Tree): Promise<Tree> =>
+      this.#disk.get(real) ? tree.map(undated) : relinked(real, tree);
     const copies = steps.length === 0 ? [] : await copiesLeftBy(steps, this.#draft, this.pace);
     const route =
-      copies.length === 0 || byCopy
-        ? undefined
-        : await routeOf(this.#disk, this.#draft, { pace: this.pace, dress: relinked });
+      copies.length === 0 || byCopy ? undefined : await routeOf(this.#disk, this.#draft, { pace: this.pace, dress });
     if (route) return { steps, route, emptied: [...this.#newFolders], onlyCopies, copies: [] };
     return { steps, emptied: [...emptied, ...this.#newFolders], onlyCopies, copies };
   }

@@ -2,13 +2,14 @@ import fs from 'node:fs';
 import { createRequire } from 'node:module';
 import path from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { connect } from '../support/client.ts';
 import { onWindows } from '../support/needs.ts';
 import { executable, Sandbox } from '../support/sandbox.ts';
 
 const { open } = createRequire(import.meta.url)(path.join(path.dirname(executable), 'library.cjs'));
 
 /** SINCE_ROUNDS=300 tries more. */
-const rounds = Number(process.env.SINCE_ROUNDS ?? 20);
+const rounds = Number(process.env.SINCE_ROUNDS ?? 12);
 const entries = ['a', 'a/b', 'a/b/c', 'a/a', 'b', 'c', 'c/a'];
 
 type Call = [string, object];
@@ -82,6 +83,8 @@ test(
         () => ['write', { path: any(), content: `w${seed}\n`, overwrite: true }],
         () => ['write', { path: present(), content: `+${seed}\n`, append: true }],
         () => ['write', { path: present(), executable: pick([true, false]) }],
+        () => ['copy', { source: present(), destination: any(), overwrite: true }],
+        () => ['mkdir', { path: any() }],
         () => ['delete', { path: present(), recursive: true }],
         () => ['edit', { patch: renamed(present(), any(), pick(['', modes])) }],
       ];
@@ -110,6 +113,17 @@ test(
     }
   },
 );
+
+test('a new folder that the user has changed stays, though it has moved', async (context) => {
+  if (process.getuid?.() !== 0) context.skip();
+  const box = new Sandbox();
+  const client = await connect(box);
+  const since = (await client.ok('write', { path: 'p/f', content: 'f' })).data.undo_id;
+  await client.ok(...move('p', 'q'));
+  fs.chownSync(box.path('q'), 12, 12);
+  await client.ok('undo', { since });
+  expect([fs.readdirSync(box.root, { recursive: true }), fs.statSync(box.path('p')).uid]).toEqual([['p'], 12]);
+});
 
 test.for([
   [`diff --git a/b b/b\n${modes}`, ['b at b']],
