@@ -6,6 +6,7 @@ import { childOf } from '../base/paths.ts';
 import { addBuiltInRules, type PathRule } from '../policy/compile.ts';
 import { Matcher, type Match } from '../policy/matcher.ts';
 import { foldForDenial } from '../policy/names.ts';
+import { ambiguous, protection } from '../policy/protection.ts';
 import type { Rule } from '../policy/rule.ts';
 import { ownFiles } from '../system/installation.ts';
 import { realPath } from '../system/real-path.ts';
@@ -56,10 +57,17 @@ function protectedLinkTargets(
   reached?: { spelled: string; way: string[] },
 ): PathRule[] {
   const { spelled, way: wayHere } = reached ?? { spelled: folder, way: [] };
+  const entries = survey
+    .entries(folder)
+    .filter(
+      (entry) =>
+        entry.isSymbolicLink() ||
+        (entry.isDirectory() && (reached || firstNames().has(foldForDenial(entry.name)))) ||
+        (reached && wayHere.length > 0),
+    );
+  if (entries.length === 0) return [];
   const above = builtInRules().match(spelled);
   const isInProtected = protectionOf(above).length > protectionOf(builtInRules().match(dirname(spelled))).length;
-  const isNested = above.open.some(leadsOn);
-  const entries = survey.entries(folder).filter((entry) => isNested || entry.isSymbolicLink() || entry.isDirectory());
   return entries.flatMap((entry) => {
     const name = childOf(spelled, entry.name);
     const match = builtInRules().match(name);
@@ -98,6 +106,16 @@ function protectionOf({ covering, suspects = [] }: Match): Rule[] {
 function leadsOn(node: Match['open'][number]): boolean {
   return !node.repeats && node.kindsBelow.size > 0;
 }
+
+/** Most folders are none of these, and need no matching. */
+const firstNames = lazy(
+  () =>
+    new Set(
+      [protection.unreadable, protection.unwritable, ambiguous.config]
+        .flat()
+        .map((name) => foldForDenial(name.split('/')[0]!)),
+    ),
+);
 
 const builtInRules = lazy(() => {
   const matcher = new Matcher([], foldForDenial);

@@ -10,11 +10,21 @@ import type { RealStep } from './commit.ts';
 import { drain, sizeOf, type LiveEntry } from './entry.ts';
 import { isOwnName } from './history.ts';
 import type { Journal } from './journal.ts';
-import type { Route } from './route.ts';
 import { isInTrash, placeInTrash } from './trash.ts';
 
 /** A step, and the place in the trash that its tree comes from or, if it removes one, goes to. */
 export type TrashStep = RealStep & { trash?: string };
+
+/** Steps that may lie below one another. Each has a `via`, and a move waits there between leaving and arriving. */
+export interface Route {
+  writes: TrashStep[];
+  /** The deepest first: moves, and removals. */
+  departures: TrashStep[];
+  /** The outermost first: the same moves, and new trees. */
+  arrivals: TrashStep[];
+  /** The outermost paths that are filled. */
+  tops: string[];
+}
 
 interface Arrangement {
   journal: Journal;

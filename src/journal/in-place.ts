@@ -11,7 +11,6 @@ import { Flusher } from '../system/flusher.ts';
 import { isInUse, requireNotHeld, wouldChangeAcl } from '../system/hidden-acls.ts';
 import { mayWrite } from '../system/mutations.ts';
 import { platform } from '../system/platform.ts';
-import type { RealStep } from './commit.ts';
 import {
   bytesOf,
   changedMeanwhile,
@@ -22,7 +21,7 @@ import {
   type StoredEntry,
   type Tree,
 } from './entry.ts';
-import type { JournalRecord } from './record.ts';
+import type { JournalRecord, PlannedStep } from './record.ts';
 import { reachable } from './steps.ts';
 
 /** Some bytes of an open file. */
@@ -63,7 +62,7 @@ export function canRewrite(real: string, [old]: Tree, [fresh]: Tree, name = real
 }
 
 export async function staysInPlace(
-  { path: real, from, before, after, tailAt }: RealStep,
+  { path: real, from, before, after, tailAt }: PlannedStep & Record<'before' | 'after', Tree>,
   pace: Pace,
 ): Promise<boolean> {
   if (tailAt !== undefined) return true;

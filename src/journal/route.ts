@@ -3,24 +3,13 @@ import { ancestorsOf } from '../base/nested-paths.ts';
 import { childOf } from '../base/paths.ts';
 import type { Pace } from '../base/scheduling.ts';
 import { lstatOrNone } from '../system/real-path.ts';
-import type { TrashStep } from './arrange.ts';
+import type { Route, TrashStep } from './arrange.ts';
 import { nodesIn, treeOf, type Draft, type DraftNode } from './draft.ts';
 import { matchesRecord, type LiveEntry, type Tree } from './entry.ts';
 import { isOwnName } from './history.ts';
 import { staysInPlace } from './in-place.ts';
 import { tailStep } from './net-steps.ts';
 import { isInTrash } from './trash.ts';
-
-/** Steps that may lie below one another. Each has a `via`, and a move waits there between leaving and arriving. */
-export interface Route {
-  writes: TrashStep[];
-  /** The deepest first: moves, and removals. */
-  departures: TrashStep[];
-  /** The outermost first: the same moves, and new trees. */
-  arrivals: TrashStep[];
-  /** The outermost paths that are filled. */
-  tops: string[];
-}
 
 function topsOf({ tops }: Draft): [string, DraftNode][] {
   return [...tops].flatMap(([top, node]) => (node && !isOwnName(top) ? [[top, node] as [string, DraftNode]] : []));

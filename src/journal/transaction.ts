@@ -10,17 +10,16 @@ import type { Environment } from '../system/environment.ts';
 import { wouldChangeAcl } from '../system/hidden-acls.ts';
 import { removeEmptyFolders, removeTree } from '../system/mutations.ts';
 import { requireRemovable } from '../system/removable.ts';
-import { arrange, arrangeRoute, type TrashStep } from './arrange.ts';
+import { arrange, arrangeRoute, type Route, type TrashStep } from './arrange.ts';
 import { carryThrough, finish, type RealStep } from './commit.ts';
 import { sizeOf, type LiveEntry, type Tree } from './entry.ts';
 import { pathsOf } from './history.ts';
-import { canAppendTo, canRewrite, staysInPlace } from './in-place.ts';
+import { canAppendTo, canRewrite, isOwnToChmod, staysInPlace } from './in-place.ts';
 import { lockPaths, serverEnding, type Claimant } from './lock.ts';
 import { lockFor, missingParents, refuseMissingRoot, refuseNewGitDirectory } from './placement.ts';
 import { reportingPacer } from './progress.ts';
 import { confirmProtected, questionHooks } from './question.ts';
 import type { RecordWriter } from './record.ts';
-import type { Route } from './route.ts';
 import { isSameEntry, scanTop, scanTree, tailOf } from './scan.ts';
 import { isInTrash, locateTrash } from './trash.ts';
 
@@ -147,6 +146,11 @@ export class Transaction {
   /** Whether a scanned file would stay the same file if it were given this content. */
   canRewrite(target: CheckedPath, old: LiveEntry, fresh: LiveEntry): boolean {
     return canRewrite(this.#held(target), [old], [fresh]);
+  }
+
+  /** The same, if it were given only this mode. */
+  canChangeMode(old: LiveEntry, fresh: LiveEntry): boolean {
+    return isOwnToChmod(old, fresh);
   }
 
   /** A scanned file from an offset on, for a step with `tailAt`. */

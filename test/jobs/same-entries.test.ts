@@ -92,7 +92,7 @@ test(
       const log: { call: Call; ids: string[] }[] = [];
       for (const next of known[round] ?? Array.from<undefined>({ length: 10 })) {
         const call = next ?? pick(choices)();
-        const id = await together.call(call).catch((error: Error) => void expect(next, error.message).toBeUndefined());
+        const id = await together.call(call).catch((error: Error) => (next ? Promise.reject(error) : undefined));
         if (id) log.push({ call, ids: [id, (await singly.call(call))!] });
       }
       if (log.length === 0) continue;

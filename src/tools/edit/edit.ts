@@ -5,7 +5,6 @@ import { isWithinTick } from '../../base/stamp.ts';
 import { andMore, formatBytes, plural } from '../../base/text.ts';
 import { orAcrossDevices } from '../../journal/across-devices.ts';
 import { bytesOf, type LiveEntry } from '../../journal/entry.ts';
-import { isOwnToChmod } from '../../journal/in-place.ts';
 import { Transaction, type PlannedChange, type Step } from '../../journal/transaction.ts';
 import { requireChangeableArchive, requireMembersStayHidden } from '../archives.ts';
 import type { Call } from '../tool.ts';
@@ -96,7 +95,8 @@ function withRenames(transaction: Transaction, files: readonly PlannedFile[]): P
     if (!from || !fresh) return step;
     const isEdited = draft!.edits.length > 0;
     if (isEdited || fresh.mode !== source.mode) {
-      if (!(isEdited ? transaction.canRewrite(from, source, fresh) : isOwnToChmod(source, fresh))) return step;
+      if (!(isEdited ? transaction.canRewrite(from, source, fresh) : transaction.canChangeMode(source, fresh)))
+        return step;
       writes.push({ target: from, before: [source], after: [fresh] });
     }
     moved.add(source);
