@@ -1,5 +1,5 @@
 import { homedir } from 'node:os';
-import { dirname, parse } from 'node:path';
+import { dirname, parse, sep } from 'node:path';
 import { lazy } from '../base/lazy.ts';
 import { SECOND } from '../base/limits.ts';
 import { childOf } from '../base/paths.ts';
@@ -61,9 +61,7 @@ function protectedLinkTargets(
     .entries(folder)
     .filter(
       (entry) =>
-        entry.isSymbolicLink() ||
-        (entry.isDirectory() && (reached || firstNames().has(foldForDenial(entry.name)))) ||
-        (reached && wayHere.length > 0),
+        entry.isSymbolicLink() || (entry.isDirectory() && (reached || firstNames().has(foldForDenial(entry.name)))),
     );
   if (entries.length === 0) return [];
   const above = builtInRules().match(spelled);
@@ -86,16 +84,29 @@ function protectedLinkTargets(
       !entry.isFile() && isFollowed && (goesOn || isNew)
         ? protectedLinkTargets(path, survey, { spelled: name, way })
         : [];
-    if (way.length === 0 || rules.length === 0) return inner;
-    // The link's own name may be hidden from the client.
+    if (links.length === 0) return inner;
+    const here = rules.map((rule) => ({ rule, rest: [] }));
+    const targets = [...here, ...match.open.filter(leadsOn).flatMap(rulesBelow)].map(({ rule, rest }): PathRule => {
+      const lift = [path, ...rest.map((each) => (typeof each === 'string' ? each : each.glob))].join(sep);
+      // The link's own name may be hidden from the client.
+      return { ...rule, text: `the target of a link that ${rule.text} matches`, lift, path, rest };
+    });
+    const pinned = rules.length > 0 ? way.filter((link) => link !== name) : way;
     return [
-      ...rules.map((rule) => ({ ...rule, text: `the target of a link that ${rule.text} matches`, lift: path, path })),
-      ...way
-        .filter((link) => link !== name)
-        .map((link): PathRule => ({ kind: 'pinned', text: rules[0]!.text, lift: link, path: link })),
+      ...targets,
+      ...pinned.map((link): PathRule => ({ kind: 'pinned', text: entry.name, lift: link, path: link })),
       ...inner,
     ];
   });
+}
+
+/** What is left of the patterns that have matched in part. They apply below a link's target, whatever exists there. */
+function rulesBelow({ names, globs }: Match['open'][number]): { rule: Rule; rest: (string | { glob: string })[] }[] {
+  const steps = [...names, ...Array.from(globs, ([glob, { next }]) => [{ glob }, next] as const)];
+  return steps.flatMap(([segment, next]) => [
+    ...next.rules.map((rule) => ({ rule, rest: [segment] })),
+    ...rulesBelow(next).map(({ rule, rest }) => ({ rule, rest: [segment, ...rest] })),
+  ]);
 }
 
 function protectionOf({ covering, suspects = [] }: Match): Rule[] {

@@ -87,3 +87,10 @@ test('a link to a file is on the way to nothing', async () => {
   await client.ok('delete', { path: 'README' });
   await client.fails('permission_denied', 'delete', { path: 'current' });
 });
+
+test('a protected name below a linked folder cannot be created at the target', async () => {
+  const box = new Sandbox({ 'cfg/open': '', '.VSCode': { link: 'cfg' } });
+  const client = await connect(box);
+  await client.ok('write', { path: 'cfg/notes.json', content: '{}' });
+  await client.fails('confirmation_required', 'write', { path: 'cfg/tasks.json', content: '{}' });
+});
