@@ -52,12 +52,15 @@ export function canAppendTo(real: string, { type, hardLinks, mode, uid }: LiveEn
 }
 
 /**
- * Whether only the bytes and the execute bits of a file change, and it can stay. A program may be running or mapping any but an ordinary text
- * file, so such a file stays only for its ACL, and if no program has it open.
+ * Whether only the bytes and the execute bits of a file change, and it can stay. A program may be running or mapping any
+ * but an ordinary text file, so such a file stays only for its ACL, and if no program has it open.
  */
 export function canRewrite(real: string, [old]: Tree, [fresh]: Tree, name = real): boolean {
   if (!old || fresh?.type !== 'file' || fresh.modifiedMs !== undefined) return false;
   if (fresh.mode !== old.mode && ((fresh.mode ^ old.mode) & ~0o111 || !isOwnToChmod(old, fresh))) return false;
+  // A program that replaced the file may have dropped attributes, which a write in place would not bring back.
+  const present = fresh.xattrs && (old.xattrs ?? old.readXattrs?.());
+  if (Object.entries(fresh.xattrs ?? {}).some(([name, value]) => present?.[name] !== value)) return false;
   return canAppendTo(real, old) && (isPlainText(real, old, name) || (wouldChangeAcl(real) !== false && !isInUse(real)));
 }
 

@@ -1,18 +1,22 @@
 import { closeSync, constants, fstatSync, openSync, readlinkSync } from 'node:fs';
 import type { Duplex } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ScopeError, toScopeError } from '../../base/errors.ts';
+import { ScopeError, toScopeError, unlessMissing } from '../../base/errors.ts';
 import { SECOND } from '../../base/limits.ts';
 import { findOnPath } from '../environment.ts';
 import { textIn } from '../files.ts';
-import { signalGroup, startProcess, type ProcessCommand, type Started } from '../process.ts';
+import { signalGroup, startProcess, type ProcessCommand } from '../process.ts';
 import { O_PATH } from '../real-path.ts';
-import type { Mount, NoSandbox, Sandbox, View } from './sandbox.ts';
+import { holdsMovedEntry } from './held.ts';
+import type { Mount, NoSandbox, Sandbox, Sandboxed, View } from './sandbox.ts';
 import { knowsSystemCalls, landlockArguments, unixSocketFilter } from './socket-guard.ts';
 
 const isolation =
   '--unshare-user --unshare-pid --unshare-ipc --unshare-uts --unshare-cgroup-try --cap-drop ALL --new-session --die-with-parent';
 const [optionsDescriptor, statusDescriptor] = [3, 4];
+
+/** What bubblewrap says if a file has gone since it was found. Its words may name a hidden one. */
+const lostMount = /^bwrap: (Can't (find source|create file|mkdir|bind mount|open source)|Race condition)/;
 
 const everything: Mount = { path: '/', reach: 'read', isFolder: true, isExposed: true };
 
@@ -53,7 +57,7 @@ export class Bubblewrap implements Sandbox {
     }
   }
 
-  start(view: View, command: ProcessCommand & { cwd: string }): Started {
+  start(view: View, command: ProcessCommand & { cwd: string }): Sandboxed {
     const passed = new Descriptors();
     try {
       // The caller's variables and folder are options, so neither the loader nor a helper acts on them outside.
@@ -69,7 +73,7 @@ export class Bubblewrap implements Sandbox {
         ...Object.entries(command.environment).flatMap((pair) => ['--setenv', ...pair]),
       ];
       const [program, ...prefix] = view.network ? this.#online : this.#offline;
-      let status = '';
+      let [status, errors] = ['', ''];
       const initPid = (): number | undefined => pidIn(status);
       const { child, exited } = startProcess({
         ...command,
@@ -79,12 +83,21 @@ export class Bubblewrap implements Sandbox {
         environment: {},
         descriptors: ['pipe', 'pipe', ...passed.list.map((each) => (typeof each === 'number' ? each : 'pipe'))],
         innerGroup: initPid,
+        onStderr(chunk) {
+          if (errors.length < 100) errors += chunk.toString();
+          command.onStderr?.(chunk);
+        },
       });
       const pipe = (index: number): Duplex | undefined => (child.stdio[index] as Duplex | null)?.on('error', () => {});
       pipe(optionsDescriptor)?.end(Buffer.concat(options.flatMap((each) => [Buffer.from(each), Buffer.alloc(1)])));
       pipe(statusDescriptor)?.on('data', (chunk: Buffer) => (status += chunk.toString()));
       passed.list.forEach((each, index) => typeof each === 'number' || pipe(statusDescriptor + 1 + index)?.end(each));
-      const ended = exited.finally(async () => {
+      // Bubblewrap reports an exit code only for a program that it has started.
+      const started = exited.then((exit) => {
+        if (exit.code === 1 && !status.includes('exit-code') && lostMount.test(errors)) throw changedMeanwhile();
+        return exit;
+      });
+      const ended = started.finally(async () => {
         const pid = initPid();
         if (pid === undefined) return;
         signalGroup(child, 'SIGKILL', pid);
@@ -93,7 +106,7 @@ export class Bubblewrap implements Sandbox {
         for (let tries = 0; tries < 2000 && isAlive(); tries++) await sleep(1);
       });
       ended.catch(() => {});
-      return { child, exited: ended };
+      return { child, exited: ended, holdsMovedEntry: () => child.exitCode === null && holdsMovedEntry(initPid()) };
     } finally {
       passed.close();
     }
@@ -141,6 +154,10 @@ export class Bubblewrap implements Sandbox {
   }
 }
 
+function changedMeanwhile(): ScopeError {
+  return new ScopeError('conflict', 'A file changed while the sandbox was being made, so nothing ran. Try again.');
+}
+
 function pidIn(status: string): number | undefined {
   const digits = /"child-pid": (\d+)\D/.exec(status)?.[1];
   return digits === undefined ? undefined : Number(digits);
@@ -156,10 +173,11 @@ class Descriptors {
 
   /** A running program could put a link in the place of a folder, so a mount is made from a verified descriptor. */
   verified(real: string): string {
-    const fd = openSync(real, O_PATH | constants.O_NOFOLLOW);
+    const fd = unlessMissing(() => openSync(real, O_PATH | constants.O_NOFOLLOW));
+    if (fd === undefined) throw changedMeanwhile();
     const number = statusDescriptor + this.list.push(fd);
     if (readlinkSync(`/proc/self/fd/${fd}`) === real && !fstatSync(fd).isSymbolicLink()) return String(number);
-    throw new ScopeError('conflict', 'A folder changed while the sandbox was being made, so nothing ran. Try again.');
+    throw changedMeanwhile();
   }
 
   close(): void {

@@ -1,6 +1,7 @@
 import { ScopeError, toScopeError, type Confirm } from '../../base/errors.ts';
 import { lazy } from '../../base/lazy.ts';
 import { limits } from '../../base/limits.ts';
+import { ancestorsOf } from '../../base/nested-paths.ts';
 import { childOf } from '../../base/paths.ts';
 import { parentOf } from '../../base/relative-paths.ts';
 import { andMore, formatBytes } from '../../base/text.ts';
@@ -14,7 +15,8 @@ import { readBlobs } from '../../repo/blobs.ts';
 import { Git } from '../../repo/git.ts';
 import type { GitEnvironment } from '../../repo/start-git.ts';
 import { lstatOrNone } from '../../system/real-path.ts';
-import type { Baseline, Seen } from './baseline.ts';
+import { unseenIn, type Baseline, type Seen } from './baseline.ts';
+import { markCopies } from './ignored-copies.ts';
 
 export interface Changed {
   changed: { path: string; action: 'created' | 'modified' | 'deleted' }[];
@@ -48,7 +50,7 @@ export async function undoably<Result>(
     const [copied, uncovered] = [new Map<string, Seen>(), new Set<string>()];
     for (const { root, baseline } of roots) {
       baseline.seen.forEach((seen, relative) => {
-        if (seen.type === 'directory' || seen.blob?.store.has.get(seen.blob.id)) return;
+        if (seen.type === 'directory' || seen.blob?.store.has(seen.blob.id)) return;
         const real = childOf(root, relative);
         // A file that another program keeps writing cannot be copied whole.
         if (attempt === attempts && Number.isNaN(seen.stamp)) restless.add(real);
@@ -93,27 +95,39 @@ async function record({ guard, journal }: ChangeContext, checkpoint: Checkpoint,
   const notes: string[] = [];
   let changes: FileChange[] = [];
   let undoId: string | undefined;
+  let closedId: string | undefined;
   const gone = (await Promise.all(run.roots.map(({ baseline }) => baseline.ignored.vanished()))).flat();
   for (let attempt = 1; ; attempt++) {
     try {
       const others: Original[] = [];
-      for (const root of run.roots) others.push(...(await originalsIn(root, run)));
+      for (const root of run.roots) others.push(...(await originalsIn(root, run, checkpoint)));
       const found = await checkpoint.compare(others, (real, error) => {
         if (isConflict(error) && attempt < attemptsAfter) return false;
         run.uncovered.add(real);
         return true;
       });
-      // A file that has been given a secret is no longer the client's to restore or to hear of.
       const writable = found.filter(({ path: real }) => guard.policy.allows('write', real, 'directory'));
-      const own = await withoutOthersWork(journal, writable, run.startedMs);
-      const holding = holdingOnlyCopies(own, run, gone.length > 0);
+      // A file that has been given a secret is no longer the client's to restore, but the user's.
+      const isWritable = new Set(writable);
+      const closed = found.filter((change) => !isWritable.has(change) && change.before.length > 0);
+      closedId ??= closed.length > 0 ? await checkpoint.record(closed) : undefined;
+      const { own, shared } = await withoutOthersWork(journal, writable, run.startedMs);
+      for (const { baseline } of run.roots) await markCopies(guard, own, baseline.ignored.files());
+      const holding = holdingOnlyCopies(own, run, gone.length > 0 || (await hasLostContent(own, run)));
       const created = new Set(holding.filter(({ before }) => before.length === 0));
       for (const { path: real } of created) run.uncovered.add(real);
       changes = own.filter((change) => !created.has(change));
-      const copies = holding.flatMap((change) => (created.has(change) ? [] : keptBeside(change, guard)));
+      const copies: FileChange[] = [];
+      const reasons: string[] = [];
+      for (const change of new Set([...holding, ...shared])) {
+        const copy = created.has(change) ? undefined : keptBeside(change, guard);
+        if (copy) copies.push(copy);
+        const keeps = copy ? ` Undo keeps it as ${guard.show(copy.path)}.` : '';
+        if (shared.includes(change)) reasons.push(`Another call changed ${guard.show(change.path)} too.${keeps}`);
+        else if (copy) reasons.push(`A file that was ignored may now be in the place of another.${keeps}`);
+      }
       undoId = await checkpoint.record([...changes, ...copies]);
-      for (const { path: real } of copies.slice(0, 4))
-        notes.push(`A file that was ignored may now be in the place of another. Undo keeps it as ${guard.show(real)}.`);
+      notes.push(...reasons.slice(0, 4));
       break;
     } catch (error) {
       if (attempt < attemptsAfter && isConflict(error)) continue;
@@ -121,19 +135,24 @@ async function record({ guard, journal }: ChangeContext, checkpoint: Checkpoint,
       break;
     }
   }
+  if (closedId !== undefined)
+    notes.push(`A file has become closed to this client. The user can restore it with: scopefs undo ${closedId}`);
+  for (const top of run.roots.flatMap(({ baseline }) => baseline.lostRepositories()))
+    if (guard.policy.allows('read', top, 'directory'))
+      notes.push(`The git directory of ${guard.show(top)} has gone from there. Undo cannot bring it back.`);
   if (!checkpoint.isUndoable)
     notes.push('As the user agreed, this run cannot be undone, and not all changes are listed.');
   const isWritable = (real: string): boolean => guard.policy.allows('write', real, 'directory');
   const [left, lost] = [new Set(run.uncovered), new Set(gone)];
   const wasCovered = new Set(changes.map((change) => change.path));
   for (const { root, baseline, snapshot } of run.roots) {
-    for (const relative of [...unseenIn(snapshot), ...unseenIn(await baseline.catalog.fresh())]) {
+    for (const relative of [...unseenIn(snapshot), ...unseenIn(await baseline.catalog.freshNames())]) {
       const real = childOf(root, relative);
-      if (!lost.has(real) && !wasCovered.has(real)) left.add(real);
+      if (!lost.has(real) && ![real, ...ancestorsOf(real)].some((each) => wasCovered.has(each))) left.add(real);
     }
   }
   for (const [heading, all] of [
-    ['Ignored by git, and now gone. Undo cannot bring back', gone],
+    ['Ignored by git or not copied, and now gone. Undo cannot bring back', gone],
     ['Ignored by git or not copied, so not covered by undo', [...left]],
   ] as const) {
     const named = all.filter(isWritable);
@@ -151,6 +170,7 @@ async function record({ guard, journal }: ChangeContext, checkpoint: Checkpoint,
 async function originalsIn(
   { root, baseline, snapshot }: Before,
   { copied, uncovered, host }: Run,
+  checkpoint: Checkpoint,
 ): Promise<Original[]> {
   const now = await baseline.catalog.fresh();
   const originals: Original[] = [];
@@ -166,13 +186,20 @@ async function originalsIn(
         if (seen) created.push(relative);
       } else if (old.type === 'directory') {
         if (seen?.type !== 'directory') originals.push({ path: real, before: [{ ...old, path: '' }] });
-      } else if (seen?.stamp !== old.stamp && old.blob) inBlobs.set(real, old);
+      } else if (seen?.stamp === old.stamp) continue;
+      else if (old.bytes) originals.push({ path: real, before: [{ ...old, path: '', content: () => [old.bytes!] }] });
+      else if (old.blob) inBlobs.set(real, old);
     }
   } finally {
     filter.close();
   }
-  for (const relative of newAmong(created, snapshot, now))
-    originals.push({ path: childOf(root, relative), before: [] });
+  const fresh = newAmong(created, snapshot);
+  // A new folder goes with the last of its files. Only an empty one is a change of its own.
+  const filled = new Set(fresh.length > 0 ? [...now.entries, ...now.ignored].map(({ path }) => parentOf(path)) : []);
+  for (const relative of fresh) {
+    if (filled.has(relative)) checkpoint.noteNewFolder(childOf(root, relative));
+    else originals.push({ path: childOf(root, relative), before: [] });
+  }
 
   let room = limits.journalChangeBytes;
   for (const store of new Set([...inBlobs.values()].map(({ blob }) => blob!.store))) {
@@ -191,29 +218,31 @@ async function originalsIn(
 }
 
 /** Of the paths that have come into view, those that were not there before. Undo must not delete what was only ignored. */
-function newAmong(created: readonly string[], before: Snapshot, now: Snapshot): string[] {
+function newAmong(created: readonly string[], before: Snapshot): string[] {
   if (created.length === 0) return [];
   const unseen = new Set(unseenIn(before));
   const listed = new Set(before.entries.map(({ path }) => path));
   const wasUnseen = (relative: string): boolean =>
     relative !== '' && (unseen.has(relative) || wasUnseen(parentOf(relative)));
-  // A new folder goes with the last of its files. Only an empty one is a change of its own.
-  const filled = new Set([...now.entries, ...now.ignored].map(({ path }) => parentOf(path)));
-  return created.filter((each) => !listed.has(each) && !filled.has(each) && !wasUnseen(each));
+  return created.filter((each) => !listed.has(each) && !wasUnseen(each));
 }
 
-function unseenIn({ ignored, beyondLimit, unreadable }: Snapshot): string[] {
-  return [...ignored.map(({ path }) => path), ...beyondLimit, ...unreadable];
+/** Of what is ignored. It is looked for only if there is a new file that could hold it. */
+async function hasLostContent(changes: readonly FileChange[], { roots, startedMs }: Run): Promise<boolean> {
+  if (!changes.some(({ before, after }) => before.length === 0 && sizeOf(after) > 0)) return false;
+  const found = await Promise.all(roots.map(({ baseline }) => baseline.ignored.hasLostContent(startedMs - clockLagMs)));
+  return found.includes(true);
 }
 
 /**
  * The changes whose undo could remove the only copy of something ignored: a file that is older than the run and was not
  * in view or, if something ignored is gone, a new one that it may have been packed into.
  */
-function holdingOnlyCopies(changes: readonly FileChange[], { roots, startedMs }: Run, hasLoss: boolean): FileChange[] {
-  const inodes = lazy(
-    () => new Set(roots.flatMap(({ baseline }) => Array.from(baseline.seen.values(), ({ inode }) => inode))),
-  );
+function holdingOnlyCopies(changes: readonly FileChange[], run: Run, hasLoss: boolean): FileChange[] {
+  const { roots, startedMs, uncovered } = run;
+  const coveredIn = ({ root, baseline }: Before): number[] =>
+    [...baseline.seen].flatMap(([relative, { inode }]) => (uncovered.has(childOf(root, relative)) ? [] : inode));
+  const inodes = lazy(() => new Set(roots.flatMap(coveredIn)));
   const mayBeOnlyCopy = (real: string, inode: number, isNew: boolean): boolean => {
     const bornMs = lstatOrNone(real)?.birthtimeMs ?? 0;
     return bornMs > 0 && bornMs < startedMs - clockLagMs ? !inodes().has(inode) : isNew && hasLoss;
@@ -227,17 +256,18 @@ function holdingOnlyCopies(changes: readonly FileChange[], { roots, startedMs }:
 }
 
 /** A change whose undo makes a copy of what another undo replaces. Past the journal's limit, undo asks instead. */
-function keptBeside({ path: real, after }: FileChange, { policy }: Guard): FileChange[] {
+function keptBeside({ path: real, after }: FileChange, { policy }: Guard): FileChange | undefined {
+  if (after.length === 0) return undefined;
   let kept = `${real}.kept`;
   for (let count = 2; lstatOrNone(kept); count++) kept = `${real}.kept${count}`;
   const fits = sizeOf(after) <= limits.journalChangeBytes && policy.allows('write', kept, after[0]!.type);
-  return fits ? [{ path: kept, before: after, after: [] }] : [];
+  return fits ? { path: kept, before: after, after: [] } : undefined;
 }
 
 function confirmLoss({ guard, confirm }: ChangeContext, summary: string, copied: ReadonlyMap<string, Seen>): void {
   const [largest] = [...copied].reduce((most, each) => (each[1].size > most[1].size ? each : most));
   confirm(
-    `Over ${formatBytes(limits.journalChangeBytes)} of writable files are neither in git nor ignored (the largest is ${guard.show(largest)}), too much to keep for undo. Go on (${summary}) with no undo?`,
+    `Over ${formatBytes(limits.journalChangeBytes)} of writable files are neither committed nor ignored (the largest is ${guard.show(largest)}), too much to keep for undo. Go on (${summary}) with no undo?`,
     'Name the large ones in a .gitignore, or commit them.',
   );
 }
