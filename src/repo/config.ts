@@ -93,7 +93,7 @@ export function maySet(repository: Repository, environment: Environment, name: R
   });
 }
 
-function usualFiles({ gitDirectory, commonDirectory }: Repository, environment: Environment): string[] {
+export function usualFiles({ gitDirectory, commonDirectory }: Repository, environment: Environment): string[] {
   return [
     environment.GIT_CONFIG_SYSTEM ?? '/etc/gitconfig',
     environment.GIT_CONFIG_GLOBAL ?? path.join(homeOf(environment), '.gitconfig'),

@@ -4,7 +4,7 @@ import { isWithin, resolveTyped } from '../base/paths.ts';
 import { foldForDenial } from '../policy/names.ts';
 import { direntsAt } from '../system/descriptor.ts';
 import { realPath } from '../system/real-path.ts';
-import { homeOf, maySet, readConfig } from './config.ts';
+import { homeOf, maySet, readConfig, usualFiles } from './config.ts';
 import { findRepository, repositoryToBe, type Repository } from './repository.ts';
 import type { GitEnvironment } from './start-git.ts';
 
@@ -19,7 +19,7 @@ interface HookTest {
 
 /**
  * Gives a test for whether a real path can make git run something, in the repository around any of these folders: a
- * hook, by `core.hooksPath` or by a link, or a file that the config includes.
+ * hook, by `core.hooksPath` or by a link, or a file that git reads as config.
  */
 export async function configuredHooks(folders: Iterable<string>, host: GitEnvironment): Promise<HookTest | undefined> {
   const repositories = new Map<string, Repository>();
@@ -45,18 +45,20 @@ export async function configuredHooks(folders: Iterable<string>, host: GitEnviro
       );
     });
   };
+  const addConfigFiles = (files: readonly string[], { commonDirectory }: Repository): void => {
+    const isInReach = (file: string): boolean =>
+      !isWithin(file, commonDirectory) && host.roots.some((root) => isWithin(file, root));
+    linked.push(...files.flatMap((named) => [named, realPath(named)]).filter(isInReach));
+  };
   for (const repository of repositories.values()) {
     const usual = path.join(repository.commonDirectory, 'hooks');
     if (realPath(usual) === usual) linked.push(...linkedHooks(usual));
     else addFolder(usual, repository);
+    addConfigFiles(usualFiles(repository, host.environment), repository);
     if (!maySet(repository, host.environment, /hookspath/i)) continue;
     // A git that is missing, or cannot read its config, runs no hook.
     const config = await readConfig(repository, host).catch(() => undefined);
-    for (const named of config?.files ?? []) {
-      const isInReach = (file: string): boolean =>
-        !isWithin(file, repository.commonDirectory) && host.roots.some((root) => isWithin(file, root));
-      linked.push(...new Set([named, realPath(named)].filter(isInReach)));
-    }
+    addConfigFiles(config?.files ?? [], repository);
     for (const { key, value } of config ? [...config.settings, ...config.dormant] : []) {
       if (key === 'core.hookspath' && value !== '')
         addFolder(resolveTyped(value, repository.top, homeOf(host.environment)), repository);

@@ -1,5 +1,6 @@
-import { closeSync, constants, openSync } from 'node:fs';
-import { namesInFolder, textIn } from './files.ts';
+import { closeSync, constants, openSync, readFileSync } from 'node:fs';
+import { unlessFailing } from '../base/errors.ts';
+import { namesInFolder } from './files.ts';
 import { hasProc } from './platform.ts';
 
 const O_CLOEXEC = 0o2000000;
@@ -9,7 +10,8 @@ let known: number[] | undefined;
 /** Node marks only the low ones that it was started with as close-on-exec. On macOS it closes all for a child. */
 function inheritable(): number[] {
   return (hasProc ? namesInFolder('/proc/self/fd') : []).map(Number).filter((fd) => {
-    const flags = fd > 2 ? /^flags:\s*(\d+)/m.exec(textIn(`/proc/self/fdinfo/${fd}`) ?? '')?.[1] : undefined;
+    const status = fd > 2 ? unlessFailing(() => readFileSync(`/proc/self/fdinfo/${fd}`, 'utf8')) : undefined;
+    const flags = /^flags:\s*(\d+)/m.exec(status ?? '')?.[1];
     return flags !== undefined && (Number.parseInt(flags, 8) & O_CLOEXEC) === 0;
   });
 }

@@ -23,7 +23,8 @@ export class Pipes {
 
   /** Makes some if there are none, so that `use` need not wait. False if there are none to be had. */
   prepare(): Promise<boolean> {
-    if (!hasProc || this.#spare.length >= perChild) return Promise.resolve(hasProc);
+    if (!hasProc || this.#isClosed) return Promise.resolve(false);
+    if (this.#spare.length >= perChild) return Promise.resolve(true);
     return (this.#filling ??= this.#fill().finally(() => (this.#filling = undefined)));
   }
 

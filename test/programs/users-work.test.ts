@@ -27,6 +27,9 @@ describe.runIf(hasSandbox)("the user's own work beside a program", () => {
     sandbox.git('config', 'include.path', '../team.cfg');
     sandbox.git('config', '--add', 'include.path', '../absent.cfg');
     const { sh, client } = await shell(sandbox);
+    fs.renameSync(sandbox.path('.git/config'), sandbox.path('linked'));
+    sandbox.write({ '.git/config': { link: '../linked' } });
+    expect((await sh('echo >> linked')).data.stderr).toMatch(/read-only/i);
     await sh('echo "[a]" > team.cfg; echo "[a]" > absent.cfg');
     await client.fails('confirmation_required', 'write', { path: 'team.cfg', content: '[a]', overwrite: true });
     expect([sandbox.read('team.cfg'), sandbox.exists('absent.cfg')]).toEqual(['', false]);

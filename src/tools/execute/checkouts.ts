@@ -14,8 +14,16 @@ import { lstatOrNone } from '../../system/real-path.ts';
 const comparedBytes = 1024 * KiB;
 const retryMs = 100;
 
-/** Only in the repositories that are around these folders now, since a program can make one that says anything. */
-export function followCheckouts(folders: readonly string[], host: GitEnvironment): Checkouts {
+/**
+ * Only in the repositories that are around these folders now, since a program can make one that says anything. And not
+ * once a client has used git, since it could have moved `HEAD` to a commit whose files nobody has approved.
+ */
+export function followCheckouts(
+  folders: readonly string[],
+  hasUsedGit: () => boolean,
+  host: GitEnvironment,
+): Checkouts {
+  let endMs: number | undefined;
   const startedMs = Date.now();
   const repositories = folders
     .flatMap((folder) => findRepository(folder) ?? [])
@@ -24,17 +32,17 @@ export function followCheckouts(folders: readonly string[], host: GitEnvironment
   return {
     mayExplain(real) {
       const repository = around(real);
-      return repository !== undefined && (isBusy(repository) || indexMs(repository) >= startedMs);
+      return repository !== undefined && !hasUsedGit() && (isBusy(repository) || indexMs(repository) >= startedMs);
     },
     async isCommitted(real) {
       const repository = around(real)!;
       // Git writes the files, then the index, and moves HEAD last.
-      for (const endMs = Date.now() + programLimits.checkoutWaitMs; Date.now() < endMs; await sleep(retryMs)) {
+      for (endMs ??= Date.now() + programLimits.checkoutWaitMs; ; await sleep(retryMs)) {
         const isSettled = !isBusy(repository) && Date.now() - indexMs(repository) > 5 * retryMs;
-        if (await equalsHead(real, repository, host).catch(() => false)) return true;
-        if (isSettled) break;
+        const hasMoved = (lstatOrNone(childOf(repository.gitDirectory, 'logs/HEAD'))?.ctimeMs ?? 0) >= startedMs;
+        if (hasMoved && (await equalsHead(real, repository, host).catch(() => false))) return !hasUsedGit();
+        if (isSettled || Date.now() > endMs) return false;
       }
-      return false;
     },
   };
 }

@@ -13,10 +13,12 @@ export function followOwnChanges(
   { activity }: SharedRoot,
   journal: Journal,
   lasting: boolean,
-): { has(real: string, orBelow?: boolean): boolean; close(): void } {
+): { has(real: string, orBelow?: boolean): boolean; hasUsedGit(): boolean; close(): void } {
   const changes = new Map<Activity, { exact: Set<string>; folders: string[] }>();
+  let hasUsedGit = false;
   const onBegin = (change: Activity & { effect?: Effect }): void => {
     if (change.effect !== 'git') return;
+    hasUsedGit = true;
     // A program could write below any folder at the same moment, so only a new repository counts with all that it holds.
     const folders = change.paths.filter((folder) => !repositoryAt(folder));
     changes.set(change, { exact: new Set(change.paths), folders });
@@ -38,6 +40,7 @@ export function followOwnChanges(
         [...exact].some(isAt) || folders.some((each) => isWithin(real, each));
       return [...changes.values()].some(isIn) || recorded().some(isAt);
     },
+    hasUsedGit: () => hasUsedGit,
     close: () => void activity.off('begin', onBegin).off('end', onEnd),
   };
 }

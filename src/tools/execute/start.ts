@@ -29,6 +29,9 @@ const plainOutput = { NO_COLOR: '1', TERM: 'dumb', PYTHONUNBUFFERED: '1' };
 const loadsCode =
   /^(LD_|DYLD_|GIT_|NPM_CONFIG_|PYTHON|PERL|RUBY)|(PATH|PATHEXT|HOME|_OPTIONS|_?OPTS?|^ENV|BASH_ENV|SHELL|COMSPEC|PAGER|EDITOR)$/i;
 
+/** Long enough for the reply to leave first. */
+const refillDelayMs = 50;
+
 /** Checks a request and asks what must be asked. Gives the way to start it. */
 export async function prepareRun(
   request: Request,
@@ -93,7 +96,7 @@ export async function prepareRun(
             isBackground: background,
             uncopied,
             hooksAround: (folders) => configuredHooks(folders, { ...host, signal: undefined }),
-            checkoutsIn: (folders) => followCheckouts(folders, { ...host, signal: undefined }),
+            checkoutsIn: (folders) => followCheckouts(folders, ownChanges.hasUsedGit, { ...host, signal: undefined }),
             // What a later commit or fetch will bring into it cannot be judged.
             gitToShow: async (hidden) => (background ? undefined : gitView.shownAt(cwd, hidden, host)),
             isOwnChange: ownChanges.has,
@@ -105,6 +108,7 @@ export async function prepareRun(
       }
     }
     programs.add(run);
+    void run.ended.then(() => setTimeout(() => void pipes.prepare(), refillDelayMs).unref());
     return run;
   }
   return {
