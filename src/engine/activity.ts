@@ -4,10 +4,12 @@ import { pathChangesOf } from '../journal/change-diff.ts';
 import { changesUndoneBy, findChange } from '../journal/history.ts';
 import { timeOfId } from '../journal/journal.ts';
 import { auditFolder } from './audit-log.ts';
+import { Decisions, type LoggedRefusal } from './decisions.ts';
 import type { Engine } from './engine.ts';
+import { gitSummariesOf } from './git-summary.ts';
 import { ChangeHistory, matches, type ListedChange } from './history.ts';
 import { labelOf } from './label.ts';
-import { Refusals, type LoggedRefusal } from './refusals.ts';
+import { toUser } from './verdicts.ts';
 import type { ActivityPage, ActivityQuery, ChangeView, DiffPage, RefusalView } from './views.ts';
 
 const pathsShown = 3;
@@ -18,13 +20,13 @@ const placeOf = ({ timeMs, id }: { timeMs: number; id: string }): string => `${S
 /** The changes and refusals of all processes, as one list. */
 export class Activity {
   readonly #changes: ChangeHistory;
-  readonly #refusals: Refusals;
+  readonly #decisions: Decisions;
   /** The first page does not wait for the rest, but the filters and the list of clients need it. */
   readonly #readAhead = lazy(() => void this.#changes.list({}, Infinity, () => false).catch(() => {}));
 
   constructor(private readonly engine: Engine) {
     this.#changes = new ChangeHistory(engine.journal);
-    this.#refusals = new Refusals(auditFolder(engine.stateFolder));
+    this.#decisions = new Decisions(auditFolder(engine.stateFolder));
   }
 
   /** Newest first. */
@@ -33,19 +35,20 @@ export class Activity {
     const isOlder = (timeMs: number, id: string): boolean => before === undefined || placeOf({ timeMs, id }) < before;
     const changes =
       kind === 'refusal' ? [] : await this.#changes.list(filter, size + 1, (id) => isOlder(timeOfId(id), id));
-    const refusals = this.#refusals.all();
+    const refusals = this.#decisions.refusals();
     const shownRefusals = (kind === 'change' ? [] : refusals)
       .filter((each) => matches(each, filter) && isOlder(each.timeMs, each.id))
       .toSorted((a, b) => b.timeMs - a.timeMs || (a.id < b.id ? 1 : -1))
       .slice(0, size + 1);
-    const items = [...changes.map(changeView), ...shownRefusals.map(refusalView)].toSorted((a, b) =>
+    const shownChanges = changes.map((change) => changeView(change, this.#decisions.isApproved(change.id)));
+    const items = [...shownChanges, ...shownRefusals.map(refusalView)].toSorted((a, b) =>
       placeOf(a) < placeOf(b) ? 1 : -1,
     );
     setImmediate(this.#readAhead);
     return {
       items: items.slice(0, size),
       next: items.length > size ? placeOf(items[size - 1]!) : undefined,
-      clients: [...new Set([...this.#changes.labels, ...this.#refusals.labels])].toSorted(),
+      clients: [...new Set([...this.#changes.labels, ...this.#decisions.labels])].toSorted(),
     };
   }
 
@@ -54,13 +57,13 @@ export class Activity {
     const end = start + limits.diffsPerPage;
     return {
       files: await pathChangesOf(this.engine, change, start, end),
-      changesGit: change.attachment !== undefined,
+      git: start === 0 ? gitSummariesOf(this.engine.journal, change) : [],
       next: end < change.steps.length ? end : undefined,
     };
   }
 }
 
-function changeView(change: ListedChange): ChangeView {
+function changeView(change: ListedChange, isApproved: boolean): ChangeView {
   const { id, tool, summary, paths, undoable, undoneBy } = change;
   return {
     kind: 'change',
@@ -74,11 +77,13 @@ function changeView(change: ListedChange): ChangeView {
     undoable,
     isUndone: undoneBy !== undefined,
     undoes: changesUndoneBy(change).length,
+    isApproved,
+    repositories: change.git.map(({ repository }) => repository),
   };
 }
 
 function refusalView(refusal: LoggedRefusal): RefusalView {
-  const { id, timeMs, tool, command, error, paths, client_key } = refusal;
-  const shown = { paths: paths.slice(0, pathsShown), pathCount: paths.length };
+  const { id, timeMs, tool, command, error, paths, client_key, reason } = refusal;
+  const shown = { paths: paths.slice(0, pathsShown), pathCount: paths.length, reason: reason && toUser(reason) };
   return { kind: 'refusal', id, timeMs, who: labelOf(refusal), tool, command, error, ...shown, clientKey: client_key };
 }

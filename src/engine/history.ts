@@ -4,7 +4,9 @@ import { isWithin } from '../base/paths.ts';
 import { pacer } from '../base/scheduling.ts';
 import { changeIds, headingOf, pathsOf, undoneAmong, type ChangeHeading } from '../journal/history.ts';
 import type { Journal } from '../journal/journal.ts';
+import { gitSummariesOf } from './git-summary.ts';
 import { isNamed, labelOf, type Named } from './label.ts';
+import type { GitSummary } from './views.ts';
 
 /** A change without its steps and its attachment, which can be large. */
 export type ListedChange = Pick<
@@ -12,6 +14,7 @@ export type ListedChange = Pick<
   'id' | 'time' | 'client' | 'host' | 'tool' | 'summary' | 'undoable' | 'undoes'
 > & {
   paths: string[];
+  git: GitSummary[];
   /** The undo that has taken it back, if one has and that stands. */
   undoneBy?: string;
 };
@@ -25,7 +28,7 @@ export interface HistoryFilter {
 }
 
 /** What changes and calls have in common. */
-type Event = Named & { time: string; paths: string[]; summary?: string };
+type Event = Named & { time: string; paths: string[]; summary?: string; git?: GitSummary[] };
 
 export function matches(event: Event, { client, sinceMs, paths, text }: HistoryFilter, holdsTrees = false): boolean {
   const wanted = text?.toLowerCase();
@@ -33,11 +36,16 @@ export function matches(event: Event, { client, sinceMs, paths, text }: HistoryF
   const touches = (touched: string): boolean =>
     paths!.some((each) => isWithin(touched, each) || (holdsTrees && isWithin(each, touched)));
   const mentions = (said = ''): boolean => said.toLowerCase().includes(wanted!);
+  // A repository counts only as a whole, or each of its files would find all of its commits.
+  const touchesInGit = (git: GitSummary): boolean =>
+    paths!.some((each) => isWithin(git.repository, each)) || git.paths.some(touches);
+  const mentionsInGit = (git: GitSummary): boolean => [git.repository, ...git.effects, ...git.paths].some(mentions);
+  const { git = [] } = event;
   return (
     isNamed(event, client) &&
     (sinceMs === undefined || Date.parse(event.time) >= sinceMs) &&
-    (paths === undefined || event.paths.some(touches)) &&
-    (!wanted || mentions(event.summary) || event.paths.some(mentions))
+    (paths === undefined || event.paths.some(touches) || git.some(touchesInGit)) &&
+    (!wanted || mentions(event.summary) || event.paths.some(mentions) || git.some(mentionsInGit))
   );
 }
 
@@ -47,7 +55,7 @@ export class ChangeHistory {
   readonly labels = new Set<string>();
   readonly #known = new LRUCache<string, ListedChange>({
     maxSize: limits.rememberedPaths,
-    sizeCalculation: ({ paths }) => paths.length + 1,
+    sizeCalculation: ({ paths, git }) => git.reduce((sum, each) => sum + each.paths.length, paths.length + 1),
   });
 
   constructor(private readonly journal: Journal) {}
@@ -69,14 +77,14 @@ export class ChangeHistory {
   #read(id: string): ListedChange | undefined {
     const heading = headingOf(this.journal.historyFile(id));
     if (!heading) return undefined;
-    const change = listedChange(heading);
+    const change = listedChange(heading, gitSummariesOf(this.journal, heading));
     this.#known.set(id, change);
     this.labels.add(labelOf(change));
     return change;
   }
 }
 
-export function listedChange(heading: ChangeHeading): ListedChange {
+export function listedChange(heading: ChangeHeading, git: GitSummary[] = []): ListedChange {
   const { id, time, client, host, tool, summary, undoable, undoes } = heading;
-  return { id, time, client, host, tool, summary, undoable, undoes, paths: [...new Set(pathsOf(heading))] };
+  return { id, time, client, host, tool, summary, undoable, undoes, git, paths: [...new Set(pathsOf(heading))] };
 }

@@ -62,15 +62,17 @@ export function seekApproval(workspace: Workspace, call: StoppedCall, needed: Co
 /** The id comes first, since a long question is cut to fit the reply. */
 function approvalNeeded(
   { id }: Approval,
-  { code, message }: ScopeError,
+  { code, message, question }: ConfirmationNeeded,
   stateFolder: string,
   isInBrowser: boolean,
 ): ScopeError {
   const where = stateFolder === defaultStateFolder() ? '' : " (with this server's SCOPEFS_STATE_DIR)";
-  const ask = isInBrowser ? 'answer on the page that opens in their browser, or to run' : 'run';
+  const page = isInBrowser ? 'on the page that opens in their browser' : 'under Questions in `scopefs ui`';
+  // The question is the user's to answer, and must not read as one to the caller.
+  const quoted = message.replace(question, () => `They will be asked: "${question}"`);
   return new ScopeError(
     code,
-    `Ask the user to ${ask} \`scopefs approve ${id}\`${where}, then repeat this call unchanged.\napproval_id: ${id}\n${message}`,
+    `Ask the user to answer ${page}, or to run \`scopefs approve ${id}\`${where}, then repeat this call unchanged.\napproval_id: ${id}\n${quoted}`,
     { approval_id: id },
   );
 }

@@ -14,7 +14,8 @@ export function verdictsOf(guard: Guard, typed: string): Verdict[] {
 function verdict(guard: Guard, right: Right, typed: string): Omit<Verdict, 'right'> {
   const absolute = guard.absolute(typed);
   const stats = lstatOrNone(absolute);
-  if (right === 'execute' && stats && !stats.isDirectory()) {
+  // No grant would help where a deny rule applies, so that is the reason to give.
+  if (right === 'execute' && stats && !stats.isDirectory() && guard.policy.refusal(right, absolute)?.kind !== 'deny') {
     if (guard.policy.parts.namedExactly.includes(absolute) && isProgram(absolute))
       return { answer: 'yes', reason: 'it is a granted program' };
     if (stats.isFile())
@@ -30,6 +31,18 @@ function verdict(guard: Guard, right: Right, typed: string): Omit<Verdict, 'righ
   } catch (error) {
     const isAsked = right === 'write' && guard.probe((silent) => silent.writable(typed, { mayAsk: true }));
     const reason = toScopeError(error).message.replace(`No ${right} access to ${guard.show(absolute)}: `, '');
-    return { answer: isAsked ? 'asks' : 'no', reason };
+    return { answer: isAsked ? 'asks' : 'no', reason: toUser(reason) };
   }
+}
+
+/** A denial is worded for the client, and ends with what the user can do about it. This says that to the user. */
+export function toUser(denial: string): string {
+  return denial
+    .replace(
+      /Only the user can remove that rule\.$/,
+      'You can remove it from "deny" in the permissions file, or from --deny.',
+    )
+    .replace(/Ask the user to change it\.$/, 'You can change it yourself.')
+    .replace(/ (Use the git tools|Work elsewhere)\.$/, '')
+    .replace('. The user can ', '. You can ');
 }

@@ -16,6 +16,18 @@ export interface ChangeView {
   isUndone: boolean;
   /** How many changes it took back. */
   undoes: number;
+  /** Whether it needed the user's approval. */
+  isApproved: boolean;
+  repositories: string[];
+}
+
+/** What a change did to a repository, beside its files. */
+export interface GitSummary {
+  repository: string;
+  /** Sentences about its refs and its index. */
+  effects: string[];
+  /** The files that were committed, or else those whose staged version changed. */
+  paths: string[];
 }
 
 /** A call that was denied, in whole or for some of its paths. */
@@ -30,13 +42,15 @@ export interface RefusalView {
   paths: string[];
   pathCount: number;
   clientKey?: string;
+  /** Why the first path was refused, under the rules of that time. */
+  reason?: string;
 }
 
 export interface ActivityQuery {
   kind?: 'change' | 'refusal';
   client?: string;
   sinceMs?: number;
-  /** A part of a path or of the summary, in any case. */
+  /** A part of a path, of the summary or of what git did, in any case. */
   text?: string;
   /** The `next` of the page before. */
   before?: string;
@@ -51,7 +65,8 @@ export interface ActivityPage {
 
 export interface DiffPage {
   files: { path: string; diff?: string; note?: string }[];
-  changesGit: boolean;
+  /** Only on the first page. */
+  git: GitSummary[];
   /** Where the next page starts. */
   next?: number;
 }

@@ -45,7 +45,10 @@ describe.skipIf(!browserPath || process.platform === 'win32')('the page, in Chro
     const assistant = await connect(box, { args: ['--deny', 'private'] });
     await assistant.ok('edit', { edits: [{ glob: 'notes/*.md', old_text: 'colour', new_text: 'color' }] });
     await assistant.ok('execute_git', { args: ['commit', '-am', 'Spell it the other way'] });
-    await expectText(main).toMatch(/git commit.*Spell it the other way\ntest \(local\).*Edited .* and 49 more/s);
+    await expectText(main).toMatch(/git commit.*Spell it the other way in .*\ntest \(local\).*Edited .* and 49 more/s);
+    await button(/^git commit/).click();
+    const [made, first] = box.git('log', '--format=%h', '--abbrev=7').split('\n');
+    await expectText(main).toContain(`Moved branch main from ${first} to ${made}.`);
     await button(/^Edited/).click();
     for (const shown of [20, 40]) {
       await expect.poll(() => page.locator('ins').count(), patiently).toBe(shown);
@@ -67,8 +70,13 @@ describe.skipIf(!browserPath || process.platform === 'win32')('the page, in Chro
     await expectText(main).toContain('No question is waiting');
 
     await openTab('Activity');
-    await button('Undo this and all later').click();
-    await expectText(dialog).toMatch(/Undo 3 changes\?.*50 paths to restore.*1 path to remove.*refs\/heads\/main/s);
+    await expectText(page.locator('.row', { hasText: 'Approved by you' })).toMatch(
+      /^Wrote [^]*tasks\.json(?![^]*Edited)/,
+    );
+    await button('Undo this and all later').last().click();
+    await expectText(dialog).toMatch(
+      new RegExp(`Undo 3 changes\\?.*50 paths to restore.*1 path to remove.*main.* ${first}`, 's'),
+    );
     expect(box.read(write.path)).toBe(write.content);
     await button('Undo 3 changes').click();
     await expectText(page.getByRole('status')).toContain('Took back 3 changes');
@@ -78,8 +86,9 @@ describe.skipIf(!browserPath || process.platform === 'win32')('the page, in Chro
     await assistant.fails('permission_denied', 'read', { path: 'private/diary.md' });
     await button('Why?').click();
     await expectText(page.getByLabel('The deciding rule')).toMatch(
-      /diary\.md.*No\s+The deny rule "private" covers it/s,
+      /diary\.md.*No\s+The deny rule "private" covers it\. You can remove it.*same reason.*same reason/s,
     );
+    await page.getByRole('treeitem', { name: 'diary.md', selected: true }).waitFor();
     await page.getByRole('treeitem', { name: 'private Read: No Write: No Execute: No' }).waitFor();
     await page.getByRole('treeitem', { name: 'notes Read: Yes Write: Yes Execute: Yes' }).waitFor();
   });
@@ -114,7 +123,7 @@ describe.skipIf(!browserPath || process.platform === 'win32')('the page, in Chro
       /^rgb\([12]?\d, [12]?\d, [12]?\d\)$/,
     );
     await expectToFit();
-    await press('Tab', 'Enter');
+    await press('Tab', 'Tab', 'Enter');
     await expectText(dialog).toContain('1 path to remove');
     await press('Escape');
     await expectText(focused).toBe('Undo');

@@ -35,6 +35,22 @@ test('activity pages through changes and refusals, filters them, and follows a r
   expect(await listed({ kind: 'refusal' })).toHaveLength(31);
 });
 
+test('a git change is found by its repository and its files, and by no other file', async () => {
+  const box = new Sandbox({ 'a.txt': 'a', 'b.txt': 'b' }).commitAll();
+  const [client, ui] = await Promise.all([connect(box), startConsole(box)]);
+  fs.writeFileSync(box.path('a.txt'), 'new');
+  await client.ok('execute_git', { args: ['add', 'a.txt'] });
+  await client.ok('execute_git', { args: ['branch', 'topic'] });
+  const commandsOf = (changes: any[]) => changes.map(({ summary }) => summary.split(' ')[1]);
+  async function expectFound(path: string, commands: string[]) {
+    expect(commandsOf((await ui.ask('activity', { text: path })).items)).toEqual(commands);
+    expect(commandsOf(JSON.parse(box.run(['history', '--json', '--path', path]).stdout).changes)).toEqual(commands);
+  }
+  await expectFound(box.root, ['branch', 'add']);
+  await expectFound(box.path('a.txt'), ['add']);
+  await expectFound(box.path('b.txt'), []);
+});
+
 test('an undo takes back only what its preview showed', async () => {
   const box = new Sandbox();
   const [client, ui] = await Promise.all([connect(box), startConsole(box)]);

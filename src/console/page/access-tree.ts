@@ -1,7 +1,7 @@
 import type { PathAccess } from '../../engine/views.ts';
 import { ask } from './api.ts';
 import { h, syncList } from './dom.ts';
-import { shortened } from './format.ts';
+import { machine, shortened } from './format.ts';
 import { icon } from './icons.ts';
 import { levelOf, rightChip } from './verdicts.ts';
 import { attempt } from './widgets.ts';
@@ -11,6 +11,9 @@ export type TreeRow = { id: string; level: number } & (
   | { entry: PathAccess; isOpen: boolean }
   | { entry?: undefined; text: string; moreOf?: string }
 );
+
+/** How far a large folder is opened to reveal a path, which may not be there. */
+const pagesSought = 10;
 
 /** The roots as a tree, worked by mouse or by arrow keys. */
 export class AccessTree {
@@ -23,13 +26,21 @@ export class AccessTree {
   readonly #pages = new Map<string, number>();
   #rows: TreeRow[] = [];
   #current: string | undefined;
+  /** A path to open the tree to, until it has been shown. */
+  #wanted: string | undefined;
 
   constructor(private readonly events: { select(path: string): unknown; reload(): unknown }) {}
+
+  /** The next load opens the folders above a path, and selects it or the nearest that exists. */
+  reveal(path: string): void {
+    this.#wanted = path;
+  }
 
   /** The rows of some entries, and of all that is open below them. */
   async load(key: string, entries: readonly PathAccess[], level = 1, parent = ''): Promise<TreeRow[]> {
     const parts = entries.map(async (entry): Promise<TreeRow[]> => {
       const id = `${parent}\0${entry.name}`;
+      if (entry.path !== this.#wanted && this.#leadsToWanted(entry.path)) this.#pages.set(id, this.#pages.get(id) || 1);
       const pages = entry.type === 'folder' ? (this.#pages.get(id) ?? Number(level === 1)) : 0;
       const below = pages > 0 ? await this.#loadFolder(key, entry.path, id, level + 1, pages) : [];
       return [{ id, level, entry, isOpen: pages > 0 }, ...below];
@@ -45,7 +56,16 @@ export class AccessTree {
       ({ id }) => id,
       (row) => this.#draw(row),
     );
+    const revealed = rows.findLastIndex(({ entry }) => entry && this.#leadsToWanted(entry.path));
+    if (this.#wanted !== undefined) this.#current = rows[revealed]?.id;
+    this.#wanted = undefined;
     this.#markCurrent();
+    this.element.children[revealed]?.scrollIntoView({ block: 'nearest' });
+  }
+
+  #leadsToWanted(path: string): boolean {
+    const folder = path.endsWith(machine.separator) ? path : path + machine.separator;
+    return this.#wanted !== undefined && (this.#wanted + machine.separator).startsWith(folder);
   }
 
   async #loadFolder(key: string, path: string, id: string, level: number, pages: number): Promise<TreeRow[]> {
@@ -53,7 +73,10 @@ export class AccessTree {
     const line = (text: string, moreOf?: string): TreeRow => ({ id: `${id}\0`, level, text, moreOf });
     let more = 1;
     try {
-      for (let page = 0; page < pages && more > 0; page++) {
+      const isSought = path !== this.#wanted && this.#leadsToWanted(path);
+      const lacksWanted = (): boolean => isSought && !entries.some((each) => this.#leadsToWanted(each.path));
+      for (let page = 0; more > 0 && (page < pages || (page < pagesSought && lacksWanted())); page++) {
+        if (page >= pages) this.#pages.set(id, page + 1);
         const next = await ask('folder', { key, path, start: entries.length });
         entries.push(...next.entries);
         more = next.more;

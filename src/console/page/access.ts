@@ -1,15 +1,15 @@
-import type { ClientAccess, ClientView, PathAccess } from '../../engine/views.ts';
+import type { ClientAccess, ClientView, PathAccess, RefusalView } from '../../engine/views.ts';
 import { AccessTree, type TreeRow } from './access-tree.ts';
 import { ask, latestOnly } from './api.ts';
 import { h, syncOne } from './dom.ts';
-import { localTime, pathText, shortened } from './format.ts';
+import { localTime, pathText, shortened, timeText } from './format.ts';
 import { explanation } from './verdicts.ts';
 import type { View } from './view.ts';
 import { attempt, emptyState, field, heading, syncOptions } from './widgets.ts';
 
 export interface AccessView extends View {
-  /** Chooses what to show at the next refresh. */
-  choose(clientKey: string, path: string): void;
+  /** Shows the client and the path of a refusal at the next refresh. */
+  choose(refusal: RefusalView): void;
 }
 
 /** A failure is shown in the place of the answer, since it is often the answer: a broken file denies everything. */
@@ -24,13 +24,19 @@ export function accessView(): AccessView {
   /** A path that was picked may hold what a text field cannot. */
   let path = '';
   let wantedKey: string | undefined;
+  let refusal: RefusalView | undefined;
 
   const explain = latestOnly<PathAccess | string>(
     async () =>
       path === ''
         ? 'Pick a file or folder, and the rule that decides shows here.'
         : orMessage(ask('explain', { key: client.value, path })),
-    (answer) => syncOne(detail, answer, (each) => (typeof each === 'string' ? h('p.muted', each) : explanation(each))),
+    (answer) => {
+      const past = refusal?.clientKey === client.value && refusal.paths[0] === path ? refusal : undefined;
+      syncOne(detail, { answer, past }, () =>
+        h('div', past && pastRefusal(past), typeof answer === 'string' ? h('p.muted', answer) : explanation(answer)),
+      );
+    },
   );
   const pick = (picked: string): void => {
     path = picked;
@@ -63,9 +69,10 @@ export function accessView(): AccessView {
   body.hidden = true;
   return {
     element: h('div', heading('Access', 'What each assistant may do, and why.'), body, empty),
-    choose(clientKey, chosen) {
-      wantedKey = clientKey;
-      pick(chosen);
+    choose(chosen) {
+      [refusal, wantedKey] = [chosen, chosen.clientKey];
+      pick(chosen.paths[0]!);
+      tree.reveal(path);
     },
     async refresh({ servers }) {
       const clients = await ask('clients', {});
@@ -82,6 +89,14 @@ export function accessView(): AccessView {
       if (!body.hidden) await Promise.all([loadTree(), explain()]);
     },
   };
+}
+
+function pastRefusal({ timeMs, reason }: RefusalView): HTMLElement {
+  return h(
+    'div.past',
+    h('p', h('strong', 'Refused at ', timeText(timeMs), '. '), reason && shortened(reason)),
+    h('p.muted', 'Below are the rules as they are now, which may have changed since.'),
+  );
 }
 
 /** The same host may have been started with other flags before. */

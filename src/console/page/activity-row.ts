@@ -9,7 +9,7 @@ export interface RowActions {
   undo(change: ChangeView): unknown;
   undoSince(change: ChangeView): unknown;
   forget(change: ChangeView): unknown;
-  explain(clientKey: string, path: string): unknown;
+  explain(refusal: RefusalView): unknown;
 }
 
 /** By tool. Any other is shown by its summary. */
@@ -35,7 +35,8 @@ function titleOf(change: ChangeView): Child {
   const [verb] = verbs[change.tool] ?? [];
   if (change.undoes > 0)
     return [`Undid ${count(change.undoes, 'change')}`, change.pathCount > 0 && [': ', firstPath(change)]];
-  return verb && change.pathCount > 0 ? [`${verb} `, firstPath(change)] : h('code', shortened(change.summary));
+  if (verb && change.pathCount > 0) return [`${verb} `, firstPath(change)];
+  return [h('code', shortened(change.summary)), change.repositories.map((each) => [' in ', pathText(each)])];
 }
 
 function headline(picture: IconName, title: Child, { who, timeMs }: ChangeView | RefusalView, tag?: Child): Child {
@@ -46,20 +47,23 @@ function headline(picture: IconName, title: Child, { who, timeMs }: ChangeView |
 }
 
 export function changeRow(change: ChangeView, actions: RowActions): HTMLElement {
-  const { id, tool, undoable, isUndone } = change;
-  const tag = isUndone ? h('span.tag', 'Undone') : !undoable && h('span.tag.asks', 'Too large to undo');
+  const { id, tool, undoable, isUndone, isApproved } = change;
+  const tag = [
+    isApproved && h('span.tag.asks', 'Approved by you'),
+    isUndone ? h('span.tag', 'Undone') : !undoable && h('span.tag.asks', 'Too large to undo'),
+  ];
   const [body, files] = [h('div.row-body', { hidden: true }), h('div.files')];
   const picture = verbs[tool]?.[1] ?? otherIcons[tool] ?? 'edit';
   const toggle = button([headline(picture, titleOf(change), change, tag), icon('chevron')], async () => {
     if (body.childElementCount === 0) {
-      const since = button('Undo this and all later', () => actions.undoSince(change));
+      const hint = h('span.muted', 'Removes it from this list, so that it can no longer be undone.');
       body.append(
-        h(
-          'div.actions',
-          since,
-          button('Forget', () => actions.forget(change)),
-        ),
         files,
+        h(
+          'div.forget',
+          button('Forget', () => actions.forget(change)),
+          hint,
+        ),
       );
       await appendDiff(files, id).catch((error: Error) => files.append(h('p.note', error.message)));
     }
@@ -68,19 +72,22 @@ export function changeRow(change: ChangeView, actions: RowActions): HTMLElement 
   });
   toggle.className = 'headline';
   toggle.setAttribute('aria-expanded', 'false');
-  const undo = undoable && !isUndone && button(change.undoes > 0 ? 'Redo' : 'Undo', () => actions.undo(change));
-  return h(isUndone ? 'li.row.undone' : 'li.row', h('div.row-head', toggle, undo), body);
+  const undo = button(change.undoes > 0 ? 'Redo' : 'Undo', () => actions.undo(change));
+  const since = button('Undo this and all later', () => actions.undoSince(change));
+  since.className = 'since';
+  const head = h('div.row-head', toggle, undoable && !isUndone && [since, undo]);
+  return h(isUndone ? 'li.row.undone' : 'li.row', head, body);
 }
 
 export function refusalRow(refusal: RefusalView, actions: RowActions): HTMLElement {
-  const { tool, command, error, clientKey, paths } = refusal;
+  const { tool, command, error, clientKey } = refusal;
   const causes: Partial<Record<string, string>> = {
     rate_limit_exceeded: 'Too many calls',
     authentication_failed: 'No valid key',
   };
   const title = ['Refused: ', h('code', command ? `${tool} ${command}` : tool), ' ', firstPath(refusal)];
   const cause = causes[error ?? ''];
-  const why = clientKey && button('Why?', () => actions.explain(clientKey, paths[0]!));
+  const why = clientKey && button('Why?', () => actions.explain(refusal));
   const head = h('div.headline', headline('refused', title, refusal, cause && h('span.tag', cause)));
   return h('li.row.refusal', h('div.row-head', head, why));
 }

@@ -1,8 +1,8 @@
-import type { DiffPage } from '../../engine/views.ts';
+import type { DiffPage, GitSummary } from '../../engine/views.ts';
 import { ask } from './api.ts';
 import { h } from './dom.ts';
-import { pathText, sentence, shortened } from './format.ts';
-import { button } from './widgets.ts';
+import { count, pathText, sentence, shortened } from './format.ts';
+import { button, foldedList } from './widgets.ts';
 
 const looks: Partial<Record<string, string>> = { '+': 'added', '-': 'removed' };
 
@@ -43,12 +43,20 @@ function fileChange({ path, diff, note }: DiffPage['files'][number]): HTMLElemen
   return h('section.file', h('h3', pathText(path)), said, diff && lines);
 }
 
+function gitChange({ repository, effects, paths }: GitSummary): HTMLElement {
+  const said = effects.join(' ') || 'Its commits, branches and staged files are as they were.';
+  return h(
+    'section.file',
+    h('h3', 'Git, in ', pathText(repository)),
+    h('p.note', said),
+    foldedList(count(paths.length, 'file'), paths, pathText),
+  );
+}
+
 /** Adds a page of a change's files to an element, and the button that adds the next. */
 export async function appendDiff(into: HTMLElement, id: string, start = 0): Promise<void> {
-  const { files, changesGit, next } = await ask('diff', { id, start });
-  if (changesGit && start === 0)
-    into.append(h('p.note', "It changed git's own records, such as commits, branches or staged files."));
-  into.append(...files.map(fileChange));
+  const { files, git, next } = await ask('diff', { id, start });
+  into.append(...git.map(gitChange), ...files.map(fileChange));
   if (next === undefined) return;
   const more = button('Show more files', () => appendDiff(into, id, next).then(() => more.remove()));
   into.append(more);

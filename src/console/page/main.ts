@@ -1,3 +1,4 @@
+import type { RefusalView } from '../../engine/views.ts';
 import { accessView } from './access.ts';
 import { activityView } from './activity.ts';
 import { ask, Disconnected, latestOnly, takeSecret } from './api.ts';
@@ -31,8 +32,8 @@ function currentTab(): (typeof tabs)[number] {
   return tabs.find(({ hash }) => hash === location.hash) ?? tabs[0]!;
 }
 
-function explain(clientKey: string, path: string): void {
-  access.choose(clientKey, path);
+function explain(refusal: RefusalView): void {
+  access.choose(refusal);
   location.hash = '#access';
   tabs[2]!.link.focus();
 }

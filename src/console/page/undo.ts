@@ -3,9 +3,7 @@ import { ask, Disconnected } from './api.ts';
 import { questionText } from './diff.ts';
 import { h, type Child } from './dom.ts';
 import { count, pathText, shortened, timeText, whoText } from './format.ts';
-import { confirmDialog, notify } from './widgets.ts';
-
-const listed = 200;
+import { confirmDialog, foldedList, notify } from './widgets.ts';
 
 /** Shows what an undo would do, and does it if the user agrees. */
 export async function previewAndUndo(choice: UndoChoice): Promise<void> {
@@ -27,27 +25,18 @@ export async function previewAndUndo(choice: UndoChoice): Promise<void> {
 }
 
 function describe({ changes, files, notes }: UndoView): Child {
-  const paths = (action: string): Child[] =>
-    files.filter((file) => file.action === action).map(({ path }) => pathText(path));
-  const lines = changes.map(({ who, timeMs, summary }) => [
-    shortened(summary),
-    h('span.muted', ' · ', whoText(who), ' · ', timeText(timeMs)),
-  ]);
+  const listOf = (action: string, verb: string): Child => {
+    const some = files.filter((file) => file.action === action);
+    return foldedList(`${count(some.length, 'path')} to ${verb}`, some, ({ path }) => pathText(path));
+  };
   return [
     h('p', 'Nothing has been changed yet. It is all or nothing, and an undo can itself be undone.'),
-    group(`${count(changes.length, 'change')} to take back`, lines),
-    group(`${count(paths('restored').length, 'path')} to restore`, paths('restored')),
-    group(`${count(paths('removed').length, 'path')} to remove`, paths('removed')),
+    foldedList(`${count(changes.length, 'change')} to take back`, changes, ({ who, timeMs, summary }) => [
+      shortened(summary),
+      h('span.muted', ' · ', whoText(who), ' · ', timeText(timeMs)),
+    ]),
+    listOf('restored', 'restore'),
+    listOf('removed', 'remove'),
     notes.map((note) => h('p.note', note)),
   ];
-}
-
-function group(title: string, items: readonly Child[]): Child {
-  const rest = items.length > listed && h('li.muted', `and ${items.length - listed} more`);
-  const list = h(
-    'ul',
-    items.slice(0, listed).map((item) => h('li', item)),
-    rest,
-  );
-  return items.length > 0 && h('details.group', { open: items.length <= 8 }, h('summary', title), list);
 }

@@ -3,6 +3,7 @@ import { fill, h, syncList, type Child } from './dom.ts';
 import { icon, type IconName } from './icons.ts';
 
 const noticeMs = 8000;
+const mostListed = 200;
 
 /** What has just happened. A screen reader says it too. */
 export const notices = h('div.notices', { role: 'status' });
@@ -59,6 +60,13 @@ export function syncOptions(
 
 export function heading(title: string, lead: string): HTMLElement {
   return h('div.heading', h('h1', title), h('p.muted', lead));
+}
+
+/** A long list starts closed, and an empty one is left out. */
+export function foldedList<Item>(title: string, items: readonly Item[], draw: (item: Item) => Child): Child {
+  const rest = items.length > mostListed && h('li.muted', `and ${items.length - mostListed} more`);
+  const shown = items.slice(0, mostListed).map((item) => h('li', draw(item)));
+  return items.length > 0 && h('details.group', { open: items.length <= 8 }, h('summary', title), h('ul', shown, rest));
 }
 
 export function emptyState(picture: IconName, title: string, ...advice: Child[]): HTMLElement {
