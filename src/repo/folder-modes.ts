@@ -11,12 +11,18 @@ function modeOf(real: string): number | null {
   return stats?.isDirectory() ? stats.mode & 0o7777 : null;
 }
 
-/** Notes the modes of the folders between `top` and some paths below it. Gives a function that tells which have changed. */
-export function watchFolderModes(top: string, paths: readonly string[]): () => ModeChanges {
-  const modes = new Map<string, number | null>();
+/** The folders between `top` and some paths below it. */
+export function foldersAbove(paths: readonly string[], top: string): Set<string> {
+  const folders = new Set<string>();
   for (const real of paths)
-    for (let up = path.dirname(real); up.length > top.length && !modes.has(up); up = path.dirname(up))
-      modes.set(up, modeOf(up));
+    for (let up = path.dirname(real); up.length > top.length && !folders.has(up); up = path.dirname(up))
+      folders.add(up);
+  return folders;
+}
+
+/** Notes the modes of some folders. Gives a function that tells which have changed. */
+export function watchFolderModes(folders: readonly string[]): () => ModeChanges {
+  const modes = new Map(folders.map((real) => [real, modeOf(real)]));
   return () => {
     const all = [...modes].flatMap(([real, before]) =>
       before === null ? [] : [{ real, before, after: modeOf(real) }],

@@ -13,6 +13,7 @@ import { Config, homeOf, readConfig, userGitFolder } from './config.ts';
 import { indexStamp, parseIndex, pathsIn } from './index-file.ts';
 import { decodeName, rawPath } from './index-format.ts';
 import { offlineLfs } from './lfs.ts';
+import { isMisnamed } from './names.ts';
 import { Provenance, type Program } from './programs.ts';
 import { repositoryAt, type Repository } from './repository.ts';
 import {
@@ -243,6 +244,10 @@ export class Git {
   }
 
   async #programsAt(paths: readonly string[]): Promise<Program[]> {
+    if (paths.some(isMisnamed))
+      throw notSupported(
+        'The path of a submodule is not UTF-8, so the programs that it names cannot be checked. Ask the user to rename it.',
+      );
     const programs: Program[] = [];
     for (const folder of paths.map((relative) => childOf(this.repository.top, relative))) {
       const repository = repositoryAt(folder);
@@ -260,6 +265,10 @@ export class Git {
     const config: Record<string, string> = { ...this.overrides, ...fixedConfig, ...offline, ...options.config };
     for (const { key, purpose, replacement } of programs) {
       if (replacement === undefined || (trusted && purpose !== 'speed' && purpose !== 'display')) continue;
+      if (isMisnamed(key))
+        throw notSupported(
+          'The git config names a program under a key that is not UTF-8, so it cannot be turned off. Ask the user to rename that.',
+        );
       config[key] = replacement;
       if (key.startsWith('filter.') && replacement === '') config[key.replace(/\w+$/, 'required')] = 'false';
     }

@@ -1,5 +1,15 @@
 // The small files of a git directory, as opaque bytes.
-import { chmodSync, mkdirSync, readdirSync, readFileSync, renameSync, rmdirSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  lchownSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmdirSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { randomToken } from '../base/digest.ts';
@@ -47,6 +57,13 @@ export function restoreFiles(paths: readonly string[], wanted: SavedFiles): void
 /** Leaves alone a folder that lies behind a link, or that is another user's. */
 export function setFolderMode(real: string, mode: number): void {
   if (realPath(real) === real) unlessFailing(() => chmodSync(real, mode));
+}
+
+/** Sets as much as the system lets this user, unless the entry lies behind a link. */
+export function setOwner(real: string, { uid, gid }: { uid: number; gid: number }): void {
+  if (realPath(real) !== real) return;
+  unlessFailing(() => lchownSync(real, -1, gid));
+  unlessFailing(() => lchownSync(real, uid, -1));
 }
 
 /** The links below a folder, but for those in the folders that `enter` turns down. */

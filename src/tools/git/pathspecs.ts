@@ -3,6 +3,7 @@ import { invalidRequest, notSupported } from '../../base/errors.ts';
 import { isWithin, withSlashes } from '../../base/paths.ts';
 import { abridge } from '../../base/text.ts';
 import { matchesNothing } from '../../repo/git.ts';
+import { isMisnamed } from '../../repo/names.ts';
 import type { Context } from './context.ts';
 
 /** Past this many, a list of paths costs git more than it saves, and nears the limit of a command line. */
@@ -16,18 +17,21 @@ const mostCovered = 100;
 
 /** Pathspecs that cover at least these paths. */
 export function covering(paths: readonly string[]): string[] {
-  return paths.length > mostCovered || paths.some((name) => name.includes('\ufffd')) ? [':/'] : paths.map(exactly);
+  return paths.length > mostCovered || paths.some(isMisnamed) ? [':/'] : paths.map(exactly);
 }
 
 /** A name that is not UTF-8 cannot be passed on, so its bad bytes become wildcards. */
 function excluding(relative: string): string[] {
-  if (!relative.includes('\ufffd')) return [`:(top,literal,exclude)${relative}`];
+  if (!isMisnamed(relative)) return [`:(top,literal,exclude)${relative}`];
   return excludingByGlob(relative);
 }
 
 /** The first character is escaped, so that git sees no literal start in it. */
 export function excludingByGlob(relative: string): string[] {
-  const glob = relative.replace(/^[^\ufffd]|[*?[\\]/gu, '\\$&').replace(/\ufffd+/g, '*');
+  // Git matches bytes, and each replacement character stands for at least one beyond ASCII.
+  const glob = relative
+    .replace(/^[^\ufffd]|[*?[\\]/gu, '\\$&')
+    .replace(/\ufffd+/g, (run) => `${'[! -~]'.repeat(run.length)}*`);
   return [`:(top,glob,exclude)${glob}`, `:(top,glob,exclude)${glob}/**`];
 }
 
@@ -39,8 +43,7 @@ export function withoutHidden({ scope }: Context, pathspecs: readonly string[], 
 
 /** Pathspecs for just the judged paths, so that git compares no others: not even one that has changed since. */
 export function narrowedTo(context: Context, admitted: readonly string[], pathspecs: readonly string[]): string[] {
-  if (admitted.length > mostListed || admitted.some((name) => name.includes('\ufffd')))
-    return withoutHidden(context, pathspecs);
+  if (admitted.length > mostListed || admitted.some(isMisnamed)) return withoutHidden(context, pathspecs);
   if (admitted.length === 0) return [matchesNothing];
   // A file's name also matches what lies in a folder of that name on the other side.
   const inside = [...context.scope.hidden].filter((hidden) => admitted.some((name) => hidden.startsWith(`${name}/`)));

@@ -78,6 +78,9 @@ export async function runGit(caller: Caller, request: GitRequest): Promise<GitRe
     notes.push(...(await reportState(context, reply).catch(() => ['The state could not be read. Run status.'])));
   const stderr = safeStderr(context, reply.stderr);
 
+  const misnamed = [...scope.hidden].filter((each) => scope.isOnlyMisnamed(each));
+  if (misnamed.length > 0)
+    notes.push(`Left out, as not named in UTF-8: ${scope.list(misnamed)}. The user can rename them.`);
   if (scope.withheld) notes.push('Anything that this client may not read is left out.');
   const skipped = git.programs.some(
     ({ purpose }) =>

@@ -7,12 +7,16 @@ import type { Guard } from '../../guard/guard.ts';
 import { showsFolder } from '../../guard/visibility.ts';
 import type { Policy, Refusal } from '../../policy/policy.ts';
 import type { Config } from '../../repo/config.ts';
+import { isMisnamed } from '../../repo/names.ts';
 import { alternatesOf, linkedWorkTreesOf, type Repository } from '../../repo/repository.ts';
 import type { Stats } from '../../system/file-handle.ts';
 import { lstatOrNone } from '../../system/real-path.ts';
 import { unescape } from './quoting.ts';
 
 export const mostNamed = 10;
+
+/** What is at such a path can be neither judged nor copied. */
+const misnamed: Refusal = { kind: 'closed', text: 'a name that is not UTF-8' };
 
 /** A client's read scope over the paths of one repository, for one call. Paths are git's: from the top, with `/`. */
 export class Scope {
@@ -70,6 +74,20 @@ export class Scope {
   refusal(relative: string): Refusal | undefined {
     // A crafted tree can hold these names, and the policy judges only normal paths.
     if (/(^|\/)\.{0,2}\/|(^|\/)\.\.?$/.test(relative)) return { kind: 'outside' };
+    const refusal = this.#refusalByRules(relative);
+    return isMisnamed(relative) && (!refusal || refusal.kind === 'unreadable') ? misnamed : refusal;
+  }
+
+  /** Whether a path is closed only because it is not UTF-8. Its name may then be told. */
+  isOnlyMisnamed(relative: string): boolean {
+    return this.refusal(relative) === misnamed && !this.#isDeniedInTwin(relative);
+  }
+
+  #isDeniedInTwin(relative: string): boolean {
+    return this.#twins.some((top) => this.policy.refusal('read', childOf(top, relative))?.kind === 'deny');
+  }
+
+  #refusalByRules(relative: string): Refusal | undefined {
     const absolute = this.absolute(relative);
     const refusal = this.policy.refusal('read', absolute, 'file', (named) => this.#contentAt(relative, named));
     if (refusal || this.#twins.length === 0) return refusal;
@@ -80,6 +98,7 @@ export class Scope {
 
   /** What is on the disk says nothing of the versions that git holds, so it decides only once those have been judged. */
   #contentAt(relative: string, named: string): string | undefined {
+    if (isMisnamed(relative)) return undefined;
     if (named !== this.absolute(relative) || this.#ambiguous.get(relative)) return named;
     if (!this.#ambiguous.has(relative)) this.#ambiguous.set(relative, undefined);
     return undefined;
@@ -103,9 +122,7 @@ export class Scope {
 
   /** Whether built-in protection is what hides a file. Its name may then be told. */
   isSecret(relative: string): boolean {
-    const isDeniedInTwin = (top: string): boolean =>
-      this.policy.refusal('read', childOf(top, relative))?.kind === 'deny';
-    return this.refusal(relative)?.kind === 'unreadable' && !this.#twins.some(isDeniedInTwin);
+    return this.refusal(relative)?.kind === 'unreadable' && !this.#isDeniedInTwin(relative);
   }
 
   /** Whether nothing but that keeps the client from writing it. */
@@ -116,7 +133,7 @@ export class Scope {
 
   get howToUnprotect(): string {
     const way = this.policy.parts.fromFile ? '"unprotect" in the permissions file' : '--unprotect GLOB';
-    return `The user can commit or restore them, or lift the protection with ${way}.`;
+    return `The user can run git on them, or lift the protection with ${way}.`;
   }
 
   list(paths: readonly string[]): string {
@@ -139,6 +156,7 @@ export class Scope {
   }
 
   admitsFolder(relative: string): boolean {
+    if (isMisnamed(relative)) return this.#hide(relative);
     const absolute = this.absolute(relative);
     const visibility = this.policy.visibilityOf(absolute);
     const isOnTheWay = this.#holdsRoot(absolute) || (visibility === 'ancestor' && showsFolder(this.policy, absolute));
@@ -204,6 +222,7 @@ export class Scope {
   }
 
   #isClosed(absolute: string): boolean {
+    if (isMisnamed(this.relative(absolute))) return true;
     return this.policy.visibilityOf(absolute) === 'hidden' && !this.#holdsRoot(absolute);
   }
 

@@ -4,6 +4,7 @@ import type { PastChange } from '../../journal/history.ts';
 import type { ChangeContext } from '../../journal/transaction.ts';
 import { applyModes, reversedModes } from '../../repo/folder-modes.ts';
 import { Git } from '../../repo/git.ts';
+import { applyMarks, reversedMarks } from '../../repo/marks.ts';
 import { repositoryAt, repositoryToBe } from '../../repo/repository.ts';
 import { blobsLeft, commitsLeft, packObjects, restoreObjects, restoreSnapshot, tipsOf } from '../../repo/restore.ts';
 import { withNeededBoundary } from '../../repo/shallow.ts';
@@ -143,15 +144,17 @@ async function prepareRepository(
   }
   const resolved = isMade ? undefined : deltas.findLast((delta) => delta?.before.resolved)?.before.resolved;
   const modes = reversedModes(commands.map((each) => each.modes ?? {}));
+  const marks = reversedMarks(commands.map((each) => each.marks ?? {}));
   const oldHead = commands.findLast((each) => each.version === 1)?.head;
   return {
     notes:
       oldHead && oldHead !== state.headId
         ? [`This change has no record of refs. Before it HEAD was ${oldHead.slice(0, 12)}.`]
         : notesOn(wanted, present),
-    reverse: { version: 2, top, cwd, delta: { before: present, after: wanted }, extras, pack: kept, modes },
+    reverse: { version: 2, top, cwd, delta: { before: present, after: wanted }, extras, pack: kept, modes, marks },
     async restore() {
       await restoreSnapshot(git, folder, { before: { ...wanted, resolved }, after: present });
+      applyMarks(marks);
       applyModes(modes);
     },
     async rollBack() {

@@ -2,6 +2,7 @@ import { join, parentOf } from '../../../base/relative-paths.ts';
 import { pacer } from '../../../base/scheduling.ts';
 import { scanTree } from '../../../journal/scan.ts';
 import { touchedFiles } from '../../../repo/blobs.ts';
+import { isMisnamed } from '../../../repo/names.ts';
 import { namesBesideGit } from '../../../repo/repository.ts';
 import { flaggedEntries, pathOfEntry, type LiveSnapshot } from '../../../repo/snapshot.ts';
 import type { Context } from '../context.ts';
@@ -41,16 +42,17 @@ export async function uncommitted(context: Context, pathspecs: readonly string[]
   return [...dirty, ...assumed];
 }
 
-/** The files and links at or below a path. A git directory among them is given by its name, which is closed. */
-export async function filesAt(
+/** The files, links and empty folders at or below a path. A git directory is given by its name, which is closed. */
+export async function leavesAt(
   { scope, caller }: Pick<Context, 'scope' | 'caller'>,
   relative: string,
 ): Promise<string[]> {
   if (!scope.isPlainFolder(parentOf(relative)) || !scope.stat(relative)) return [];
   const tree = await scanTree(scope.absolute(relative), pacer(caller.host.signal));
-  return tree.flatMap(({ path, type, isGitDirectory }) => {
+  const parents = new Set(tree.slice(1).map(({ path }) => parentOf(path)));
+  return tree.flatMap(({ path, isGitDirectory }) => {
     const inner = path === '' ? relative : join(relative, path);
-    return isGitDirectory ? join(inner, '.git') : type === 'directory' ? [] : inner;
+    return isGitDirectory ? join(inner, '.git') : parents.has(path) ? [] : inner;
   });
 }
 
@@ -99,9 +101,7 @@ export async function findAtRisk(context: Context, plan: Plan, before: LiveSnaps
   const displaced = plan.merges
     ? await displacedByMerge(context, [...checkout, ...removes.map((path) => ({ path }))], before)
     : [];
-  const others = [...loose, ...nearby, ...displaced, ...empty]
-    .map(placeOf)
-    .filter((place) => !isLeftAlone(place) && !place.includes('\ufffd'));
+  const others = [...loose, ...nearby, ...displaced, ...empty].map(placeOf).filter((place) => !isLeftAlone(place));
   const isPlanned = coveredBy(places);
   const all = outermost([...places, ...others]);
   return { places: all.filter(isPlanned), bystanders: all.filter((place) => !isPlanned(place)) };
@@ -122,8 +122,9 @@ async function looseFiles(context: Context, { within }: Plan, before: LiveSnapsh
     ? []
     : flaggedEntries(before)
         .filter((entry) => /^[a-zS]/.test(entry))
+        .filter((entry) => (isMisnamed(pathOfEntry(entry)) ? entry.startsWith('h') : scope.stat(pathOfEntry(entry))))
         .map(pathOfEntry);
-  return [...touched, ...unwatched.filter((path) => scope.stat(path))];
+  return [...touched, ...unwatched];
 }
 
 function mayReset({ checkout, sparesChanges }: Plan): boolean {

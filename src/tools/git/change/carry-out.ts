@@ -1,10 +1,11 @@
 import path from 'node:path';
 import { sha256 } from '../../../base/digest.ts';
 import { limits } from '../../../base/limits.ts';
-import { isWithin } from '../../../base/paths.ts';
 import { Checkpoint } from '../../../journal/checkpoint.ts';
-import { watchFolderModes } from '../../../repo/folder-modes.ts';
+import { foldersAbove, watchFolderModes } from '../../../repo/folder-modes.ts';
 import type { RunOptions } from '../../../repo/git.ts';
+import { watchMarks } from '../../../repo/marks.ts';
+import { isMisnamed } from '../../../repo/names.ts';
 import { noLiveSnapshot, readLiveSnapshot, readRefs, withExtras, type LiveSnapshot } from '../../../repo/snapshot.ts';
 import type { GitOutput } from '../../../repo/start-git.ts';
 import { openHarmlessFiles, Replan } from '../content.ts';
@@ -68,6 +69,7 @@ export async function carryOut(context: Context, own: Plan): Promise<GitReply> {
   const before = (await context.before?.snapshot) ?? noLiveSnapshot();
   const risk = await findAtRisk(context, plan, before);
   await judgePlan(context, plan, risk);
+  confirmMisnamed(context, plan, before);
   await git.expectSubmodules(
     checkout.filter(({ newMode = '160000' }) => newMode === '160000').map((each) => each.path),
   );
@@ -83,10 +85,9 @@ export async function carryOut(context: Context, own: Plan): Promise<GitReply> {
   if (invocation.isDryRun || (plan.unrecorded && !plan.verify)) return replyTo(context, await run());
 
   const { elsewhere } = plan;
-  const copied = [
-    ...[...risk.places, ...risk.bystanders].map((place) => scope.absolute(place)),
-    ...(elsewhere?.names.map((name) => elsewhere.scope.absolute(name)) ?? []),
-  ];
+  const places = [...risk.places, ...risk.bystanders].map((place) => scope.absolute(place));
+  const folders = [...foldersAbove(places, scope.top), ...(elsewhere ? [elsewhere.scope.top] : [])];
+  const copied = [...places, ...(elsewhere?.names.map((name) => elsewhere.scope.absolute(name)) ?? [])];
   const whole = withExtras(before, plan.extras);
   const attachment = context.before && !plan.unrecorded ? startedAttachment(context, plan, whole) : undefined;
   return Checkpoint.around(caller, { summary: invocation.toString(), copied, attachment }, async (checkpoint) => {
@@ -96,10 +97,8 @@ export async function carryOut(context: Context, own: Plan): Promise<GitReply> {
       risk,
       trusted,
       reach: attachment?.reach,
-      changedModes: watchFolderModes(
-        scope.top,
-        copied.filter((real) => isWithin(real, scope.top)),
-      ),
+      changedModes: watchFolderModes(folders),
+      changedMarks: watchMarks([...folders, ...places]),
     };
     const onRefusal = (error: unknown): unknown => (start.refusal = error);
     // A git that was cancelled or timed out may have changed things all the same.
@@ -111,6 +110,20 @@ export async function carryOut(context: Context, own: Plan): Promise<GitReply> {
     );
     return replyTo(context, output, await settleOutcome(context, plan, { ...start, output }));
   });
+}
+
+/** These may move or delete a ref that the caller has not spelled. */
+const reachesAnyRef = /^(fetch|pull|remote (rename|remove|prune|update)|rebase|branch|switch|checkout)$/;
+
+/** Undo could not name such a ref, nor the record of such a work tree. */
+function confirmMisnamed({ caller, invocation, scope }: Context, plan: Plan, { head, refs }: LiveSnapshot): void {
+  const isIndirect = !/^(branch|switch|checkout)$/.test(invocation.name) || /@\{| -$/.test(plan.args.join(' '));
+  const reached = reachesAnyRef.test(invocation.name) && isIndirect ? Object.keys(refs) : [];
+  if (invocation.isDryRun || ![head, ...reached, ...(plan.extras?.trees ?? [])].some(isMisnamed)) return;
+  caller.confirm(
+    `\`${invocation.toString()}\` may change a branch, tag or work tree of ${scope.top} whose name is not UTF-8. Undo could not restore that. Let it?`,
+    'The user can rename it, or run the command themselves.',
+  );
 }
 
 function startedAttachment(context: Context, plan: Plan, before: LiveSnapshot): StartedAttachment {

@@ -7,10 +7,11 @@ import { gitDirectoryRule } from '../../../policy/compile.ts';
 import { describeRefusal } from '../../../policy/denial.ts';
 import { foldForDenial } from '../../../policy/names.ts';
 import type { Refusal } from '../../../policy/policy.ts';
+import { isMisnamed } from '../../../repo/names.ts';
 import { unfinishedOperation } from '../../../repo/state.ts';
 import type { Context } from '../context.ts';
 import { mostNamed, type Scope } from '../scope.ts';
-import { filesAt, unsavedAmong, type AtRisk } from './at-risk.ts';
+import { leavesAt, unsavedAmong, type AtRisk } from './at-risk.ts';
 import type { Plan, Target } from './plan.ts';
 
 function ownRefusal(scope: Scope, { path, newMode }: Target): Refusal | undefined {
@@ -31,7 +32,13 @@ export async function judgePlan(context: Context, plan: Plan, risk: AtRisk): Pro
   const { entries = [], checkout = [], stored = [], removes = [], carried } = plan;
   const own = (paths: readonly string[]): Target[] =>
     paths.filter((path) => !carried?.has(path)).map((path) => ({ path }));
-  const judge = new CommandJudge(context).allowStored([...checkout, ...stored], { unreadable: true });
+  const judge = new CommandJudge(context);
+  // A new clone has no work to lose.
+  const isHarmless = (target: Target): boolean =>
+    !context.before && scope.isOnlyMisnamed(target.path) && !ownRefusal(scope, target);
+  judge.allowStored([...checkout.filter((target) => !isHarmless(target)), ...stored], { unreadable: true });
+  // The checkpoint could not copy these.
+  judge.requireWritable(risk.bystanders.filter(isMisnamed));
   const isClosed = (path: string): boolean => writeRefusal(scope, { path }) !== undefined;
   // While a merge or the like is unfinished, what is staged came from its commits.
   const isResuming = async (): Promise<boolean> => (await unfinishedOperation(git)) !== undefined;
@@ -41,16 +48,15 @@ export async function judgePlan(context: Context, plan: Plan, risk: AtRisk): Pro
   // A checkout may replace a protected file, but not discard a change of it, nor remove any other closed one in its way.
   const inTheWay: string[] = [];
   for (const place of checkout.length > 0 ? risk.places : [])
-    inTheWay.push(...(scope.stat(place)?.isDirectory() ? await filesAt(context, place) : [place]).filter(isClosed));
+    inTheWay.push(...(scope.stat(place)?.isDirectory() ? await leavesAt(context, place) : [place]).filter(isClosed));
   const spared = new Set(
     plan.sparesChanges ? checkout.filter(({ status }) => /[MD]/.test(status ?? '')).map(({ path }) => path) : [],
   );
   const exposed = inTheWay.filter((path) => !spared.has(path));
-  // A new clone has no work to lose.
   if (exposed.length > 0 && context.before)
     judge.allowStored(own(await unsavedAmong(context, exposed, !(await isResuming()))), { unreadable: false });
   for (const path of removes) {
-    const all = own([path, ...(await filesAt(context, path))]);
+    const all = own([path, ...(await leavesAt(context, path))]);
     judge.requireWritable(all.map((each) => each.path));
   }
   judge.confirmNewGitDirectory(checkout.filter(({ status }) => status !== 'D').map(({ path }) => path)).settle();
@@ -133,12 +139,14 @@ export class CommandJudge {
     const { scope, invocation } = this.context;
     const readable = [...this.#refused.keys()].filter((path) => !scope.refusal(path));
     const secrets = [...this.#refused.keys()].filter((path) => scope.isSecret(path));
-    const holderOf = (path: string): string => path.replace(/(\/\.git)+$/, '');
+    const misnamed = [...this.#refused.keys()].filter((path) => scope.isOnlyMisnamed(path));
+    const holderOf = (path: string): string => path.replace(/\/\.git(\/.*)?$/s, '');
     const nested = [...this.#refused.keys()].filter(
-      (path) => scope.refusal(path) && !scope.isSecret(path) && !scope.refusal(holderOf(path)),
+      (path) =>
+        scope.refusal(path) && !scope.isSecret(path) && !misnamed.includes(path) && !scope.refusal(holderOf(path)),
     );
     // The destination of a move is not there yet.
-    const holders = scope.list(nested.map(holderOf).filter((path) => scope.stat(path)));
+    const holders = scope.list([...new Set(nested.map(holderOf))].filter((path) => scope.stat(path)));
     const reasons = [];
     if (nested.length > 0)
       reasons.push(
@@ -152,7 +160,11 @@ export class CommandJudge {
       reasons.push(
         `It would stage or discard changes of protected files: ${scope.list(secrets)}. ${scope.howToUnprotect}`,
       );
-    if (readable.length + secrets.length + nested.length < this.#refused.size)
+    if (misnamed.length > 0)
+      reasons.push(
+        `These are not named in UTF-8, so they can be neither checked nor put back: ${scope.list(misnamed)}. Ask the user to rename them, or to run it.`,
+      );
+    if (readable.length + secrets.length + nested.length + misnamed.length < this.#refused.size)
       reasons.push(
         'It would change a path that this client may not read. Name only your own paths, or ask the user to run it.',
       );

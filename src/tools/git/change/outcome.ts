@@ -9,6 +9,7 @@ import type { Checkpoint, FileChange, Original } from '../../../journal/checkpoi
 import { bytesOf, type LiveEntry } from '../../../journal/entry.ts';
 import { scanTree } from '../../../journal/scan.ts';
 import { applyModes, reversedModes, type ModeChanges } from '../../../repo/folder-modes.ts';
+import { applyMarks, reversedMarks, type MarkChanges } from '../../../repo/marks.ts';
 import { repositoryAt } from '../../../repo/repository.ts';
 import {
   blobsLeft,
@@ -46,6 +47,7 @@ export interface Start extends Run {
   checkpoint: Checkpoint;
   risk: AtRisk;
   changedModes(): ModeChanges;
+  changedMarks(): MarkChanges;
   /** Why a hook was not let run. The command is then taken back. */
   refusal?: unknown;
 }
@@ -82,9 +84,10 @@ export async function settleOutcome(planned: Context, plan: Plan, start: Start):
   const uncopied = [...(plan.checkout ? unforeseen.filter((each) => !isCopied(each)) : []), ...moved];
 
   return withOriginals(context, uncopied, delta, async (originals) => {
+    const changes = await checkpoint.compare(originals);
     const { written, collateral } = await sortChanges(
       context,
-      await checkpoint.compare(originals),
+      changes,
       { bystanders: [...risk.bystanders, ...moved], trusted },
       after,
       entries,
@@ -97,6 +100,7 @@ export async function settleOutcome(planned: Context, plan: Plan, start: Start):
       extras,
     } as const;
     let pack: string | undefined;
+    const marks = keepMarks(start.changedMarks(), changes);
     const modes = start.changedModes();
     let mayBeRedone = true;
     try {
@@ -116,7 +120,7 @@ export async function settleOutcome(planned: Context, plan: Plan, start: Start):
         );
       }
     } catch (error) {
-      const oldModes = reversedModes([modes]);
+      const [oldModes, oldMarks] = [reversedModes([modes]), reversedMarks([marks])];
       const back = { before: delta.after, after: delta.before };
       const kept =
         mayBeRedone && !isEmptyDelta(delta) ? await packLeft(context, { args: [] }, back, before) : undefined;
@@ -125,6 +129,7 @@ export async function settleOutcome(planned: Context, plan: Plan, start: Start):
         kept === undefined ? undefined : { ...place, delta: back, pack: kept },
       );
       await restoreSnapshot(git, folder, delta);
+      applyMarks(oldMarks);
       applyModes(oldModes);
       if (id && error instanceof ScopeError)
         error.message += ` Git's work was put back. If the user changed the same things meanwhile, they can have them back with \`scopefs undo ${id}\`.`;
@@ -133,17 +138,32 @@ export async function settleOutcome(planned: Context, plan: Plan, start: Start):
       throw error;
     }
     await checkpoint.putBack(collateral);
+    applyMarks(
+      reversedMarks([
+        Object.fromEntries(collateral.flatMap(({ path: real }) => (marks[real] ? [[real, marks[real]]] : []))),
+      ]),
+    );
     if (collateral.length > 0)
       notes.push('Git also rewrote files that this client may not change. They were put back.');
 
-    const attachment: GitAttachment = { ...place, delta, pack: pack ?? '', modes };
+    const attachment: GitAttachment = { ...place, delta, pack: pack ?? '', modes, marks };
     const isEmpty = plan.unrecorded || (written.length === 0 && isEmptyDelta(delta));
     const undoId = await checkpoint.record(written, isEmpty ? undefined : attachment);
     if (!isEmpty) context.steps.push({ undoId });
+    else if (!plan.unrecorded) applyModes(reversedModes([modes]));
     const ranHooks = trusted || git.hooks().isUsers;
     const files = plan.elsewhere ? [] : written.map((change) => scope.relative(change.path));
     return { delta, after, paths: [...new Set([...entries, ...files])].toSorted(), undoId, ranHooks };
   });
+}
+
+/** What git has only made anew gets its marks back now, since no undo would restore it. Gives the rest. */
+function keepMarks(all: MarkChanges, changes: readonly FileChange[]): MarkChanges {
+  const changed = new Set(changes.map((change) => change.path));
+  const [kept, rest]: [MarkChanges, MarkChanges] = [{}, {}];
+  for (const [real, sides] of Object.entries(all)) (sides[1] && !changed.has(real) ? kept : rest)[real] = sides;
+  applyMarks(reversedMarks([kept]));
+  return rest;
 }
 
 /** A flag alone, such as "assume unchanged", is no change of a path's entry. */
@@ -164,7 +184,7 @@ function sweptAway({ scope }: Context, written: readonly FileChange[], { bystand
     .filter((change) => unplanned.has(change.path) && change.after[0]?.type !== 'directory')
     .flatMap((change) =>
       change.before
-        .filter((entry) => entry.path !== '' && entry.type !== 'directory')
+        .filter((entry) => entry.path !== '')
         .map((entry) => ({ path: `${scope.relative(change.path)}/${entry.path}` })),
     );
 }

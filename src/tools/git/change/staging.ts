@@ -12,7 +12,7 @@ import { hidesMailmap } from '../mailmap.ts';
 import { checkPathspecs, exactly, excludingByGlob, repositoryPath } from '../pathspecs.ts';
 import { unquote } from '../quoting.ts';
 import { fatal, findCommits, requireCommits } from '../revisions.ts';
-import { filesAt, indexEntries, uncommitted } from './at-risk.ts';
+import { leavesAt, indexEntries, uncommitted } from './at-risk.ts';
 import { scopedPathspecs } from './globs.ts';
 import { CommandJudge, writeRefusal } from './judge.ts';
 import type { Plan } from './plan.ts';
@@ -207,7 +207,7 @@ export async function mv(context: Context): Promise<Plan> {
     const tracked = pathsOf(indexed);
     removes.push(...listOfSubmodules(context, indexed));
     const moved = (name: string): string => to + name.slice(from.length);
-    const files = await filesAt(context, from);
+    const files = await leavesAt(context, from);
     for (const name of files) {
       if (name !== from && scope.isOnlySecret(name) && staysSecret(name, moved(name)))
         carried.add(name).add(moved(name));

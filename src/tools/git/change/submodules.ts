@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { ConfirmationNeeded, invalidRequest, notSupported } from '../../../base/errors.ts';
+import { ConfirmationNeeded, invalidRequest, notSupported, ScopeError } from '../../../base/errors.ts';
 import { Git } from '../../../repo/git.ts';
 import { repositoryAt, repositoryToBe } from '../../../repo/repository.ts';
 import { lstatOrNone } from '../../../system/real-path.ts';
@@ -118,7 +118,11 @@ async function updateOne(context: Context, submodule: Submodule, url: string): P
   const moves = force.length > 0 || commit !== (await find('HEAD'));
   if (moves) {
     const switching = new Invocation('switch', [{ name: '--detach' }, { name: '--quiet' }, ...force], [commit]);
-    const switched = await inside(there, switching, planned(switchBranch));
+    const switched = await inside(there, switching, planned(switchBranch)).catch((error: unknown) => {
+      if (error instanceof ScopeError)
+        error.message = error.message.replace(/^git switch/, () => `The update of ${scope.show(submodule.path)}`);
+      throw error;
+    });
     if (switched.undoId && isThere) notes.push(`To take back ${scope.show(submodule.path)}, undo ${switched.undoId}.`);
     reply = joined(reply, switched);
   }

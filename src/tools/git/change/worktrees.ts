@@ -3,6 +3,7 @@ import { invalidRequest, ScopeError } from '../../../base/errors.ts';
 import { isWithin } from '../../../base/paths.ts';
 import type { Executable } from '../../../guard/checked-path.ts';
 import { refuseRoot } from '../../../guard/tree-judge.ts';
+import { isMisnamed } from '../../../repo/names.ts';
 import { isVacant, namesBesideGit, repositoryAt, workTreeRecords } from '../../../repo/repository.ts';
 import { heldBy } from '../../../repo/work-tree-objects.ts';
 import { lstatOrNone } from '../../../system/real-path.ts';
@@ -12,7 +13,7 @@ import { filesOf, pathsOf, statusEntries } from '../listings.ts';
 import { openRepository } from '../open.ts';
 import { requireCommits } from '../revisions.ts';
 import { Scope } from '../scope.ts';
-import { filesAt, indexEntries, outermost } from './at-risk.ts';
+import { coveredBy, indexEntries, leavesAt } from './at-risk.ts';
 import { carryOut } from './carry-out.ts';
 import { refuseUncovering } from './copies.ts';
 import { CommandJudge } from './judge.ts';
@@ -116,14 +117,16 @@ export async function worktreeRemove(context: Context): Promise<GitReply> {
   if (folder === scope.top) throw invalidRequest('A work tree cannot remove itself. Set `cwd` to another one.');
 
   const there = { ...context, ...(await openRepository(caller, repository)), cwd: folder, before: undefined };
-  const state = await statusEntries(there, ['--untracked-files=normal', '--ignored', '--ignore-submodules=dirty']);
+  const state = await statusEntries(there, ['--untracked-files=no', '--ignore-submodules=dirty']);
   const tracked = await indexEntries(there, [':/']);
   const unseen = tracked.filter(
     (entry) => (!entry.isWatched || entry.line.startsWith('160000')) && there.scope.stat(entry.path),
   );
-  const unsaved: string[] = [];
-  for (const name of outermost(pathsOf([...state, ...unseen]).map((each) => each.replace(/\/$/, ''))))
-    unsaved.push(...(await filesAt(there, name)));
+  const [isChanged, known] = [coveredBy(pathsOf([...state, ...unseen])), new Set(pathsOf(tracked))];
+  const names = namesBesideGit(folder);
+  const leaves: string[][] = [names.filter(isMisnamed)];
+  for (const name of names) leaves.push(await leavesAt(there, name));
+  const unsaved = leaves.flat().filter((leaf) => !known.has(leaf) || isChanged(leaf));
   for (const name of unsaved) there.scope.refusal(name);
   await openHarmlessFiles(there);
   new CommandJudge(there).allowStored(tracked, { unreadable: true }).requireWritable(unsaved).settle();
@@ -138,7 +141,7 @@ export async function worktreeRemove(context: Context): Promise<GitReply> {
     args: [...invocation.argv(), '--', folder],
     options: { config },
     movesBranch: true,
-    elsewhere: { scope: there.scope, names: namesBesideGit(folder) },
+    elsewhere: { scope: there.scope, names },
     extras: { trees: [path.join(folder, '.git'), repository.gitDirectory], folders: [folder] },
     keeps: await heldBy(git, [repository.gitDirectory]),
   };

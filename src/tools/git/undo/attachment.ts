@@ -16,6 +16,8 @@ const snapshotSchema = z.object({
   resolved: strings.optional(),
 });
 
+const marksSchema = z.object({ isFolder: z.boolean(), uid: z.number(), gid: z.number(), xattrs: byName }).nullable();
+
 const attachmentSchema = z.object({
   version: z.literal(2),
   top: z.string(),
@@ -26,6 +28,7 @@ const attachmentSchema = z.object({
   /** The objects that only the old side leads to, as a pack in base64. */
   pack: z.string(),
   modes: z.record(z.string(), z.tuple([z.number().nullable(), z.number().nullable()])).optional(),
+  marks: z.record(z.string(), z.tuple([marksSchema, marksSchema])).optional(),
 });
 
 /** What the journal keeps of a git command, beside the files. */
@@ -55,7 +58,7 @@ export type StartedAttachment = z.output<typeof startedSchema>;
 
 const recordedSchema = z.union([attachmentSchema, firstSchema, startedSchema]);
 export type Recorded = z.output<typeof recordedSchema> &
-  Partial<Pick<GitAttachment, 'extras' | 'pack' | 'modes'>> & { change: PastChange };
+  Partial<Pick<GitAttachment, 'extras' | 'pack' | 'modes' | 'marks'>> & { change: PastChange };
 
 /** The git parts of some changes. */
 export function recordedIn(changes: readonly PastChange[]): Recorded[] {
