@@ -13,7 +13,7 @@ import { Config, homeOf, readConfig, userGitFolder } from './config.ts';
 import { indexStamp, parseIndex, pathsIn } from './index-file.ts';
 import { decodeName, rawPath } from './index-format.ts';
 import { offlineLfs } from './lfs.ts';
-import { isMisnamed } from './names.ts';
+import { isMisnamed, requireExactConfig } from './names.ts';
 import { Provenance, type Program } from './programs.ts';
 import { repositoryAt, type Repository } from './repository.ts';
 import {
@@ -123,6 +123,7 @@ export class Git {
   ) {
     this.provenance = new Provenance(repository, host);
     this.programs = this.provenance.untrustedPrograms(config);
+    requireExactConfig(config, this.programs);
   }
 
   /** `overrides` are settings for this call alone, none of which names a program or a path. */
@@ -265,10 +266,6 @@ export class Git {
     const config: Record<string, string> = { ...this.overrides, ...fixedConfig, ...offline, ...options.config };
     for (const { key, purpose, replacement } of programs) {
       if (replacement === undefined || (trusted && purpose !== 'speed' && purpose !== 'display')) continue;
-      if (isMisnamed(key))
-        throw notSupported(
-          'The git config names a program under a key that is not UTF-8, so it cannot be turned off. Ask the user to rename that.',
-        );
       config[key] = replacement;
       if (key.startsWith('filter.') && replacement === '') config[key.replace(/\w+$/, 'required')] = 'false';
     }

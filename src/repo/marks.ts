@@ -48,14 +48,26 @@ export function watchMarks(paths: readonly string[]): () => MarkChanges {
   };
 }
 
-/** What takes some changes back, given newest first. An entry that has been given other marks since is left out. */
+/** What takes some changes back, given newest first. A mark that has been set since stays. */
 export function reversedMarks(changes: readonly MarkChanges[]): MarkChanges {
   const reversed: MarkChanges = {};
   for (const [real, [before, after]] of changes.flatMap((each) => Object.entries(each))) {
     const [now, reached] = reversed[real] ?? [marksOf(real), marksOf(real)];
-    if (now === null || isDeepStrictEqual(reached, after)) reversed[real] = [now, before];
+    // What has been made where the change left nothing is somebody else's.
+    if (!after && now && reached) continue;
+    reversed[real] = [now, before && after && reached ? withLater(before, after, reached) : before];
   }
   return reversed;
+}
+
+function withLater(before: Marks, after: Marks, now: Marks): Marks {
+  const later = Object.entries(now.xattrs).filter(([name, value]) => after.xattrs[name] !== value);
+  return {
+    isFolder: before.isFolder,
+    uid: (now.uid === after.uid ? before : now).uid,
+    gid: (now.gid === after.gid ? before : now).gid,
+    xattrs: before.isFolder === now.isFolder ? { ...before.xattrs, ...Object.fromEntries(later) } : before.xattrs,
+  };
 }
 
 /** To call once the files are in place. A file with a second name is left alone, since that may be out of scope. */

@@ -3,17 +3,17 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { connect } from '../support/client.ts';
 import { Sandbox } from '../support/sandbox.ts';
-import { commit, git, refused } from './support.ts';
+import { commit, git, refused, script } from './support.ts';
 
 test.runIf(process.platform === 'linux')('no command and its undo drop an attribute, a group or a mode', async () => {
   const { listAttributesSync, setAttributeSync } = await import('@napi-rs/xattr');
-  const sandbox = new Sandbox({ 'src/a': 'a', same: 'same' }).commitAll();
-  commit(sandbox, 'Two', { 'src/a': 'b' });
+  const sandbox = new Sandbox({ 'src/a': 'a', 'src/b': 'a', same: 'same' }).commitAll();
+  commit(sandbox, 'Two', { 'src/a': 'b', 'src/b': 'b' });
   sandbox.git('worktree', 'add', 'tree');
-  const paths = ['src', 'src/a', 'same', 'tree'].map((name) => join(sandbox.root, name));
+  const paths = ['src', 'src/a', 'same', 'tree', 'src/b'].map((name) => join(sandbox.root, name));
   const otherGroup = process.getuid!() === 0 ? 50 : process.getgroups!().at(-1)!;
   for (const each of paths) {
-    if (!each.endsWith('/a')) setAttributeSync(each, 'user.note', 'kept');
+    if (!each.endsWith('/b')) setAttributeSync(each, 'user.note', 'kept');
     chownSync(each, -1, otherGroup);
   }
   chmodSync(paths[3]!, 0o700);
@@ -29,6 +29,15 @@ test.runIf(process.platform === 'linux')('no command and its undo drop an attrib
   utimesSync(paths[2]!, 1, 1);
   await git(client, 'reset --hard');
   expect(marks()).toEqual(before);
+});
+
+test('undo of a commit takes back what its hook formatted, but not what was saved meanwhile', async () => {
+  const sandbox = new Sandbox({ a: 'a', b: 'b' }).commitAll();
+  script(sandbox, '.git/hooks/pre-commit', 'echo formatted > a; git add a; echo saved > b');
+  sandbox.write({ a: 'work', b: 'work' });
+  const client = await connect(sandbox, { args: ['.', '--allow', 'git-hooks'] });
+  await client.ok('undo', { undo_id: (await git(client, 'commit -am Two')).data.undo_id });
+  expect([sandbox.read('a'), sandbox.read('b')]).toEqual(['work', 'saved\n']);
 });
 
 test('git neither moves nor removes a denied folder that holds no file', async () => {

@@ -14,7 +14,7 @@ import { reachOf } from '../cut-short.ts';
 import { refusal } from '../parse.ts';
 import { allowHooks, watchingHooks } from '../trust.ts';
 import type { StartedAttachment } from '../undo/attachment.ts';
-import { findAtRisk } from './at-risk.ts';
+import { findAtRisk, openToHooks } from './at-risk.ts';
 import { judgePlan } from './judge.ts';
 import { withLeftovers } from './leftovers.ts';
 import { mayDownloadLfs, withoutLfsErrors } from './lfs.ts';
@@ -74,6 +74,7 @@ export async function carryOut(context: Context, own: Plan): Promise<GitReply> {
     checkout.filter(({ newMode = '160000' }) => newMode === '160000').map((each) => each.path),
   );
   const { trusted, watch } = plan.args.length > 0 ? await allowHooks(context, plan) : { trusted: false };
+  if (trusted && invocation.name === 'commit') risk.bystanders.push(...openToHooks(scope, plan, risk));
   const lfsDownloads = checkout.length > 0 && (await mayDownloadLfs(context));
   const run = async (args = plan.args, more?: RunOptions): Promise<GitOutput> => {
     const options = { lfsDownloads, ...plan.options, ...more };

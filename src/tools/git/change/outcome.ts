@@ -90,7 +90,8 @@ export async function settleOutcome(planned: Context, plan: Plan, start: Start):
       changes,
       { bystanders: [...risk.bystanders, ...moved], trusted },
       after,
-      entries,
+      // Staging alone rewrites no file.
+      (plan.checkout ?? plan.removes) ? entries : [],
     );
     const folder = plan.folder ?? caller.guard.silent.executable(context.cwd);
     const place = {
