@@ -97,7 +97,7 @@ test('undo brings back what a command discarded, in the files and in the index',
   }
   const { data } = await git(client, 'switch side');
   expect(sandbox.read('local.cfg')).toBe('committed');
-  expect((await client.ok('undo', { undo_id: data.undo_id })).text).toContain('HEAD to main');
+  expect((await client.ok('undo', { undo_id: data.undo_id })).text).toContain('HEAD goes back to branch main');
   expect([sandbox.read('local.cfg'), sandbox.read('out/build.o')]).toEqual(['ignored', 'built']);
 });
 

@@ -10,6 +10,7 @@ import { bytesOf, type LiveEntry } from '../../../journal/entry.ts';
 import { scanTree } from '../../../journal/scan.ts';
 import { applyModes, reversedModes, type ModeChanges } from '../../../repo/folder-modes.ts';
 import { applyMarks, reversedMarks, type MarkChanges } from '../../../repo/marks.ts';
+import { emptyObject } from '../../../repo/objects.ts';
 import { repositoryAt } from '../../../repo/repository.ts';
 import {
   blobsLeft,
@@ -103,6 +104,7 @@ export async function settleOutcome(planned: Context, plan: Plan, start: Start):
     let pack: string | undefined;
     const marks = keepMarks(start.changedMarks(), changes);
     const modes = start.changedModes();
+    const committed = committedPaths(context, delta);
     let mayBeRedone = true;
     try {
       if (start.refusal) throw start.refusal;
@@ -147,7 +149,7 @@ export async function settleOutcome(planned: Context, plan: Plan, start: Start):
     if (collateral.length > 0)
       notes.push('Git also rewrote files that this client may not change. They were put back.');
 
-    const attachment: GitAttachment = { ...place, delta, pack: pack ?? '', modes, marks };
+    const attachment: GitAttachment = { ...place, delta, pack: pack ?? '', modes, marks, committed: await committed };
     const isEmpty = plan.unrecorded || (written.length === 0 && isEmptyDelta(delta));
     const undoId = await checkpoint.record(written, isEmpty ? undefined : attachment);
     if (!isEmpty) context.steps.push({ undoId });
@@ -165,6 +167,13 @@ function keepMarks(all: MarkChanges, changes: readonly FileChange[]): MarkChange
   for (const [real, sides] of Object.entries(all)) (sides[1] && !changed.has(real) ? kept : rest)[real] = sides;
   applyMarks(reversedMarks([kept]));
   return rest;
+}
+
+/** A commit leaves the index as it is, so the delta does not name its files. They are only shown, so a failure is no matter. */
+async function committedPaths({ git, invocation }: Context, { before, after }: Delta): Promise<string[] | undefined> {
+  if (invocation.name !== 'commit' || !after.headId || after.headId === before.headId) return undefined;
+  const sides = [before.headId ?? emptyObject(git, 'tree'), after.headId];
+  return git.records(['diff-tree', '-r', '-z', '--name-only', '--no-renames', ...sides, '--']).catch(() => undefined);
 }
 
 /** A flag alone, such as "assume unchanged", is no change of a path's entry. */

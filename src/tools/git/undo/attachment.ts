@@ -27,6 +27,8 @@ const attachmentSchema = z.object({
   extras: z.object({ trees: strings, folders: strings }).optional(),
   /** The objects that only the old side leads to, as a pack in base64. */
   pack: z.string(),
+  /** The files of a new commit, for the user's history. Undo does not need them. */
+  committed: strings.optional(),
   modes: z.record(z.string(), z.tuple([z.number().nullable(), z.number().nullable()])).optional(),
   marks: z.record(z.string(), z.tuple([marksSchema, marksSchema])).optional(),
 });

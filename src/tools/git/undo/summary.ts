@@ -1,6 +1,7 @@
 // Says what an undo puts back.
 import { pathsOf } from '../../../journal/history.ts';
 import type { ChangeContext } from '../../../journal/transaction.ts';
+import { spokenRef, spokenTarget } from '../../../repo/ref-name.ts';
 import { differingKeys, type Snapshot } from '../../../repo/snapshot.ts';
 import type { Recorded } from './attachment.ts';
 import { isConfig } from './rewind.ts';
@@ -8,8 +9,15 @@ import { isConfig } from './rewind.ts';
 const refsNamed = 5;
 
 export function notesOn(wanted: Snapshot, present: Snapshot): string[] {
-  const parts = partsOf(wanted, present, refsNamed);
-  return parts.length > 0 ? [`Git's part: ${parts.join(', ')}.`] : [];
+  const refs = differingRefs(wanted, present);
+  const fateOf = (old?: string): string => (old ? `goes back to ${spokenTarget(old)}` : 'is removed');
+  const parts = [
+    ...(wanted.head === present.head ? [] : [`HEAD ${fateOf(wanted.head)}`]),
+    ...refs.slice(0, refsNamed).map((name) => `${spokenRef(name)} ${fateOf(wanted.refs[name])}`),
+    ...(refs.length > refsNamed ? [`${refs.length - refsNamed} more refs go back`] : []),
+    ...(hasEntries(wanted, present) ? ['what was staged is restored'] : []),
+  ];
+  return parts.length > 0 ? [`In git, ${new Intl.ListFormat('en').format(parts)}.`] : [];
 }
 
 /** One question for the files and for git's part. */
@@ -23,7 +31,7 @@ export function confirmCutShort(
   const hasOtherConfig = differingKeys(wanted.files, present.files).some(isConfig);
   const parts = [
     ...(cut.some(({ change }) => pathsOf(change).length > 0) ? ['its files'] : []),
-    ...partsOf(wanted, present, Infinity, '(which did not exist then)'),
+    ...partsOf(wanted, present),
     ...(hasOtherConfig ? ['the config'] : []),
   ];
   if (cut.length === 0 || parts.length === 0) return;
@@ -34,16 +42,19 @@ export function confirmCutShort(
   );
 }
 
-function partsOf(wanted: Snapshot, present: Snapshot, most: number, absent = 'removed'): string[] {
-  const refs = differingKeys(wanted.refs, present.refs).filter((name) => name.startsWith('refs/'));
+const differingRefs = (wanted: Snapshot, present: Snapshot): string[] =>
+  differingKeys(wanted.refs, present.refs).filter((name) => name.startsWith('refs/'));
+
+const hasEntries = (wanted: Snapshot, present: Snapshot): boolean => wanted.entries.length + present.entries.length > 0;
+
+function partsOf(wanted: Snapshot, present: Snapshot): string[] {
   return [
     ...(wanted.head === present.head ? [] : [`HEAD to ${wanted.head.replace('ref: refs/heads/', '')}`]),
-    ...refs
-      .slice(0, most)
-      .map((name) =>
-        wanted.refs[name] ? `${name} to ${wanted.refs[name].replace(/^(\w{12})\w+$/, '$1')}` : `${name} ${absent}`,
-      ),
-    ...(refs.length > most ? [`${refs.length - most} more refs`] : []),
-    ...(wanted.entries.length + present.entries.length > 0 ? ['the index'] : []),
+    ...differingRefs(wanted, present).map((name) =>
+      wanted.refs[name]
+        ? `${name} to ${wanted.refs[name].replace(/^(\w{12})\w+$/, '$1')}`
+        : `${name} (which did not exist then)`,
+    ),
+    ...(hasEntries(wanted, present) ? ['the index'] : []),
   ];
 }
