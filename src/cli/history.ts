@@ -72,13 +72,14 @@ async function diffOf(engine: Engine, id: string): Promise<string> {
 }
 
 function changeText(change: ShownChange): string {
+  const git = change.git.map(({ repository, effects }) => `    ${row(`In ${repository}:`, effects.join(' '))}\n`);
   return change.diff === null
     ? `${change.id}  is damaged, and has no diff.`
-    : `${listedLine(change)}\n${change.diff ?? ''}`;
+    : `${listedLine(change)}\n${git.join('')}${change.diff ?? ''}`;
 }
 
 function changeJson(change: ShownChange): object {
-  const { id, time, client, host, tool, summary, paths, undoable, undoneBy, diff } = change;
+  const { id, time, client, host, tool, summary, paths, undoable, undoneBy, git, diff } = change;
   return {
     id,
     time,
@@ -90,6 +91,7 @@ function changeJson(change: ShownChange): object {
     undoable,
     undoes: changesUndoneBy(change),
     undone_by: undoneBy,
+    git: git.length > 0 ? git : undefined,
     diff,
   };
 }

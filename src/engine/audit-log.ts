@@ -22,6 +22,8 @@ export interface AuditEntry {
   more_paths?: number;
   /** Those of the paths that the guard refused. */
   denied?: string[];
+  /** Why the first of them was, under the rules of that time. */
+  reason?: string;
   /** With `denied`: whose rights the console is to show. */
   client_key?: string;
   decision: 'allowed' | 'denied' | 'unconfirmed' | 'cancelled' | 'failed';

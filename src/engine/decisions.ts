@@ -5,7 +5,7 @@ import { auditFiles, parseEntry, type LoggedEntry } from './audit-log.ts';
 import { labelOf } from './label.ts';
 
 /** `paths` are those that were refused, if the guard named any. */
-export type LoggedRefusal = LoggedEntry & { id: string; timeMs: number; reason?: string };
+export type LoggedRefusal = LoggedEntry & { id: string; timeMs: number };
 
 interface Scanned {
   /** The end of the last whole line that was looked at. */

@@ -94,6 +94,7 @@ export class Connection {
         paths,
         more_paths: turn.paths.size - paths.length || undefined,
         denied,
+        reason: turn.reason,
         client_key: denied && this.workspace.key(),
         decision: error && signal?.aborted ? 'cancelled' : outcome,
         error: signal?.aborted ? undefined : error,
@@ -111,6 +112,7 @@ export class Connection {
 export class Turn {
   readonly paths = new Set<string>();
   denied: Set<string> | undefined;
+  reason: string | undefined;
   command: string | undefined;
   undoId: string | undefined;
   approvalId: string | undefined;
@@ -125,9 +127,10 @@ export class Turn {
   ) {}
 
   get guard(): Guard {
-    return (this.#guard ??= this.workspace.guard.reportingTo((absolute, isAllowed) => {
+    return (this.#guard ??= this.workspace.guard.reportingTo((absolute, denial) => {
       this.paths.add(absolute);
-      if (!isAllowed) (this.denied ??= new Set()).add(absolute);
+      if (denial) (this.denied ??= new Set()).add(absolute);
+      this.reason ??= denial?.message;
     }));
   }
 

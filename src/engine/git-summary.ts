@@ -21,8 +21,7 @@ function summaryOf(recorded: Recorded): GitSummary {
   const repository = recorded.top;
   if (recorded.version !== 2)
     return { repository, effects: [recorded.version === 3 ? 'It was cut short.' : 'Staged files changed.'], paths: [] };
-  const { delta } = recorded;
-  const committed = 'committed' in recorded ? (recorded.committed as string[] | undefined) : undefined;
+  const { delta, committed } = recorded;
   const staged = new Set([...delta.before.entries, ...delta.after.entries].map(pathOfEntry));
   const files = committed
     ? [`The commit changes ${plural(committed.length, 'file')}.`]

@@ -53,8 +53,8 @@ interface CheckOptions {
   whole?: boolean;
 }
 
-/** Hears of each path that is passed or refused. */
-export type Report = (absolute: string, isAllowed: boolean) => void;
+/** Hears of each path that is passed, or refused with a denial. */
+export type Report = (absolute: string, denial?: ScopeError) => void;
 
 /** Turns callers' strings into checked paths. A right is needed on both the spelled and the real path. */
 export class Guard {
@@ -177,8 +177,9 @@ export class Guard {
   }
 
   deny(right: Right, absolute: string, refusal: Refusal, subject = this.show(absolute)): ScopeError {
-    this.#report?.(absolute, false);
-    return denial(right, subject, refusal, this.policy);
+    const error = denial(right, subject, refusal, this.policy);
+    this.#report?.(absolute, error);
+    return error;
   }
 
   /** A failed system call on a checked path, in words for the caller. */
@@ -196,7 +197,7 @@ export class Guard {
   }
 
   #pass<Of extends Use>(use: Of, spelled: string, real: string): Checked<Of> {
-    this.#report?.(spelled, true);
+    this.#report?.(spelled);
     return new CheckedPath(this.#authority, uses[use] as Record<string, true>, spelled, real);
   }
 

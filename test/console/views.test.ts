@@ -29,6 +29,7 @@ test('activity pages through changes and refusals, filters them, and follows a r
   expect(await listed({ kind: 'refusal' })).toEqual(made.filter((line) => line.startsWith('bob')).toReversed());
   expect(await listed({ text: 'refused-17' })).toEqual([made[35]]);
   expect(await listed({ sinceMs: Date.now() + 1000 })).toEqual([]);
+  expect((await ui.ask('activity', { text: 'refused-17' })).items[0].reason).toMatch(/no write grant.*You can add it/);
 
   fs.renameSync(`${box.state}/audit/audit.jsonl`, `${box.state}/audit/audit-1.jsonl`);
   await refuse('last');
@@ -40,14 +41,15 @@ test('a git change is found by its repository and its files, and by no other fil
   const [client, ui] = await Promise.all([connect(box), startConsole(box)]);
   fs.writeFileSync(box.path('a.txt'), 'new');
   await client.ok('execute_git', { args: ['add', 'a.txt'] });
+  await client.ok('execute_git', { args: ['commit', '-m', 'New'] });
   await client.ok('execute_git', { args: ['branch', 'topic'] });
   const commandsOf = (changes: any[]) => changes.map(({ summary }) => summary.split(' ')[1]);
   async function expectFound(path: string, commands: string[]) {
     expect(commandsOf((await ui.ask('activity', { text: path })).items)).toEqual(commands);
     expect(commandsOf(JSON.parse(box.run(['history', '--json', '--path', path]).stdout).changes)).toEqual(commands);
   }
-  await expectFound(box.root, ['branch', 'add']);
-  await expectFound(box.path('a.txt'), ['add']);
+  await expectFound(box.root, ['branch', 'commit', 'add']);
+  await expectFound(box.path('a.txt'), ['commit', 'add']);
   await expectFound(box.path('b.txt'), []);
 });
 

@@ -60,7 +60,13 @@ test("the log has the guard's own decisions: for one file of several, a line ran
   await client.ok('mkdir', { path: 'flushes' });
   const [a, env] = [sandbox.path('a.txt'), sandbox.path('.env')];
   expect(entriesOf(sandbox).slice(0, 3)).toMatchObject([
-    { tool: 'read', paths: [a, env], denied: [env], decision: 'denied' },
+    {
+      tool: 'read',
+      paths: [a, env],
+      denied: [env],
+      decision: 'denied',
+      reason: expect.stringContaining('built-in protection'),
+    },
     { tool: 'read', paths: [a], decision: 'allowed' },
     { tool: 'prompts/get', command: 'explain_file', paths: [a, sandbox.root], decision: 'allowed' },
   ]);

@@ -105,7 +105,10 @@ export function compilePattern(query: string, { regex, ignoreCase, wholeWord, as
 /** A pattern whose matches may span lines. */
 export function compileMultiline(query: string, options: PatternOptions): Pattern {
   const source = (options.regex ? query : escaped(query)).replace(/\r\n?|\n/g, '\\n');
-  const { ripgrepArgs, isBeyondAscii, required } = compilePattern(source, { ...options, regex: true });
+  const { ripgrepArgs, isBeyondAscii } = compilePattern(source, { ...options, regex: true });
+  // The ends of a file are ends of lines too. Without its literals, such a pattern would cost a process for every file.
+  const loosened = source.replace(/\\./gs, (escape) => ({ '\\A': '^', '\\z': '$' })[escape] ?? escape);
+  const { required } = compilePattern(loosened, { ...options, regex: true });
   return {
     ripgrepArgs: ['--multiline', ...ripgrepArgs],
     isBeyondAscii,
