@@ -195,7 +195,7 @@ test('a program is not trusted if its file, or the config that names it, lies in
   const client = await connect(sandbox);
   await git(client, 'diff');
   // The included file appears only now.
-  await client.ok('write', { path: 'more.cfg', content: `[filter "b"]\nclean = ${outside}\n` });
+  sandbox.write({ 'more.cfg': `[filter "b"]\nclean = ${outside}\n` });
   expect((await git(client, 'diff')).text).toContain('programs were not run');
   expect(await refused(client, 'confirmation_required', 'add b')).toContain('filter.b.clean');
   expect(ran(sandbox)).toBe('');
