@@ -2,6 +2,7 @@ import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
+import { needs } from '../support/needs.ts';
 import { executable, Sandbox } from '../support/sandbox.ts';
 
 const byCheck = (json: string) => Object.fromEntries(JSON.parse(json).map((each: any) => [each.check, each]));
@@ -41,7 +42,8 @@ test('doctor names the cure for each thing that the machine lacks', () => {
   expect(status).toBe(1);
 });
 
-test.runIf(process.platform === 'linux')('doctor notices that no watch is left', () => {
+test('doctor notices that no watch is left', () => {
+  needs('inotify');
   const full = `require('fs').watch = () => { throw Object.assign(new Error(), { code: 'ENOSPC' }); }`;
   const box = new Sandbox({ 'full.cjs': full });
   box.env.NODE_OPTIONS = `--require ${JSON.stringify(box.path('full.cjs'))}`;

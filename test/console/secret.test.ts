@@ -4,6 +4,7 @@ import { request } from 'node:http';
 import { expect, test } from 'vitest';
 import { hasSandbox, shell } from '../programs/support.ts';
 import { connect } from '../support/client.ts';
+import { needs } from '../support/needs.ts';
 import { Sandbox } from '../support/sandbox.ts';
 import { consoleAt, fakeOpener, patiently, startConsole } from './support.ts';
 
@@ -36,48 +37,46 @@ test('only the page, with the secret, may ask anything', async () => {
   expect((await ui.reply('forget', { id: '../pruned' })).error.code).toBe('invalid_request');
 });
 
-test.skipIf(process.platform === 'win32')(
-  '--ask-in-browser opens one page, whose URL no tool or program learns',
-  async () => {
-    const box = new Sandbox();
-    box.env.SCOPEFS_STATE_DIR = box.path('state');
-    const [opener, planted] = [fakeOpener(box), fakeOpener(box, 'bin')];
-    await (await connect(box)).fails('confirmation_required', 'write', write);
-    const { client, sh } = await shell(box, ['--ask-in-browser', '--allow', 'network']);
-    expect(opener.calls()).toEqual([]);
-    const asked = await client.fails('confirmation_required', 'write', write);
-    expect(asked).toContain('in their browser');
-    await client.fails('confirmation_required', 'write', { ...write, content: 'another' });
-    const file = await opener.file();
-    const ui = consoleAt(/url=([^"]+)/.exec(box.read(file))![1]!);
-    expect([fs.statSync(file).mode & 0o777, ui.url]).toEqual([0o600, expect.stringMatching(/\/questions$/)]);
-    expect([file, opener.environment(), asked, client.stderr].join()).not.toContain(ui.secret);
+test('--ask-in-browser opens one page, whose URL no tool or program learns', async () => {
+  needs('a shell');
+  const box = new Sandbox();
+  box.env.SCOPEFS_STATE_DIR = box.path('state');
+  const [opener, planted] = [fakeOpener(box), fakeOpener(box, 'bin')];
+  await (await connect(box)).fails('confirmation_required', 'write', write);
+  const { client, sh } = await shell(box, ['--ask-in-browser', '--allow', 'network']);
+  expect(opener.calls()).toEqual([]);
+  const asked = await client.fails('confirmation_required', 'write', write);
+  expect(asked).toContain('in their browser');
+  await client.fails('confirmation_required', 'write', { ...write, content: 'another' });
+  const file = await opener.file();
+  const ui = consoleAt(/url=([^"]+)/.exec(box.read(file))![1]!);
+  expect([fs.statSync(file).mode & 0o777, ui.url]).toEqual([0o600, expect.stringMatching(/\/questions$/)]);
+  expect([file, opener.environment(), asked, client.stderr].join()).not.toContain(ui.secret);
 
-    box.write({
-      '.config/chromium/Default/History': ui.url,
-      '.mozilla/firefox/a/places.sqlite': ui.url,
-      open: 'http://127.0.0.1',
-    });
-    await client.fails('permission_denied', 'read', { path: file });
-    const found = await client.ok('search', { query: '127.0.0.1', output: 'files' });
-    expect(JSON.stringify(found.data)).toContain(box.path('open'));
-    expect(found.text).not.toMatch(/History|places|\.html/);
-    const look = 'cat state/console/*.html .config/*/*/* .mozilla/*/*/* open /proc/[0-9]*/cmdline';
-    if (hasSandbox) {
-      const { text } = await sh(look);
-      expect(text).toContain('http://127.0.0.1');
-      expect(text).not.toContain(ui.secret);
-      const unconfined = await shell(box, ['--allow', 'unconfined']);
-      expect((await unconfined.sh('cat state/console/*.html')).text).toContain(ui.secret);
-    }
+  box.write({
+    '.config/chromium/Default/History': ui.url,
+    '.mozilla/firefox/a/places.sqlite': ui.url,
+    open: 'http://127.0.0.1',
+  });
+  await client.fails('permission_denied', 'read', { path: file });
+  const found = await client.ok('search', { query: '127.0.0.1', output: 'files' });
+  expect(JSON.stringify(found.data)).toContain(box.path('open'));
+  expect(found.text).not.toMatch(/History|places|\.html/);
+  const look = 'cat state/console/*.html .config/*/*/* .mozilla/*/*/* open /proc/[0-9]*/cmdline';
+  if (hasSandbox) {
+    const { text } = await sh(look);
+    expect(text).toContain('http://127.0.0.1');
+    expect(text).not.toContain(ui.secret);
+    const unconfined = await shell(box, ['--allow', 'unconfined']);
+    expect((await unconfined.sh('cat state/console/*.html')).text).toContain(ui.secret);
+  }
 
-    const [first, second] = (await ui.overview()).questions;
-    await ui.ask('answer', { id: first.id, state: 'approved' });
-    await ui.ask('answer', { id: second.id, state: 'denied' });
-    await client.fails('permission_denied', 'write', { ...write, content: 'another' });
-    await client.ok('write', write);
-    expect([opener.calls(), planted.calls()]).toEqual([[file], []]);
-    await client.mcp.close();
-    await expect.poll(() => box.exists(file), patiently).toBe(false);
-  },
-);
+  const [first, second] = (await ui.overview()).questions;
+  await ui.ask('answer', { id: first.id, state: 'approved' });
+  await ui.ask('answer', { id: second.id, state: 'denied' });
+  await client.fails('permission_denied', 'write', { ...write, content: 'another' });
+  await client.ok('write', write);
+  expect([opener.calls(), planted.calls()]).toEqual([[file], []]);
+  await client.mcp.close();
+  await expect.poll(() => box.exists(file), patiently).toBe(false);
+});

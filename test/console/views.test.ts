@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { shell } from '../programs/support.ts';
 import { connect } from '../support/client.ts';
+import { needs } from '../support/needs.ts';
 import { Sandbox } from '../support/sandbox.ts';
 import { patiently, startConsole } from './support.ts';
 
@@ -77,28 +78,26 @@ test('access follows a permissions file, for clients that have never run too, an
   });
 });
 
-test.skipIf(process.platform === 'win32')(
-  'status has the servers of other processes, and stops only the program that is meant',
-  async () => {
-    const box = new Sandbox();
-    const [own, shared, ui] = await Promise.all([shell(box), shell(box, [], { daemon: true }), startConsole(box)]);
-    const [kept, stopped] = await Promise.all([own.start('sleep 301'), shared.start('sleep 302')]);
-    const programs = async () =>
-      (await ui.overview()).servers.flatMap(({ pid, clients }: any) =>
-        clients.flatMap((client: any) => client.programs.map((each: any) => ({ ...each, pid }))),
-      );
-    await expect.poll(programs, patiently).toHaveLength(2);
-    const { id, title } = (await programs()).find(({ pid }: any) => pid === shared.client.pid);
-    expect(title).toBe('sh -c sleep 302');
-    await ui.ask('stop', { id });
-    expect((await shared.client.ok('process', { ...stopped, wait_ms: 20_000 })).data.running).toBe(false);
-    await expect.poll(programs, patiently).toMatchObject([{ pid: own.client.pid }]);
-    expect((await own.client.ok('process', kept)).data.running).toBe(true);
+test('status has the servers of other processes, and stops only the program that is meant', async () => {
+  needs('a shell');
+  const box = new Sandbox();
+  const [own, shared, ui] = await Promise.all([shell(box), shell(box, [], { daemon: true }), startConsole(box)]);
+  const [kept, stopped] = await Promise.all([own.start('sleep 301'), shared.start('sleep 302')]);
+  const programs = async () =>
+    (await ui.overview()).servers.flatMap(({ pid, clients }: any) =>
+      clients.flatMap((client: any) => client.programs.map((each: any) => ({ ...each, pid }))),
+    );
+  await expect.poll(programs, patiently).toHaveLength(2);
+  const { id, title } = (await programs()).find(({ pid }: any) => pid === shared.client.pid);
+  expect(title).toBe('sh -c sleep 302');
+  await ui.ask('stop', { id });
+  expect((await shared.client.ok('process', { ...stopped, wait_ms: 20_000 })).data.running).toBe(false);
+  await expect.poll(programs, patiently).toMatchObject([{ pid: own.client.pid }]);
+  expect((await own.client.ok('process', kept)).data.running).toBe(true);
 
-    await own.client.ok('process', { ...kept, stop: true });
-    process.kill(own.client.pid, 'SIGKILL');
-    await expect
-      .poll(async () => (await ui.overview()).servers, { ...patiently, interval: 500 })
-      .toMatchObject([{ pid: shared.client.pid }]);
-  },
-);
+  await own.client.ok('process', { ...kept, stop: true });
+  process.kill(own.client.pid, 'SIGKILL');
+  await expect
+    .poll(async () => (await ui.overview()).servers, { ...patiently, interval: 500 })
+    .toMatchObject([{ pid: shared.client.pid }]);
+});

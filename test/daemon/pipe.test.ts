@@ -6,6 +6,7 @@ import path from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { Channel } from '../../src/daemon/channel.ts';
 import type { Message } from '../../src/daemon/messages.ts';
+import { needs } from '../support/needs.ts';
 import { eventually, isAlive, Piped, request } from '../support/piped.ts';
 import { Sandbox } from '../support/sandbox.ts';
 
@@ -20,10 +21,8 @@ function started() {
   return { box, pid, pipe: path.resolve(folder, address) };
 }
 
-/** A socket's path may have only some hundred bytes, and the temporary folder of macOS takes half of them. */
-const onMac = process.platform === 'darwin';
-
-test.skipIf(onMac)("what takes an ended daemon's pipe name is told nothing, and a new daemon serves", async () => {
+test("what takes an ended daemon's pipe name is told nothing, and a new daemon serves", async () => {
+  needs('room for a long socket path');
   const { box, pid, pipe } = started();
   box.run(['daemon', 'stop']);
   await eventually(() => expect(isAlive(pid)).toBe(false));
@@ -44,7 +43,8 @@ test.skipIf(onMac)("what takes an ended daemon's pipe name is told nothing, and 
   expect(heard).toEqual(['challenge']);
 });
 
-test.skipIf(onMac)('a client that cannot read the record is refused, even if it sends the proof back', async () => {
+test('a client that cannot read the record is refused, even if it sends the proof back', async () => {
+  needs('room for a long socket path');
   const { box, pid, pipe } = started();
   const answersTo = async (opening: Message) => {
     const channel = new Channel(net.connect(pipe));

@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { parse } from 'jsonc-parser';
 import { expect, test } from 'vitest';
+import { needs } from '../support/needs.ts';
 import { toolCall } from '../support/piped.ts';
 import { executable, project, Sandbox } from '../support/sandbox.ts';
 
@@ -171,7 +172,8 @@ test("Gemini's entry goes to GEMINI_CLI_HOME, and refers to the ssh agent and na
   });
 });
 
-test.skipIf(process.platform === 'win32')('under Homebrew the entry names the link that an upgrade keeps', () => {
+test('under Homebrew the entry names the link that an upgrade keeps', () => {
+  needs('symbolic links', 'a shell');
   const node = 'brew/Cellar/node@22/22.1.0/bin/node';
   const sandbox = new Sandbox({ [node]: '' });
   sandbox.write({ 'brew.cjs': `process.execPath = ${JSON.stringify(sandbox.path(node))}` });

@@ -1,8 +1,9 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { connect } from '../support/client.ts';
+import { needs } from '../support/needs.ts';
 import { Sandbox } from '../support/sandbox.ts';
-import { commit, git, gitIsBefore, realGit, refused, words } from './support.ts';
+import { commit, git, realGit, refused, words } from './support.ts';
 
 test('git removes no root', async () => {
   const sandbox = new Sandbox({ a: 'a' }).commitAll();
@@ -27,25 +28,23 @@ test("a diff against the empty tree, and a patch from a branch with no commit, a
     expect((await git(client, line)).data.stdout, line).toBe(sandbox.git(...words(line)));
 });
 
-test.skipIf(gitIsBefore(45))(
-  'with reftable, giving up a cherry-pick is judged and undone (needs git 2.45)',
-  async () => {
-    const sandbox = new Sandbox({ a: 'a', 'vault/x': 'old' });
-    sandbox.git('init', '--ref-format=reftable');
-    sandbox.commitAll().git('switch', '-c', 'side');
-    commit(sandbox, 'Side', { a: 'side', 'vault/x': 'new' });
-    sandbox.git('switch', 'main');
-    commit(sandbox, 'Main', { a: 'main' });
-    realGit(sandbox, ['cherry-pick', 'side']);
-    const stopped = sandbox.git('status');
-    await refused(await connect(sandbox, { args: ['--deny', 'vault'] }), 'permission_denied', 'cherry-pick --abort');
-    const client = await connect(sandbox);
-    const { data } = await git(client, 'cherry-pick --abort');
-    expect(sandbox.read('vault/x')).toBe('old');
-    await client.ok('undo', { undo_id: data.undo_id });
-    expect([sandbox.git('status'), sandbox.read('vault/x')]).toEqual([stopped, 'new']);
-  },
-);
+test('with reftable, giving up a cherry-pick is judged and undone', async () => {
+  needs('reftable');
+  const sandbox = new Sandbox({ a: 'a', 'vault/x': 'old' });
+  sandbox.git('init', '--ref-format=reftable');
+  sandbox.commitAll().git('switch', '-c', 'side');
+  commit(sandbox, 'Side', { a: 'side', 'vault/x': 'new' });
+  sandbox.git('switch', 'main');
+  commit(sandbox, 'Main', { a: 'main' });
+  realGit(sandbox, ['cherry-pick', 'side']);
+  const stopped = sandbox.git('status');
+  await refused(await connect(sandbox, { args: ['--deny', 'vault'] }), 'permission_denied', 'cherry-pick --abort');
+  const client = await connect(sandbox);
+  const { data } = await git(client, 'cherry-pick --abort');
+  expect(sandbox.read('vault/x')).toBe('old');
+  await client.ok('undo', { undo_id: data.undo_id });
+  expect([sandbox.git('status'), sandbox.read('vault/x')]).toEqual([stopped, 'new']);
+});
 
 test('a branch with no commit can be blamed and committed to by a glob, and add -A refreshes touched files', async () => {
   const sandbox = new Sandbox({ a: 'a\n' }).commitAll();

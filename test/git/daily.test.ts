@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { connect } from '../support/client.ts';
 import { needs } from '../support/needs.ts';
 import { inUri, Sandbox, slashed } from '../support/sandbox.ts';
-import { commit, git, lacks, lines, refused, words } from './support.ts';
+import { commit, git, lines, refused, words } from './support.ts';
 import { shell } from './untidy.ts';
 
 const network = ['--allow', 'git-network'];
@@ -144,7 +144,8 @@ test('a partial, sparse clone fetches what it lacks with git-network, and otherw
   expect(['a', 'in/b', 'out/c'].map((name) => sandbox.exists(`copy/${name}`))).toEqual([true, true, false]);
 });
 
-test.skipIf(lacks('git-lfs'))('LFS content is uploaded and downloaded with no question (needs git-lfs)', async () => {
+test('LFS content is uploaded and downloaded with no question', async () => {
+  needs('git-lfs');
   const sandbox = new Sandbox();
   sh(sandbox, 'git lfs install --skip-repo; git init -q --bare origin.git');
   const client = await connect(sandbox, { args: network });

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { connect } from '../support/client.ts';
 import { needs } from '../support/needs.ts';
 import { executable, Sandbox, slashed } from '../support/sandbox.ts';
-import { addUserConfig, commit, git, lacks, lines, refused, script, words } from './support.ts';
+import { addUserConfig, commit, git, lines, refused, script, words } from './support.ts';
 import { shell } from './untidy.ts';
 
 const emptyCommit = 'commit --allow-empty -m x';
@@ -170,7 +170,8 @@ test('the config is not kept from a read that failed', async () => {
   expect(ran(sandbox)).toBe('');
 });
 
-test.skipIf(lacks('ssh-keygen'))("the user's own hooks, filters and signing run without a question", async () => {
+test("the user's own hooks, filters and signing run without a question", async () => {
+  needs('ssh-keygen');
   const sandbox = new Sandbox({ '.gitattributes': '*.txt filter=upper\n' }).commitAll();
   script(sandbox, '../home/hooks/pre-commit', record(sandbox, 'own'));
   execFileSync('ssh-keygen', ['-q', '-t', 'ed25519', '-N', '', '-f', sandbox.path('../home/key')]);

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { connect } from '../support/client.ts';
 import { needs } from '../support/needs.ts';
 import { Sandbox, slashed } from '../support/sandbox.ts';
-import { commit, git, lacks, lines, refused, script, words } from './support.ts';
+import { commit, git, lines, refused, script, words } from './support.ts';
 
 const secret = `${lines('setting')}PW=SECRET\n`;
 
@@ -182,7 +182,8 @@ test('a binary patch does not copy a hidden file by its id, but may hold bytes t
   expect({ fresh: sandbox.read('fresh'), image: sandbox.read('image') }).toEqual(files);
 });
 
-test.skipIf(lacks('git-lfs'))('lfs track touches no denied file, and makes none writable', async () => {
+test('lfs track touches no denied file, and makes none writable', async () => {
+  needs('git-lfs');
   needs('modes');
   const sandbox = new Sandbox({ 'a.bin': 'a', 'locked.bin': 'l', 'vault/x.bin': 'x' }).commitAll();
   const names = ['a.bin', 'locked.bin', 'vault/x.bin'].map((name) => sandbox.path(name));

@@ -4,8 +4,9 @@ import { createServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { expect, onTestFinished, test } from 'vitest';
 import { connect } from '../support/client.ts';
+import { needs } from '../support/needs.ts';
 import { inUri, Sandbox, slashed } from '../support/sandbox.ts';
-import { addUserConfig, git, refused, script, words, lacks } from './support.ts';
+import { addUserConfig, git, refused, script, words } from './support.ts';
 
 /** `origin.git`, and a clone `theirs` that pushes to it. */
 function withRemote() {
@@ -109,39 +110,37 @@ test("ssh runs through the user's own command, after a confirmation that shows t
   expect(sandbox.read('copy/a.txt')).toBe('a');
 });
 
-test.skipIf(lacks('openssl'))(
-  'over https, a missing password fails at once, and a credential helper of the user supplies it',
-  async () => {
-    const { sandbox } = withRemote();
-    sandbox.git('-C', 'origin.git', 'update-server-info');
-    const request =
-      'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -subj /CN=127.0.0.1 -addext subjectAltName=IP:127.0.0.1 -keyout key -out cert';
-    execFileSync('openssl', words(request), { cwd: sandbox.home, stdio: 'pipe' });
-    const server = createServer(
-      { key: sandbox.read('../home/key'), cert: sandbox.read('../home/cert') },
-      ({ url, headers }, response) => {
-        const file = `.${url!.split('?')[0]}`;
-        if (headers.authorization !== `Basic ${btoa('me:pass')}`)
-          response.writeHead(401, { 'www-authenticate': 'Basic' }).end();
-        else if (sandbox.exists(file)) response.end(sandbox.bytes(file));
-        else response.writeHead(404).end();
-      },
-    ).listen(0, '127.0.0.1');
-    onTestFinished(() => void server.close());
-    await once(server, 'listening');
-    addUserConfig(sandbox, `[http]\nsslCAInfo = ${slashed(sandbox.path('../home/cert'))}`);
+test('over https, a missing password fails at once, and a credential helper of the user supplies it', async () => {
+  needs('openssl');
+  const { sandbox } = withRemote();
+  sandbox.git('-C', 'origin.git', 'update-server-info');
+  const request =
+    'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -subj /CN=127.0.0.1 -addext subjectAltName=IP:127.0.0.1 -keyout key -out cert';
+  execFileSync('openssl', words(request), { cwd: sandbox.home, stdio: 'pipe' });
+  const server = createServer(
+    { key: sandbox.read('../home/key'), cert: sandbox.read('../home/cert') },
+    ({ url, headers }, response) => {
+      const file = `.${url!.split('?')[0]}`;
+      if (headers.authorization !== `Basic ${btoa('me:pass')}`)
+        response.writeHead(401, { 'www-authenticate': 'Basic' }).end();
+      else if (sandbox.exists(file)) response.end(sandbox.bytes(file));
+      else response.writeHead(404).end();
+    },
+  ).listen(0, '127.0.0.1');
+  onTestFinished(() => void server.close());
+  await once(server, 'listening');
+  addUserConfig(sandbox, `[http]\nsslCAInfo = ${slashed(sandbox.path('../home/cert'))}`);
 
-    const client = await connect(sandbox, { args: ['--allow', 'git-network'] });
-    const clone = `clone https://127.0.0.1:${(server.address() as AddressInfo).port}/origin.git copy`;
-    expect((await client.ok('execute_git', { args: words(clone) })).text).toContain('git needs a password');
-    addUserConfig(
-      sandbox,
-      `[credential]\nhelper = ${script(sandbox, '../helper', 'echo username=me; echo password=pass')}`,
-    );
-    await git(client, clone);
-    expect(sandbox.read('copy/a.txt')).toBe('a');
-  },
-);
+  const client = await connect(sandbox, { args: ['--allow', 'git-network'] });
+  const clone = `clone https://127.0.0.1:${(server.address() as AddressInfo).port}/origin.git copy`;
+  expect((await client.ok('execute_git', { args: words(clone) })).text).toContain('git needs a password');
+  addUserConfig(
+    sandbox,
+    `[credential]\nhelper = ${script(sandbox, '../helper', 'echo username=me; echo password=pass')}`,
+  );
+  await git(client, clone);
+  expect(sandbox.read('copy/a.txt')).toBe('a');
+});
 
 test('no spelling of `remote` changes a remote through the read-only tool', async () => {
   const sandbox = new Sandbox().commitAll();

@@ -35,7 +35,8 @@ test('a git that was started ahead gets any argument as it is', async () => {
   await agrees(['log'], '.');
 });
 
-test.runIf(process.platform === 'linux')('the gits that wait end with a server that is killed', async () => {
+test('the gits that wait end with a server that is killed', async () => {
+  needs('/proc');
   const client = await connect(new Sandbox({ a: 'a' }).commitAll(), { daemon: false });
   for (const name of ['log', 'show']) await client.ok('git', { args: [name] });
   const isChild = (pid: string) =>

@@ -51,8 +51,5 @@ export const padding = Object.fromEntries(
 /** Twenty different lines, so that git can tell a rename from a new file. */
 export const lines = (word: string) => Array.from({ length: 20 }, (_, index) => `${word} line ${index}\n`).join('');
 
-/** For the tests that need more than Node and git. */
-export const lacks = (program: string) => spawnSync(program, ['-?']).error !== undefined;
-
 export const gitIsBefore = (minor: number) =>
   Number(/2\.(\d+)/.exec(spawnSync('git', ['version'], { encoding: 'utf8' }).stdout)?.[1]) < minor;

@@ -54,7 +54,7 @@ test.for<[line: string, file: string, script: string]>([
   ],
 ])('%s does not lose the ignored %s', async ([line, file, script], { skip }) => {
   // An older git applies a stash by a strategy that leaves such a file alone.
-  if (gitIsBefore(37) && script.includes('stash') && file !== 'n.log') skip();
+  if (gitIsBefore(37) && script.includes('stash') && file !== 'n.log') skip('needs git 2.37');
   const sandbox = repository(script);
   sandbox.write({ [file]: 'precious' });
   const start = state(sandbox);

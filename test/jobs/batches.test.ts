@@ -1,8 +1,9 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { connect } from '../support/client.ts';
+import { needs } from '../support/needs.ts';
 import { aroundCall } from '../support/preload.ts';
-import { platform, Sandbox } from '../support/sandbox.ts';
+import { Sandbox } from '../support/sandbox.ts';
 
 const pairsOf = (...pairs: string[]) =>
   pairs.map((pair) => ({ source: pair.split('>')[0], destination: pair.split('>')[1] }));
@@ -104,7 +105,8 @@ test('a large folder goes into the journal whole, comes back as it was, and leav
   await expect.poll(() => fs.readdirSync(`${journal}/trash`), { timeout: 20_000 }).toEqual([]);
 });
 
-test.skipIf(platform === 'win32')('executable changes only the mode, can be undone, and asks for a hook', async () => {
+test('executable changes only the mode, can be undone, and asks for a hook', async () => {
+  needs('modes');
   const box = new Sandbox({ run: 'echo hi\n', '.githooks/pre-commit': 'echo hook\n' });
   fs.chmodSync(box.path('run'), 0o640);
   const client = await connect(box, { answer: () => 'decline' });

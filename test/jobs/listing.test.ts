@@ -1,15 +1,17 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { connect } from '../support/client.ts';
+import { needs } from '../support/needs.ts';
 import { aroundCall } from '../support/preload.ts';
 import { Sandbox } from '../support/sandbox.ts';
-import { hasGlobstar, shellGlob } from '../support/shell.ts';
+import { shellGlob } from '../support/shell.ts';
 import { listAll } from '../watch/support.ts';
 
 const many = (prefix: string, count: number) => Array.from({ length: count }, (_, index) => `${prefix}${index}`);
 const empty = (paths: string[]) => Object.fromEntries(paths.map((path) => [path, '']));
 
-test.skipIf(!hasGlobstar)('several globs, exclusions and ignore_case pick what bash does', async () => {
+test('several globs, exclusions and ignore_case pick what bash does', async () => {
+  needs("bash's globstar");
   const folders = ['src/', 'src/Test/', 'src/Test/deep/', 'lib/', 'lib/dist/', 'dist/'];
   const paths = [
     ...folders,
@@ -115,7 +117,8 @@ test('duplicates are the readable files with equal content, and the others are h
   expect((await client.ok('list', { duplicates: true, exclude: ['b', 's*'] })).text).toContain('Found no files');
 });
 
-test.runIf(process.platform === 'linux')('duplicates leaves cloud placeholders alone, and says so', async () => {
+test('duplicates leaves cloud placeholders alone, and says so', async () => {
+  needs('sparse files');
   const box = new Sandbox(empty(['a', 'b']));
   for (const name of ['a', 'b']) fs.truncateSync(box.path(name), 100_000);
   const client = await connect(box, { env: { SCOPEFS_PLATFORM: 'darwin' } });

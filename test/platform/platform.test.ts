@@ -3,6 +3,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { script } from '../programs/support.ts';
 import { connect } from '../support/client.ts';
 import { daemonStatus } from '../support/daemon.ts';
+import { needs } from '../support/needs.ts';
 import { aroundCall, preloading } from '../support/preload.ts';
 import { platform, Sandbox } from '../support/sandbox.ts';
 
@@ -64,9 +65,10 @@ test('files are told apart by inode numbers that a double cannot hold', async ()
   expect(fs.statSync(box.path('tree/b2')).nlink).toBe(2);
 });
 
-test.runIf(platform === 'win32').each(['0n', 'exact.dev + (7n << 32n)'])(
+test.each(['0n', 'exact.dev + (7n << 32n)'])(
   'files are read where Node gives %s for the device of a path',
   async (dev) => {
+    needs('the code for Windows');
     const box = new Sandbox({ 'src/a': 'needle' });
     const client = await connect(box, { env: withStatus(box, `if (name !== 'fstatSync') set('dev', ${dev});`) });
     expect((await client.ok('read', { path: 'src/a' })).data.content).toBe('needle');
@@ -104,7 +106,8 @@ test('a refusal by the system is given its true cause', async () => {
   expect(box.read('run.sh')).toBe('old');
 });
 
-test.runIf(platform === 'win32')('a change outlasts a scanner that holds each file for a moment', async () => {
+test('a change outlasts a scanner that holds each file for a moment', async () => {
+  needs('the code for Windows');
   const box = new Sandbox({ 'run.sh': 'old' });
   fs.linkSync(box.path('run.sh'), box.path('other'));
   const hold = `if ((state.isHeld = !state.isHeld)) throw Object.assign(new Error(), { code: 'EPERM' }); return call();`;
@@ -140,9 +143,10 @@ test('where a flush empties the whole drive, copies are flushed only if they rep
   expect([await flushesEach(false), await flushesEach(true)]).toEqual([platform !== 'darwin', true]);
 });
 
-test.runIf(platform === 'darwin').each([false, true])(
+test.each([false, true])(
   "Apple's git is started only if the developer tools are installed (%s)",
   async (isInstalled) => {
+    needs('the code for macOS');
     const box = new Sandbox({ a: 'needle' });
     script(box, '../usr/bin/git', `: > '${box.path('../started')}'; exit 1`);
     script(box, '../usr/bin/xcode-select', isInstalled ? `echo '${box.base}'` : 'exit 2');

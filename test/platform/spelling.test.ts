@@ -8,26 +8,24 @@ import { platform, Sandbox, slashed } from '../support/sandbox.ts';
 
 const names = (box: Sandbox) => fs.readdirSync(box.root).filter((name) => name !== '.git');
 
-test.runIf(platform === 'win32')(
-  'drives and backslashes are read in each usual spelling, and shown in one',
-  async () => {
-    vi.resetModules();
-    vi.stubEnv('SCOPEFS_PLATFORM', 'win32');
-    vi.doMock('node:path', () => ({ default: path.win32 }));
-    onTestFinished(() => void (vi.doUnmock('node:path'), vi.unstubAllEnvs(), vi.resetModules()));
-    const { parsePath, showPath } = await import('../../src/guard/spelling.ts');
-    const parse = (typed: string, root = 'C:\\Work') => parsePath(typed, [{ path: root, spelled: root }], 'C:\\Home');
-    const starts = String.raw`. c:/work C:\WORK\x\.. ~\..\Work /c/Work /mnt/c/Work /C:/Work \\?\C:\Work`.split(' ');
-    expect(new Set(starts.map((start) => parse(`${start}${start.includes('\\') ? '\\src\\a' : '/src/a'}`)))).toEqual(
-      new Set(['C:\\Work\\src\\a']),
-    );
-    expect(parse('\\\\?\\UNC\\host\\share\\a')).toBe('\\\\host\\share\\a');
-    expect(parse('/d/a', 'C:\\d')).toBe('C:\\d\\a');
-    expect(() => parse('\\\\.\\C:\\Work\\nul')).toThrow('names a device');
-    const roots = [{ path: 'C:\\Work', spelled: 'C:\\Work' }];
-    expect(['C:\\Work\\src\\a', 'C:\\Workshop'].map((each) => showPath(each, roots))).toEqual(['src/a', 'C:/Workshop']);
-  },
-);
+test('drives and backslashes are read in each usual spelling, and shown in one', async () => {
+  needs('the code for Windows');
+  vi.resetModules();
+  vi.stubEnv('SCOPEFS_PLATFORM', 'win32');
+  vi.doMock('node:path', () => ({ default: path.win32 }));
+  onTestFinished(() => void (vi.doUnmock('node:path'), vi.unstubAllEnvs(), vi.resetModules()));
+  const { parsePath, showPath } = await import('../../src/guard/spelling.ts');
+  const parse = (typed: string, root = 'C:\\Work') => parsePath(typed, [{ path: root, spelled: root }], 'C:\\Home');
+  const starts = String.raw`. c:/work C:\WORK\x\.. ~\..\Work /c/Work /mnt/c/Work /C:/Work \\?\C:\Work`.split(' ');
+  expect(new Set(starts.map((start) => parse(`${start}${start.includes('\\') ? '\\src\\a' : '/src/a'}`)))).toEqual(
+    new Set(['C:\\Work\\src\\a']),
+  );
+  expect(parse('\\\\?\\UNC\\host\\share\\a')).toBe('\\\\host\\share\\a');
+  expect(parse('/d/a', 'C:\\d')).toBe('C:\\d\\a');
+  expect(() => parse('\\\\.\\C:\\Work\\nul')).toThrow('names a device');
+  const roots = [{ path: 'C:\\Work', spelled: 'C:\\Work' }];
+  expect(['C:\\Work\\src\\a', 'C:\\Workshop'].map((each) => showPath(each, roots))).toEqual(['src/a', 'C:/Workshop']);
+});
 
 test('the tools take each spelling of a drive, and print one separator', async () => {
   needs('drive letters');

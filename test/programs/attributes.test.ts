@@ -1,8 +1,10 @@
 import { expect, test } from 'vitest';
+import { needs } from '../support/needs.ts';
 import { Sandbox } from '../support/sandbox.ts';
 import { shell } from './support.ts';
 
-test.runIf(process.platform === 'linux')('undo brings back the attributes that a run dropped from a file', async () => {
+test('undo brings back the attributes that a run dropped from a file', async () => {
+  needs('extended attributes');
   const { getAttributeSync, setAttributeSync } = await import('@napi-rs/xattr');
   const sandbox = new Sandbox({ a: 'old' });
   setAttributeSync(sandbox.path('a'), 'user.tag', 'kept');

@@ -1,8 +1,9 @@
 import fs from 'node:fs';
 import net from 'node:net';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { beforeEach, describe, expect, onTestFinished, test } from 'vitest';
+import { needs } from '../support/needs.ts';
 import { Sandbox } from '../support/sandbox.ts';
-import { hasSandbox, patiently, script, secret, shell } from './support.ts';
+import { patiently, script, secret, shell } from './support.ts';
 
 const privateKey = `-----BEGIN PRIVATE KEY-----\n${secret}\n-----END PRIVATE KEY-----\n`;
 
@@ -23,7 +24,9 @@ const bwrapPath = () =>
     .find(fs.existsSync)!;
 const withNode = ['--exec', process.execPath];
 
-describe.runIf(hasSandbox)('in the sandbox', () => {
+describe('in the sandbox', () => {
+  beforeEach(() => needs('bubblewrap'));
+
   test('a program reads what the client may, and is told the grant that it lacks', async () => {
     const sandbox = new Sandbox({
       a: 'open',

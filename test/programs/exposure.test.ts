@@ -1,8 +1,9 @@
 import fs from 'node:fs';
-import { describe, expect, test } from 'vitest';
+import { beforeEach, describe, expect, test } from 'vitest';
 import { connect } from '../support/client.ts';
+import { needs } from '../support/needs.ts';
 import { Sandbox } from '../support/sandbox.ts';
-import { hasSandbox, patiently, secret, shell } from './support.ts';
+import { patiently, secret, shell } from './support.ts';
 
 const setting = `TOKEN=${secret}\n`;
 
@@ -16,7 +17,9 @@ async function during(sandbox: Sandbox, args: string[], action: () => unknown, t
   return { ...(await running), sh };
 }
 
-describe.runIf(hasSandbox)('what becomes hidden while a program runs', () => {
+describe('what becomes hidden while a program runs', () => {
+  beforeEach(() => needs('bubblewrap'));
+
   test.each(['.env', 'private/x'])('the content of %s is kept from its output and its files', async (name) => {
     const text = `echo before; cat ${name}; grep -H TOKEN ${name}; cp ${name} copy; cp ${name} /tmp/copy; echo fine > kept`;
     const sandbox = new Sandbox();
@@ -97,7 +100,9 @@ describe.runIf(hasSandbox)('what becomes hidden while a program runs', () => {
   });
 });
 
-describe.runIf(hasSandbox)('what is hidden from the start', () => {
+describe('what is hidden from the start', () => {
+  beforeEach(() => needs('bubblewrap'));
+
   test('a read-only folder names no denied entry and no hidden link', async () => {
     const sandbox = new Sandbox({
       'docs/a': 'open',

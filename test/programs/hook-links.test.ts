@@ -1,12 +1,14 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
+import { needs } from '../support/needs.ts';
 import { Sandbox } from '../support/sandbox.ts';
-import { hasSandbox, shell } from './support.ts';
+import { shell } from './support.ts';
 
-test.runIf(hasSandbox).each([
+test.each([
   ['.git/hooks/pre-commit', '../../scripts/check.sh'],
   ['.git/hooks', '../scripts'],
 ])('a hook that %s links to is kept from programs and from write', async (link, target) => {
+  needs('bubblewrap');
   const sandbox = new Sandbox({ 'scripts/check.sh': 'old' }).commitAll();
   fs.rmSync(sandbox.path(link), { recursive: true, force: true });
   sandbox.write({ [link]: { link: target } });

@@ -2,8 +2,9 @@ import fc from 'fast-check';
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
+import { needs } from '../support/needs.ts';
 import { Sandbox } from '../support/sandbox.ts';
-import { hasSandbox, shell } from './support.ts';
+import { shell } from './support.ts';
 
 const folders = ['a', 'b', 'a/b', 'a/c d', 'b/a', 'a/b/c'];
 const names = ['x.md', 'y.txt', 'z', '.env', '.mcp.json'];
@@ -24,11 +25,12 @@ const scenes = fc.boolean().chain((ofFolders) => {
 
 const quoted = (paths: string[]) => paths.map((each) => `'${each}'`).join(' ');
 
-test.runIf(hasSandbox)(
+test(
   'a shell gets no more than `scopefs check` allows, and of folders all of that',
   { timeout: 3_600_000 },
-  () =>
-    fc.assert(
+  async () => {
+    needs('bubblewrap');
+    await fc.assert(
       fc.asyncProperty(scenes, async ({ ofFolders, present, rights }) => {
         const sandbox = new Sandbox({
           ...Object.fromEntries(folders.map((folder) => [`${folder}/`, ''])),
@@ -66,5 +68,6 @@ test.runIf(hasSandbox)(
         await client.mcp.close();
       }),
       { numRuns: Number(process.env.SCOPE_ROUNDS ?? 10), endOnFailure: true },
-    ),
+    );
+  },
 );

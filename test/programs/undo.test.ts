@@ -185,17 +185,15 @@ test('the user can restore a file that a run has made a secret', async () => {
   expect([sandbox.read('x.tfvars'), sandbox.read('a')]).toEqual(['region = "old"', 'old']);
 });
 
-test.runIf(process.platform === 'linux')(
-  'committed files come back with their attributes, even if the run removed the repository',
-  async () => {
-    const { getAttributeSync, setAttributeSync } = await import('@napi-rs/xattr');
-    const sandbox = new Sandbox({ 'd/a': 'committed' }).commitAll();
-    for (const name of ['d', 'd/a']) setAttributeSync(sandbox.path(name), 'user.tag', name);
-    const { sh, client } = await shell(sandbox, ['--allow', 'unconfined']);
-    const { data, text } = await sh('rm -rf d .git');
-    expect(text).toMatch(/The git directory of .* has gone/);
-    await client.ok('undo', { undo_id: data.undo_id });
-    const tags = ['d', 'd/a'].map((name) => getAttributeSync(sandbox.path(name), 'user.tag')?.toString());
-    expect([sandbox.read('d/a'), tags]).toEqual(['committed', ['d', 'd/a']]);
-  },
-);
+test('committed files come back with their attributes, even if the run removed the repository', async () => {
+  needs('extended attributes');
+  const { getAttributeSync, setAttributeSync } = await import('@napi-rs/xattr');
+  const sandbox = new Sandbox({ 'd/a': 'committed' }).commitAll();
+  for (const name of ['d', 'd/a']) setAttributeSync(sandbox.path(name), 'user.tag', name);
+  const { sh, client } = await shell(sandbox, ['--allow', 'unconfined']);
+  const { data, text } = await sh('rm -rf d .git');
+  expect(text).toMatch(/The git directory of .* has gone/);
+  await client.ok('undo', { undo_id: data.undo_id });
+  const tags = ['d', 'd/a'].map((name) => getAttributeSync(sandbox.path(name), 'user.tag')?.toString());
+  expect([sandbox.read('d/a'), tags]).toEqual(['committed', ['d', 'd/a']]);
+});

@@ -2,10 +2,12 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { compilePattern } from '../../src/tools/search/exact/pattern.ts';
 import { toByteRegex } from '../../src/tools/search/regex/translate.ts';
+import { onWindows } from '../support/needs.ts';
 import { Sandbox } from '../support/sandbox.ts';
 import { line, noise, plainRipgrep, queries } from './patterns.ts';
 
-const runs = Number(process.env.FUZZ_RUNS ?? 400);
+/** Each run starts ripgrep, which is slow on Windows. */
+const runs = Number(process.env.FUZZ_RUNS ?? (onWindows ? 100 : 400));
 
 test.each([
   ['foo.*bar', [['foo'], ['bar']]],

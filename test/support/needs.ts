@@ -5,6 +5,7 @@ import path from 'node:path';
 import { TestRunner } from 'vitest';
 import { lazy } from '../../src/base/lazy.ts';
 import { sleepNow } from '../../src/base/scheduling.ts';
+import { hasSandbox } from '../programs/announce.ts';
 
 /** The system whose logic the server runs. On Linux it may be another than the kernel's. */
 export const platform = process.env.TEST_PLATFORM ?? process.platform;
@@ -25,6 +26,7 @@ function onDisk(attempt: (at: (name: string) => string) => boolean) {
 
 const succeeds = (program: string, ...args: string[]) => spawnSync(program, args).status === 0;
 const findsBy = (made: string, asked: string) => onDisk((at) => (fs.mkdirSync(at(made)), fs.existsSync(at(asked))));
+const isInstalled = (program: string) => spawnSync(program, ['-?']).error === undefined;
 const onLinux = () => process.platform === 'linux';
 
 /** What some tests need: how to tell that it is there, and why it may not be. The server is never asked. */
@@ -84,6 +86,19 @@ const abilities = {
     () => !onWindows && succeeds('bash', '--norc', '-O', 'globstar', '-c', ':'),
     'the bash of macOS is too old, and Windows has none',
   ],
+  bubblewrap: [() => hasSandbox, 'it takes Linux with user namespaces'],
+  'extended attributes': [onLinux, 'they are tested on Linux alone'],
+  'ACLs that cannot be copied': [() => platform !== 'linux', "Linux's can"],
+  'room for a long socket path': [
+    () => process.platform !== 'darwin',
+    'the temporary folder of macOS takes half of its hundred bytes',
+  ],
+  'the code for Windows': [() => platform === 'win32', 'this is another system'],
+  'the code for macOS': [() => platform === 'darwin', 'this is another system'],
+  reftable: [() => onDisk((at) => succeeds('git', 'init', '--ref-format=reftable', at('a'))), 'git has it from 2.45'],
+  'git-lfs': [() => isInstalled('git-lfs'), 'it is not installed'],
+  openssl: [() => isInstalled('openssl'), 'it is not installed'],
+  'ssh-keygen': [() => isInstalled('ssh-keygen'), 'it is not installed'],
 } satisfies Record<string, [isThere: () => boolean, whyNot: string]>;
 
 type Ability = keyof typeof abilities;

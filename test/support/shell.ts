@@ -1,7 +1,4 @@
 import { execFileSync } from 'node:child_process';
-import { has } from './needs.ts';
-
-export const hasGlobstar = has("bash's globstar");
 
 /** The paths below a folder that bash expands a glob to. */
 export function shellGlob(cwd: string, glob: string) {

@@ -116,7 +116,11 @@ test('edits are found among more files than one thread looks at', async () => {
 
 test('waiting for changes again does not start the watcher again', async () => {
   const sandbox = new Sandbox({ a: '', '../watches': '' });
-  const log = `fs.appendFileSync(${JSON.stringify(sandbox.path('../watches'))}, args[0] + '\\n'); return call();`;
+  // Where the kernel has no recursive watch, Node makes one out of further calls.
+  const log = `if (state.isInside) return call();
+    fs.appendFileSync(${JSON.stringify(sandbox.path('../watches'))}, args[0] + '\\n');
+    state.isInside = true;
+    try { return call(); } finally { state.isInside = false; }`;
   const client = await connect(sandbox, { env: { ...withoutInotify, ...aroundCall(sandbox, 'watch', log) } });
   const { cursor } = (await client.ok('changes')).data;
   const starts = () =>
