@@ -6,8 +6,8 @@ export default defineConfig({
     maxWorkers: 3,
     // The state under test lives in child processes, so files can share a worker and its imports.
     isolate: false,
-    // Starting a process and opening a file cost several times more on Windows.
-    testTimeout: process.platform === 'win32' ? 180_000 : 60_000,
+    // Starting a process and opening a file cost several times more on macOS and Windows.
+    testTimeout: process.platform === 'linux' ? 60_000 : 180_000,
     hookTimeout: 60_000,
     globalSetup: 'test/programs/announce.ts',
     projects: [

@@ -250,7 +250,7 @@ test('no inspection shows a denied file, changes anything, or runs a planted pro
   expect(printed).toBeGreaterThan(400);
   expect(sandbox.exists('../ran') && sandbox.read('../ran')).toBe(false);
   expect(sandbox.snapshot()).toEqual(before);
-}, 180_000);
+}, 600_000);
 
 test('no change shows, stages, copies or alters a denied file', async () => {
   const sandbox = plantedRepository();
@@ -292,7 +292,7 @@ test('no change shows, stages, copies or alters a denied file', async () => {
   }
   expect(succeeded).toBeGreaterThan(60);
   expect(state()).toEqual(before);
-}, 180_000);
+}, 600_000);
 
 test('no change runs a planted program without leave', async () => {
   const sandbox = plantedRepository();

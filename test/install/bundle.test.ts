@@ -2,6 +2,7 @@ import { getMcpConfigForManifest, unpackExtension, validateManifest } from '@ant
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { exec } from 'node:child_process';
 import fs from 'node:fs';
+import os from 'node:os';
 import path from 'node:path';
 import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
@@ -10,7 +11,8 @@ import { TestClient } from '../support/client.ts';
 import { pdfOf } from '../support/documents.ts';
 import { project, Sandbox } from '../support/sandbox.ts';
 
-const system = { darwin: 'macos', win32: 'windows' }[process.platform as string] ?? 'linux';
+/** By the kernel, which must run the bundle's ripgrep. */
+const system = { Darwin: 'macos', Windows_NT: 'windows' }[os.type()] ?? 'linux';
 
 /** As Claude Desktop does it: the entry is imported into a process whose executable is no Node. */
 const nodeHost = `

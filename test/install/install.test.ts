@@ -6,6 +6,7 @@ import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
 import { pdfOf } from '../support/documents.ts';
+import { needs } from '../support/needs.ts';
 import { project, Sandbox } from '../support/sandbox.ts';
 
 const run = promisify(execFile);
@@ -16,6 +17,7 @@ const blocksOf = (page: string, language: string) =>
 
 /** A new user's shell: this machine's npm settings and cache, but another home, global prefix and clone. */
 function newUser() {
+  needs('a shell');
   const box = new Sandbox({ '../home/projects/app/README.md': 'An app.\n' });
   const app = path.join(box.home, 'projects/app');
   const clone = box.path('../clone');
