@@ -13,6 +13,7 @@ import { Config, homeOf, readConfig, userGitFolder } from './config.ts';
 import { indexStamp, parseIndex, pathsIn } from './index-file.ts';
 import { decodeName, rawPath } from './index-format.ts';
 import { offlineLfs } from './lfs.ts';
+import { isMisnamed, requireExactConfig } from './names.ts';
 import { Provenance, type Program } from './programs.ts';
 import { repositoryAt, type Repository } from './repository.ts';
 import {
@@ -122,6 +123,7 @@ export class Git {
   ) {
     this.provenance = new Provenance(repository, host);
     this.programs = this.provenance.untrustedPrograms(config);
+    requireExactConfig(config, this.programs);
   }
 
   /** `overrides` are settings for this call alone, none of which names a program or a path. */
@@ -243,6 +245,10 @@ export class Git {
   }
 
   async #programsAt(paths: readonly string[]): Promise<Program[]> {
+    if (paths.some(isMisnamed))
+      throw notSupported(
+        'The path of a submodule is not UTF-8, so the programs that it names cannot be checked. Ask the user to rename it.',
+      );
     const programs: Program[] = [];
     for (const folder of paths.map((relative) => childOf(this.repository.top, relative))) {
       const repository = repositoryAt(folder);
