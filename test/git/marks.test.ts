@@ -2,10 +2,12 @@ import { chmodSync, chownSync, mkdirSync, statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { connect } from '../support/client.ts';
+import { needs } from '../support/needs.ts';
 import { Sandbox } from '../support/sandbox.ts';
 import { commit, git, refused, script } from './support.ts';
 
-test.runIf(process.platform === 'linux')('no command and its undo drop an attribute, a group or a mode', async () => {
+test('no command and its undo drop an attribute, a group or a mode', async () => {
+  needs('extended attributes');
   const { listAttributesSync, setAttributeSync } = await import('@napi-rs/xattr');
   const sandbox = new Sandbox({ 'src/a': 'a', 'src/b': 'a', same: 'same' }).commitAll();
   commit(sandbox, 'Two', { 'src/a': 'b', 'src/b': 'b' });

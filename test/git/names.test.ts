@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
-import { describe, expect, test } from 'vitest';
+import { beforeEach, describe, expect, test } from 'vitest';
 import { connect } from '../support/client.ts';
+import { needs } from '../support/needs.ts';
 import { Sandbox } from '../support/sandbox.ts';
 import { git, refused } from './support.ts';
 
@@ -12,7 +13,9 @@ const shell = (sandbox: Sandbox, script: string) =>
     encoding: 'utf8',
   });
 
-describe.runIf(process.platform === 'linux')('a name that is not UTF-8', () => {
+describe('a name that is not UTF-8', () => {
+  beforeEach(() => needs('names that are not UTF-8'));
+
   test('stops each command that would destroy its file, and no other', async () => {
     const sandbox = new Sandbox({ 'cafe.txt': 'a', '.gitignore': '*.log\n' });
     shell(sandbox, 'echo old > $L.txt');

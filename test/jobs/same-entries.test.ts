@@ -3,7 +3,7 @@ import { createRequire } from 'node:module';
 import path from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { connect } from '../support/client.ts';
-import { onWindows } from '../support/needs.ts';
+import { needs } from '../support/needs.ts';
 import { executable, Sandbox } from '../support/sandbox.ts';
 
 const { open } = createRequire(import.meta.url)(path.join(path.dirname(executable), 'library.cjs'));
@@ -56,8 +56,8 @@ async function heldTrees() {
 test(
   'undo since and its redo keep each open file and folder that undoing one by one keeps',
   { timeout: 60_000 + rounds * 2000 },
-  async (context) => {
-    if (onWindows) context.skip();
+  async () => {
+    needs('a rename over an open file');
     const makers = [await heldTrees(), await heldTrees()] as const;
     const known: Call[][] = [
       [move('a', 't'), move('t', 'a/v1')],
@@ -114,8 +114,8 @@ test(
   },
 );
 
-test('a new folder that the user has changed stays, though it has moved', async (context) => {
-  if (process.getuid?.() !== 0) context.skip();
+test('a new folder that the user has changed stays, though it has moved', async () => {
+  needs("another user's files");
   const box = new Sandbox();
   const client = await connect(box);
   const since = (await client.ok('write', { path: 'p/f', content: 'f' })).data.undo_id;
@@ -130,8 +130,8 @@ test.for([
   [`diff --git a/b b/b\n${modes}--- a/b\n+++ b/b\n@@ -1 +1 @@\n-3\n+three\n`, ['b at b']],
   [renamed('b', 'e', modes), ['b at e']],
   [renamed('b', 'e') + renamed('c/a', 'b'), ['b at e', 'c/a at b']],
-] as const)('a patch and its undo keep the files that single calls would: %j', async ([patch, places], context) => {
-  if (onWindows) context.skip();
+] as const)('a patch and its undo keep the files that single calls would: %j', async ([patch, places]) => {
+  needs('a rename over an open file');
   const tree = (await heldTrees())('t');
   const start = [tree.files(), tree.kept()];
   const undo_id = await tree.call(['edit', { patch }]);
