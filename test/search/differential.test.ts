@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { connect } from '../support/client.ts';
+import { onWindows } from '../support/needs.ts';
 import { Sandbox } from '../support/sandbox.ts';
 import { line, plainRipgrep, queries, type Query } from './patterns.ts';
 import { allResults, relative, untilIndexed, utf16 } from './support.ts';
@@ -32,12 +33,14 @@ const name = fc
   .tuple(fc.constantFrom('', 'a/', 'a.b/', 'a/c/', '.d/', 'é f/'), fc.nat(400))
   .map(([folder, at]) => `${folder}${at}.txt`);
 
-const seeds = Array.from({ length: Number(process.env.FUZZ_SEEDS ?? 2) }, (_, at) => at + 1);
+/** Opening a file costs several times more on Windows. */
+const [seedCount, fileCount] = onWindows ? [1, 200] : [2, 800];
+const seeds = Array.from({ length: Number(process.env.FUZZ_SEEDS ?? seedCount) }, (_, at) => at + 1);
 
 test.each(seeds)('results equal plain ripgrep’s before, during and after indexing (seed %i)', async (seed) => {
   const draw = <Value>(arbitrary: fc.Arbitrary<Value>, numRuns: number, round: number) =>
     fc.sample(arbitrary, { seed: seed * 100 + round, numRuns, unbiased: true });
-  const sandbox = new Sandbox(Object.fromEntries(draw(fc.tuple(name, content), 800, 0)));
+  const sandbox = new Sandbox(Object.fromEntries(draw(fc.tuple(name, content), fileCount, 0)));
   const client = await connect(sandbox, { args: ['--max-reply-bytes', '400000'] });
   let withMatches = 0;
 
