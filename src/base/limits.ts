@@ -153,6 +153,18 @@ export const limitTable = {
     historyCheckMs: [5 * SECOND, 'Each step of checking that a git directory uncovers nothing; past it, it is hidden'],
     statedFiles: [10_000, 'Entries of a root that are all looked at around a run; in a larger one, those reported'],
     privateFolderMs: [30 * DAY, 'Time until the unused home and temporary folder of programs are removed'],
+    shownMasks: [400, 'Secrets that one run may have to hide in toolchains and `--exec-read` folders'],
+    foldersWatchedAtOnce: [32, 'Folders that are watched for new secrets from the start of a run'],
+    watchDelayMs: [100, 'Time until a foreground run has the other folders watched too'],
+    screenedBytes: [8 * MiB, 'Size of a hidden file that appears during a run; past it, all output is withheld'],
+    screenedLines: [200_000, 'Files, lines and words of all such files; past it, all output is withheld'],
+    heldBytes: [
+      64 * MiB,
+      "Committed files of one root that are also kept in memory, in case a run destroys git's copy",
+    ],
+    checkoutWaitMs: [5000, 'Wait for a checkout that may have brought a file that runs code beside a program'],
+    sizedIgnored: [500, 'Ignored files whose size is noted before a run, to tell if it cuts one short'],
+    maskedBlobs: [100, 'Blobs that are in no commit and not in the index, and are each hidden from programs'],
   },
   Clients: {
     callsPerMinute: [6_000_000, 'Calls of one client in a minute, unless its `rate_limit` says otherwise'],

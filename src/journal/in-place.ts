@@ -60,7 +60,7 @@ export function canRewrite(real: string, [old]: Tree, [fresh]: Tree, name = real
   if (fresh.mode !== old.mode && ((fresh.mode ^ old.mode) & ~0o111 || !isOwnToChmod(old, fresh))) return false;
   // A program that replaced the file may have dropped attributes, which a write in place would not bring back.
   const present = fresh.xattrs && (old.xattrs ?? old.readXattrs?.());
-  if (Object.entries(fresh.xattrs ?? {}).some(([name, value]) => present?.[name] !== value)) return false;
+  if (Object.entries(fresh.xattrs ?? {}).some(([key, value]) => present?.[key] !== value)) return false;
   return canAppendTo(real, old) && (isPlainText(real, old, name) || (wouldChangeAcl(real) !== false && !isInUse(real)));
 }
 

@@ -1,11 +1,13 @@
 import { spawnSync } from 'node:child_process';
-import { describe, expect, test } from 'vitest';
+import { beforeEach, describe, expect, test } from 'vitest';
 import { executable, Sandbox } from '../support/sandbox.ts';
-import { hasSandbox, secret, shell } from './support.ts';
+import { secret, shell } from './support.ts';
 
 const places = [[[]], [['--allow', 'unconfined']]];
 
-describe.runIf(hasSandbox)('the descriptors of a program', () => {
+describe('the descriptors of a program', () => {
+  beforeEach(() => needs('bubblewrap'));
+
   test.each(places)('its standard streams can be opened by name, with %j', async (args) => {
     const { sh, start, client } = await shell(new Sandbox(), args);
     const stdin = 'x'.repeat(200_000);

@@ -1,9 +1,12 @@
 import fs from 'node:fs';
-import { describe, expect, test } from 'vitest';
+import { beforeEach, describe, expect, test } from 'vitest';
+import { needs } from '../support/needs.ts';
 import { Sandbox } from '../support/sandbox.ts';
-import { during, hasSandbox, shell } from './support.ts';
+import { during, shell } from './support.ts';
 
-describe.runIf(hasSandbox)("the user's own work beside a program", () => {
+describe("the user's own work beside a program", () => {
+  beforeEach(() => needs('bubblewrap'));
+
   test('a file whose name is not UTF-8 is read-only, and with no sandbox it is asked about', async () => {
     const sandbox = new Sandbox({ 'plain.txt': 'old' });
     const misnamed = Buffer.from(sandbox.path('caf\xE9.txt'), 'latin1');

@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { unlessFailing } from '../../base/errors.ts';
-import { programLimits as limits } from '../../base/more/programs.ts';
+import { limits } from '../../base/limits.ts';
 import { childOf } from '../../base/paths.ts';
 import { stampOf, type Stamp } from '../../base/stamp.ts';
 import type { Policy } from '../../policy/policy.ts';

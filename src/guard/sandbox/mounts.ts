@@ -1,7 +1,6 @@
 import path from 'node:path';
 import { ScopeError, unlessFailing } from '../../base/errors.ts';
 import { limits } from '../../base/limits.ts';
-import { programLimits } from '../../base/more/programs.ts';
 import { childOf, isWithin } from '../../base/paths.ts';
 import type { Policy } from '../../policy/policy.ts';
 import { lstatOrNone } from '../../system/real-path.ts';
@@ -69,7 +68,7 @@ const testData = /^.*?\/(testdata|test[-_]?fixtures|fixtures|tests?|examples?)(?
 
 /** For the secrets in the folders that are shown beside the roots. A package cache holds very many, as test data. */
 export function masksOutside(secrets: readonly Boundary[], tops: readonly string[]): Mount[] {
-  if (secrets.length <= programLimits.shownMasks) return [...secrets];
+  if (secrets.length <= limits.shownMasks) return [...secrets];
   const masks = new Map<string, Mount>();
   for (const secret of secrets) {
     const top = tops.find((each) => isWithin(secret.path, each))!;
@@ -77,10 +76,10 @@ export function masksOutside(secrets: readonly Boundary[], tops: readonly string
     const mask: Mount = folder ? { path: top + folder, reach: 'hidden', isFolder: true } : secret;
     masks.set(mask.path, mask);
   }
-  if (masks.size <= programLimits.shownMasks) return [...masks.values()];
+  if (masks.size <= limits.shownMasks) return [...masks.values()];
   throw new ScopeError(
     'limit_exceeded',
-    `Nothing ran: the folders of --exec-read hold over ${programLimits.shownMasks} secrets to hide. The user can name smaller folders, or lift the protection there with --unprotect GLOB.`,
+    `Nothing ran: the folders of --exec-read hold over ${limits.shownMasks} secrets to hide. The user can name smaller folders, or lift the protection there with --unprotect GLOB.`,
   );
 }
 

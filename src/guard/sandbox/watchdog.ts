@@ -2,7 +2,6 @@ import path from 'node:path';
 import { randomToken } from '../../base/digest.ts';
 import { unlessFailing } from '../../base/errors.ts';
 import { limits } from '../../base/limits.ts';
-import { programLimits } from '../../base/more/programs.ts';
 import { ancestorsOf } from '../../base/nested-paths.ts';
 import { childOf, isWithin } from '../../base/paths.ts';
 import type { Runtime } from '../../base/runtime.ts';
@@ -87,15 +86,12 @@ export class Watchdog {
       if (identity) this.#identities.set(identity, this.#known.get(real)!.reach);
     const parents = new Set([...this.#masked.keys(), ...this.#granted.keys()].flatMap(ancestorsOf));
     for (const [index, folder] of duty.folders.entries())
-      if (
-        parents.has(folder.path) ||
-        (index < programLimits.foldersWatchedAtOnce && folder.reach !== 'way' && !folder.levels)
-      )
+      if (parents.has(folder.path) || (index < limits.foldersWatchedAtOnce && folder.reach !== 'way' && !folder.levels))
         this.#watch(folder);
     this.#ready = new Promise((resolve) => (this.#setReady = resolve));
     this.#finished = new Promise((resolve) => (this.#setFinished = resolve));
     // A short run is over before watches on a large tree would pay.
-    const delayMs = duty.isBackground ? 0 : programLimits.watchDelayMs;
+    const delayMs = duty.isBackground ? 0 : limits.watchDelayMs;
     this.#watchingAll = setTimeout(() => void this.#lookAtAll().finally(this.#setReady), delayMs);
     inotifyQueue().onLoss.add(this.#onLoss);
   }

@@ -2,7 +2,6 @@ import path from 'node:path';
 import type { Entry } from '../../base/entries.ts';
 import { unlessFailing } from '../../base/errors.ts';
 import { limits } from '../../base/limits.ts';
-import { programLimits } from '../../base/more/programs.ts';
 import { below, childOf, withSlashes } from '../../base/paths.ts';
 import { pacer } from '../../base/scheduling.ts';
 import { isWithinTick, stampOf, type Stamp } from '../../base/stamp.ts';
@@ -93,7 +92,7 @@ export class Baseline {
         const pause = pace();
         if (pause) await pause;
       }
-      let room = programLimits.heldBytes;
+      let room = limits.heldBytes;
       if (files.length > 0) this.seen.forEach(({ bytes }) => (room -= bytes?.length ?? 0));
       for (const [relative, seen, store] of files) {
         if (store && files.length > limits.statedFiles && !vouched.has(store)) vouched.set(store, store.clean(host));

@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { KiB } from '../../base/limits.ts';
-import { programLimits } from '../../base/more/programs.ts';
+import { limits, KiB } from '../../base/limits.ts';
 import { below, childOf, isWithin, withSlashes } from '../../base/paths.ts';
 import type { Checkouts } from '../../guard/sandbox/watchdog.ts';
 import { childrenOf } from '../../guard/visibility.ts';
@@ -37,7 +36,7 @@ export function followCheckouts(
     async isCommitted(real) {
       const repository = around(real)!;
       // Git writes the files, then the index, and moves HEAD last.
-      for (endMs ??= Date.now() + programLimits.checkoutWaitMs; ; await sleep(retryMs)) {
+      for (endMs ??= Date.now() + limits.checkoutWaitMs; ; await sleep(retryMs)) {
         const isSettled = !isBusy(repository) && Date.now() - indexMs(repository) > 5 * retryMs;
         const hasMoved = (lstatOrNone(childOf(repository.gitDirectory, 'logs/HEAD'))?.ctimeMs ?? 0) >= startedMs;
         if (hasMoved && (await equalsHead(real, repository, host).catch(() => false))) return !hasUsedGit();

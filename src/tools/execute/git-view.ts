@@ -1,6 +1,5 @@
 import path from 'node:path';
 import { KiB, limits } from '../../base/limits.ts';
-import { programLimits } from '../../base/more/programs.ts';
 import { childOf, isWithin } from '../../base/paths.ts';
 import type { ShownGit } from '../../guard/sandbox/confinement.ts';
 import { settingsIn } from '../../guard/sandbox/exposure.ts';
@@ -141,7 +140,7 @@ function looseFilesOf(ids: Iterable<string>, gitDirectory: string): string[] {
   });
   return loose
     .toSorted((a, b) => b.madeMs - a.madeMs)
-    .slice(0, programLimits.maskedBlobs)
+    .slice(0, limits.maskedBlobs)
     .map(({ real }) => real);
 }
 

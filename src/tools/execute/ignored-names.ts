@@ -2,7 +2,6 @@ import path from 'node:path';
 import type { Entry } from '../../base/entries.ts';
 import { unlessFailing } from '../../base/errors.ts';
 import { limits } from '../../base/limits.ts';
-import { programLimits } from '../../base/more/programs.ts';
 import { childOf } from '../../base/paths.ts';
 import { pacer } from '../../base/scheduling.ts';
 import type { Listings } from '../../guard/sandbox/listings.ts';
@@ -38,7 +37,7 @@ export class IgnoredNames {
       await pace();
     }
     this.#sizes = new Map();
-    let left = programLimits.sizedIgnored;
+    let left = limits.sizedIgnored;
     for (const real of this.files()) {
       if (left-- === 0) break;
       const stats = lstatOrNone(real);
