@@ -48,7 +48,7 @@ test('a hook is never skipped, and the command that the refusal names gives trus
       'without the checks',
     );
     const text = await refused(client, 'confirmation_required', emptyCommit);
-    expect(sandbox.run(words(/`scopefs (.*?)`/.exec(text)![1]!)).stdout).toContain('the pre-commit hook');
+    expect(sandbox.run(words(/`scopefs (trust .*?)`/.exec(text)![1]!)).stdout).toContain('the pre-commit hook');
     await git(client, emptyCommit);
   }
   const two = ['--permissions', file, '--client', 'two'];
@@ -93,7 +93,9 @@ test.each([
     '.',
   );
   sandbox.run(['trust', '.']);
-  expect(await refused(await connect(sandbox), 'confirmation_required', 'switch side')).toContain('changes the hooks');
+  // The target of a hook's link is protected, which would be asked about first.
+  const client = await connect(sandbox, { args: ['--unprotect', 'v/one/run'] });
+  expect(await refused(client, 'confirmation_required', 'switch side')).toContain('changes the hooks');
   expect(ran(sandbox)).toBe('');
 });
 

@@ -1,5 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { beforeEach, describe, expect, test } from 'vitest';
+import { needs } from '../support/needs.ts';
 import { executable, Sandbox } from '../support/sandbox.ts';
 import { secret, shell } from './support.ts';
 

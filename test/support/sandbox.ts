@@ -130,6 +130,8 @@ export class Sandbox {
       input,
       encoding: 'utf8',
       maxBuffer: 2 ** 28,
+      // The test's own time limit cannot interrupt a synchronous call.
+      timeout: 180_000,
     });
   }
 }
