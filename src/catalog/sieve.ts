@@ -24,7 +24,7 @@ export interface Share extends NamedFiles {
 export interface Sieve {
   /**
    * Whether it reads the files, so that it must be given no secret, placeholder or document. One that does not can be given any: it
-   * must rule out no secret and no document, and what it leaves is judged afterwards.
+   * must rule out no document and no file with a secret's name, and what it leaves is judged afterwards.
    */
   readonly readsFiles: boolean;
   add(share: Share): void;
@@ -69,7 +69,7 @@ export class Sifting {
   readonly pick = (node: FolderNode, { bare = '' }: FolderScan): readonly string[] => {
     const share = this.#shares.get(node.path);
     if (share?.node === node || !node.isEmpty) return without(bare, namesIn(share?.names ?? ''));
-    const picked = this.#judgesLater ? [] : this.#unfitForSieve(node, bare);
+    const picked = this.#judgesLater(node) ? [] : this.#unfitForSieve(node, bare);
     const names = picked.length === 0 ? bare : without(bare, picked).join('/');
     if (names !== '') this.#withhold(node, names, picked.length === 0);
     return picked;
@@ -105,9 +105,9 @@ export class Sifting {
     return this.#count > fewestSifted;
   }
 
-  /** Behind a link, a file may be protected under a name that the index has never seen. */
-  get #judgesLater(): boolean {
-    return !this.sieve.readsFiles && this.filter.folder.path === this.filter.folder.real;
+  /** The index knows secrets only by their names. If it ruled out any other, their count would tell what that one holds. */
+  #judgesLater({ path }: FolderNode): boolean {
+    return !this.sieve.readsFiles && this.filter.protectsByNameAlone(path);
   }
 
   /** A small file costs less to read than to judge by the ignore rules, and if it has no match nobody needs to know. */
@@ -118,7 +118,7 @@ export class Sifting {
   }
 
   #doubtful(node: FolderNode, names: string): string[] {
-    return union(mayBeExcluded(node, names), this.#judgesLater ? this.#toldOf(node, names) : []);
+    return union(mayBeExcluded(node, names), this.#judgesLater(node) ? this.#toldOf(node, names) : []);
   }
 
   /** The documents, and what may be protected. */

@@ -171,6 +171,12 @@ export class VisibilityFilter {
     });
   }
 
+  /** Whether a folder's files are protected only by patterns that hold at any depth, and not for a link that leads to them. */
+  protectsByNameAlone(folder: string): boolean {
+    const { covering, suspects, open } = this.policy.parts.denials.match(this.real(folder));
+    return !this.#isLinked && !covering.unreadable && !suspects && open.every((node) => node.repeats);
+  }
+
   /** `shows` for the entry at an index of a list that never changes. Each is judged only once. */
   showsAmong(entries: readonly Entry[], withProtected = false): (index: number) => boolean {
     const known = this.remember('verdicts', entries, () => new Uint8Array(entries.length));

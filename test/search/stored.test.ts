@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { DiskCache } from '../../src/system/disk-cache.ts';
 import { connect, type ConnectOptions } from '../support/client.ts';
 import { pdfOf } from '../support/documents.ts';
+import { needs } from '../support/needs.ts';
 import { tracingFastPaths } from '../support/preload.ts';
 import { Sandbox } from '../support/sandbox.ts';
 import { plainRipgrep } from './patterns.ts';
@@ -169,6 +170,29 @@ test('two processes share the index while files change', async () => {
     for (const client of clients) expect(await placesOf(client, sandbox, needle)).toEqual(byRipgrep(sandbox));
   }
   expect(await first(sandbox)).toEqual(byRipgrep(sandbox));
+});
+
+test('the count of protected files does not tell what the target of a protected link holds', async () => {
+  needs('symbolic links');
+  const sandbox = new Sandbox({
+    ...many,
+    '.env': { link: 'many/1/settings.txt' },
+    'many/1/settings.txt': 'TOKEN=walnut\n',
+    '.ssh': { link: 'keys' },
+    'keys/deep/work': 'walnut\n',
+  });
+  await index(sandbox);
+  const trace = tracingFastPaths(sandbox);
+  const reply = async (query: string) => {
+    const client = await connect(sandbox, { env: trace.env });
+    const { text } = await client.ok('search', { ...needle, query });
+    await client.mcp.close();
+    return text.replaceAll(query, '');
+  };
+  const missed = await reply('almond');
+  expect(trace.taken()).toContain('stored-sieve');
+  expect(missed).toContain('protect');
+  expect(await reply('walnut')).toBe(missed);
 });
 
 test('secrets are never read for the index, and are still found by a client that may read them', async () => {
