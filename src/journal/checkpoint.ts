@@ -34,6 +34,8 @@ export interface Coverage {
 export interface Original {
   path: string;
   before: Tree;
+  /** For `record`: where what is there now was renamed from. */
+  from?: string;
 }
 
 /** A tree is empty where nothing was, or is. */
@@ -191,7 +193,7 @@ export class Checkpoint {
     pace = pacer(),
     attachment?: unknown,
   ): Promise<Tree[]> {
-    const steps = all.map((each) => ({ path: each.path }));
+    const steps = all.map((each) => ({ path: each.path, from: each.from }));
     const contents = bytesIn(all);
     writer.append({ summary: this.summary, steps, folders, method: 'external', undoable: true, contents });
     const before: Tree[] = [];

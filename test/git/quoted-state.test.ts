@@ -65,6 +65,15 @@ test('a remote that only a denied file defines is neither listed nor fetched fro
   expect((await git(full, 'remote')).text).toContain('MARK');
 });
 
+test('a branch that tracks such a remote does not give its name away', async () => {
+  const { sandbox, limited, full } = await start('clone . far', 'config include.path ../secret/more');
+  sandbox.write({ 'secret/more': '[remote "MARK"]\nurl = far\nfetch = +refs/heads/*:refs/remotes/o/*\n' });
+  sandbox.git('fetch', 'MARK');
+  for (const line of ['branch one o/main', 'branch -u o/main', 'config -l', 'branch --format=%(upstream:remotename)'])
+    expect((await limited.call('execute_git', { args: words(line) })).text, line).not.toContain('MARK');
+  expect((await git(full, 'config branch.one.remote')).text).toContain('MARK');
+});
+
 test('settings, reflogs and git directories give away no denied path and no password', async () => {
   const { sandbox, limited, full } = await start(
     'worktree add --detach secret/MARKtree',

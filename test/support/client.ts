@@ -23,6 +23,8 @@ export interface ConnectOptions extends ClientOptions {
   env?: Record<string, string>;
   /** Whether to attach to the sandbox's daemon. By default, as the vitest project says. */
   daemon?: boolean;
+  /** Whether modes and owners must bind the server, even if the tests run as root. */
+  unprivileged?: boolean;
 }
 
 /** The official client, which checks what it gets against the protocol's schemas. */
@@ -93,10 +95,16 @@ export async function connect(sandbox: Sandbox, options: ConnectOptions = {}) {
   const { args = [], structured = true, env = {} } = options;
   // These set up the server's own process, which an attachment does not have.
   const needsOwnProcess = Object.keys(env).some((name) => /^(SCOPEFS_|NODE_)/.test(name));
-  const { daemon = viaDaemon && !needsOwnProcess } = options;
+  const dropsRights = options.unprivileged && process.getuid?.() === 0;
+  const { daemon = viaDaemon && !needsOwnProcess && !dropsRights } = options;
+  const [command, ...start] = [
+    ...(dropsRights ? ['setpriv', '--bounding-set=-all'] : []),
+    process.execPath,
+    executable,
+  ];
   const transport = new OneProcessTransport({
-    command: process.execPath,
-    args: [executable, ...args, ...(structured ? ['--structured'] : []), ...(daemon ? withDaemon(sandbox) : [])],
+    command: command!,
+    args: [...start, ...args, ...(structured ? ['--structured'] : []), ...(daemon ? withDaemon(sandbox) : [])],
     cwd: options.cwd ?? sandbox.root,
     env: { ...sandbox.env, ...env },
     stderr: 'pipe',

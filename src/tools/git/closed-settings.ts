@@ -23,6 +23,21 @@ export function closedRemotes(place: Place): string[] {
   return [...closed].filter((name) => !open.has(name));
 }
 
+/** Git copies the name of such a remote into the settings of a branch that tracks it. */
+export function namesClosedRemote(place: Place, { key, value }: Setting): boolean {
+  return /^branch\..+\.(push)?remote$/s.test(key) && closedRemotes(place).includes(value);
+}
+
+/** Masks those names where git tells what a branch tracks, and in its advice about that. */
+export function withoutClosedRemoteNames(place: Place, text: string): string {
+  return text.replace(/(?<=set up to track |^ +git (?:push|branch) |^hint: {3}).*/gim, (rest) =>
+    rest.replace(/[^ '=]+/g, (word) => {
+      const name = closedRemotes(place).find((each) => `${word}/`.startsWith(`${each}/`));
+      return name === undefined ? word : `***${word.slice(name.length)}`;
+    }),
+  );
+}
+
 /** Whether a setting names a file, a folder or a local remote that a rule denies. */
 export function namesDeniedPath({ git, scope }: Place, { key, value, file }: Setting): boolean {
   if (!/(url|remote|pushdefault|path|file|template|directory)$/.test(key) || /^(?!file:)[^/]{2,}:/.test(value))

@@ -14,6 +14,7 @@ import { changing } from './change/carry-out.ts';
 import { changers, type ChangerName } from './change/index.ts';
 import { allowLazyFetch, promisorsOf, withoutClosedRemotes, withoutClosedUrls } from './change/remotes.ts';
 import { reportState } from './change/report.ts';
+import { withoutClosedRemoteNames } from './closed-settings.ts';
 import { openHarmlessFiles, Replan } from './content.ts';
 import type { Caller, Context, GitReply } from './context.ts';
 import { inspectors, type InspectorName } from './inspect/index.ts';
@@ -66,6 +67,12 @@ export async function runGit(caller: Caller, request: GitRequest): Promise<GitRe
       stdout: withoutClosedUrls(context, reply.stdout),
       stderr: withoutClosedUrls(context, reply.stderr),
     };
+  if (!onlyInspects)
+    reply = {
+      ...reply,
+      stdout: withoutClosedRemoteNames(context, reply.stdout),
+      stderr: withoutClosedRemoteNames(context, reply.stderr),
+    };
   if (/^(rev-parse|config)$/.test(name)) reply = { ...reply, stdout: withoutClosedGitDirectory(context, reply.stdout) };
   if (printsStatus.test(name)) reply = { ...reply, stdout: await withoutHiddenDetails(context, reply.stdout) };
   const isStarved = promisorsOf(git.config).length > 0 && git.lazyProtocols.length === 0;
@@ -76,7 +83,7 @@ export async function runGit(caller: Caller, request: GitRequest): Promise<GitRe
   // The command has run, so a failure to read the state must not pass for its own.
   if (!onlyInspects)
     notes.push(...(await reportState(context, reply).catch(() => ['The state could not be read. Run status.'])));
-  const stderr = safeStderr(context, reply.stderr);
+  const stderr = await safeStderr(context, reply.stderr);
 
   const misnamed = [...scope.hidden].filter((each) => scope.isOnlyMisnamed(each));
   if (misnamed.length > 0)

@@ -3,12 +3,14 @@ import { isWithin, withSlashes } from '../../base/paths.ts';
 import type { Context } from './context.ts';
 import { maskCredentials, unescape } from './quoting.ts';
 import type { Scope } from './scope.ts';
+import { withoutClosedComplaints } from './system-errors.ts';
 
 /** Git's error output, without the lines that name what the client may not read. */
-export function safeStderr(context: Context, text: string): string {
+export async function safeStderr(context: Context, text: string): Promise<string> {
   const { scope } = context;
   if (text === '') return text;
-  const rest = withoutClosedGitDirectory(context, withoutClosedPlaces(scope, text));
+  const judged = withoutClosedPlaces(scope, await withoutClosedComplaints(context, text));
+  const rest = withoutClosedGitDirectory(context, judged);
   hideNamedFiles(context, rest);
   return maskCredentials(scope.scrub(rest));
 }

@@ -5,6 +5,7 @@ import { scanTree } from '../../../journal/scan.ts';
 import { touchedFiles } from '../../../repo/blobs.ts';
 import { isMisnamed } from '../../../repo/names.ts';
 import { namesBesideGit } from '../../../repo/repository.ts';
+import { refreshIndex } from '../../../repo/restore.ts';
 import { flaggedEntries, pathOfEntry, type LiveSnapshot } from '../../../repo/snapshot.ts';
 import type { Context } from '../context.ts';
 import { dirtyEntries, type StatusEntry } from '../listings.ts';
@@ -13,6 +14,7 @@ import type { Scope } from '../scope.ts';
 import { outOfPlace } from './cone.ts';
 import { displacedByMerge } from './displaced.ts';
 import type { Plan } from './plan.ts';
+import { writeRefusal } from './write-refusal.ts';
 
 /** The index entries below some pathspecs, as `ls-files --stage -v` has them. */
 export async function indexEntries(
@@ -124,8 +126,9 @@ const mostTouched = 1000;
 async function looseFiles(context: Context, { within }: Plan, before: LiveSnapshot): Promise<string[]> {
   const { git, scope, caller, cwd } = context;
   let touched = await touchedFiles(git, within, cwd);
-  if (touched.length > mostTouched) {
-    await git.change(caller.guard.silent.executable(cwd), ['update-index', '-q', '--unmerged', '--refresh']);
+  // Git writes anew a file that only looks changed. After a refresh it leaves that alone.
+  if (touched.length > mostTouched || touched.some((path) => writeRefusal(scope, { path }))) {
+    await refreshIndex(git, caller.guard.silent.executable(cwd));
     touched = await touchedFiles(git, within, cwd);
   }
   const unwatched = within

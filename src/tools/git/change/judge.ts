@@ -13,18 +13,7 @@ import type { Context } from '../context.ts';
 import { mostNamed, type Scope } from '../scope.ts';
 import { leavesAt, unsavedAmong, type AtRisk } from './at-risk.ts';
 import type { Plan, Target } from './plan.ts';
-
-function ownRefusal(scope: Scope, { path, newMode }: Target): Refusal | undefined {
-  const type = newMode === '120000' ? 'symlink' : newMode === '160000' ? 'directory' : 'file';
-  return scope.policy.refusal('write', scope.absolute(path), type);
-}
-
-export function writeRefusal(scope: Scope, target: Target): Refusal | undefined {
-  const [refusal, unreadable] = [ownRefusal(scope, target), scope.refusal(target.path)];
-  // Only the scope knows of another work tree's rules, and of the versions that git holds.
-  const isFirmer = unreadable && (unreadable.kind !== 'unreadable' || !refusal || refusal.kind === 'unwritable');
-  return isFirmer ? unreadable : refusal;
-}
+import { ownRefusal, writeRefusal } from './write-refusal.ts';
 
 /** Throws unless the client may do all that a plan says. */
 export async function judgePlan(context: Context, plan: Plan, risk: AtRisk): Promise<void> {

@@ -5,7 +5,7 @@ import { dropEntries } from '../../../repo/restore.ts';
 import { entriesOf, pathOfEntry } from '../../../repo/snapshot.ts';
 import type { Context, GitReply } from '../context.ts';
 import { carryOut } from './carry-out.ts';
-import { writeRefusal } from './judge.ts';
+import { writeRefusal } from './write-refusal.ts';
 
 /** `track` and `untrack`. */
 export function lfsTrack(context: Context): Promise<GitReply> {

@@ -2,7 +2,7 @@ import path from 'node:path';
 import { lazy } from '../../../base/lazy.ts';
 import { ScopeError, unlessFailing } from '../../../base/errors.ts';
 import { limits } from '../../../base/limits.ts';
-import { childOf } from '../../../base/paths.ts';
+import { childOf, isWithin } from '../../../base/paths.ts';
 import { pacer } from '../../../base/scheduling.ts';
 import { formatBytes } from '../../../base/text.ts';
 import type { Checkpoint, FileChange, Original } from '../../../journal/checkpoint.ts';
@@ -39,9 +39,11 @@ import type { Context } from '../context.ts';
 import type { GitAttachment } from '../undo/attachment.ts';
 import { coveredBy, type AtRisk } from './at-risk.ts';
 import { movedByPatterns } from './cone.ts';
-import { CommandJudge, writeRefusal } from './judge.ts';
+import { CommandJudge } from './judge.ts';
+import { withinStayingFolders, withRenames } from './narrowing.ts';
 import { ownPartOf, type Run } from './own-work.ts';
 import type { Plan, Target } from './plan.ts';
+import { writeRefusal } from './write-refusal.ts';
 
 export interface Start extends Run {
   before: LiveSnapshot;
@@ -99,7 +101,7 @@ export async function settleOutcome(planned: Context, plan: Plan, start: Start):
       version: 2,
       top: plan.folder?.real ?? scope.top,
       cwd: plan.movesBranch ? scope.top : folder.real,
-      extras,
+      extras: extras && { ...extras, trees: extras.trees.filter((tree) => isReached(tree, delta)) },
     } as const;
     let pack: string | undefined;
     const marks = keepMarks(start.changedMarks(), changes);
@@ -128,7 +130,7 @@ export async function settleOutcome(planned: Context, plan: Plan, start: Start):
       const kept =
         mayBeRedone && !isEmptyDelta(delta) ? await packLeft(context, { args: [] }, back, before) : undefined;
       const id = await checkpoint.putBack(
-        [...written, ...collateral],
+        [...written, ...collateral].flatMap(withinStayingFolders),
         kept === undefined ? undefined : { ...place, delta: back, pack: kept },
       );
       await restoreSnapshot(git, folder, delta);
@@ -151,13 +153,21 @@ export async function settleOutcome(planned: Context, plan: Plan, start: Start):
 
     const attachment: GitAttachment = { ...place, delta, pack: pack ?? '', modes, marks, committed: await committed };
     const isEmpty = plan.unrecorded || (written.length === 0 && isEmptyDelta(delta));
-    const undoId = await checkpoint.record(written, isEmpty ? undefined : attachment);
+    const undoId = await checkpoint.record(
+      withRenames(scope, plan, written).flatMap(withinStayingFolders),
+      isEmpty ? undefined : attachment,
+    );
     if (!isEmpty) context.steps.push({ undoId });
     else if (!plan.unrecorded) applyModes(reversedModes([modes]));
     const ranHooks = trusted || git.hooks().isUsers;
     const files = plan.elsewhere ? [] : written.map((change) => scope.relative(change.path));
     return { delta, after, paths: [...new Set([...entries, ...files])].toSorted(), undoId, ranHooks };
   });
+}
+
+/** Undo takes all that is in such a tree for the command's work, but git may have failed before it got there. */
+function isReached(tree: string, { before, after }: Delta): boolean {
+  return Object.keys({ ...before.files, ...after.files }).some((file) => isWithin(file, tree));
 }
 
 /** What git has only made anew gets its marks back now, since no undo would restore it. Gives the rest. */

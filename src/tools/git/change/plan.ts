@@ -30,6 +30,8 @@ export interface Plan {
   within?: readonly string[];
   /** Paths that git removes, moves or fills with the client's content, with all below them. Protection holds in full. */
   removes?: readonly string[];
+  /** Those of `removes` that git renames. */
+  moves?: readonly { from: string; to: string }[];
   /** Protected paths that move with their folder, unchanged and still protected. */
   carried?: ReadonlySet<string>;
   /** More paths to copy first, of which git will probably write none. */

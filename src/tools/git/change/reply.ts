@@ -17,7 +17,12 @@ export async function replyTo(context: Context, output: GitOutput, outcome?: Out
   for (const path of outcome?.paths ?? []) scope.admits(path);
   // Git lists the state of the work tree after a tab, and names single paths when it fails or warns.
   if (before?.parts.index && (output.code !== 0 || /\t|^warning:/m.test(`${output.stdout}\n${output.stderr}`))) {
-    const state = await statusEntries(context, ['--untracked-files=all', '--ignore-submodules=dirty']).catch(() => []);
+    const [state, missing] = await Promise.all([
+      statusEntries(context, ['--untracked-files=all', '--ignore-submodules=dirty']).catch(() => []),
+      // A status skips the files that the system keeps from git. Other commands call them changed or deleted.
+      git.records(['ls-files', '-z', '--deleted']).catch(() => []),
+    ]);
+    for (const path of missing) scope.admits(path);
     for (const { path } of state) scope.admitsEntry(path);
   }
   if (before && /resolution|preimage/.test(output.stderr)) {

@@ -14,10 +14,11 @@ import { unquote } from '../quoting.ts';
 import { fatal, findCommits, requireCommits } from '../revisions.ts';
 import { leavesAt, indexEntries, uncommitted } from './at-risk.ts';
 import { scopedPathspecs } from './globs.ts';
-import { CommandJudge, writeRefusal } from './judge.ts';
+import { CommandJudge } from './judge.ts';
 import type { Plan } from './plan.ts';
 import { protectedMoves, type Version } from './protected-moves.ts';
 import { withMessageFile } from './refs.ts';
+import { writeRefusal } from './write-refusal.ts';
 
 /** A path that is named must be writable. One that a folder or `-A` sweeps up is skipped if it is not. */
 export async function add(context: Context): Promise<Plan> {
@@ -225,6 +226,7 @@ export async function mv(context: Context): Promise<Plan> {
     args: [...invocation.argv(), '--', ...typed],
     entries,
     removes,
+    moves,
     carried,
   };
 }

@@ -4,11 +4,11 @@ import { diffChanges, filesOf, type GitChange } from '../listings.ts';
 import { fatal, findCommits, stashName } from '../revisions.ts';
 import { uncommitted } from './at-risk.ts';
 import { scopedPathspecs } from './globs.ts';
-import { writeRefusal } from './judge.ts';
 import type { Plan, Target } from './plan.ts';
 import { indexTree, mergeTargets } from './replay.ts';
 import { wouldClean } from './staging.ts';
 import { changesTo } from './switching.ts';
+import { writeRefusal } from './write-refusal.ts';
 
 export async function stashPush(context: Context): Promise<Plan> {
   const { invocation } = context;

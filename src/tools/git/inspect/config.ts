@@ -1,6 +1,6 @@
 import { isOff, type Setting } from '../../../repo/config.ts';
 import type { GitOutput } from '../../../repo/start-git.ts';
-import { isInClosedFile, namesDeniedPath } from '../closed-settings.ts';
+import { isInClosedFile, namesClosedRemote, namesDeniedPath } from '../closed-settings.ts';
 import type { Context } from '../context.ts';
 import { maskCredentials } from '../quoting.ts';
 import { canonicalKey, showsValue } from '../settings.ts';
@@ -40,5 +40,7 @@ export async function readSettings(context: Context): Promise<GitOutput> {
 function isShown(context: Context, setting: Setting): boolean {
   const submodule = /^submodule\.(.+)\.\w+$/s.exec(setting.key)?.[1];
   if (submodule !== undefined && context.scope.refusal(submodule)) return false;
-  return !isInClosedFile(context, setting) && !namesDeniedPath(context, setting);
+  return (
+    !isInClosedFile(context, setting) && !namesDeniedPath(context, setting) && !namesClosedRemote(context, setting)
+  );
 }

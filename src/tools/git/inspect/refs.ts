@@ -3,7 +3,7 @@ import { withSlashes } from '../../../base/paths.ts';
 import type { Setting } from '../../../repo/config.ts';
 import { withIndexCopy } from '../../../repo/index-file.ts';
 import type { GitOutput } from '../../../repo/start-git.ts';
-import { isInClosedFile, namesDeniedPath } from '../closed-settings.ts';
+import { isInClosedFile, namesClosedRemote, namesDeniedPath } from '../closed-settings.ts';
 import type { Context } from '../context.ts';
 import { listWorkTrees } from '../listings.ts';
 import { maskCredentials } from '../quoting.ts';
@@ -35,12 +35,13 @@ export async function listRefs(context: Context): Promise<GitOutput> {
     /^(branch\..+\.(push)?remote|remote\.pushdefault)$/s.test(setting.key) &&
     (maskCredentials(setting.value) !== setting.value ||
       isInClosedFile(context, setting) ||
+      namesClosedRemote(context, setting) ||
       namesDeniedPath(context, setting));
   if (
     invocation.values('--format', '--sort').join().includes('remotename') &&
     context.git.config.settings.some(isMasked)
   )
-    throw notSupported('"remotename" would show a URL that this client may not read. Use config --get-regexp.');
+    throw notSupported('"remotename" would show a remote that this client may not read. Use config --get-regexp.');
   await requireCommits(
     context,
     invocation.values('--contains', '--no-contains', '--merged', '--no-merged', '--points-at'),
