@@ -9,6 +9,7 @@ import { ensureFolder } from '../system/mutations.ts';
 import { platform } from '../system/platform.ts';
 import { realPath } from '../system/real-path.ts';
 import { requireRemovable } from '../system/removable.ts';
+import { umaskAt } from '../system/xattrs.ts';
 import { sizeOf, type Tree } from './entry.ts';
 import { applyRewrite, openUnchanged, rewritesOf } from './in-place.ts';
 import type { Journal } from './journal.ts';
@@ -127,7 +128,7 @@ async function stageAndApply(
   const needsFlush = (step: RealStep): boolean => !(sparesCopies && isNewCopy(step));
   const before: Tree[] = [];
   const after: Tree[] = [];
-  for (const folder of folders) ensureFolder(folder, 0o777 & ~context.umask);
+  for (const folder of folders) ensureFolder(folder, 0o777 & ~umaskAt(folder, context.umask));
   for (const [index, step] of steps.entries()) {
     // A file that stays keeps its attributes.
     const store = (tree: Tree): Promise<Tree> =>

@@ -21,7 +21,7 @@ export class Draft {
   readonly tops = new Map<string, DraftNode | undefined>();
 
   /** The mode is that of the parents which `set` must create. */
-  constructor(readonly folderMode: number) {}
+  constructor(readonly folderModeAt: (real: string) => number) {}
 
   covers(real: string): boolean {
     return this.#locate(real) !== undefined;
@@ -36,13 +36,15 @@ export class Draft {
   set(real: string, node: DraftNode | undefined): boolean {
     const [top, ...names] = this.#locate(real) ?? [real];
     let [siblings, key]: [Map<string, DraftNode | undefined>, string] = [this.tops, top!];
+    let parent = key;
     for (const name of names) {
       if (!node && !siblings.get(key)?.children) return true;
-      const folder = siblings.get(key) ?? nodeOf([{ path: '', type: 'directory', mode: this.folderMode, size: 0 }])!;
+      const folder =
+        siblings.get(key) ?? nodeOf([{ path: '', type: 'directory', mode: this.folderModeAt(parent), size: 0 }])!;
       if (!folder.children) return false;
       folder.isIntact = false;
       siblings.set(key, folder);
-      [siblings, key] = [folder.children, name];
+      [siblings, key, parent] = [folder.children, name, path.join(parent, name)];
     }
     if (node || siblings === this.tops) siblings.set(key, node);
     else siblings.delete(key);

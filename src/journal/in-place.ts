@@ -11,6 +11,8 @@ import { Flusher } from '../system/flusher.ts';
 import { isInUse, requireNotHeld, wouldChangeAcl } from '../system/hidden-acls.ts';
 import { mayWrite } from '../system/mutations.ts';
 import { platform } from '../system/platform.ts';
+import { restoreSetId, setIdBits } from '../system/set-id.ts';
+import { hasCapabilities } from '../system/xattrs.ts';
 import {
   bytesOf,
   changedMeanwhile,
@@ -41,14 +43,20 @@ export interface Rewrite {
   modes?: { old: number; fresh: number };
   /** Whether it changes nothing else. */
   isModeOnly: boolean;
+  /** The old setuid and setgid bits, which a write may clear. */
+  setId: number;
 }
 
 /** A shell reads a script as it goes, from the offset that it has reached. */
 const scriptName = /\.(sh|bash|zsh|ksh|dash|fish|csh|command|bat|cmd)$/i;
 
-/** Whether the file has no other name, which may be out of scope or in a package store, and can be opened to write. */
+/**
+ * Whether the file has no other name, which may be out of scope or in a package store, and can be opened to write. A write
+ * would also take its capabilities, which only the record of a replaced file holds.
+ */
 export function canAppendTo(real: string, { type, hardLinks, mode, uid }: LiveEntry): boolean {
-  return type === 'file' && hardLinks === 1 && (uid === process.getuid?.() ? (mode & 0o200) !== 0 : mayWrite(real));
+  if (type !== 'file' || hardLinks !== 1) return false;
+  return (uid === process.getuid?.() ? (mode & 0o200) !== 0 : mayWrite(real)) && !hasCapabilities(real);
 }
 
 /**
@@ -123,6 +131,7 @@ export function rewritesOf(record: JournalRecord, source: FileHandle): (Rewrite 
       fresh: spanOf(after),
       modes: old === fresh ? undefined : { old, fresh },
       isModeOnly: old !== fresh && before[0]!.hash === after[0]!.hash,
+      setId: old & setIdBits,
     };
   });
 }
@@ -152,10 +161,16 @@ export function openUnchanged(rewrite: Rewrite, scanned: LiveEntry): FileHandle 
 
 /** Gives the offset at which the new bytes start. */
 export async function applyRewrite(file: FileHandle, rewrite: Rewrite, pace: Pace): Promise<number> {
-  const { real, tailAt = 0, old, fresh, modes } = rewrite;
+  const { mode } = file.stats;
+  const start = await writeFresh(file, rewrite, pace).finally(() => restoreSetId(file, mode));
+  if (rewrite.modes) setAttributes(file, { mode: rewrite.modes.fresh });
+  return start;
+}
+
+async function writeFresh(file: FileHandle, rewrite: Rewrite, pace: Pace): Promise<number> {
+  const { real, tailAt = 0, old, fresh } = rewrite;
   if (!isAppend(rewrite)) {
     if (!rewrite.isModeOnly) await overwrite(real, { file, start: tailAt, size: old.size }, fresh, pace);
-    if (modes) setAttributes(file, { mode: modes.fresh });
     return tailAt;
   }
   // In one write, so that no other program's line lands within it.
@@ -215,7 +230,7 @@ async function grow(real: string, present: Span, wanted: Span, pace: Pace): Prom
 
 /** How far a step got. `torn`: each byte is the old or the new one. `foreign`: another program has been there. */
 export async function stateOf(rewrite: Rewrite, pace: Pace): Promise<'old' | 'new' | 'torn' | 'foreign'> {
-  const { real, tailAt = 0, old, fresh, modes } = rewrite;
+  const { real, tailAt = 0, old, fresh, modes, setId } = rewrite;
   const stats = reachable(real);
   if (!stats?.isFile()) return 'foreign';
   const hasNewMode = (stats.mode & 0o7777) === modes?.fresh;
@@ -224,7 +239,9 @@ export async function stateOf(rewrite: Rewrite, pace: Pace): Promise<'old' | 'ne
   try {
     const size = ownSize(file, rewrite);
     if (size < Math.min(old.size, fresh.size) || size > Math.max(old.size, fresh.size)) return 'foreign';
-    let [isOld, isNew] = [size === old.size && !hasNewMode, size === fresh.size && (!modes || hasNewMode)];
+    const hasSetId = (stats.mode & setId) === setId;
+    let isOld = size === old.size && !hasNewMode && hasSetId;
+    let isNew = size === fresh.size && (modes ? hasNewMode : hasSetId);
     for (let at = 0; at < size; at += MiB) {
       const found = file.read(tailAt + at, Math.min(MiB, size - at));
       const [a, b] = [old, fresh].map((span) => bytesAt(span, at, Math.min(found.length, span.size - at))) as [
@@ -257,7 +274,7 @@ function ownSize(file: FileHandle, { tailAt = 0, old, fresh }: Rewrite): number 
 export async function rollBackRewrite(rewrite: Rewrite, pace: Pace): Promise<boolean> {
   const state = await stateOf(rewrite, pace);
   if (state === 'old' || state === 'foreign') return state === 'old';
-  const { real, tailAt = 0, old, modes } = rewrite;
+  const { real, tailAt = 0, old, modes, setId } = rewrite;
   const file = rewrite.isModeOnly ? openVerified(real) : openForWriting(real);
   const flusher = new Flusher();
   try {
@@ -265,6 +282,7 @@ export async function rollBackRewrite(rewrite: Rewrite, pace: Pace): Promise<boo
     if (modes) setAttributes(file, { mode: modes.old });
     if (!rewrite.isModeOnly) await overwrite(real, { file, start: tailAt, size: ownSize(file, rewrite) }, old, pace);
   } finally {
+    if (file.stats.nlink === 1) restoreSetId(file, setId);
     await flusher.flush(file);
     await flusher.done();
   }

@@ -104,12 +104,15 @@ class Comparison implements NetChange {
     if (this.#leaving.has(real)) return false;
     if (old?.children && wanted?.origin === real) return true;
     const hasMoves = (old && this.#leavingBelow.has(real)) || (wanted && this.#arrivingBelow.has(real));
-    return hasMoves === true && [old, wanted].every((node) => !node || this.#isPlainFolder(node));
+    return hasMoves === true && [old, wanted].every((node) => !node || this.#isPlainFolder(real, node));
   }
 
-  #isPlainFolder({ entry: { type, mode, uid, gid, xattrs, readXattrs, isGitDirectory } }: DraftNode): boolean {
+  #isPlainFolder(
+    real: string,
+    { entry: { type, mode, uid, gid, xattrs, readXattrs, isGitDirectory } }: DraftNode,
+  ): boolean {
     const isOurs = uid === undefined || (uid === (process.getuid?.() ?? uid) && gid === (process.getgid?.() ?? gid));
-    const isUsual = platform.isWindows || mode === this.draft.folderMode;
+    const isUsual = platform.isWindows || mode === this.draft.folderModeAt(real);
     return type === 'directory' && isUsual && isOurs && !isGitDirectory && !(xattrs ?? readXattrs?.());
   }
 

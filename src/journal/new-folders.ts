@@ -6,7 +6,7 @@ import type { Replaceable } from '../guard/checked-path.ts';
 import { Folder } from '../system/descriptor.ts';
 import { platform } from '../system/platform.ts';
 import { lstatOrNone } from '../system/real-path.ts';
-import { isAcl, readXattrs } from '../system/xattrs.ts';
+import { isAcl, readXattrs, umaskAt } from '../system/xattrs.ts';
 import type { PastChange } from './history.ts';
 import type { ChangeContext } from './transaction.ts';
 
@@ -29,7 +29,7 @@ export function judgeNewFolders(
       .every((child) => mayHold(child) || (makers.has(child) && holdsOnly(child, mayHold))) ?? false;
   const verdict: NewFolders = { journalled: new Map(), kept: new Set() };
   for (const [real, method] of makers) {
-    const isUsual = isAsMade(real, 0o777 & ~umask);
+    const isUsual = isAsMade(real, umask);
     if (!isUsual && method !== 'external') verdict.kept.add(real);
     else if (holdsOnly(real, (child) => !isUsual && targets.has(child))) {
       const checked = guard.probe((silent) => silent.replaceable(real));
@@ -40,10 +40,11 @@ export function judgeNewFolders(
 }
 
 /** Whether a folder has only the attributes that a new one in its place would get. */
-export function isAsMade(real: string, mode: number): boolean {
+export function isAsMade(real: string, umask: number): boolean {
   const [own, parent] = [lstatOrNone(real), lstatOrNone(path.dirname(real))];
   if (!own?.isDirectory() || !parent || platform.isWindows) return true;
   const [xattrs = {}, above = {}] = [real, path.dirname(real)].map((each) => unlessFailing(() => readXattrs(each)));
+  const mode = 0o777 & ~umaskAt(real, umask);
   const handedDown = new Set(Object.values(above));
   // Some disks give all folders one mode and owner. A mode that a redo would widen is never passed over.
   return (

@@ -7,6 +7,7 @@ import type { CheckedPath, Replaceable } from '../guard/checked-path.ts';
 import { TreeJudge } from '../guard/tree-judge.ts';
 import { foldForDenial } from '../policy/names.ts';
 import { Folder } from '../system/descriptor.ts';
+import { capabilities, umaskAt } from '../system/xattrs.ts';
 import type { Route } from './arrange.ts';
 import { isSameTree } from './checkpoint.ts';
 import { bytesBetween, Draft, nodeOf, nodesIn, treeOf, type DraftNode } from './draft.ts';
@@ -80,7 +81,8 @@ class Rewinder {
     private readonly renamesOnly: boolean,
     private readonly pace: Pace,
   ) {
-    [this.#disk, this.#draft] = [new Draft(0o777 & ~context.umask), new Draft(0o777 & ~context.umask)];
+    const folderModeAt = (real: string): number => 0o777 & ~umaskAt(real, context.umask);
+    [this.#disk, this.#draft] = [new Draft(folderModeAt), new Draft(folderModeAt)];
     for (const real of targets.keys())
       this.#spellings.set(foldForDenial(real), [...(this.#spellings.get(foldForDenial(real)) ?? []), real]);
   }
@@ -91,7 +93,7 @@ class Rewinder {
       await this.#load(folder, change);
       const { children, origin } = this.#draft.get(folder) ?? {};
       const isChanged = (): boolean =>
-        change.method !== 'external' && origin !== undefined && !isAsMade(origin, this.#draft.folderMode);
+        change.method !== 'external' && origin !== undefined && !isAsMade(origin, this.context.umask);
       if (!this.#draft.covers(folder)) this.#newFolders.add(folder);
       else if (children?.size === 0 && !isChanged()) this.#draft.set(folder, undefined);
     }
@@ -154,7 +156,7 @@ class Rewinder {
       const [was, now, made] = [restored.entry, current.entry, left?.[0]];
       // A file tool leaves these as they were, so what differs now is later work.
       const isOwnEdit = change.method !== 'external' && change.undoes === undefined && made?.mode === was.mode;
-      if (step.inPlace || isOwnEdit) Object.assign(was, { xattrs: now.xattrs, readXattrs: now.readXattrs });
+      if (step.inPlace || isOwnEdit) Object.assign(was, laterXattrs(was, now));
       const isGivenAway = made?.uid !== undefined && (made.uid !== now.uid || made.gid !== now.gid);
       if (isGivenAway && made.mode === was.mode && now.uid !== undefined)
         Object.assign(was, { uid: now.uid, gid: now.gid });
@@ -239,6 +241,13 @@ class Rewinder {
       folder.entries().some(({ name }) => name === path.basename(real)),
     );
   }
+}
+
+/** The attributes that a file has now, and the capabilities that went with its old content. */
+function laterXattrs(was: LiveEntry, { xattrs, readXattrs }: LiveEntry): Pick<LiveEntry, 'xattrs' | 'readXattrs'> {
+  const privileges = was.xattrs?.[capabilities];
+  if (privileges === undefined) return { xattrs, readXattrs };
+  return { xattrs: { ...(xattrs ?? readXattrs?.()), [capabilities]: privileges } };
 }
 
 /** A file that comes back over another is new to a build tool; one that was deleted is as it was. */

@@ -1,3 +1,4 @@
+import path from 'node:path';
 import { KiB } from '../base/limits.ts';
 import { childOf } from '../base/paths.ts';
 import type { Pace } from '../base/scheduling.ts';
@@ -6,7 +7,9 @@ import { Folder } from '../system/descriptor.ts';
 import type { FileHandle } from '../system/file-handle.ts';
 import type { Flusher } from '../system/flusher.ts';
 import { createEntry, linkEntry } from '../system/mutations.ts';
-import { areXattrsOutOfReach, isAcl, writeXattrs } from '../system/xattrs.ts';
+import { lstatOrNone } from '../system/real-path.ts';
+import { maySetGroupId, setGroupId, setIdBits } from '../system/set-id.ts';
+import { areXattrsOutOfReach, capabilities, isAcl, writeXattrs } from '../system/xattrs.ts';
 import { drain, type LiveEntry, type StoredEntry, type Tree } from './entry.ts';
 
 const blockBytes = 4 * KiB;
@@ -36,7 +39,7 @@ export class Stager {
       if (otherName !== undefined && linkEntry(otherName, real)) {
         staged.push({ ...entry, ...first?.staged, path: entry.path });
       } else {
-        const file = createEntry(real, entry);
+        const file = createEntry(real, entry, earlyModeOf(real, entry));
         staged.push(file ? await this.#fill(real, file, entry) : { ...entry });
         if (file) await release(file);
         if (entry.sharedInode !== undefined) this.#firstNames.set(entry.sharedInode, { real, staged: staged.at(-1)! });
@@ -78,15 +81,34 @@ export class Stager {
 
   /** Gives an entry its attributes, or else less access than they gave. Returns its mode. */
   #dress(real: string, file: FileHandle, entry: LiveEntry): number {
-    const xattrs = entry.xattrs ?? entry.readXattrs?.();
-    if (entry.readXattrs || entry.uid !== undefined) this.#mayHaveLostXattrs ||= areXattrsOutOfReach();
-    // What is new, and has no owner of old, takes the ACL that its folder hands down.
-    const lost = xattrs || entry.uid !== undefined ? writeXattrs(real, xattrs) : [];
-    const { mode, gid } = setAttributes(file, lost.some(isAcl) ? { ...entry, mode: entry.mode & 0o700 } : entry);
+    const { [capabilities]: privileges, ...xattrs } = entry.xattrs ?? entry.readXattrs?.() ?? {};
+    const isNew = entry.uid === undefined;
+    if (entry.readXattrs || !isNew) this.#mayHaveLostXattrs ||= areXattrsOutOfReach();
+    // What is new, and brings no ACL of its own, takes the one that its folder hands down.
+    const lost = writeXattrs(real, xattrs, { keepsInherited: isNew && !Object.keys(xattrs).some(isAcl) });
+    const { mode, uid, gid } = setAttributes(file, lost.some(isAcl) ? { ...entry, mode: entry.mode & 0o700 } : entry);
     for (const name of lost) this.#lost.add(isAcl(name) ? 'an ACL' : 'an extended attribute');
-    if (entry.gid !== undefined && entry.gid !== gid) this.#lost.add('a group');
+    if (isNew) return mode & 0o7777;
+    if (entry.uid !== uid) this.#lost.add('an owner');
+    if (entry.gid !== gid) this.#lost.add('a group');
+    if (entry.mode & ~mode & setIdBits) this.#lost.add('a setuid or setgid bit');
+    if (privileges !== undefined) {
+      // They go back only to the content that had them, and after the owner, whose change clears them.
+      const isSameFile = !entry.needsOwner && entry.uid === uid;
+      if (!isSameFile || writeXattrs(real, { [capabilities]: privileges }, { keepsInherited: true }).length > 0)
+        this.#lost.add('the capabilities');
+    }
     return mode & 0o7777;
   }
+}
+
+/** A folder in a setgid folder of a foreign group must be made with its mode, since a chmod would clear that bit. */
+function earlyModeOf(real: string, { type, mode, gid, xattrs, readXattrs }: LiveEntry): number | undefined {
+  const parent = type === 'directory' ? lstatOrNone(path.dirname(real)) : undefined;
+  if (!parent || !(parent.mode & setGroupId) || maySetGroupId(parent.gid)) return undefined;
+  // Until it has its own group and ACL, its mode would let others in.
+  const isOpenToSame = (gid ?? parent.gid) === parent.gid && !Object.keys(xattrs ?? readXattrs?.() ?? {}).some(isAcl);
+  return isOpenToSame ? (mode & 0o1777) | 0o700 : undefined;
 }
 
 /** Writes a file from its start, and leaves out its blocks of zeros. */

@@ -17,6 +17,7 @@ import {
   renameIfFree,
 } from '../system/mutations.ts';
 import { platform } from '../system/platform.ts';
+import { isHeldBySticky } from '../system/removable.ts';
 import { changedMeanwhile, matchesRecord, type LiveEntry, type StoredEntry, type Tree } from './entry.ts';
 import { isOwnName } from './history.ts';
 import type { JournalRecord } from './record.ts';
@@ -69,6 +70,7 @@ export async function applyStep(
       before[0]!.type === 'file' &&
       after[0] &&
       after[0].type !== 'directory' &&
+      !isHeldBySticky(target, before[0]!) &&
       linkEntry(target, aside);
     if (!linked) await renameEntry(target, aside);
     isVacant = !linked;

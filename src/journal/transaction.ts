@@ -1,4 +1,4 @@
-import { ScopeError, systemCode, toScopeError, type Confirm } from '../base/errors.ts';
+import { permissionDenied, ScopeError, systemCode, toScopeError, type Confirm } from '../base/errors.ts';
 import { limits } from '../base/limits.ts';
 import { ancestorsOf } from '../base/nested-paths.ts';
 import { pacer, type Pace } from '../base/scheduling.ts';
@@ -10,6 +10,8 @@ import type { Environment } from '../system/environment.ts';
 import { wouldChangeAcl } from '../system/hidden-acls.ts';
 import { removeEmptyFolders, removeTree } from '../system/mutations.ts';
 import { requireRemovable } from '../system/removable.ts';
+import { wouldLoseSetId } from '../system/set-id.ts';
+import { umaskAt } from '../system/xattrs.ts';
 import { arrange, arrangeRoute, type Route, type TrashStep } from './arrange.ts';
 import { carryThrough, finish, type RealStep } from './commit.ts';
 import { sizeOf, type LiveEntry, type Tree } from './entry.ts';
@@ -138,6 +140,11 @@ export class Transaction {
     return scanTop(CheckedPath.require('read', target));
   }
 
+  /** The mode bits that a new entry at this path does not get: those of its folder's default ACL, or else of the umask. */
+  umaskAt(target: CheckedPath, umask = this.context.umask): number {
+    return umaskAt(this.#held(target), umask);
+  }
+
   /** Whether a step may change only the tail of this scanned file. */
   canAppendTo(target: CheckedPath, file: LiveEntry): boolean {
     return canAppendTo(this.#held(target), file);
@@ -239,7 +246,12 @@ export class Transaction {
       }
     }
     const step = { path: real!, from: source, before, after, tailAt, trash };
-    return { ...step, inPlace: (await staysInPlace(step, this.pace)) || undefined };
+    const inPlace = (await staysInPlace(step, this.pace)) || undefined;
+    if ((inPlace || (!from && after[0]?.needsOwner)) && before[0]?.type === 'file' && wouldLoseSetId(before[0]))
+      throw permissionDenied(
+        `${this.context.guard.show(target.path)} has a setuid or setgid bit that a change would clear, and that this user could not put back. Ask the user to make the change, or to clear that bit.`,
+      );
+    return { ...step, inPlace };
   }
 
   /** Of the files that are given new content, those that cannot stay the same file. */

@@ -2,9 +2,8 @@ import { fchmodSync, fchownSync, futimesSync, type Stats } from 'node:fs';
 import { permissionDenied, systemCode, unlessFailing } from '../base/errors.ts';
 import type { FileHandle } from './file-handle.ts';
 import { platform } from './platform.ts';
+import { setGroupId } from './set-id.ts';
 import { fstat } from './status.ts';
-
-const setGroupId = 0o2000;
 
 export interface Attributes {
   mode: number;
@@ -31,12 +30,16 @@ export function setAttributes({ fd }: FileHandle, { mode, uid, gid, modifiedMs, 
     );
   }
   const shared = mode & (mode >> 3) & 0o7;
-  const safeMode = hasOwner ? mode : chown(made.uid) ? mode & 0o1777 : (mode & 0o1700) | (shared * 0o11);
+  // On a folder, the setgid bit only hands its group down.
+  const withGroup = mode & (made.isDirectory() ? 0o3777 : 0o1777);
+  const safeMode = hasOwner ? mode : chown(made.uid) ? withGroup : (mode & 0o1700) | (shared * 0o11);
   if (modifiedMs !== undefined) futimesSync(fd, new Date(), new Date(modifiedMs));
   // A new folder in a group's shared folder stays shared.
   const inheritedMode = made.isDirectory() && uid === undefined ? made.mode & setGroupId : 0;
   try {
-    fchmodSync(fd, safeMode | inheritedMode);
+    // Outside a folder's group, any chmod clears the setgid bit that it has inherited.
+    if (!made.isDirectory() || (made.mode & 0o7777) !== (safeMode | inheritedMode))
+      fchmodSync(fd, safeMode | inheritedMode);
   } catch (error) {
     // FAT and some network mounts have one mode for all files.
     if (!['EPERM', 'ENOTSUP'].includes(systemCode(error) ?? '')) throw error;

@@ -72,12 +72,13 @@ export function linkEntry(from: string, to: string): boolean {
 export function createEntry(
   real: string,
   { type, target }: { type: ItemType; target?: string },
+  folderMode = 0o700,
 ): FileHandle | undefined {
   const folder = new Folder(path.dirname(real));
   const at = folder.at(path.basename(real));
   try {
     if (type === 'file') return FileHandle.open(at, 'wx');
-    if (type === 'directory') mkdirSync(at, 0o700);
+    if (type === 'directory') mkdirSync(at, folderMode);
     else symlinkSync(target!, at);
     return undefined;
   } finally {

@@ -1,4 +1,5 @@
 import { accessSync, constants, fchmodSync } from 'node:fs';
+import path from 'node:path';
 import type { ItemType } from '../base/entries.ts';
 import { notSupported } from '../base/errors.ts';
 import { childOf, isWithin } from '../base/paths.ts';
@@ -6,6 +7,7 @@ import { parentOf } from '../base/relative-paths.ts';
 import { Folder } from './descriptor.ts';
 import { textIn } from './files.ts';
 import { hasProc } from './platform.ts';
+import { lstatOrNone } from './real-path.ts';
 
 interface Removed {
   /** Below the tree's top, with `/`. */
@@ -38,6 +40,11 @@ export function requireRemovable(real: string, tree: readonly Removed[]): void {
     // Removing another's entry from a sticky folder takes the same privilege as setting that folder's mode.
     if (folder.mode & sticky && entry.uid !== user) new Folder(at).use(({ fd }) => fchmodSync(fd, folder.mode));
   }
+}
+
+/** Whether this is another's entry in a sticky folder. A second name that it got there might never go again. */
+export function isHeldBySticky(real: string, { uid }: Removed): boolean {
+  return uid !== process.getuid?.() && ((lstatOrNone(path.dirname(real))?.mode ?? 0) & sticky) !== 0;
 }
 
 /** A bind mount has the device of its source, so Linux's own list is read where there is one. */

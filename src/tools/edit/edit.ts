@@ -55,7 +55,7 @@ export function editFiles(
   const targets = [...new Map(named.map((each) => [each.real, each])).values()];
 
   const edit = async (transaction: Transaction, byCopy: boolean): Promise<Edited> => {
-    const planner = new Planner(call, editor, transaction.pace, options.encoding);
+    const planner = new Planner(call, editor, transaction, options.encoding);
     const slots = await draftFiles(call.guard, transaction, edits);
     const maySample = options.samples === true && slots.length > mostInFull;
     const planned = (await planner.planAll(slots, maySample ? undefined : 2)).filter(isWorthTelling);
@@ -142,7 +142,7 @@ class Planner {
   constructor(
     private readonly call: Call,
     private readonly editor: Editor,
-    private readonly pace: Pace,
+    private readonly transaction: Transaction,
     private readonly encoding: string | undefined,
   ) {}
 
@@ -165,13 +165,13 @@ class Planner {
           'limit_exceeded',
           `The files hold over ${formatBytes(limits.editedTotalBytes)}, so nothing was changed. Edit fewer at a time.`,
         );
-      await this.pace();
+      await this.transaction.pace();
     }
     return planned;
   }
 
   async #plan(slot: Slot, context: number | undefined): Promise<PlannedFile> {
-    const { guard, umask } = this.call;
+    const { guard } = this.call;
     const { target, old, draft } = slot;
     const removed = { counts: [] as number[], passedOver: 0, diff: '' };
     for (const each of slot.emptied) {
@@ -186,6 +186,7 @@ class Planner {
     const { bytes: edited, differs, counts, passedOver, diff } = await this.#edit(slot, draft, context, false);
     const [bytes, origin] = [bufferOf(edited), draft.origin?.entry];
     if (!origin) refuseTextForBinary(shown, target, { content: bytes.toString(), encoding: this.encoding }, undefined);
+    const umask = origin ? this.call.umask : this.transaction.umaskAt(target);
     const file = replacementFile(origin, umask, () => inChunks(bytes), bytes.length);
     if (draft.executable !== undefined)
       file.mode = draft.executable ? file.mode | ((file.mode & 0o444) >> 2) : file.mode & ~0o111;
@@ -209,7 +210,7 @@ class Planner {
     let label = shown;
     try {
       if (origin && origin.entry.size > limits.editedBytes) throw tooLargeToEdit();
-      const bytes = origin ? await readWhole(origin.entry, this.pace) : Buffer.alloc(0);
+      const bytes = origin ? await readWhole(origin.entry, this.transaction.pace) : Buffer.alloc(0);
       // The journal need not read it again, unless it is so new that its stamp could miss another write.
       if (origin && bytes.length <= mostKeptBytes && !isWithinTick(origin.entry.modifiedMs!))
         origin.entry.content = () => [bytes];

@@ -15,7 +15,7 @@ export function makeFolder(context: ChangeContext, target: Writable): Promise<Tr
         'already_exists',
         `${guard.show(target.path)} already exists, and is not a folder. Choose another name.`,
       );
-    const folder: LiveEntry = { path: '', type: 'directory', mode: 0o777 & ~context.umask, size: 0 };
+    const folder: LiveEntry = { path: '', type: 'directory', mode: 0o777 & ~transaction.umaskAt(target), size: 0 };
     return {
       entries: 1,
       undo_id: await transaction.commit({

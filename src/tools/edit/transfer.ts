@@ -153,13 +153,15 @@ async function copyStep(
   }
   // A new copy is the user's own, keeps its date, and carries no set-id bit.
   const own = { uid: undefined, gid: undefined, sharedInode: undefined };
+  // The umask does not narrow it, but a default ACL does.
+  const allowed = 0o777 & ~transaction.umaskAt(destination, 0);
   return {
     target: destination,
     before,
     after: originals.map((entry) => ({
       ...entry,
       ...own,
-      mode: entry.mode & 0o777,
+      mode: entry.mode & allowed,
       copyOf: entry === top ? source.real : undefined,
     })),
   };

@@ -41,7 +41,7 @@ export function writeFile(
     const ends = old?.size ? guard.open(target).use(endsOf) : undefined;
     if (request.encoding !== 'base64') refuseTextForBinary(shown, target, request, ends);
     const bytes = encode(request, ends);
-    const mode = modeWith(old?.mode ?? 0o666 & ~context.umask, executable);
+    const mode = modeWith(old?.mode ?? 0o666 & ~transaction.umaskAt(target), executable);
     if (append && old?.mode === mode && transaction.canAppendTo(target, old)) {
       const [tailAt, added] = [old.size, replacementFile(old, context.umask, () => [bytes], bytes.length)];
       const steps = [{ target, before: [transaction.tailOf(target, old, tailAt)], after: [added], tailAt }];
