@@ -163,8 +163,10 @@ export const limitTable = {
       "Committed files of one root that are also kept in memory, in case a run destroys git's copy",
     ],
     checkoutWaitMs: [5000, 'Wait for a checkout that may have brought a file that runs code beside a program'],
-    sizedIgnored: [500, 'Ignored files whose size is noted before a run, to tell if it cuts one short'],
-    maskedBlobs: [100, 'Blobs that are in no commit and not in the index, and are each hidden from programs'],
+    maskedObjects: [
+      300,
+      'Files of git objects with no known path that are hidden from a program; past it, all of git is',
+    ],
   },
   Clients: {
     callsPerMinute: [6_000_000, 'Calls of one client in a minute, unless its `rate_limit` says otherwise'],

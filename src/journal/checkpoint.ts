@@ -9,7 +9,7 @@ import { withStoredName } from '../system/letter-case.ts';
 import { removeEmptyFolders } from '../system/mutations.ts';
 import { lstatOrNone, realPath } from '../system/real-path.ts';
 import { carryThrough, confirmIfTooLarge, finish } from './commit.ts';
-import { drain, sizeOf, type LiveEntry, type Tree } from './entry.ts';
+import { drain, lacksXattrs, sizeOf, type LiveEntry, type Tree } from './entry.ts';
 import { withContent, type PastChange } from './history.ts';
 import { lockPaths } from './lock.ts';
 import { missingParents } from './placement.ts';
@@ -28,6 +28,8 @@ export interface Coverage {
   attachment?: unknown;
   /** Whether a change that is cut short leaves a record even if nothing was copied. */
   notesStart?: boolean;
+  /** Whether a file that has only lost an extended attribute counts as changed. */
+  mindsXattrs?: boolean;
 }
 
 /** What was at a real path when the checkpoint was taken. */
@@ -66,14 +68,15 @@ export class Checkpoint {
     private readonly context: ChangeContext,
     private readonly summary: string,
     private readonly writer: RecordWriter,
+    private readonly mindsXattrs: boolean,
   ) {}
 
   static async around<Result>(
     context: ChangeContext,
-    { summary, copied, locks = copied, attachment, notesStart }: Coverage,
+    { summary, copied, locks = copied, attachment, notesStart, mindsXattrs = false }: Coverage,
     body: (checkpoint: Checkpoint) => Promise<Result>,
   ): Promise<Result> {
-    const checkpoint = new Checkpoint(context, summary, await lockPaths(context, locks));
+    const checkpoint = new Checkpoint(context, summary, await lockPaths(context, locks), mindsXattrs);
     try {
       if (copied.length > 0 || attachment !== undefined || notesStart)
         await checkpoint.#copy([...new Set(copied.map(withStoredName))], attachment);
@@ -98,16 +101,18 @@ export class Checkpoint {
       if (!known.has(stored)) originals.push({ path: stored, before: [] });
       known.add(stored);
       let after: Tree;
+      let isStripped: boolean;
       try {
         after = stored === original.path ? await scanOrNothing(stored, pace) : [];
         for (const entry of after) entry.hash = entry.content && (await drain(entry.content, pace));
+        isStripped = this.mindsXattrs && after[0]?.type === 'file' && lacksXattrs(after[0], original.before[0] ?? {});
       } catch (error) {
         if (!skips?.(original.path, error)) throw error;
         this.#keepsCopies ||= this.#originals.includes(original);
         continue;
       }
       for (const entry of original.before) entry.hash ??= entry.content && (await drain(entry.content, pace));
-      if (!isSameTree(original.before, after)) changes.push({ ...original, after });
+      if (isStripped || !isSameTree(original.before, after)) changes.push({ ...original, after });
     }
     return outermostChanges(changes);
   }

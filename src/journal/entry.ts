@@ -92,6 +92,15 @@ export async function drain(content: Content, pace: Pace, onChunk?: (chunk: Buff
   return hash.digest('hex');
 }
 
+/** Whether an entry lacks an extended attribute of another, or has another value for it. */
+export function lacksXattrs(
+  entry: Pick<LiveEntry, 'xattrs' | 'readXattrs'>,
+  { xattrs }: Pick<LiveEntry, 'xattrs'>,
+): boolean {
+  const present = xattrs && (entry.xattrs ?? entry.readXattrs?.());
+  return Object.entries(xattrs ?? {}).some(([name, value]) => present?.[name] !== value);
+}
+
 export function sizeOf(tree: Tree<StoredEntry>): number {
   return tree.reduce((sum, entry) => sum + entry.size, 0);
 }

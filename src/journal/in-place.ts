@@ -18,6 +18,7 @@ import {
   changedMeanwhile,
   chunksAt,
   drain,
+  lacksXattrs,
   matchesRecord,
   type LiveEntry,
   type StoredEntry,
@@ -67,8 +68,7 @@ export function canRewrite(real: string, [old]: Tree, [fresh]: Tree, name = real
   if (!old || fresh?.type !== 'file' || fresh.modifiedMs !== undefined) return false;
   if (fresh.mode !== old.mode && ((fresh.mode ^ old.mode) & ~0o111 || !isOwnToChmod(old, fresh))) return false;
   // A program that replaced the file may have dropped attributes, which a write in place would not bring back.
-  const present = fresh.xattrs && (old.xattrs ?? old.readXattrs?.());
-  if (Object.entries(fresh.xattrs ?? {}).some(([key, value]) => present?.[key] !== value)) return false;
+  if (lacksXattrs(old, fresh)) return false;
   return canAppendTo(real, old) && (isPlainText(real, old, name) || (wouldChangeAcl(real) !== false && !isInUse(real)));
 }
 
@@ -103,7 +103,7 @@ export function isOwnToChmod(old: LiveEntry, fresh: LiveEntry): boolean {
 /** Whether only the mode of one's own file changes, so that a program which has it open can go on writing to it. */
 export async function canChangeMode([old]: Tree, [fresh]: Tree, pace: Pace): Promise<boolean> {
   if (old?.type !== 'file' || fresh?.type !== 'file' || fresh.mode === old.mode) return false;
-  if (!isOwnToChmod(old, fresh)) return false;
+  if (!isOwnToChmod(old, fresh) || lacksXattrs(old, fresh)) return false;
   if (fresh.content === old.content) return true;
   if (fresh.size !== old.size) return false;
   return matchesRecord(

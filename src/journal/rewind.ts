@@ -11,7 +11,7 @@ import { capabilities, umaskAt } from '../system/xattrs.ts';
 import type { Route } from './arrange.ts';
 import { isSameTree } from './checkpoint.ts';
 import { bytesBetween, Draft, nodeOf, nodesIn, treeOf, type DraftNode } from './draft.ts';
-import { bytesOf, matchesRecord, type LiveEntry, type StoredEntry, type Tree } from './entry.ts';
+import { bytesOf, lacksXattrs, matchesRecord, type LiveEntry, type StoredEntry, type Tree } from './entry.ts';
 import { isOwnName, withContent, type PastChange } from './history.ts';
 import { canAppendTo, canChangeMode, canRewrite, isOwnToChmod } from './in-place.ts';
 import { netSteps, stepsInPlace, type NetChange } from './net-steps.ts';
@@ -110,7 +110,11 @@ class Rewinder {
       const { path: real, before, after, from, trash, tailAt } = step;
       if (from !== undefined || trash !== undefined || tailAt !== undefined) steps.push(step);
       else if (before.length === 0) steps.push({ ...step, after: await relinked(real, after) });
-      else if (after.some(({ content, hash }) => content && !hash) || !(await matchesRecord(before, after, this.pace)))
+      else if (
+        after.some(({ content, hash }) => content && !hash) ||
+        (after[0]?.type === 'file' && lacksXattrs(before[0]!, after[0])) ||
+        !(await matchesRecord(before, after, this.pace))
+      )
         steps.push({ ...step, after: after.map((entry) => (entry.stamp === undefined ? undated(entry) : entry)) });
     }
     const dress = async (real: string, tree: Tree): Promise<Tree> =>
@@ -128,7 +132,7 @@ class Rewinder {
     const [here, there] = [locateTrash(journal, step.path), step.from && locateTrash(journal, step.from)];
     const [old, left] = [withContent(change, change.before[index]!), change.after?.[index]];
     // Git leaves many of the paths that it might have changed as they were.
-    if (change.method === 'external' && left && isSameTree(old, left)) return;
+    if (change.method === 'external' && change.tool !== 'execute' && left && isSameTree(old, left)) return;
     for (const real of there ? [here, there] : [here]) await this.#load(real, change);
 
     const current = draft.get(here);

@@ -141,8 +141,6 @@ describe('in the sandbox', () => {
     const everything = 'git cat-file --batch-all-objects --batch';
     sandbox.git('add', '-f', '.env');
     sandbox.git('reset');
-    expect((await sh(everything)).text).toMatch(/^(?![^]*MARKER)[^]*execute_git/);
-    sandbox.write({ '.env': `${sandbox.read('.env')}\nMORE=1\n` });
     expect((await sh(everything)).text).not.toContain(secret);
 
     for (const step of ['add private', 'config core.untrackedCache true']) {

@@ -107,6 +107,10 @@ test.each([
   ['cp x.log packed; rm x.log; echo fresh > x.log', 'packed', 'not covered by undo: packed'],
   ['cp data/db packed; : > data/db', 'packed', 'not covered by undo: packed'],
   ['mv x.log tracked', 'tracked.kept', 'keeps it as tracked.kept'],
+  ['cat x.log > tracked; rm x.log', 'tracked.kept', 'keeps it as tracked.kept'],
+  ['mv x.log tracked; sed -i s/x/y/ tracked', 'tracked.kept', 'keeps it as tracked.kept'],
+  ['cat data/db > tracked; echo a longer one > data/db', 'tracked.kept', 'keeps it as tracked.kept'],
+  ['cp data/db packed; echo same 1<> data/db', 'packed', 'not covered by undo: packed'],
   ['rm tracked; mv data tracked', 'tracked.kept/db', 'keeps it as tracked.kept'],
 ])('undo after `%s` keeps the only copy, and the reply names what is not covered', async (command, copy, note) => {
   needs('creation times');
@@ -123,6 +127,14 @@ test.each([
   await client.ok('undo', { undo_id: data.undo_id });
   expect([sandbox.read(copy), sandbox.read('a'), sandbox.exists('b')]).toEqual(['only', '1', false]);
   expect(sandbox.read('tracked')).toBe('old');
+});
+
+test('undo leaves nothing behind if the run only added to what is ignored, or wrote in a cache', async () => {
+  const sandbox = new Sandbox({ '.gitignore': 'out\nnode_modules', 'out/a': '1', 'node_modules/p/a': '1', a: '1' });
+  const { sh, client } = await shell(sandbox.commitAll());
+  const { data } = await sh('for f in out/new node_modules/p/a a new; do echo 2 > $f; done');
+  await client.ok('undo', { undo_id: data.undo_id });
+  expect(sandbox.git('status', '-s')).toBe('');
 });
 
 test("what another process changes through scopefs during a run is not the run's", async () => {
@@ -173,7 +185,7 @@ test('a removed file whose name is not UTF-8 is named as gone', async () => {
   for (const name of ['\xfe', '\xff']) fs.writeFileSync(Buffer.from(`${sandbox.root}/out/bad${name}`, 'latin1'), '');
   const { sh } = await shell(sandbox);
   expect((await sh('true')).text).not.toContain('gone');
-  expect((await sh('set out/bad*; rm "$1"')).text).toContain('now gone. Undo cannot bring back: out/bad\uFFFD.');
+  expect((await sh('set out/bad*; rm "$1"')).text).toContain('moved or gone. Undo does not bring back: out/bad\uFFFD.');
 });
 
 test('the user can restore a file that a run has made a secret', async () => {

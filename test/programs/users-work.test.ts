@@ -79,6 +79,14 @@ describe("the user's own work beside a program", () => {
     expect(sandbox.exists('.husky/pre-commit')).toBe(stays);
   });
 
+  test('a repository that is moved in keeps its git directory, unless the program has written in it', async () => {
+    for (const text of ['true', 'echo >> moved/.git/config']) {
+      const [sandbox, other] = [new Sandbox(), new Sandbox({ a: '1' }).commitAll()];
+      await during(sandbox, [], () => fs.renameSync(other.root, sandbox.path('moved')), text);
+      expect(sandbox.exists('moved/.git')).toBe(text === 'true');
+    }
+  });
+
   test('undo keeps what may have taken in an ignored file, and the reply names a mode that it leaves', async () => {
     const logs = { 'a.log': 'a long first log', 'b.log': 'a long second log' };
     const sandbox = new Sandbox({ '.gitignore': '*.log', all: '', 'd/e': '', ...logs }).commitAll();

@@ -35,7 +35,7 @@ const words = /[\w+-]{8,}/g;
 const template = /(^|[-_.])(example|sample|template|dist)(\.|$)/i;
 
 /** The lines that could give a secret, without comments and punctuation. */
-export function settingsIn(text: string): string[] {
+function settingsIn(text: string): string[] {
   const lines = text.split(/[\n\0]/).map((line) => line.trim().replace(/,$/, ''));
   return lines.filter((line) => /^(?!#|-----).*\w{4}/.test(line));
 }

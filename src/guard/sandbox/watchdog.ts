@@ -16,6 +16,7 @@ import { changeFolderMode, makeLink, moveAway } from '../../system/sandbox/entri
 import type { Reach } from '../../system/sandbox/sandbox.ts';
 import { ensureStateFolder } from '../../system/state-folder.ts';
 import { isSameFile } from '../../system/status.ts';
+import { clockLagMs, isTouched } from '../../system/touched.ts';
 import type { Guard } from '../guard.ts';
 import { childrenOf } from '../visibility.ts';
 import type { Exposure } from './exposure.ts';
@@ -361,7 +362,7 @@ export class Watchdog {
     const wasLink = this.#known.get(entry.path)?.target !== undefined;
     if (path.basename(entry.path).startsWith(keptPrefix)) return true;
     // A program cannot move what is masked, so one that has moved went with a folder of the user's.
-    const hasMoved = this.#identities.has(identityOf(entry.path));
+    const hasMoved = this.#identities.has(identityOf(entry.path)) || (isGit && this.#isOlderThanRun(entry.path));
     // A program can turn a file or a folder that a tool has just made into a link or a git directory.
     const isBare = isGit && !covering.closed;
     const asked = isBare ? childOf(entry.path, randomToken()) : entry.path;
@@ -397,6 +398,20 @@ export class Watchdog {
         : `Tell the user to look at ${this.#name(entry)}, which is new and could not be set aside: ${what}.`,
     );
     return !isBare || place === undefined;
+  }
+
+  /** A git directory that was the same before the run would have been masked, had the program been able to reach it. */
+  #isOlderThanRun(gitDirectory: string): boolean {
+    // Under Seatbelt, a program can rename one out of its private folders.
+    if (platform.sandbox !== 'bubblewrap' || !lstatOrNone(gitDirectory)?.isDirectory()) return false;
+    const queue = [gitDirectory];
+    for (const real of queue) {
+      if (isTouched(real, this.#startedMs - clockLagMs)) return false;
+      const entries = lstatOrNone(real)?.isDirectory() ? unlessFailing(() => childrenOf(real)) : [];
+      if (!entries) return false;
+      for (const { name } of entries) queue.push(childOf(real, name));
+    }
+    return true;
   }
 
   #name({ path: real, refusal }: Boundary): string {

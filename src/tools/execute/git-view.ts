@@ -1,42 +1,43 @@
 import path from 'node:path';
-import { KiB, limits } from '../../base/limits.ts';
-import { childOf, isWithin } from '../../base/paths.ts';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { unlessFailing } from '../../base/errors.ts';
+import { limits } from '../../base/limits.ts';
+import { childOf } from '../../base/paths.ts';
 import type { ShownGit } from '../../guard/sandbox/confinement.ts';
-import { settingsIn } from '../../guard/sandbox/exposure.ts';
 import type { Policy } from '../../policy/policy.ts';
 import { looksSecret, type SecretKind } from '../../policy/secrets.ts';
-import { objectsStamp, readBlobs } from '../../repo/blobs.ts';
+import { objectFormatOf, objectsStamp, readBlobs } from '../../repo/blobs.ts';
 import { Git } from '../../repo/git.ts';
 import { indexStamp } from '../../repo/index-file.ts';
 import { alternatesOf, findRepository, indexFile, linkedWorkTreesOf } from '../../repo/repository.ts';
 import type { GitEnvironment } from '../../repo/start-git.ts';
-import { bytesIn, readNames } from '../../system/files.ts';
+import { bytesIn } from '../../system/files.ts';
 import { lstatOrNone } from '../../system/real-path.ts';
+import { ObjectFiles } from './object-files.ts';
 
 /** Settings that hold no credential, and name no program or path. */
 const harmless =
   /^(core\.(repositoryformatversion|bare|filemode|ignorecase|symlinks|precomposeunicode|autocrlf|eol|sparsecheckout)|extensions\.(objectformat|refstorage)|branch\..+\.merge|remote\..+\.fetch)$/;
 const addresses = /^(remote\..+\.url|branch\..+\.remote)$/;
 
-const comparedBytes = 64 * KiB;
-/** Past this many hidden entries, any content with no name may be theirs. */
-const mostCompared = 2000;
+/** Git writes an object a moment before the index or the commit that gives it a path. */
+const settleMs = 300;
 
 /** What has been judged of one repository. */
 interface History {
   stamp?: string;
+  /** False for good once a commit or the index has had a path that the client may not read. */
   isClean: boolean;
-  commits: Set<string>;
-  /** The blobs that some commit or index has given a path, and the others with their sizes. */
-  named: Set<string>;
-  nameless: Map<string, number>;
-  /** The settings in the small nameless ones. Like the next, it is looked up once something is hidden. */
-  settings?: Set<string>;
-  /** Whether the index has git's untracked cache, which names files that were never staged. */
-  listsUntracked?: boolean;
+  /** The commits and tags, and the trees and blobs that a commit or the index has given a readable path. */
+  readable: Set<string>;
+  files: ObjectFiles;
+  /** The files that hold any other object, unless they cannot be hidden. */
+  masked?: string[];
+  /** The caches at the end of the index. They are read once something is hidden. */
+  index?: Buffer;
 }
 
-/** Decides, for one policy, whether a program may see a git directory: only if all that it holds is readable. */
+/** Decides, for one policy, what a program may see of a git directory: only objects that are proven to be readable. */
 export class GitView {
   readonly #histories = new Map<string, History>();
 
@@ -49,25 +50,31 @@ export class GitView {
     if (alternatesOf(repository).length > 0) return undefined;
     const { gitDirectory } = repository;
     const stamp = `${objectsStamp(repository, host)} ${indexStamp(repository)}`;
-    const known = this.#histories.get(gitDirectory);
-    const history: History = known ?? { isClean: true, commits: new Set(), named: new Set(), nameless: new Map() };
+    const history = this.#histories.get(gitDirectory) ?? emptyHistory(gitDirectory);
     this.#histories.set(gitDirectory, history);
     try {
       if (!history.isClean) return undefined;
       const git = await Git.open(repository, host);
-      if (history.stamp !== stamp) history.isClean = await this.#judge(git, history);
-      history.stamp = stamp;
-      if (!history.isClean) return undefined;
-      if (hidden.length > 0) {
-        history.listsUntracked ??= bytesIn(indexFile(repository))?.includes('UNTR') ?? false;
-        if (history.listsUntracked || (await wasStaged(hidden, git, history))) return undefined;
+      if (history.stamp !== stamp) {
+        history.isClean = await this.#judge(git, history);
+        // Git may remove a folder of objects meanwhile.
+        history.masked = unlessFailing(() => history.files.toHide(objectFormatOf(git)));
+        history.stamp = stamp;
       }
-      const [objects, masked] = [objectsStamp(repository, host), looseFilesOf(history.nameless.keys(), gitDirectory)];
-      const isStillClean = async (): Promise<boolean> => {
+      if (!history.isClean || !history.masked) return undefined;
+      if (
+        hidden.length > 0 &&
+        mayName((history.index ??= cachesOf(bytesIn(indexFile(repository)) ?? Buffer.alloc(0))), hidden)
+      )
+        return undefined;
+      const [objects, masked] = [objectsStamp(repository, host), history.masked.filter((real) => lstatOrNone(real))];
+      const isCovered = async (): Promise<boolean> => {
         // A stamp is taken once for each host.
         const later = { ...host, signal: undefined };
-        return objectsStamp(repository, later) === objects || (await this.shownAt(cwd, hidden, later)) !== undefined;
+        if (objectsStamp(repository, later) === objects) return true;
+        return (await this.shownAt(cwd, hidden, later))?.masked.every((real) => masked.includes(real)) ?? false;
       };
+      const isStillClean = async (): Promise<boolean> => (await isCovered()) || sleep(settleMs).then(isCovered);
       const index = indexStamp(repository);
       // A mere `git status` writes the index too.
       const isOutdated = (): boolean =>
@@ -84,7 +91,8 @@ export class GitView {
   /** Looks at every commit, reachable or not, that it has not seen before, and at the index. */
   async #judge(git: Git, history: History): Promise<boolean> {
     const options = { timeoutMs: limits.historyCheckMs };
-    [history.listsUntracked, history.settings] = [undefined, undefined];
+    history.index = undefined;
+    const found = new Set<string>();
     const suspects = new Map<string, SecretKind>();
     const tops = [git.repository.top, ...linkedWorkTreesOf(git.repository).filter((top) => this.policy.rootOf(top))];
     // A rule on any work tree holds for the history that they share. What is on the disk says nothing of an old version.
@@ -93,7 +101,7 @@ export class GitView {
         const real = childOf(top, relative);
         const kind = this.policy.contentDecides(real);
         if (kind && kind !== 'env') suspects.set(id, kind);
-        if (!isGitlink) history.named.add(id);
+        if (!isGitlink) found.add(id);
         return this.policy.allows('read', real) && !(kind === 'env' && path.basename(real) === '.env');
       });
     const [staged, all] = await Promise.all([
@@ -105,73 +113,57 @@ export class GitView {
         return false;
     }
     // To tell an object's type git must open it, so it is asked only about those that are not known.
-    const input = all.replace(/^(\w+)\n/gm, (line, id: string) =>
-      history.named.has(id) || history.commits.has(id) ? '' : line,
-    );
+    const isKnown = (id: string): boolean => found.has(id) || history.readable.has(id);
+    const input = all.replace(/^(\w+)\n/gm, (line, id: string) => (isKnown(id) ? '' : line));
     const types = await git.text(['cat-file', '--buffer', '--batch-check'], { ...options, input });
     const objects = types.split('\n').map((line) => line.split(' '));
-    const commits = objects.flatMap(([id, type]) => (type === 'commit' ? id! : []));
-    const diff = 'diff-tree --stdin -z -r -c --root --raw --no-abbrev --no-renames --no-commit-id'.split(' ');
-    const records = commits.length > 0 ? await git.records(diff, { ...options, input: `${commits.join('\n')}\n` }) : [];
+    const idsOf = (wanted: string): string[] => objects.flatMap(([id, type]) => (type === wanted ? id! : []));
+    const commits = idsOf('commit');
+    const ofCommits = { ...options, input: `${commits.join('\n')}\n` };
+    const diff = 'diff-tree --stdin -z -r -t -c --root --raw --no-abbrev --no-renames --no-commit-id'.split(' ');
+    const [records, topTrees] =
+      commits.length === 0
+        ? [[], '']
+        : await Promise.all([
+            git.records(diff, ofCommits),
+            git.text(['rev-list', '--stdin', '--no-walk=unsorted', '--format=%T'], ofCommits),
+          ]);
     for (let index = 0; index < records.length; index += 2) {
       // A merge has a mode and an id for each parent. The result's id comes last, before the status.
-      const fields = records[index]!.split(' ');
-      if (
-        !fields[0]!.startsWith(':') ||
-        !isReadable(records[index + 1]!, fields.at(-2)!, /\b160000 /.test(records[index]!))
-      )
-        return false;
+      const record = records[index]!;
+      const id = record.split(' ').at(-2)!;
+      if (/^:+(0[04]0000 )+\w{40}/.test(record)) found.add(id);
+      else if (!record.startsWith(':') || !isReadable(records[index + 1]!, id, /\b160000 /.test(record))) return false;
     }
     for (const [id, bytes] of suspects.size > 0 ? await readBlobs(git, [...suspects.keys()]) : [])
       if (looksSecret(bytes, suspects.get(id)!)) return false;
-    for (const id of commits) history.commits.add(id);
-    const nameless = objects.filter(([id, type]) => type === 'blob' && !history.named.has(id!));
-    history.nameless = new Map(nameless.map(([id, , size]) => [id!, Number(size)]));
+    for (const id of [...commits, ...idsOf('tag'), ...(topTrees.match(/^\w+$/gm) ?? [])]) found.add(id);
+    if (!idsOf('tree').every(isKnown)) {
+      // While the message of a commit is being written, only the index leads to its trees.
+      const listing = ['rev-list', '--single-worktree', '--objects', '--indexed-objects', '--no-object-names'];
+      const indexed = new Set((await git.text(listing, options)).split('\n'));
+      for (const id of idsOf('tree')) if (indexed.has(id)) found.add(id);
+    }
+    for (const id of found) history.readable.add(id);
     return true;
   }
 }
 
-/** What was staged and never committed may have been anything. Each costs a mount, so the newest go first. */
-function looseFilesOf(ids: Iterable<string>, gitDirectory: string): string[] {
-  const files = Array.from(ids, (id) => path.join(gitDirectory, 'objects', id.slice(0, 2), id.slice(2)));
-  const loose = files.flatMap((real) => {
-    const stats = lstatOrNone(real);
-    return stats?.isFile() ? { real, madeMs: stats.mtimeMs } : [];
-  });
-  return loose
-    .toSorted((a, b) => b.madeMs - a.madeMs)
-    .slice(0, limits.maskedBlobs)
-    .map(({ real }) => real);
+/** From the first place where one of the two may start. */
+function cachesOf(index: Buffer): Buffer {
+  const starts = ['TREE', 'UNTR'].map((signature) => index.indexOf(signature)).filter((at) => at !== -1);
+  return Buffer.from(index.subarray(Math.min(index.length, ...starts)));
 }
 
-/** A secret that was once staged by mistake is still there, under no name, and may have been edited since. */
-async function wasStaged(hidden: readonly string[], git: Git, history: History): Promise<boolean> {
-  const { nameless } = history;
-  if (nameless.size === 0) return false;
-  const [queue, files] = [[...hidden], [] as string[]];
-  for (const real of queue) {
-    const stats = lstatOrNone(real);
-    if (stats?.isFile()) files.push(real);
-    else if (stats?.isDirectory() && isWithin(real, git.repository.top))
-      for (const name of readNames(real)) queue.push(childOf(real, name));
-    if (queue.length > mostCompared) return true;
-  }
-  if (files.length === 0) return false;
-  const small = [...nameless].flatMap(([id, size]) => (size <= comparedBytes ? id : []));
-  const settings = (history.settings ??= new Set([...(await readBlobs(git, small)).values()].flatMap(settingsOf)));
-  const ids = await git.text(['hash-object', '--no-filters', '--', ...files]);
-  return (
-    ids.split('\n').some((id) => nameless.has(id)) ||
-    (settings.size > 0 && files.some((file) => settingsInFile(file).some((line) => settings.has(line))))
-  );
+/** Whether a cache in the index may name what is hidden: that of untracked files, or a folder that has been unstaged. */
+function mayName(index: Buffer, hidden: readonly string[]): boolean {
+  return index.includes('UNTR') || hidden.some((real) => index.includes(`${path.basename(real)}\0-1 `));
 }
 
-function settingsOf(bytes: Buffer | undefined): string[] {
-  return settingsIn(bytes?.toString('latin1') ?? '');
-}
-
-function settingsInFile(file: string): string[] {
-  return (lstatOrNone(file)?.size ?? 0) > comparedBytes ? [] : settingsOf(bytesIn(file));
+function emptyHistory(gitDirectory: string): History {
+  const readable = new Set<string>();
+  const files = new ObjectFiles(path.join(gitDirectory, 'objects'), (id) => readable.has(id));
+  return { isClean: true, readable, files };
 }
 
 function scrubbedConfig({ config }: Git): string {

@@ -32,7 +32,7 @@ export function hintsFor(output: string, failed: Failed): string[] {
       hints.add('A file that is hidden from programs looks like a device, and cannot be copied. Leave it out.');
     } else if (wantsGit.test(line)) {
       hints.add(
-        'A program can never change a git directory, and sees one only in the foreground, if all in it is readable. Use execute_git.',
+        'A program can never change a git directory, and sees one only in the foreground, if all in it is known to be readable. Use execute_git.',
       );
     } else if (mayNotWrite.test(line) || mayNotReach.test(line)) {
       // A program puts its own path first.

@@ -6,8 +6,10 @@ import { childOf } from '../../base/paths.ts';
 import { pacer } from '../../base/scheduling.ts';
 import type { Listings } from '../../guard/sandbox/listings.ts';
 import { lstatOrNone } from '../../system/real-path.ts';
+import { isTouched } from '../../system/touched.ts';
 
-const replaceable = /[\\/](node_modules|__pycache__|\.\w+[-_]cache)([\\/]|$)/;
+/** Packages and caches are many, and can be made again. */
+const replaceable = /^(node_modules|__pycache__|\.\w+[-_]cache)$/;
 
 /** The names of what a checkpoint leaves out in one root, at every depth, so that what a run removes there can be told. */
 export class IgnoredNames {
@@ -15,8 +17,9 @@ export class IgnoredNames {
   #before = new Map<string, readonly Pick<Entry, 'name'>[]>();
   /** The folders that are themselves covered by the checkpoint. */
   #parents = new Set<string>();
-  /** Of the outermost files. */
-  #sizes = new Map<string, number>();
+  /** The folders that are, or lie in, packages and caches. */
+  #replaceable = new Set<string>();
+  #isWhole = true;
 
   constructor(private readonly listings: Listings) {}
 
@@ -28,26 +31,21 @@ export class IgnoredNames {
       (before.get(parent) ?? before.set(parent, []).get(parent)!).push({ name: path.basename(real) });
     }
     [this.#before, this.#parents] = [before, new Set(before.keys())];
+    [this.#replaceable, this.#isWhole] = [new Set(), true];
     let room = limits.walkEntries;
     for (const real of queue) {
       const entries = this.#entriesOf(real);
-      if (!entries || (room -= entries.length) < 0) continue;
+      if (!entries) continue;
+      if (this.#replaceable.has(path.dirname(real)) || replaceable.test(path.basename(real)))
+        this.#replaceable.add(real);
+      if ((room -= entries.length) < 0) {
+        this.#isWhole &&= this.#replaceable.has(real);
+        continue;
+      }
       this.#before.set(real, entries);
       for (const { name, type } of entries) if (type === 'directory') queue.push(childOf(real, name));
       await pace();
     }
-    this.#sizes = new Map();
-    let left = limits.sizedIgnored;
-    for (const real of this.files()) {
-      if (left-- === 0) break;
-      const stats = lstatOrNone(real);
-      if (stats?.isFile() && stats.size > 0) this.#sizes.set(real, stats.size);
-    }
-  }
-
-  /** The files that have gone or become shorter since `update`, with the sizes that they had. */
-  shrunk(): [real: string, size: number][] {
-    return [...this.#sizes].filter(([real, size]) => (lstatOrNone(real)?.size ?? 0) < size);
   }
 
   /** The outermost real paths that have gone since `update`. */
@@ -68,22 +66,24 @@ export class IgnoredNames {
     return gone;
   }
 
-  /** Whether a file has been emptied since a time, or a new one has taken its name, as a rotation of logs does. */
-  async hasLostContent(sinceMs: number): Promise<boolean> {
+  /** False only if each of `files` is still there, and has not been touched since a time. */
+  async mayHaveChanged(sinceMs: number): Promise<boolean> {
+    if (!this.#isWhole) return true;
     const pace = pacer();
     for (const real of this.files()) {
-      const stats = lstatOrNone(real);
-      if (stats?.isFile() && (stats.birthtimeMs > sinceMs || (stats.size === 0 && stats.mtimeMs > sinceMs)))
-        return true;
+      if (isTouched(real, sinceMs)) return true;
       await pace();
     }
     return false;
   }
 
-  /** As at `update`, folders among them. Packages and caches are many, and can be made again. */
+  /** As at `update`, without packages and caches. A folder that could not be listed counts as a file. */
   *files(): Iterable<string> {
-    for (const [real, entries] of this.#before)
-      if (this.#parents.has(real) || !replaceable.test(real)) for (const { name } of entries) yield childOf(real, name);
+    for (const [folder, entries] of this.#before)
+      for (const { name } of this.#replaceable.has(folder) ? [] : entries) {
+        const real = childOf(folder, name);
+        if (!this.#before.has(real) && !this.#replaceable.has(real)) yield real;
+      }
   }
 
   #entriesOf(real: string): readonly Entry[] | undefined {

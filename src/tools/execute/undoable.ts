@@ -1,4 +1,4 @@
-import { ScopeError, toScopeError, type Confirm } from '../../base/errors.ts';
+import { ScopeError, toScopeError, unlessFailing, type Confirm } from '../../base/errors.ts';
 import { lazy } from '../../base/lazy.ts';
 import { limits } from '../../base/limits.ts';
 import { ancestorsOf } from '../../base/nested-paths.ts';
@@ -8,13 +8,15 @@ import { andMore, formatBytes } from '../../base/text.ts';
 import type { Snapshot } from '../../catalog/snapshot.ts';
 import type { Guard } from '../../guard/guard.ts';
 import { Checkpoint, type FileChange, type Original } from '../../journal/checkpoint.ts';
-import { sizeOf } from '../../journal/entry.ts';
+import { lacksXattrs, sizeOf } from '../../journal/entry.ts';
 import { withoutOthersWork } from '../../journal/others-work.ts';
 import type { ChangeContext } from '../../journal/transaction.ts';
 import { readBlobs } from '../../repo/blobs.ts';
 import { Git } from '../../repo/git.ts';
 import type { GitEnvironment } from '../../repo/start-git.ts';
 import { lstatOrNone } from '../../system/real-path.ts';
+import { clockLagMs, isTouched } from '../../system/touched.ts';
+import { readXattrs } from '../../system/xattrs.ts';
 import { unseenIn, type Baseline, type Seen } from './baseline.ts';
 import { markCopies } from './ignored-copies.ts';
 
@@ -37,9 +39,6 @@ interface Before {
   baseline: Baseline;
   snapshot: Snapshot;
 }
-
-/** File times come from a clock that lags by up to this much. */
-const clockLagMs = 20;
 
 /** Another program may write a file while it is being read. */
 const [attempts, attemptsAfter] = [3, 10];
@@ -76,7 +75,7 @@ export async function undoably<Result>(
       // It takes no locks: a long run must hold up no other client.
       return await Checkpoint.around(
         { ...context, confirm },
-        { summary, copied: [...copied.keys()], locks: [], notesStart: true },
+        { summary, copied: [...copied.keys()], locks: [], notesStart: true, mindsXattrs: true },
         async (checkpoint) => {
           hasStarted = true;
           const startedMs = Date.now();
@@ -108,7 +107,7 @@ interface Run {
   uncovered: Set<string>;
   host: GitEnvironment;
   startedMs: number;
-  /** The folders that have been given another mode. */
+  /** The folders that have been given another mode, or have lost attributes. */
   remoded: Set<string>;
 }
 
@@ -122,6 +121,7 @@ async function record({ guard, journal }: ChangeContext, checkpoint: Checkpoint,
     try {
       const others: Original[] = [];
       for (const root of run.roots) others.push(...(await originalsIn(root, run, checkpoint)));
+      const uncopied = [...run.uncovered];
       const found = await checkpoint.compare(others, (real, error) => {
         if (isConflict(error) && attempt < attemptsAfter) return false;
         run.uncovered.add(real);
@@ -134,24 +134,29 @@ async function record({ guard, journal }: ChangeContext, checkpoint: Checkpoint,
       closedId ??= closed.length > 0 ? await checkpoint.record(closed) : undefined;
       const { own, shared } = await withoutOthersWork(journal, writable, run.startedMs);
       for (const { baseline } of run.roots) await markCopies(guard, own, baseline.ignored.files());
-      const shrunk = own.length > 0 ? run.roots.flatMap(({ baseline }) => baseline.ignored.shrunk()) : [];
-      const hasLoss = gone.length + shrunk.length > 0 || (await hasLostContent(own, run));
-      const holding = [...holdingOnlyCopies(own, run, hasLoss), ...own.filter((each) => mayHaveTakenIn(each, shrunk))];
+      const hasLoss =
+        own.some(({ after }) => sizeOf(after) > 0) && (gone.length > 0 || (await mayHaveLost(uncopied, run)));
+      const holding = holdingOnlyCopies(own, run, hasLoss);
       const created = new Set(holding.filter(({ before }) => before.length === 0));
       for (const { path: real } of created) run.uncovered.add(real);
       changes = own.filter((change) => !created.has(change));
       const copies: FileChange[] = [];
       const reasons: string[] = [];
-      for (const change of new Set([...holding, ...shared])) {
-        const copy = created.has(change) ? undefined : keptBeside(change, guard);
+      const taken = new Set(own.map((change) => change.path));
+      for (const change of new Set([...shared, ...holding])) {
+        const copy = created.has(change) ? undefined : keptBeside(change, guard, taken);
         if (copy) copies.push(copy);
         const keeps = copy ? ` Undo keeps it as ${guard.show(copy.path)}.` : '';
-        if (shared.includes(change)) reasons.push(`Another call changed ${guard.show(change.path)} too.${keeps}`);
-        else if (copy)
-          reasons.push(`${guard.show(change.path)} may now hold the only copy of something ignored.${keeps}`);
+        const name = guard.show(change.path);
+        if (shared.includes(change)) reasons.push(`Another call changed ${name} too.${keeps}`);
+        else if (!created.has(change))
+          reasons.push(
+            `${name} may now hold the only copy of something ignored.${keeps || ' Copy it before an undo.'}`,
+          );
       }
       undoId = await checkpoint.record([...changes, ...copies]);
       notes.push(...reasons.slice(0, 4));
+      if (reasons.length > 4) notes.push(`The like holds for ${reasons.length - 4} more.`);
       break;
     } catch (error) {
       if (attempt < attemptsAfter && isConflict(error)) continue;
@@ -176,9 +181,9 @@ async function record({ guard, journal }: ChangeContext, checkpoint: Checkpoint,
     }
   }
   for (const [heading, all] of [
-    ['Ignored by git or not copied, and now gone. Undo cannot bring back', gone],
+    ['Ignored by git or not copied, and now moved or gone. Undo does not bring back', gone],
     ['Ignored by git or not copied, so not covered by undo', [...left]],
-    ['Undo does not restore the mode of a folder', [...run.remoded]],
+    ['Undo does not restore the attributes or the mode of a folder', [...run.remoded]],
   ] as const) {
     const named = all.filter(isWritable);
     const shown = named.slice(0, 4).map((real) => guard.show(real));
@@ -211,7 +216,11 @@ async function originalsIn(
         if (seen) created.push(relative);
       } else if (old.type === 'directory') {
         if (seen?.type !== 'directory') originals.push({ path: real, before: [{ ...old, path: '' }] });
-        else if (seen.mode !== old.mode) remoded.add(real);
+        else if (
+          seen.mode !== old.mode ||
+          lacksXattrs({ readXattrs: () => unlessFailing(() => readXattrs(real)) }, old)
+        )
+          remoded.add(real);
       } else if (seen?.stamp === old.stamp) continue;
       else if (old.bytes) originals.push({ path: real, before: [{ ...old, path: '', content: () => [old.bytes!] }] });
       else if (old.blob) inBlobs.set(real, old);
@@ -253,45 +262,44 @@ function newAmong(created: readonly string[], before: Snapshot): string[] {
   return created.filter((each) => !listed.has(each) && !wasUnseen(each));
 }
 
-/** Of what is ignored. It is looked for only if there is a new file that could hold it. */
-async function hasLostContent(changes: readonly FileChange[], { roots, startedMs }: Run): Promise<boolean> {
-  if (!changes.some(({ before, after }) => before.length === 0 && sizeOf(after) > 0)) return false;
-  const found = await Promise.all(roots.map(({ baseline }) => baseline.ignored.hasLostContent(startedMs - clockLagMs)));
-  return found.includes(true);
+/** Whether the run may have taken content from anything that undo has no copy of. */
+async function mayHaveLost(uncopied: readonly string[], { roots, startedMs }: Run): Promise<boolean> {
+  const sinceMs = startedMs - clockLagMs;
+  if (uncopied.some((real) => isTouched(real, sinceMs))) return true;
+  return (await Promise.all(roots.map(({ baseline }) => baseline.ignored.mayHaveChanged(sinceMs)))).includes(true);
 }
 
 /**
- * The changes whose undo could remove the only copy of something ignored: a file that is older than the run and was not
- * in view or, if something ignored is gone, a new one that it may have been packed into.
+ * The changes whose undo could remove the only copy of something. Nobody can tell where lost content went, so after a
+ * loss that is each with bytes that undo does not bring back. Otherwise it is a file that was moved in from out of view.
  */
 function holdingOnlyCopies(changes: readonly FileChange[], run: Run, hasLoss: boolean): FileChange[] {
   const { roots, startedMs, uncovered } = run;
   const coveredIn = ({ root, baseline }: Before): number[] =>
     [...baseline.seen].flatMap(([relative, { inode }]) => (uncovered.has(childOf(root, relative)) ? [] : inode));
   const inodes = lazy(() => new Set(roots.flatMap(coveredIn)));
-  const mayBeOnlyCopy = (real: string, inode: number, isNew: boolean): boolean => {
+  const isMovedIn = (real: string, inode: number): boolean => {
     const bornMs = lstatOrNone(real)?.birthtimeMs ?? 0;
-    return bornMs > 0 && bornMs < startedMs - clockLagMs ? !inodes().has(inode) : isNew && hasLoss;
+    return bornMs > 0 && bornMs < startedMs - clockLagMs && !inodes().has(inode);
   };
-  return changes.filter(({ path: top, before, after }) =>
+  const restored = new Set(changes.flatMap(({ before }) => before.flatMap(({ hash }) => hash ?? [])));
+  return changes.filter(({ path: top, after }) =>
     after.some(
-      ({ path: inner, type, inode }) =>
-        type === 'file' && mayBeOnlyCopy(childOf(top, inner), inode!, before.length === 0 || inner !== ''),
+      ({ path: inner, type, size, hash, inode }) =>
+        type === 'file' && ((hasLoss && size > 0 && !restored.has(hash!)) || isMovedIn(childOf(top, inner), inode!)),
     ),
   );
 }
 
-/** Whether a file has grown by as much as an ignored one held, or is named in it, as `a.db` is in `a.db-wal`. */
-function mayHaveTakenIn({ path: real, before, after }: FileChange, shrunk: readonly [string, number][]): boolean {
-  if (before[0]?.type !== 'file' || after[0]?.type !== 'file') return false;
-  return shrunk.some(([lost, size]) => sizeOf(after) - sizeOf(before) >= size || lost.startsWith(`${real}-`));
-}
-
 /** A change whose undo makes a copy of what another undo replaces. Past the journal's limit, undo asks instead. */
-function keptBeside({ path: real, after }: FileChange, { policy }: Guard): FileChange | undefined {
+function keptBeside(
+  { path: real, after }: FileChange,
+  { policy }: Guard,
+  taken: ReadonlySet<string>,
+): FileChange | undefined {
   if (after.length === 0) return undefined;
   let kept = `${real}.kept`;
-  for (let count = 2; lstatOrNone(kept); count++) kept = `${real}.kept${count}`;
+  for (let count = 2; taken.has(kept) || lstatOrNone(kept); count++) kept = `${real}.kept${count}`;
   const fits = sizeOf(after) <= limits.journalChangeBytes && policy.allows('write', kept, after[0]!.type);
   return fits ? { path: kept, before: after, after: [] } : undefined;
 }
