@@ -19,9 +19,9 @@ const doors = new RegExp(
 /** Git, ripgrep and programs read the disk by themselves, so the code that judges their work looks past the guard too. */
 const pastTheGuard = {
   'tools/git/':
-    /^(repo\/|journal\/(checkpoint|scan)|system\/(real-path|git-files)|guard\/(git-directory|visibility)|catalog\/walk)/,
+    /^(repo\/|journal\/(checkpoint|git-work|scan)|system\/(real-path|git-files)|guard\/(git-directory|visibility)|catalog\/walk)/,
   'tools/execute/':
-    /^(repo\/|journal\/(checkpoint|others-work)|system\/(real-path|touched|files|xattrs)|guard\/(visibility|sandbox\/listings))/,
+    /^(repo\/|journal\/(checkpoint|git-work|others-work|scan)|system\/(real-path|touched|files|xattrs)|guard\/(visibility|sandbox\/listings))/,
   'tools/edit/patch/index.ts': /^repo\/repository\.ts/,
   'tools/search/exact/ripgrep.ts': /^system\/process\.ts/,
 };

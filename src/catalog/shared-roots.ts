@@ -40,7 +40,7 @@ export class SharedRoot extends ServiceOwner {
 
 /** The per-root state of one engine. Scope is never applied here, only on the way out to a client. */
 export class SharedRoots {
-  readonly activity = new EventEmitter<{ begin: [Activity]; end: [Activity] }>().setMaxListeners(0);
+  readonly activity = new EventEmitter<{ begin: [Activity, waits: unknown[]]; end: [Activity] }>().setMaxListeners(0);
   readonly roots = new Map<string, SharedRoot>();
 
   at(path: string, poll: boolean, client: GitEnvironment): SharedRoot {
@@ -52,10 +52,12 @@ export class SharedRoots {
     return root;
   }
 
-  /** Runs a change, so that the change feed can say who made it. */
+  /** Runs a change, so that the change feed can say who made it. It starts after what a listener adds to `waits`. */
   async announce<Result>(activity: Activity, change: () => Promise<Result>): Promise<Result> {
-    this.activity.emit('begin', activity);
+    const waits: unknown[] = [];
+    this.activity.emit('begin', activity, waits);
     try {
+      if (waits.length > 0) await Promise.allSettled(waits);
       return await change();
     } finally {
       this.activity.emit('end', activity);

@@ -8,7 +8,7 @@ import { isSpecialOnWindows } from '../policy/names.ts';
 import type { Root } from '../policy/rule.ts';
 import { platform } from '../system/platform.ts';
 
-const longestName = 255;
+export const longestName = 255;
 
 function badPath(typed: string, fault: string): ScopeError {
   return invalidRequest(`The path ${JSON.stringify(abridge(typed, 200))} ${fault}.`);

@@ -96,7 +96,11 @@ export class Checkpoint {
     const pace = pacer();
     const changes: FileChange[] = [];
     const known = new Set([...this.#originals, ...others].map((each) => each.path));
-    const originals = [...this.#originals.filter((each) => !this.#isUntouched(each)), ...others];
+    const isBehindLink = linkFinder();
+    const originals = [
+      ...this.#originals.filter((each) => !this.#isUntouched(each) || isBehindLink(each.path)),
+      ...others,
+    ];
     for (const original of originals) {
       // Where case is not minded, a name that has changed its case still leads to the file.
       const stored = withStoredName(original.path);
@@ -105,7 +109,7 @@ export class Checkpoint {
       let after: Tree;
       let isStripped: boolean;
       try {
-        after = stored === original.path ? await scanOrNothing(stored, pace) : [];
+        after = stored === original.path && !isBehindLink(stored) ? await scanOrNothing(stored, pace) : [];
         for (const entry of after) entry.hash = entry.content && (await drain(entry.content, pace));
         isStripped = this.mindsXattrs && after[0]?.type === 'file' && lacksXattrs(after[0], original.before[0] ?? {});
       } catch (error) {
@@ -220,11 +224,15 @@ export class Checkpoint {
     }
   }
 
-  /** No program can set a ctime back. One with no fraction comes from a clock that is too coarse to tell. */
+  /**
+   * No program can set a ctime back. One with no fraction comes from a clock that is too coarse to tell. The rename of a
+   * folder changes none in it, so it must be the same file too.
+   */
   #isUntouched({ path: real, before }: Original): boolean {
     const stats = before[0]?.type === 'file' ? lstatOrNone(real) : undefined;
     return (
       stats?.isFile() === true &&
+      stats.ino === before[0]!.inode &&
       stats.ctimeMs % 1000 !== 0 &&
       stats.ctimeMs < this.#takenMs - 5 * clockLagMs &&
       Math.floor(stats.mtimeMs) === before[0]!.modifiedMs &&
@@ -249,6 +257,17 @@ export class Checkpoint {
 
 function bytesIn(originals: readonly Original[]): number {
   return originals.reduce((sum, { before }) => sum + sizeOf(before), 0);
+}
+
+/** Tells whether a link has taken the place of a folder above a path. What is reached through it is another path's. */
+function linkFinder(): (real: string) => boolean {
+  const known = new Map<string, boolean>();
+  return function isBehindLink(real): boolean {
+    const folder = path.dirname(real);
+    if (folder !== real && !known.has(folder))
+      known.set(folder, isBehindLink(folder) || lstatOrNone(folder)?.isSymbolicLink() === true);
+    return known.get(folder) ?? false;
+  };
 }
 
 /** The writer may put a file or a link where a folder was. Nothing is below that. */
@@ -281,7 +300,8 @@ function outermostChanges(changes: readonly FileChange[]): FileChange[] {
   return changes.filter((change) => kept.get(change.path) === change);
 }
 
-function withBelow(outer: FileChange, inner: FileChange): Tree {
+/** The old tree of a folder, with that of a path below it. */
+export function withBelow(outer: Original, inner: Original): Tree {
   const start = withSlashes(below(inner.path, outer.path));
   const folders: LiveEntry[] = [];
   for (let folder = start; folder !== '';) {

@@ -209,3 +209,35 @@ test('committed files come back with their attributes, even if the run removed t
   const tags = ['d', 'd/a'].map((name) => getAttributeSync(sandbox.path(name), 'user.tag')?.toString());
   expect([sandbox.read('d/a'), tags]).toEqual(['committed', ['d', 'd/a']]);
 });
+
+test.each(['mv a c; ln -s c a', 'rm -r a; ln -s b a', 'mv a c; mv b a; mv c b'])(
+  'uncommitted files come back, though others are now found under their names: %s',
+  async (text) => {
+    needs('symbolic links');
+    const files = { 'a/same': 'x', 'b/same': 'x', 'a/own': 'a', 'b/own': 'b' };
+    const sandbox = new Sandbox(files);
+    for (const name of Object.keys(files)) fs.utimesSync(sandbox.path(name), 1000, 1000);
+    const { sh, client } = await shell(sandbox);
+    await client.ok('undo', { undo_id: (await sh(text)).data.undo_id });
+    expect(Object.keys(files).map((name) => sandbox.read(name))).toEqual(Object.values(files));
+  },
+);
+
+test('the version that undo keeps of a file with a long name has a name that fits', async () => {
+  needs('/proc');
+  const name = 'n'.repeat(253);
+  const sandbox = new Sandbox({ '.gitignore': 'log', log: 'old', [name]: 'old' });
+  const { sh, client } = await shell(sandbox);
+  await client.ok('undo', { undo_id: (await sh(`echo new > ${name}; rm log`)).data.undo_id });
+  expect([sandbox.read(name), sandbox.read(`${name.slice(3)}.kept`)]).toEqual(['old', 'new\n']);
+});
+
+test('a folder keeps the mode that the run gave it', async () => {
+  needs('bubblewrap');
+  const sandbox = new Sandbox({ 'd/e/f': '' });
+  await (await shell(sandbox)).sh('chmod 0 d/e; chmod 333 d');
+  const modes = ['d', 'd/e'].map((name) => fs.statSync(sandbox.path(name)).mode & 0o777);
+  fs.chmodSync(sandbox.path('d/e'), 0o700);
+  fs.chmodSync(sandbox.path('d'), 0o700);
+  expect(modes).toEqual([0o333, 0]);
+});

@@ -62,6 +62,8 @@ export class Watchdog {
   readonly #changed = new Map<string, Place>();
   /** New entries that run code, and are judged when the program has ended. */
   readonly #maybeCheckedOut = new Map<string, Boundary>();
+  /** The folders that were closed to their owner, and have been opened to be looked into. */
+  readonly #opened = new Map<string, { identity?: string; mode: number }>();
   readonly #soon = new Debounce(() => this.#lookAtChanged());
   readonly #onLoss = (): void => this.#poll();
   readonly #startedMs = Date.now();
@@ -137,9 +139,18 @@ export class Watchdog {
       }
       if (this.duty.exposure.mayHaveCopies) yield* this.#setCopiesAside(folders);
     } finally {
+      this.#closeOpened();
       this.#setReady();
       this.#setFinished();
     }
+  }
+
+  /** The innermost first. A mode that has been set since stays. */
+  #closeOpened(): void {
+    for (const [real, { identity, mode }] of [...this.#opened].toSorted(([a], [b]) => b.length - a.length))
+      if (identityOf(real) === identity)
+        unlessFailing(() => changeFolderMode(real, (now) => (now === (mode | 0o500) ? mode : now)));
+    this.#opened.clear();
   }
 
   *#sweep(): Generator<Place> {
@@ -253,7 +264,9 @@ export class Watchdog {
       if (this.#isExposed(entry)) {
         this.#expose(entry);
         const mustStop = this.duty.isBackground && entry.refusal !== gitDirectoryRule;
-        if (mustStop || !isNewToWrite || isOthers(entry.path) || this.duty.isOwnChange(entry.path, true))
+        // What was born before the run, and has been renamed to a denied name, is no file of the program's making.
+        const isOld = entry.refusal?.kind === 'deny' && this.#isBornBefore(entry.path, clockLagMs);
+        if (mustStop || isOld || !isNewToWrite || isOthers(entry.path) || this.duty.isOwnChange(entry.path, true))
           this.withhold(this.#hasAppeared(entry));
       }
       const closed = this.#closedBy(entry);
@@ -267,7 +280,10 @@ export class Watchdog {
       if (entry.around !== 'write' || !setsAside) continue;
       if (entry.isUnlistable && !known?.isUnlistable) {
         const mode = unlessFailing(() => changeFolderMode(entry.path, (old) => old | 0o500));
-        if (mode !== undefined && (mode & 0o500) !== 0o500) isDone = false;
+        if (mode !== undefined && (mode & 0o500) !== 0o500) {
+          this.#opened.set(entry.path, { identity: identityOf(entry.path), mode });
+          isDone = false;
+        }
       } else if (entry.refusal && isNewToWrite) {
         if (!this.#handleNew(entry)) isDone = false;
       }
@@ -306,6 +322,11 @@ export class Watchdog {
     this.duty.exposure.add({ path: real, kind: kindOf(entry), isUnpacked });
   }
 
+  #isBornBefore(real: string, marginMs = 0): boolean {
+    const bornMs = lstatOrNone(real)?.birthtimeMs ?? 0;
+    return bornMs > 0 && bornMs < this.#startedMs - marginMs;
+  }
+
   #hasAppeared(entry: Boundary): string {
     return `${this.#name(entry)} has appeared, which its sandbox does not cover`;
   }
@@ -316,8 +337,8 @@ export class Watchdog {
     const before = new Map(this.duty.folders.map((folder) => [folder.path, folder]));
     // What was there before may hold the user's own work, whatever else it has been given.
     const wasThere = (real: string): boolean => {
-      const [folder, bornMs] = [before.get(path.dirname(real)), lstatOrNone(real)?.birthtimeMs ?? 0];
-      if (bornMs > 0 && bornMs < this.#startedMs) return true;
+      if (this.#isBornBefore(real)) return true;
+      const folder = before.get(path.dirname(real));
       return folder !== undefined && this.duty.survey.seenAt(folder).some(({ name }) => name === path.basename(real));
     };
     for (const folder of queue) {

@@ -1,46 +1,58 @@
+import path from 'node:path';
 import { isWithin } from '../../base/paths.ts';
 import type { Activity, SharedRoot } from '../../catalog/shared-roots.ts';
+import { gitWorkSince } from '../../journal/git-work.ts';
 import { pathsOf, recentChanges } from '../../journal/history.ts';
 import type { Journal } from '../../journal/journal.ts';
 import { repositoryAt } from '../../repo/repository.ts';
+import { lstatOrNone } from '../../system/real-path.ts';
+import { clockLagMs } from '../../system/touched.ts';
 import type { Effect } from '../tool.ts';
 
 /** An event may be heard of this long after its change has ended. */
 const lagMs = 1500;
 
-/** Follows what scopefs's own tools change while a program runs, so that their work is not taken for the program's. */
+/**
+ * Follows what scopefs's own tools change while a program runs, so that their work is not taken for the program's.
+ * Git waits for `beforeNewRepository`, in this process.
+ */
 export function followOwnChanges(
   { activity }: SharedRoot,
   journal: Journal,
   lasting: boolean,
+  beforeNewRepository: (real: string) => Promise<unknown> | undefined,
 ): { has(real: string, orBelow?: boolean): boolean; hasUsedGit(): boolean; close(): void } {
-  const changes = new Map<Activity, { exact: Set<string>; folders: string[] }>();
   let hasUsedGit = false;
-  const onBegin = (change: Activity & { effect?: Effect }): void => {
-    if (change.effect !== 'git') return;
-    hasUsedGit = true;
-    // A program could write below any folder at the same moment, so only a new repository counts with all that it holds.
-    const folders = change.paths.filter((folder) => !repositoryAt(folder));
-    changes.set(change, { exact: new Set(change.paths), folders });
+  const onBegin = ({ effect, paths }: Activity & { effect?: Effect }, waits: unknown[]): void => {
+    hasUsedGit ||= effect === 'git';
+    for (const real of paths)
+      if (path.basename(real) === '.git' ? !lstatOrNone(real) : effect === 'git' && !repositoryAt(real))
+        waits.push(beforeNewRepository(real));
   };
-  const onEnd = (change: Activity): void => {
-    if (!lasting) setTimeout(() => changes.delete(change), lagMs).unref();
-  };
-  activity.on('begin', onBegin).on('end', onEnd);
+  activity.on('begin', onBegin);
   const startedMs = Date.now();
-  // The journal has the file tools of every process, and no call that was refused. A run's record is a guess.
-  const recorded = (): string[] =>
-    recentChanges(journal, lasting ? startedMs : Math.max(startedMs, Date.now() - lagMs))
-      .filter(({ method }) => method !== 'external')
-      .flatMap(pathsOf);
   return {
     has(real, orBelow) {
-      const isAt = (changed: string): boolean => (orBelow ? isWithin(changed, real) : changed === real);
-      const isIn = ({ exact, folders }: { exact: Set<string>; folders: string[] }): boolean =>
-        [...exact].some(isAt) || folders.some((each) => isWithin(real, each));
-      return [...changes.values()].some(isIn) || recorded().some(isAt);
+      const sinceMs = lasting ? startedMs : Math.max(startedMs, Date.now() - lagMs);
+      // The journal has the file tools of every process, and no call that was refused. A run's record is a guess.
+      const recorded = recentChanges(journal, sinceMs)
+        .filter(({ method }) => method !== 'external')
+        .map((change) => ({
+          paths: pathsOf(change),
+          trees: [],
+          untilMs: (lstatOrNone(journal.historyFile(change.id))?.mtimeMs ?? Infinity) + clockLagMs,
+        }));
+      const changedMs = lstatOrNone(real)?.ctimeMs ?? Infinity;
+      return [...gitWorkSince(journal, sinceMs), ...recorded].some(({ paths, trees, untilMs }) => {
+        // What is as it was when a folder was moved or copied came with that folder.
+        const isNear = (each: string): boolean => isWithin(each, real) || (changedMs < untilMs && isWithin(real, each));
+        return (
+          trees.some((tree) => isWithin(real, tree) || (orBelow && isWithin(tree, real))) ||
+          (orBelow ? paths.some(isNear) : paths.includes(real))
+        );
+      });
     },
     hasUsedGit: () => hasUsedGit,
-    close: () => void activity.off('begin', onBegin).off('end', onEnd),
+    close: () => void activity.off('begin', onBegin),
   };
 }

@@ -87,7 +87,13 @@ export async function prepareRun(
     } else {
       const { confinement, gitView } = sandbox;
       const { program, cwd } = granted;
-      const ownChanges = followOwnChanges(call.rootOf(cwd), call.journal, !background);
+      const ownChanges = followOwnChanges(call.rootOf(cwd), call.journal, !background, (real) => {
+        // It could put hooks or settings into a git directory that no mount covers.
+        if (!guard.policy.allows('write', path.basename(real) === '.git' ? path.dirname(real) : real, 'directory'))
+          return undefined;
+        run.stop('git is making a repository where it could write');
+        return run.ended;
+      });
       run.hints = (output) => hintsFor(output, { guard: guard.silent, surroundings: confinement.surroundings, cwd });
       try {
         run.follow(

@@ -1,14 +1,16 @@
+import { basename, dirname } from 'node:path';
 import { ScopeError, toScopeError, unlessFailing, type Confirm } from '../../base/errors.ts';
 import { lazy } from '../../base/lazy.ts';
 import { limits } from '../../base/limits.ts';
 import { ancestorsOf } from '../../base/nested-paths.ts';
-import { childOf } from '../../base/paths.ts';
+import { childOf, isWithin } from '../../base/paths.ts';
 import { parentOf } from '../../base/relative-paths.ts';
-import { andMore, formatBytes } from '../../base/text.ts';
+import { andMore, cutToBytes, formatBytes } from '../../base/text.ts';
 import type { Snapshot } from '../../catalog/snapshot.ts';
 import type { Guard } from '../../guard/guard.ts';
-import { Checkpoint, type FileChange, type Original } from '../../journal/checkpoint.ts';
-import { lacksXattrs, sizeOf } from '../../journal/entry.ts';
+import { longestName } from '../../guard/spelling.ts';
+import { Checkpoint, withBelow, type FileChange, type Original } from '../../journal/checkpoint.ts';
+import { lacksXattrs, sizeOf, type LiveEntry } from '../../journal/entry.ts';
 import { withoutOthersWork } from '../../journal/others-work.ts';
 import type { ChangeContext } from '../../journal/transaction.ts';
 import { readBlobs } from '../../repo/blobs.ts';
@@ -19,6 +21,7 @@ import { clockLagMs, isTouched } from '../../system/touched.ts';
 import { readXattrs } from '../../system/xattrs.ts';
 import { unseenIn, type Baseline, type Seen } from './baseline.ts';
 import { markCopies } from './ignored-copies.ts';
+import { changesSince, overwrittenAmong, sharedWithRuns, waitForChangesIn } from './overlaps.ts';
 
 export interface Changed {
   changed: { path: string; action: 'created' | 'modified' | 'deleted' }[];
@@ -116,6 +119,11 @@ async function record({ guard, journal }: ChangeContext, checkpoint: Checkpoint,
   let changes: FileChange[] = [];
   let undoId: string | undefined;
   let closedId: string | undefined;
+  await waitForChangesIn(
+    journal,
+    run.roots.map(({ root }) => root),
+    run.startedMs,
+  );
   const gone = (await Promise.all(run.roots.map(({ baseline }) => baseline.ignored.vanished()))).flat();
   for (let attempt = 1; ; attempt++) {
     try {
@@ -143,6 +151,8 @@ async function record({ guard, journal }: ChangeContext, checkpoint: Checkpoint,
       const copies: FileChange[] = [];
       const reasons: string[] = [];
       const taken = new Set(own.map((change) => change.path));
+      const meanwhile = changesSince(journal, run.startedMs);
+      const overwritten = await overwrittenAmong(meanwhile, (real) => guard.policy.allows('write', real));
       for (const change of new Set([...shared, ...holding])) {
         const copy = created.has(change) ? undefined : keptBeside(change, guard, taken);
         if (copy) copies.push(copy);
@@ -154,6 +164,19 @@ async function record({ guard, journal }: ChangeContext, checkpoint: Checkpoint,
             `${name} may now hold the only copy of something ignored.${keeps || ' Copy it before an undo.'}`,
           );
       }
+      for (const [real, version] of overwritten) {
+        const kept = keepVersion(real, version, { changes, copies, taken }, guard);
+        const keeps = kept ? ` Undo brings that back as ${guard.show(kept)}.` : '';
+        reasons.push(`What another call wrote to ${guard.show(real)} during the run was replaced or removed.${keeps}`);
+      }
+      const [first, ...more] = sharedWithRuns(
+        meanwhile,
+        changes.map((change) => change.path),
+      );
+      if (first !== undefined)
+        reasons.unshift(
+          `Another program ran at the same time, and may have changed ${guard.show(first)}${andMore(more.length)}. Undo takes that back too.`,
+        );
       undoId = await checkpoint.record([...changes, ...copies]);
       notes.push(...reasons.slice(0, 4));
       if (reasons.length > 4) notes.push(`The like holds for ${reasons.length - 4} more.`);
@@ -292,16 +315,47 @@ function holdingOnlyCopies(changes: readonly FileChange[], run: Run, hasLoss: bo
 }
 
 /** A change whose undo makes a copy of what another undo replaces. Past the journal's limit, undo asks instead. */
-function keptBeside(
-  { path: real, after }: FileChange,
-  { policy }: Guard,
-  taken: ReadonlySet<string>,
-): FileChange | undefined {
+function keptBeside({ path: real, after }: FileChange, { policy }: Guard, taken: Set<string>): FileChange | undefined {
   if (after.length === 0) return undefined;
-  let kept = `${real}.kept`;
-  for (let count = 2; taken.has(kept) || lstatOrNone(kept); count++) kept = `${real}.kept${count}`;
+  const kept = keptName(real, taken);
   const fits = sizeOf(after) <= limits.journalChangeBytes && policy.allows('write', kept, after[0]!.type);
   return fits ? { path: kept, before: after, after: [] } : undefined;
+}
+
+/** Takes a free name beside a path. */
+function keptName(real: string, taken: Set<string>): string {
+  for (let count = 1; ; count++) {
+    const ending = `.kept${count > 1 ? count : ''}`;
+    const kept = childOf(dirname(real), cutToBytes(basename(real), longestName - ending.length) + ending);
+    if (taken.has(kept) || lstatOrNone(kept)) continue;
+    taken.add(kept);
+    return kept;
+  }
+}
+
+/** Has undo bring back another call's version of a file, under its own name if that is free. Gives the place. */
+function keepVersion(
+  real: string,
+  version: LiveEntry,
+  { changes, copies, taken }: { changes: readonly FileChange[]; copies: FileChange[]; taken: Set<string> },
+  { policy }: Guard,
+): string | undefined {
+  // Under another name, a secret would be open.
+  if (!version.content || policy.contentDecides(real)) return undefined;
+  const outer = changes.find((change) => change.path !== real && isWithin(real, change.path));
+  for (const { path: inner } of outer?.before ?? []) taken.add(childOf(outer!.path, inner));
+  const isInOldFolder = outer?.before.every(
+    ({ path: inner, type }) => type === 'directory' || !isWithin(dirname(real), childOf(outer.path, inner)),
+  );
+  const holder = isInOldFolder && outer!.before.length > 0 ? outer : undefined;
+  const beside = holder ? real : (outer?.path ?? real);
+  const place = taken.has(beside) || lstatOrNone(beside) ? keptName(beside, taken) : beside;
+  if (!policy.allows('write', place)) return undefined;
+  taken.add(place);
+  const copy = { path: place, before: [version], after: [] };
+  if (holder) holder.before = withBelow(holder, copy);
+  else copies.push(copy);
+  return place;
 }
 
 function confirmLoss({ guard, confirm }: ChangeContext, summary: string, copied: ReadonlyMap<string, Seen>): void {

@@ -1,5 +1,6 @@
 import { lazy } from '../../base/lazy.ts';
 import { childOf, isWithin } from '../../base/paths.ts';
+import { makingRepositories } from '../../journal/git-work.ts';
 import type { PastChange } from '../../journal/history.ts';
 import type { ChangeContext } from '../../journal/transaction.ts';
 import { applyModes, reversedModes } from '../../repo/folder-modes.ts';
@@ -153,7 +154,10 @@ async function prepareRepository(
         : notesOn(wanted, present),
     reverse: { version: 2, top, cwd, delta: { before: present, after: wanted }, extras, pack: kept, modes, marks },
     async restore() {
-      await restoreSnapshot(git, folder, { before: { ...wanted, resolved }, after: present });
+      const made = extras.trees.filter((tree) => Object.keys(wanted.files).some((file) => isWithin(file, tree)));
+      await makingRepositories(context, made, () =>
+        restoreSnapshot(git, folder, { before: { ...wanted, resolved }, after: present }),
+      );
       applyMarks(marks);
       applyModes(modes);
     },

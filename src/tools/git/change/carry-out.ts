@@ -2,6 +2,7 @@ import path from 'node:path';
 import { sha256 } from '../../../base/digest.ts';
 import { limits } from '../../../base/limits.ts';
 import { Checkpoint } from '../../../journal/checkpoint.ts';
+import { notingGitWork } from '../../../journal/git-work.ts';
 import { foldersAbove, watchFolderModes } from '../../../repo/folder-modes.ts';
 import type { RunOptions } from '../../../repo/git.ts';
 import { watchMarks } from '../../../repo/marks.ts';
@@ -103,12 +104,13 @@ export async function carryOut(context: Context, own: Plan): Promise<GitReply> {
     };
     const onRefusal = (error: unknown): unknown => (start.refusal = error);
     // A git that was cancelled or timed out may have changed things all the same.
-    const output = await watchingHooks(context, watch, onRefusal, (options) => run(undefined, options)).catch(
-      async (error: unknown) => {
-        await settleOutcome(context, plan, start);
-        throw error;
-      },
-    );
+    const paths = risk.places.map((place) => scope.absolute(place));
+    const output = await notingGitWork(caller.journal, { paths }, () =>
+      watchingHooks(context, watch, onRefusal, (options) => run(undefined, options)),
+    ).catch(async (error: unknown) => {
+      await settleOutcome(context, plan, start);
+      throw error;
+    });
     return replyTo(context, output, await settleOutcome(context, plan, { ...start, output }));
   });
 }

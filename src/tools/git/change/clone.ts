@@ -1,3 +1,4 @@
+import { makingRepositories } from '../../../journal/git-work.ts';
 import { discardClone, repositoryAt, repositoryToBe } from '../../../repo/repository.ts';
 import { openHarmlessFiles } from '../content.ts';
 import type { Context, GitReply } from '../context.ts';
@@ -35,7 +36,7 @@ export async function cloneInto(
   const remotes = await reachRemotes(context, [url], cwd);
   if (remotes[0]!.local) await refuseUncovering(remotes[0]!.local, new Scope(caller.guard, repositoryToBe(folder)));
 
-  return caller.announce([folder], async () => {
+  return makingRepositories(caller, [folder], async () => {
     // Without --no-local git would copy every object of a local repository, and its alternates too.
     const args = ['clone', ...flags, ...farEnd(remotes), '--no-checkout', '--no-local', '--', url, folder];
     const cloned = await carryOut(context, { args, folder: target, options: over(remotes), unrecorded: true });

@@ -19,7 +19,7 @@ import { init, worktreeAdd, worktreePrune, worktreeRemove } from './worktrees.ts
 export type ChangerName = Exclude<CommandName, InspectingName>;
 
 export const changers: Record<ChangerName, Changer> = {
-  init: planned(init),
+  init,
   add: planned(add),
   commit: planned(commit),
   branch: planned(branch),

@@ -3,6 +3,7 @@ import { invalidRequest, ScopeError } from '../../../base/errors.ts';
 import { isWithin } from '../../../base/paths.ts';
 import type { Executable } from '../../../guard/checked-path.ts';
 import { refuseRoot } from '../../../guard/tree-judge.ts';
+import { makingRepositories } from '../../../journal/git-work.ts';
 import { isMisnamed } from '../../../repo/names.ts';
 import { isVacant, namesBesideGit, repositoryAt, workTreeRecords } from '../../../repo/repository.ts';
 import { heldBy } from '../../../repo/work-tree-objects.ts';
@@ -39,14 +40,16 @@ export function emptyWorkTree(context: Context, typed: string): Executable {
   );
 }
 
-export function init(context: Context): Plan {
+export async function init(context: Context): Promise<GitReply> {
   const { invocation } = context;
   const folder = newWorkTree(context, invocation.operands[0] ?? '.');
   const args = [...invocation.argv(), '--', folder.real];
   // Git would follow a `.git` that is there, and write wherever it leads.
-  if (lstatOrNone(path.join(folder.real, '.git')))
-    return { args, folder, unrecorded: true, rehearse: () => requireOwn(context, folder.real) };
-  return { args, folder, extras: { trees: [path.join(folder.real, '.git')], folders: [folder.real] } };
+  const gitDirectory = path.join(folder.real, '.git');
+  if (lstatOrNone(gitDirectory))
+    return carryOut(context, { args, folder, unrecorded: true, rehearse: () => requireOwn(context, folder.real) });
+  const extras = { trees: [gitDirectory], folders: [folder.real] };
+  return makingRepositories(context.caller, [gitDirectory], () => carryOut(context, { args, folder, extras }));
 }
 
 async function requireOwn({ caller }: Context, folder: string): Promise<undefined> {
@@ -97,7 +100,7 @@ export async function worktreeAdd(context: Context): Promise<GitReply> {
     elsewhere: { scope: there, names: [...new Set(files.map((file) => file.path.split('/')[0]!))] },
     extras: { trees: [path.join(folder, '.git')], folders: [folder] },
   };
-  return caller.announce([folder], () => carryOut(context, plan));
+  return makingRepositories(caller, [folder], () => carryOut(context, plan));
 }
 
 export async function worktreeRemove(context: Context): Promise<GitReply> {

@@ -1,0 +1,71 @@
+import fs from 'node:fs';
+import { describe, beforeEach, expect, test } from 'vitest';
+import { connect } from '../support/client.ts';
+import { needs } from '../support/needs.ts';
+import { Sandbox } from '../support/sandbox.ts';
+import { during, secret, shell } from './support.ts';
+
+describe('git beside a program', () => {
+  beforeEach(() => needs('bubblewrap'));
+
+  test.each(['stash pop', 'mv drafts private'])("another client's %s stays, and is not shown", async (command) => {
+    const sandbox = new Sandbox({ 'drafts/plan': secret }).commitAll();
+    sandbox.write({ 'private/plan': secret });
+    sandbox.git('stash', '-u');
+    const other = await connect(sandbox);
+    const act = () => other.ok('execute_git', { args: command.split(' ') });
+    const { text } = await during(sandbox, ['--deny', 'private'], act, 'ls private; cut -c1-6 private/*');
+    expect(text).not.toMatch(/plan|MARKER|drafts/);
+    expect(sandbox.read('private/plan')).toBe(secret);
+  });
+
+  test('a folder that is renamed to a denied name is not shown', async () => {
+    const sandbox = new Sandbox({ 'drafts/plan': '' });
+    const rename = () => fs.renameSync(sandbox.path('drafts'), sandbox.path('private'));
+    expect((await during(sandbox, ['--deny', 'private'], rename, 'ls private')).data.stdout).toBe('');
+  });
+
+  test('init stops a background program first, and so does its redo', async () => {
+    const sandbox = new Sandbox({ a: '' });
+    const { client, start } = await shell(sandbox);
+    const beside = async (tool: string, args: Record<string, unknown>) => {
+      const id = await start('until [ -d .git ]; do sleep 0.01; done; echo > .git/late; sleep 300');
+      const { data } = await client.ok(tool, args);
+      expect((await client.ok('process', { ...id, wait_ms: 20_000 })).text).toContain('making a repository');
+      expect([sandbox.exists('.git/HEAD'), sandbox.exists('.git/late')]).toEqual([true, false]);
+      return { undo_id: data.undo_id };
+    };
+    const undone = await client.ok('undo', await beside('execute_git', { args: ['init'] }));
+    await beside('undo', { undo_id: undone.data.undo_id });
+  });
+
+  test.each(['init made', 'clone source made'])("another server's %s stays", async (command) => {
+    const sandbox = new Sandbox({ 'source/a': '' });
+    for (const args of ['init', 'add a', 'commit -m a']) sandbox.git('-C', 'source', ...args.split(' '));
+    const other = await connect(sandbox, { args: ['--allow', 'git-network'] });
+    await during(sandbox, [], () => other.ok('execute_git', { args: command.split(' ') }), 'true');
+    expect(sandbox.exists('made/.git/HEAD')).toBe(true);
+  });
+});
+
+test("undo brings back another client's files that the run replaced or removed", async () => {
+  const sandbox = new Sandbox({ a: 'old', 'd/b': 'old' });
+  const other = await connect(sandbox);
+  const write = async () => {
+    for (const path of ['a', 'd/b', 'd/new', 'e/new', 'spared'])
+      await other.ok('write', { path, content: 'theirs', overwrite: true });
+  };
+  const { data, text } = await during(sandbox, [], write, 'echo run > a; rm -r d e');
+  expect(text).toMatch(/another call/i);
+  await (await shell(sandbox)).client.ok('undo', { undo_id: data.undo_id });
+  expect(['a', 'd/b'].map((name) => sandbox.read(name))).toEqual(['old', 'old']);
+  const kept = ['a.kept2', 'd/b.kept', 'd/new', 'e/new', 'spared'];
+  expect(kept.map((name) => sandbox.read(name))).toEqual(kept.map(() => 'theirs'));
+});
+
+test('the reply says that undo would take back the work of another run', async () => {
+  const sandbox = new Sandbox();
+  const other = await shell(sandbox);
+  const { text } = await during(sandbox, [], () => other.sh('echo > theirs'), 'true');
+  expect(text).toContain('Another program ran at the same time, and may have changed theirs.');
+});
