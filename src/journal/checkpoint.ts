@@ -61,6 +61,7 @@ export class Checkpoint {
   isUndoable = true;
   #originals: Original[] = [];
   #missingFolders = new Set<string>();
+  readonly #oldFolders = new Set<string>();
   #hasCompared = false;
   /** Set once a copied path has been skipped, since no other record will hold its old content. */
   #keepsCopies = false;
@@ -126,6 +127,11 @@ export class Checkpoint {
   /** For a parent that was not there before, though it may be older: undo removes it with the last of its files. */
   noteNewFolder(real: string): void {
     this.#missingFolders.add(real);
+  }
+
+  /** For a parent that was there before, though it may have been made anew: undo leaves it. */
+  noteOldFolder(real: string): void {
+    this.#oldFolders.add(real);
   }
 
   /** Takes changes back, all or nothing. What that replaces is journalled as a change of its own, whose id it gives. */
@@ -248,7 +254,7 @@ export class Checkpoint {
     for (const { path: real } of changes.filter(({ before }) => before.length === 0)) {
       const isNew = (folder: string): boolean =>
         this.#missingFolders.has(folder) ||
-        (!copied.has(real) && (lstatOrNone(folder)?.birthtimeMs ?? 0) > this.#takenMs - clockLagMs);
+        (!copied.has(real) && !this.#oldFolders.has(folder) && (lstatOrNone(folder)?.birthtimeMs ?? 0) > this.#takenMs - clockLagMs);
       for (let up = path.dirname(real); !folders.has(up) && isNew(up); up = path.dirname(up)) folders.add(up);
     }
     return [...folders].toSorted((a, b) => a.length - b.length);

@@ -241,3 +241,10 @@ test('a folder keeps the mode that the run gave it', async () => {
   fs.chmodSync(sandbox.path('d'), 0o700);
   expect(modes).toEqual([0o333, 0]);
 });
+
+test('undo leaves an empty folder that the run made anew and filled', async () => {
+  const sandbox = new Sandbox({ 'out/': '' });
+  const { sh, client } = await shell(sandbox);
+  await client.ok('undo', { undo_id: (await sh('rm -r out; mkdir -p out/d; echo > out/d/f')).data.undo_id });
+  expect(fs.readdirSync(sandbox.path('out'))).toEqual([]);
+});

@@ -255,6 +255,7 @@ async function originalsIn(
   // A new folder goes with the last of its files. Only an empty one is a change of its own.
   const filled = new Set(fresh.length > 0 ? [...now.entries, ...now.ignored].map(({ path }) => parentOf(path)) : []);
   for (const relative of fresh) {
+    if (baseline.seen.has(parentOf(relative))) checkpoint.noteOldFolder(childOf(root, parentOf(relative)));
     if (filled.has(relative)) checkpoint.noteNewFolder(childOf(root, relative));
     else originals.push({ path: childOf(root, relative), before: [] });
   }
