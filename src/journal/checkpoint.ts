@@ -254,7 +254,9 @@ export class Checkpoint {
     for (const { path: real } of changes.filter(({ before }) => before.length === 0)) {
       const isNew = (folder: string): boolean =>
         this.#missingFolders.has(folder) ||
-        (!copied.has(real) && !this.#oldFolders.has(folder) && (lstatOrNone(folder)?.birthtimeMs ?? 0) > this.#takenMs - clockLagMs);
+        (!copied.has(real) &&
+          !this.#oldFolders.has(folder) &&
+          (lstatOrNone(folder)?.birthtimeMs ?? 0) > this.#takenMs - clockLagMs);
       for (let up = path.dirname(real); !folders.has(up) && isNew(up); up = path.dirname(up)) folders.add(up);
     }
     return [...folders].toSorted((a, b) => a.length - b.length);
