@@ -53,6 +53,22 @@ export async function logChanges(
   return readRaw(await git.records([...command, '--', ...pathspecs], { cwd, input }));
 }
 
+/** The same, with what its merges change. `-m` would do that too, but may walk sides of a merge that git prunes. */
+export async function prunedLogChanges(
+  context: Pick<Context, 'git' | 'cwd'>,
+  args: readonly string[],
+  pathspecs: readonly string[],
+  input?: string,
+): Promise<GitChange[]> {
+  const command = ['log', '--format=/%H %P', ...logListing, ...args, '--', ...pathspecs];
+  const records = await context.git.records(command, { cwd: context.cwd, input });
+  // No path starts with a slash.
+  const merges = records.flatMap((record) => /^\/(\w+) \w+ \w/.exec(record)?.[1] ?? []);
+  if (merges.length === 0) return readRaw(records);
+  const merged = await logChanges(context, ['--no-walk', '-m', '--stdin'], pathspecs, `${merges.join('\n')}\n`);
+  return [...readRaw(records), ...merged];
+}
+
 /** One path of `git status`. An untracked or ignored folder ends with `/`. */
 export interface StatusEntry {
   path: string;

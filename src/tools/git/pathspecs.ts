@@ -5,9 +5,10 @@ import { abridge } from '../../base/text.ts';
 import { matchesNothing } from '../../repo/git.ts';
 import { isMisnamed } from '../../repo/names.ts';
 import type { Context } from './context.ts';
+import { logChanges } from './listings.ts';
 
 /** Past this many, a list of paths costs git more than it saves, and nears the limit of a command line. */
-const mostListed = 300;
+export const mostListed = 300;
 
 export function exactly(relative: string): string {
   return `:(top,literal)${relative}`;
@@ -39,6 +40,19 @@ export function excludingByGlob(relative: string): string[] {
 export function withoutHidden({ scope }: Context, pathspecs: readonly string[], whole = ':/'): string[] {
   if (scope.hidden.size === 0) return [...pathspecs];
   return [...(pathspecs.length > 0 ? pathspecs : [whole]), ...[...scope.hidden].flatMap(excluding)];
+}
+
+/** The same, once the scope has seen all that a walk of `git log` changes there. */
+export async function withoutHiddenIn(
+  context: Context,
+  walk: readonly string[],
+  pathspecs: readonly string[],
+  input?: string,
+): Promise<string[]> {
+  const { scope } = context;
+  for (const { path: changed } of await logChanges(context, walk, pathspecs, input))
+    if (!scope.admits(changed)) scope.withheld = true;
+  return withoutHidden(context, pathspecs);
 }
 
 /** Pathspecs for just the judged paths, so that git compares no others: not even one that has changed since. */

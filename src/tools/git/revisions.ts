@@ -95,7 +95,7 @@ export async function headOrEmpty(context: Context): Promise<string> {
 }
 
 /** The names in a range such as `A..B`, `^A` or `A^!`, and how to write it again with ids. */
-function readRange(typed: string): { names: string[]; write(ids: readonly string[]): string } {
+export function readRange(typed: string): { names: string[]; write(ids: readonly string[]): string } {
   const dots = typed.startsWith(':') || typed === '..' ? null : /^(.*?)(\.\.\.?)(.*)$/s.exec(typed);
   if (dots) return { names: [dots[1] || 'HEAD', dots[3] || 'HEAD'], write: (ids) => ids.join(dots[2]) };
   const [, not, name, parents = ''] = /^(\^?)(.*?)(\^[@!]|\^-\d*)?$/s.exec(typed)!;

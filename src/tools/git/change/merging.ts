@@ -37,6 +37,13 @@ function argsOf({ git }: Context, invocation: Invocation, operands = invocation.
   return [...invocation.argv(), ...operands];
 }
 
+/** Whether the strategy takes nothing from the other side. A fast-forward, or a first commit, would go round it. */
+function keepsOurs({ git }: Context, invocation: Invocation, ours: string): boolean {
+  const strategies = invocation.values('--strategy');
+  const mayGoRound = invocation.has('--ff', '--ff-only') || ours === emptyObject(git, 'tree');
+  return strategies.length > 0 && strategies.every((name) => name === 'ours') && !mayGoRound;
+}
+
 /** An autostash takes every local change off the disk, and puts it back later. */
 async function withAutostash(context: Context, invocation: Invocation, plan: Plan): Promise<Plan> {
   const byConfig = context.git.config.isOn(`${invocation.name}.autostash`) && !invocation.has('--no-autostash');
@@ -72,7 +79,8 @@ export async function merge(context: Context, invocation = context.invocation): 
   const ours = await headOrEmpty(context);
   const checkout: Target[] = [];
   let merges = names.length > 1;
-  for (const theirs of await requireCommits(context, names)) {
+  const heads = await requireCommits(context, names);
+  for (const theirs of keepsOurs(context, invocation, ours) ? [] : heads) {
     const [found, between] = await Promise.all([
       context.git.run(['merge-base', '--all', ours, theirs]),
       diffChanges(context, [ours, theirs]),
@@ -144,7 +152,12 @@ export async function pick(context: Context): Promise<Plan> {
   invocation.expectOperands(1, Infinity, 'COMMIT...');
   const ranges = await requireRanges(context, invocation.operands.map(previousIfDash));
   const ours = await (invocation.has('--no-commit') ? indexTree : headOrEmpty)(context);
-  const checkout = await replayTargets(context, ['--no-walk', ...ranges], ours, invocation.name === 'revert');
+  // A revert heeds no strategy.
+  const reverts = invocation.name === 'revert';
+  const checkout =
+    !reverts && keepsOurs(context, invocation, ours)
+      ? []
+      : await replayTargets(context, ['--no-walk', ...ranges], ours, reverts);
   return { args: argsOf(context, invocation, ranges), checkout, merges: true, movesBranch: true };
 }
 

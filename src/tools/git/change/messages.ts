@@ -17,6 +17,7 @@ const pathless = anyOf(String.raw`
   The following paths? [\w ,/.]+:$|the following files? ha(s|ve) [\w ]+:?$|your local changes would be overwritten by
   Please,? (commit|move or remove) |cannot (rebase|pull with rebase|switch branch)|additionally, your index
   [\w-]+ is not possible because you have unmerged files|Exiting because of an? (unresolved|unfinished)
+  You must edit all merge conflicts and then$|mark them as resolved using git add$
   you need to resolve your current index first|You have not concluded your |You do not have |could not detach HEAD$
   (There is )?no (rebase|merge|cherry-pick|revert)[\w -]* (in progress|to abort)|Resolve operation not in progress
   (cherry-pick|revert) (failed|is already in progress)$|It (looks like 'git am'|seems that there is already a rebase)

@@ -86,6 +86,7 @@ export async function askRemote(context: Context): Promise<Plan> {
     args: [...invocation.argv(), ...(command === 'ls-remote' ? farEnd(remotes) : []), ...operands],
     options: over(remotes),
     unrecorded: /ls-remote|show/.test(command),
+    movesBranch: command === 'remote set-head',
   };
 }
 

@@ -11,6 +11,10 @@ import { rerereConflicts } from './leftovers.ts';
 import { knownLines } from './messages.ts';
 import type { Outcome } from './outcome.ts';
 
+/** How git says that it needs a clean work tree. */
+const needsCleanTree =
+  /^You must edit all merge conflicts|You have unstaged changes|index contains uncommitted changes/m;
+
 /** Git's own text if the command came near no hidden path. Otherwise an account made from the checkpoint. */
 export async function replyTo(context: Context, output: GitOutput, outcome?: Outcome): Promise<GitReply> {
   const { scope, git, before } = context;
@@ -23,7 +27,12 @@ export async function replyTo(context: Context, output: GitOutput, outcome?: Out
       git.records(['ls-files', '-z', '--deleted']).catch(() => []),
     ]);
     for (const path of missing) scope.admits(path);
-    for (const { path } of state) scope.admitsEntry(path);
+    const hidden = state.filter(({ path }) => !scope.admitsEntry(path));
+    const isStopped = output.code !== 0 && needsCleanTree.test(`${output.stdout}\n${output.stderr}`);
+    if (isStopped && hidden.some(({ unstaged }) => /[MTD]/.test(unstaged)))
+      context.notes.push(
+        'First the user must put away an unstaged change to a file that this client may not read. Ask them to.',
+      );
   }
   if (before && /resolution|preimage/.test(output.stderr)) {
     const saved = (await before.snapshot).files[join(git.repository.gitDirectory, 'MERGE_RR')];
@@ -38,7 +47,12 @@ export async function replyTo(context: Context, output: GitOutput, outcome?: Out
   // The name of a protected file may be told, and what a hook prints follows no pattern.
   const keepsStderr = !isBuilt || outcome.ranHooks || [...scope.hidden].every((path) => scope.isSecret(path));
   const stderr = keepsStderr ? output.stderr : textOf(knownLines(context, output.stderr));
-  if (!keepsStderr && output.code !== 0 && stderr === '' && output.stderr !== '')
+  // Git gives some of its reasons on stdout.
+  const losesReason =
+    output.stderr === ''
+      ? isBuilt && output.stdout !== '' && knownLines(context, output.stdout).length === 0
+      : stderr === '';
+  if (output.code !== 0 && losesReason)
     context.notes.push(
       "Git's reason is left out, since it may name an unreadable path. See status, or ask the user to run it.",
     );

@@ -1,7 +1,7 @@
 import { invalidRequest } from '../../../base/errors.ts';
 import { emptyObject } from '../../../repo/objects.ts';
 import type { Context } from '../context.ts';
-import { diffChanges, pathsOf, type GitChange } from '../listings.ts';
+import { diffChanges, dirtyEntries, pathsOf, type GitChange } from '../listings.ts';
 import { findCommits, headOrEmpty, requireCommits, splitOperands, unknownRevision } from '../revisions.ts';
 import { uncommitted } from './at-risk.ts';
 import { scopedPathspecs } from './globs.ts';
@@ -110,8 +110,15 @@ export async function reset(context: Context): Promise<Plan> {
     return restorePaths(context, args.slice(0, args.indexOf('--')), pathspecs, { source: target, workTree: false });
 
   const movesBranch = revisions.length > 0 && target !== (await headOrEmpty(context));
-  if (invocation.has('--hard', '--merge')) return { args, movesBranch, ...(await forcedCheckout(context, target)) };
+  if (invocation.has('--hard')) return { args, movesBranch, ...(await forcedCheckout(context, target)) };
   const committed = await changesTo(context, target);
+  if (invocation.has('--merge')) {
+    // Git keeps what was never staged. ` A` is a file of which the index has only the name.
+    const discarded = (await dirtyEntries(context)).filter(
+      ({ staged, unstaged }) => staged !== ' ' || unstaged === 'A',
+    );
+    return { args, movesBranch, checkout: [...committed, ...discarded] };
+  }
   if (invocation.has('--soft') && !invocation.has('--mixed', '--keep')) return { args, movesBranch, stored: committed };
   const staged = pathsOf(await diffChanges(context, ['--cached']));
   return {

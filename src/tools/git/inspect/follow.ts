@@ -13,13 +13,16 @@ const steersFollowing = '--follow -L -m --find-renames --find-copies --no-rename
 /** How `-L` writes its file: after a range of numbers and `/regex/`es, or after `:function`. */
 const fileOfRange = /^(?:\^?:(?:\\.|[^\\:])*|(?:\/(?:\\.|[^\\/])*\/|[^/:])*):(.+)$/s;
 
-/** `log --follow` and `log -L`, which take no exclusions. The commit that leads to an unreadable name ends the walk. */
+/**
+ * `log --follow` and `log -L`, which take no exclusions. The commit that leads to an unreadable name ends the walk.
+ * Gives nothing for a folder with unreadable files in it.
+ */
 export async function followHistory(
   context: Context,
   args: readonly string[],
   { revisions, input }: Tips,
   pathspecs: readonly string[],
-): Promise<GitOutput> {
+): Promise<GitOutput | undefined> {
   const { invocation, scope, git, cwd } = context;
   const ranges = invocation.values('-L');
   const files = [
@@ -50,6 +53,8 @@ export async function followHistory(
       if (stops.length > 0) context.notes.push(stoppedNote);
       return context.print([...args, ...tail], { input });
     }
+    const isInside = (name: string): boolean => files[0] === '' || name.startsWith(`${files[0]}/`);
+    if (ranges.length === 0 && namesInCommit(first).every(isInside)) return undefined;
     stops.push(`^${/^[\da-f]+/.exec(first)![0]}`);
   }
   throw permissionDenied('This path leads to many that the client may not read. Name one file.');

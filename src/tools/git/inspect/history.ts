@@ -3,15 +3,16 @@ import { limits } from '../../../base/limits.ts';
 import type { GitOutput } from '../../../repo/start-git.ts';
 import type { Context } from '../context.ts';
 import { Invocation } from '../invocation.ts';
-import { logChanges, pathsOf } from '../listings.ts';
+import { logChanges, pathsOf, prunedLogChanges } from '../listings.ts';
 import { refusal } from '../parse.ts';
-import { literalOf, withoutHidden } from '../pathspecs.ts';
+import { literalOf, withoutHidden, withoutHiddenIn } from '../pathspecs.ts';
 import { fatal, findCommits, splitOperands } from '../revisions.ts';
 import { flagGroups, namesIn } from '../table.ts';
 import { builtInDiff } from './diff.ts';
 import { followHistory } from './follow.ts';
 import { maskingReflog, withoutHiddenWorkTrees } from './reflog.ts';
-import { pinRefs, selectionOf, walksRefs, type Tips } from './selection.ts';
+import { namesRefs, pinRefs, selectionOf, walksRefs, withSkipped, type Tips } from './selection.ts';
+import { printsSources, Sources } from './sources.ts';
 
 const showsChanges = [
   ...namesIn(flagGroups.diffOutput).filter((name) => name !== '--no-patch'),
@@ -21,6 +22,11 @@ const showsChanges = [
 ];
 const selectsByContent = namesIn(flagGroups.diffSelection);
 
+/** With these `-m` walks no other commits than git would anyway. */
+const prunesNoSide = ['-m', '--first-parent', '--full-history', '--simplify-merges', '--simplify-by-decoration'];
+/** With paths, these name commits that are not selected: the nearest ones that touch those paths. */
+const namesNeighbours = ['--parents', '--graph', '--boundary'];
+
 /** Excluding paths can send git down another side of a merge, so a listing is repeated until it is clean. */
 const mostRounds = 10;
 
@@ -28,16 +34,19 @@ const mostRounds = 10;
 export async function history(context: Context): Promise<GitOutput> {
   const { invocation } = context;
   const { typed, revisions, pathspecs } = await splitOperands(context);
-  // Which commits touch a readable path tells no name. A pattern could be used to spell one out.
   const hasPattern = pathspecs.some((each) => literalOf(context, each) === undefined);
-  const readsPaths = hasPattern || invocation.has(...showsChanges, ...selectsByContent, '-L', '--follow');
+  const readsChanges = invocation.has(...showsChanges, ...selectsByContent, '-L', '--follow');
   if (invocation.has('--walk-reflogs')) {
-    if (readsPaths)
+    if (readsChanges || hasPattern)
       throw refusal('log -g with changes', 'List the commits with reflog, then show those that you need.');
+    const walk = ['--walk-reflogs', '-m', ...invocation.only(...namesRefs), ...typed];
+    const open = pathspecs.length > 0 ? await withoutHiddenIn(context, walk, pathspecs) : [];
     return maskingReflog(context, (flags) =>
-      printPlain(context, [...commandOf(context), ...flags, ...typed, '--', ...pathspecs]),
+      printPlain(context, [...commandOf(context), ...flags, ...typed, '--', ...open]),
     );
   }
+  // Which commits touch a folder would tell when, and how often, the unreadable files in it changed.
+  const readsPaths = readsChanges || pathspecs.length > 0;
   if (
     revisions.length === 0 &&
     !walksRefs(invocation) &&
@@ -51,14 +60,36 @@ export async function history(context: Context): Promise<GitOutput> {
       revisions.push(head);
     }
   }
-  if (!readsPaths) return printPlain(context, [...commandOf(context), ...revisions, '--', ...pathspecs]);
 
-  const [pinned, tips] = await pinRefs(context, revisions);
-  if (tips.revisions.length === 0 && walksRefs(invocation)) return { stdout: '', stderr: '', code: 0 };
-  if (invocation.has('--follow', '-L')) return followHistory(pinned, commandOf(pinned), tips, pathspecs);
-  const capped = await withDefaultCount(pinned, tips, pathspecs);
+  const sources = printsSources(invocation) ? new Sources() : undefined;
+  const marked = revisions.map((pinned, at) => sources?.markRange(pinned, typed[at] ?? 'HEAD') ?? pinned);
+  const output = readsPaths
+    ? await printJudged(...(await pinRefs(context, marked, sources)), pathspecs, walksRefs(invocation))
+    : await printPlain(context, [...commandOf(context), ...marked, '--']);
+  return sources ? { ...output, stdout: sources.restore(output.stdout) } : output;
+}
+
+async function printJudged(context: Context, tips: Tips, pathspecs: string[], needsTips: boolean): Promise<GitOutput> {
+  const { invocation } = context;
+  if (tips.revisions.length === 0 && needsTips) return { stdout: '', stderr: '', code: 0 };
+  if (invocation.has('--follow', '-L')) {
+    const followed = await followHistory(context, commandOf(context), tips, pathspecs);
+    return followed ?? printJudged(withoutFollowing(context), tips, pathspecs, needsTips);
+  }
+  const capped = await withDefaultCount(context, tips, pathspecs);
   const args = [...commandOf(capped), ...tips.revisions];
-  return (await printCommits(capped, { args, tips, pathspecs })).output;
+  const isPlain = !invocation.has(...showsChanges, ...selectsByContent);
+  const print: Context['print'] = isPlain ? (all) => printPlain(capped, [...all], tips.input) : capped.print;
+  return (await printCommits({ ...capped, print }, { args, tips, pathspecs })).output;
+}
+
+/** The commits that `--follow` selects for a folder, where it follows no rename. */
+function withoutFollowing(context: Context): Context {
+  const { invocation } = context;
+  const same = ['--full-history', ...(invocation.has('-m', '--first-parent') ? [] : ['--no-merges'])];
+  const flags = [...invocation.flags.filter(({ name }) => name !== '--follow'), ...same.map((name) => ({ name }))];
+  context.notes.push('This path is or was a folder, so no rename is followed.');
+  return { ...context, invocation: new Invocation('log', flags, []) };
 }
 
 function commandOf(context: Context): string[] {
@@ -66,11 +97,12 @@ function commandOf(context: Context): string[] {
 }
 
 /** Pages come from stored output, so the first page of a log waits for all that is kept. */
-async function printPlain(context: Context, args: string[]): Promise<GitOutput> {
+async function printPlain(context: Context, args: string[], input?: string): Promise<GitOutput> {
   const { invocation, caller, notes } = context;
-  if (invocation.name !== 'log' || invocation.has('--max-count') || caller.uncut) return context.print(args);
-  const output = await context.print(args, { maxBytes: limits.uncountedLogBytes });
-  if (output.truncated) notes.push('For more commits, name a range, or pass -n or --skip.');
+  if (invocation.name !== 'log' || invocation.has('--max-count') || caller.uncut) return context.print(args, { input });
+  const output = await context.print(args, { input, maxBytes: limits.uncountedLogBytes });
+  const note = 'For more commits, name a range, or pass -n or --skip.';
+  if (output.truncated && !notes.includes(note)) notes.push(note);
   return output;
 }
 
@@ -87,6 +119,17 @@ async function withDefaultCount(context: Context, tips: Tips, pathspecs: readonl
   return { ...context, invocation: new Invocation(invocation.name, [count, ...invocation.flags], []) };
 }
 
+/** Given any pathspec, even an exclusion, `--simplify-by-decoration` also selects each commit that matches it. */
+function printWithoutChanges(context: Context, { revisions, input }: Tips): Promise<GitOutput> {
+  const { invocation, notes } = context;
+  const way = 'To see what changed between two of these commits, use diff A B.';
+  if (invocation.has(...selectsByContent))
+    throw refusal('log --simplify-by-decoration with a search of unreadable changes', way);
+  notes.push(`The changes are left out, since git cannot show just the readable ones here. ${way}`);
+  const args = invocation.argv(...showsChanges, '-m');
+  return context.print([...args, ...revisions, '--'], { input });
+}
+
 export interface Walk {
   /** The command to print, up to its `--`. */
   args: string[];
@@ -101,18 +144,27 @@ export async function printCommits(context: Context, walk: Walk): Promise<{ outp
   const showsMerges = invocation.name === 'show' || invocation.has('-m', '-c', '--cc', '--first-parent');
   // A search of content is left out of the listing, so nothing in the reply depends on what a hidden file holds.
   const isSearch = invocation.has(...selectsByContent) && invocation.name !== 'show';
+  const hasPaths = walk.pathspecs.length > 0;
+  const isPruned = hasPaths && !invocation.has(...prunesNoSide);
+  // An unreadable path may be all that selects a merge, or a commit that is skipped.
+  const listsMerges = (showsMerges || hasPaths) && !isPruned;
+  const listed = hasPaths ? withSkipped(invocation) : invocation;
+  if (hasPaths && invocation.has(...namesNeighbours) && !invocation.has('--merge'))
+    await withoutHiddenIn(context, ['--full-history', ...revisions], walk.pathspecs, input);
 
   for (let round = 0; round < mostRounds; round++) {
     const known = scope.hidden.size;
     const pathspecs = withoutHidden(context, walk.pathspecs);
     // Exclusions alone must not drop the commits that touch nothing else.
-    const keepAll = known > 0 && walk.pathspecs.length === 0 ? ['--full-history', '--sparse'] : [];
+    const keepAll = known > 0 && !hasPaths ? ['--full-history', '--sparse'] : [];
+    if (keepAll.length > 0 && invocation.has('--simplify-by-decoration'))
+      return { output: await printWithoutChanges(context, walk.tips), paths: [] };
     const isCounted = !isSearch && (round === 0 || keepAll.length > 0);
-    const listing = [...(showsMerges ? ['-m'] : []), ...selectionOf(invocation, isCounted), ...revisions, ...keepAll];
+    const listing = [...(listsMerges ? ['-m'] : []), ...selectionOf(listed, isCounted), ...revisions, ...keepAll];
     // Printing starts at once, since the listing is nearly always clean. If it is not, the output is dropped.
     const [output, changes] = await Promise.all([
       context.print([...walk.args, ...keepAll, '--', ...pathspecs], { input }),
-      logChanges(context, listing, pathspecs, input),
+      (isPruned ? prunedLogChanges : logChanges)(context, listing, pathspecs, input),
     ]);
     const paths = pathsOf(changes);
     if (paths.filter((path) => !scope.admits(path)).length === 0) return { output, paths };

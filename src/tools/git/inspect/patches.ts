@@ -3,8 +3,9 @@ import type { Context } from '../context.ts';
 import { Invocation } from '../invocation.ts';
 import { diffChanges, logChanges, pathsOf } from '../listings.ts';
 import { refusal } from '../parse.ts';
-import { withoutHidden } from '../pathspecs.ts';
+import { mostListed, narrowedTo, withoutHidden } from '../pathspecs.ts';
 import { fatal, requireCommits, requireRanges, splitOperands } from '../revisions.ts';
+import { flagGroups, namesIn } from '../table.ts';
 import { builtInDiff } from './diff.ts';
 import { printCommits } from './history.ts';
 
@@ -36,6 +37,10 @@ export async function rangeDiff(context: Context): Promise<GitOutput> {
   return context.print([...invocation.argv(), ...(isOpen ? [] : ['--no-patch']), ...pinned]);
 }
 
+const recursing = ['-r', '--binary', ...namesIn(flagGroups.diffOutput)].filter(
+  (name) => !/^--(name-only|name-status|raw|no-patch)$/.test(name),
+);
+
 export async function diffTree(context: Context): Promise<GitOutput> {
   const { invocation, scope } = context;
   const { revisions, pathspecs } = await splitOperands(context);
@@ -44,8 +49,17 @@ export async function diffTree(context: Context): Promise<GitOutput> {
     ? logChanges(context, ['--no-walk', '-m', ...revisions], pathspecs)
     : diffChanges(context, revisions, pathspecs));
   scope.withheld ||= pathsOf(changes).filter((path) => !scope.admits(path)).length > 0;
-  // Without -r git would name a folder for the sake of a hidden change in it.
-  const depth = scope.hidden.size > 0 ? ['-r'] : [];
-  const args = [...invocation.argv(), ...depth, ...builtInDiff(context), ...revisions];
-  return context.print([...args, '--', ...withoutHidden(context, pathspecs)]);
+  const args = [...invocation.argv(), ...builtInDiff(context), ...revisions];
+  if (scope.hidden.size === 0) return context.print([...args, '--', ...pathspecs]);
+  const deep = [...args, '-r', '--', ...withoutHidden(context, pathspecs)];
+  if (invocation.has(...recursing)) return context.print(deep);
+
+  // Without -r git names a folder even for an excluded change, so it is given one readable path in each.
+  const admitted = pathsOf(changes).filter((path) => !scope.refusal(path));
+  const samples = [...new Map(admitted.map((path) => [path.split('/')[0], path])).values()];
+  const isSwapped = samples.some((path) => [...scope.hidden].some((hidden) => hidden.startsWith(`${path}/`)));
+  if (!invocation.has('-m') && !isSwapped && samples.length <= mostListed)
+    return context.print([...args, '--', ...narrowedTo(context, samples, pathspecs)]);
+  context.notes.push('Files are listed in the place of their folders, as with -r.');
+  return context.print(deep);
 }

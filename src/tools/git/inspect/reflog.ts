@@ -6,17 +6,22 @@ import { isDeniedRemote } from '../closed-settings.ts';
 import type { Context } from '../context.ts';
 import { maskCredentials } from '../quoting.ts';
 import { requireCommits } from '../revisions.ts';
+import { printsSources } from './sources.ts';
 
-/** The command and its flags, where `--all` leaves out the other work trees if any of them is hidden. */
-export function withoutHiddenWorkTrees({ invocation, git, scope }: Context): string[] {
-  const args = invocation.argv();
+/** The flag with which `--all` leaves out the other work trees, if it would name one that is hidden. */
+export function workTreeLimit({ invocation, git, scope }: Context): string[] {
   const isHidden = ({ top }: { top?: string }): boolean =>
     top !== scope.top && (!top || scope.policy.visibilityOf(top) !== 'open');
-  const namesTips =
-    invocation.name === 'reflog show' || invocation.has('--walk-reflogs', '--source') || /%[-+ ]?S/.test(args.join());
-  if (!invocation.has('--all') || !namesTips || !workTreeRecords(git.repository).some(isHidden)) return args;
+  const namesTips = invocation.name === 'reflog show' || invocation.has('--walk-reflogs') || printsSources(invocation);
+  if (!invocation.has('--all') || !namesTips || !workTreeRecords(git.repository).some(isHidden)) return [];
   scope.withheld = true;
-  return args.toSpliced(invocation.name.split(' ').length, 0, '--single-worktree');
+  return ['--single-worktree'];
+}
+
+/** The command and its flags, with that one. */
+export function withoutHiddenWorkTrees(context: Context): string[] {
+  const { invocation } = context;
+  return invocation.argv().toSpliced(invocation.name.split(' ').length, 0, ...workTreeLimit(context));
 }
 
 export async function reflog(context: Context): Promise<GitOutput> {

@@ -1,9 +1,12 @@
 import type { Context } from '../context.ts';
 import { Invocation, type Flag } from '../invocation.ts';
+import { plainLog } from '../listings.ts';
 import { flagGroups, namesIn } from '../table.ts';
+import { workTreeLimit } from './reflog.ts';
+import type { Sources } from './sources.ts';
 
 const selects = [...namesIn(flagGroups.commitSelection), '--parents', '--left-right', '--cherry-mark'];
-const namesRefs = ['--all', '--branches', '--tags', '--remotes'];
+export const namesRefs = ['--all', '--branches', '--tags', '--remotes'];
 const noCount: Record<string, string> = { '--max-count': '-1', '--skip': '0' };
 
 /** The commits that a walk starts from. */
@@ -29,6 +32,20 @@ export function selectionOf(invocation: Invocation, isCounted: boolean, others: 
   ];
 }
 
+/** The same walk, with the commits that `--skip` passes over. */
+export function withSkipped(invocation: Invocation): Invocation {
+  const skipped = Number.parseInt(invocation.value('--skip') ?? '0');
+  if (!(skipped > 0)) return invocation;
+  const flags = invocation.flags.map((flag) => {
+    const count = Number.parseInt(flag.value ?? '');
+    if (flag.name === '--skip') return { ...flag, value: '0' };
+    return flag.name === '--max-count' && count >= 0
+      ? { ...flag, value: String(Math.min(count + skipped, 2 ** 31 - 1)) }
+      : flag;
+  });
+  return new Invocation(invocation.name, flags, []);
+}
+
 const startsWalk = ({ name, isNegated }: Flag): boolean => namesRefs.includes(name) && !isNegated;
 
 export function walksRefs(invocation: Invocation): boolean {
@@ -36,11 +53,17 @@ export function walksRefs(invocation: Invocation): boolean {
 }
 
 /** Puts ids in the place of `--all` and its like, so that what is printed is what was judged even if a ref moves. */
-export async function pinRefs(context: Context, revisions: string[]): Promise<[Context, Tips]> {
+export async function pinRefs(context: Context, revisions: string[], sources?: Sources): Promise<[Context, Tips]> {
   const { invocation, git } = context;
   if (!walksRefs(invocation)) return [context, { revisions }];
   const sets = new Invocation(invocation.name, invocation.flags.filter(startsWalk), []);
-  const input = await git.text(['rev-list', '--no-walk=unsorted', ...sets.only(...namesRefs), '--']);
+  const tips = ['--no-walk=unsorted', ...sets.only(...namesRefs), '--'];
+  const input = sources
+    ? (await git.text(['log', ...workTreeLimit(context), ...plainLog, '--format=%H %S', ...tips])).replace(
+        /^(\w+) (.*)/gm,
+        (_, id: string, name: string) => sources.mark(id, name),
+      )
+    : await git.text(['rev-list', ...tips]);
   const flags = invocation.flags.filter((flag) => !startsWalk(flag));
   return [
     { ...context, invocation: new Invocation(invocation.name, flags, []) },
