@@ -167,9 +167,10 @@ async function stageAndApply(
     }
     const file = openUnchanged(rewrite, step.before[0]!);
     try {
-      writer.begun = index + 1;
-      const start = await applyRewrite(file, rewrite, steady);
-      if (step.tailAt !== undefined) recorded[index]!.tailAt = start;
+      const extent = { start: step.tailAt ?? 0 };
+      writer.begun.set(index, extent);
+      await applyRewrite(file, rewrite, extent, steady);
+      if (step.tailAt !== undefined) recorded[index]!.tailAt = extent.start;
     } finally {
       await flusher.flush(file);
     }

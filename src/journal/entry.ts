@@ -60,18 +60,28 @@ export interface LiveEntry extends StoredEntry, Attributes {
 /** What is at a path, parents before their children. It is empty when nothing is there. */
 export type Tree<Each extends StoredEntry = LiveEntry> = readonly Each[];
 
-export function changedMeanwhile(): ScopeError {
-  return new ScopeError(
-    'conflict',
-    'Another program changed these files at the same moment, so nothing was written. Read them again, and retry.',
-  );
+/** Its message names no file, until a transaction has seen that the client may know of it. */
+export class ChangedMeanwhile extends ScopeError {
+  constructor(
+    readonly real?: string,
+    shown?: string,
+  ) {
+    super(
+      'conflict',
+      `Another program changed ${shown ?? 'these files'} at the same moment, so nothing was written. Read ${shown ? 'it' : 'them'} again, and retry.`,
+    );
+  }
 }
 
-export function* chunksAt(file: FileHandle, start: number, size: number): Iterable<Buffer> {
+export function changedMeanwhile(real?: string): ScopeError {
+  return new ChangedMeanwhile(real);
+}
+
+export function* chunksAt(file: FileHandle, start: number, size: number, real?: string): Iterable<Buffer> {
   for (let done = 0; done < size; done += MiB) {
     const wanted = Math.min(MiB, size - done);
     const chunk = file.read(start + done, wanted);
-    if (chunk.length < wanted) throw changedMeanwhile();
+    if (chunk.length < wanted) throw changedMeanwhile(real);
     yield chunk;
   }
 }

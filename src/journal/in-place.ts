@@ -6,7 +6,7 @@ import { stampOf } from '../base/stamp.ts';
 import { storedFormatOf } from '../content/formats/index.ts';
 import { setAttributes } from '../system/attributes.ts';
 import { openForWriting, openVerified, startOf } from '../system/descriptor.ts';
-import { FileHandle } from '../system/file-handle.ts';
+import type { FileHandle } from '../system/file-handle.ts';
 import { Flusher } from '../system/flusher.ts';
 import { isInUse, requireNotHeld, wouldChangeAcl } from '../system/hidden-acls.ts';
 import { mayWrite } from '../system/mutations.ts';
@@ -24,15 +24,9 @@ import {
   type StoredEntry,
   type Tree,
 } from './entry.ts';
+import { bytesAt, mostMoved, overwrite, waitForPause, type Extent, type Span } from './overwrite.ts';
 import type { JournalRecord, PlannedStep } from './record.ts';
 import { reachable } from './steps.ts';
-
-/** Some bytes of an open file. */
-export interface Span {
-  file: FileHandle;
-  start: number;
-  size: number;
-}
 
 /** One step in place, with its old and new bytes as the record holds them. */
 export interface Rewrite {
@@ -46,6 +40,8 @@ export interface Rewrite {
   isModeOnly: boolean;
   /** The old setuid and setgid bits, which a write may clear. */
   setId: number;
+  /** Known only to the process that has begun the step. Recovery must judge by the bytes. */
+  extent?: Extent;
 }
 
 /** A shell reads a script as it goes, from the offset that it has reached. */
@@ -140,18 +136,22 @@ export function isAppend({ tailAt, old }: Rewrite): boolean {
   return tailAt !== undefined && old.size === 0;
 }
 
-/** Opens the file of a step, if it is still as it was scanned. Others may have appended, if the step does too. */
+/** Opens the file of a step, if it is still as it was scanned. Others may have appended, if the step moves no byte. */
 export function openUnchanged(rewrite: Rewrite, scanned: LiveEntry): FileHandle {
   const file = unlessMissing(() =>
     rewrite.isModeOnly
       ? openVerified(rewrite.real)
       : openForWriting(rewrite.real, isAppend(rewrite) ? 'append' : undefined),
   );
-  if (!file) throw changedMeanwhile();
+  if (!file) throw changedMeanwhile(rewrite.real);
   try {
     const { stats } = file;
-    const isSame = isAppend(rewrite) ? stats.ino === scanned.inode : stampOf(stats, 'across renames') === scanned.stamp;
-    if (!isSame || stats.nlink !== 1) throw changedMeanwhile();
+    const mayHaveGrown = rewrite.isModeOnly && stats.size >= scanned.size && (stats.mode & 0o7777) === scanned.mode;
+    const isSame =
+      isAppend(rewrite) || mayHaveGrown
+        ? stats.ino === scanned.inode
+        : stampOf(stats, 'across renames') === scanned.stamp;
+    if (!isSame || stats.nlink !== 1) throw changedMeanwhile(rewrite.real);
     return file;
   } catch (error) {
     file.close();
@@ -159,110 +159,80 @@ export function openUnchanged(rewrite: Rewrite, scanned: LiveEntry): FileHandle 
   }
 }
 
-/** Gives the offset at which the new bytes start. */
-export async function applyRewrite(file: FileHandle, rewrite: Rewrite, pace: Pace): Promise<number> {
+/** Keeps in `extent` where the step's bytes lie, however far it gets. */
+export async function applyRewrite(file: FileHandle, rewrite: Rewrite, extent: Extent, pace: Pace): Promise<void> {
+  const { real, old, fresh, modes } = rewrite;
   const { mode } = file.stats;
-  const start = await writeFresh(file, rewrite, pace).finally(() => restoreSetId(file, mode));
-  if (rewrite.modes) setAttributes(file, { mode: rewrite.modes.fresh });
-  return start;
-}
-
-async function writeFresh(file: FileHandle, rewrite: Rewrite, pace: Pace): Promise<number> {
-  const { real, tailAt = 0, old, fresh } = rewrite;
-  if (!isAppend(rewrite)) {
-    if (!rewrite.isModeOnly) await overwrite(real, { file, start: tailAt, size: old.size }, fresh, pace);
-    return tailAt;
-  }
-  // In one write, so that no other program's line lands within it.
-  const bytes = bytesAt(fresh, 0, fresh.size);
-  const sizeBefore = file.size;
-  file.write(bytes);
-  const added = file.statNow().size - sizeBefore;
-  return sizeBefore + (added === bytes.length ? 0 : Math.max(0, reopened(file).read(sizeBefore).indexOf(bytes)));
-}
-
-/** Turns the end of a file into other bytes, writing from the first that differs. */
-async function overwrite(real: string, present: Span, wanted: Span, pace: Pace): Promise<void> {
-  const { file, start } = present;
-  if (wanted.size > present.size) await grow(real, present, wanted, pace);
-  const shared = Math.min(present.size, wanted.size);
-  for (let at = 0; at < shared; at += MiB) {
-    const length = Math.min(MiB, shared - at);
-    const [from, to] = [bytesAt(present, at, length), bytesAt(wanted, at, length)];
-    if (!from.equals(to)) {
-      let first = 0;
-      while (from[first] === to[first]) first++;
-      file.writeAt(start + at + first, to.subarray(first));
-    }
-    await pace();
-  }
-  if (wanted.size >= present.size) return;
-  if (file.statNow().size !== start + present.size) throw changedMeanwhile();
-  file.truncate(start + wanted.size);
-}
-
-/** The real tail goes first, so that a full disk fails before any old byte is gone. Appended, it covers no one's line. */
-async function grow(real: string, present: Span, wanted: Span, pace: Pace): Promise<void> {
-  const file = openForWriting(real, 'append');
   try {
-    if (file.stats.ino !== present.file.stats.ino) throw changedMeanwhile();
-    for (let at = present.size; at < wanted.size; at += MiB) {
-      const chunk = bytesAt(wanted, at, Math.min(MiB, wanted.size - at));
-      file.write(chunk);
-      const { size } = file.statNow();
-      // A line that came just after the whole tail is where it would have been anyway.
-      const isWhole = (): boolean =>
-        at + chunk.length === wanted.size &&
-        reopened(file)
-          .read(present.start + at, chunk.length)
-          .equals(chunk);
-      if (size !== present.start + at + chunk.length && !isWhole()) {
-        const start = size - chunk.length;
-        if (start >= 0 && reopened(file).read(start).equals(chunk)) present.file.truncate(start);
-        throw changedMeanwhile();
-      }
-      await pace();
+    if (isAppend(rewrite)) {
+      // In one write, so that no other program's line lands within it.
+      extent.start = file.append(bytesAt(fresh, 0, fresh.size));
+      extent.size = fresh.size;
+    } else if (!rewrite.isModeOnly) {
+      extent.size = old.size;
+      await overwrite({ real, file, extent, isIntact: () => isIntact({ ...rewrite, extent }, pace) }, fresh, pace);
     }
   } finally {
-    file.close();
+    restoreSetId(file, mode);
   }
+  if (modes) setAttributes(file, { mode: modes.fresh });
+}
+
+async function isIntact(rewrite: Rewrite, pace: Pace): Promise<boolean> {
+  return (await stateOf(rewrite, pace)) !== 'foreign';
 }
 
 /** How far a step got. `torn`: each byte is the old or the new one. `foreign`: another program has been there. */
 export async function stateOf(rewrite: Rewrite, pace: Pace): Promise<'old' | 'new' | 'torn' | 'foreign'> {
-  const { real, tailAt = 0, old, fresh, modes, setId } = rewrite;
+  const { real, old, fresh, modes, setId, extent } = rewrite;
   const stats = reachable(real);
   if (!stats?.isFile()) return 'foreign';
   const hasNewMode = (stats.mode & 0o7777) === modes?.fresh;
   if (rewrite.isModeOnly) return hasNewMode ? 'new' : 'old';
   const file = openVerified(real);
   try {
-    const size = ownSize(file, rewrite);
+    const { start, size } = extentIn(file, rewrite);
     if (size < Math.min(old.size, fresh.size) || size > Math.max(old.size, fresh.size)) return 'foreign';
+    const rest = file.size - start - size;
+    if (rest < 0) return 'foreign';
     const hasSetId = (stats.mode & setId) === setId;
     let isOld = size === old.size && !hasNewMode && hasSetId;
     let isNew = size === fresh.size && (modes ? hasNewMode : hasSetId);
+    let startsAsOld = true;
     for (let at = 0; at < size; at += MiB) {
-      const found = file.read(tailAt + at, Math.min(MiB, size - at));
+      const found = file.read(start + at, Math.min(MiB, size - at));
       const [a, b] = [old, fresh].map((span) => bytesAt(span, at, Math.min(found.length, span.size - at))) as [
         Buffer,
         Buffer,
       ];
       const [hasOld, hasNew] = [found.equals(a), found.equals(b)];
       if (!hasOld && !hasNew && found.some((byte, index) => byte !== a[index] && byte !== b[index])) return 'foreign';
-      isOld &&= hasOld;
+      startsAsOld &&= hasOld;
       isNew &&= hasNew;
       await pace();
     }
+    isOld &&= startsAsOld;
+    if (extent?.size !== undefined && rest > 0 && size !== old.size) {
+      // A program that writes at an offset of its own leaves a hole. One that saves the file whole has not appended either.
+      const next = file.read(start + size, MiB);
+      const cut = startsAsOld && size < old.size ? bytesAt(old, size, Math.min(MiB, old.size - size)) : undefined;
+      const mayBeSaved = cut && (start + size === 0 || next.subarray(0, cut.length).equals(cut));
+      if (rest > mostMoved || (size < old.size && next[0] === 0) || mayBeSaved) return 'foreign';
+    }
     // A file grows before any old byte is touched, so without its new tail it cannot be torn.
-    const lacksTail = fresh.size > old.size && size < file.size - tailAt;
+    const lacksTail = extent?.size === undefined && fresh.size > old.size && rest > 0;
     return isNew ? 'new' : isOld ? 'old' : lacksTail ? 'foreign' : 'torn';
   } finally {
     file.close();
   }
 }
 
-/** The size of a step's part of the file, without what another program has appended to the old content. */
+function extentIn(file: FileHandle, rewrite: Rewrite): Required<Extent> {
+  const { extent, tailAt = 0 } = rewrite;
+  return { start: extent?.start ?? tailAt, size: extent?.size ?? ownSize(file, rewrite) };
+}
+
+/** A guess at the size of a step's part of the file, without what another program has appended to the old content. */
 function ownSize(file: FileHandle, { tailAt = 0, old, fresh }: Rewrite): number {
   const size = file.size - tailAt;
   if (size <= old.size || fresh.size <= old.size) return Math.min(size, old.size);
@@ -270,37 +240,39 @@ function ownSize(file: FileHandle, { tailAt = 0, old, fresh }: Rewrite): number 
   return added.includes(bytesAt(fresh, old.size, Math.min(MiB, added.length, fresh.size - old.size))) ? size : old.size;
 }
 
-/** Takes back a step, however far it got, and may be cut short and run again. False if another program has been there. */
-export async function rollBackRewrite(rewrite: Rewrite, pace: Pace): Promise<boolean> {
+/**
+ * Takes back a step, however far it got, and may be cut short and run again. Gives the state that it found, and leaves a
+ * `foreign` file alone. `isPassed`: a later step has been made, so this one has reached its new size.
+ */
+export async function rollBackRewrite(rewrite: Rewrite, isPassed: boolean, pace: Pace): ReturnType<typeof stateOf> {
   const state = await stateOf(rewrite, pace);
-  if (state === 'old' || state === 'foreign') return state === 'old';
-  const { real, tailAt = 0, old, modes, setId } = rewrite;
+  if (state === 'old' || state === 'foreign') return state;
+  const { real, old, fresh, modes, setId } = rewrite;
   const file = rewrite.isModeOnly ? openVerified(real) : openForWriting(real);
   const flusher = new Flusher();
   try {
-    if (file.stats.nlink !== 1) return false;
+    if (file.stats.nlink !== 1) return 'foreign';
+    const { start, size } = extentIn(file, rewrite);
+    if (!rewrite.isModeOnly) {
+      // What looks like the old tail was then appended since.
+      if (isPassed && !rewrite.extent && size > fresh.size) return 'foreign';
+      if (size > old.size && file.size > start + size && !(await waitForPause(file))) return 'foreign';
+    }
     if (modes) setAttributes(file, { mode: modes.old });
-    if (!rewrite.isModeOnly) await overwrite(real, { file, start: tailAt, size: ownSize(file, rewrite) }, old, pace);
+    if (!rewrite.isModeOnly) {
+      const extent = Object.assign(rewrite.extent ?? {}, { start, size });
+      const target = { real, file, extent, isIntact: () => isIntact({ ...rewrite, extent }, pace), mustShrink: true };
+      await overwrite(target, old, pace);
+    }
   } finally {
     if (file.stats.nlink === 1) restoreSetId(file, setId);
     await flusher.flush(file);
     await flusher.done();
   }
-  return true;
+  return state;
 }
 
 /** The old bytes of a step, as a private file. */
 export function savedCopyOf({ old: { file, start, size } }: Rewrite): LiveEntry {
   return { path: '', type: 'file', mode: 0o600, size, content: () => chunksAt(file, start, size) };
-}
-
-function bytesAt({ file, start }: Span, offset: number, length: number): Buffer {
-  const bytes = file.read(start + offset, length);
-  if (bytes.length < length) throw changedMeanwhile();
-  return bytes;
-}
-
-/** A handle reads up to the size that it first saw. */
-function reopened(file: FileHandle): FileHandle {
-  return new FileHandle(file.fd);
 }

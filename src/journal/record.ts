@@ -5,6 +5,7 @@ import { parseJsonIfValid } from '../base/text.ts';
 import { FileHandle } from '../system/file-handle.ts';
 import { remove } from '../system/files.ts';
 import { drain, type StoredEntry, type Tree } from './entry.ts';
+import type { Extent } from './overwrite.ts';
 
 export const journalFormat = 1;
 
@@ -88,8 +89,8 @@ export class RecordWriter {
   readonly file: FileHandle;
   /** What has been written so far. */
   record: JournalRecord;
-  /** How many steps in place may have written. Of a record on disk nobody knows. */
-  begun = 0;
+  /** By their index, the steps in place that may have written. Of a record on disk nobody knows. */
+  readonly begun = new Map<number, Extent>();
   #stored = 0;
   #length = 0;
 

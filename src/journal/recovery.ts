@@ -10,6 +10,7 @@ import { lstatOrNone } from '../system/real-path.ts';
 import { matchesRecord, type StoredEntry, type Tree } from './entry.ts';
 import { isAppend, rewritesOf, rollBackRewrite, savedCopyOf, stateOf, type Rewrite } from './in-place.ts';
 import type { ActiveRecord, Journal } from './journal.ts';
+import type { Extent } from './overwrite.ts';
 import { readRecord, type JournalRecord, type PlannedStep } from './record.ts';
 import { isSameEntry, scanTree } from './scan.ts';
 import { Stager } from './stage.ts';
@@ -22,23 +23,26 @@ export function archive(journal: Journal, id: string): void {
 /**
  * Ends one of our own records, wherever it stopped: a change that is done is tidied and kept, any other rolled back.
  * If that fails twice, the record is left for whoever next meets its lock. Says what is not where it belongs.
- * Of the steps in place, only the first `begun` can have written.
+ * Of the steps in place, only those in `begun` can have written, if that is known.
  */
 export async function settle(
   journal: Journal,
   record: JournalRecord,
   pace: Pace,
-  begun = Infinity,
+  begun?: ReadonlyMap<number, Extent>,
 ): Promise<string | undefined> {
   const file = journal.activeFile(record.id);
   const places = stepPathsOf(record);
   const attempt = async (): Promise<string | undefined> => {
-    const source = begun > 0 && record.after && !record.done ? FileHandle.open(file, 'r') : undefined;
+    const source = begun?.size !== 0 && record.after && !record.done ? FileHandle.open(file, 'r') : undefined;
     const stuck: string[] = [];
-    if (begun === Infinity && !record.done) record.done = await isReplaced(record, places, pace);
+    if (!begun && !record.done) record.done = await isReplaced(record, places, pace);
     let isWorthKeeping: boolean;
     try {
-      isWorthKeeping = await putInOrder(record, source ? rewritesOf(record, source).slice(0, begun) : [], stuck, pace);
+      const rewrites = (source ? rewritesOf(record, source) : []).map((rewrite, index) =>
+        rewrite && begun?.has(index) !== false ? { ...rewrite, extent: begun?.get(index) } : undefined,
+      );
+      isWorthKeeping = await putInOrder(record, rewrites, stuck, pace);
     } finally {
       source?.close();
     }
@@ -49,7 +53,7 @@ export async function settle(
     if (stuck.length > 0)
       return `Another program has written at the same time, and the change stays at ${stuck.join(', ')}${where}`;
     return where
-      ? `${record.done ? 'Not all could be removed' : 'Another program has written there since'}${where}`
+      ? `${record.done ? 'Not all could be removed' : 'Another program has written to a file since, which is left as it is and may still hold the change'}${where}`
       : undefined;
   };
   try {
@@ -87,13 +91,18 @@ async function putInOrder(
     const earlier = leaving.get(target) ?? index;
     return earlier < index && reachable(target)?.ino === (after![earlier]![0]!.inode ?? -1);
   };
+  let isPassed = false;
   for (const [index, each] of before && after && !record.done ? [...places.entries()].toReversed() : []) {
     const rewrite = rewrites[index];
     if (steps[index]!.inPlace) {
-      if (!rewrite || (await rollBackRewrite(rewrite, pace)) || isAppend(rewrite)) continue;
+      if (!rewrite) continue;
+      const state = await rollBackRewrite(rewrite, isPassed, pace);
+      if (state === 'new' || state === 'torn') isPassed = true;
+      if (state !== 'foreign' || isAppend(rewrite)) continue;
       await saveCopy(rewrite, each, pace);
     } else {
       if (hasNotBegun(index, each)) continue;
+      if (reachable(each.aside)) isPassed = true;
       if (!reachable(each.kept) && (await rollBackStep(each, before![index]!, after![index]!, pace))) continue;
       if (reachable(each.aside)) await renameEntry(each.aside, each.kept);
       if (!reachable(each.kept) || (steps[index]!.from !== undefined && !each.parks)) stuck.push(each.target);

@@ -1,4 +1,5 @@
 import { isUtf8 } from 'node:buffer';
+import { nodeCrypto } from '../base/digest.ts';
 import { notSupported, ScopeError, unlessMissing } from '../base/errors.ts';
 import { limits } from '../base/limits.ts';
 import { childOf } from '../base/paths.ts';
@@ -7,10 +8,11 @@ import { stampOf, type Stamp } from '../base/stamp.ts';
 import { looksLikeGitDirectory } from '../guard/git-directory.ts';
 import { foldForDenial } from '../policy/names.ts';
 import { atEntry, Folder, linkTargetAt, openVerified, statAt, statEntry } from '../system/descriptor.ts';
+import type { FileHandle } from '../system/file-handle.ts';
 import { isPlaceholder } from '../system/placeholder.ts';
 import { platform } from '../system/platform.ts';
 import { readXattrs } from '../system/xattrs.ts';
-import { changedMeanwhile, chunksAt, type Content, type LiveEntry, type Tree } from './entry.ts';
+import { changedMeanwhile, chunksAt, drain, type Content, type LiveEntry, type Tree } from './entry.ts';
 
 function cannotJournal(what: string): ScopeError {
   return notSupported(`The path is or holds ${what}, which could not be put back. Ask the user to handle it.`);
@@ -103,12 +105,39 @@ const noContent: Content = () => [];
 function contentOnDisk(real: string, stamp: Stamp, size: number, start = 0): Content {
   if (size === 0) return noContent;
   return function* () {
-    const file = openVerified(real);
+    const file = openScanned(real);
     try {
-      yield* chunksAt(file, start, size);
-      if (stampOf(file.statNow(), 'across renames') !== stamp) throw changedMeanwhile();
+      yield* chunksAt(file, start, size, real);
+      if (stampOf(file.statNow(), 'across renames') !== stamp) throw changedMeanwhile(real);
     } finally {
       file.close();
     }
   };
+}
+
+/** A scanned file as it is now. Its content can be read while the file grows, as long as these bytes stay at its start. */
+export async function allowingAppends(real: string, scanned: LiveEntry, pace: Pace): Promise<LiveEntry> {
+  const now = scanTop(real);
+  if (now?.type !== 'file' || now.inode !== scanned.inode) throw changedMeanwhile(real);
+  const { size, modifiedMs } = now;
+  const read = function* (expected?: string): Iterable<Buffer> {
+    const [file, hash] = [openScanned(real), nodeCrypto().createHash('sha256')];
+    try {
+      for (const chunk of chunksAt(file, 0, size, real)) {
+        if (expected) hash.update(chunk);
+        yield chunk;
+      }
+      if (expected && hash.digest('hex') !== expected) throw changedMeanwhile(real);
+    } finally {
+      file.close();
+    }
+  };
+  const first = await drain(read, pace);
+  return { ...scanned, size, modifiedMs, content: () => read(first) };
+}
+
+function openScanned(real: string): FileHandle {
+  const file = unlessMissing(() => openVerified(real));
+  if (!file) throw changedMeanwhile(real);
+  return file;
 }

@@ -1,6 +1,7 @@
 import { permissionDenied, ScopeError, systemCode, toScopeError, type Confirm } from '../base/errors.ts';
 import { limits } from '../base/limits.ts';
 import { ancestorsOf } from '../base/nested-paths.ts';
+import { childOf } from '../base/paths.ts';
 import { pacer, type Pace } from '../base/scheduling.ts';
 import { andMore } from '../base/text.ts';
 import { CheckedPath, type Readable, type Replaceable, type Writable } from '../guard/checked-path.ts';
@@ -14,7 +15,7 @@ import { wouldLoseSetId } from '../system/set-id.ts';
 import { umaskAt } from '../system/xattrs.ts';
 import { arrange, arrangeRoute, type Route, type TrashStep } from './arrange.ts';
 import { carryThrough, finish, type RealStep } from './commit.ts';
-import { sizeOf, type LiveEntry, type Tree } from './entry.ts';
+import { ChangedMeanwhile, sizeOf, type LiveEntry, type Tree } from './entry.ts';
 import { pathsOf } from './history.ts';
 import { canAppendTo, canRewrite, isOwnToChmod, staysInPlace } from './in-place.ts';
 import { lockPaths, serverEnding, type Claimant } from './lock.ts';
@@ -22,7 +23,7 @@ import { lockFor, missingParents, refuseMissingRoot, refuseNewGitDirectory } fro
 import { reportingPacer } from './progress.ts';
 import { confirmProtected, questionHooks } from './question.ts';
 import type { RecordWriter } from './record.ts';
-import { isSameEntry, scanTop, scanTree, tailOf } from './scan.ts';
+import { allowingAppends, isSameEntry, scanTop, scanTree, tailOf } from './scan.ts';
 import { isInTrash, locateTrash } from './trash.ts';
 
 /** Replaces what is at a checked path. With `from`, `after` is the tree there, and it moves. */
@@ -165,6 +166,11 @@ export class Transaction {
     return tailOf(this.#held(target), file, start);
   }
 
+  /** A file that was scanned at or below a path, with content that can be read while another program appends to it. */
+  allowingAppends(top: Readable, file: LiveEntry): Promise<LiveEntry> {
+    return allowingAppends(childOf(this.#held(top), file.path), file, this.pace);
+  }
+
   /** All that is at and below a path. `admit` judges each entry before it is entered, and throws to stop. */
   async scan(target: Readable | Replaceable, admit: (entry: LiveEntry) => void): Promise<Tree> {
     await this.pace();
@@ -283,6 +289,8 @@ function isSmall({ before, after }: RealStep): boolean {
 }
 
 function explain(guard: Guard, error: unknown, targets: readonly CheckedPath[]): ScopeError {
+  if (error instanceof ChangedMeanwhile && error.real !== undefined && guard.policy.allows('read', error.real))
+    return new ChangedMeanwhile(error.real, guard.show(error.real));
   const isAboutTarget = targets.length === 1 && systemCode(error) !== undefined;
   return isAboutTarget ? guard.toScopeError(error, targets[0]!) : toScopeError(error, 'One of the paths');
 }

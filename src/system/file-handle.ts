@@ -1,4 +1,5 @@
 import { closeSync, fsync, ftruncateSync, openSync, readSync, writeFileSync, writeSync, type Stats } from 'node:fs';
+import { KiB } from '../base/limits.ts';
 import { fstat } from './status.ts';
 
 export type { Stats };
@@ -39,6 +40,21 @@ export class FileHandle {
 
   write(data: Buffer | string): void {
     writeFileSync(this.fd, data);
+  }
+
+  /** For a file that is open to append. Gives the offset at which the bytes landed, though others append too. */
+  append(bytes: Buffer): number {
+    const { size } = this.statNow();
+    this.write(bytes);
+    if (bytes.length === 0 || this.statNow().size === size + bytes.length) return size;
+    // The descriptor stands just after the bytes. Node cannot ask where that is, but can count from there to the end.
+    const scratch = Buffer.allocUnsafe(64 * KiB);
+    for (let after = 0; ;) {
+      const end = this.statNow().size;
+      const count = readSync(this.fd, scratch, 0, scratch.length, null);
+      if (count === 0) return Math.max(0, end - after - bytes.length);
+      after += count;
+    }
   }
 
   /** A write may stop short, as it does when the disk fills. The next then fails. */

@@ -78,7 +78,7 @@ test.each([
 
 test.for([
   ['before a shorter text', 'writeSync', 'x', 'append(); return call();', 'first\ntheirs\n'],
-  ['before a longer text', 'writeFileSync', 'first!?', 'append(); return call();', 'first\ntheirs\n'],
+  ['before a longer text', 'writeFileSync', 'first!?', 'append(); return call();', 'first!?\ntheirs\n'],
   ['after a longer text', 'writeFileSync', 'first!?', 'call(); append();', 'first!?\ntheirs\n'],
 ] as const)('a line appended just %s leaves one whole file', async ([, name, new_text, then, content]) => {
   const box = new Sandbox({ log: 'first\n' });

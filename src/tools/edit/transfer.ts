@@ -1,5 +1,6 @@
 import path from 'node:path';
 import { invalidRequest, ScopeError } from '../../base/errors.ts';
+import { SECOND } from '../../base/limits.ts';
 import { ancestorsOf } from '../../base/nested-paths.ts';
 import { isWithin } from '../../base/paths.ts';
 import { pacer } from '../../base/scheduling.ts';
@@ -8,7 +9,7 @@ import type { Readable, Writable } from '../../guard/checked-path.ts';
 import type { Guard } from '../../guard/guard.ts';
 import { refuseRoot } from '../../guard/tree-judge.ts';
 import { orAcrossDevices } from '../../journal/across-devices.ts';
-import type { LiveEntry, Tree } from '../../journal/entry.ts';
+import { ChangedMeanwhile, type LiveEntry, type Tree } from '../../journal/entry.ts';
 import { Transaction, type ChangeContext, type Step } from '../../journal/transaction.ts';
 import { requireMembersStayHidden, type ArchiveContext } from '../archives.ts';
 import { refuseOverlaps } from './overlaps.ts';
@@ -115,14 +116,28 @@ export async function copy(context: Context, typed: readonly TypedPair[], overwr
   for (const { source, destination } of pairs) refuseNesting(guard, source, destination);
   const destinations = pairs.map(({ destination }) => destination);
   refuseOverlaps(guard, destinations, 'as a destination', inTwoCalls);
-  return Transaction.run(context, [...destinations, ...pairs.map(({ source }) => source)], async (transaction) => {
-    const steps: Step[] = [];
-    for (const pair of pairs) steps.push(await copyStep(context, transaction, pair, overwrite));
-    const undo_id = await transaction.commit({ summary: summaryOf('copy', pairs), steps });
-    return { ...resultOf(named, steps), undo_id, notes: transaction.notes };
-  });
+  const sources = pairs.map(({ source }) => source);
+  const attempt = (busySince: number): Promise<Transferred> =>
+    Transaction.run(context, [...destinations, ...sources], async (transaction) => {
+      const steps: Step[] = [];
+      for (const pair of pairs) steps.push(await copyStep(context, transaction, pair, overwrite, busySince));
+      const undo_id = await transaction.commit({ summary: summaryOf('copy', pairs), steps });
+      return { ...resultOf(named, steps), undo_id, notes: transaction.notes };
+    });
+  // A busy file must be read twice, so none is taken for busy until a source has changed. Some disks round their dates.
+  const lately = Date.now() - 2 * SECOND;
+  for (let tries = 1; ; tries++) {
+    try {
+      return await attempt(tries === 1 ? Infinity : lately);
+    } catch (error) {
+      const real = error instanceof ChangedMeanwhile ? error.real : undefined;
+      if (real === undefined || tries === mostTries || !sources.some((source) => isWithin(real, source.real)))
+        throw error;
+    }
+  }
 }
 
+const mostTries = 3;
 const mostNotes = 3;
 
 async function copyStep(
@@ -130,13 +145,21 @@ async function copyStep(
   transaction: Transaction,
   { source, destination }: Pair,
   overwrite: boolean,
+  busySince: number,
 ): Promise<Step> {
   const { guard, umask } = context;
   const { judge, notes } = transaction;
-  const originals = await transaction.scan(source, (entry) => {
+  const admit = (entry: LiveEntry): void => {
     judge.require('read', source, entry);
     judge.require('write', destination, entry, source);
-  });
+  };
+  const originals = [...(await transaction.scan(source, admit))];
+  for (const [index, entry] of originals.entries()) {
+    if (entry.type !== 'file' || entry.modifiedMs! < busySince) continue;
+    originals[index] = await transaction.allowingAppends(source, entry);
+    // Its content may decide, and is newer than the scan.
+    admit(entry);
+  }
   const [top] = originals;
   if (!top) throw guard.notFound(source);
   await requireMembersStayHidden(context, source, destination, originals);

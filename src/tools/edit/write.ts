@@ -1,5 +1,5 @@
 import { notSupported, ScopeError } from '../../base/errors.ts';
-import { limits } from '../../base/limits.ts';
+import { limits, SECOND } from '../../base/limits.ts';
 import { requireVersion, versionOf } from '../../content/version.ts';
 import type { Writable } from '../../guard/checked-path.ts';
 import { bytesOf } from '../../journal/entry.ts';
@@ -84,8 +84,10 @@ export function setExecutable(
   if (platform.isWindows)
     throw notSupported('Windows has no executable bit. To record one in git, run `git add --chmod=+x` on the file.');
   return Transaction.run(context, [target], async (transaction) => {
-    const old = transaction.scanTop(target);
-    if (!old) throw guard.notFound(target);
+    const scanned = transaction.scanTop(target);
+    if (!scanned) throw guard.notFound(target);
+    const mayBeGrowing = scanned.type === 'file' && Date.now() - scanned.modifiedMs! < 10 * SECOND;
+    const old = mayBeGrowing ? await transaction.allowingAppends(target, scanned) : scanned;
     const isSet = old.type === 'file' && modeWith(old.mode, executable) === old.mode;
     const notes = isSet ? [] : requireRewritable(shown, old);
     requireVersion(shown, expectedVersion, () => versionOfEntry(target, old));

@@ -1,0 +1,80 @@
+// Beside a program that appends.
+import { spawnSync } from 'node:child_process';
+import fs from 'node:fs';
+import { expect, test } from 'vitest';
+import { connect } from '../support/client.ts';
+import { onWindows } from '../support/needs.ts';
+import { aroundCall } from '../support/preload.ts';
+import { executable, Sandbox } from '../support/sandbox.ts';
+
+/** Runs once, as soon as the file has been changed and another is opened. */
+const onceChanged = (box: Sandbox, file: string, then: string) =>
+  aroundCall(
+    box,
+    'openSync',
+    `if (!state.seen && /^[abc]$/.test(String(args[0]).split(/[/\\\\]/).pop()) && !String(args[0]).endsWith('${file}')
+      && fs.readFileSync('${file}', 'utf8') !== ${JSON.stringify(box.read(file))}) { state.seen = true; ${then} }
+    return call();`,
+  );
+
+const editAll = (new_text: string) => ({ edits: [{ paths: ['a', 'b', 'c'], old_text: 'drop\n', new_text }] });
+const old = 'drop\nping\nping\n';
+const three = () => new Sandbox({ a: old, b: old, c: old });
+
+test.each([
+  ['', 'ping\n'],
+  ['dro\n', '\n## next\n'],
+  ['', 'x\n'],
+  ['same\n', 'ping\n'],
+  ['drop!\n', 'ping\n'],
+  ['a much longer line\n', 'x\n'],
+])('the rollback of an edit to %j keeps the appended %j', async (new_text, line) => {
+  const box = three();
+  const env = onceChanged(box, 'a', `for (const name of 'ac') fs.appendFileSync(name, ${JSON.stringify(line)});`);
+  const text = await (await connect(box, { env })).fails('conflict', 'edit', editAll(new_text));
+  expect(text).toContain('changed c at the same moment, so nothing was written');
+  expect(fs.readdirSync(box.root).map((name) => box.read(name))).toEqual([old + line, old, old + line]);
+});
+
+test('recovery does not take an appended line for the old tail', () => {
+  const box = three();
+  const kill = onceChanged(box, 'b', "fs.appendFileSync('a', 'ping\\n'); process.kill(process.pid, 'SIGKILL');");
+  const args = [executable, 'call', 'edit', JSON.stringify(editAll(''))];
+  spawnSync(process.execPath, args, { cwd: box.root, env: { ...box.env, ...kill } });
+  expect(box.run([]).stderr).toContain('scopefs-kept-');
+  expect(fs.readdirSync(box.root).map((name) => box.read(name))).toEqual(['ping\nping\nping\n', old, old, old]);
+});
+
+test('a file grows between two appended lines, though they hold its new tail', async () => {
+  const box = new Sandbox({ log: 'first\n' });
+  const action = `if (String(args[1]) !== '\\n') return call();
+    fs.appendFileSync('log', 'one\\n'); call(); fs.appendFileSync('log', 'two\\n');`;
+  const client = await connect(box, { env: aroundCall(box, 'writeFileSync', action) });
+  await client.ok('edit', { path: 'log', old_text: 'first', new_text: 'first!' });
+  expect(fs.readdirSync(box.root).map((name) => box.read(name))).toEqual(['first!\none\ntwo\n']);
+});
+
+const atEachOpen = (box: Sandbox, then: string) =>
+  aroundCall(box, 'openSync', `if (String(args[0]).endsWith('dev.log')) ${then}; return call();`);
+
+test('a log that keeps growing is copied, and made executable', async () => {
+  const box = new Sandbox({ 'app/a': 'a', 'app/dev.log': 'line\n' });
+  const client = await connect(box, { env: atEachOpen(box, "fs.appendFileSync('app/dev.log', 'line\\n')") });
+  const { undo_id } = (await client.ok('copy', { source: 'app', destination: 'bak' })).data;
+  await client.ok('copy', { source: 'app/dev.log', destination: 'one' });
+  expect(box.read('bak/a')).toBe('a');
+  for (const name of ['bak/dev.log', 'one']) expect(box.read(name)).toMatch(/^(line\n)+$/);
+  await client.ok('undo', { undo_id });
+  expect(fs.existsSync(box.path('bak'))).toBe(false);
+  if (onWindows) return;
+  await client.ok('write', { path: 'app/dev.log', executable: true });
+  expect(fs.statSync(box.path('app/dev.log')).mode & 0o100).toBe(0o100);
+});
+
+test('a file that keeps being rewritten is not copied in part, and is named', async () => {
+  const box = new Sandbox({ 'app/dev.log': '0' });
+  const env = atEachOpen(box, "fs.writeFileSync('app/dev.log', String(state.n = (state.n ?? 0) + 1).repeat(state.n))");
+  const text = await (await connect(box, { env })).fails('conflict', 'copy', { source: 'app', destination: 'bak' });
+  expect(text).toContain('app/dev.log');
+  expect(fs.readdirSync(box.root)).toEqual(['app']);
+});
