@@ -169,3 +169,12 @@ test('an exclusion holds at any depth with a closing slash, and as replies print
   await client.ok('edit', { edits: [{ paths: ['a', 'b'], glob: '*', exclude, old_text: 'old', new_text: 'new' }] });
   expect(paths.map((path) => box.read(path))).toEqual(['new', 'old', 'new', 'old']);
 });
+
+test.each(['\\A', '\\z', '(?s).*'])('%s matches in an empty file, by path and by glob', async (old_text) => {
+  const box = new Sandbox({ 'a.py': '', 'p/b.py': '', 'bom.py': '\ufeff', 'c.txt': '', 'd.txt': '' });
+  const client = await connect(box);
+  await client.ok('edit', { glob: '*.py', regex: true, old_text, new_text: '#\n' });
+  await client.ok('edit', { path: 'c.txt', regex: true, old_text, new_text: '#\n' });
+  const names = ['a.py', 'p/b.py', 'bom.py', 'c.txt', 'd.txt'];
+  expect(names.map((name) => box.read(name))).toEqual(['#\n', '#\n', '\ufeff#\n', '#\n', '']);
+});

@@ -155,3 +155,38 @@ test('a line that lacks its mark is never dropped, and a patch that looks cut of
   expect(box.read('n')).toBe('a\nb\n\nc\n');
   expect((await client.ok('edit', { patch: `${old}@@ -1,3 +1,3 @@\n-a\n-b\n-c\n+A` })).text).toContain('cut off');
 });
+
+const added = (name: string) => `--- /dev/null\n+++ b/${name}\n@@ -0,0 +1 @@\n+new\n`;
+const deleted = (name: string) => `--- a/${name}\n+++ /dev/null\n@@ -1 +0,0 @@\n-old\n`;
+const renamed = (from: string, to: string) =>
+  `diff --git a/${from} b/${to}\nsimilarity index 100%\nrename from ${from}\nrename to ${to}\n`;
+
+test.each([
+  [deleted('f') + added('f/g') + added('f/h/i'), { 'f/g': 'new\n', 'f/h/i': 'new\n' }],
+  [added('d') + deleted('d/a') + deleted('d/e/b'), { d: 'new\n' }],
+  [renamed('f', 'f/main'), { 'f/main': 'old\n' }],
+  [renamed('d/a', 'd') + renamed('d/e/b', 'f/b') + renamed('f', 'g'), { d: 'old\n', 'f/b': 'old\n', g: 'old\n' }],
+])('a patch turns a file into a folder, or back: %#', async (patch, files) => {
+  const box = new Sandbox({ f: 'old\n', 'd/a': 'old\n', 'd/e/b': 'old\n' });
+  const [client, before] = [await connect(box), box.snapshot()];
+  await client.ok('edit', { patch, dry_run: true });
+  expect(box.snapshot()).toEqual(before);
+  const { undo_id } = (await client.ok('edit', { patch })).data;
+  for (const [name, content] of Object.entries(files)) expect(box.read(name)).toBe(content);
+  const after = box.snapshot();
+  const redo = (await client.ok('undo', { undo_id })).data;
+  expect(box.snapshot()).toEqual(before);
+  await client.ok('undo', { undo_id: redo.undo_id });
+  expect(box.snapshot()).toEqual(after);
+});
+
+test('such a patch takes no other file with the folder, and makes no git directory', async () => {
+  const box = new Sandbox({ f: 'old\n', 'd/a': 'old\n', 'd/mine': 'old\n' });
+  const [client, before] = [await connect(box), box.snapshot()];
+  expect(await client.fails('already_exists', 'edit', { patch: added('d') + deleted('d/a') })).toContain('d/mine');
+  await client.fails('already_exists', 'edit', { patch: deleted('f') + added('f') + added('f/g') });
+  const patch = deleted('f') + ['f/HEAD', 'f/objects/x', 'f/refs/x'].map(added).join('');
+  await client.fails('permission_denied', 'edit', { patch });
+  await client.fails('confirmation_required', 'edit', { patch: deleted('f') + added('f/.vscode/tasks.json') });
+  expect(box.snapshot()).toEqual(before);
+});

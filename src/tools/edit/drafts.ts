@@ -1,5 +1,6 @@
 // Follows a call's edits through creations, renames and deletions, to what each of its paths will hold.
 import { invalidRequest, ScopeError } from '../../base/errors.ts';
+import { ancestorsOf } from '../../base/nested-paths.ts';
 import { requireVersion } from '../../content/version.ts';
 import type { Readable, Writable } from '../../guard/checked-path.ts';
 import type { Guard } from '../../guard/guard.ts';
@@ -35,6 +36,8 @@ export interface Draft {
 export interface Slot {
   target: Writable;
   old?: LiveEntry;
+  /** Whether a folder is there, from which the patch removes files. */
+  isFolder?: boolean;
   /** None, if nothing will be there. */
   draft?: Draft;
   /** Files that were deleted here, whose edits must leave nothing. */
@@ -44,11 +47,28 @@ export interface Slot {
 
 export async function draftFiles(guard: Guard, transaction: Transaction, edits: readonly FileEdit[]): Promise<Slot[]> {
   const slots = new Map<string, Slot>();
+  const removed = new Map(
+    edits
+      .flatMap(({ target, deletes, movedFrom }) => movedFrom ?? (deletes ? target : []))
+      .map((each) => [each.real, each]),
+  );
+  const holders = new Set([...removed.keys()].flatMap(ancestorsOf));
+  const isBelowFile = ({ real }: Writable): boolean =>
+    removed.size > 0 && ancestorsOf(real).some((folder) => removed.get(folder)?.stat()?.isFile());
   const slotOf = (target: Writable): Slot => {
     if (slots.has(target.real)) return slots.get(target.real)!;
-    const old = transaction.scanTop(target);
+    const found = isBelowFile(target) ? undefined : transaction.scanTop(target);
+    const isFolder = found?.type === 'directory' && holders.has(target.real);
+    const old = isFolder ? undefined : found;
     const notes = old ? requireRewritable(guard.show(target.path), old) : [];
-    const slot = { target, old, draft: old && { origin: { target, entry: old }, edits: [] }, emptied: [], notes };
+    const slot = {
+      target,
+      old,
+      isFolder,
+      draft: old && { origin: { target, entry: old }, edits: [] },
+      emptied: [],
+      notes,
+    };
     slots.set(target.real, slot);
     return slot;
   };

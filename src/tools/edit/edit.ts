@@ -11,6 +11,7 @@ import type { Call } from '../tool.ts';
 import { bufferOf, type EditedContent } from './apply-edits.ts';
 import { draftFiles, type Draft, type FileEdit, type Slot } from './drafts.ts';
 import { editContent, encodingAmongMany, type Editor } from './edit-content.ts';
+import { splitKindChanges } from './kind-changes.ts';
 import { tooLargeToEdit } from './replace.ts';
 import { replacementFile, versionOfEntry } from './rewrite.ts';
 import { evenlySpaced, mostInFull, type EditedFile } from './summary.ts';
@@ -64,10 +65,16 @@ export function editFiles(
     const sample = (): Slot[] => evenlySpaced(planned, mostInFull).map(({ slot }) => slot);
     const shown = maySample ? await planner.planAll(sample(), isSample ? 0 : 2) : planned;
 
-    const changed = options.dryRun ? [] : planned.filter((file) => file.changes);
+    const changing = planned.filter((file) => file.changes);
+    const { trees, rest } = await splitKindChanges(call.guard, transaction, changing);
+    const [changed, plain] = options.dryRun ? [[], []] : [changing, rest];
+    const { steps, atOnce }: ReturnType<typeof withRenames> = byCopy
+      ? { steps: plain.map((file) => file.step) }
+      : withRenames(transaction, plain);
     const undo_id = await transaction.commit({
       summary: `edit ${changed[0]?.slot.target.path}${andMore(changed.length - 1)}`,
-      ...(byCopy ? { steps: changed.map((file) => file.step) } : withRenames(transaction, changed)),
+      steps: options.dryRun ? [] : [...steps, ...trees],
+      atOnce,
     });
     const files = planned.map(({ slot: { target }, step, changes, counts }) => {
       const [now] = changes && !options.dryRun ? step.after : step.before;

@@ -21,6 +21,10 @@ import { encodingAmongMany, type Editor } from './edit-content.ts';
 import type { Replacement } from './replacement.ts';
 import { escapeAscii, isMultiline, requiredBy } from './required-text.ts';
 
+type AreaFile = Pick<Candidate, 'area' | 'file'>;
+
+const longestBom = 4;
+
 /** Picks the files for the globs of one call, and keeps what it had to leave out. */
 export class GlobSelector {
   readonly #searcher: Searcher;
@@ -81,10 +85,11 @@ export class GlobSelector {
     const searching = this.#search(asked, codec ? forEncoding(pattern, codec) : pattern);
     // A bad regex fails both, and only the one error has the right advice.
     searching.catch(() => {});
-    await this.#requireValid(edit);
+    const matchesEmpty = await this.#tryOnEmpty(edit);
     const { areas, candidates } = await searching;
+    const lineless = matchesEmpty ? await this.#emptyFiles(areas) : [];
     const found = new Map([...edited].filter(([, target]) => areas.some((area) => isIn(area, target))));
-    for (const candidate of candidates) {
+    for (const candidate of [...candidates, ...lineless]) {
       const target = await this.#take(candidate, edit, isSure && candidates.size <= limits.globEditFiles);
       if (target && !found.has(target.real)) found.set(target.real, target);
       if (found.size > limits.globEditFiles)
@@ -109,9 +114,23 @@ export class GlobSelector {
     return { areas, candidates };
   }
 
-  /** It also starts the worker, while the files are being found. */
-  async #requireValid(edit: LabelledEdit): Promise<void> {
-    if (!edit.replacement.regex) return;
+  /** Search finds lines, so it passes over a file that holds nothing, or only a byte order mark. */
+  async #emptyFiles(areas: readonly Area[]): Promise<AreaFile[]> {
+    const empty: AreaFile[] = [];
+    for (const area of areas)
+      for (const file of area.shards.flatMap(({ files }) => files.slice(...area.rangeOf(files)))) {
+        const readable = area.matchesGlob(file) ? area.filter.admit(file) : undefined;
+        const stats = readable?.stat();
+        const bytes = stats?.isFile() && stats.size <= longestBom && !mayBeDocument(readable!) && this.#read(readable!);
+        if (bytes && formatOf(readable!, bytes).kind === 'text') empty.push({ area, file });
+        await this.#searcher.deadline.pace();
+      }
+    return empty;
+  }
+
+  /** Whether an edit matches in an empty file. It refuses a bad regex, and starts the worker while the files are being found. */
+  async #tryOnEmpty(edit: LabelledEdit): Promise<boolean> {
+    if (!edit.replacement.regex) return false;
     const outcome = await this.editor.runner.run({
       path: '',
       shown: '',
@@ -120,10 +139,11 @@ export class GlobSelector {
       edits: [edit],
     });
     if ('failure' in outcome) throw invalidRequest(`In ${edit.label}: ${outcome.failure.message}`);
+    return outcome.counts[0]! > 0;
   }
 
   /** The file to edit, unless it has no match or cannot be edited. */
-  async #take({ area, file }: Candidate, edit: LabelledEdit, isSure: boolean): Promise<Writable | undefined> {
+  async #take({ area, file }: AreaFile, edit: LabelledEdit, isSure: boolean): Promise<Writable | undefined> {
     const { guard } = this.call;
     const readable = area.filter.admit(file);
     const stats = readable?.stat();

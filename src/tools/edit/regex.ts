@@ -47,6 +47,8 @@ export class RegexReplacement {
   /** The first `most` matches in a text whose lines end in `\n`, each with what takes its place. */
   splicesIn(text: string, most: number): Splice[] {
     const splices: Splice[] = [];
+    // An empty text has no line, but it has a start and an end.
+    if (text === '' && this.#isMultiline) this.#collect(text, 0, most, splices);
     for (let from = 0; from < text.length && splices.length < most;) {
       this.#finder.lastIndex = from;
       const at = this.#finder.exec(text)?.index;
