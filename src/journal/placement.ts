@@ -7,6 +7,8 @@ import type { Guard } from '../guard/guard.ts';
 import { gitDirectoryRule } from '../policy/compile.ts';
 import { foldForDenial } from '../policy/names.ts';
 import { lstatOrNone } from '../system/real-path.ts';
+import { Draft, nodeOf, nodesIn, treeOf } from './draft.ts';
+import type { Tree } from './entry.ts';
 
 const gitDirectoryParts = new Set(['head', 'objects', 'refs', 'commondir']);
 
@@ -25,6 +27,18 @@ export function missingParents(reals: readonly string[]): string[] {
       missing.add(parent);
   }
   return [...missing].toSorted((a, b) => a.length - b.length);
+}
+
+/** A new folder with some trees at real paths below it. As in a scan, what would be a git directory is marked. */
+export function folderHolding(real: string, mode: number, trees: Iterable<readonly [string, Tree]>): Tree {
+  const draft = new Draft(() => mode);
+  draft.tops.set(real, undefined);
+  for (const [inner, tree] of trees) draft.set(inner, nodeOf(tree));
+  for (const [, { entry, children }] of nodesIn(draft.get(real))) {
+    const names = new Set([...(children?.keys() ?? [])].map((name) => foldForDenial(name)));
+    entry.isGitDirectory = looksLikeGitDirectory((name) => names.has(foldForDenial(name)));
+  }
+  return treeOf(draft.get(real));
 }
 
 /** Creating a root would put files on the disk below an empty mount point. */

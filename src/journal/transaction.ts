@@ -19,7 +19,7 @@ import { ChangedMeanwhile, sizeOf, type LiveEntry, type Tree } from './entry.ts'
 import { pathsOf } from './history.ts';
 import { canAppendTo, canRewrite, isOwnToChmod, staysInPlace } from './in-place.ts';
 import { lockPaths, serverEnding, type Claimant } from './lock.ts';
-import { lockFor, missingParents, refuseMissingRoot, refuseNewGitDirectory } from './placement.ts';
+import { folderHolding, lockFor, missingParents, refuseMissingRoot, refuseNewGitDirectory } from './placement.ts';
 import { reportingPacer } from './progress.ts';
 import { confirmProtected, questionHooks } from './question.ts';
 import type { RecordWriter } from './record.ts';
@@ -178,6 +178,14 @@ export class Transaction {
       admit(entry);
       this.judge.requireJudged('read', target, entry);
     }).catch((error: unknown) => Promise.reject(explain(this.context.guard, error, [target])));
+  }
+
+  /** The tree of a new folder that holds what some steps below it would make. Each of its entries is judged. */
+  newFolder(target: Replaceable, steps: readonly Step[]): Tree {
+    const files = steps.map((step) => [this.#held(step.target), step.after] as const);
+    const tree = folderHolding(this.#held(target), 0o777 & ~this.umaskAt(target), files);
+    for (const entry of tree) this.judge.require('write', target, entry);
+    return tree;
   }
 
   /** Whether two paths are spellings of one name, as they are on a file system that ignores case. */

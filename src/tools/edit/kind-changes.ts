@@ -2,11 +2,8 @@
 import { ScopeError } from '../../base/errors.ts';
 import { ancestorsOf } from '../../base/nested-paths.ts';
 import { childOf } from '../../base/paths.ts';
-import { looksLikeGitDirectory } from '../../guard/git-directory.ts';
 import type { Guard } from '../../guard/guard.ts';
-import { Draft, nodeOf, nodesIn, treeOf } from '../../journal/draft.ts';
 import type { Step, Transaction } from '../../journal/transaction.ts';
-import { foldForDenial } from '../../policy/names.ts';
 import type { Slot } from './drafts.ts';
 
 interface Planned {
@@ -57,19 +54,14 @@ async function toFile(
   return { ...step, before };
 }
 
-function toFolder(transaction: Transaction, { slot: { target }, step }: Planned, inner: Planned[]): Step {
-  const mode = 0o777 & ~transaction.umaskAt(target);
-  const draft = new Draft(() => mode);
-  draft.tops.set(target.real, undefined);
-  for (const file of inner) draft.set(file.slot.target.real, nodeOf(file.step.after));
-  const top = draft.get(target.real);
-  for (const [, { entry, children }] of nodesIn(top)) {
-    const names = new Set([...(children?.keys() ?? [])].map((name) => foldForDenial(name)));
-    entry.isGitDirectory = looksLikeGitDirectory((name) => names.has(foldForDenial(name)));
-  }
-  const after = treeOf(top);
-  for (const entry of after) transaction.judge.require('write', target, entry);
-  return { ...step, after };
+function toFolder(transaction: Transaction, { step }: Planned, inner: Planned[]): Step {
+  return {
+    ...step,
+    after: transaction.newFolder(
+      step.target,
+      inner.map((file) => file.step),
+    ),
+  };
 }
 
 function inTheWay(guard: Guard, { target }: Slot, inner: string): ScopeError {
