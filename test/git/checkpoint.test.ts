@@ -49,17 +49,20 @@ test('a clean file that no plan names comes back with its own bytes', async () =
   expect(work(sandbox)).toEqual(before);
 });
 
-test('what git rewrites in passing is put back if it is closed, and undoable if not', async () => {
+test.each([
+  [[], '644'],
+  [['--deny', 'secret'], '600'],
+])('a touched file that git rewrites in passing can be undone, and a closed one stays: %j', async (args, mode) => {
   needs('modes');
-  const sandbox = new Sandbox({ a: 'a', secret: 's', open: 'o' }).commitAll();
-  for (const name of ['secret', 'open']) fs.chmodSync(sandbox.path(name), 0o600);
-  for (const name of ['secret', 'open']) fs.utimesSync(sandbox.path(name), 1e9, 1e9);
+  const sandbox = new Sandbox({ a: 'a', secret: 's' }).commitAll();
+  fs.chmodSync(sandbox.path('secret'), 0o600);
+  fs.utimesSync(sandbox.path('secret'), 1e9, 1e9);
   sandbox.write({ a: 'edited' });
-  const client = await connect(sandbox, { args: ['--deny', 'secret'] });
+  const client = await connect(sandbox, { args });
   const { data } = await git(client, 'reset --hard');
-  expect(sandbox.snapshot()).toMatchObject({ a: '644 a', secret: '600 s', open: '644 o' });
+  expect(sandbox.snapshot()).toMatchObject({ a: '644 a', secret: `${mode} s` });
   await client.ok('undo', { undo_id: data.undo_id });
-  expect(sandbox.snapshot()).toMatchObject({ a: '644 edited', secret: '600 s', open: '600 o' });
+  expect(sandbox.snapshot()).toMatchObject({ a: '644 edited', secret: '600 s' });
 });
 
 test('a file that a person saves while git runs is neither put back nor undone', async () => {
