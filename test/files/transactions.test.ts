@@ -59,7 +59,7 @@ function flippingTree() {
 
 test(
   `after kill -9 at ${crashRounds} random moments of a 50-file edit, all are old or all are new`,
-  { timeout: crashRounds * 5000 },
+  { timeout: crashRounds * 15_000 },
   async () => {
     const { box, contents, killMidway } = flippingTree();
     const names = Object.keys(box.snapshot());

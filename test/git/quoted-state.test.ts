@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { connect, type TestClient } from '../support/client.ts';
+import { needs } from '../support/needs.ts';
 import { Sandbox, type Tree } from '../support/sandbox.ts';
 import { commit, git, realGit, refused, words } from './support.ts';
 import { shell } from './untidy.ts';
@@ -17,6 +18,7 @@ async function start(...lines: string[]) {
 }
 
 test("bisect log leaves out the denied paths of the user's bisection", async () => {
+  needs("git's shell");
   const { limited, full } = await start('bisect start -- secret/MARK open :(glob)secret/MARK*');
   expect((await git(limited, 'bisect log')).text).toContain("git bisect start '--' 'open'\n");
   expect((await git(full, 'bisect log')).text).toContain("'secret/MARK' 'open'");

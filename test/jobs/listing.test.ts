@@ -117,11 +117,11 @@ test('duplicates are the readable files with equal content, and the others are h
   expect((await client.ok('list', { duplicates: true, exclude: ['b', 's*'] })).text).toContain('Found no files');
 });
 
-test('duplicates leaves cloud placeholders alone, and says so', async () => {
-  needs('sparse files');
+test('duplicates leaves cloud placeholders alone, and says so', async ({ skip }) => {
   const box = new Sandbox(empty(['a', 'b']));
   for (const name of ['a', 'b']) fs.truncateSync(box.path(name), 100_000);
-  const client = await connect(box, { env: { SCOPEFS_PLATFORM: 'darwin' } });
+  skip(fs.statSync(box.path('a')).blocks > 0, 'this disk has given a sparse file a block');
+  const client = await connect(box, { env: process.platform === 'linux' ? { SCOPEFS_PLATFORM: 'darwin' } : {} });
   expect((await client.ok('list', { duplicates: true })).text).toMatch(
     /Not compared: cloud placeholders: a and 1 more.*\nFound no/,
   );
