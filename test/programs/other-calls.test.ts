@@ -63,6 +63,48 @@ test("undo brings back another client's files that the run replaced or removed",
   expect(kept.map((name) => sandbox.read(name))).toEqual(kept.map(() => 'theirs'));
 });
 
+test.each([
+  ['execute_git', { args: ['rm', '-r', 'd'] }, 'true', { 'd/b': undefined }],
+  ['execute_git', { args: ['rm', 'd/b'] }, 'rm -r d', { 'd/b': undefined, 'd/c': 'old' }],
+  ['move', { source: 'd', destination: 'e' }, 'echo > e/new', { d: undefined, 'e/b': 'old', 'e/new': undefined }],
+  ['move', { source: 'd', destination: 'e' }, 'echo > e/b; rm e/c', { d: undefined, 'e/b': 'old', 'e/c': 'old' }],
+  ['write', { path: 'a', content: '+', append: true }, 'true', { a: 'old+', 'a.kept': undefined }],
+  ['write', { path: 'a', content: '+', append: true }, 'echo > a', { a: 'old', 'a.kept2': 'old+' }],
+  ['write', { path: 'log', content: '+', append: true }, 'echo >> log', { 'log.kept': undefined }],
+  ['write', { path: 'log', content: '+', append: true }, 'echo > log', { 'log.kept': '+' }],
+])("undo leaves another client's work: %s %j, then %s", async (tool, args, text, expected) => {
+  const sandbox = new Sandbox({ a: 'old', 'd/b': 'old', 'd/c': 'old', '.gitignore': 'log', log: 'old' }).commitAll();
+  const other = await connect(sandbox);
+  const { data } = await during(sandbox, [], () => other.ok(tool, args), text);
+  await other.ok('undo', { undo_id: data.undo_id });
+  const found = Object.keys(expected).map((name) => (sandbox.exists(name) ? sandbox.read(name) : undefined));
+  expect(found).toEqual(Object.values(expected));
+});
+
+test('the reply names a file that git brought and the run removed, and undo follows a move', async () => {
+  const sandbox = new Sandbox({ a: '' }).commitAll();
+  sandbox.write({ popped: 'only' });
+  sandbox.git('stash', '-u');
+  const other = await connect(sandbox);
+  const act = async () => {
+    await other.ok('execute_git', { args: ['stash', 'pop'] });
+    await other.ok('write', { path: 'u', content: 'theirs' });
+    await other.ok('move', { source: 'u', destination: 'v' });
+  };
+  const { data, text } = await during(sandbox, [], act, 'rm popped v');
+  expect(text).toContain('wrote to popped');
+  await other.ok('undo', { undo_id: data.undo_id });
+  expect(sandbox.read('v')).toBe('theirs');
+});
+
+test("what another client's program writes under a deny is not shown", async () => {
+  needs('bubblewrap');
+  const sandbox = new Sandbox();
+  const other = await shell(sandbox);
+  const write = () => other.sh('mkdir private; echo > private/plan');
+  expect((await during(sandbox, ['--deny', 'private'], write, 'ls private')).text).not.toContain('plan');
+});
+
 test('the reply says that undo would take back the work of another run', async () => {
   const sandbox = new Sandbox();
   const other = await shell(sandbox);

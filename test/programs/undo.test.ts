@@ -149,7 +149,7 @@ test("what another process changes through scopefs during a run is not the run's
   sandbox.write({ done: '' });
   await client.ok('undo', { undo_id: (await running).data.undo_id });
   expect(['a', 'b', 'moved', 'new'].map((name) => sandbox.read(name))).toEqual(['1', 'theirs', '1', 'theirs']);
-  expect([sandbox.exists('c'), sandbox.read('d')]).toEqual([false, 'only']);
+  expect([sandbox.exists('c'), sandbox.read('doomed')]).toEqual([false, 'only']);
 });
 
 test("undo keeps another client's version of a file that the run changed too", async () => {

@@ -87,6 +87,30 @@ describe("the user's own work beside a program", () => {
     }
   });
 
+  test.each(['d', 'f'])('an old entry keeps a denied name only if it came from outside: %s', async (name) => {
+    const files = { 'd/a': '', f: '' };
+    const [sandbox, outside, own] = [new Sandbox(files), new Sandbox(files), new Sandbox(files)];
+    const move = () => fs.renameSync(outside.path(name), sandbox.path('private'));
+    await during(sandbox, ['--deny', 'private'], move, 'true');
+    await (await shell(own, ['--deny', 'private'])).sh(`mv ${name} private; touch ${name}`);
+    expect([sandbox.exists('private'), own.exists('private')]).toEqual([true, false]);
+  });
+
+  test('a work tree that the user adds stays', async () => {
+    const sandbox = new Sandbox({ a: '' }).commitAll();
+    await during(sandbox, [], () => sandbox.git('worktree', 'add', 'added'), 'cp -r added copy');
+    expect([sandbox.exists('added/.git'), sandbox.exists('copy/.git')]).toEqual([true, false]);
+  });
+
+  test('undo keeps a version under another name, or asks, where it may not write NAME.kept', async () => {
+    const sandbox = new Sandbox({ '.gitignore': '*.log', '.env.example': '', a: '', 'x.log': 'x', 'y.log': 'y' });
+    const { sh, client } = await shell(sandbox.commitAll(), ['--deny', 'a.kept', '--deny', 'kept-a']);
+    await client.ok('undo', { undo_id: (await sh('cat x.log >> .env.example; rm x.log')).data.undo_id });
+    expect(sandbox.read('kept-.env.example')).toBe('x');
+    const { undo_id } = (await sh('cat y.log >> a; rm y.log')).data;
+    await client.fails('confirmation_required', 'undo', { undo_id });
+  });
+
   test('undo keeps what may have taken in an ignored file, and the reply names a mode that it leaves', async () => {
     const logs = { 'a.log': 'a long first log', 'b.log': 'a long second log' };
     const sandbox = new Sandbox({ '.gitignore': '*.log', all: '', 'd/e': '', ...logs }).commitAll();

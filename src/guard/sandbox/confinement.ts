@@ -6,27 +6,15 @@ import type { Runtime } from '../../base/runtime.ts';
 import { pacer } from '../../base/scheduling.ts';
 import { gitDirectoryRule } from '../../policy/compile.ts';
 import { atExit, type ProcessCommand, type Started } from '../../system/process.ts';
-import { lstatOrNone } from '../../system/real-path.ts';
 import { openSandbox } from '../../system/sandbox/open.ts';
-import type { Mount, NoSandbox, Sandbox } from '../../system/sandbox/sandbox.ts';
+import type { NoSandbox, Sandbox } from '../../system/sandbox/sandbox.ts';
 import type { Guard } from '../guard.ts';
 import { Exposure } from './exposure.ts';
+import { withGit, type ShownGit } from './git-mounts.ts';
 import { masksOutside, mountsOf, withoutDeniedNames } from './mounts.ts';
 import { Surroundings, type Setting } from './surroundings.ts';
 import { Survey, type Boundary, type HookTest, type Place } from './survey.ts';
 import { Watchdog, type Checkouts, type Duty } from './watchdog.ts';
-
-/** A git directory that uncovers nothing, and the config to show in place of its own. */
-export interface ShownGit {
-  gitDirectory: string;
-  config: string;
-  /** The files of objects that are hidden all the same. */
-  masked: readonly string[];
-  /** Whether it uncovers nothing even with the objects that have entered it since. */
-  isStillClean(): Promise<boolean>;
-  /** Whether something has been staged or committed since, which the index that is shown does not follow. */
-  isOutdated(): boolean;
-}
 
 export interface Confined extends Started {
   /** It grows as entries are set aside. */
@@ -35,7 +23,7 @@ export interface Confined extends Started {
   exposure(): Promise<Exposure>;
 }
 
-export interface ConfinedRun extends Pick<Duty, 'isBackground' | 'isOwnChange' | 'stop'> {
+export interface ConfinedRun extends Pick<Duty, 'isBackground' | 'isOwnChange' | 'hasOthersProgram' | 'stop'> {
   command: ProcessCommand & { cwd: string };
   hooksAround(folders: readonly string[]): Promise<HookTest | undefined>;
   /** The names that are not UTF-8 and that undo would otherwise cover. Such a file is read-only. */
@@ -44,9 +32,6 @@ export interface ConfinedRun extends Pick<Duty, 'isBackground' | 'isOwnChange' |
   /** Is told the files and folders that are hidden from the program. */
   gitToShow(hidden: readonly string[]): Promise<ShownGit | undefined>;
 }
-
-/** Not hooks, logs, or the directories of submodules and other work trees. */
-const shownOfGit = ['HEAD', 'index', 'packed-refs', 'shallow', 'objects', 'refs', 'reftable', 'info'];
 
 /** Runs programs within one client's rights, as they were when it was opened. */
 export class Confinement {
@@ -121,11 +106,13 @@ export class Confinement {
     );
     const paths = hidden.filter(({ refusal }) => refusal !== gitDirectoryRule).map((each) => each.path);
     const git = gitDirectories.length > 0 && this.sandbox.canRedirect ? await gitToShow(paths) : undefined;
-    const showsGit = git && gitDirectories.some((each) => each.path === git.gitDirectory && each.isFolder);
+    const isMasked = git && gitDirectories.some((each) => each.path === git.gitDirectory && each.isFolder);
+    const all = isMasked ? withGit(git, mounts, boundaries) : undefined;
+    const showsGit = git && all;
     // Go would take an empty `.git` for a broken repository, and build nothing.
     const forGo: Record<string, string> = gitDirectories.length > 0 && !showsGit ? { GOFLAGS: '-buildvcs=false' } : {};
     const view = {
-      mounts: surroundings.around([...mounts, ...(showsGit ? gitMounts(git) : [])]),
+      mounts: surroundings.around(all ?? mounts),
       network: guard.policy.has('network'),
     };
 
@@ -198,20 +185,4 @@ export class Confinement {
     }
     return { boundaries, folders };
   }
-}
-
-/** They lie in the empty folder that hides the git directory, so no save by git can detach one. */
-function gitMounts({ gitDirectory, config, masked }: ShownGit): Mount[] {
-  const parts = shownOfGit.flatMap((name): Mount[] => {
-    const real = path.join(gitDirectory, name);
-    const stats = lstatOrNone(real);
-    if (!stats || stats.isSymbolicLink()) return [];
-    return [{ path: real, reach: 'read', isFolder: stats.isDirectory(), isExposed: true }];
-  });
-  const masks = masked.map((real): Mount => ({ path: real, reach: 'hidden', isFolder: false }));
-  return [
-    ...parts,
-    ...masks,
-    { path: path.join(gitDirectory, 'config'), reach: 'read', isFolder: false, text: config },
-  ];
 }

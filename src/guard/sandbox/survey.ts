@@ -28,6 +28,8 @@ export interface Place {
   reach: Reach;
   /** For a folder outside the roots: in how many levels secrets are looked for. */
   levels?: number;
+  /** Set by the first walk that reads it. */
+  inode?: number;
 }
 
 /** Whether git would run what is at a real path, by `core.hooksPath`. A link on the way there counts too. */
@@ -137,7 +139,7 @@ export class Survey {
     }
   }
 
-  /** What a folder held in the walk that yielded it. */
+  /** What a folder held in the first walk that read it. */
   seenAt(folder: Place): readonly Entry[] {
     return this.#seenAt.get(folder) ?? [];
   }
@@ -189,7 +191,8 @@ export class Survey {
     if (!stats?.isDirectory()) return 'gone';
     try {
       const entries = this.listings.of(real, stats);
-      this.#seenAt.set(folder, entries);
+      if (!this.#seenAt.has(folder)) this.#seenAt.set(folder, entries);
+      folder.inode ??= stats.ino;
       if (!this.#judged.has(entries))
         this.#judged.set(entries, levels === undefined ? this.#read(real, entries) : this.#readShown(real, entries));
       return this.#judged.get(entries)!;

@@ -27,6 +27,8 @@ export interface Checkouts {
   /** Whether git has been at work around a path since the program started. */
   mayExplain(real: string): boolean;
   isCommitted(real: string): Promise<boolean>;
+  /** Whether it is the `.git` file of a work tree that a git directory names, which no program can write. */
+  isWorkTreeLink(real: string): boolean;
 }
 
 export interface Duty {
@@ -44,6 +46,8 @@ export interface Duty {
   isBackground: boolean;
   /** Whether scopefs itself, for any client, has just changed a path, or with `orBelow` one in it. */
   isOwnChange(real: string, orBelow?: boolean): boolean;
+  /** Whether another client's program has run since a time. */
+  hasOthersProgram(sinceMs: number): boolean;
   stop(reason: string): void;
 }
 
@@ -264,9 +268,11 @@ export class Watchdog {
       if (this.#isExposed(entry)) {
         this.#expose(entry);
         const mustStop = this.duty.isBackground && entry.refusal !== gitDirectoryRule;
-        // What was born before the run, and has been renamed to a denied name, is no file of the program's making.
-        const isOld = entry.refusal?.kind === 'deny' && this.#isBornBefore(entry.path, clockLagMs);
-        if (mustStop || isOld || !isNewToWrite || isOthers(entry.path) || this.duty.isOwnChange(entry.path, true))
+        // What is older than the run, or came while another client's program ran, may not be of this one's making.
+        const isDoubtful =
+          entry.refusal?.kind === 'deny' &&
+          (this.#isBornBefore(entry.path, clockLagMs) || this.duty.hasOthersProgram(this.#startedMs));
+        if (mustStop || isDoubtful || !isNewToWrite || isOthers(entry.path) || this.duty.isOwnChange(entry.path, true))
           this.withhold(this.#hasAppeared(entry));
       }
       const closed = this.#closedBy(entry);
@@ -384,11 +390,14 @@ export class Watchdog {
     if (path.basename(entry.path).startsWith(keptPrefix)) return true;
     // A program cannot move what is masked, so one that has moved went with a folder of the user's.
     const hasMoved = this.#identities.has(identityOf(entry.path)) || (isGit && this.#isOlderThanRun(entry.path));
+    const isUsers = isGit
+      ? entry.type === 'file' && this.duty.checkouts.isWorkTreeLink(entry.path)
+      : !runs && !wasLink && kind === 'deny' && this.#isFromOutside(entry);
     // A program can turn a file or a folder that a tool has just made into a link or a git directory.
     const isBare = isGit && !covering.closed;
     const asked = isBare ? childOf(entry.path, randomToken()) : entry.path;
     const isOwn = entry.type !== 'symlink' && this.duty.isOwnChange(asked, !runs);
-    if (hasMoved || isOwn || !(runs || wasLink || (kind === 'deny' && !isBackground))) {
+    if (hasMoved || isUsers || isOwn || !(runs || wasLink || (kind === 'deny' && !isBackground))) {
       if (runs) this.duty.stop(this.#hasAppeared(entry));
       else if (!hasMoved && !(isBackground && this.#isExposed(entry)))
         this.notes.push(
@@ -412,13 +421,25 @@ export class Watchdog {
         ? 'it can make something run. The user can allow it with --unprotect GLOB'
         : 'this client may not write there';
     if (place === undefined) this.#known.set(entry.path, entry);
-    const where = kind === 'deny' ? '' : ` It is now ${place}.`;
+    const where = kind === 'deny' ? " The server's log says where it is." : ` It is now ${place}.`;
     this.notes.push(
       place
         ? `Set aside ${isBare ? 'the HEAD of ' : ''}${this.#name(entry)}, which was new: ${what}.${where}`
         : `Tell the user to look at ${this.#name(entry)}, which is new and could not be set aside: ${what}.`,
     );
     return !isBare || place === undefined;
+  }
+
+  /** Whether it is older than the run, and was not among what the program could move. */
+  #isFromOutside({ path: real, type }: Boundary): boolean {
+    const stats = lstatOrNone(real);
+    if (platform.sandbox !== 'bubblewrap' || !stats || !this.#isBornBefore(real, clockLagMs)) return false;
+    const { folders, survey } = this.duty;
+    if (type === 'directory') return !folders.some(({ inode }) => inode === stats.ino);
+    // The inodes of files are not known, so each old file must still be accounted for.
+    const isWhole = (folder: Place): boolean =>
+      survey.seenAt(folder).every((each) => each.type !== type || this.#isBornBefore(childOf(folder.path, each.name), clockLagMs));
+    return stats.nlink === 1 && folders.every((folder) => folder.reach !== 'write' || isWhole(folder));
   }
 
   /** A git directory that was the same before the run would have been masked, had the program been able to reach it. */

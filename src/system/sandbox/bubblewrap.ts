@@ -194,7 +194,7 @@ function mountOptions(mounts: readonly Mount[], passed: Descriptors): (string | 
   const devices = { path: '/dev', reach: 'read', isFolder: true } as const;
   // A parent comes before what lies in it. Of two mounts at one path the later counts.
   for (const mount of [...mounts, devices as Mount].toSorted((a, b) => a.path.length - b.path.length)) {
-    const { path, reach, isFolder, bytes: at = path, source = at, isExposed, text, target } = mount;
+    const { path, reach, isFolder, bytes: at = path, source = at, isExposed, text, target, holds } = mount;
     const bind = reach === 'write' ? '--bind' : '--ro-bind';
     if (mount === devices) options.push('--dev', '/dev', '--proc', '/proc');
     else if (target !== undefined) options.push('--symlink', target, at);
@@ -205,6 +205,9 @@ function mountOptions(mounts: readonly Mount[], passed: Descriptors): (string | 
     else if (!isFolder) options.push('--ro-bind', '/dev/null', at);
     else {
       options.push('--tmpfs', at);
+      for (const name of holds?.folders ?? []) options.push('--dir', `${path}/${name}`);
+      for (const [name, content] of Object.entries(holds?.files ?? {}))
+        options.push('--file', passed.data(Buffer.from(content)), `${path}/${name}`);
       sealed.push(at);
     }
   }

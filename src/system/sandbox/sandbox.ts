@@ -14,7 +14,9 @@ export interface Mount {
   /** Whether a client can change the way to it, so that it must be opened and verified. */
   isExposed?: boolean;
   /** Shown in place of a file. */
-  text?: string;
+  text?: string | Buffer;
+  /** What a folder that would look empty is given. It takes no further mounts. */
+  holds?: { folders: readonly string[]; files: Readonly<Record<string, string>> };
   /** Makes it a link, to this. */
   target?: string;
   /** `path`, where that is not UTF-8. */

@@ -5,9 +5,9 @@ import type { Checkouts } from '../../guard/sandbox/watchdog.ts';
 import { childrenOf } from '../../guard/visibility.ts';
 import { blobHash, objectFormatOf } from '../../repo/blobs.ts';
 import { Git } from '../../repo/git.ts';
-import { findRepository, indexFile, type Repository } from '../../repo/repository.ts';
+import { findRepository, indexFile, workTreeRecords, type Repository } from '../../repo/repository.ts';
 import type { GitEnvironment } from '../../repo/start-git.ts';
-import { bytesIn } from '../../system/files.ts';
+import { bytesIn, textIn } from '../../system/files.ts';
 import { lstatOrNone } from '../../system/real-path.ts';
 
 const comparedBytes = 1024 * KiB;
@@ -33,6 +33,10 @@ export function followCheckouts(
       const repository = around(real);
       return repository !== undefined && !hasUsedGit() && (isBusy(repository) || indexMs(repository) >= startedMs);
     },
+    isWorkTreeLink: (real) =>
+      repositories
+        .flatMap(workTreeRecords)
+        .some(({ record, top }) => top && childOf(top, '.git') === real && textIn(real) === `gitdir: ${record}\n`),
     async isCommitted(real) {
       const repository = around(real)!;
       // Git writes the files, then the index, and moves HEAD last.

@@ -3,21 +3,24 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { unlessFailing } from '../../base/errors.ts';
 import { limits } from '../../base/limits.ts';
 import { childOf } from '../../base/paths.ts';
-import type { ShownGit } from '../../guard/sandbox/confinement.ts';
+import type { ShownGit } from '../../guard/sandbox/git-mounts.ts';
 import type { Policy } from '../../policy/policy.ts';
 import { looksSecret, type SecretKind } from '../../policy/secrets.ts';
 import { objectFormatOf, objectsStamp, readBlobs } from '../../repo/blobs.ts';
+import type { Setting } from '../../repo/config.ts';
 import { Git } from '../../repo/git.ts';
 import { indexStamp } from '../../repo/index-file.ts';
 import { alternatesOf, findRepository, indexFile, linkedWorkTreesOf } from '../../repo/repository.ts';
 import type { GitEnvironment } from '../../repo/start-git.ts';
-import { bytesIn } from '../../system/files.ts';
-import { lstatOrNone } from '../../system/real-path.ts';
+import { bytesIn, namesInFolder } from '../../system/files.ts';
+import { lstatOrNone, realPath } from '../../system/real-path.ts';
 import { ObjectFiles } from './object-files.ts';
 
 /** Settings that hold no credential, and name no program or path. */
 const harmless =
-  /^(core\.(repositoryformatversion|bare|filemode|ignorecase|symlinks|precomposeunicode|autocrlf|eol|sparsecheckout)|extensions\.(objectformat|refstorage)|branch\..+\.merge|remote\..+\.fetch)$/;
+  /^(core\.(filemode|ignorecase|symlinks|precomposeunicode|autocrlf|eol|sparsecheckout(cone)?)|index\.sparse|sparse\.\w+|status\.showuntrackedfiles|branch\..+\.merge|remote\..+\.fetch)$/;
+/** These count only in the repository's own config. */
+const format = /^(core\.(repositoryformatversion|bare)|extensions\.(objectformat|refstorage))$/;
 const addresses = /^(remote\..+\.url|branch\..+\.remote)$/;
 
 /** Git writes an object a moment before the index or the commit that gives it a path. */
@@ -35,6 +38,8 @@ interface History {
   masked?: string[];
   /** The caches at the end of the index. They are read once something is hidden. */
   index?: Buffer;
+  sharedIndex?: string;
+  submodules: Set<string>;
 }
 
 /** Decides, for one policy, what a program may see of a git directory: only objects that are proven to be readable. */
@@ -61,7 +66,8 @@ export class GitView {
         history.masked = unlessFailing(() => history.files.toHide(objectFormatOf(git)));
         history.stamp = stamp;
       }
-      if (!history.isClean || !history.masked) return undefined;
+      const texts = settingsToShow(git, this.policy);
+      if (!history.isClean || !history.masked || !texts) return undefined;
       if (
         hidden.length > 0 &&
         mayName((history.index ??= cachesOf(bytesIn(indexFile(repository)) ?? Buffer.alloc(0))), hidden)
@@ -79,7 +85,8 @@ export class GitView {
       // A mere `git status` writes the index too.
       const isOutdated = (): boolean =>
         indexStamp(repository) !== index && objectsStamp(repository, { ...host }) !== objects;
-      return { gitDirectory, config: scrubbedConfig(git), masked, isStillClean, isOutdated };
+      const { sharedIndex, submodules } = history;
+      return { gitDirectory, texts, sharedIndex, submodules, masked, isStillClean, isOutdated };
     } catch {
       host.signal?.throwIfAborted();
       // What cannot be judged stays hidden.
@@ -108,9 +115,15 @@ export class GitView {
       git.records(['ls-files', '-z', '--stage'], options),
       git.text(['cat-file', '--buffer', '--batch-all-objects', '--unordered', '--batch-check=%(objectname)'], options),
     ]);
-    for (const entry of staged) {
-      if (!isReadable(entry.slice(entry.indexOf('\t') + 1), entry.split(' ', 2)[1]!, entry.startsWith('160000')))
-        return false;
+    const nameIn = (entry: string): string => entry.slice(entry.indexOf('\t') + 1);
+    const gitlinks = staged.filter((entry) => entry.startsWith('160000'));
+    history.submodules = new Set(gitlinks.map((entry) => childOf(git.repository.top, nameIn(entry))));
+    // The shared part of a split index still has the entries that were unstaged since.
+    const shared = await sharedIndexOf(git);
+    history.sharedIndex = shared && path.basename(shared);
+    const earlier = shared ? await git.records(['ls-files', '-z', '--stage'], { ...options, environment: { GIT_INDEX_FILE: shared } }) : [];
+    for (const entry of [...staged, ...earlier]) {
+      if (!isReadable(nameIn(entry), entry.split(' ', 2)[1]!, entry.startsWith('160000'))) return false;
     }
     // To tell an object's type git must open it, so it is asked only about those that are not known.
     const isKnown = (id: string): boolean => found.has(id) || history.readable.has(id);
@@ -149,6 +162,13 @@ export class GitView {
   }
 }
 
+async function sharedIndexOf(git: Git): Promise<string | undefined> {
+  const { gitDirectory } = git.repository;
+  if (!namesInFolder(gitDirectory).some((name) => name.startsWith('sharedindex.'))) return undefined;
+  const name = path.basename((await git.text(['rev-parse', '--shared-index-path'])).trim());
+  return name ? path.join(gitDirectory, name) : undefined;
+}
+
 /** From the first place where one of the two may start. */
 function cachesOf(index: Buffer): Buffer {
   const starts = ['TREE', 'UNTR'].map((signature) => index.indexOf(signature)).filter((at) => at !== -1);
@@ -163,13 +183,37 @@ function mayName(index: Buffer, hidden: readonly string[]): boolean {
 function emptyHistory(gitDirectory: string): History {
   const readable = new Set<string>();
   const files = new ObjectFiles(path.join(gitDirectory, 'objects'), (id) => readable.has(id));
-  return { isClean: true, readable, files };
+  return { isClean: true, readable, files, submodules: new Set() };
 }
 
-function scrubbedConfig({ config }: Git): string {
+/** The config, with copies of the user's ignore rules and attributes. Nothing if one of those may not be shown. */
+function settingsToShow(git: Git, policy: Policy): ShownGit['texts'] | undefined {
+  const { config, provenance, repository } = git;
+  const texts: Record<string, string | Buffer> = {};
+  const settings: Pick<Setting, 'key' | 'value'>[] = config.settings.filter(
+    ({ key, isUsers }) => harmless.test(key) || (!isUsers && (format.test(key) || addresses.test(key))),
+  );
+  // Git would fail on a submodule's hidden git directory.
+  settings.push({ key: 'diff.ignoresubmodules', value: 'dirty' });
+  for (const [key, file] of [
+    ['core.excludesfile', git.globalExcludesFile()],
+    ['core.attributesfile', git.globalAttributesFile()],
+  ] as const) {
+    const bytes = lstatOrNone(realPath(file))?.isFile() ? bytesIn(file) : undefined;
+    if (!bytes) continue;
+    // A repository's setting could name any file.
+    const setting = config.settings.findLast((each) => each.key === key);
+    const isUsers = (!setting || provenance.isUsers(setting)) && !provenance.isExposed(file);
+    if (!isUsers && !policy.allows('read', realPath(file))) return undefined;
+    texts[key] = bytes;
+    settings.push({ key, value: path.join(repository.gitDirectory, key) });
+  }
+  return { ...texts, config: scrubbedConfig(settings) };
+}
+
+function scrubbedConfig(settings: readonly Pick<Setting, 'key' | 'value'>[]): string {
   const quote = (text: string): string => `"${text.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`;
-  return config.settings
-    .filter(({ key, isUsers }) => !isUsers && (harmless.test(key) || addresses.test(key)))
+  return settings
     .map(({ key, value }) => {
       const [, section, subsection, name] = /^([^.]+)\.(?:(.*)\.)?([^.]+)$/s.exec(key)!;
       const shown = addresses.test(key) ? value.replace(/(?<=:\/\/).*@|[?#].*/gs, '') : value;

@@ -8,7 +8,7 @@ const noNetwork =
 const mayNotWrite = /EROFS|EBUSY|read-only file system|resource busy/i;
 const mayNotReach =
   /ENOENT|EACCES|EPERM|permission denied|not permitted|no such file|not found|nonexistent|cannot (find|open)|can't (open|cd)|does not exist/i;
-const wantsGit = /not a git repository|\.git\/\S+.*read-only file system|git.*: read-only file system|VCS status/i;
+const wantsGit = /not a git repository|hidden-from-programs|\.git\/\S+.*read-only file system|git.*: read-only file system|VCS status/i;
 
 /** A quoted name, or a word with a dot or a slash in it, or one before a colon. */
 const pathLike = /['"‘`]([^'"’`]+)['"’`]|[^\s'"‘’`:,()]*[./][^\s'"‘’`:,()]+|(?<= )[^\s'"‘’`:,()]+(?=: )/g;
@@ -32,7 +32,7 @@ export function hintsFor(output: string, failed: Failed): string[] {
       hints.add('A file that is hidden from programs looks like a device, and cannot be copied. Leave it out.');
     } else if (wantsGit.test(line)) {
       hints.add(
-        'A program can never change a git directory, and sees one only in the foreground, if all in it is known to be readable. Use execute_git.',
+        'A program can never change a git directory, and sees only that of its cwd, in the foreground, if all in it is known to be readable. Use execute_git.',
       );
     } else if (mayNotWrite.test(line) || mayNotReach.test(line)) {
       // A program puts its own path first.

@@ -3,20 +3,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { unlessFailing } from '../../base/errors.ts';
 import { limits } from '../../base/limits.ts';
 import { ancestorsOf } from '../../base/nested-paths.ts';
-import { childOf, isWithin } from '../../base/paths.ts';
-import { pacer } from '../../base/scheduling.ts';
-import { matchesRecord, type LiveEntry } from '../../journal/entry.ts';
-import {
-  changeIds,
-  findChange,
-  isOwnName,
-  pathsOf,
-  recentChanges,
-  withContent,
-  type PastChange,
-} from '../../journal/history.ts';
+import { isWithin } from '../../base/paths.ts';
+import { changeIds, findChange, pathsOf, recentChanges, type PastChange } from '../../journal/history.ts';
 import type { Journal } from '../../journal/journal.ts';
-import { scanTree } from '../../journal/scan.ts';
 
 const retryMs = 20;
 
@@ -32,34 +21,16 @@ export async function waitForChangesIn(journal: Journal, roots: readonly string[
   for (const endMs = Date.now() + limits.checkoutWaitMs; isUnderWay() && Date.now() < endMs;) await sleep(retryMs);
 }
 
+/** For a foreground run, whose own record is under way: whether another is too, or has changed something since a time. */
+export function hasOthersProgram(journal: Journal, sinceMs: number): boolean {
+  return recentChanges(journal, sinceMs).filter(({ tool }) => tool === 'execute').length > 1;
+}
+
 /** The oldest first. */
 export function changesSince(journal: Journal, sinceMs: number): PastChange[] {
   return changeIds(journal, sinceMs)
     .toReversed()
     .flatMap((id) => unlessFailing(() => findChange(journal, id)) ?? []);
-}
-
-/** The files that the file tools wrote and that are no longer so, by real path. The journal has the content of most. */
-export async function overwrittenAmong(
-  changes: readonly PastChange[],
-  counts: (real: string) => boolean,
-): Promise<Map<string, LiveEntry>> {
-  const written = new Map<string, LiveEntry>();
-  for (const change of changes.filter(({ tool, after }) => after && tool !== 'execute')) {
-    for (const [index, { path: real, from, tailAt }] of change.steps.entries()) {
-      for (const each of written.keys()) if (isWithin(each, real) || isWithin(each, from ?? real)) written.delete(each);
-      if (change.method === 'external' || tailAt !== undefined || isOwnName(real)) continue;
-      for (const entry of withContent(change, change.after![index]!))
-        if (entry.type === 'file' && entry.hash) written.set(childOf(real, entry.path), { ...entry, path: '' });
-    }
-  }
-  const pace = pacer();
-  for (const [real, entry] of written) {
-    const now = await scanTree(real, pace).catch(() => []);
-    const isThere = (): Promise<boolean> => matchesRecord(now, [{ ...entry, mode: now[0]?.mode ?? 0 }], pace);
-    if (!counts(real) || (await isThere().catch(() => true))) written.delete(real);
-  }
-  return written;
 }
 
 /** Those of some real paths that the record of another run has too. */

@@ -9,6 +9,7 @@ import type { Call } from '../tool.ts';
 import { followCheckouts } from './checkouts.ts';
 import { ClientPrograms, hostOf } from './client-programs.ts';
 import { hintsFor } from './hints.ts';
+import { hasOthersProgram } from './overlaps.ts';
 import { followOwnChanges } from './own-changes.ts';
 import { Run } from './run.ts';
 
@@ -106,6 +107,7 @@ export async function prepareRun(
             // What a later commit or fetch will bring into it cannot be judged.
             gitToShow: async (hidden) => (background ? undefined : gitView.shownAt(cwd, hidden, host)),
             isOwnChange: ownChanges.has,
+            hasOthersProgram: (sinceMs) => hasOthersProgram(call.journal, sinceMs),
             stop: (reason) => run.stop(reason),
           }),
         );

@@ -11,7 +11,6 @@ import type { Guard } from '../../guard/guard.ts';
 import { longestName } from '../../guard/spelling.ts';
 import { Checkpoint, withBelow, type FileChange, type Original } from '../../journal/checkpoint.ts';
 import { lacksXattrs, sizeOf, type LiveEntry } from '../../journal/entry.ts';
-import { withoutOthersWork } from '../../journal/others-work.ts';
 import type { ChangeContext } from '../../journal/transaction.ts';
 import { readBlobs } from '../../repo/blobs.ts';
 import { Git } from '../../repo/git.ts';
@@ -21,7 +20,8 @@ import { clockLagMs, isTouched } from '../../system/touched.ts';
 import { readXattrs } from '../../system/xattrs.ts';
 import { unseenIn, type Baseline, type Seen } from './baseline.ts';
 import { markCopies } from './ignored-copies.ts';
-import { changesSince, overwrittenAmong, sharedWithRuns, waitForChangesIn } from './overlaps.ts';
+import { attribute } from './others-work.ts';
+import { changesSince, sharedWithRuns, waitForChangesIn } from './overlaps.ts';
 
 export interface Changed {
   changed: { path: string; action: 'created' | 'modified' | 'deleted' }[];
@@ -140,7 +140,8 @@ async function record({ guard, journal }: ChangeContext, checkpoint: Checkpoint,
       const isWritable = new Set(writable);
       const closed = found.filter((change) => !isWritable.has(change) && change.before.length > 0);
       closedId ??= closed.length > 0 ? await checkpoint.record(closed) : undefined;
-      const { own, shared } = await withoutOthersWork(journal, writable, run.startedMs);
+      const meanwhile = changesSince(journal, run.startedMs);
+      const { own, shared, overwritten } = await attribute(writable, meanwhile, guard.policy);
       for (const { baseline } of run.roots) await markCopies(guard, own, baseline.ignored.files());
       const hasLoss =
         own.some(({ after }) => sizeOf(after) > 0) && (gone.length > 0 || (await mayHaveLost(uncopied, run)));
@@ -151,8 +152,6 @@ async function record({ guard, journal }: ChangeContext, checkpoint: Checkpoint,
       const copies: FileChange[] = [];
       const reasons: string[] = [];
       const taken = new Set(own.map((change) => change.path));
-      const meanwhile = changesSince(journal, run.startedMs);
-      const overwritten = await overwrittenAmong(meanwhile, (real) => guard.policy.allows('write', real));
       for (const change of new Set([...shared, ...holding])) {
         const copy = created.has(change) ? undefined : keptBeside(change, guard, taken);
         if (copy) copies.push(copy);
@@ -315,19 +314,23 @@ function holdingOnlyCopies(changes: readonly FileChange[], run: Run, hasLoss: bo
   );
 }
 
-/** A change whose undo makes a copy of what another undo replaces. Past the journal's limit, undo asks instead. */
+/** A change whose undo makes a copy of what another undo replaces. Where there can be none, undo asks instead. */
 function keptBeside({ path: real, after }: FileChange, { policy }: Guard, taken: Set<string>): FileChange | undefined {
-  if (after.length === 0) return undefined;
-  const kept = keptName(real, taken);
-  const fits = sizeOf(after) <= limits.journalChangeBytes && policy.allows('write', kept, after[0]!.type);
-  return fits ? { path: kept, before: after, after: [] } : undefined;
+  const [top] = after;
+  if (!top || sizeOf(after) > limits.journalChangeBytes) return undefined;
+  const kept = keptName(real, taken, (place) => policy.allows('write', place, top.type));
+  // Undo asks before it replaces a copy whose original is not there.
+  if (kept === undefined) top.copyOf = keptName(real, taken, () => true);
+  return kept === undefined ? undefined : { path: kept, before: after, after: [] };
 }
 
-/** Takes a free name beside a path. */
-function keptName(real: string, taken: Set<string>): string {
+/** Takes a free name beside a path. An ending can make a name a secret's, or take it out of a grant. */
+function keptName(real: string, taken: Set<string>, isAllowed: (place: string) => boolean): string | undefined {
   for (let count = 1; ; count++) {
-    const ending = `.kept${count > 1 ? count : ''}`;
-    const kept = childOf(dirname(real), cutToBytes(basename(real), longestName - ending.length) + ending);
+    const mark = `kept${count > 1 ? count : ''}`;
+    const name = cutToBytes(basename(real), longestName - mark.length - 1);
+    const kept = [`${name}.${mark}`, `${mark}-${name}`].map((each) => childOf(dirname(real), each)).find(isAllowed);
+    if (kept === undefined) return undefined;
     if (taken.has(kept) || lstatOrNone(kept)) continue;
     taken.add(kept);
     return kept;
@@ -341,8 +344,12 @@ function keepVersion(
   { changes, copies, taken }: { changes: readonly FileChange[]; copies: FileChange[]; taken: Set<string> },
   { policy }: Guard,
 ): string | undefined {
-  // Under another name, a secret would be open.
-  if (!version.content || policy.contentDecides(real)) return undefined;
+  if (!version.content) return undefined;
+  const made = changes.find((change) => change.path === real && change.before.length === 0);
+  if (made) {
+    made.before = [version];
+    return real;
+  }
   const outer = changes.find((change) => change.path !== real && isWithin(real, change.path));
   for (const { path: inner } of outer?.before ?? []) taken.add(childOf(outer!.path, inner));
   const isInOldFolder = outer?.before.every(
@@ -350,8 +357,9 @@ function keepVersion(
   );
   const holder = isInOldFolder && outer!.before.length > 0 ? outer : undefined;
   const beside = holder ? real : (outer?.path ?? real);
-  const place = taken.has(beside) || lstatOrNone(beside) ? keptName(beside, taken) : beside;
-  if (!policy.allows('write', place)) return undefined;
+  const isAllowed = (each: string): boolean => policy.allows('write', each);
+  const place = taken.has(beside) || lstatOrNone(beside) ? keptName(beside, taken, isAllowed) : beside;
+  if (place === undefined || !isAllowed(place)) return undefined;
   taken.add(place);
   const copy = { path: place, before: [version], after: [] };
   if (holder) holder.before = withBelow(holder, copy);
