@@ -46,7 +46,9 @@ const closedRepository: Mount['holds'] = {
  */
 export function withGit(git: ShownGit, mounts: readonly Mount[], boundaries: readonly Boundary[]): Mount[] | undefined {
   const inGit = (name: string): string => path.join(git.gitDirectory, name);
-  const parts = [...shown, ...(git.sharedIndex ? [git.sharedIndex] : [])].map(inGit).filter((real) => lstatOrNone(real));
+  const parts = [...shown, ...(git.sharedIndex ? [git.sharedIndex] : [])]
+    .map(inGit)
+    .filter((real) => lstatOrNone(real));
   if ([...parts, inGit('info/exclude')].some((real) => realPath(real) !== real)) return undefined;
 
   const hidden = boundaries.filter(
@@ -68,8 +70,11 @@ export function withGit(git: ShownGit, mounts: readonly Mount[], boundaries: rea
       return { path: real, reach: 'read', isFolder: lstatOrNone(real)?.isDirectory() === true, isExposed: true };
     }),
     ...git.masked.map((real): Mount => ({ path: real, reach: 'hidden', isFolder: false })),
-    ...Object.entries(git.texts).map(
-      ([name, text]): Mount => ({ path: inGit(name), reach: 'read', isFolder: false, text }),
-    ),
+    ...Object.entries(git.texts).map(([name, text]): Mount => ({
+      path: inGit(name),
+      reach: 'read',
+      isFolder: false,
+      text,
+    })),
   ];
 }

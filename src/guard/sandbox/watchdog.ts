@@ -438,7 +438,9 @@ export class Watchdog {
     if (type === 'directory') return !folders.some(({ inode }) => inode === stats.ino);
     // The inodes of files are not known, so each old file must still be accounted for.
     const isWhole = (folder: Place): boolean =>
-      survey.seenAt(folder).every((each) => each.type !== type || this.#isBornBefore(childOf(folder.path, each.name), clockLagMs));
+      survey
+        .seenAt(folder)
+        .every((each) => each.type !== type || this.#isBornBefore(childOf(folder.path, each.name), clockLagMs));
     return stats.nlink === 1 && folders.every((folder) => folder.reach !== 'write' || isWhole(folder));
   }
 

@@ -121,7 +121,9 @@ export class GitView {
     // The shared part of a split index still has the entries that were unstaged since.
     const shared = await sharedIndexOf(git);
     history.sharedIndex = shared && path.basename(shared);
-    const earlier = shared ? await git.records(['ls-files', '-z', '--stage'], { ...options, environment: { GIT_INDEX_FILE: shared } }) : [];
+    const earlier = shared
+      ? await git.records(['ls-files', '-z', '--stage'], { ...options, environment: { GIT_INDEX_FILE: shared } })
+      : [];
     for (const entry of [...staged, ...earlier]) {
       if (!isReadable(nameIn(entry), entry.split(' ', 2)[1]!, entry.startsWith('160000'))) return false;
     }

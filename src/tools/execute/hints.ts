@@ -8,7 +8,8 @@ const noNetwork =
 const mayNotWrite = /EROFS|EBUSY|read-only file system|resource busy/i;
 const mayNotReach =
   /ENOENT|EACCES|EPERM|permission denied|not permitted|no such file|not found|nonexistent|cannot (find|open)|can't (open|cd)|does not exist/i;
-const wantsGit = /not a git repository|hidden-from-programs|\.git\/\S+.*read-only file system|git.*: read-only file system|VCS status/i;
+const wantsGit =
+  /not a git repository|hidden-from-programs|\.git\/\S+.*read-only file system|git.*: read-only file system|VCS status/i;
 
 /** A quoted name, or a word with a dot or a slash in it, or one before a colon. */
 const pathLike = /['"‘`]([^'"’`]+)['"’`]|[^\s'"‘’`:,()]*[./][^\s'"‘’`:,()]+|(?<= )[^\s'"‘’`:,()]+(?=: )/g;

@@ -3,10 +3,9 @@ import { ancestorsOf } from '../../base/nested-paths.ts';
 import { childOf } from '../../base/paths.ts';
 import { pacer } from '../../base/scheduling.ts';
 import { isSameTree, type FileChange } from '../../journal/checkpoint.ts';
-import { bytesBetween } from '../../journal/draft.ts';
 import { drain, type LiveEntry, type Tree } from '../../journal/entry.ts';
 import { isOwnName, withContent, type PastChange } from '../../journal/history.ts';
-import { scanTree } from '../../journal/scan.ts';
+import { scanTree, tailOf } from '../../journal/scan.ts';
 import type { Policy } from '../../policy/policy.ts';
 import { lstatOrNone } from '../../system/real-path.ts';
 
@@ -89,7 +88,7 @@ async function replay(
       const [before, after] = [record.before[index]!, withContent(record, record.after![index]!)];
       if (tailAt !== undefined) {
         const tail = { ...after[0]!, tailAt };
-        const whole = await appended(known(top), tail, before[0]!.size);
+        const whole = before[0]!.size === 0 ? await appended(known(top), tail) : undefined;
         note(top, whole ? known(top) : before[0], whole ?? tail);
         continue;
       }
@@ -116,17 +115,15 @@ function completed(entry: Version, known: Version | undefined): Version {
   return isSameFile ? { ...entry, hash: known.hash, content: known.content } : entry;
 }
 
-/** Nothing, unless `base` ends where the replaced bytes did. */
-async function appended(base: Version | undefined, tail: Version, replaced: number): Promise<Version | undefined> {
-  const kept = tail.tailAt! - (base?.tailAt ?? 0);
-  if (!base?.content || !tail.content || kept < 0 || base.size !== kept + replaced) return undefined;
-  const head = base.content;
+/** Nothing, unless `base` ends where the tail starts. */
+async function appended(base: Version | undefined, tail: Version): Promise<Version | undefined> {
+  if (!base?.content || !tail.content || (base.tailAt ?? 0) + base.size !== tail.tailAt) return undefined;
   const content = function* (): Iterable<Buffer> {
-    yield* replaced === 0 ? head() : bytesBetween(base, 0, kept);
+    yield* base.content!();
     yield* tail.content!();
   };
   const { tailAt, origin } = base;
-  return { ...tail, tailAt, origin, size: kept + tail.size, content, hash: await drain(content, pacer()) };
+  return { ...tail, tailAt, origin, size: base.size + tail.size, content, hash: await drain(content, pacer()) };
 }
 
 async function isStillAt(real: string, { type, target, tailAt, size, hash, modifiedMs }: Version): Promise<boolean> {
@@ -137,7 +134,8 @@ async function isStillAt(real: string, { type, target, tailAt, size, hash, modif
   if (type === 'symlink') return now?.target === target;
   if (now?.type !== 'file' || (tailAt === undefined ? now.size !== size : now.size < start + size)) return false;
   if (hash === undefined) return now.modifiedMs === modifiedMs;
-  return hash === (await drain(() => bytesBetween(now, start, start + size), pace).catch(() => hash));
+  const part = (): Iterable<Buffer> => tailOf(real, { ...now, size: start + size }, start).content!();
+  return hash === (await drain(part, pace).catch(() => hash));
 }
 
 function isSame(one: Version | undefined, other: LiveEntry | undefined): boolean {
