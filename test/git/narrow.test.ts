@@ -1,8 +1,10 @@
 // A client that may not read `*.sec` gets what git gives, less those files.
+import { execFileSync } from 'node:child_process';
+import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { connect, type TestClient } from '../support/client.ts';
-import { Sandbox } from '../support/sandbox.ts';
-import { commit, git, realGit, refused, words } from './support.ts';
+import { Sandbox, slashed } from '../support/sandbox.ts';
+import { addUserConfig, commit, git, realGit, refused, words } from './support.ts';
 
 const start = () => new Sandbox({ 'src/a': 'a\n', 'src/k.sec': 'k\n' }).commitAll('First');
 const narrow = (sandbox: Sandbox) => connect(sandbox, { args: [sandbox.path('.'), '--deny', '*.sec'] });
@@ -111,4 +113,96 @@ test('remote set-head needs execute on the top folder', async () => {
   const client = await connect(sandbox, { args: ['--permissions', file, '--client', 'narrow'] });
   await refused(client, 'permission_denied', 'remote set-head o main', 'src');
   await git(await connect(sandbox), 'remote set-head o main', 'src');
+});
+
+async function expectGits(sandbox: Sandbox, client: TestClient, lines: string[], ...more: string[]) {
+  for (const line of lines)
+    expect((await look(client, line)).data.stdout, line).toBe(realGit(sandbox, [...words(line), ...more]).stdout);
+}
+
+test('shortlog counts every commit, and sets of refs work with a path', async () => {
+  const sandbox = start();
+  const input = Array.from(
+    { length: 520 },
+    (_, n) =>
+      `commit refs/heads/x\ncommitter A${n % 3} <a@b> ${n + 1} +0000\ndata 1\nx\nM 644 inline src/b\ndata <<X\n${n}\nX\n`,
+  ).join('');
+  execFileSync('git', ['fast-import', '--quiet'], { cwd: sandbox.path('.'), env: sandbox.env, input });
+  for (const client of [await connect(sandbox), await narrow(sandbox)])
+    await expectGits(sandbox, client, [
+      'shortlog -sn x',
+      'shortlog -sn --all',
+      'shortlog -sn --branches -- src',
+      'shortlog -s --remotes -- src',
+      'rev-list --count --remotes -- src',
+      'log --remotes -- src',
+      'log -1 --format=%S --all main -- src',
+    ]);
+});
+
+test('a folder is shown though an unreadable file once had its name', async () => {
+  const sandbox = new Sandbox({ 'docs/guide': 'SECRET\n', 'docs/r.md': 'r\n' }).commitAll('First');
+  sandbox.git('rm', 'docs/guide');
+  commit(sandbox, 'Folder', { 'docs/guide/i.md': 'x\n', 'docs/guide/h': 'SECRET\n' });
+  commit(sandbox, 'Later', { 'docs/guide/i.md': 'y\n' });
+  const file = sandbox.permissions({ narrow: { read: ['**/*.md'] } });
+  const client = await connect(sandbox, { args: ['--permissions', file, '--client', 'narrow'] });
+  await expectGits(sandbox, client, ['log -p', 'diff HEAD~2 HEAD', 'show HEAD~1', 'grep . HEAD HEAD~2'], '--', '*.md');
+  expect((await look(client, 'log --format=%s -- docs/guide')).data.stdout).toBe('Later\nFolder\n');
+});
+
+test('more denied files than a command line holds are left out', async () => {
+  const sandbox = start();
+  const blob = sandbox.git('rev-parse', 'HEAD:src/k.sec').trim();
+  const folder = `src/${`${'f'.repeat(200)}/`.repeat(3)}`;
+  const names = Array.from({ length: 4000 }, (_, n) => `${folder}${n}.${n % 1000 ? 'sec' : 'c'}`);
+  const input = names.map((name) => `100644 ${blob}\t${name}\n`).join('');
+  execFileSync('git', ['update-index', '--index-info'], { cwd: sandbox.path('.'), env: sandbox.env, input });
+  sandbox.git('commit', '-qm', 'Many');
+  sandbox.git('rm', '--cached', 'src/k.sec');
+  sandbox.git('commit', '-qm', 'Hidden');
+  const client = await narrow(sandbox);
+  const lines = ['log --oneline', 'log -1 --raw', 'rev-list --count HEAD', 'diff --raw HEAD~2 HEAD', 'grep k HEAD~1'];
+  await expectGits(
+    sandbox,
+    client,
+    lines.map((line) => `${line} -- src`),
+    ':!*.sec',
+  );
+});
+
+test('commit --only leaves a staged denied file, and a command that it stops says so', async () => {
+  const sandbox = start();
+  diverge(sandbox, { n: 'n\n' }, { 'src/a': 'm\n' });
+  sandbox.write({ 'src/k.sec': 'person\n' });
+  sandbox.git('add', '.');
+  const client = await narrow(sandbox);
+  for (const line of ['--amend --only -m New', '--allow-empty --only -m Empty', '--fixup=reword:HEAD'])
+    await git(client, `commit ${line}`);
+  expect(sandbox.git('status', '-s')).toBe('M  src/k.sec\n');
+  await refused(client, 'permission_denied', 'commit --amend -m All');
+  for (const line of ['merge x', 'cherry-pick x', 'revert HEAD~2', 'rebase x']) {
+    const { text } = await client.ok('execute_git', { args: words(line) });
+    expect(text, line).toContain('the user must put away');
+    expect(text, line).not.toContain('.sec');
+  }
+});
+
+test('the history of a path that no rule is near takes one git process', async () => {
+  const sandbox = start();
+  const trace = sandbox.path('../trace');
+  addUserConfig(sandbox, `[trace2]\nnormalTarget = ${slashed(trace)}`);
+  const client = await connect(sandbox, { args: [sandbox.path('.'), '--deny', './keys/*.sec'] });
+  const lines = ['log -10 -- src/a', 'log -- src', 'log --graph -- src'];
+  for (const line of lines) await look(client, line);
+  expect(fs.readFileSync(trace, 'utf8').match(/cmd_name (log|rev-list)/g)).toHaveLength(lines.length);
+});
+
+test('a merge that only a denied file selects is not named as a parent', async () => {
+  const sandbox = start();
+  diverge(sandbox, { n: 'n\n' }, { 'src/a': 'm\n' });
+  sandbox.git('merge', '--no-commit', 'x');
+  commit(sandbox, 'Merge', { 'src/new.sec': 'n\n' });
+  commit(sandbox, 'Last', { 'src/a': 'l\n' });
+  await expectGits(sandbox, await narrow(sandbox), ['log -1 --oneline --no-merges --parents -- src'], ':!*.sec');
 });

@@ -4,8 +4,10 @@ import { isWithin, withSlashes } from '../../base/paths.ts';
 import { abridge } from '../../base/text.ts';
 import { matchesNothing } from '../../repo/git.ts';
 import { isMisnamed } from '../../repo/names.ts';
+import { affixPatterns } from './affixes.ts';
 import type { Context } from './context.ts';
-import { logChanges } from './listings.ts';
+import { logChanges, pathsOf } from './listings.ts';
+import type { Scope } from './scope.ts';
 
 /** Past this many, a list of paths costs git more than it saves, and nears the limit of a command line. */
 export const mostListed = 300;
@@ -22,9 +24,10 @@ export function covering(paths: readonly string[]): string[] {
 }
 
 /** A name that is not UTF-8 cannot be passed on, so its bad bytes become wildcards. */
-function excluding(relative: string): string[] {
-  if (!isMisnamed(relative)) return [`:(top,literal,exclude)${relative}`];
-  return excludingByGlob(relative);
+function excluding(scope: Scope, relative: string): string[] {
+  if (isMisnamed(relative)) return excludingByGlob(relative);
+  // A literal path also stands for all in a folder of that name. A glob does not.
+  return scope.hidesBelow(relative) ? [`:(top,literal,exclude)${relative}`] : excludingByGlob(relative).slice(0, 1);
 }
 
 /** The first character is escaped, so that git sees no literal start in it. */
@@ -36,32 +39,68 @@ export function excludingByGlob(relative: string): string[] {
   return [`:(top,glob,exclude)${glob}`, `:(top,glob,exclude)${glob}/**`];
 }
 
-/** `pathspecs` without the paths that the scope has hidden so far. None means `whole`. */
-export function withoutHidden({ scope }: Context, pathspecs: readonly string[], whole = ':/'): string[] {
-  if (scope.hidden.size === 0) return [...pathspecs];
-  return [...(pathspecs.length > 0 ? pathspecs : [whole]), ...[...scope.hidden].flatMap(excluding)];
+/** Half of the shortest command line, which is that of Windows. */
+const mostExcludedLength = 16_000;
+
+/** Whether too much is hidden to exclude each path by its name. */
+export function hidesMany(scope: Scope): boolean {
+  return [...scope.hidden].flatMap((name) => excluding(scope, name)).join(' ').length > mostExcludedLength;
 }
 
-/** The same, once the scope has seen all that a walk of `git log` changes there. */
-export async function withoutHiddenIn(
+/**
+ * `pathspecs` without the paths that the scope has hidden so far. None means `whole`. Given `met`, all the files that
+ * the command can come to, many hidden ones are excluded by a few patterns.
+ */
+export function withoutHidden(
+  { scope }: Context,
+  pathspecs: readonly string[],
+  met?: readonly string[],
+  whole = ':/',
+): string[] {
+  if (scope.hidden.size === 0) return [...pathspecs];
+  const kept = pathspecs.length > 0 ? pathspecs : [whole];
+  const byName = (names: Iterable<string>): string[] => [...names].flatMap((name) => excluding(scope, name));
+  // A folder in a listing does not tell which files a pattern must spare.
+  if (!met || !hidesMany(scope) || met.some((name) => name.endsWith('/'))) return [...kept, ...byName(scope.hidden)];
+  const hidden = new Set(met.filter((name) => scope.hasHidden(name)));
+  const patterns = affixPatterns(
+    [...hidden].filter((name) => !isMisnamed(name)),
+    met.filter((name) => !hidden.has(name)),
+  );
+  return [
+    ...kept,
+    ...patterns.map((pattern) => `:(top,exclude)${pattern}`),
+    // Closed folders, in which a file may have been made since.
+    ...byName([...scope.hidden].filter((name) => !hidden.has(name) && scope.hidesBelow(name)).slice(0, mostCovered)),
+    ...new Set([...hidden].filter(isMisnamed).flatMap(excludingByGlob)),
+  ];
+}
+
+/** Shows the scope all that a walk of `git log` changes, and gives those paths. */
+export async function judgeWalk(
   context: Context,
   walk: readonly string[],
   pathspecs: readonly string[],
   input?: string,
 ): Promise<string[]> {
   const { scope } = context;
-  for (const { path: changed } of await logChanges(context, walk, pathspecs, input))
-    if (!scope.admits(changed)) scope.withheld = true;
-  return withoutHidden(context, pathspecs);
+  const met = pathsOf(await logChanges(context, walk, pathspecs, input));
+  for (const name of met) if (!scope.admits(name)) scope.withheld = true;
+  return met;
 }
 
 /** Pathspecs for just the judged paths, so that git compares no others: not even one that has changed since. */
-export function narrowedTo(context: Context, admitted: readonly string[], pathspecs: readonly string[]): string[] {
-  if (admitted.length > mostListed || admitted.some(isMisnamed)) return withoutHidden(context, pathspecs);
+export function narrowedTo(
+  context: Context,
+  admitted: readonly string[],
+  pathspecs: readonly string[],
+  met?: readonly string[],
+): string[] {
+  if (admitted.length > mostListed || admitted.some(isMisnamed)) return withoutHidden(context, pathspecs, met);
   if (admitted.length === 0) return [matchesNothing];
   // A file's name also matches what lies in a folder of that name on the other side.
   const inside = [...context.scope.hidden].filter((hidden) => admitted.some((name) => hidden.startsWith(`${name}/`)));
-  return [...admitted.map(exactly), ...inside.flatMap(excluding)];
+  return [...admitted.map(exactly), ...inside.flatMap((name) => excluding(context.scope, name))];
 }
 
 /** A caller's plain path, from the top of the work tree. */

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { below, childOf, withSlashes } from '../../base/paths.ts';
+import { below, childOf, isWithin, withSlashes } from '../../base/paths.ts';
 import { parentOf } from '../../base/relative-paths.ts';
 import { andMore } from '../../base/text.ts';
 import { isGitDirectory } from '../../guard/git-directory.ts';
@@ -26,6 +26,8 @@ export class Scope {
   withheld = false;
   /** The unreadable paths met so far, each cut short at the highest folder that is closed as a whole. */
   readonly hidden = new Set<string>();
+  /** Those of them that are hidden only as files. A folder of that name, in another commit, may hold readable ones. */
+  readonly #hiddenFiles = new Set<string>();
   /** Other work trees with the same history. What a rule denies there is denied here. */
   readonly #twins: string[];
   /** The commits that the command names. No ref need lead to them. */
@@ -116,6 +118,7 @@ export class Scope {
     if (paths.length === 0) return false;
     for (const relative of paths) this.#ambiguous.set(relative, true);
     this.hidden.clear();
+    this.#hiddenFiles.clear();
     this.withheld = false;
     return true;
   }
@@ -147,7 +150,33 @@ export class Scope {
 
   /** Whether a file may be shown. One that may not is remembered. */
   admits(relative: string): boolean {
-    return !this.refusal(relative) || this.#hide(relative);
+    return !this.refusal(relative) || this.#hide(relative, !this.#isClosed(this.absolute(relative)));
+  }
+
+  /** Whether all that lies below one of the hidden paths is hidden with it. */
+  hidesBelow(relative: string): boolean {
+    return this.hidden.has(relative) && !this.#hiddenFiles.has(relative);
+  }
+
+  /** Whether a path has been hidden so far, by itself or with a folder. */
+  hasHidden(relative: string): boolean {
+    for (let folder = parentOf(relative); folder !== ''; folder = parentOf(folder))
+      if (this.hidesBelow(folder)) return true;
+    return this.hidden.has(relative);
+  }
+
+  /** Whether a path is readable, and only built-in protection could hide anything below it. */
+  isFreeOfRules(relative: string): boolean {
+    const absolute = this.absolute(relative);
+    const places = [
+      absolute,
+      ...this.#twins.map((top) => childOf(top, relative)),
+      ...this.policy.roots.map((root) => root.path).filter((root) => isWithin(root, absolute)),
+    ];
+    const mayHide = places
+      .flatMap((place) => this.policy.parts.denials.match(place).open)
+      .some(({ kindsBelow, repeats }) => kindsBelow.has('deny') || (!repeats && kindsBelow.has('closed')));
+    return !mayHide && !this.refusal(relative);
   }
 
   /** The same, for a file that git will read from the disk. */
@@ -208,8 +237,11 @@ export class Scope {
     return scrubbed;
   }
 
-  #hide(relative: string): false {
-    this.hidden.add(this.#closedFolderOf(parentOf(relative)) ?? relative);
+  #hide(relative: string, isOnlyFile = false): false {
+    const name = this.#closedFolderOf(parentOf(relative)) ?? relative;
+    if (!isOnlyFile || name !== relative) this.#hiddenFiles.delete(name);
+    else if (!this.hidden.has(name)) this.#hiddenFiles.add(name);
+    this.hidden.add(name);
     return false;
   }
 

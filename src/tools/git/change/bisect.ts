@@ -5,7 +5,7 @@ import { abridge } from '../../../base/text.ts';
 import type { Context, GitReply } from '../context.ts';
 import { printMasked } from '../inspect/refs.ts';
 import { logChanges } from '../listings.ts';
-import { checkPathspecs, exactly, withoutHiddenIn } from '../pathspecs.ts';
+import { checkPathspecs, exactly, judgeWalk, withoutHidden } from '../pathspecs.ts';
 import { findCommits, requireCommits } from '../revisions.ts';
 import { carryOut } from './carry-out.ts';
 import type { Target } from './plan.ts';
@@ -50,7 +50,8 @@ async function startOperands(context: Context): Promise<{ ids: string[]; paths: 
   if (pathspecs.length === 0) return { ids, paths: [] };
   // The steps that are left would count the changes to unreadable files. The range may be given only later.
   const walk = ['--all', '--full-history', '-m', ...ids];
-  return { ids, paths: await withoutHiddenIn({ ...context, cwd: scope.top }, walk, pathspecs) };
+  const met = await judgeWalk({ ...context, cwd: scope.top }, walk, pathspecs);
+  return { ids, paths: withoutHidden(context, pathspecs, met) };
 }
 
 /** Git saves the words of `bisect start` in the shell's single quotes. */
@@ -68,7 +69,7 @@ export async function bisectLog(context: Context): Promise<GitReply> {
   const { scope } = context;
   const output = await printMasked(context);
   const hidden = savedPaths(context).filter((pathspec) => {
-    if (/^:\(top,\w+,exclude\)/.test(pathspec)) return true;
+    if (/^:\(top,(\w+,)?exclude\)/.test(pathspec)) return true;
     const name = posix.normalize(pathspec.replace(/^:(\(.*?\)|[/!^]*:?)/, '')).replace(/\/$/, '');
     const relative = isAbsolute(name) ? posix.relative(withSlashes(scope.top), name) : name;
     return !/^\.?$/.test(relative) && !scope.admitsFolder(relative);

@@ -5,15 +5,17 @@ import { savedText } from '../../../system/git-files.ts';
 import type { Context, GitReply } from '../context.ts';
 import { withoutHiddenEntries } from '../inspect/status-text.ts';
 import { findHiddenDirt } from '../inspect/submodules.ts';
-import { statusEntries } from '../listings.ts';
-import { maskCredentials } from '../quoting.ts';
+import { statusEntries, type StatusEntry } from '../listings.ts';
+import { maskCredentials, unescape } from '../quoting.ts';
 import { rerereConflicts } from './leftovers.ts';
 import { knownLines } from './messages.ts';
 import type { Outcome } from './outcome.ts';
 
 /** How git says that it needs a clean work tree. */
-const needsCleanTree =
-  /^You must edit all merge conflicts|You have unstaged changes|index contains uncommitted changes/m;
+const needsCleanTree = /^You must edit all merge conflicts|You have unstaged changes/m;
+const needsCleanIndex = /index contains uncommitted changes|your local changes would be overwritten by|Dirty index: /;
+/** How it says that the files which it names are in its way. */
+const namesObstacles = /would be (overwritten|removed) by|not uptodate/;
 
 /** Git's own text if the command came near no hidden path. Otherwise an account made from the checkpoint. */
 export async function replyTo(context: Context, output: GitOutput, outcome?: Outcome): Promise<GitReply> {
@@ -28,10 +30,10 @@ export async function replyTo(context: Context, output: GitOutput, outcome?: Out
     ]);
     for (const path of missing) scope.admits(path);
     const hidden = state.filter(({ path }) => !scope.admitsEntry(path));
-    const isStopped = output.code !== 0 && needsCleanTree.test(`${output.stdout}\n${output.stderr}`);
-    if (isStopped && hidden.some(({ unstaged }) => /[MTD]/.test(unstaged)))
+    const obstacle = output.code === 0 ? undefined : obstacleAmong(hidden, `${output.stdout}\n${output.stderr}`);
+    if (obstacle)
       context.notes.push(
-        'First the user must put away an unstaged change to a file that this client may not read. Ask them to.',
+        `First the user must put away ${obstacle} to a file that this client may not read. Ask them to.`,
       );
   }
   if (before && /resolution|preimage/.test(output.stderr)) {
@@ -57,6 +59,20 @@ export async function replyTo(context: Context, output: GitOutput, outcome?: Out
       "Git's reason is left out, since it may name an unreadable path. See status, or ask the user to run it.",
     );
   return { ...output, stdout: maskCredentials(stdout), stderr, undoId: outcome?.undoId, after: outcome?.after };
+}
+
+/** The kind of change among `entries` that git's message gives as its reason to stop. */
+function obstacleAmong(entries: readonly StatusEntry[], message: string): string | undefined {
+  if (needsCleanTree.test(message) && entries.some(({ unstaged }) => /[AMTD]/.test(unstaged)))
+    return 'an unstaged change';
+  if (
+    needsCleanIndex.test(message) &&
+    entries.some(({ staged, unstaged }) => /[AMTD]/.test(staged) || unstaged === 'A')
+  )
+    return 'a staged change';
+  const words = namesObstacles.test(message) ? `${message}\n${unescape(message)}\n`.replace(/[\s'"]/g, ' ') : '';
+  const isNamed = entries.some(({ path }) => words.includes(` ${path.replace(/[\s'"]/g, ' ')} `));
+  return isNamed ? 'an uncommitted change' : undefined;
 }
 
 function filtered(context: Context, stdout: string): string {

@@ -124,8 +124,11 @@ export async function commit(context: Context): Promise<Plan> {
 
   // Git reads the paths that are named straight from the disk: also through a link, or when told to assume no change.
   const named = pathspecs.length > 0 ? await uncommitted(context, pathspecs) : undefined;
+  // With no path named, these leave all that is staged as it is.
+  const takesNothing = invocation.has('--only') || invocation.value('--fixup')?.startsWith('reword:');
   const changed =
-    named ?? (await (invocation.has('--all') ? dirtyEntries(context) : diffChanges(context, ['--cached'])));
+    named ??
+    (takesNothing ? [] : await (invocation.has('--all') ? dirtyEntries(context) : diffChanges(context, ['--cached'])));
   const fromDisk = named ?? changed.filter((entry) => 'unstaged' in entry && entry.unstaged !== ' ');
   const included = named && invocation.has('--include') ? await diffChanges(context, ['--cached']) : [];
   const entries = pathsOf([...changed, ...included]);

@@ -86,8 +86,8 @@ async function printDiff(
 
   const args = ['diff', ...flags, ...builtInDiff(context), ...revisions, '--'];
   if (revisions.length === 2 || /\.\./.test(revisions.join()))
-    return context.print([...args, ...withoutHidden(context, pathspecs)]);
-  const narrowed = [...args, ...narrowedTo(context, admitted, pathspecs)];
+    return context.print([...args, ...withoutHidden(context, pathspecs, changed)]);
+  const narrowed = [...args, ...narrowedTo(context, admitted, pathspecs, changed)];
   const isPlainPatch = invocation.flags.length === 0;
   const config = onDisk ? await hidingDirt(context, admitted) : {};
   if (!onDisk || admitted.length === 0 || isPlainPatch) return context.print(narrowed, { config });

@@ -5,7 +5,7 @@ import { join, parentOf } from '../../../base/relative-paths.ts';
 import type { GitOutput } from '../../../repo/start-git.ts';
 import { lstatOrNone } from '../../../system/real-path.ts';
 import type { Context } from '../context.ts';
-import { filesOf } from '../listings.ts';
+import { filesOf, pathsOf } from '../listings.ts';
 import { isReadable } from '../mailmap.ts';
 import { checkPathspecs, repositoryPath, withoutHidden } from '../pathspecs.ts';
 import { unquote } from '../quoting.ts';
@@ -141,13 +141,19 @@ export async function grep(context: Context): Promise<GitOutput> {
   if (revisions.some((revision) => !/^[\da-f]+$/.test(revision)))
     throw invalidRequest('git grep takes commits, not ranges. To search a range, use log -G.');
 
-  for (const revision of revisions) for (const file of await filesOf(context, revision)) scope.admits(file.path);
-  if (revisions.length === 0) for (const tracked of await git.trackedPaths()) scope.admitsOnDisk(tracked);
-  if (invocation.has('--untracked'))
-    for (const name of await git.records(['ls-files', '-z', '--others', '--exclude-standard'])) scope.admitsEntry(name);
+  const trees = await Promise.all(revisions.map((revision) => filesOf(context, revision)));
+  const files = revisions.length > 0 ? pathsOf(trees.flat()) : await git.trackedPaths();
+  for (const name of files)
+    if (revisions.length > 0) scope.admits(name);
+    else scope.admitsOnDisk(name);
+  const others = invocation.has('--untracked')
+    ? await git.records(['ls-files', '-z', '--others', '--exclude-standard'])
+    : [];
+  for (const name of others) scope.admitsEntry(name);
   scope.withheld ||= scope.hidden.size > 0;
   const search = [...invocation.argv(), '--no-color', ...pattern.flatMap((text) => ['-e', text])];
-  const output = await context.print([...search, ...revisions, '--', ...withoutHidden(context, pathspecs, '.')]);
+  const open = withoutHidden(context, pathspecs, [...files, ...others], '.');
+  const output = await context.print([...search, ...revisions, '--', ...open]);
   // Git starts each line with the revision as it was given.
   const asTyped = (id: string): string => typed[revisions.indexOf(id)] ?? id;
   return { ...output, stdout: output.stdout.replace(/(?<=^|\0|^Binary file )[\da-f]{40,}(?=:)/gm, asTyped) };

@@ -5,7 +5,7 @@ import type { Context } from '../context.ts';
 import { Invocation } from '../invocation.ts';
 import { logChanges, pathsOf, prunedLogChanges } from '../listings.ts';
 import { refusal } from '../parse.ts';
-import { literalOf, withoutHidden, withoutHiddenIn } from '../pathspecs.ts';
+import { hidesMany, judgeWalk, literalOf, withoutHidden } from '../pathspecs.ts';
 import { fatal, findCommits, splitOperands } from '../revisions.ts';
 import { flagGroups, namesIn } from '../table.ts';
 import { builtInDiff } from './diff.ts';
@@ -14,13 +14,17 @@ import { maskingReflog, withoutHiddenWorkTrees } from './reflog.ts';
 import { namesRefs, pinRefs, selectionOf, walksRefs, withSkipped, type Tips } from './selection.ts';
 import { printsSources, Sources } from './sources.ts';
 
-const showsChanges = [
+const changeFormats = [
   ...namesIn(flagGroups.diffOutput).filter((name) => name !== '--no-patch'),
   '--binary',
   '-c',
   '--cc',
 ];
 const selectsByContent = namesIn(flagGroups.diffSelection);
+
+/** For `shortlog`, `--summary` means only the counts. */
+const showsChanges = (invocation: Invocation): boolean =>
+  invocation.name !== 'shortlog' && invocation.has(...changeFormats);
 
 /** With these `-m` walks no other commits than git would anyway. */
 const prunesNoSide = ['-m', '--first-parent', '--full-history', '--simplify-merges', '--simplify-by-decoration'];
@@ -32,21 +36,22 @@ const mostRounds = 10;
 
 /** `log`, `shortlog` and `rev-list`. */
 export async function history(context: Context): Promise<GitOutput> {
-  const { invocation } = context;
+  const { invocation, scope } = context;
   const { typed, revisions, pathspecs } = await splitOperands(context);
-  const hasPattern = pathspecs.some((each) => literalOf(context, each) === undefined);
-  const readsChanges = invocation.has(...showsChanges, ...selectsByContent, '-L', '--follow');
+  const named = pathspecs.flatMap((each) => literalOf(context, each) ?? []);
+  const hasPattern = named.length < pathspecs.length;
+  const readsChanges = showsChanges(invocation) || invocation.has(...selectsByContent, '-L', '--follow');
+  // Which commits touch a folder would tell when, and how often, the denied files in it changed.
+  const readsPaths = readsChanges || hasPattern || !named.every((each) => scope.isFreeOfRules(each));
   if (invocation.has('--walk-reflogs')) {
     if (readsChanges || hasPattern)
       throw refusal('log -g with changes', 'List the commits with reflog, then show those that you need.');
     const walk = ['--walk-reflogs', '-m', ...invocation.only(...namesRefs), ...typed];
-    const open = pathspecs.length > 0 ? await withoutHiddenIn(context, walk, pathspecs) : [];
+    const open = readsPaths ? withoutHidden(context, pathspecs, await judgeWalk(context, walk, pathspecs)) : pathspecs;
     return maskingReflog(context, (flags) =>
       printPlain(context, [...commandOf(context), ...flags, ...typed, '--', ...open]),
     );
   }
-  // Which commits touch a folder would tell when, and how often, the unreadable files in it changed.
-  const readsPaths = readsChanges || pathspecs.length > 0;
   if (
     revisions.length === 0 &&
     !walksRefs(invocation) &&
@@ -62,23 +67,24 @@ export async function history(context: Context): Promise<GitOutput> {
   }
 
   const sources = printsSources(invocation) ? new Sources() : undefined;
-  const marked = revisions.map((pinned, at) => sources?.markRange(pinned, typed[at] ?? 'HEAD') ?? pinned);
+  // The flags come first, so a commit that they lead to has its name from them.
+  const [pinned, refs] = readsPaths ? await pinRefs(context, sources) : [context, { revisions: [] }];
+  const marked = revisions.map((range, at) => sources?.markRange(range, typed[at] ?? 'HEAD') ?? range);
   const output = readsPaths
-    ? await printJudged(...(await pinRefs(context, marked, sources)), pathspecs, walksRefs(invocation))
-    : await printPlain(context, [...commandOf(context), ...marked, '--']);
+    ? await printJudged(pinned, { ...refs, revisions: [...refs.revisions, ...marked] }, pathspecs)
+    : await printPlain(context, [...commandOf(context), ...marked, '--', ...pathspecs]);
   return sources ? { ...output, stdout: sources.restore(output.stdout) } : output;
 }
 
-async function printJudged(context: Context, tips: Tips, pathspecs: string[], needsTips: boolean): Promise<GitOutput> {
+async function printJudged(context: Context, tips: Tips, pathspecs: string[]): Promise<GitOutput> {
   const { invocation } = context;
-  if (tips.revisions.length === 0 && needsTips) return { stdout: '', stderr: '', code: 0 };
   if (invocation.has('--follow', '-L')) {
     const followed = await followHistory(context, commandOf(context), tips, pathspecs);
-    return followed ?? printJudged(withoutFollowing(context), tips, pathspecs, needsTips);
+    return followed ?? printJudged(withoutFollowing(context), tips, pathspecs);
   }
   const capped = await withDefaultCount(context, tips, pathspecs);
   const args = [...commandOf(capped), ...tips.revisions];
-  const isPlain = !invocation.has(...showsChanges, ...selectsByContent);
+  const isPlain = !showsChanges(invocation) && !invocation.has(...selectsByContent);
   const print: Context['print'] = isPlain ? (all) => printPlain(capped, [...all], tips.input) : capped.print;
   return (await printCommits({ ...capped, print }, { args, tips, pathspecs })).output;
 }
@@ -109,8 +115,7 @@ async function printPlain(context: Context, args: string[], input?: string): Pro
 /** Adds a count to a log that would show the changes of too many commits. */
 async function withDefaultCount(context: Context, tips: Tips, pathspecs: readonly string[]): Promise<Context> {
   const { invocation, caller, git, cwd, notes } = context;
-  if (!invocation.has(...showsChanges) || invocation.has('--max-count', ...selectsByContent) || caller.uncut)
-    return context;
+  if (!showsChanges(invocation) || invocation.has('--max-count', ...selectsByContent) || caller.uncut) return context;
   const past = `--skip=${limits.commitsWithDiffs + Number(invocation.value('--skip') ?? 0)}`;
   const next = ['log', '--format=%H', '--max-count=1', ...selectionOf(invocation, true), past, ...tips.revisions];
   if ((await git.text([...next, '--', ...pathspecs], { cwd, input: tips.input })) === '') return context;
@@ -126,7 +131,7 @@ function printWithoutChanges(context: Context, { revisions, input }: Tips): Prom
   if (invocation.has(...selectsByContent))
     throw refusal('log --simplify-by-decoration with a search of unreadable changes', way);
   notes.push(`The changes are left out, since git cannot show just the readable ones here. ${way}`);
-  const args = invocation.argv(...showsChanges, '-m');
+  const args = invocation.argv(...changeFormats, '-m');
   return context.print([...args, ...revisions, '--'], { input });
 }
 
@@ -149,12 +154,15 @@ export async function printCommits(context: Context, walk: Walk): Promise<{ outp
   // An unreadable path may be all that selects a merge, or a commit that is skipped.
   const listsMerges = (showsMerges || hasPaths) && !isPruned;
   const listed = hasPaths ? withSkipped(invocation) : invocation;
-  if (hasPaths && invocation.has(...namesNeighbours) && !invocation.has('--merge'))
-    await withoutHiddenIn(context, ['--full-history', ...revisions], walk.pathspecs, input);
+  const wholeWalk = ['--full-history', '-m', ...invocation.only('--boundary', ...namesRefs), ...revisions];
+  let met: string[] | undefined;
 
   for (let round = 0; round < mostRounds; round++) {
+    // Exclusions change which commits are selected, so patterns must be right for any that could be.
+    if (hasPaths && !met && !invocation.has('--merge') && (invocation.has(...namesNeighbours) || hidesMany(scope)))
+      met = await judgeWalk(context, wholeWalk, walk.pathspecs, input);
     const known = scope.hidden.size;
-    const pathspecs = withoutHidden(context, walk.pathspecs);
+    const pathspecs = withoutHidden(context, walk.pathspecs, met);
     // Exclusions alone must not drop the commits that touch nothing else.
     const keepAll = known > 0 && !hasPaths ? ['--full-history', '--sparse'] : [];
     if (keepAll.length > 0 && invocation.has('--simplify-by-decoration'))
@@ -169,6 +177,7 @@ export async function printCommits(context: Context, walk: Walk): Promise<{ outp
     const paths = pathsOf(changes);
     if (paths.filter((path) => !scope.admits(path)).length === 0) return { output, paths };
     scope.withheld = true;
+    if (met || (!hasPaths && !invocation.has('--merge'))) met = [...new Set([...(met ?? []), ...paths])];
     // With no readable conflict to keep to, git drops the pathspecs, and the exclusions with them.
     if (invocation.has('--merge') && scope.hidden.size === known)
       throw permissionDenied(

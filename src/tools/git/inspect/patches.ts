@@ -51,7 +51,7 @@ export async function diffTree(context: Context): Promise<GitOutput> {
   scope.withheld ||= pathsOf(changes).filter((path) => !scope.admits(path)).length > 0;
   const args = [...invocation.argv(), ...builtInDiff(context), ...revisions];
   if (scope.hidden.size === 0) return context.print([...args, '--', ...pathspecs]);
-  const deep = [...args, '-r', '--', ...withoutHidden(context, pathspecs)];
+  const deep = [...args, '-r', '--', ...withoutHidden(context, pathspecs, pathsOf(changes))];
   if (invocation.has(...recursing)) return context.print(deep);
 
   // Without -r git names a folder even for an excluded change, so it is given one readable path in each.

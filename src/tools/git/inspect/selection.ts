@@ -1,6 +1,7 @@
 import type { Context } from '../context.ts';
 import { Invocation, type Flag } from '../invocation.ts';
 import { plainLog } from '../listings.ts';
+import { mostListed } from '../pathspecs.ts';
 import { flagGroups, namesIn } from '../table.ts';
 import { workTreeLimit } from './reflog.ts';
 import type { Sources } from './sources.ts';
@@ -52,10 +53,13 @@ export function walksRefs(invocation: Invocation): boolean {
   return invocation.flags.some(startsWalk);
 }
 
+/** No ref has such a name. Given no tip at all, git would start from HEAD or fail. */
+const noRefs = '--branches=..';
+
 /** Puts ids in the place of `--all` and its like, so that what is printed is what was judged even if a ref moves. */
-export async function pinRefs(context: Context, revisions: string[], sources?: Sources): Promise<[Context, Tips]> {
+export async function pinRefs(context: Context, sources?: Sources): Promise<[Context, Tips]> {
   const { invocation, git } = context;
-  if (!walksRefs(invocation)) return [context, { revisions }];
+  if (!walksRefs(invocation)) return [context, { revisions: [] }];
   const sets = new Invocation(invocation.name, invocation.flags.filter(startsWalk), []);
   const tips = ['--no-walk=unsorted', ...sets.only(...namesRefs), '--'];
   const input = sources
@@ -65,8 +69,10 @@ export async function pinRefs(context: Context, revisions: string[], sources?: S
       )
     : await git.text(['rev-list', ...tips]);
   const flags = invocation.flags.filter((flag) => !startsWalk(flag));
-  return [
-    { ...context, invocation: new Invocation(invocation.name, flags, []) },
-    input === '' ? { revisions } : { revisions: ['--stdin', ...revisions], input },
-  ];
+  const pinned = { ...context, invocation: new Invocation(invocation.name, flags, []) };
+  if (input === '') return [pinned, { revisions: [noRefs] }];
+  if (invocation.name !== 'shortlog') return [pinned, { revisions: ['--stdin'], input }];
+  // It has no `--stdin`. It prints nothing of a file, so too many refs to name can stay as they are.
+  const ids = input.trim().split('\n');
+  return ids.length > mostListed ? [context, { revisions: [] }] : [pinned, { revisions: ids }];
 }

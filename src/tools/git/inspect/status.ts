@@ -32,7 +32,7 @@ export async function status(context: Context): Promise<GitOutput> {
     );
   const admitted = paths.filter((name) => scope.admitsEntry(name));
   scope.withheld ||= admitted.length < paths.length;
-  const output = await printAdmitted(context, admitted);
+  const output = await printAdmitted(context, admitted, paths);
   if (!entries.some((entry) => isUnmerged(entry) && scope.refusal(entry.path))) return output;
   context.notes.push(
     'A conflict that this client may not read is unresolved. Nothing can be committed until the user resolves it.',
@@ -40,7 +40,11 @@ export async function status(context: Context): Promise<GitOutput> {
   return { ...output, stdout: output.stdout.replace(allResolved, '') };
 }
 
-async function printAdmitted(context: Context, admitted: readonly string[]): Promise<GitOutput> {
+async function printAdmitted(
+  context: Context,
+  admitted: readonly string[],
+  met: readonly string[],
+): Promise<GitOutput> {
   const { invocation } = context;
   const dirt = await findHiddenDirt(context, admitted);
   // No setting hides a submodule's changed files but not its untracked ones.
@@ -53,7 +57,7 @@ async function printAdmitted(context: Context, admitted: readonly string[]): Pro
   const isOverruled =
     Object.keys(config).length > 0 && /^(none|untracked)$/.test(invocation.value('--ignore-submodules') ?? '');
   const args = [...invocation.argv(), ...(isOverruled ? ['--ignore-submodules=dirty'] : [])];
-  const output = await context.print([...args, '--', ...narrowedTo(context, admitted, invocation.allOperands)], {
+  const output = await context.print([...args, '--', ...narrowedTo(context, admitted, invocation.allOperands, met)], {
     config,
   });
   return { ...output, stdout: withoutModifiedContent(context, output.stdout, pathsOf(reworded)) };
