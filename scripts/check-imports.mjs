@@ -21,7 +21,7 @@ const pastTheGuard = {
   'tools/git/':
     /^(repo\/|journal\/(checkpoint|git-work|scan)|system\/(real-path|git-files)|guard\/(git-directory|visibility)|catalog\/walk)/,
   'tools/execute/':
-    /^(repo\/|journal\/(checkpoint|git-work|others-work|scan)|system\/(real-path|touched|files|xattrs)|guard\/(visibility|sandbox\/listings))/,
+    /^(repo\/|journal\/(checkpoint|git-work|scan)|system\/(real-path|touched|files|xattrs)|guard\/(visibility|sandbox\/listings))/,
   'tools/edit/patch/index.ts': /^repo\/repository\.ts/,
   'tools/search/exact/ripgrep.ts': /^system\/process\.ts/,
 };
