@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { connect } from '../support/client.ts';
+import { needs } from '../support/needs.ts';
 import { Sandbox } from '../support/sandbox.ts';
 import { commit, git, realGit, words } from './support.ts';
 import { shell } from './untidy.ts';
@@ -106,6 +107,7 @@ test('worktree add -f does not drop the record of a work tree that is gone', asy
 });
 
 test('undo does not remove the branch to which a bisection will return', async () => {
+  needs("git's shell");
   const { sandbox, run } = start();
   const client = await connect(sandbox);
   const { undo_id } = (await git(client, 'branch x')).data;

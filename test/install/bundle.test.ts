@@ -9,6 +9,7 @@ import { expect, test } from 'vitest';
 import { fakeOpener, patiently } from '../console/support.ts';
 import { TestClient } from '../support/client.ts';
 import { pdfOf } from '../support/documents.ts';
+import { needs } from '../support/needs.ts';
 import { project, Sandbox } from '../support/sandbox.ts';
 
 /** By the kernel, which must run the bundle's ripgrep. */
@@ -21,6 +22,7 @@ const nodeHost = `
   await import((await import('node:url')).pathToFileURL(process.argv[1]));`;
 
 test('the bundle passes the validator, and unpacked it serves the chosen folders', { timeout: 240_000 }, async () => {
+  needs('outgoing connections');
   const box = new Sandbox({
     'my notes/a.txt': 'héllo\n',
     'my notes/a.pdf': pdfOf(['Invoice']),

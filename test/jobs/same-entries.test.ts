@@ -44,9 +44,9 @@ async function heldTrees() {
           .map((name) => [name, stat(name).mode, box.read(`${top}/${name}`)]),
       /** Each held entry that is still there, with its place. */
       kept: () =>
-        held.flatMap((fd, index) =>
+        inodes.flatMap((inode, index) =>
           names()
-            .filter((name) => stat(name).ino === fs.fstatSync(fd).ino)
+            .filter((name) => stat(name).ino === inode)
             .map((name) => `${entries[index]} at ${name}`),
         ),
     };

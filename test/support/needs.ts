@@ -37,6 +37,7 @@ const abilities = {
   ],
   "git's shell": [() => succeeds('git', '-c', 'alias.try=!true', 'try'), 'Wine cannot run it'],
   'long paths': [() => !onWine, 'Wine stops at about 260 characters'],
+  'outgoing connections': [() => !onWine, 'npm cannot connect under Wine'],
   'a way to end descendants': [() => platform === process.platform && !onWine, "only Windows' own taskkill has /t"],
   'a rename to another case by git': [() => !onWine, 'Wine leaves the name as it is'],
   "Windows' own cmd.exe": [() => onWindows && !onWine, "Wine's expands a % twice, and looks in the working directory"],
