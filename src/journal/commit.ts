@@ -178,7 +178,7 @@ async function stageAndApply(
   for (const parent of new Set(touched.map((each) => path.dirname(each)))) await flusher.flush(new Folder(parent));
   await flusher.done();
   for (const [index, step] of steps.entries()) {
-    if (!step.inPlace) requireOldFileUnchanged(places[index]!.aside, step.before);
+    if (!step.inPlace) requireOldFileUnchanged(places[index]!, step.before);
     await steady();
   }
 

@@ -15,6 +15,7 @@ import { restoreSetId, setIdBits } from '../system/set-id.ts';
 import { hasCapabilities } from '../system/xattrs.ts';
 import {
   bytesOf,
+  ChangedMeanwhile,
   changedMeanwhile,
   chunksAt,
   drain,
@@ -24,7 +25,18 @@ import {
   type StoredEntry,
   type Tree,
 } from './entry.ts';
-import { bytesAt, mostMoved, overwrite, waitForPause, type Extent, type Span } from './overwrite.ts';
+import {
+  agree,
+  bytesAt,
+  mostMoved,
+  overwrite,
+  spanFrom,
+  spliced,
+  waitForPause,
+  type Bytes,
+  type Extent,
+  type Span,
+} from './overwrite.ts';
 import type { JournalRecord, PlannedStep } from './record.ts';
 import { reachable } from './steps.ts';
 
@@ -163,6 +175,7 @@ export function openUnchanged(rewrite: Rewrite, scanned: LiveEntry): FileHandle 
 export async function applyRewrite(file: FileHandle, rewrite: Rewrite, extent: Extent, pace: Pace): Promise<void> {
   const { real, old, fresh, modes } = rewrite;
   const { mode } = file.stats;
+  extent.written = 0;
   try {
     if (isAppend(rewrite)) {
       // In one write, so that no other program's line lands within it.
@@ -170,66 +183,66 @@ export async function applyRewrite(file: FileHandle, rewrite: Rewrite, extent: E
       extent.size = fresh.size;
     } else if (!rewrite.isModeOnly) {
       extent.size = old.size;
-      await overwrite({ real, file, extent, isIntact: () => isIntact({ ...rewrite, extent }, pace) }, fresh, pace);
+      await overwrite({ real, file, extent, saved: old, moves: 'to grow' }, fresh, pace);
     }
+  } catch (error) {
+    // Nobody knows whose bytes end the file now.
+    if (error instanceof ChangedMeanwhile && extent.size === undefined) extent.written = undefined;
+    throw error;
   } finally {
     restoreSetId(file, mode);
   }
   if (modes) setAttributes(file, { mode: modes.fresh });
 }
 
-async function isIntact(rewrite: Rewrite, pace: Pace): Promise<boolean> {
-  return (await stateOf(rewrite, pace)) !== 'foreign';
-}
-
-/** How far a step got. `torn`: each byte is the old or the new one. `foreign`: another program has been there. */
+/** How far a step got. `torn`: part of the way. `foreign`: another program has been there. */
 export async function stateOf(rewrite: Rewrite, pace: Pace): Promise<'old' | 'new' | 'torn' | 'foreign'> {
-  const { real, old, fresh, modes, setId, extent } = rewrite;
+  const { real, old, fresh, modes, setId } = rewrite;
   const stats = reachable(real);
   if (!stats?.isFile()) return 'foreign';
   const hasNewMode = (stats.mode & 0o7777) === modes?.fresh;
   if (rewrite.isModeOnly) return hasNewMode ? 'new' : 'old';
   const file = openVerified(real);
   try {
-    const { start, size } = extentIn(file, rewrite);
-    if (size < Math.min(old.size, fresh.size) || size > Math.max(old.size, fresh.size)) return 'foreign';
+    const found = spanIn(file, rewrite);
+    const { start, size } = found;
+    const [smaller, larger] = fresh.size < old.size ? [fresh, old] : [old, fresh];
     const rest = file.size - start - size;
-    if (rest < 0) return 'foreign';
+    if (size < smaller.size || size > larger.size || rest < 0) return 'foreign';
+    // A program that writes at an offset of its own leaves a hole.
+    if (size !== old.size && (rest > mostMoved || (size < old.size && file.read(start + size, 1)[0] === 0)))
+      return 'foreign';
     const hasSetId = (stats.mode & setId) === setId;
-    let isOld = size === old.size && !hasNewMode && hasSetId;
-    let isNew = size === fresh.size && (modes ? hasNewMode : hasSetId);
-    let startsAsOld = true;
-    for (let at = 0; at < size; at += MiB) {
-      const found = file.read(start + at, Math.min(MiB, size - at));
-      const [a, b] = [old, fresh].map((span) => bytesAt(span, at, Math.min(found.length, span.size - at))) as [
-        Buffer,
-        Buffer,
-      ];
-      const [hasOld, hasNew] = [found.equals(a), found.equals(b)];
-      if (!hasOld && !hasNew && found.some((byte, index) => byte !== a[index] && byte !== b[index])) return 'foreign';
-      startsAsOld &&= hasOld;
-      isNew &&= hasNew;
-      await pace();
-    }
-    isOld &&= startsAsOld;
-    if (extent?.size !== undefined && rest > 0 && size !== old.size) {
-      // A program that writes at an offset of its own leaves a hole. One that saves the file whole has not appended either.
-      const next = file.read(start + size, MiB);
-      const cut = startsAsOld && size < old.size ? bytesAt(old, size, Math.min(MiB, old.size - size)) : undefined;
-      const mayBeSaved = cut && (start + size === 0 || next.subarray(0, cut.length).equals(cut));
-      if (rest > mostMoved || (size < old.size && next[0] === 0) || mayBeSaved) return 'foreign';
-    }
-    // A file grows before any old byte is touched, so without its new tail it cannot be torn.
-    const lacksTail = extent?.size === undefined && fresh.size > old.size && rest > 0;
-    return isNew ? 'new' : isOld ? 'old' : lacksTail ? 'foreign' : 'torn';
+    const isLike = async (span: Span): Promise<boolean> => size === span.size && agree(span, found, 0, pace);
+    if ((modes ? hasNewMode : hasSetId) && (await isLike(fresh))) return 'new';
+    if (!hasNewMode && hasSetId && (await isLike(old))) return 'old';
+    // A file has its larger size whenever a byte is written over, so at any other it starts as the smaller content.
+    const known = knownBytes(rewrite) ?? (size < larger.size ? spliced(larger, 0, smaller, smaller.size) : undefined);
+    return (await (known ? agree(known, found, 0, pace) : isMixed(found, rewrite, pace))) ? 'torn' : 'foreign';
   } finally {
     file.close();
   }
 }
 
-function extentIn(file: FileHandle, rewrite: Rewrite): Required<Extent> {
+/** What this process has left in a step's extent. */
+function knownBytes({ old, fresh, extent }: Rewrite): Bytes | undefined {
+  return extent?.written === undefined ? undefined : spliced(fresh, extent.written, old, old.size);
+}
+
+/** Whether each byte is the old or the new one. */
+async function isMixed({ file, start, size }: Span, { old, fresh }: Rewrite, pace: Pace): Promise<boolean> {
+  for (let at = 0; at < size; at += MiB) {
+    const found = file.read(start + at, Math.min(MiB, size - at));
+    const [a, b] = [old, fresh].map((span) => bytesAt(span, at, Math.min(found.length, span.size - at)));
+    if (found.some((byte, index) => byte !== a![index] && byte !== b![index])) return false;
+    await pace();
+  }
+  return true;
+}
+
+function spanIn(file: FileHandle, rewrite: Rewrite): Span {
   const { extent, tailAt = 0 } = rewrite;
-  return { start: extent?.start ?? tailAt, size: extent?.size ?? ownSize(file, rewrite) };
+  return { file, start: extent?.start ?? tailAt, size: extent?.size ?? ownSize(file, rewrite) };
 }
 
 /** A guess at the size of a step's part of the file, without what another program has appended to the old content. */
@@ -242,37 +255,65 @@ function ownSize(file: FileHandle, { tailAt = 0, old, fresh }: Rewrite): number 
 
 /**
  * Takes back a step, however far it got, and may be cut short and run again. Gives the state that it found, and leaves a
- * `foreign` file alone. `isPassed`: a later step has been made, so this one has reached its new size.
+ * `foreign` file alone. `isPassed`: a later step has been made, so this one was finished.
+ *
+ * Whose bytes a file holds can only be guessed. So unless they are exactly those that the step left, `save` gets them
+ * first, and a wrong guess loses nothing.
  */
-export async function rollBackRewrite(rewrite: Rewrite, isPassed: boolean, pace: Pace): ReturnType<typeof stateOf> {
+export async function rollBackRewrite(
+  rewrite: Rewrite,
+  { isPassed, save }: { isPassed: boolean; save: (present: Span) => Promise<FileHandle> },
+  pace: Pace,
+): ReturnType<typeof stateOf> {
   const state = await stateOf(rewrite, pace);
   if (state === 'old' || state === 'foreign') return state;
+  if (state === 'torn' && isPassed && !rewrite.extent) return 'foreign';
   const { real, old, fresh, modes, setId } = rewrite;
   const file = rewrite.isModeOnly ? openVerified(real) : openForWriting(real);
   const flusher = new Flusher();
+  let copy: FileHandle | undefined;
   try {
     if (file.stats.nlink !== 1) return 'foreign';
-    const { start, size } = extentIn(file, rewrite);
-    if (!rewrite.isModeOnly) {
-      // What looks like the old tail was then appended since.
-      if (isPassed && !rewrite.extent && size > fresh.size) return 'foreign';
-      if (size > old.size && file.size > start + size && !(await waitForPause(file))) return 'foreign';
+    if (rewrite.isModeOnly) {
+      setAttributes(file, { mode: modes!.old });
+      return state;
+    }
+    const { start, size } = spanIn(file, rewrite);
+    const hasRest = file.size > start + size;
+    // If the step changed only the end, a save of the old text with another end looks just like an append.
+    const isAmbiguous =
+      size !== old.size && (await agree(old, { ...fresh, size: Math.min(old.size, fresh.size) }, 0, pace));
+    if (hasRest && isAmbiguous) return 'foreign';
+    const saveOnce = async (): Promise<FileHandle> => (copy ??= await save(spanFrom(file, start)));
+    const known = state === 'new' ? fresh : knownBytes(rewrite);
+    const saved = known ?? { file: await saveOnce(), start: 0, size };
+    if (!known && (await stateOf(rewrite, pace)) !== state) return 'foreign';
+    if (hasRest && size > old.size) {
+      // The copy takes time, so it comes before the pause.
+      await saveOnce();
+      if (!(await waitForPause(file))) return 'foreign';
     }
     if (modes) setAttributes(file, { mode: modes.old });
-    if (!rewrite.isModeOnly) {
-      const extent = Object.assign(rewrite.extent ?? {}, { start, size });
-      const target = { real, file, extent, isIntact: () => isIntact({ ...rewrite, extent }, pace), mustShrink: true };
-      await overwrite(target, old, pace);
+    const extent: Extent = { start, size, written: 0 };
+    try {
+      const moves = isAmbiguous ? 'never' : 'always';
+      await overwrite({ real, file, extent, saved, moves, onAppended: saveOnce }, old, pace);
+    } finally {
+      if (rewrite.extent) Object.assign(rewrite.extent, { size: extent.size, written: undefined });
     }
+    return state;
+  } catch (error) {
+    if (error instanceof ChangedMeanwhile) return 'foreign';
+    throw error;
   } finally {
+    unlessFailing(() => copy?.close());
     if (file.stats.nlink === 1) restoreSetId(file, setId);
     await flusher.flush(file);
     await flusher.done();
   }
-  return state;
 }
 
-/** The old bytes of a step, as a private file. */
-export function savedCopyOf({ old: { file, start, size } }: Rewrite): LiveEntry {
+/** Some bytes, as a private file. */
+export function savedCopyOf({ file, start, size }: Span): LiveEntry {
   return { path: '', type: 'file', mode: 0o600, size, content: () => chunksAt(file, start, size) };
 }

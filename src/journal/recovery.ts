@@ -1,16 +1,20 @@
 import path from 'node:path';
+import { randomToken } from '../base/digest.ts';
 import { systemCode, toScopeError, unlessFailing } from '../base/errors.ts';
 import { pacer, type Pace } from '../base/scheduling.ts';
+import { cutToBytes } from '../base/text.ts';
+import { Folder } from '../system/descriptor.ts';
 import { FileHandle } from '../system/file-handle.ts';
 import { remove, rename, setTimes } from '../system/files.ts';
 import { Flusher } from '../system/flusher.ts';
 import { removeEmptyFolders, removeTree, renameEntry } from '../system/mutations.ts';
 import { isAlive, nobody } from '../system/owner.ts';
-import { lstatOrNone } from '../system/real-path.ts';
+import { lstatOrNone, realPath } from '../system/real-path.ts';
+import { ensureStateFolder } from '../system/state-folder.ts';
 import { matchesRecord, type StoredEntry, type Tree } from './entry.ts';
 import { isAppend, rewritesOf, rollBackRewrite, savedCopyOf, stateOf, type Rewrite } from './in-place.ts';
 import type { ActiveRecord, Journal } from './journal.ts';
-import type { Extent } from './overwrite.ts';
+import type { Extent, Span } from './overwrite.ts';
 import { readRecord, type JournalRecord, type PlannedStep } from './record.ts';
 import { isSameEntry, scanTree } from './scan.ts';
 import { Stager } from './stage.ts';
@@ -42,7 +46,7 @@ export async function settle(
       const rewrites = (source ? rewritesOf(record, source) : []).map((rewrite, index) =>
         rewrite && begun?.has(index) !== false ? { ...rewrite, extent: begun?.get(index) } : undefined,
       );
-      isWorthKeeping = await putInOrder(record, rewrites, stuck, pace);
+      isWorthKeeping = await putInOrder(journal, record, rewrites, stuck, pace);
     } finally {
       source?.close();
     }
@@ -68,6 +72,7 @@ export async function settle(
 
 /** Gives whether the record is worth keeping. Adds to `stuck` each new entry that could not be taken away. */
 async function putInOrder(
+  journal: Journal,
   record: JournalRecord,
   rewrites: (Rewrite | undefined)[],
   stuck: string[],
@@ -96,7 +101,8 @@ async function putInOrder(
     const rewrite = rewrites[index];
     if (steps[index]!.inPlace) {
       if (!rewrite) continue;
-      const state = await rollBackRewrite(rewrite, isPassed, pace);
+      const save = (present: Span): Promise<FileHandle> => setAside(journal, rewrite.real, present, pace);
+      const state = await rollBackRewrite(rewrite, { isPassed, save }, pace);
       if (state === 'new' || state === 'torn') isPassed = true;
       if (state !== 'foreign' || isAppend(rewrite)) continue;
       await saveCopy(rewrite, each, pace);
@@ -150,8 +156,28 @@ async function saveCopy(rewrite: Rewrite, { staged, kept }: StepPaths, pace: Pac
   if (reachable(kept) || !lstatOrNone(path.dirname(kept))?.isDirectory()) return;
   const flusher = new Flusher();
   await removeTree(staged, pace);
-  await new Stager(flusher, pace).stage(staged, [savedCopyOf(rewrite)]).finally(() => flusher.done());
+  await new Stager(flusher, pace).stage(staged, [savedCopyOf(rewrite.old)]).finally(() => flusher.done());
   await renameEntry(staged, kept);
+}
+
+/** Copies what a rollback is about to write over. The log names it at once, since the rollback may be cut short. */
+async function setAside({ runtime }: Journal, real: string, present: Span, pace: Pace): Promise<FileHandle> {
+  const folder = realPath(ensureStateFolder(runtime.stateFolder, 'set-aside'));
+  const copy = path.join(folder, `${randomToken()}-${cutToBytes(path.basename(real), 200)}`);
+  const flusher = new Flusher();
+  try {
+    await new Stager(flusher, pace).stage(copy, [savedCopyOf(present)]).finally(() => flusher.done());
+    await flusher.flush(new Folder(folder));
+    await flusher.done();
+  } catch (error) {
+    unlessFailing(() => remove(copy));
+    throw error;
+  }
+  const part = present.start > 0 ? ` from byte ${present.start} on` : '';
+  runtime.warn(
+    `A change to ${real} is being rolled back. In case another program wrote to it, what it held${part} is saved as ${copy}`,
+  );
+  return FileHandle.open(copy, 'r');
 }
 
 /** Recovers a record if its owner is dead. Gives whether it is out of the way. */

@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { nodeCrypto } from '../base/digest.ts';
-import { notSupported, ScopeError, unlessMissing } from '../base/errors.ts';
+import { ScopeError, unlessMissing } from '../base/errors.ts';
 import { limits } from '../base/limits.ts';
 import { childOf } from '../base/paths.ts';
 import type { Pace } from '../base/scheduling.ts';
@@ -14,8 +14,16 @@ import { platform } from '../system/platform.ts';
 import { readXattrs } from '../system/xattrs.ts';
 import { changedMeanwhile, chunksAt, drain, type Content, type LiveEntry, type Tree } from './entry.ts';
 
-function cannotJournal(what: string): ScopeError {
-  return notSupported(`The path is or holds ${what}, which could not be put back. Ask the user to handle it.`);
+/** Its message names no entry, until a transaction has seen that the client may know of it. */
+export class CannotJournal extends ScopeError {
+  constructor(
+    readonly what: string,
+    readonly real?: string,
+    shown?: string,
+  ) {
+    const subject = shown ? `${shown} is` : 'The path is or holds';
+    super('operation_not_supported', `${subject} ${what}, which could not be put back. Ask the user to handle it.`);
+  }
 }
 
 function describe(at: string, top: string, relative: string): LiveEntry | undefined {
@@ -48,9 +56,9 @@ function describe(at: string, top: string, relative: string): LiveEntry | undefi
       content: contentOnDisk(real, stamp, size),
     });
   if (stats.isDirectory()) return entry;
-  if (!stats.isSymbolicLink()) throw cannotJournal('a FIFO, socket or device');
+  if (!stats.isSymbolicLink()) throw new CannotJournal('a FIFO, socket or device', real);
   const target = linkTargetAt(at);
-  if (!isUtf8(target)) throw cannotJournal('a link whose target is not UTF-8');
+  if (!isUtf8(target)) throw new CannotJournal('a link whose target is not UTF-8', real);
   return Object.assign(entry, { type: 'symlink', target: target.toString(), readXattrs: undefined });
 }
 
@@ -77,7 +85,7 @@ export async function scanTree(real: string, pace: Pace, admit?: (entry: LiveEnt
       for (const name of names) {
         const child = describe(folder.at(name), real, entry.path === '' ? name : `${entry.path}/${name}`);
         if (child) tree.push(child);
-        else if (name.includes('\ufffd')) throw cannotJournal('a name that is not UTF-8');
+        else if (name.includes('\ufffd')) throw new CannotJournal('a name that is not UTF-8');
         await pace();
       }
     } finally {

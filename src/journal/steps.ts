@@ -60,7 +60,7 @@ export async function applyStep(
     return;
   // Our locks do not bind editors and other programs.
   const renamesCase = before.length === 0 && isSameEntry(waiting, target);
-  if (!renamesCase) requireAsScanned(statEntry(target), before[0]);
+  if (!renamesCase) requireAsScanned(target, statEntry(target), before[0]);
 
   let isVacant = before.length === 0 && !renamesCase;
   if (before.length > 0) {
@@ -74,7 +74,7 @@ export async function applyStep(
       linkEntry(target, aside);
     if (!linked) await renameEntry(target, aside);
     isVacant = !linked;
-    if (!linked && !(await isAsScanned(aside, before, pace))) throw changedMeanwhile();
+    if (!linked && !(await isAsScanned(aside, before, pace))) throw changedMeanwhile(target);
   }
   if (after.length === 0) return;
   // A link replaces nothing, but it needs a source whose name no other program will take before the unlink.
@@ -82,23 +82,23 @@ export async function applyStep(
     await renameEntry(
       waiting,
       target,
-      (found) => renamesCase || requireAsScanned(found, isVacant ? undefined : before[0]),
+      (found) => renamesCase || requireAsScanned(target, found, isVacant ? undefined : before[0]),
     );
-  else if (!(await renameIfFree(waiting, target))) throw changedMeanwhile();
-  requireOldFileUnchanged(aside, before);
+  else if (!(await renameIfFree(waiting, target))) throw changedMeanwhile(target);
+  requireOldFileUnchanged({ target, aside }, before);
 }
 
 /** A program that opened the file before it was set aside still writes to it. */
-export function requireOldFileUnchanged(aside: string, [old]: Tree): void {
+export function requireOldFileUnchanged({ target, aside }: Pick<StepPaths, 'target' | 'aside'>, [old]: Tree): void {
   const found = old?.type === 'file' ? statEntry(aside) : undefined;
-  if (found) requireAsScanned(found, old);
+  if (found) requireAsScanned(target, found, old);
 }
 
-function requireAsScanned(found: Stats | undefined, scanned: LiveEntry | undefined): void {
+function requireAsScanned(target: string, found: Stats | undefined, scanned: LiveEntry | undefined): void {
   const isSame = isUnstampedFolder(scanned)
     ? found?.ino === scanned!.inode
     : (found && stampOf(found, 'across renames')) === scanned?.stamp;
-  if (!isSame) throw changedMeanwhile();
+  if (!isSame) throw changedMeanwhile(target);
 }
 
 function isUnstampedFolder(entry: LiveEntry | undefined): boolean {

@@ -23,7 +23,7 @@ import { folderHolding, lockFor, missingParents, refuseMissingRoot, refuseNewGit
 import { reportingPacer } from './progress.ts';
 import { confirmProtected, questionHooks } from './question.ts';
 import type { RecordWriter } from './record.ts';
-import { allowingAppends, isSameEntry, scanTop, scanTree, tailOf } from './scan.ts';
+import { allowingAppends, CannotJournal, isSameEntry, scanTop, scanTree, tailOf } from './scan.ts';
 import { isInTrash, locateTrash } from './trash.ts';
 
 /** Replaces what is at a checked path. With `from`, `after` is the tree there, and it moves. */
@@ -166,6 +166,12 @@ export class Transaction {
     return tailOf(this.#held(target), file, start);
   }
 
+  /** What is now in the place of an entry that was scanned at or below a path. */
+  scanAgain(top: Readable, { path }: LiveEntry): LiveEntry | undefined {
+    const now = scanTop(childOf(this.#held(top), path));
+    return now && { ...now, path };
+  }
+
   /** A file that was scanned at or below a path, with content that can be read while another program appends to it. */
   allowingAppends(top: Readable, file: LiveEntry): Promise<LiveEntry> {
     return allowingAppends(childOf(this.#held(top), file.path), file, this.pace);
@@ -299,6 +305,8 @@ function isSmall({ before, after }: RealStep): boolean {
 function explain(guard: Guard, error: unknown, targets: readonly CheckedPath[]): ScopeError {
   if (error instanceof ChangedMeanwhile && error.real !== undefined && guard.policy.allows('read', error.real))
     return new ChangedMeanwhile(error.real, guard.show(error.real));
+  if (error instanceof CannotJournal && error.real !== undefined && guard.policy.allows('read', error.real))
+    return new CannotJournal(error.what, error.real, guard.show(error.real));
   const isAboutTarget = targets.length === 1 && systemCode(error) !== undefined;
   return isAboutTarget ? guard.toScopeError(error, targets[0]!) : toScopeError(error, 'One of the paths');
 }

@@ -1,9 +1,9 @@
-// Beside a program that appends.
+// Beside a program that appends or saves.
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { connect } from '../support/client.ts';
-import { onWindows } from '../support/needs.ts';
+import { needs, onWindows } from '../support/needs.ts';
 import { aroundCall } from '../support/preload.ts';
 import { executable, Sandbox } from '../support/sandbox.ts';
 
@@ -37,12 +37,42 @@ test.each([
 });
 
 test('recovery does not take an appended line for the old tail', () => {
-  const box = three();
-  const kill = onceChanged(box, 'b', "fs.appendFileSync('a', 'ping\\n'); process.kill(process.pid, 'SIGKILL');");
-  const args = [executable, 'call', 'edit', JSON.stringify(editAll(''))];
-  spawnSync(process.execPath, args, { cwd: box.root, env: { ...box.env, ...kill } });
+  const box = killedAfter('b', '');
+  fs.appendFileSync(box.path('a'), 'ping\n');
   expect(box.run([]).stderr).toContain('scopefs-kept-');
   expect(fs.readdirSync(box.root).map((name) => box.read(name))).toEqual(['ping\nping\nping\n', old, old, old]);
+});
+
+test.each([
+  ['', 'drop\nping\npong pong\n'],
+  ['drop!\n', `${old}\nmore\n`],
+])('the rollback of an edit to %j leaves alone the saved %j', async (new_text, saved) => {
+  const box = three();
+  const env = onceChanged(box, 'a', `for (const name of 'ac') fs.writeFileSync(name, ${JSON.stringify(saved)});`);
+  const text = await (await connect(box, { env })).fails('conflict', 'edit', editAll(new_text));
+  expect(['a', 'b', /scopefs-kept-[\w-]+/.exec(text)![0]].map((name) => box.read(name))).toEqual([saved, old, old]);
+});
+
+function killedAfter(file: string, new_text: string) {
+  const box = three();
+  const kill = onceChanged(box, file, "process.kill(process.pid, 'SIGKILL');");
+  const args = [executable, 'call', 'edit', JSON.stringify(editAll(new_text))];
+  spawnSync(process.execPath, args, { cwd: box.root, env: { ...box.env, ...kill } });
+  return box;
+}
+
+test.each(['a', 'b'])('recovery leaves %s alone once its last line has been deleted', (name) => {
+  const box = killedAfter('b', 'a much longer line\n');
+  box.write({ [name]: 'a much longer line\nping\n' });
+  expect(box.run([]).stderr).toContain('scopefs-kept-');
+  expect(box.read(name)).toBe('a much longer line\nping\n');
+});
+
+test('recovery first saves a file that it takes for half written, and says where', () => {
+  const box = killedAfter('a', 'DROP\n');
+  box.write({ a: 'Drop\nping\nping\n' });
+  const copy = /saved as (.*)/.exec(box.run([]).stderr)![1]!;
+  expect([box.read('a'), fs.readFileSync(copy, 'utf8')]).toEqual([old, 'Drop\nping\nping\n']);
 });
 
 test('a file grows between two appended lines, though they hold its new tail', async () => {
@@ -69,6 +99,25 @@ test('a log that keeps growing is copied, and made executable', async () => {
   if (onWindows) return;
   await client.ok('write', { path: 'app/dev.log', executable: true });
   expect(fs.statSync(box.path('app/dev.log')).mode & 0o100).toBe(0o100);
+});
+
+test('a folder is copied while its files are replaced and removed', async () => {
+  const box = new Sandbox({ 'app/a': 'a', 'app/status': '0', 'app/tmp0': '' });
+  const action = `if (String(args[0]).includes('.scopefs-tmp')) {
+      const n = state.n = (state.n ?? 0) + 1;
+      fs.writeFileSync('next', 'x'.repeat(n)); fs.renameSync('next', 'app/status'); fs.renameSync('app/tmp' + (n - 1), 'app/tmp' + n);
+    } return call();`;
+  const client = await connect(box, { env: aroundCall(box, 'mkdirSync', action) });
+  await client.ok('copy', { source: 'app', destination: 'bak' });
+  expect([box.read('bak/a'), box.read('bak/status')]).toEqual(['a', expect.stringMatching(/^x+$/)]);
+});
+
+test('a FIFO that stops a move is named', async () => {
+  needs('FIFOs');
+  const box = new Sandbox({ 'app/a': 'a' });
+  spawnSync('mkfifo', [box.path('app/ctl')]);
+  const { text } = await (await connect(box)).call('move', { source: 'app', destination: 'b' });
+  expect(text).toContain('app/ctl is a FIFO');
 });
 
 test('a file that keeps being rewritten is not copied in part, and is named', async () => {

@@ -1,15 +1,15 @@
 import path from 'node:path';
 import { invalidRequest, ScopeError } from '../../base/errors.ts';
-import { SECOND } from '../../base/limits.ts';
+import { MiB, SECOND } from '../../base/limits.ts';
 import { ancestorsOf } from '../../base/nested-paths.ts';
-import { isWithin } from '../../base/paths.ts';
+import { childOf, isWithin } from '../../base/paths.ts';
 import { pacer } from '../../base/scheduling.ts';
 import { andMore } from '../../base/text.ts';
 import type { Readable, Writable } from '../../guard/checked-path.ts';
 import type { Guard } from '../../guard/guard.ts';
 import { refuseRoot } from '../../guard/tree-judge.ts';
 import { orAcrossDevices } from '../../journal/across-devices.ts';
-import { ChangedMeanwhile, type LiveEntry, type Tree } from '../../journal/entry.ts';
+import { bytesOf, ChangedMeanwhile, type LiveEntry, type Tree } from '../../journal/entry.ts';
 import { Transaction, type ChangeContext, type Step } from '../../journal/transaction.ts';
 import { requireMembersStayHidden, type ArchiveContext } from '../archives.ts';
 import { refuseOverlaps } from './overlaps.ts';
@@ -139,6 +139,13 @@ export async function copy(context: Context, typed: readonly TypedPair[], overwr
 
 const mostTries = 3;
 const mostNotes = 3;
+const mostHeldBytes = 64 * MiB;
+
+/** So that it can be copied though it is replaced or removed before its turn. */
+function inMemory(file: LiveEntry): LiveEntry {
+  const [bytes, xattrs] = [bytesOf(file), file.readXattrs?.()];
+  return { ...file, content: () => [bytes], readXattrs: () => xattrs };
+}
 
 async function copyStep(
   context: Context,
@@ -153,13 +160,25 @@ async function copyStep(
     judge.require('read', source, entry);
     judge.require('write', destination, entry, source);
   };
-  const originals = [...(await transaction.scan(source, admit))];
-  for (const [index, entry] of originals.entries()) {
-    if (entry.type !== 'file' || entry.modifiedMs! < busySince) continue;
-    originals[index] = await transaction.allowingAppends(source, entry);
-    // Its content may decide, and is newer than the scan.
-    admit(entry);
+  const originals: LiveEntry[] = [];
+  const gone: string[] = [];
+  let room = mostHeldBytes;
+  for (const entry of await transaction.scan(source, admit)) {
+    const isBusy = entry.type === 'file' && entry.modifiedMs! >= busySince;
+    const now = isBusy ? transaction.scanAgain(source, entry) : entry;
+    if (!now) gone.push(childOf(source.path, entry.path));
+    else if (!isBusy || now.type !== 'file') originals.push(entry);
+    else {
+      const file = await transaction.allowingAppends(source, now);
+      // Its content may decide, and is newer than the scan.
+      admit(file);
+      const isHeld = file.size <= Math.min(room, MiB);
+      if (isHeld) room -= file.size;
+      originals.push(isHeld ? inMemory(file) : file);
+    }
   }
+  if (gone.length > 0)
+    notes.push(`Left out ${guard.show(gone[0]!)}${andMore(gone.length - 1)}, which another program removed meanwhile.`);
   const [top] = originals;
   if (!top) throw guard.notFound(source);
   await requireMembersStayHidden(context, source, destination, originals);
