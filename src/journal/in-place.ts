@@ -283,7 +283,7 @@ export async function rollBackRewrite(
     // If the step changed only the end, a save of the old text with another end looks just like an append.
     const isAmbiguous =
       size !== old.size && (await agree(old, { ...fresh, size: Math.min(old.size, fresh.size) }, 0, pace));
-    if (hasRest && isAmbiguous) return 'foreign';
+    if ((hasRest && isAmbiguous) || (state === 'new' && size !== fresh.size)) return 'foreign';
     const saveOnce = async (): Promise<FileHandle> => (copy ??= await save(spanFrom(file, start)));
     const known = state === 'new' ? fresh : knownBytes(rewrite);
     const saved = known ?? { file: await saveOnce(), start: 0, size };
