@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import { createRequire } from 'node:module';
 import path from 'node:path';
 import { expect, test } from 'vitest';
+import { given } from '../support/needs.ts';
 import { executable, Sandbox, slashed } from '../support/sandbox.ts';
 
 const { open } = createRequire(import.meta.url)(path.join(path.dirname(executable), 'library.cjs'));
@@ -60,7 +61,7 @@ const changes: Record<string, [string, object, string]> = {
     'undo',
     [
       ['edit', edit('tree/one', 'one', 'the first')],
-      ['write', { path: 'tree/one', executable: true }],
+      ...given('modes', [['write', { path: 'tree/one', executable: true }]]),
       ['delete', { path: 'tree/sub/two' }],
       ['write', { path: 'tree/sub/new', content: 'new in the tree\n' }],
       ['move', pairs('tree>aside')],
@@ -185,7 +186,10 @@ test.for(cases)('$name is whole or nothing when a system call fails', { timeout 
     const call = await stage.reset(change, undoes);
     const { ok, text } = (await intercepting(failAt(at), () => stage.call(call))).result;
     const undo_id = undoIdIn(text);
-    expect(filesIn(stage.box.root), `${at}: ${text}`).toEqual(ok || undo_id ? after : before);
+    // An undo that cannot see the original of a copy leaves the copy, and names it.
+    const kept = /([\w./]+) may be the only copy/.exec(text)?.[1];
+    const done = { ...after, ...(kept && { [kept]: before[kept] }) };
+    expect(filesIn(stage.box.root), `${at}: ${text}`).toEqual(ok || undo_id ? done : before);
     if (undo_id) await stage.client.call('undo', { undo_id });
     expect(filesIn(stage.box.root), `${at}: ${text}`).toEqual(before);
   }

@@ -27,6 +27,8 @@ async function heldTrees() {
     box.write({ [`${top}/a/b/c`]: '1\n', [`${top}/a/a`]: '2\n', [`${top}/b`]: '3\n', [`${top}/c/a`]: '4\n' });
     const held = entries.map((name) => fs.openSync(box.path(`${top}/${name}`), 'r'));
     onTestFinished(() => held.forEach((fd) => fs.closeSync(fd)));
+    // While they are open, no other entry can get these numbers.
+    const inodes = held.map((fd) => fs.fstatSync(fd).ino);
     const names = () => fs.readdirSync(box.path(top), { recursive: true, encoding: 'utf8' }).toSorted();
     const stat = (name: string) => fs.statSync(box.path(`${top}/${name}`));
     return {
