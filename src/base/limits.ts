@@ -27,6 +27,7 @@ export const limitTable = {
   Files: {
     sniffedBytes: [8 * KiB, 'Start of a file that tells text from binary'],
     pathsInRead: [200, '`paths` of one `read` or `search`'],
+    restMs: [50, 'Time for which no other program may have written a file before it is made shorter'],
     hashedBytes: [
       MiB,
       "A file whose `version` is a hash of its content; a larger one's is made from its inode, size and times",

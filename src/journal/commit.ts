@@ -17,6 +17,7 @@ import type { Claimant } from './lock.ts';
 import { pruneNowAndThen } from './prune.ts';
 import type { RecordWriter } from './record.ts';
 import { archive, replacesFile, settle } from './recovery.ts';
+import { letRest, noteOwnWrites } from './rest.ts';
 import { Stager } from './stage.ts';
 import { applyStep, requireOldFileUnchanged, stepPathsOf } from './steps.ts';
 
@@ -145,6 +146,7 @@ async function stageAndApply(
   await flusher.flushOpen(writer.file);
   if (!inOneRename) await flusher.flush(new Folder(realPath(context.journal.activeFolder)));
   try {
+    await letRest(context.journal, steps);
     await lastCheck?.();
   } finally {
     await flusher.done();
@@ -191,5 +193,6 @@ async function stageAndApply(
   )
     await flusher.flushOpen(writer.file);
   await flusher.done();
+  noteOwnWrites(context.journal, steps);
   return stager.notes;
 }

@@ -84,6 +84,21 @@ test('a file grows between two appended lines, though they hold its new tail', a
   expect(fs.readdirSync(box.root).map((name) => box.read(name))).toEqual(['first!\none\ntwo\n']);
 });
 
+test.each([
+  ['is not made shorter while a program appends to it', "fs.appendFileSync('log', 'line\\n')", 'first\n'],
+  ['is made shorter if that was the last write', '', '1\n'],
+])('a file that has just been written %s', async (_, appender, start) => {
+  const box = new Sandbox({ log: 'first\n' });
+  // However slow the machine is, the last write seems to be this moment's.
+  const action = `const stats = call();
+    if (!String(args[0]).endsWith('log') || !new Error().stack.includes('letRest')) return stats;
+    setTimeout(() => { ${appender} }, 20);
+    return Object.assign(stats, { mtimeMs: Date.now() });`;
+  const client = await connect(box, { env: aroundCall(box, 'lstatSync', action) });
+  const { text } = await client.call('edit', { path: 'log', old_text: 'first', new_text: '1' });
+  expect([box.read('log'), text.startsWith('conflict')]).toEqual([start + (appender && 'line\n'), appender !== '']);
+});
+
 const atEachOpen = (box: Sandbox, then: string) =>
   aroundCall(box, 'openSync', `if (String(args[0]).endsWith('dev.log')) ${then}; return call();`);
 
