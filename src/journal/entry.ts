@@ -35,6 +35,8 @@ export interface StoredEntry {
   sparse?: boolean;
   /** Of the top of a tree that a change made: the real path that it is a copy of. */
   copyOf?: string;
+  /** Of the top of a tree that a run wrote: whether it may hold content that the run took from something not copied. */
+  mayBeOnlyCopy?: boolean;
 }
 
 /** A file's bytes, a chunk at a time. It can be read more than once. */

@@ -3,7 +3,7 @@ import { describe, beforeEach, expect, test } from 'vitest';
 import { connect } from '../support/client.ts';
 import { needs } from '../support/needs.ts';
 import { Sandbox } from '../support/sandbox.ts';
-import { during, secret, shell } from './support.ts';
+import { during, savedIn, secret, shell } from './support.ts';
 
 describe('git beside a program', () => {
   beforeEach(() => needs('bubblewrap'));
@@ -110,4 +110,48 @@ test('the reply says that undo would take back the work of another run', async (
   const other = await shell(sandbox);
   const { text } = await during(sandbox, [], () => other.sh('echo > theirs'), 'true');
   expect(text).toContain('Another program ran at the same time, and may have changed theirs.');
+});
+
+test.each([
+  ['mv d e', 'echo run > e/u', 'e/u'],
+  ['mv d e', 'rm -r e', 'e/u'],
+  ['mv a c', 'echo run >> c', 'c'],
+])("uncommitted work comes back after another client's git %s, then %s", async (command, text, name) => {
+  const sandbox = new Sandbox({ a: 'old', 'd/b': 'old' }).commitAll();
+  sandbox.write({ a: 'only', 'd/u': 'only' });
+  const other = await connect(sandbox);
+  const { data } = await during(sandbox, [], () => other.ok('execute_git', { args: command.split(' ') }), text);
+  await other.ok('undo', { undo_id: data.undo_id });
+  expect(sandbox.read(name)).toBe('only');
+});
+
+test("uncommitted work is set aside if the run stands in the way of another client's undo", async () => {
+  const sandbox = new Sandbox({ a: 'old', b: 'old' }).commitAll();
+  sandbox.write({ a: 'only a', b: 'only b' });
+  const other = await connect(sandbox);
+  const restore = () => other.ok('execute_git', { args: ['restore', 'a', 'b'] });
+  expect(savedIn((await during(sandbox, [], restore, 'echo run > b')).text, 'a')).toBe('only a');
+});
+
+test.each(['write', 'execute'])('a run that only removes what another %s made says so', async (tool) => {
+  const sandbox = new Sandbox();
+  const other = await shell(sandbox);
+  const make = () =>
+    tool === 'write' ? other.client.ok(tool, { path: 'u', content: 'theirs' }) : other.sh('echo > u');
+  const { data, text } = await during(sandbox, [], make, 'rm u up go');
+  expect(text).toContain('wrote to u during');
+  if (tool === 'execute') return;
+  expect(text).toContain(`undo_id: ${data.undo_id}`);
+  await other.client.ok('undo', { undo_id: data.undo_id });
+  expect(sandbox.read('u')).toBe('theirs');
+});
+
+test.each([
+  ['pack-refs --all', 'git log', 'repository changed'],
+  ['switch -c other', 'git status', 'repository changed'],
+  ['status', 'git stash list', 'no list of stashes'],
+])("the reply says where a program's git may be wrong: %s, %s", async (command, text, note) => {
+  needs('bubblewrap');
+  const sandbox = new Sandbox({ a: '' }).commitAll();
+  expect((await during(sandbox, [], () => sandbox.git(...command.split(' ')), text)).text).toContain(note);
 });

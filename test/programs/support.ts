@@ -31,6 +31,11 @@ export async function shell(sandbox: Sandbox, args: string[] = [], options: Conn
   return { client: client as TestClient, sh, start };
 }
 
+/** Reads a file in the folder of copies that a reply names. */
+export function savedIn(reply: string, name: string) {
+  return fs.readFileSync(`${/saved in (.*?)\.(\]|\s|$)/.exec(reply)![1]}/${name}`, 'utf8');
+}
+
 /** Does something while a foreground program waits, and gives the reply. */
 export async function during(sandbox: Sandbox, args: string[], action: () => unknown, text: string) {
   const { sh } = await shell(sandbox, args);

@@ -4,7 +4,7 @@ import { connect } from '../support/client.ts';
 import { eventually } from '../support/piped.ts';
 import { needs } from '../support/needs.ts';
 import { Sandbox } from '../support/sandbox.ts';
-import { shell } from './support.ts';
+import { savedIn, shell } from './support.ts';
 
 const withoutGit = (sandbox: Sandbox) =>
   Object.fromEntries(Object.entries(sandbox.snapshot()).filter(([name]) => !name.startsWith('.git/')));
@@ -100,19 +100,19 @@ test('a file that has become a FIFO is named, and the rest of the run is undone'
 });
 
 test.each([
-  ['mv data data2', 'data2/db', 'bring back: data'],
-  ['mv data/db saved', 'saved', 'not covered by undo: saved'],
-  ['cat x.log > packed; rm x.log', 'packed', 'bring back: x.log'],
-  ['cat data/db > packed; rm data/*', 'packed', 'bring back: data/db'],
-  ['cp x.log packed; rm x.log; echo fresh > x.log', 'packed', 'not covered by undo: packed'],
-  ['cp data/db packed; : > data/db', 'packed', 'not covered by undo: packed'],
-  ['mv x.log tracked', 'tracked.kept', 'keeps it as tracked.kept'],
-  ['cat x.log > tracked; rm x.log', 'tracked.kept', 'keeps it as tracked.kept'],
-  ['mv x.log tracked; sed -i s/x/y/ tracked', 'tracked.kept', 'keeps it as tracked.kept'],
-  ['cat data/db > tracked; echo a longer one > data/db', 'tracked.kept', 'keeps it as tracked.kept'],
-  ['cp data/db packed; echo same 1<> data/db', 'packed', 'not covered by undo: packed'],
-  ['rm tracked; mv data tracked', 'tracked.kept/db', 'keeps it as tracked.kept'],
-])('undo after `%s` keeps the only copy, and the reply names what is not covered', async (command, copy, note) => {
+  ['mv data data2', 'data2/db'],
+  ['mv data/db saved', 'saved'],
+  ['cat x.log > packed; rm x.log', 'packed'],
+  ['cat data/db > packed; rm data/*', 'packed'],
+  ['cp x.log packed; rm x.log; echo fresh > x.log', 'packed'],
+  ['cp data/db packed; : > data/db', 'packed'],
+  ['mv x.log tracked', 'tracked'],
+  ['cat x.log > tracked; rm x.log', 'tracked'],
+  ['mv x.log tracked; sed -i s/x/y/ tracked', 'tracked'],
+  ['cat data/db > tracked; echo a longer one > data/db', 'tracked'],
+  ['cp data/db packed; echo same 1<> data/db', 'packed'],
+  ['rm tracked; mv data tracked', 'tracked/db'],
+])('undo after `%s` leaves a clean tree, and sets the only copy aside', async (command, copy) => {
   needs('creation times');
   const sandbox = new Sandbox({
     '.gitignore': 'data\n*.log',
@@ -122,11 +122,9 @@ test.each([
     tracked: 'old',
   }).commitAll();
   const { sh, client } = await shell(sandbox);
-  const { data, text } = await sh(`${command}; mv a b`);
-  expect(text).toContain(note);
-  await client.ok('undo', { undo_id: data.undo_id });
-  expect([sandbox.read(copy), sandbox.read('a'), sandbox.exists('b')]).toEqual(['only', '1', false]);
-  expect(sandbox.read('tracked')).toBe('old');
+  const { data } = await sh(`${command}; mv a b`);
+  const { text } = await client.ok('undo', { undo_id: data.undo_id });
+  expect([savedIn(text, copy), sandbox.git('status', '-s')]).toEqual(['only', '']);
 });
 
 test('undo leaves nothing behind if the run only added to what is ignored, or wrote in a cache', async () => {
@@ -223,13 +221,23 @@ test.each(['mv a c; ln -s c a', 'rm -r a; ln -s b a', 'mv a c; mv b a; mv c b'])
   },
 );
 
-test('the version that undo keeps of a file with a long name has a name that fits', async () => {
-  needs('/proc');
-  const name = 'n'.repeat(253);
-  const sandbox = new Sandbox({ '.gitignore': 'log', log: 'old', [name]: 'old' });
+test('a run that logs is undone cleanly, and redone', async () => {
+  const sandbox = new Sandbox({ '.gitignore': 'log', log: 'old', 'src/a': 'old' }).commitAll();
   const { sh, client } = await shell(sandbox);
-  await client.ok('undo', { undo_id: (await sh(`echo new > ${name}; rm log`)).data.undo_id });
-  expect([sandbox.read(name), sandbox.read(`${name.slice(3)}.kept`)]).toEqual(['old', 'new\n']);
+  const { data, text } = await sh('echo more >> log; echo new | tee src/a src/b');
+  expect(text).toContain('created: src/b; modified: src/a.');
+  const undone = await client.ok('undo', { undo_id: data.undo_id });
+  expect([sandbox.git('status', '-s'), savedIn(undone.text, 'src/b')]).toEqual(['', 'new\n']);
+  await client.ok('undo', { undo_id: undone.data.undo_id });
+  expect(sandbox.git('status', '-s')).toBe(' M src/a\n?? src/b\n');
+});
+
+test('undo does not say that it broke a hard link which it kept', async () => {
+  const sandbox = new Sandbox({ u: 'old' });
+  fs.linkSync(sandbox.path('u'), sandbox.path('v'));
+  const { sh, client } = await shell(sandbox);
+  const { text } = await client.ok('undo', { undo_id: (await sh('echo >> u')).data.undo_id });
+  expect([fs.statSync(sandbox.path('u')).nlink, text.includes('hard link')]).toEqual([2, false]);
 });
 
 test('a folder keeps the mode that the run gave it', async () => {

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { beforeEach, describe, expect, test } from 'vitest';
 import { needs } from '../support/needs.ts';
 import { Sandbox } from '../support/sandbox.ts';
-import { during, shell } from './support.ts';
+import { during, savedIn, shell } from './support.ts';
 
 describe("the user's own work beside a program", () => {
   beforeEach(() => needs('bubblewrap'));
@@ -102,24 +102,19 @@ describe("the user's own work beside a program", () => {
     expect([sandbox.exists('added/.git'), sandbox.exists('copy/.git')]).toEqual([true, false]);
   });
 
-  test('undo keeps a version under another name, or asks, where it may not write NAME.kept', async () => {
-    const sandbox = new Sandbox({ '.gitignore': '*.log', '.env.example': '', a: '', 'x.log': 'x', 'y.log': 'y' });
-    const { sh, client } = await shell(sandbox.commitAll(), ['--deny', 'a.kept', '--deny', 'kept-a']);
-    await client.ok('undo', { undo_id: (await sh('cat x.log >> .env.example; rm x.log')).data.undo_id });
-    expect(sandbox.read('kept-.env.example')).toBe('x');
-    const { undo_id } = (await sh('cat y.log >> a; rm y.log')).data;
-    await client.fails('confirmation_required', 'undo', { undo_id });
-  });
-
-  test('undo keeps what may have taken in an ignored file, and the reply names a mode that it leaves', async () => {
+  test('undo sets aside what may have taken in an ignored file, and the reply names a mode that it leaves', async () => {
     const logs = { 'a.log': 'a long first log', 'b.log': 'a long second log' };
     const sandbox = new Sandbox({ '.gitignore': '*.log', all: '', 'd/e': '', ...logs }).commitAll();
     const { sh, client } = await shell(sandbox);
     const { data, text } = await sh(
       'gzip -c a.log > a.gz; echo cut > a.log; cat b.log >> all; echo > b.log; chmod 777 d',
     );
-    await client.ok('undo', { undo_id: data.undo_id });
-    expect([sandbox.exists('a.gz'), sandbox.read('all'), sandbox.read('all.kept')]).toEqual([true, '', logs['b.log']]);
+    const undone = await client.ok('undo', { undo_id: data.undo_id });
+    expect([sandbox.exists('a.gz'), sandbox.read('all'), savedIn(undone.text, 'all')]).toEqual([
+      false,
+      '',
+      logs['b.log'],
+    ]);
     expect(text).toContain('mode of a folder: d');
   });
 });

@@ -148,8 +148,7 @@ export class Confinement {
     const checking = setInterval(() => void checkHooks().catch(() => {}), limits.pollMs).unref();
     const finish = async (): Promise<void> => {
       clearInterval(checking);
-      if (showsGit && git.isOutdated())
-        watchdog.notes.push('The repository changed during the run, so what git said there of changes may be wrong.');
+      if (showsGit) watchdog.notes.push(...git.caveats([command.program, ...command.args].join(' ')));
       const steady = pacer();
       for (const waiting of watchdog.finish()) {
         const pause = waiting ?? steady();

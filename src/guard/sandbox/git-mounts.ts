@@ -17,8 +17,8 @@ export interface ShownGit {
   masked: readonly string[];
   /** Whether it uncovers nothing even with the objects that have entered it since. */
   isStillClean(): Promise<boolean>;
-  /** Whether something has been staged or committed since, which the index that is shown does not follow. */
-  isOutdated(): boolean;
+  /** Why the answers of git in a command that has ended may differ from those of the user's git. */
+  caveats(command: string): string[];
 }
 
 /** Not hooks, logs, patches, or the directories of submodules and other work trees. */

@@ -64,7 +64,7 @@ export async function runInForeground(
   if (call.signal.aborted) throw new ScopeError('timeout', 'The call was cancelled.');
   const { stdout, stderr, notes: ofRun } = output;
   const notes = [...ofRun, ...ofUndo];
-  const changes = changed.length > 0 ? { changed, undo_id } : {};
+  const changes = { changed, undo_id };
   const summary = describeChanges(changes, call.guard);
   if (run.hasTimedOut) {
     const last = `${stdout.slice(-1000)}${stderr.slice(-1000)}`.trim();
@@ -80,6 +80,7 @@ export async function runInForeground(
     notes.push(`${changed.length} paths changed in all. undo with dry_run lists them.`);
   return {
     ...nextPage({ ...call, budget }, all, { narrow, notes, withEnd: true }),
-    ...(changed.length > 0 && { changed: listed, undo_id }),
+    ...(changed.length > 0 && { changed: listed }),
+    ...(undo_id !== undefined && { undo_id }),
   };
 }

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { unlessFailing } from '../../base/errors.ts';
 import { limits } from '../../base/limits.ts';
 import { childOf } from '../../base/paths.ts';
+import { stampOf } from '../../base/stamp.ts';
 import type { ShownGit } from '../../guard/sandbox/git-mounts.ts';
 import type { Policy } from '../../policy/policy.ts';
 import { looksSecret, type SecretKind } from '../../policy/secrets.ts';
@@ -81,12 +82,18 @@ export class GitView {
         return (await this.shownAt(cwd, hidden, later))?.masked.every((real) => masked.includes(real)) ?? false;
       };
       const isStillClean = async (): Promise<boolean> => (await isCovered()) || sleep(settleMs).then(isCovered);
-      const index = indexStamp(repository);
+      const [index, refs] = [indexStamp(repository), frozenRefsStamp(gitDirectory)];
       // A mere `git status` writes the index too.
       const isOutdated = (): boolean =>
-        indexStamp(repository) !== index && objectsStamp(repository, { ...host }) !== objects;
+        frozenRefsStamp(gitDirectory) !== refs ||
+        (indexStamp(repository) !== index && objectsStamp(repository, { ...host }) !== objects);
       const { sharedIndex, submodules } = history;
-      return { gitDirectory, texts, sharedIndex, submodules, masked, isStillClean, isOutdated };
+      const caveats = (command: string): string[] =>
+        [
+          ...(isOutdated() ? ['The repository changed during the run, so what git said there may be wrong.'] : []),
+          ...(/\bgit(\s|$)/.test(command) ? blindSpotsOf(git, command, submodules) : []),
+        ].map((caveat) => `${caveat} Ask execute_git.`);
+      return { gitDirectory, texts, sharedIndex, submodules, masked, isStillClean, caveats };
     } catch {
       host.signal?.throwIfAborted();
       // What cannot be judged stays hidden.
@@ -162,6 +169,26 @@ export class GitView {
     for (const id of found) history.readable.add(id);
     return true;
   }
+}
+
+/** Git replaces these files, and a program's mounts keep the old ones. */
+function frozenRefsStamp(gitDirectory: string): string {
+  const all = ['HEAD', 'packed-refs'].map((name) => lstatOrNone(childOf(gitDirectory, name)));
+  return all.map((stats) => stats && stampOf(stats)).join();
+}
+
+function blindSpotsOf({ config, repository }: Git, command: string, submodules: ReadonlySet<string>): string[] {
+  const spots: string[] = [];
+  if (/\b(stash|reflog|walk-reflogs)\b|@\{[-\d]|\blog\b.* -g\b/.test(command))
+    spots.push("A program's git sees no reflog and no list of stashes.");
+  if (!/\b(status|diff|describe|ls-files)\b/.test(command)) return spots;
+  // Many users have the filter of LFS set for all repositories.
+  const attributes = childOf(repository.top, '.gitattributes');
+  const isNamed = lstatOrNone(attributes)?.isFile() && unlessFailing(() => bytesIn(attributes))?.includes('filter=');
+  if (config.settings.some(({ key, isUsers }) => key.startsWith('filter.') && (isNamed || !isUsers)))
+    spots.push("A program's git runs no filters, so it may take a filtered file for modified.");
+  if (submodules.size > 0) spots.push("A program's git sees no changes in submodules.");
+  return spots;
 }
 
 async function sharedIndexOf(git: Git): Promise<string | undefined> {

@@ -23,6 +23,8 @@ export interface Attributed {
   shared: FileChange[];
   /** The files that other calls wrote and that are no longer so. One has content only if undo may bring it back. */
   overwritten: Map<string, Version>;
+  /** The old files whose bytes are no longer on the disk, if the run may have blocked the undo of another call. */
+  atRisk: Map<string, Version>;
 }
 
 /** Plays the records of the other calls over the state before the run. What then differs from the disk is the run's. */
@@ -34,12 +36,14 @@ export async function attribute(
   // Another run's record is only a guess, and explains nothing.
   const records = meanwhile.filter(({ tool, after }) => after && tool !== 'execute');
   const overwritten = new Map<string, Version>();
-  if (records.length === 0) return { own: [...changes], shared: [], overwritten };
+  if (records.length === 0) return { own: [...changes], shared: [], overwritten, atRisk: new Map() };
   const originals = new Map(changes.flatMap(({ path: top, before }) => [...byPath(top, before)]));
   const { first, last } = await replay(records, originals);
 
+  let isDisturbed = false;
   for (const [real, version] of last) {
     if (!version || [real, ...ancestorsOf(real)].some(isOwnName) || (await isStillAt(real, version))) continue;
+    isDisturbed = true;
     const counts = version.type === 'file' && policy.allows('write', real);
     // Under another name, a secret would be open.
     const mayKeep = counts && version.content !== undefined && !policy.contentDecides(real);
@@ -66,7 +70,15 @@ export async function attribute(
   });
   const isShared = ({ path: top, before, after }: FileChange): boolean =>
     [...before, ...after].some(({ path: inner }) => last.has(childOf(top, inner)));
-  return { own, shared: own.filter(isShared), overwritten };
+  const shared = own.filter(isShared);
+  const ownPaths = new Set(own.map((change) => change.path));
+  const staying = new Set(
+    changes.flatMap(({ path, after }) => (ownPaths.has(path) ? [] : after.map(({ hash }) => hash))),
+  );
+  const atRisk = [...(isDisturbed || shared.length > 0 ? originals : [])].filter(
+    ([, { size, hash, content }]) => content && size > 0 && !staying.has(hash),
+  );
+  return { own, shared, overwritten, atRisk: new Map(atRisk) };
 }
 
 /** For each path that the records touch: what they found there, and what they left. */
@@ -84,6 +96,12 @@ async function replay(
     last.set(real, fresh);
   };
   for (const record of records) {
+    const removed = new Map<string | undefined, Version>();
+    for (const [index, { path: top }] of record.method === 'external' ? record.steps.entries() : [])
+      for (const [real, entry] of record.after![index]!.length === 0
+        ? byPath(top, withContent(record, record.before[index]!))
+        : [])
+        if (entry.hash) removed.set(entry.hash, { ...entry, origin: known(real)?.origin ?? real });
     for (const [index, { path: top, from, tailAt }] of record.steps.entries()) {
       const [before, after] = [record.before[index]!, withContent(record, record.after![index]!)];
       if (tailAt !== undefined) {
@@ -101,6 +119,12 @@ async function replay(
         fresh.set(real, { ...moved, origin: known(source)?.origin ?? source });
         note(source, moved, undefined);
       }
+      // Git's record shows a move as a removal and a new file with no content.
+      if (record.method === 'external')
+        for (const [real, entry] of fresh) {
+          const source = entry.size > 0 && !entry.content ? removed.get(entry.hash) : undefined;
+          if (source) fresh.set(real, { ...entry, content: source.content, origin: source.origin });
+        }
       for (const real of new Set([...old.keys(), ...fresh.keys()]))
         note(real, old.get(real) && completed(old.get(real)!, known(real)), fresh.get(real));
     }

@@ -6,6 +6,7 @@ import { ancestorsOf } from '../../base/nested-paths.ts';
 import { isWithin } from '../../base/paths.ts';
 import { changeIds, findChange, pathsOf, recentChanges, type PastChange } from '../../journal/history.ts';
 import type { Journal } from '../../journal/journal.ts';
+import { lstatOrNone } from '../../system/real-path.ts';
 
 const retryMs = 20;
 
@@ -31,6 +32,18 @@ export function changesSince(journal: Journal, sinceMs: number): PastChange[] {
   return changeIds(journal, sinceMs)
     .toReversed()
     .flatMap((id) => unlessFailing(() => findChange(journal, id)) ?? []);
+}
+
+/** The real paths that another run has made, and that have gone with no record of it. `changes` are the oldest first. */
+export function removedFromRuns(changes: readonly PastChange[]): string[] {
+  const made = new Set<string>();
+  for (const change of changes) {
+    const touched = new Set(made.size > 0 ? pathsOf(change) : []);
+    for (const real of made) if ([real, ...ancestorsOf(real)].some((each) => touched.has(each))) made.delete(real);
+    for (const [index, { path }] of change.tool === 'execute' ? change.steps.entries() : [])
+      if (change.before[index]!.length === 0 && change.after?.[index]!.length) made.add(path);
+  }
+  return [...made].filter((real) => !lstatOrNone(real));
 }
 
 /** Those of some real paths that the record of another run has too. */

@@ -7,7 +7,7 @@ export const narrow = 'To narrow it, ask the program for less.';
 
 /** Each kind of change gets a line, and its share of the room. */
 export function describeChanges({ changed = [], undo_id }: Partial<Changed>, guard: Guard): string {
-  if (changed.length === 0) return '';
+  if (changed.length === 0) return undo_id === undefined ? '' : `[undo_id: ${undo_id}]`;
   const lines = (['created', 'modified', 'deleted'] as const).flatMap((action) => {
     const paths = changed.filter((each) => each.action === action).map((each) => guard.show(each.path));
     const budget = new Budget(300, 20);

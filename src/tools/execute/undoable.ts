@@ -5,12 +5,14 @@ import { limits } from '../../base/limits.ts';
 import { ancestorsOf } from '../../base/nested-paths.ts';
 import { childOf, isWithin } from '../../base/paths.ts';
 import { parentOf } from '../../base/relative-paths.ts';
+import { pacer } from '../../base/scheduling.ts';
 import { andMore, cutToBytes, formatBytes } from '../../base/text.ts';
 import type { Snapshot } from '../../catalog/snapshot.ts';
 import type { Guard } from '../../guard/guard.ts';
 import { longestName } from '../../guard/spelling.ts';
 import { Checkpoint, withBelow, type FileChange, type Original } from '../../journal/checkpoint.ts';
 import { lacksXattrs, sizeOf, type LiveEntry } from '../../journal/entry.ts';
+import { setAsideFiles } from '../../journal/set-aside.ts';
 import type { ChangeContext } from '../../journal/transaction.ts';
 import { readBlobs } from '../../repo/blobs.ts';
 import { Git } from '../../repo/git.ts';
@@ -21,7 +23,7 @@ import { readXattrs } from '../../system/xattrs.ts';
 import { unseenIn, type Baseline, type Seen } from './baseline.ts';
 import { markCopies } from './ignored-copies.ts';
 import { attribute } from './others-work.ts';
-import { changesSince, sharedWithRuns, waitForChangesIn } from './overlaps.ts';
+import { changesSince, removedFromRuns, sharedWithRuns, waitForChangesIn } from './overlaps.ts';
 
 export interface Changed {
   changed: { path: string; action: 'created' | 'modified' | 'deleted' }[];
@@ -114,7 +116,8 @@ interface Run {
   remoded: Set<string>;
 }
 
-async function record({ guard, journal }: ChangeContext, checkpoint: Checkpoint, run: Run): Promise<Changed> {
+async function record(context: ChangeContext, checkpoint: Checkpoint, run: Run): Promise<Changed> {
+  const { guard, journal } = context;
   const notes: string[] = [];
   let changes: FileChange[] = [];
   let undoId: string | undefined;
@@ -141,33 +144,29 @@ async function record({ guard, journal }: ChangeContext, checkpoint: Checkpoint,
       const closed = found.filter((change) => !isWritable.has(change) && change.before.length > 0);
       closedId ??= closed.length > 0 ? await checkpoint.record(closed) : undefined;
       const meanwhile = changesSince(journal, run.startedMs);
-      const { own, shared, overwritten } = await attribute(writable, meanwhile, guard.policy);
+      const { own, shared, overwritten, atRisk } = await attribute(writable, meanwhile, guard.policy);
       for (const { baseline } of run.roots) await markCopies(guard, own, baseline.ignored.files());
       const hasLoss =
         own.some(({ after }) => sizeOf(after) > 0) && (gone.length > 0 || (await mayHaveLost(uncopied, run)));
-      const holding = holdingOnlyCopies(own, run, hasLoss);
-      const created = new Set(holding.filter(({ before }) => before.length === 0));
-      for (const { path: real } of created) run.uncovered.add(real);
-      changes = own.filter((change) => !created.has(change));
+      for (const { after } of holdingOnlyCopies(own, run, hasLoss)) after[0]!.mayBeOnlyCopy = true;
+      changes = own;
       const copies: FileChange[] = [];
       const reasons: string[] = [];
       const taken = new Set(own.map((change) => change.path));
-      for (const change of new Set([...shared, ...holding])) {
-        const copy = created.has(change) ? undefined : keptBeside(change, guard, taken);
+      for (const change of shared) {
+        const copy = keptBeside(change, guard, taken);
         if (copy) copies.push(copy);
         const keeps = copy ? ` Undo keeps it as ${guard.show(copy.path)}.` : '';
-        const name = guard.show(change.path);
-        if (shared.includes(change)) reasons.push(`Another call changed ${name} too.${keeps}`);
-        else if (!created.has(change))
-          reasons.push(
-            `${name} may now hold the only copy of something ignored.${keeps || ' Copy it before an undo.'}`,
-          );
+        reasons.push(`Another call changed ${guard.show(change.path)} too.${keeps}`);
       }
       for (const [real, version] of overwritten) {
         const kept = keepVersion(real, version, { changes, copies, taken }, guard);
         const keeps = kept ? ` Undo brings that back as ${guard.show(kept)}.` : '';
         reasons.push(`What another call wrote to ${guard.show(real)} during the run was replaced or removed.${keeps}`);
       }
+      for (const real of removedFromRuns(meanwhile))
+        if (guard.policy.allows('write', real))
+          reasons.push(`What another program wrote to ${guard.show(real)} during the run was removed.`);
       const [first, ...more] = sharedWithRuns(
         meanwhile,
         changes.map((change) => change.path),
@@ -177,6 +176,14 @@ async function record({ guard, journal }: ChangeContext, checkpoint: Checkpoint,
           `Another program ran at the same time, and may have changed ${guard.show(first)}${andMore(more.length)}. Undo takes that back too.`,
         );
       undoId = await checkpoint.record([...changes, ...copies]);
+      const restored = hashesBefore([...changes, ...copies]);
+      // Git has the files that were not copied.
+      const lost = new Map([...atRisk].filter(([real, { hash }]) => run.copied.has(real) && !restored.has(hash!)));
+      const saved = await setAsideFiles(context, lost, pacer());
+      if (saved.length > 0)
+        notes.push(
+          `No undo may bring back ${guard.show([...lost.keys()][0]!)}${andMore(lost.size - 1)} as before the run, so that is saved in ${saved.join(' and ')}.`,
+        );
       notes.push(...reasons.slice(0, 4));
       if (reasons.length > 4) notes.push(`The like holds for ${reasons.length - 4} more.`);
       break;
@@ -305,7 +312,7 @@ function holdingOnlyCopies(changes: readonly FileChange[], run: Run, hasLoss: bo
     const bornMs = lstatOrNone(real)?.birthtimeMs ?? 0;
     return bornMs > 0 && bornMs < startedMs - clockLagMs && !inodes().has(inode);
   };
-  const restored = new Set(changes.flatMap(({ before }) => before.flatMap(({ hash }) => hash ?? [])));
+  const restored = hashesBefore(changes);
   return changes.filter(({ path: top, after }) =>
     after.some(
       ({ path: inner, type, size, hash, inode }) =>
@@ -314,13 +321,17 @@ function holdingOnlyCopies(changes: readonly FileChange[], run: Run, hasLoss: bo
   );
 }
 
-/** A change whose undo makes a copy of what another undo replaces. Where there can be none, undo asks instead. */
+function hashesBefore(changes: readonly FileChange[]): Set<string> {
+  return new Set(changes.flatMap(({ before }) => before.flatMap(({ hash }) => hash ?? [])));
+}
+
+/** A change whose undo makes a copy of what another undo replaces. Where there can be none, undo sets it aside. */
 function keptBeside({ path: real, after }: FileChange, { policy }: Guard, taken: Set<string>): FileChange | undefined {
   const [top] = after;
-  if (!top || sizeOf(after) > limits.journalChangeBytes) return undefined;
-  const kept = keptName(real, taken, (place) => policy.allows('write', place, top.type));
-  // Undo asks before it replaces a copy whose original is not there.
-  if (kept === undefined) top.copyOf = keptName(real, taken, () => true);
+  if (!top) return undefined;
+  const fits = sizeOf(after) <= limits.journalChangeBytes;
+  const kept = keptName(real, taken, (place) => fits && policy.allows('write', place, top.type));
+  if (kept === undefined) top.mayBeOnlyCopy = true;
   return kept === undefined ? undefined : { path: kept, before: after, after: [] };
 }
 

@@ -1,11 +1,13 @@
 import { notSupported, permissionDenied, ScopeError } from '../../base/errors.ts';
 import { ancestorsOf, NestedPaths } from '../../base/nested-paths.ts';
+import { childOf } from '../../base/paths.ts';
 import { andMore, plural } from '../../base/text.ts';
 import type { Replaceable } from '../../guard/checked-path.ts';
 import type { Guard } from '../../guard/guard.ts';
 import type { TreeJudge } from '../../guard/tree-judge.ts';
 import { orAcrossDevices } from '../../journal/across-devices.ts';
 import type { TrashStep } from '../../journal/arrange.ts';
+import type { LiveEntry } from '../../journal/entry.ts';
 import {
   changesUndoneBy,
   findChange,
@@ -16,6 +18,8 @@ import {
   type PastChange,
 } from '../../journal/history.ts';
 import { ChangedSince, rewind } from '../../journal/rewind.ts';
+import { scanTree } from '../../journal/scan.ts';
+import { discardCopies, setAsideFiles } from '../../journal/set-aside.ts';
 import { Transaction, type ChangeContext, type Step } from '../../journal/transaction.ts';
 import type { GitUndo } from '../git/undo.ts';
 
@@ -119,9 +123,7 @@ function undoFiles(
       const mayBeOnlyCopy = ([first, ...rest]: string[]): string =>
         `${guard.show(first!)}${andMore(rest.length)} may be the only copy of a file that has been deleted or emptied since`;
       if (kept.length > 0) notes.push(`${mayBeOnlyCopy(kept)}, and is left in place.`);
-      const apart = net.steps.filter(
-        ({ before, after: [top], from }) => !from && before.length > 0 && top?.sharedInode,
-      );
+      const apart = unlinkedBy(net.steps);
       if (apart.length > 0)
         notes.push(
           `${guard.show(apart[0]!.path)}${andMore(apart.length - 1)} had a hard link, and is now a file of its own.`,
@@ -135,18 +137,41 @@ function undoFiles(
         context.confirm(`${mayBeOnlyCopy(replaced)}. Replace it?`, 'The user can run `scopefs undo ID --yes`.');
       const emptied = net.emptied.flatMap((folder) => guard.probe((silent) => silent.creatable(folder)) ?? []);
       const undoes = changes.map(({ id }) => id).join(' ');
-      const undoId = await transaction.commit({
-        summary,
-        steps,
-        atOnce: { byCopy, route: net.route },
-        emptied,
-        attachment,
-        undoes,
+      const mayLose = changes.some(({ after }) => after?.some(([top]) => top?.mayBeOnlyCopy));
+      const saved = mayLose ? await setAsideFiles(context, await filesTakenBy(net.steps, pace), pace) : [];
+      if (saved.length > 0)
+        notes.push(
+          `What this undo took away may hold the only copy of something, such as an ignored file that the run changed. It is saved in ${saved.join(' and ')}.`,
+        );
+      const change = { summary, steps, atOnce: { byCopy, route: net.route }, emptied, attachment, undoes };
+      const undoId = await transaction.commit(change).catch(async (error: unknown) => {
+        await discardCopies(saved);
+        throw error;
       });
       if (steps.length > 0 && undoId === undefined)
         notes.push('This undo was too large to journal, so it cannot be redone.');
       return { files, notes, undoId };
     }),
+  );
+}
+
+/** The files that some steps remove or replace, by their real paths. */
+async function filesTakenBy(steps: readonly TrashStep[], pace: Transaction['pace']): Promise<Map<string, LiveEntry>> {
+  const files = new Map<string, LiveEntry>();
+  for (const { path, before } of steps)
+    for (const entry of before.length > 0 ? await scanTree(path, pace) : [])
+      if (entry.type === 'file') files.set(childOf(path, entry.path), entry);
+  return files;
+}
+
+/** The steps that replace a file with several names. Names that come back together are linked again. */
+function unlinkedBy(steps: readonly TrashStep[]): TrashStep[] {
+  const names = new Map<string, number>();
+  for (const { sharedInode } of steps.flatMap(({ after }) => after))
+    if (sharedInode) names.set(sharedInode, (names.get(sharedInode) ?? 0) + 1);
+  return steps.filter(
+    ({ before: [old], after: [top], from }) =>
+      !from && old && top?.sharedInode && names.get(top.sharedInode)! < Math.max(2, old.hardLinks ?? 0),
   );
 }
 
