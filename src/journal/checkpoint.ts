@@ -15,6 +15,7 @@ import { lockPaths } from './lock.ts';
 import { missingParents } from './placement.ts';
 import { readRecord, type RecordWriter } from './record.ts';
 import { scanTree } from './scan.ts';
+import { setAsideFiles } from './set-aside.ts';
 import type { ChangeContext } from './transaction.ts';
 
 export interface Coverage {
@@ -184,6 +185,11 @@ export class Checkpoint {
       await finish(this.context.journal, writer);
     }
     return writer.record.id;
+  }
+
+  /** Saves old files, given by their real paths, outside the journal. Gives the folders that hold them. */
+  setAside(files: ReadonlyMap<string, LiveEntry>): Promise<string[]> {
+    return setAsideFiles(this.context, files, pacer());
   }
 
   async #copy(paths: readonly string[], attachment: unknown): Promise<void> {

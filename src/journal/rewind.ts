@@ -20,7 +20,8 @@ import { onlyCopiesIn } from './only-copies.ts';
 import { relinker } from './relink.ts';
 import { copiesLeftBy, routeOf } from './route.ts';
 import { isSameEntry, scanTree, tailOf } from './scan.ts';
-import type { ChangeContext } from './transaction.ts';
+import { discardCopies, setAsideFiles } from './set-aside.ts';
+import type { ChangeContext, Step } from './transaction.ts';
 import { isInTrash, locateTrash } from './trash.ts';
 
 /** What is at a path is not as a change left it. */
@@ -61,6 +62,22 @@ export async function rewind(
   for (const change of changes) await rewinder.takeBack(change);
   const net = await rewinder.netChange(byCopy);
   return { ...net, emptied: net.emptied.filter((folder) => !kept.has(folder)) };
+}
+
+/** Copies the files that an undo's steps remove or replace, if a run may have left an only copy in them. */
+export async function setAsideOnlyCopies(
+  context: ChangeContext,
+  changes: readonly PastChange[],
+  steps: readonly Step[],
+  pace: Pace,
+): Promise<{ folders: string[]; discard(): Promise<void> }> {
+  const mayLose = changes.some(({ after }) => after?.some(([top]) => top?.mayBeOnlyCopy));
+  const files = new Map<string, LiveEntry>();
+  for (const { target, before } of mayLose ? steps : [])
+    for (const entry of before.length > 0 ? await scanTree(target.real, pace) : [])
+      if (entry.type === 'file') files.set(childOf(target.real, entry.path), entry);
+  const folders = await setAsideFiles(context, files, pace);
+  return { folders, discard: () => discardCopies(folders) };
 }
 
 class Rewinder {

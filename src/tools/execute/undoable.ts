@@ -5,14 +5,12 @@ import { limits } from '../../base/limits.ts';
 import { ancestorsOf } from '../../base/nested-paths.ts';
 import { childOf, isWithin } from '../../base/paths.ts';
 import { parentOf } from '../../base/relative-paths.ts';
-import { pacer } from '../../base/scheduling.ts';
 import { andMore, cutToBytes, formatBytes } from '../../base/text.ts';
 import type { Snapshot } from '../../catalog/snapshot.ts';
 import type { Guard } from '../../guard/guard.ts';
 import { longestName } from '../../guard/spelling.ts';
 import { Checkpoint, withBelow, type FileChange, type Original } from '../../journal/checkpoint.ts';
 import { lacksXattrs, sizeOf, type LiveEntry } from '../../journal/entry.ts';
-import { setAsideFiles } from '../../journal/set-aside.ts';
 import type { ChangeContext } from '../../journal/transaction.ts';
 import { readBlobs } from '../../repo/blobs.ts';
 import { Git } from '../../repo/git.ts';
@@ -116,8 +114,7 @@ interface Run {
   remoded: Set<string>;
 }
 
-async function record(context: ChangeContext, checkpoint: Checkpoint, run: Run): Promise<Changed> {
-  const { guard, journal } = context;
+async function record({ guard, journal }: ChangeContext, checkpoint: Checkpoint, run: Run): Promise<Changed> {
   const notes: string[] = [];
   let changes: FileChange[] = [];
   let undoId: string | undefined;
@@ -179,7 +176,7 @@ async function record(context: ChangeContext, checkpoint: Checkpoint, run: Run):
       const restored = hashesBefore([...changes, ...copies]);
       // Git has the files that were not copied.
       const lost = new Map([...atRisk].filter(([real, { hash }]) => run.copied.has(real) && !restored.has(hash!)));
-      const saved = await setAsideFiles(context, lost, pacer());
+      const saved = await checkpoint.setAside(lost);
       if (saved.length > 0)
         notes.push(
           `No undo may bring back ${guard.show([...lost.keys()][0]!)}${andMore(lost.size - 1)} as before the run, so that is saved in ${saved.join(' and ')}.`,

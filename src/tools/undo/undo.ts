@@ -1,13 +1,11 @@
 import { notSupported, permissionDenied, ScopeError } from '../../base/errors.ts';
 import { ancestorsOf, NestedPaths } from '../../base/nested-paths.ts';
-import { childOf } from '../../base/paths.ts';
 import { andMore, plural } from '../../base/text.ts';
 import type { Replaceable } from '../../guard/checked-path.ts';
 import type { Guard } from '../../guard/guard.ts';
 import type { TreeJudge } from '../../guard/tree-judge.ts';
 import { orAcrossDevices } from '../../journal/across-devices.ts';
 import type { TrashStep } from '../../journal/arrange.ts';
-import type { LiveEntry } from '../../journal/entry.ts';
 import {
   changesUndoneBy,
   findChange,
@@ -17,9 +15,7 @@ import {
   undoneAmong,
   type PastChange,
 } from '../../journal/history.ts';
-import { ChangedSince, rewind } from '../../journal/rewind.ts';
-import { scanTree } from '../../journal/scan.ts';
-import { discardCopies, setAsideFiles } from '../../journal/set-aside.ts';
+import { ChangedSince, rewind, setAsideOnlyCopies } from '../../journal/rewind.ts';
 import { Transaction, type ChangeContext, type Step } from '../../journal/transaction.ts';
 import type { GitUndo } from '../git/undo.ts';
 
@@ -137,15 +133,14 @@ function undoFiles(
         context.confirm(`${mayBeOnlyCopy(replaced)}. Replace it?`, 'The user can run `scopefs undo ID --yes`.');
       const emptied = net.emptied.flatMap((folder) => guard.probe((silent) => silent.creatable(folder)) ?? []);
       const undoes = changes.map(({ id }) => id).join(' ');
-      const mayLose = changes.some(({ after }) => after?.some(([top]) => top?.mayBeOnlyCopy));
-      const saved = mayLose ? await setAsideFiles(context, await filesTakenBy(net.steps, pace), pace) : [];
-      if (saved.length > 0)
+      const saved = await setAsideOnlyCopies(context, changes, steps, pace);
+      if (saved.folders.length > 0)
         notes.push(
-          `What this undo took away may hold the only copy of something, such as an ignored file that the run changed. It is saved in ${saved.join(' and ')}.`,
+          `What this undo took away may hold the only copy of something, such as an ignored file that the run changed. It is saved in ${saved.folders.join(' and ')}.`,
         );
       const change = { summary, steps, atOnce: { byCopy, route: net.route }, emptied, attachment, undoes };
       const undoId = await transaction.commit(change).catch(async (error: unknown) => {
-        await discardCopies(saved);
+        await saved.discard();
         throw error;
       });
       if (steps.length > 0 && undoId === undefined)
@@ -153,15 +148,6 @@ function undoFiles(
       return { files, notes, undoId };
     }),
   );
-}
-
-/** The files that some steps remove or replace, by their real paths. */
-async function filesTakenBy(steps: readonly TrashStep[], pace: Transaction['pace']): Promise<Map<string, LiveEntry>> {
-  const files = new Map<string, LiveEntry>();
-  for (const { path, before } of steps)
-    for (const entry of before.length > 0 ? await scanTree(path, pace) : [])
-      if (entry.type === 'file') files.set(childOf(path, entry.path), entry);
-  return files;
 }
 
 /** The steps that replace a file with several names. Names that come back together are linked again. */
