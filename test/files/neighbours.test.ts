@@ -93,7 +93,7 @@ test.each([
   const action = `const stats = call();
     if (!String(args[0]).endsWith('log') || !new Error().stack.includes('letRest')) return stats;
     setTimeout(() => { ${appender} }, 20);
-    return Object.assign(stats, { mtimeMs: Date.now() });`;
+    return Object.assign(stats, { mtimeMs: Date.now(), mtimeNs: BigInt(Date.now()) * 1000000n });`;
   const client = await connect(box, { env: aroundCall(box, 'lstatSync', action) });
   const { text } = await client.call('edit', { path: 'log', old_text: 'first', new_text: '1' });
   expect([box.read('log'), text.startsWith('conflict')]).toEqual([start + (appender && 'line\n'), appender !== '']);
