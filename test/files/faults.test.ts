@@ -142,8 +142,8 @@ class Stage {
     if (!this.client) await this.start();
     const ids: string[] = [];
     for (const call of Array.isArray(args) ? args : []) ids.push((await this.client.call(...call)).undo_id);
-    const given = ids.length > 0 ? { since: ids[0] } : args;
-    return undoes ? ['undo', { undo_id: (await this.client.call(tool, given)).undo_id }] : [tool, given];
+    const input = ids.length > 0 ? { since: ids[0] } : args;
+    return undoes ? ['undo', { undo_id: (await this.client.call(tool, input)).undo_id }] : [tool, input];
   }
 
   call([tool, args]: [string, object]): Promise<{ ok: boolean; text: string }> {

@@ -26,6 +26,16 @@ test("a program's git has the user's ignore rules, attributes and settings", asy
   await expectSameAnswers(sandbox, 'clean -nd', 'check-attr diff a', 'config core.autocrlf');
 });
 
+test('those rules name nothing in a denied folder', async () => {
+  const sandbox = new Sandbox({ a: '' }).commitAll();
+  const rules = 'private/MARK.csv\n/private/deep/MARK*\nopen/notes\n';
+  sandbox.write({ 'private/MARK.csv': '', 'open/notes': '', '.git/info/exclude': rules, '../home/rules': rules });
+  git(sandbox, 'config --global core.excludesFile ~/rules');
+  const line = 'cat .git/info/exclude "$(git config core.excludesFile)"';
+  expect((await (await shell(sandbox, ['--deny', 'private'])).sh(line)).data.stdout).toBe('open/notes\n'.repeat(2));
+  expect((await (await shell(sandbox)).sh(line)).data.stdout).toBe(rules.repeat(2));
+});
+
 test('it spares nested repositories and work trees, from outside and from inside', async () => {
   const sandbox = new Sandbox({ a: '' }).commitAll();
   sandbox.write({ 'module/a': '', 'nested/only': '', junk: '' });

@@ -234,10 +234,26 @@ function settingsToShow(git: Git, policy: Policy): ShownGit['texts'] | undefined
     const setting = config.settings.findLast((each) => each.key === key);
     const isUsers = (!setting || provenance.isUsers(setting)) && !provenance.isExposed(file);
     if (!isUsers && !policy.allows('read', realPath(file))) return undefined;
-    texts[key] = bytes;
+    texts[key] = withoutHiddenPaths(bytes, repository.top, policy);
     settings.push({ key, value: path.join(repository.gitDirectory, key) });
   }
+  for (const name of ['info/exclude', 'info/attributes']) {
+    const bytes = bytesIn(path.join(repository.gitDirectory, name));
+    const shown = bytes && withoutHiddenPaths(bytes, repository.top, policy);
+    if (shown && shown !== bytes) texts[name] = shown;
+  }
   return { ...texts, config: scrubbedConfig(settings) };
+}
+
+/** A hidden folder looks empty, so git needs no rule for what is in it. Gives the same bytes if there is none. */
+function withoutHiddenPaths(rules: Buffer, top: string, policy: Policy): Buffer {
+  const lines = rules.toString('latin1').split('\n');
+  const shown = lines.filter((line) => {
+    const text = Buffer.from(line, 'latin1').toString();
+    const folder = /^\uFEFF?[#!"\s]*\/?((?:[^*?[\\]|\\.)+)\/\S/.exec(text)?.[1]?.replace(/\\(.)/g, '$1');
+    return folder === undefined || policy.visibilityOf(path.join(top, folder)) !== 'hidden';
+  });
+  return shown.length === lines.length ? rules : Buffer.from(shown.join('\n'), 'latin1');
 }
 
 function scrubbedConfig(settings: readonly Pick<Setting, 'key' | 'value'>[]): string {
