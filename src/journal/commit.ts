@@ -139,7 +139,7 @@ async function stageAndApply(
     const isStaged = step.from === undefined && !step.inPlace;
     const { staged } = places[index]!;
     const built = isStaged ? await stager.stage(staged, fresh, needsFlush(step)) : fresh;
-    if (isStaged && built[0] && step.via !== undefined) built[0].inode = statEntry(staged)!.ino;
+    if (isStaged && built[0] && (!inOneRename || step.via !== undefined)) built[0].inode = statEntry(staged)!.ino;
     after.push(built);
   }
   writer.append({ before, after });

@@ -104,7 +104,7 @@ export function findChange(journal: Journal, id: string, identity?: string): Pas
 }
 
 /** A recorded tree, with the content that the record holds. */
-export function withContent(change: PastChange, tree: Tree<StoredEntry>): Tree {
+export function withContent(change: Pick<PastChange, 'file' | 'contentStart'>, tree: Tree<StoredEntry>): Tree {
   return tree.map(({ stored, ...entry }) => {
     if (stored === undefined) return entry;
     const content = function* (): Iterable<Buffer> {

@@ -43,6 +43,7 @@ import { reachable } from './steps.ts';
 /** One step in place, with its old and new bytes as the record holds them. */
 export interface Rewrite {
   real: string;
+  inode?: number;
   tailAt?: number;
   old: Span;
   fresh: Span;
@@ -134,6 +135,7 @@ export function rewritesOf(record: JournalRecord, source: FileHandle): (Rewrite 
     const [old, fresh] = [before[0]!.mode, after[0]!.mode];
     return {
       real,
+      inode: before[0]!.inode,
       tailAt,
       old: spanOf(before),
       fresh: spanOf(after),
@@ -258,15 +260,20 @@ function ownSize(file: FileHandle, { tailAt = 0, old, fresh }: Rewrite): number 
  * `foreign` file alone. `isPassed`: a later step has been made, so this one was finished.
  *
  * Whose bytes a file holds can only be guessed. So unless they are exactly those that the step left, `save` gets them
- * first, and a wrong guess loses nothing.
+ * first, and a wrong guess loses nothing. In recovery it gets even those, which a person may have written since.
  */
 export async function rollBackRewrite(
   rewrite: Rewrite,
-  { isPassed, save }: { isPassed: boolean; save: (present: Span) => Promise<FileHandle> },
+  {
+    isPassed,
+    isRecovery,
+    save,
+  }: { isPassed: boolean; isRecovery: boolean; save: (present: Span) => Promise<FileHandle> },
   pace: Pace,
 ): ReturnType<typeof stateOf> {
   const state = await stateOf(rewrite, pace);
   if (state === 'old' || state === 'foreign') return state;
+  if (isRecovery && reachable(rewrite.real)?.ino !== rewrite.inode) return 'foreign';
   if (state === 'torn' && isPassed && !rewrite.extent) return 'foreign';
   const { real, old, fresh, modes, setId } = rewrite;
   const file = rewrite.isModeOnly ? openVerified(real) : openForWriting(real);
@@ -285,6 +292,7 @@ export async function rollBackRewrite(
       size !== old.size && (await agree(old, { ...fresh, size: Math.min(old.size, fresh.size) }, 0, pace));
     if ((hasRest && isAmbiguous) || (state === 'new' && size !== fresh.size)) return 'foreign';
     const saveOnce = async (): Promise<FileHandle> => (copy ??= await save(spanFrom(file, start)));
+    if (isRecovery) await saveOnce();
     const known = state === 'new' ? fresh : knownBytes(rewrite);
     const saved = known ?? { file: await saveOnce(), start: 0, size };
     if (!known && (await stateOf(rewrite, pace)) !== state) return 'foreign';

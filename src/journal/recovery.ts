@@ -1,24 +1,32 @@
 import path from 'node:path';
-import { randomToken } from '../base/digest.ts';
 import { systemCode, toScopeError, unlessFailing } from '../base/errors.ts';
 import { pacer, type Pace } from '../base/scheduling.ts';
-import { cutToBytes } from '../base/text.ts';
-import { Folder } from '../system/descriptor.ts';
+import { andMore } from '../base/text.ts';
+import { stagedPrefix } from '../policy/protection.ts';
 import { FileHandle } from '../system/file-handle.ts';
 import { remove, rename, setTimes } from '../system/files.ts';
 import { Flusher } from '../system/flusher.ts';
 import { removeEmptyFolders, removeTree, renameEntry } from '../system/mutations.ts';
 import { isAlive, nobody } from '../system/owner.ts';
-import { lstatOrNone, realPath } from '../system/real-path.ts';
-import { ensureStateFolder } from '../system/state-folder.ts';
+import { lstatOrNone } from '../system/real-path.ts';
 import { matchesRecord, type StoredEntry, type Tree } from './entry.ts';
+import { withContent } from './history.ts';
 import { isAppend, rewritesOf, rollBackRewrite, savedCopyOf, stateOf, type Rewrite } from './in-place.ts';
 import type { ActiveRecord, Journal } from './journal.ts';
 import type { Extent, Span } from './overwrite.ts';
 import { readRecord, type JournalRecord, type PlannedStep } from './record.ts';
 import { isSameEntry, scanTree } from './scan.ts';
+import { SetAside } from './set-aside.ts';
 import { Stager } from './stage.ts';
 import { reachable, removeLeftovers, rollBackStep, stepPathsOf, type StepPaths } from './steps.ts';
+
+/** The paths that a rollback could not put in order. */
+interface Remains {
+  /** A new entry could not be taken away. */
+  stuck: string[];
+  /** Recovery cannot find the old content in the user's tree. */
+  missing: string[];
+}
 
 export function archive(journal: Journal, id: string): void {
   rename(journal.activeFile(id), journal.historyFile(id));
@@ -27,7 +35,7 @@ export function archive(journal: Journal, id: string): void {
 /**
  * Ends one of our own records, wherever it stopped: a change that is done is tidied and kept, any other rolled back.
  * If that fails twice, the record is left for whoever next meets its lock. Says what is not where it belongs.
- * Of the steps in place, only those in `begun` can have written, if that is known.
+ * Of the steps in place, only those in `begun` can have written. Without it, this is recovery: see `SetAside`.
  */
 export async function settle(
   journal: Journal,
@@ -39,14 +47,14 @@ export async function settle(
   const places = stepPathsOf(record);
   const attempt = async (): Promise<string | undefined> => {
     const source = begun?.size !== 0 && record.after && !record.done ? FileHandle.open(file, 'r') : undefined;
-    const stuck: string[] = [];
+    const remains: Remains = { stuck: [], missing: [] };
     if (!begun && !record.done) record.done = await isReplaced(record, places, pace);
     let isWorthKeeping: boolean;
     try {
       const rewrites = (source ? rewritesOf(record, source) : []).map((rewrite, index) =>
         rewrite && begun?.has(index) !== false ? { ...rewrite, extent: begun?.get(index) } : undefined,
       );
-      isWorthKeeping = await putInOrder(journal, record, rewrites, stuck, pace);
+      isWorthKeeping = await putInOrder(journal, record, rewrites, { remains, isRecovery: !begun }, pace);
     } finally {
       source?.close();
     }
@@ -54,6 +62,12 @@ export async function settle(
     if (isWorthKeeping) archive(journal, record.id);
     else remove(file);
     const where = kept.length > 0 ? `, so old content is in: ${kept.join(', ')}` : '';
+    const { stuck, missing } = remains;
+    if (missing.length > 0) {
+      const stays = stuck.length > 0 ? ` The change stays at ${stuck.join(', ')}.` : '';
+      const beside = kept.length > 0 ? ` Other old content is in: ${kept.join(', ')}` : '';
+      return `The old content is not back at ${missing[0]}${andMore(missing.length - 1)}, so the record is kept as ${journal.historyFile(record.id)}. ${hiddenNamesOf(record)}.${stays}${beside}`;
+    }
     if (stuck.length > 0)
       return `Another program has written at the same time, and the change stays at ${stuck.join(', ')}${where}`;
     return where
@@ -70,12 +84,12 @@ export async function settle(
   }
 }
 
-/** Gives whether the record is worth keeping. Adds to `stuck` each new entry that could not be taken away. */
+/** Gives whether the record is worth keeping. Fills `remains`. */
 async function putInOrder(
   journal: Journal,
   record: JournalRecord,
   rewrites: (Rewrite | undefined)[],
-  stuck: string[],
+  { remains, isRecovery }: { remains: Remains; isRecovery: boolean },
   pace: Pace,
 ): Promise<boolean> {
   const { method, steps = [], before, after, folders = [] } = record;
@@ -96,28 +110,41 @@ async function putInOrder(
     const earlier = leaving.get(target) ?? index;
     return earlier < index && reachable(target)?.ino === (after![earlier]![0]!.inode ?? -1);
   };
+  const setAside = new SetAside(journal, pace);
+  const keepUnlessBack = async (index: number, place: StepPaths): Promise<void> => {
+    const [step, old] = [steps[index]!, before![index]!];
+    if (!isRecovery || (await isBack(step, place, old, pace))) return;
+    remains.missing.push(place.parks ? place.waiting : place.target);
+    if (old.length === 0 || !record.undoable) return;
+    // Undo takes back only a whole change. If this copy fails, the record still holds the content.
+    const content = withContent({ file: journal.activeFile(record.id), contentStart: record.contentStart }, old);
+    await setAside.oldContent(place.target, content, step.tailAt).catch(() => {});
+  };
   let isPassed = false;
   for (const [index, each] of before && after && !record.done ? [...places.entries()].toReversed() : []) {
     const rewrite = rewrites[index];
     if (steps[index]!.inPlace) {
       if (!rewrite) continue;
-      const save = (present: Span): Promise<FileHandle> => setAside(journal, rewrite.real, present, pace);
-      const state = await rollBackRewrite(rewrite, { isPassed, save }, pace);
+      const save = (present: Span): Promise<FileHandle> => setAside.bytes(rewrite.real, present);
+      const state = await rollBackRewrite(rewrite, { isPassed, isRecovery, save }, pace);
       if (state === 'new' || state === 'torn') isPassed = true;
       if (state !== 'foreign' || isAppend(rewrite)) continue;
       await saveCopy(rewrite, each, pace);
-    } else {
-      if (hasNotBegun(index, each)) continue;
+      isWorthKeeping = true;
+    } else if (!hasNotBegun(index, each)) {
       if (reachable(each.aside)) isPassed = true;
-      if (!reachable(each.kept) && (await rollBackStep(each, before![index]!, after![index]!, pace))) continue;
-      if (reachable(each.aside)) await renameEntry(each.aside, each.kept);
-      if (!reachable(each.kept) || (steps[index]!.from !== undefined && !each.parks)) stuck.push(each.target);
+      const keeper = isRecovery ? setAside : undefined;
+      if (reachable(each.kept) || !(await rollBackStep(each, before![index]!, after![index]!, pace, keeper))) {
+        if (reachable(each.aside)) await renameEntry(each.aside, each.kept);
+        if (!reachable(each.kept) || (steps[index]!.from !== undefined && !each.parks)) remains.stuck.push(each.target);
+        isWorthKeeping = true;
+      }
     }
-    isWorthKeeping = true;
+    await keepUnlessBack(index, each);
   }
   for (const each of places) await removeLeftovers(each, record.done === true, pace);
   if (!record.done) removeEmptyFolders(folders);
-  return isWorthKeeping;
+  return isWorthKeeping || remains.missing.length > 0;
 }
 
 export function replacesFile(
@@ -160,24 +187,27 @@ async function saveCopy(rewrite: Rewrite, { staged, kept }: StepPaths, pace: Pac
   await renameEntry(staged, kept);
 }
 
-/** Copies what a rollback is about to write over. The log names it at once, since the rollback may be cut short. */
-async function setAside({ runtime }: Journal, real: string, present: Span, pace: Pace): Promise<FileHandle> {
-  const folder = realPath(ensureStateFolder(runtime.stateFolder, 'set-aside'));
-  const copy = path.join(folder, `${randomToken()}-${cutToBytes(path.basename(real), 200)}`);
-  const flusher = new Flusher();
+/** Whether each recorded entry is at or below a path, with its content. More may have come since. */
+async function holdsAll(real: string, recorded: Tree<StoredEntry>, pace: Pace): Promise<boolean> {
+  const paths = new Set(recorded.map((entry) => entry.path));
   try {
-    await new Stager(flusher, pace).stage(copy, [savedCopyOf(present)]).finally(() => flusher.done());
-    await flusher.flush(new Folder(folder));
-    await flusher.done();
-  } catch (error) {
-    unlessFailing(() => remove(copy));
-    throw error;
+    const found = (await scanTree(real, pace)).filter((entry) => paths.has(entry.path));
+    return await matchesRecord(found, recorded, pace);
+  } catch {
+    return false;
   }
-  const part = present.start > 0 ? ` from byte ${present.start} on` : '';
-  runtime.warn(
-    `A change to ${real} is being rolled back. In case another program wrote to it, what it held${part} is saved as ${copy}`,
-  );
-  return FileHandle.open(copy, 'r');
+}
+
+/** Whether what a step took from its place is there again, or has its visible name. */
+async function isBack(step: PlannedStep, place: StepPaths, old: Tree<StoredEntry>, pace: Pace): Promise<boolean> {
+  const { target, waiting, kept, parks } = place;
+  if (step.inPlace) return reachable(kept) !== undefined;
+  if (parks) return (reachable(waiting) ?? reachable(kept)) !== undefined;
+  return old.length === 0 || (await holdsAll(target, old, pace)) || holdsAll(kept, old, pace);
+}
+
+function hiddenNamesOf({ id }: JournalRecord): string {
+  return `A folder that has been moved since may hold files of this change under the names ${stagedPrefix}${id}-*`;
 }
 
 /** Recovers a record if its owner is dead. Gives whether it is out of the way. */
@@ -192,7 +222,12 @@ export async function recoverIfOrphaned(
   let record: JournalRecord | undefined;
   try {
     record = readRecord(file);
-    if (waitForDrive && record?.after && isOnMissingDrive(record)) return false;
+    if (waitForDrive && record?.after && isOnMissingDrive(record)) {
+      journal.runtime.warn(
+        `An interrupted change (${record.summary}) waits for its folder, which is missing. ${hiddenNamesOf(record)}. Bring the folder back, and the next start puts it in order. Its record is ${file}`,
+      );
+      return false;
+    }
     // Of the processes that try this, one succeeds. The record stays a lock meanwhile.
     journal.showAlive();
     rename(file, journal.activeFile(id));

@@ -67,8 +67,16 @@ export function scanTop(real: string): LiveEntry | undefined {
   return unlessMissing(() => atEntry(real, (at) => describe(at, real, '')));
 }
 
-/** All that is at and below a real path. `admit` sees each entry before it is entered, and throws to stop. */
-export async function scanTree(real: string, pace: Pace, admit?: (entry: LiveEntry) => void): Promise<Tree> {
+/**
+ * All that is at and below a real path. `admit` sees each entry before it is entered, and throws to stop. `onGone` gets
+ * the folder of each name that was listed and then not found.
+ */
+export async function scanTree(
+  real: string,
+  pace: Pace,
+  admit?: (entry: LiveEntry) => void,
+  onGone?: (folder: LiveEntry) => void,
+): Promise<Tree> {
   const top = scanTop(real);
   const tree = top ? [top] : [];
   for (const entry of tree) {
@@ -86,6 +94,7 @@ export async function scanTree(real: string, pace: Pace, admit?: (entry: LiveEnt
         const child = describe(folder.at(name), real, entry.path === '' ? name : `${entry.path}/${name}`);
         if (child) tree.push(child);
         else if (name.includes('\ufffd')) throw new CannotJournal('a name that is not UTF-8');
+        else onGone?.(entry);
         await pace();
       }
     } finally {

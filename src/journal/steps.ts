@@ -119,13 +119,14 @@ async function isAsScanned(real: string, scanned: Tree, pace: Pace): Promise<boo
 
 /**
  * Takes back a step, however far it got, and may be cut short and run again. A later edit is left alone; the result is
- * then false. What could not go back to its place is still at `aside`.
+ * then false. What could not go back to its place is still at `aside`. Recovery gives `setAside`.
  */
 export async function rollBackStep(
   { target, waiting, staged, aside, kept, parks }: StepPaths,
   before: Tree<StoredEntry>,
   after: Tree<StoredEntry>,
   pace: Pace,
+  setAside?: { entry(real: string, scanned: Tree): Promise<boolean> },
 ): Promise<boolean> {
   if (parks) {
     await putBack(target, waiting, pace);
@@ -140,11 +141,15 @@ export async function rollBackStep(
   if (isMoved && reachable(waiting) && !isSameEntry(waiting, target)) return false;
   const wasPlaced =
     after.length > 0 && !reachable(waiting) && reachable(target) && (before.length === 0 || reachable(aside));
-  if (wasPlaced) {
+  // After a crash, anyone may have removed the staged entry and filled the place.
+  const isForeign = wasPlaced && setAside && reachable(target)?.ino !== after[0]!.inode;
+  if (isForeign && before.length === 0) return false;
+  if (wasPlaced && !isForeign) {
     const placed = await scanTree(target, pace);
     if (!(await matchesRecord(placed, after, pace))) return false;
-    await renameEntry(target, waiting);
-    if (waiting === staged && !(await isAsScanned(staged, placed, pace))) {
+    const isGone = waiting === staged && (await setAside?.entry(target, placed));
+    if (!isGone) await renameEntry(target, waiting);
+    if (!isGone && waiting === staged && !(await isAsScanned(staged, placed, pace))) {
       await putBack(staged, target, pace);
       return false;
     }

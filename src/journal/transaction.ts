@@ -178,12 +178,19 @@ export class Transaction {
   }
 
   /** All that is at and below a path. `admit` judges each entry before it is entered, and throws to stop. */
-  async scan(target: Readable | Replaceable, admit: (entry: LiveEntry) => void): Promise<Tree> {
+  async scan(
+    target: Readable | Replaceable,
+    admit: (entry: LiveEntry) => void,
+    onGone?: (folder: LiveEntry) => void,
+  ): Promise<Tree> {
     await this.pace();
-    return scanTree(this.#held(target), this.pace, (entry) => {
+    const admitJudged = (entry: LiveEntry): void => {
       admit(entry);
       this.judge.requireJudged('read', target, entry);
-    }).catch((error: unknown) => Promise.reject(explain(this.context.guard, error, [target])));
+    };
+    return scanTree(this.#held(target), this.pace, admitJudged, onGone).catch((error: unknown) =>
+      Promise.reject(explain(this.context.guard, error, [target])),
+    );
   }
 
   /** The tree of a new folder that holds what some steps below it would make. Each of its entries is judged. */

@@ -70,7 +70,7 @@ test(
         return sleep((round * 37) % 100);
       });
       interrupted += activeRecords(box).length;
-      expect(box.run([])).toMatchObject({ status: 0, stderr: expect.stringMatching(/^(.*set-aside.*\n)?$/) });
+      expect(box.run([])).toMatchObject({ status: 0, stderr: expect.stringMatching(/^(.*set-aside.*\n)*$/) });
       expect([contents().size, Object.keys(box.snapshot()), activeRecords(box)]).toEqual([1, names, []]);
     }
     expect(interrupted).toBeGreaterThan(0);

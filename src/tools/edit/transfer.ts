@@ -163,10 +163,13 @@ async function copyStep(
   const originals: LiveEntry[] = [];
   const gone: string[] = [];
   let room = mostHeldBytes;
-  for (const entry of await transaction.scan(source, admit)) {
+  // Such an entry was never judged, so it is not named.
+  const onGone = (folder: LiveEntry): void =>
+    void gone.push(`an entry of ${guard.show(childOf(source.path, folder.path))}`);
+  for (const entry of await transaction.scan(source, admit, onGone)) {
     const isBusy = entry.type === 'file' && entry.modifiedMs! >= busySince;
     const now = isBusy ? transaction.scanAgain(source, entry) : entry;
-    if (!now) gone.push(childOf(source.path, entry.path));
+    if (!now) gone.push(guard.show(childOf(source.path, entry.path)));
     else if (!isBusy || now.type !== 'file') originals.push(entry);
     else {
       const file = await transaction.allowingAppends(source, now);
@@ -178,7 +181,7 @@ async function copyStep(
     }
   }
   if (gone.length > 0)
-    notes.push(`Left out ${guard.show(gone[0]!)}${andMore(gone.length - 1)}, which another program removed meanwhile.`);
+    notes.push(`Left out ${gone[0]}${andMore(gone.length - 1)}, which another program removed or renamed meanwhile.`);
   const [top] = originals;
   if (!top) throw guard.notFound(source);
   await requireMembersStayHidden(context, source, destination, originals);
