@@ -15,7 +15,7 @@ import {
   undoneAmong,
   type PastChange,
 } from '../../journal/history.ts';
-import { ChangedSince, rewind } from '../../journal/rewind.ts';
+import { ChangedSince, rewind, setAsideOnlyCopies } from '../../journal/rewind.ts';
 import { Transaction, type ChangeContext, type Step } from '../../journal/transaction.ts';
 import type { GitUndo } from '../git/undo.ts';
 
@@ -119,9 +119,7 @@ function undoFiles(
       const mayBeOnlyCopy = ([first, ...rest]: string[]): string =>
         `${guard.show(first!)}${andMore(rest.length)} may be the only copy of a file that has been deleted or emptied since`;
       if (kept.length > 0) notes.push(`${mayBeOnlyCopy(kept)}, and is left in place.`);
-      const apart = net.steps.filter(
-        ({ before, after: [top], from }) => !from && before.length > 0 && top?.sharedInode,
-      );
+      const apart = unlinkedBy(net.steps);
       if (apart.length > 0)
         notes.push(
           `${guard.show(apart[0]!.path)}${andMore(apart.length - 1)} had a hard link, and is now a file of its own.`,
@@ -135,18 +133,31 @@ function undoFiles(
         context.confirm(`${mayBeOnlyCopy(replaced)}. Replace it?`, 'The user can run `scopefs undo ID --yes`.');
       const emptied = net.emptied.flatMap((folder) => guard.probe((silent) => silent.creatable(folder)) ?? []);
       const undoes = changes.map(({ id }) => id).join(' ');
-      const undoId = await transaction.commit({
-        summary,
-        steps,
-        atOnce: { byCopy, route: net.route },
-        emptied,
-        attachment,
-        undoes,
+      const saved = await setAsideOnlyCopies(context, changes, steps, pace);
+      if (saved.folders.length > 0)
+        notes.push(
+          `What this undo took away may hold the only copy of something, such as an ignored file that the run changed. It is saved in ${saved.folders.join(' and ')}.`,
+        );
+      const change = { summary, steps, atOnce: { byCopy, route: net.route }, emptied, attachment, undoes };
+      const undoId = await transaction.commit(change).catch(async (error: unknown) => {
+        await saved.discard();
+        throw error;
       });
       if (steps.length > 0 && undoId === undefined)
         notes.push('This undo was too large to journal, so it cannot be redone.');
       return { files, notes, undoId };
     }),
+  );
+}
+
+/** The steps that replace a file with several names. Names that come back together are linked again. */
+function unlinkedBy(steps: readonly TrashStep[]): TrashStep[] {
+  const names = new Map<string, number>();
+  for (const { sharedInode } of steps.flatMap(({ after }) => after))
+    if (sharedInode) names.set(sharedInode, (names.get(sharedInode) ?? 0) + 1);
+  return steps.filter(
+    ({ before: [old], after: [top], from }) =>
+      !from && old && top?.sharedInode && names.get(top.sharedInode)! < Math.max(2, old.hardLinks ?? 0),
   );
 }
 
