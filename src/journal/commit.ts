@@ -3,7 +3,7 @@ import { unlessFailing, type Confirm } from '../base/errors.ts';
 import { limits } from '../base/limits.ts';
 import { pacer, type Pace } from '../base/scheduling.ts';
 import { formatBytes } from '../base/text.ts';
-import { Folder, statEntry } from '../system/descriptor.ts';
+import { Folder } from '../system/descriptor.ts';
 import { Flusher } from '../system/flusher.ts';
 import { ensureFolder } from '../system/mutations.ts';
 import { platform } from '../system/platform.ts';
@@ -19,7 +19,7 @@ import type { RecordWriter } from './record.ts';
 import { archive, replacesFile, settle } from './recovery.ts';
 import { letRest, noteOwnWrites } from './rest.ts';
 import { Stager } from './stage.ts';
-import { applyStep, requireOldFileUnchanged, stepPathsOf } from './steps.ts';
+import { applyStep, identityOf, requireOldFileUnchanged, stepPathsOf } from './steps.ts';
 
 /** A step whose paths have been checked, by their real paths. */
 export interface RealStep {
@@ -139,7 +139,7 @@ async function stageAndApply(
     const isStaged = step.from === undefined && !step.inPlace;
     const { staged } = places[index]!;
     const built = isStaged ? await stager.stage(staged, fresh, needsFlush(step)) : fresh;
-    if (isStaged && built[0] && (!inOneRename || step.via !== undefined)) built[0].inode = statEntry(staged)!.ino;
+    if (isStaged && built[0] && (!inOneRename || step.via !== undefined)) Object.assign(built[0], identityOf(staged));
     after.push(built);
   }
   writer.append({ before, after });

@@ -28,6 +28,8 @@ export interface StoredEntry {
   stored?: number;
   /** Recorded for the top of a tree. It tells a moved entry from a new one of its name. */
   inode?: number;
+  /** Of a staged top, since a freed inode is soon used again. 0 if the disk does not tell. */
+  bornMs?: number;
   xattrs?: Xattrs;
   /** Of a file with several names: what they share. */
   sharedInode?: string;

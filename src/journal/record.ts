@@ -65,7 +65,7 @@ export type JournalRecord = Claim & Partial<Plan & Progress> & { contentStart: n
 /** The fields of an entry that format 1 holds. */
 function storedForm(entry: StoredEntry): StoredEntry {
   const { path, type, mode, uid, gid, size, modifiedMs, target, hash, stored, xattrs, sharedInode, sparse } = entry;
-  const { inode, copyOf, mayBeOnlyCopy } = path === '' ? entry : ({} as Partial<StoredEntry>);
+  const { inode, bornMs, copyOf, mayBeOnlyCopy } = path === '' ? entry : ({} as Partial<StoredEntry>);
   return {
     path,
     type,
@@ -78,6 +78,7 @@ function storedForm(entry: StoredEntry): StoredEntry {
     hash,
     stored,
     inode,
+    bornMs,
     xattrs,
     sharedInode,
     sparse,

@@ -6,6 +6,7 @@ import { below, childOf, withSlashes } from '../base/paths.ts';
 import { parentOf } from '../base/relative-paths.ts';
 import { pacer, type Pace } from '../base/scheduling.ts';
 import { cutToBytes } from '../base/text.ts';
+import type { Guard } from '../guard/guard.ts';
 import { Folder } from '../system/descriptor.ts';
 import { FileHandle } from '../system/file-handle.ts';
 import { Flusher } from '../system/flusher.ts';
@@ -17,11 +18,10 @@ import { savedCopyOf } from './in-place.ts';
 import type { Journal } from './journal.ts';
 import type { Span } from './overwrite.ts';
 import { Stager } from './stage.ts';
-import type { ChangeContext } from './transaction.ts';
 
 /** Copies files, given by their real paths, to a new folder for each root. Gives those folders. */
 export async function setAsideFiles(
-  { journal, guard }: Pick<ChangeContext, 'journal' | 'guard'>,
+  { journal, guard }: { journal: Journal; guard: Guard },
   files: ReadonlyMap<string, LiveEntry>,
   pace: Pace,
 ): Promise<string[]> {

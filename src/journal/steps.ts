@@ -17,6 +17,7 @@ import {
   renameIfFree,
 } from '../system/mutations.ts';
 import { platform } from '../system/platform.ts';
+import { lstatOrNone } from '../system/real-path.ts';
 import { isHeldBySticky } from '../system/removable.ts';
 import { changedMeanwhile, matchesRecord, type LiveEntry, type StoredEntry, type Tree } from './entry.ts';
 import { isOwnName } from './history.ts';
@@ -142,7 +143,7 @@ export async function rollBackStep(
   const wasPlaced =
     after.length > 0 && !reachable(waiting) && reachable(target) && (before.length === 0 || reachable(aside));
   // After a crash, anyone may have removed the staged entry and filled the place.
-  const isForeign = wasPlaced && setAside && reachable(target)?.ino !== after[0]!.inode;
+  const isForeign = wasPlaced && setAside && !isRecorded(target, after[0]!, waiting === staged);
   if (isForeign && before.length === 0) return false;
   if (wasPlaced && !isForeign) {
     const placed = await scanTree(target, pace);
@@ -156,6 +157,20 @@ export async function rollBackStep(
   }
   await putBack(aside, target, pace);
   return !reachable(aside);
+}
+
+/** What tells a staged entry from any other. Some systems give the time of the last change as that of birth. */
+export function identityOf(staged: string): Pick<StoredEntry, 'inode' | 'bornMs'> {
+  const { ino, birthtimeMs } = statEntry(staged)!;
+  const folder = lstatOrNone(path.dirname(staged));
+  return { inode: ino, bornMs: folder && folder.birthtimeMs !== folder.ctimeMs ? birthtimeMs : 0 };
+}
+
+function isRecorded(real: string, { inode, bornMs }: StoredEntry, wasStaged: boolean): boolean {
+  // An older record has no identity for what it staged, so the bytes must tell.
+  if (wasStaged && bornMs === undefined) return true;
+  const found = reachable(real);
+  return found?.ino === inode && (!bornMs || found?.birthtimeMs === bornMs);
 }
 
 /** Overwrites nothing. A folder that another program has made anew meanwhile is filled with the old entries. */
