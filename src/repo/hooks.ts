@@ -50,6 +50,10 @@ const triggers = {
   tag: [onRefs, ['sign']],
   commit: [[...onCommit, 'post-rewrite'], committing],
   merge: [onMerge, [...committing, 'merge']],
+  'fast-forward': [
+    [...onIndex, ...onRefs, 'post-merge'],
+    ['filter', 'sign', 'merge'],
+  ],
   rebase: [onRebase, [...committing, 'merge']],
   'cherry-pick': [onCommit, [...committing, 'merge']],
   revert: [onCommit, [...committing, 'merge']],
@@ -85,6 +89,12 @@ export async function wouldRun(git: Git, commands = Object.keys(triggers) as Tri
     commands.length > 1 && git.hooks('receive').folder !== folder ? await wouldRun(git, ['receive']) : [];
   const named = programs.map(({ key, command }) => `${key} = ${command}`);
   return [...new Set([...hooks.map((name) => `the ${name} hook`), ...named, ...received])];
+}
+
+/** Whether a command has a hook to run, be it the repository's or the user's. */
+export function hasHook(git: Git, command: Trigger): boolean {
+  const { folder } = git.hooks();
+  return triggers[command][0].some((name: string) => isOwnHook(git, path.join(folder, name)));
 }
 
 function isOwnHook(git: Git, file: string): boolean {

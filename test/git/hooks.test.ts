@@ -241,3 +241,72 @@ test("neither git nor its hooks get the host's tokens", async () => {
   await git(await connect(sandbox, { answer: () => 'accept', env: { HOST_TOKEN: 'secret' } }), emptyCommit);
   expect(ran(sandbox)).toBe('[]\n');
 });
+
+test.each(['commit -m x', 'commit -m x a'])('undo of %s restores every file that its hook staged', async (line) => {
+  const sandbox = new Sandbox({ a: 'a', edited: 'e', clean: 'c' }).commitAll();
+  script(sandbox, '.git/hooks/pre-commit', 'for f in a edited clean new; do echo hook > $f; done; git add -A');
+  sandbox.write({ a: 'A', edited: 'E', new: 'N' });
+  sandbox.git('add', 'a');
+  const status = sandbox.git('status', '-s');
+  const client = await connect(sandbox, { args: ['--allow', 'git-hooks'] });
+  await client.ok('undo', { undo_id: (await git(client, line)).data.undo_id });
+  expect(['a', 'edited', 'clean', 'new'].map((name) => sandbox.read(name))).toEqual(['A', 'E', 'c', 'N']);
+  expect(sandbox.git('status', '-s')).toBe(status);
+});
+
+test.each([
+  ['pre-commit', emptyCommit],
+  ['post-checkout', 'switch -c side'],
+  ['pre-push', 'push remote.git main'],
+])('what a %s hook changes without staging has an undo of its own', async (hook, line) => {
+  const sandbox = new Sandbox({ '.gitignore': 'remote.git' }).commitAll();
+  sandbox.git('init', '--bare', 'remote.git');
+  script(sandbox, `.git/hooks/${hook}`, 'echo hook > draft');
+  sandbox.write({ draft: 'work' });
+  const client = await connect(sandbox, { args: ['--allow', 'git-hooks', '--allow', 'git-network'] });
+  const { text, data } = await git(client, line);
+  const id = /changed draft\. To take that back, undo (\w+)/.exec(text)![1]!;
+  if (hook !== 'pre-push') expect((await client.ok('undo', { undo_id: data.undo_id })).text).toContain(id);
+  await client.ok('undo', { undo_id: id });
+  expect(sandbox.read('draft')).toBe('work');
+});
+
+test.each(['commit -m x', 'commit -m x a'])('%s is rolled back if its hook stages a denied file', async (line) => {
+  const sandbox = new Sandbox({ a: 'a', 'old.sec': 'o' }).commitAll();
+  script(sandbox, '.git/hooks/pre-commit', 'git add -A');
+  sandbox.write({ a: 'A', 'old.sec': 'O', 'new.sec': 'N' });
+  sandbox.git('add', 'a');
+  const state = () => [sandbox.git('status', '-s'), sandbox.git('rev-parse', 'HEAD'), sandbox.read('old.sec')];
+  const before = state();
+  const client = await connect(sandbox, { args: ['--allow', 'git-hooks', '--deny', '*.sec'] });
+  expect(await refused(client, 'permission_denied', line)).not.toContain('.sec');
+  expect(state()).toEqual(before);
+});
+
+test('a fast-forward does not ask about the hooks of a commit', async () => {
+  const sandbox = withHusky();
+  shell(sandbox, 'git switch -qc side; git commit -qn --allow-empty -m Side; git switch -q main', '.');
+  const client = await connect(sandbox);
+  await refused(client, 'confirmation_required', 'merge --ff-only --no-ff side');
+  await git(client, 'merge --ff-only side');
+  expect(ran(sandbox)).toBe('');
+});
+
+test('a submodule is added by a relative URL, and must be pushed first if the config says so', async () => {
+  const sandbox = new Sandbox({ 'top/a': 'a' });
+  addUserConfig(sandbox, '[protocol "file"]\nallow = always\n[push]\nrecurseSubmodules = check');
+  shell(
+    sandbox,
+    'git init -q; git add a; git commit -qm One',
+    'top',
+  );
+  sandbox.git('-C', 'top', 'remote', 'add', 'origin', sandbox.path('up.git'));
+  shell(sandbox, 'git clone -q --bare top up.git; git clone -q --bare top lib.git', '.');
+  const client = await connect(sandbox, { args: ['--allow', 'git-network'] });
+  expect((await git(client, 'submodule add ../lib.git lib', 'top')).text).toContain('Undo does not remove the clone');
+  expect(sandbox.read('top/.gitmodules')).toContain('url = ../lib.git');
+  shell(sandbox, 'git -C lib commit -q --allow-empty -m Inner; git commit -qam Outer', 'top');
+  expect(await refused(client, 'conflict', 'push origin main', 'top')).toContain('First run push');
+  await git(client, 'push', 'top/lib');
+  await git(client, 'push origin main', 'top');
+});

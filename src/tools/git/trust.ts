@@ -3,7 +3,7 @@ import { isWithin } from '../../base/paths.ts';
 import { abridge } from '../../base/text.ts';
 import type { Git, RunOptions } from '../../repo/git.ts';
 import { withHookGate } from '../../repo/hook-gate.ts';
-import { hookFingerprint, isManagersFile, programPaths, wouldRun, type Trigger } from '../../repo/hooks.ts';
+import { hasHook, hookFingerprint, isManagersFile, programPaths, wouldRun, type Trigger } from '../../repo/hooks.ts';
 import { isTrusted, rememberTrust } from '../../repo/trust.ts';
 import { mayFollowFolder } from './change/displaced.ts';
 import type { Plan } from './change/plan.ts';
@@ -73,11 +73,20 @@ interface Watch {
   mayStray(): Promise<boolean>;
 }
 
+function triggerOf({ args }: Plan): Trigger {
+  const style = args.findLast((word) => /^--(ff|no-ff|ff-only)$/.test(word));
+  return args[0] === 'merge' && style === '--ff-only' ? 'fast-forward' : (args[0] as Trigger);
+}
+
+export function runsHooks({ git }: Context, plan: Plan, trusted: boolean): boolean {
+  return plan.args.length > 0 && (trusted || git.hooks().isUsers) && hasHook(git, triggerOf(plan));
+}
+
 export async function allowHooks(context: Context, plan: Plan): Promise<Leave> {
   const { caller, scope, git } = context;
-  const trigger = plan.args[0] as Trigger;
+  const trigger = triggerOf(plan);
   if (plan.args.includes('--no-verify') && (await wouldRun(git, [trigger])).length + Number(git.hooks().isUsers) > 0)
-    requireForce(context, `${trigger} without the checks of its hooks`);
+    requireForce(context, `${plan.args[0]} without the checks of its hooks`);
   const trusted = await requireTrust(caller, git, trigger);
   const written = [...(plan.checkout ?? []).map(({ path }) => path), ...(plan.removes ?? [])];
   if (!(plan.checkout ?? plan.removes) || scope.policy.has('git-hooks')) return { trusted };

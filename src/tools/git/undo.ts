@@ -31,7 +31,7 @@ import {
   requireFree,
 } from './undo/obstacles.ts';
 import { deltaOf, pathsIn, partOf, rewound, changedSince } from './undo/rewind.ts';
-import { notesOn, confirmCutShort } from './undo/summary.ts';
+import { notesOn, notesOnHooks, confirmCutShort } from './undo/summary.ts';
 
 export interface GitUndo {
   notes: string[];
@@ -151,7 +151,7 @@ async function prepareRepository(
     notes:
       oldHead && oldHead !== state.headId
         ? [`This change has no record of refs. Before it HEAD was ${oldHead.slice(0, 12)}.`]
-        : notesOn(wanted, present),
+        : [...notesOn(wanted, present), ...notesOnHooks(commands)],
     reverse: { version: 2, top, cwd, delta: { before: present, after: wanted }, extras, pack: kept, modes, marks },
     async restore() {
       const made = extras.trees.filter((tree) => Object.keys(wanted.files).some((file) => isWithin(file, tree)));

@@ -1,4 +1,3 @@
-import { limits } from '../../../base/limits.ts';
 import { join, parentOf } from '../../../base/relative-paths.ts';
 import { pacer } from '../../../base/scheduling.ts';
 import { scanTree } from '../../../journal/scan.ts';
@@ -108,15 +107,6 @@ export async function findAtRisk(context: Context, plan: Plan, before: LiveSnaps
   const isPlanned = coveredBy(places);
   const all = outermost([...places, ...others]);
   return { places: all.filter(isPlanned), bystanders: all.filter((place) => !isPlanned(place)) };
-}
-
-/** A hook often formats the files of a commit, and stages them again. */
-export function openToHooks(scope: Scope, { entries = [] }: Plan, { places, bystanders }: AtRisk): string[] {
-  const isCopied = coveredBy([...places, ...bystanders]);
-  return [...new Set(entries)].filter((path) => {
-    const stats = !isCopied(path) && scope.isPlainFolder(parentOf(path)) ? scope.stat(path) : undefined;
-    return stats?.isFile() && stats.size <= limits.hashedBytes;
-  });
 }
 
 /** Past this many, most have only been touched, as by a copy of the repository, and copying them all would take long. */

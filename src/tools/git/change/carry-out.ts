@@ -13,9 +13,10 @@ import { openHarmlessFiles, Replan } from '../content.ts';
 import type { Context, GitReply } from '../context.ts';
 import { reachOf } from '../cut-short.ts';
 import { refusal } from '../parse.ts';
-import { allowHooks, watchingHooks } from '../trust.ts';
+import { allowHooks, runsHooks, watchingHooks } from '../trust.ts';
 import type { StartedAttachment } from '../undo/attachment.ts';
-import { findAtRisk, openToHooks } from './at-risk.ts';
+import { findAtRisk } from './at-risk.ts';
+import { keepingFiles, nothingExposed, openToHooks } from './hook-work.ts';
 import { judgePlan } from './judge.ts';
 import { withLeftovers } from './leftovers.ts';
 import { mayDownloadLfs, withoutLfsErrors } from './lfs.ts';
@@ -75,7 +76,11 @@ export async function carryOut(context: Context, own: Plan): Promise<GitReply> {
     checkout.filter(({ newMode = '160000' }) => newMode === '160000').map((each) => each.path),
   );
   const { trusted, watch } = plan.args.length > 0 ? await allowHooks(context, plan) : { trusted: false };
-  if (trusted && invocation.name === 'commit') risk.bystanders.push(...openToHooks(scope, plan, risk));
+  const hasHooks = !invocation.isDryRun && runsHooks(context, plan, trusted);
+  const { files: exposed, uncopied } = hasHooks
+    ? await openToHooks(context, risk, trusted && invocation.name === 'commit' ? entries : [])
+    : nothingExposed();
+  risk.bystanders = [...risk.bystanders, ...exposed];
   const lfsDownloads = checkout.length > 0 && (await mayDownloadLfs(context));
   const run = async (args = plan.args, more?: RunOptions): Promise<GitOutput> => {
     const options = { lfsDownloads, ...plan.options, ...more };
@@ -84,7 +89,8 @@ export async function carryOut(context: Context, own: Plan): Promise<GitReply> {
   };
   const refused = await plan.rehearse?.(run);
   if (refused) return replyTo(context, refused);
-  if (invocation.isDryRun || (plan.unrecorded && !plan.verify)) return replyTo(context, await run());
+  if (invocation.isDryRun || (plan.unrecorded && !plan.verify))
+    return replyTo(context, await keepingFiles(context, exposed, run));
 
   const { elsewhere } = plan;
   const places = [...risk.places, ...risk.bystanders].map((place) => scope.absolute(place));
@@ -98,6 +104,8 @@ export async function carryOut(context: Context, own: Plan): Promise<GitReply> {
       checkpoint,
       risk,
       trusted,
+      hasHooks,
+      uncopied,
       reach: attachment?.reach,
       changedModes: watchFolderModes(folders),
       changedMarks: watchMarks([...folders, ...places]),

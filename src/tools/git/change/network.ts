@@ -14,6 +14,7 @@ import { refuseKnownHistory, refuseUncovering } from './copies.ts';
 import { installLfsHooks } from './lfs.ts';
 import type { Plan } from './plan.ts';
 import { defaultRemote, farEnd, over, reachRemotes, remoteNames, type Remote } from './remotes.ts';
+import { requirePushedSubmodules } from './unpushed.ts';
 
 function readRefspec(refspec: string): { source: string; destination?: string } {
   const [, source, destination] = /^\+?(.*?)(?::([^:]*))?$/s.exec(refspec)!;
@@ -102,6 +103,14 @@ export async function push(context: Context): Promise<Plan> {
   );
 
   const remotes = await reachRemotes(context, [name]);
+  const sets = [...(invocation.has('--all') ? ['--branches'] : []), ...invocation.only('--tags')];
+  const patterns = sources.filter((source) => source.includes('*')).map((source) => `--glob=${source}`);
+  const isImplied = refspecs.length + sets.length === 0;
+  await requirePushedSubmodules(
+    context,
+    name,
+    isImplied ? ['HEAD'] : [...commits.flatMap((id) => id ?? []), ...sets, ...patterns],
+  );
   let runsHooks = false;
   for (const { local } of remotes) {
     if (!local) continue;

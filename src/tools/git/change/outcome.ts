@@ -36,9 +36,11 @@ import {
 } from '../../../repo/snapshot.ts';
 import { withScratchFolder } from '../../../system/git-files.ts';
 import type { Context } from '../context.ts';
+import { diffChanges, pathsOf, type GitChange } from '../listings.ts';
 import type { GitAttachment } from '../undo/attachment.ts';
 import { coveredBy, type AtRisk } from './at-risk.ts';
 import { movedByPatterns } from './cone.ts';
+import { recordApart } from './hook-work.ts';
 import { CommandJudge } from './judge.ts';
 import { withinStayingFolders, withRenames } from './narrowing.ts';
 import { ownPartOf, type Run } from './own-work.ts';
@@ -49,6 +51,9 @@ export interface Start extends Run {
   before: LiveSnapshot;
   checkpoint: Checkpoint;
   risk: AtRisk;
+  hasHooks: boolean;
+  /** Uncommitted files that a hook may change, but that could not be copied. */
+  uncopied: ReadonlySet<string>;
   changedModes(): ModeChanges;
   changedMarks(): MarkChanges;
   /** Why a hook was not let run. The command is then taken back. */
@@ -70,7 +75,7 @@ export interface Outcome {
 export async function settleOutcome(planned: Context, plan: Plan, start: Start): Promise<Outcome> {
   const context = { ...planned, git: planned.git.steady() };
   const { git, scope, caller, notes } = context;
-  const { before, checkpoint, risk, trusted } = start;
+  const { before, checkpoint, risk, trusted, hasHooks } = start;
   const after = context.before && (await readLiveSnapshot(git, context.before.parts));
   // Git chooses the name under which it keeps a new work tree's own files.
   const made = plan.elsewhere && repositoryAt(plan.elsewhere.scope.top)?.gitDirectory;
@@ -80,18 +85,33 @@ export async function settleOutcome(planned: Context, plan: Plan, start: Start):
   const entries = changedEntries(delta);
   const targets = [...(plan.checkout ?? []), ...(plan.stored ?? [])].map((target) => target.path);
   const [isNamed, isRemoved] = [new Set([...targets, ...(plan.entries ?? [])]), coveredBy(plan.removes ?? [])];
-  const unforeseen = entries.filter((each) => !isNamed.has(each) && !isRemoved(each));
+  const isUnforeseen = (each: string): boolean => !isNamed.has(each) && !isRemoved(each);
+  const unforeseen = entries.filter(isUnforeseen);
+  const committing = committedChanges(context, delta);
+  // Where a commit names its paths, a hook stages into an index that lasts only for that commit.
+  const hooked = hasHooks ? ((await committing) ?? []) : [];
+  const added = hooked.filter((each) => isUnforeseen(each.path));
 
   const isCopied = coveredBy([...risk.places, ...risk.bystanders]);
   const moved = movedByPatterns(context, plan, delta).filter((each) => !isCopied(each));
-  const uncopied = [...(plan.checkout ? unforeseen.filter((each) => !isCopied(each)) : []), ...moved];
+  const old = hasHooks && unforeseen.length + added.length > 0 ? entriesOf(before) : delta.before.entries;
+  const tracked = new Set(hasHooks ? old.filter((entry) => /^H 1[02]/.test(entry)).map(pathOfEntry) : []);
+  const isUnknown = (each: string): boolean => start.uncopied.has(each);
+  const restaged = [...(plan.checkout ? [] : unforeseen), ...pathsOf(added)].filter(
+    (each) => tracked.has(each) && !isCopied(each) && !isUnknown(each),
+  );
+  const uncopied = [
+    ...(plan.checkout ? unforeseen.filter((each) => !isCopied(each) && !isUnknown(each)) : []),
+    ...moved,
+    ...restaged,
+  ];
 
-  return withOriginals(context, uncopied, delta, async (originals) => {
+  return withOriginals(context, uncopied, old, async (originals) => {
     const changes = await checkpoint.compare(originals);
-    const { written, collateral } = await sortChanges(
+    const { written, collateral, others } = await sortChanges(
       context,
       changes,
-      { bystanders: [...risk.bystanders, ...moved], trusted },
+      { bystanders: [...risk.bystanders, ...moved], trusted, hooked },
       after,
       // Staging alone rewrites no file.
       (plan.checkout ?? plan.removes) ? entries : [],
@@ -106,13 +126,14 @@ export async function settleOutcome(planned: Context, plan: Plan, start: Start):
     let pack: string | undefined;
     const marks = keepMarks(start.changedMarks(), changes);
     const modes = start.changedModes();
-    const committed = committedPaths(context, delta);
+    const apart = hasHooks ? others.filter((each) => !writeRefusal(scope, { path: scope.relative(each.path) })) : [];
     let mayBeRedone = true;
     try {
       if (start.refusal) throw start.refusal;
-      // A hook that the user trusts may do as it likes.
-      const surprises = [...targetsOf(unforeseen, delta), ...sweptAway(context, written, risk)];
-      if (!trusted) new CommandJudge(context).allowStored(surprises, { unreadable: false }).settle();
+      const surprises = [...targetsOf(unforeseen, delta), ...added, ...sweptAway(context, written, risk)];
+      // Trust in the hooks stands in for the confirmation of a guarded file, but widens no rights.
+      const judged = surprises.filter((each) => !trusted || writeRefusal(scope, each)?.kind !== 'unwritable');
+      new CommandJudge(context).allowStored(judged, { unreadable: false }).settle();
       confirmConflicts(context, delta);
       // An undo would not make the checks that follow.
       mayBeRedone = false;
@@ -136,6 +157,11 @@ export async function settleOutcome(planned: Context, plan: Plan, start: Start):
       await restoreSnapshot(git, folder, delta);
       applyMarks(oldMarks);
       applyModes(oldModes);
+      const apartId = await recordApart(context, checkpoint, apart);
+      if (hasHooks && error instanceof ScopeError && error.code === 'permission_denied')
+        error.message += ' A hook may have staged it.';
+      if (apartId && error instanceof ScopeError)
+        error.message += ` Files changed while its hooks ran. To take that back, undo ${apartId}.`;
       if (id && error instanceof ScopeError)
         error.message += ` Git's work was put back. If the user changed the same things meanwhile, they can have them back with \`scopefs undo ${id}\`.`;
       await checkpoint.record([]);
@@ -151,7 +177,9 @@ export async function settleOutcome(planned: Context, plan: Plan, start: Start):
     if (collateral.length > 0)
       notes.push('Git also rewrote files that this client may not change. They were put back.');
 
-    const attachment: GitAttachment = { ...place, delta, pack: pack ?? '', modes, marks, committed: await committed };
+    const hooks = hasHooks ? { undoId: await recordApart(context, checkpoint, apart) } : undefined;
+    const committed = (await committing)?.map((each) => each.path);
+    const attachment: GitAttachment = { ...place, delta, pack: pack ?? '', modes, marks, committed, hooks };
     const isEmpty = plan.unrecorded || (written.length === 0 && isEmptyDelta(delta));
     const undoId = await checkpoint.record(
       withRenames(scope, plan, written).flatMap(withinStayingFolders),
@@ -179,11 +207,12 @@ function keepMarks(all: MarkChanges, changes: readonly FileChange[]): MarkChange
   return rest;
 }
 
-/** A commit leaves the index as it is, so the delta does not name its files. They are only shown, so a failure is no matter. */
-async function committedPaths({ git, invocation }: Context, { before, after }: Delta): Promise<string[] | undefined> {
+/** A commit leaves the index as it is, so the delta does not name its files. */
+async function committedChanges(context: Context, { before, after }: Delta): Promise<GitChange[] | undefined> {
+  const { git, invocation } = context;
   if (invocation.name !== 'commit' || !after.headId || after.headId === before.headId) return undefined;
   const sides = [before.headId ?? emptyObject(git, 'tree'), after.headId];
-  return git.records(['diff-tree', '-r', '-z', '--name-only', '--no-renames', ...sides, '--']).catch(() => undefined);
+  return diffChanges(context, sides).catch(() => undefined);
 }
 
 /** A flag alone, such as "assume unchanged", is no change of a path's entry. */
@@ -224,13 +253,13 @@ function confirmConflicts({ scope, caller, invocation }: Context, { after }: Del
 function withOriginals<Result>(
   { git, scope, caller, cwd }: Context,
   uncopied: readonly string[],
-  delta: Delta,
+  old: readonly string[],
   use: (originals: Original[]) => Promise<Result>,
 ): Promise<Result> {
   const paths = new Set(uncopied.filter((each) => !scope.stat(`${each}/.git`)));
   if (paths.size === 0) return use([]);
   return withScratchFolder(async (scratch) => {
-    const entries = delta.before.entries.filter((entry) => /^H 1[02]/.test(entry) && paths.has(pathOfEntry(entry)));
+    const entries = old.filter((entry) => /^H 1[02]/.test(entry) && paths.has(pathOfEntry(entry)));
     await checkOutEntries(git, caller.guard.silent.executable(cwd), entries, scratch);
     const originals: Original[] = [];
     for (const each of paths) {
@@ -244,26 +273,31 @@ function withOriginals<Result>(
 /**
  * A person may save a file while git runs, so a bystander counts only if git can be shown to have written it: it has the
  * content of its entry, or its own under another mode or line ending, or it is gone and has no entry that belongs in the work tree.
- * `collateral` are those that the client may not change.
+ * `collateral` are those that the client may not change, and `others` are not shown to be git's.
  */
 async function sortChanges(
   { git, scope }: Context,
   changes: readonly FileChange[],
-  { bystanders: places, trusted }: { bystanders: readonly string[]; trusted: boolean },
+  {
+    bystanders: places,
+    trusted,
+    hooked,
+  }: { bystanders: readonly string[]; trusted: boolean; hooked: readonly GitChange[] },
   now: LiveSnapshot | undefined,
   entries: readonly string[],
-): Promise<Record<'written' | 'collateral', FileChange[]>> {
+): Promise<Record<'written' | 'collateral' | 'others', FileChange[]>> {
   const bystanders = new Set(places.map((place) => scope.absolute(place)));
   const entriesByPath = lazy(() => new Map((now ? entriesOf(now) : []).map((entry) => [pathOfEntry(entry), entry])));
   const isRestaged = (place: string): boolean => entries.some((each) => each === place || each.startsWith(`${place}/`));
-  const [written, collateral]: [FileChange[], FileChange[]] = [[], []];
+  const [written, collateral, others]: [FileChange[], FileChange[], FileChange[]] = [[], [], []];
   for (const change of changes) {
     const place = bystanders.has(change.path) ? scope.relative(change.path) : undefined;
     if (place === undefined || isRestaged(place)) written.push(change);
     else if (await isGitsWork(change, place))
       (writeRefusal(scope, { path: place }) && !trusted ? collateral : written).push(change);
+    else others.push(change);
   }
-  return { written, collateral };
+  return { written, collateral, others };
 
   async function isGitsWork({ before: [old], after: [top] }: FileChange, place: string): Promise<boolean> {
     if (top ? top.type !== 'file' || top.hash === old?.hash : old?.type === 'directory') return true;
@@ -271,7 +305,8 @@ async function sortChanges(
     if (old?.type === 'file' && top?.type === 'file' && differsInEndingsOnly(old, top)) return true;
     const entry = entriesByPath().get(place);
     if (!top) return entry === undefined || /^[Ss]/.test(entry);
-    return entry !== undefined && (await git.run(['hash-object', '--', place])).stdout.trim() === idOfEntry(entry);
+    const ids = [entry && idOfEntry(entry), hooked.find((each) => each.path === place)?.newId].filter(Boolean);
+    return ids.length > 0 && ids.includes((await git.run(['hash-object', '--', place])).stdout.trim());
   }
 }
 

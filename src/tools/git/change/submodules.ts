@@ -3,12 +3,14 @@ import { ConfirmationNeeded, invalidRequest, notSupported, ScopeError } from '..
 import { Git } from '../../../repo/git.ts';
 import { repositoryAt, repositoryToBe } from '../../../repo/repository.ts';
 import { lstatOrNone } from '../../../system/real-path.ts';
+import { closedRemotes } from '../closed-settings.ts';
 import { openHarmlessFiles, Replan } from '../content.ts';
 import type { Context, GitReply } from '../context.ts';
 import { Invocation } from '../invocation.ts';
 import { openRepository } from '../open.ts';
 import { checkPathspecs, exactly, repositoryPath } from '../pathspecs.ts';
 import { fatal, findCommits } from '../revisions.ts';
+import { shellWord } from '../trust.ts';
 import { indexEntries } from './at-risk.ts';
 import { carryOut, changing, planned } from './carry-out.ts';
 import { cloneInto, folderFor } from './clone.ts';
@@ -145,7 +147,9 @@ async function cloneAt(
   const git = await Git.open({ ...repositoryToBe(path.join(scope.top, '.git', '.git')), top: scope.top }, caller.host);
   const invocation = new Invocation('clone', [], [url, folder]);
   const { reply } = await cloneInto({ ...context, git, invocation, cwd: scope.top }, { url, folder, flags, commit });
-  if (reply.code === 0) context.steps.push({});
+  if (reply.code !== 0) return reply;
+  context.steps.push({});
+  context.notes.push(`Undo does not remove the clone at ${scope.show(scope.relative(folder))}.`);
   return reply;
 }
 
@@ -161,24 +165,41 @@ async function cloneSubmodule(context: Context, submodule: Submodule, url: strin
   const { git, scope } = context;
   if (lstatOrNone(path.join(git.repository.gitDirectory, 'modules', submodule.name)))
     throw notSupported(
-      `${scope.show(submodule.path)} was checked out before, and then emptied. Ask the user to update it.`,
+      `${scope.show(submodule.path)} was checked out before, and then emptied. Ask the user to run \`git submodule update --init -- ${shellWord(submodule.path)}\` in ${scope.top}. To update the others, name them.`,
     );
   const cloned = await cloneAt(context, scope.absolute(submodule.path), url, flags, submodule.commit);
   return cloned.code === 0 ? { ...cloned, code: (await absorb(context, submodule.path)).code } : cloned;
 }
 
+/** Git takes a relative URL from the default remote's, or else from the top folder. */
+async function wholeUrl(context: Context, url: string): Promise<string> {
+  const [steps] = /^(\.\.?[/\\])*/.exec(url)!;
+  if (steps === '') return url;
+  const remote = await defaultRemote(context);
+  if (closedRemotes(context).includes(remote))
+    throw invalidRequest(
+      "Git takes a relative URL from the remote's, which this client may not read. Give the whole URL.",
+    );
+  const base = context.git.config.get(`remote.${remote}.url`) ?? context.scope.top;
+  const [, host = '', folder = ''] = /^(\w+:\/\/[^/]*|[^/\\]{2,}:)?(.*)$/s.exec(base)!;
+  return host + (host ? path.posix : path).join(folder, url);
+}
+
 export async function submoduleAdd(context: Context): Promise<GitReply> {
   const { invocation, scope, caller } = context;
   const [url, typed = folderFor(url!)] = invocation.operands;
-  if (/^\.\.?[/\\]/.test(url!))
-    throw invalidRequest("Git takes a relative URL from the remote's. Give the whole URL or path.");
   const relative = repositoryPath(context, typed);
   caller.guard.executable(scope.top);
   new CommandJudge(context).requireWritable(['.gitmodules', relative]).settle();
   const isThere = repositoryAt(scope.absolute(relative)) !== undefined;
   const cloned = isThere
     ? nothing
-    : await cloneAt(context, scope.absolute(relative), url!, invocation.only('--branch', '--depth'));
+    : await cloneAt(
+        context,
+        scope.absolute(relative),
+        await wholeUrl(context, url!),
+        invocation.only('--branch', '--depth'),
+      );
   if (cloned.code !== 0) return cloned;
   await context.git.expectSubmodules([relative]);
   const added = await carryOut(context, {

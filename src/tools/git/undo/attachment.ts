@@ -29,6 +29,8 @@ const attachmentSchema = z.object({
   pack: z.string(),
   /** The files of a new commit, for the user's history. Undo does not need them. */
   committed: strings.optional(),
+  /** There if hooks ran. `undoId` is of the files that changed meanwhile, and were not staged. */
+  hooks: z.object({ undoId: z.string().optional() }).optional(),
   modes: z.record(z.string(), z.tuple([z.number().nullable(), z.number().nullable()])).optional(),
   marks: z.record(z.string(), z.tuple([marksSchema, marksSchema])).optional(),
 });

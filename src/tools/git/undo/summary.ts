@@ -58,3 +58,11 @@ function partsOf(wanted: Snapshot, present: Snapshot): string[] {
     ...(hasEntries(wanted, present) ? ['the index'] : []),
   ];
 }
+
+export function notesOnHooks(commands: readonly Recorded[]): string[] {
+  const runs = commands.flatMap((each) => (each.version === 2 && each.hooks) || []);
+  if (runs.length === 0) return [];
+  const ids = runs.flatMap(({ undoId }) => undoId ?? []);
+  const rest = ids.length > 0 ? ` Their changes to uncommitted files have their own undo: ${ids.join(', ')}.` : '';
+  return [`Hooks ran. This does not take back files that they made, or changed without staging them.${rest}`];
+}
