@@ -17,6 +17,7 @@ import {
   renameIfFree,
 } from '../system/mutations.ts';
 import { platform } from '../system/platform.ts';
+import { lstatOrNone } from '../system/real-path.ts';
 import { isHeldBySticky } from '../system/removable.ts';
 import { changedMeanwhile, matchesRecord, type LiveEntry, type StoredEntry, type Tree } from './entry.ts';
 import { isOwnName } from './history.ts';
@@ -119,13 +120,14 @@ async function isAsScanned(real: string, scanned: Tree, pace: Pace): Promise<boo
 
 /**
  * Takes back a step, however far it got, and may be cut short and run again. A later edit is left alone; the result is
- * then false. What could not go back to its place is still at `aside`.
+ * then false. What could not go back to its place is still at `aside`. Recovery gives `setAside`.
  */
 export async function rollBackStep(
   { target, waiting, staged, aside, kept, parks }: StepPaths,
   before: Tree<StoredEntry>,
   after: Tree<StoredEntry>,
   pace: Pace,
+  setAside?: { entry(real: string, scanned: Tree): Promise<boolean> },
 ): Promise<boolean> {
   if (parks) {
     await putBack(target, waiting, pace);
@@ -140,17 +142,35 @@ export async function rollBackStep(
   if (isMoved && reachable(waiting) && !isSameEntry(waiting, target)) return false;
   const wasPlaced =
     after.length > 0 && !reachable(waiting) && reachable(target) && (before.length === 0 || reachable(aside));
-  if (wasPlaced) {
+  // After a crash, anyone may have removed the staged entry and filled the place.
+  const isForeign = wasPlaced && setAside && !isRecorded(target, after[0]!, waiting === staged);
+  if (isForeign && before.length === 0) return false;
+  if (wasPlaced && !isForeign) {
     const placed = await scanTree(target, pace);
     if (!(await matchesRecord(placed, after, pace))) return false;
-    await renameEntry(target, waiting);
-    if (waiting === staged && !(await isAsScanned(staged, placed, pace))) {
+    const isGone = waiting === staged && (await setAside?.entry(target, placed));
+    if (!isGone) await renameEntry(target, waiting);
+    if (!isGone && waiting === staged && !(await isAsScanned(staged, placed, pace))) {
       await putBack(staged, target, pace);
       return false;
     }
   }
   await putBack(aside, target, pace);
   return !reachable(aside);
+}
+
+/** What tells a staged entry from any other. Some systems give the time of the last change as that of birth. */
+export function identityOf(staged: string): Pick<StoredEntry, 'inode' | 'bornMs'> {
+  const { ino, birthtimeMs } = statEntry(staged)!;
+  const folder = lstatOrNone(path.dirname(staged));
+  return { inode: ino, bornMs: folder && folder.birthtimeMs !== folder.ctimeMs ? birthtimeMs : 0 };
+}
+
+function isRecorded(real: string, { inode, bornMs }: StoredEntry, wasStaged: boolean): boolean {
+  // An older record has no identity for what it staged, so the bytes must tell.
+  if (wasStaged && bornMs === undefined) return true;
+  const found = reachable(real);
+  return found?.ino === inode && (!bornMs || found?.birthtimeMs === bornMs);
 }
 
 /** Overwrites nothing. A folder that another program has made anew meanwhile is filled with the old entries. */
