@@ -1,5 +1,14 @@
 // Files that are scopefs's own, git's or a host's. No client can swap a link into their paths, so they go unverified.
-import { accessSync, chmodSync, constants, mkdirSync, readFileSync, readdirSync, renameSync, rmSync, writeFileSync, type Stats } from 'node:fs';
+import {
+  chmodSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+  type Stats,
+} from 'node:fs';
 import path from 'node:path';
 import { randomToken } from '../base/digest.ts';
 import { unlessFailing } from '../base/errors.ts';
@@ -59,9 +68,4 @@ export function replaceFile(file: string, text: string): void {
   } finally {
     remove(staged);
   }
-}
-
-/** Whether the system lets this process read a file. */
-export function mayRead(file: string): boolean {
-  return unlessFailing(() => (accessSync(file, constants.R_OK), true)) ?? false;
 }

@@ -1,13 +1,15 @@
 // The small files of a git directory, as opaque bytes.
 import {
+  accessSync,
   chmodSync,
+  constants,
   lchownSync,
   mkdirSync,
-  readdirSync,
   readFileSync,
+  readdirSync,
   renameSync,
-  rmdirSync,
   rmSync,
+  rmdirSync,
   writeFileSync,
 } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -90,4 +92,9 @@ export async function withScratchFolder<Result>(
   } finally {
     remove(folder);
   }
+}
+
+/** Whether the system lets this process read a file. */
+export function mayRead(file: string): boolean {
+  return unlessFailing(() => (accessSync(file, constants.R_OK), true)) ?? false;
 }

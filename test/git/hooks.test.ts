@@ -295,11 +295,7 @@ test('a fast-forward does not ask about the hooks of a commit', async () => {
 test('a submodule is added by a relative URL, and must be pushed first if the config says so', async () => {
   const sandbox = new Sandbox({ 'top/a': 'a' });
   addUserConfig(sandbox, '[protocol "file"]\nallow = always\n[push]\nrecurseSubmodules = check');
-  shell(
-    sandbox,
-    'git init -q; git add a; git commit -qm One',
-    'top',
-  );
+  shell(sandbox, 'git init -q; git add a; git commit -qm One', 'top');
   sandbox.git('-C', 'top', 'remote', 'add', 'origin', sandbox.path('up.git'));
   shell(sandbox, 'git clone -q --bare top up.git; git clone -q --bare top lib.git', '.');
   const client = await connect(sandbox, { args: ['--allow', 'git-network'] });

@@ -2,7 +2,7 @@
 import { limits } from '../../../base/limits.ts';
 import { parentOf } from '../../../base/relative-paths.ts';
 import { Checkpoint, type FileChange } from '../../../journal/checkpoint.ts';
-import { mayRead } from '../../../system/files.ts';
+import { mayRead } from '../../../system/git-files.ts';
 import type { Context } from '../context.ts';
 import { pathsOf, statusEntries } from '../listings.ts';
 import { coveredBy, uncommitted, type AtRisk } from './at-risk.ts';
@@ -29,7 +29,9 @@ export async function openToHooks(context: Context, risk: AtRisk, allowed: reado
   const writable = [...uncopied].filter((path) => !writeRefusal(scope, { path }));
   const files = [...new Set([...allowed, ...writable])].flatMap((path) => {
     const stats = !isCopied(path) && scope.isPlainFolder(parentOf(path)) ? scope.stat(path) : undefined;
-    return stats?.isSymbolicLink() || (stats?.isFile() && mayRead(scope.absolute(path))) ? { path, size: stats.size } : [];
+    return stats?.isSymbolicLink() || (stats?.isFile() && mayRead(scope.absolute(path)))
+      ? { path, size: stats.size }
+      : [];
   });
   // Half is left for what git itself writes.
   let room = limits.journalChangeBytes / 2;
