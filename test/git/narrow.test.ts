@@ -3,6 +3,7 @@ import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { connect, type TestClient } from '../support/client.ts';
+import { has } from '../support/needs.ts';
 import { Sandbox, slashed } from '../support/sandbox.ts';
 import { addUserConfig, commit, git, realGit, refused, words } from './support.ts';
 
@@ -44,6 +45,7 @@ test('the history of a folder neither lists nor counts changes to denied files',
   expect((await look(client, 'log --follow --format=%s src')).data.stdout).toBe('Last\nOurs\nFirst\n');
   expect((await look(client, 'log -- src/a')).text).not.toContain('left out');
 
+  if (!has("git's shell")) return;
   await git(client, 'bisect start HEAD -- src');
   expect(sandbox.git('bisect', 'good', 'HEAD~4')).toMatch(/ 0 revisions left.*\n.* Ours\n/);
   expect((await look(client, 'bisect log')).text).not.toContain('.sec');
