@@ -71,6 +71,7 @@ export const commands: Readonly<Record<CommandName, Command>> = {
       },
       client: { value: 'ID', help: 'only the changes of this client' },
       'dry-run': { help: 'only say what would be restored' },
+      save: { help: 'only copy the old files to a new folder, even if they have changed since' },
       yes,
     },
     load: () => import('./undo.ts'),

@@ -2,7 +2,7 @@ import { ConfirmationNeeded } from '../base/errors.ts';
 import { limits } from '../base/limits.ts';
 import type { Engine } from '../engine/engine.ts';
 import { ChangeHistory } from '../engine/history.ts';
-import { undoAsUser } from '../engine/user-undo.ts';
+import { saveOldFiles, undoAsUser } from '../engine/user-undo.ts';
 import type { UndoChoice } from '../engine/views.ts';
 import { isChangeId } from '../journal/history.ts';
 import { createEngine } from './engine.ts';
@@ -15,7 +15,10 @@ export async function run(line: CommandLine): Promise<number> {
   if (extra !== undefined || (id !== undefined && line.has('since')))
     throw usageError('undo takes one ID, or --since.');
   if (id !== undefined && line.has('client')) throw usageError('--client goes with --since, or with no ID.');
+  if (line.has('save') && (id === undefined || line.has('dry-run')))
+    throw usageError('--save takes one ID, and no --dry-run.');
   const engine = createEngine();
+  if (line.has('save')) return printSaved(await saveOldFiles(engine, id!));
   if (id === undefined && !line.has('since')) return printChanges(engine, line.value('client'));
 
   const dryRun = line.has('dry-run');
@@ -30,6 +33,12 @@ export async function run(line: CommandLine): Promise<number> {
   for (const { path, action } of files) print(row(`${would}${action} ${path}`));
   notes.forEach(print);
   if (undoId) print(`To make the change${changes.length > 1 ? 's' : ''} again: scopefs undo ${undoId}`);
+  return 0;
+}
+
+function printSaved(folders: readonly string[]): number {
+  if (folders.length === 0) print('The record of this change holds no whole old file.');
+  else print(row(`Nothing was undone. The old files, under their full paths, are saved in ${folders.join(' and ')}.`));
   return 0;
 }
 

@@ -1,8 +1,10 @@
 import { sha256 } from '../base/digest.ts';
 import { ScopeError, type Confirm } from '../base/errors.ts';
+import { pacer } from '../base/scheduling.ts';
 import { Guard } from '../guard/guard.ts';
-import { findChange, type ChangeHeading, type PastChange } from '../journal/history.ts';
+import { findChange, oldFilesOf, type ChangeHeading, type PastChange } from '../journal/history.ts';
 import type { Journal } from '../journal/journal.ts';
+import { setAsideFiles } from '../journal/set-aside.ts';
 import { changesSince } from '../journal/since.ts';
 import { unrestrictedPolicy } from '../policy/compile.ts';
 import { Authority } from '../system/authority.ts';
@@ -29,7 +31,7 @@ export async function undoAsUser(
     );
 
   const { umask, environment } = launchOf({});
-  const guard = new Guard(Authority.ambient('no scope binds the user'), unrestrictedPolicy());
+  const guard = usersGuard();
   const author = { identity: 'user', clientName: 'user' };
   const context = { journal, guard, author, tool: 'undo', umask, environment, confirm };
   const undone = await undoChanges(
@@ -42,6 +44,17 @@ export async function undoAsUser(
     return { id, timeMs: Date.parse(time), who: labelOf(change), summary, undoable };
   });
   return { ...undone, changes: listed, digest };
+}
+
+/** Copies the old files of a change to the state folder, whatever has happened since. Gives each copy's folder. */
+export async function saveOldFiles(engine: Engine, id: string): Promise<string[]> {
+  const { journal } = engine;
+  await engine.recover();
+  return setAsideFiles({ journal, guard: usersGuard() }, oldFilesOf(findChange(journal, id)), pacer());
+}
+
+function usersGuard(): Guard {
+  return new Guard(Authority.ambient('no scope binds the user'), unrestrictedPolicy());
 }
 
 function chosen(journal: Journal, choice: UndoChoice): PastChange[] {

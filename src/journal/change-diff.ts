@@ -1,13 +1,16 @@
 import { limits } from '../base/limits.ts';
 import type { Runtime } from '../base/runtime.ts';
+import { pacer } from '../base/scheduling.ts';
 import { formatBytes, plural } from '../base/text.ts';
 import { codecFor } from '../content/codec.ts';
 import { compactDiff } from '../content/diff.ts';
 import { createDocuments } from '../content/documents.ts';
 import { formatOf, mayBeDocument, storedFormatOf } from '../content/formats/index.ts';
+import { lstatOrNone } from '../system/real-path.ts';
 import { isInTrash } from './trash.ts';
-import { bytesOf, sizeOf, type Tree } from './entry.ts';
+import { bytesOf, matchesRecord, sizeOf, type Tree } from './entry.ts';
 import { isOwnName, withContent, type PastChange } from './history.ts';
+import { scanTree } from './scan.ts';
 
 /** What a change did to one path. */
 export interface PathChange {
@@ -41,7 +44,15 @@ export async function pathChangesOf(
       continue;
     }
     const source = from && !isInTrash(from) ? (sources.get(from) ?? from) : undefined;
-    const [before, after] = [withContent(change, change.before[index]!), withContent(change, change.after[index]!)];
+    const [before, left] = [withContent(change, change.before[index]!), withContent(change, change.after[index]!)];
+    const isRuns = change.tool === 'execute' && left[0]?.type === 'file' && !left[0].content;
+    const after = isRuns ? await withContentOnDisk(path, left) : left;
+    const oldOnly = isRuns && !after[0]!.content && textOf(path, before);
+    if (oldOnly) {
+      const note = `${describe(before)} -> ${describeNew(after, before)} that has changed since, so only the old lines are shown`;
+      parts.push({ path, note, diff: await compactDiff(path, oldOnly, '', 3) });
+      continue;
+    }
     const sides = from === undefined ? [before, after] : [];
     const stored = sides.map((side) => textOf(path, side));
     const isText = !stored.includes(undefined);
@@ -54,6 +65,19 @@ export async function pathChangesOf(
     parts.push({ path, diff: diff || undefined, note: notes.filter(Boolean).join(', ') || undefined });
   }
   return parts;
+}
+
+/** The record of a run has only the hash of a new file. The file itself has the bytes, for as long as it is the same. */
+async function withContentOnDisk(real: string, left: Tree): Promise<Tree> {
+  const stats = lstatOrNone(real);
+  if (!stats?.isFile() || stats.size !== left[0]!.size || stats.size > limits.hashedBytes) return left;
+  try {
+    const bytes = bytesOf((await scanTree(real, pacer()))[0]!);
+    const filled = [{ ...left[0]!, hash: undefined, content: () => [bytes] }];
+    return (await matchesRecord(filled, left, pacer())) ? filled : left;
+  } catch {
+    return left;
+  }
 }
 
 function textOf(file: string, [top]: Tree): string | undefined {

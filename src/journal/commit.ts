@@ -11,6 +11,7 @@ import { realPath } from '../system/real-path.ts';
 import { requireRemovable } from '../system/removable.ts';
 import { umaskAt } from '../system/xattrs.ts';
 import { sizeOf, type Tree } from './entry.ts';
+import { activeChanges, isOwnName } from './history.ts';
 import { applyRewrite, openUnchanged, rewritesOf } from './in-place.ts';
 import type { Journal } from './journal.ts';
 import type { Claimant } from './lock.ts';
@@ -71,6 +72,20 @@ function keepsNewContent({ after, from, inPlace }: RealStep): boolean {
   return inPlace === true || (from === undefined && after.length === 1 && after[0]!.size <= limits.hashedBytes);
 }
 
+/** A running program may destroy what is moved, and its checkpoint lacks what was ignored. Large trees have no hashes. */
+function movesToKeep(steps: readonly RealStep[], journal: Journal): Set<RealStep> {
+  let room = limits.journalChangeBytes;
+  const moves = steps.filter(
+    ({ path: real, from, via, after }) =>
+      from !== undefined &&
+      via === undefined &&
+      ![real, from].some(isOwnName) &&
+      after.every(({ type, content, hash }) => type !== 'file' || (content && hash)) &&
+      (room -= sizeOf(after)) >= 0,
+  );
+  return new Set(moves.length > 0 && activeChanges(journal).some(({ tool }) => tool === 'execute') ? moves : []);
+}
+
 /** Whether a step only adds a copy of what is on the disk. While nothing is removed, no old content depends on it. */
 function isNewCopy({ before, after, from }: RealStep): boolean {
   return before.length === 0 && from === undefined && after[0]?.stamp !== undefined;
@@ -105,6 +120,8 @@ async function stageAndApply(
   const isStored = ({ inPlace, tailAt, via }: RealStep): boolean =>
     undoable || (inPlace === true && (tailAt ?? via) !== undefined);
   const steps = planned.map((step) => (isStored(step) ? step : { ...step, inPlace: undefined }));
+  const keptMoves = movesToKeep(undoes === undefined ? steps : [], context.journal);
+  const keepsAfter = (step: RealStep): boolean => keepsNewContent(step) || keptMoves.has(step);
   const [first] = steps as [RealStep];
   const inOneRename = steps.length === 1 && first.before.length === 0;
   const recorded = steps.map(({ path: real, from, after, inPlace, tailAt, via }) => {
@@ -120,7 +137,7 @@ async function stageAndApply(
     undoes,
     contents: steps
       .filter(isStored)
-      .reduce((sum, step) => sum + sizeOf(step.before) + (keepsNewContent(step) ? sizeOf(step.after) : 0), 0),
+      .reduce((sum, step) => sum + sizeOf(step.before) + (keepsAfter(step) ? sizeOf(step.after) : 0), 0),
   });
 
   const places = stepPathsOf(writer.record);
@@ -135,7 +152,7 @@ async function stageAndApply(
     const store = (tree: Tree): Promise<Tree> =>
       writer.store(step.inPlace ? [{ ...tree[0]!, readXattrs: undefined }] : tree, pace);
     before.push(isStored(step) ? await store(step.before) : step.before);
-    const fresh = isStored(step) && keepsNewContent(step) ? await store(step.after) : step.after;
+    const fresh = isStored(step) && keepsAfter(step) ? await store(step.after) : step.after;
     const isStaged = step.from === undefined && !step.inPlace;
     const { staged } = places[index]!;
     const built = isStaged ? await stager.stage(staged, fresh, needsFlush(step)) : fresh;

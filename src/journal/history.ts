@@ -2,11 +2,12 @@ import path from 'node:path';
 import { nodeCrypto } from '../base/digest.ts';
 import { invalidRequest, ScopeError, unlessFailing, unlessMissing } from '../base/errors.ts';
 import { DAY, limits } from '../base/limits.ts';
+import { childOf } from '../base/paths.ts';
 import { abridge } from '../base/text.ts';
 import { stagedPrefix } from '../policy/protection.ts';
 import { FileHandle } from '../system/file-handle.ts';
 import { readNames, remove } from '../system/files.ts';
-import { chunksAt, type StoredEntry, type Tree } from './entry.ts';
+import { chunksAt, type LiveEntry, type StoredEntry, type Tree } from './entry.ts';
 import { timeOfId, type Journal } from './journal.ts';
 import { readRecord, type Claim, type JournalRecord, type Plan } from './record.ts';
 
@@ -79,8 +80,12 @@ export function* listChangesWithUndos(journal: Journal): Generator<ChangeHeading
 /** The changes of any process that are under way, or began at or after a time. */
 export function recentChanges(journal: Journal, sinceMs: number): ChangeHeading[] {
   // In this order, so that a change which ends meanwhile is not missed.
-  const active = (unlessMissing(() => journal.activeRecords()) ?? []).flatMap(({ file }) => headingOf(file) ?? []);
-  return [...active, ...listChanges(journal, sinceMs)];
+  return [...activeChanges(journal), ...listChanges(journal, sinceMs)];
+}
+
+/** The changes of any process that are under way. */
+export function activeChanges(journal: Journal): ChangeHeading[] {
+  return (unlessMissing(() => journal.activeRecords()) ?? []).flatMap(({ file }) => headingOf(file) ?? []);
 }
 
 export function isChangeId(text: string): boolean {
@@ -101,6 +106,15 @@ export function findChange(journal: Journal, id: string, identity?: string): Pas
   throw invalidRequest(
     `There is no change "${abridge(id, 40)}"${identity === undefined ? '' : ' of this client'}; the journal keeps ${limits.journalAgeMs / DAY} days. Run undo with no id to list the recent ones.`,
   );
+}
+
+/** The whole files that a record holds from before its change, by their real paths. */
+export function oldFilesOf(change: PastChange): Map<string, LiveEntry> {
+  const files = new Map<string, LiveEntry>();
+  for (const [index, { path: top, tailAt }] of change.steps.entries())
+    for (const entry of tailAt || isOwnName(top) ? [] : withContent(change, change.before[index]!))
+      if (entry.content && !files.has(childOf(top, entry.path))) files.set(childOf(top, entry.path), entry);
+  return files;
 }
 
 /** A recorded tree, with the content that the record holds. */

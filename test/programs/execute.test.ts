@@ -120,6 +120,12 @@ test.each([
   expect((await sh('printf "$FORMAT"', { env: [`FORMAT=${format}`] })).data.stdout).toBe(plain);
 });
 
+test('the reply says when a carriage return has hidden text', async () => {
+  const { sh } = await shell(new Sandbox());
+  expect((await sh(String.raw`printf 'a,1\rb,2\r'`)).text).toContain('carriage return');
+  expect((await sh(String.raw`printf 'a,1\r\nb,2\r\n'`)).text).not.toContain('carriage return');
+});
+
 test('a silent program sends progress', async () => {
   const sandbox = new Sandbox();
   const { client } = await shell(sandbox);

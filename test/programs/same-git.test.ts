@@ -36,6 +36,25 @@ test('those rules name nothing in a denied folder', async () => {
   expect((await (await shell(sandbox)).sh(line)).data.stdout).toBe(rules.repeat(2));
 });
 
+test('nor do patterns at any depth, the sparse checkout or other files of info', async () => {
+  const sandbox = new Sandbox({ 'src/a': '' }).commitAll();
+  git(sandbox, 'sparse-checkout set src private/MARK');
+  const rules = '**/private/MARK.txt\nsrc/MARK.csv\nMARK.csv\nsrc/seen.csv\nprivate/*\nsrc/notes\n';
+  sandbox.write({ 'private/MARK.txt': '', 'src/seen.csv': '', 'src/notes': '' });
+  sandbox.write({ '.git/info/exclude': rules, '.git/info/other': 'MARK' });
+  const { sh } = await shell(sandbox, ['--deny', 'private', '--deny', '*.csv']);
+  const { data } = await sh('grep -r MARK .git/info; git status -s; git clean -fd');
+  expect([data.stdout, data.stderr]).toEqual(['', '']);
+});
+
+test('it gets no repository if such a pattern may match a visible file too', async () => {
+  const sandbox = new Sandbox({ a: '' }).commitAll();
+  sandbox.write({ 'private/MARK': '', 'open/private/MARK': '', '.git/info/exclude': '**/private/MARK' });
+  const { sh } = await shell(sandbox, ['--deny', sandbox.path('private')]);
+  expect((await sh('git clean -fd; cat .git/info/exclude')).text).toMatch(/^(?![^]*\*\*)[^]*execute_git/);
+  expect(sandbox.exists('open/private/MARK')).toBe(true);
+});
+
 test('it spares nested repositories and work trees, from outside and from inside', async () => {
   const sandbox = new Sandbox({ a: '' }).commitAll();
   sandbox.write({ 'module/a': '', 'nested/only': '', junk: '' });

@@ -23,7 +23,7 @@ export interface ShownGit {
 
 /** Not hooks, logs, patches, or the directories of submodules and other work trees. */
 const shown = [
-  'HEAD index packed-refs shallow objects refs reftable info',
+  'HEAD index packed-refs shallow objects refs reftable info/grafts',
   'ORIG_HEAD MERGE_HEAD MERGE_MODE CHERRY_PICK_HEAD REVERT_HEAD REBASE_HEAD BISECT_START BISECT_LOG sequencer',
   ...['head-name', 'onto', 'orig-head', 'interactive', 'msgnum', 'end', 'done', 'git-rebase-todo'].map(
     (name) => `rebase-merge/${name}`,
@@ -49,7 +49,8 @@ export function withGit(git: ShownGit, mounts: readonly Mount[], boundaries: rea
   const parts = [...shown, ...(git.sharedIndex ? [git.sharedIndex] : [])]
     .map(inGit)
     .filter((real) => lstatOrNone(real));
-  if ([...parts, inGit('info/exclude')].some((real) => realPath(real) !== real)) return undefined;
+  if ([...parts, ...['info/exclude', ...Object.keys(git.texts)].map(inGit)].some((real) => realPath(real) !== real))
+    return undefined;
 
   const hidden = boundaries.filter(
     ({ path: real, reach }) => reach === 'hidden' && isWithin(real, path.dirname(git.gitDirectory)),

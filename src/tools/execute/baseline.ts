@@ -63,7 +63,7 @@ export class Baseline {
   }
 
   /** Brings `seen` up to date. */
-  async update(host: GitEnvironment): Promise<Snapshot> {
+  async update(host: GitEnvironment, isConfined: boolean): Promise<Snapshot> {
     const stores = new Map<string, BlobStore | undefined>();
     const vouched = new Map<BlobStore, Promise<CleanBlobs | undefined>>();
     // Git's part takes longest in a large tree, so it goes on beside the first walk.
@@ -116,7 +116,7 @@ export class Baseline {
     host.signal?.throwIfAborted();
     const tops = unseenIn(snapshot).map((relative) => childOf(this.root, relative));
     await this.ignored.update(
-      tops.filter((real) => this.guard.policy.allows('write', real, 'directory')),
+      tops.filter((real) => !isConfined || this.guard.policy.allows('write', real, 'directory')),
       host.signal,
     );
     return snapshot;
@@ -144,9 +144,14 @@ export class Baseline {
     return paths;
   }
 
+  /** The repositories that were there at `update`. */
+  stores(): BlobStore[] {
+    return [...this.#stores.values()].flatMap((store) => (store?.isThere ? store : []));
+  }
+
   /** The work trees whose git directory has gone since `update`. */
   lostRepositories(): string[] {
-    const stores = [...this.#stores.values()].flatMap((store) => (store?.isThere ? store.repository : []));
+    const stores = this.stores().map(({ repository }) => repository);
     return stores.filter(({ gitDirectory }) => !lstatOrNone(gitDirectory)).map(({ top }) => top);
   }
 

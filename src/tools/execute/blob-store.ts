@@ -1,8 +1,12 @@
-import { stampOf } from '../../base/stamp.ts';
+import { sha256 } from '../../base/digest.ts';
+import { childOf } from '../../base/paths.ts';
+import { stampOf, type Stamp } from '../../base/stamp.ts';
 import { objectFormatOf, objectsStamp } from '../../repo/blobs.ts';
 import { Git } from '../../repo/git.ts';
+import { indexStamp } from '../../repo/index-file.ts';
 import type { Repository } from '../../repo/repository.ts';
 import type { GitEnvironment } from '../../repo/start-git.ts';
+import { bytesIn } from '../../system/files.ts';
 import { lstatOrNone } from '../../system/real-path.ts';
 
 export type CleanBlobs = Map<string, { id: string; size: number }>;
@@ -17,6 +21,7 @@ export class BlobStore {
   #stamp: string | undefined;
   #tree: string | undefined;
   #committed = new Set<string>();
+  #staged: { stamp: Stamp; digest: string } | undefined;
 
   private constructor(
     readonly repository: Repository,
@@ -50,6 +55,22 @@ export class BlobStore {
       [this.#stamp, this.#tree] = [stamp, tree];
     } catch {
       [this.#stamp, this.#tree, this.#committed] = [undefined, undefined, new Set()];
+    }
+  }
+
+  /** Differs once HEAD, a ref or what is staged does. Nothing if git cannot tell. */
+  async state(host: GitEnvironment): Promise<string | undefined> {
+    try {
+      const [git, stamp] = [await Git.open(this.repository, host), indexStamp(this.repository)];
+      const [refs, staged] = await Promise.all([
+        git.run(['show-ref', '--head']),
+        // A mere `git status` writes the index too, so its stamp is not enough.
+        this.#staged?.stamp === stamp ? this.#staged.digest : git.text(['ls-files', '-z', '--stage']).then(sha256),
+      ]);
+      this.#staged = { stamp, digest: staged };
+      return sha256(`${bytesIn(childOf(this.repository.gitDirectory, 'HEAD'))?.toString()}${refs.stdout}${staged}`);
+    } catch {
+      return undefined;
     }
   }
 

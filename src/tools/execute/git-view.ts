@@ -15,11 +15,12 @@ import { alternatesOf, findRepository, indexFile, linkedWorkTreesOf } from '../.
 import type { GitEnvironment } from '../../repo/start-git.ts';
 import { bytesIn, namesInFolder } from '../../system/files.ts';
 import { lstatOrNone, realPath } from '../../system/real-path.ts';
+import { withoutHiddenPaths } from './git-rules.ts';
 import { ObjectFiles } from './object-files.ts';
 
 /** Settings that hold no credential, and name no program or path. */
 const harmless =
-  /^(core\.(filemode|ignorecase|symlinks|precomposeunicode|autocrlf|eol|sparsecheckout(cone)?)|index\.sparse|sparse\.\w+|status\.showuntrackedfiles|branch\..+\.merge|remote\..+\.fetch)$/;
+  /^(core\.(filemode|ignorecase|symlinks|abbrev|quotepath|precomposeunicode|autocrlf|eol|sparsecheckout(cone)?)|index\.sparse|sparse\.\w+|status\.showuntrackedfiles|branch\..+\.merge|remote\..+\.fetch)$/;
 /** These count only in the repository's own config. */
 const format = /^(core\.(repositoryformatversion|bare)|extensions\.(objectformat|refstorage))$/;
 const addresses = /^(remote\..+\.url|branch\..+\.remote)$/;
@@ -67,7 +68,7 @@ export class GitView {
         history.masked = unlessFailing(() => history.files.toHide(objectFormatOf(git)));
         history.stamp = stamp;
       }
-      const texts = settingsToShow(git, this.policy);
+      const texts = settingsToShow(git, this.policy, hidden);
       if (!history.isClean || !history.masked || !texts) return undefined;
       if (
         hidden.length > 0 &&
@@ -181,12 +182,15 @@ function blindSpotsOf({ config, repository }: Git, command: string, submodules: 
   const spots: string[] = [];
   if (/\b(stash|reflog|walk-reflogs)\b|@\{[-\d]|\blog\b.* -g\b/.test(command))
     spots.push("A program's git sees no reflog and no list of stashes.");
-  if (!/\b(status|diff|describe|ls-files)\b/.test(command)) return spots;
+  if (command.includes('FETCH_HEAD')) spots.push("A program's git sees no FETCH_HEAD.");
+  if (!/\b(status|diff|describe|ls-files|archive)\b|--filters/.test(command)) return spots;
   // Many users have the filter of LFS set for all repositories.
   const attributes = childOf(repository.top, '.gitattributes');
   const isNamed = lstatOrNone(attributes)?.isFile() && unlessFailing(() => bytesIn(attributes))?.includes('filter=');
   if (config.settings.some(({ key, isUsers }) => key.startsWith('filter.') && (isNamed || !isUsers)))
-    spots.push("A program's git runs no filters, so it may take a filtered file for modified.");
+    spots.push(
+      "A program's git runs no filters, so it may take a filtered file for modified, or give its stored bytes.",
+    );
   if (submodules.size > 0) spots.push("A program's git sees no changes in submodules.");
   return spots;
 }
@@ -216,7 +220,7 @@ function emptyHistory(gitDirectory: string): History {
 }
 
 /** The config, with copies of the user's ignore rules and attributes. Nothing if one of those may not be shown. */
-function settingsToShow(git: Git, policy: Policy): ShownGit['texts'] | undefined {
+function settingsToShow(git: Git, policy: Policy, hidden: readonly string[]): ShownGit['texts'] | undefined {
   const { config, provenance, repository } = git;
   const texts: Record<string, string | Buffer> = {};
   const settings: Pick<Setting, 'key' | 'value'>[] = config.settings.filter(
@@ -234,26 +238,19 @@ function settingsToShow(git: Git, policy: Policy): ShownGit['texts'] | undefined
     const setting = config.settings.findLast((each) => each.key === key);
     const isUsers = (!setting || provenance.isUsers(setting)) && !provenance.isExposed(file);
     if (!isUsers && !policy.allows('read', realPath(file))) return undefined;
-    texts[key] = withoutHiddenPaths(bytes, repository.top, policy);
+    const shown = withoutHiddenPaths(bytes, repository.top, policy, hidden);
+    if (!shown) return undefined;
+    texts[key] = shown;
     settings.push({ key, value: path.join(repository.gitDirectory, key) });
   }
-  for (const name of ['info/exclude', 'info/attributes']) {
+  for (const name of ['info/exclude', 'info/attributes', 'info/sparse-checkout']) {
     const bytes = bytesIn(path.join(repository.gitDirectory, name));
-    const shown = bytes && withoutHiddenPaths(bytes, repository.top, policy);
-    if (shown && shown !== bytes) texts[name] = shown;
+    if (!bytes) continue;
+    const shown = withoutHiddenPaths(bytes, repository.top, policy, hidden);
+    if (!shown) return undefined;
+    texts[name] = shown;
   }
   return { ...texts, config: scrubbedConfig(settings) };
-}
-
-/** A hidden folder looks empty, so git needs no rule for what is in it. Gives the same bytes if there is none. */
-function withoutHiddenPaths(rules: Buffer, top: string, policy: Policy): Buffer {
-  const lines = rules.toString('latin1').split('\n');
-  const shown = lines.filter((line) => {
-    const text = Buffer.from(line, 'latin1').toString();
-    const folder = /^\uFEFF?[#!"\s]*\/?((?:[^*?[\\]|\\.)+)\/\S/.exec(text)?.[1]?.replace(/\\(.)/g, '$1');
-    return folder === undefined || policy.visibilityOf(path.join(top, folder)) !== 'hidden';
-  });
-  return shown.length === lines.length ? rules : Buffer.from(shown.join('\n'), 'latin1');
 }
 
 function scrubbedConfig(settings: readonly Pick<Setting, 'key' | 'value'>[]): string {

@@ -52,6 +52,8 @@ function pathHint(word: string, isWrite: boolean, { guard, surroundings, cwd }: 
   const { policy } = guard;
   const absolute = path.resolve(cwd, word);
   const refusal = policy.refusal(isWrite ? 'write' : 'read', absolute);
+  if (isWrite && refusal?.kind === 'ungranted' && policy.mayCreateFolder(absolute))
+    return `A program can write in ${word} only if it is there when the run starts, and cannot make or remove it. Make it with a file tool first.`;
   if (!refusal) return undefined;
   if (refusal.kind !== 'outside') {
     // Such a word is more often the name of a program than of a file.

@@ -31,12 +31,20 @@ export function plainText(raw: string): string {
     .join('\n');
 }
 
+/** Whether `plainText` drops text that no escape sequence has erased, which may be lines that end in a carriage return. */
+function hasOverwrittenText(raw: string): boolean {
+  // oxlint-disable-next-line no-control-regex -- see above
+  return /[^\r\n]\r+[^\r\n\x1b]/.test(raw);
+}
+
 /** Keeps the start and the end of a stream: a build says what it is doing first, and how it failed last. */
 export class HeadAndTail {
   readonly #decoder = new StringDecoder();
   #head = '';
   #tail = '';
   #dropped = 0;
+  /** Of what `take` gave last. */
+  wasOverwritten = false;
 
   constructor(private readonly room: number) {}
 
@@ -66,6 +74,7 @@ export class HeadAndTail {
     if (rest && this.#tail) this.#tail = this.#tail.slice(0, -rest.length);
     else if (rest) this.#head = this.#head.slice(0, -rest.length);
     const text = this.peek();
+    this.wasOverwritten = hasOverwrittenText(this.#head + this.#tail);
     [this.#head, this.#tail, this.#dropped] = [rest, '', 0];
     return text;
   }

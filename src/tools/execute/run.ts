@@ -97,12 +97,18 @@ export class Run extends EventEmitter<{ output: [text: string, kept: HeadAndTail
   /** What has come since the last time. */
   async take(): Promise<{ stdout: string; stderr: string; notes: string[] }> {
     const said = [this.stdout.take(), this.stderr.take()];
+    // A progress display goes to stderr, and data to stdout.
+    const { wasOverwritten } = this.stdout;
     const exposure = await this.#exposure?.();
     const [stdout = '', stderr = ''] = this.#isMuted ? [] : said.map((text) => exposure?.screen(text) ?? text);
     const all = [...new Set(this.#notes.splice(0))];
     const notes = all.length > 6 ? [...all.slice(0, 5), `${all.length - 5} more entries were new and protected.`] : all;
     if (exposure?.cause && said.some(Boolean))
       notes.push(`Its output is withheld, since ${exposure.cause}. Run it again.`);
+    if (wasOverwritten && stdout)
+      notes.push(
+        "Text before a carriage return is left out, as on a terminal. To see it, pipe it through tr '\\r' '\\n'.",
+      );
     return { stdout, stderr, notes: [...notes, ...this.hints(this.exitCode ? `${stderr}\n${stdout}` : stderr)] };
   }
 }

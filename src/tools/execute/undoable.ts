@@ -19,9 +19,11 @@ import { lstatOrNone } from '../../system/real-path.ts';
 import { clockLagMs, isTouched } from '../../system/touched.ts';
 import { readXattrs } from '../../system/xattrs.ts';
 import { unseenIn, type Baseline, type Seen } from './baseline.ts';
+import type { BlobStore } from './blob-store.ts';
 import { markCopies } from './ignored-copies.ts';
 import { attribute } from './others-work.ts';
 import { changesSince, removedFromRuns, sharedWithRuns, waitForChangesIn } from './overlaps.ts';
+import { closedFilesIn, hasChanged, mayBeNamed, type ClosedFile } from './unconfined.ts';
 
 export interface Changed {
   changed: { path: string; action: 'created' | 'modified' | 'deleted' }[];
@@ -56,7 +58,8 @@ export async function undoably<Result>(
   const restless = new Set<string>();
   for (let attempt = 1; ; attempt++) {
     const roots: Before[] = [];
-    for (const [root, baseline] of baselines) roots.push({ root, baseline, snapshot: await baseline.update(host) });
+    for (const [root, baseline] of baselines)
+      roots.push({ root, baseline, snapshot: await baseline.update(host, isConfined) });
     const misnamed = roots
       .flatMap(({ root, snapshot }) => snapshot.unreadable.map((relative) => childOf(root, relative)))
       .filter((real) => real.includes('\uFFFD') && context.guard.policy.allows('write', real, 'directory'));
@@ -72,6 +75,10 @@ export async function undoably<Result>(
         else if (context.guard.policy.allows('write', real, seen.type)) copied.set(real, seen);
       });
     }
+    const closedFiles = isConfined ? [] : await closedFilesIn(roots, context.guard.policy);
+    const stores = isConfined ? [] : roots.flatMap(({ baseline }) => baseline.stores());
+    const states = new Map<BlobStore, string | undefined>();
+    for (const store of stores) states.set(store, await store.state(host));
     let hasStarted = false;
     const confirm: Confirm = () => confirmLoss(context, summary, copied);
     try {
@@ -92,6 +99,9 @@ export async function undoably<Result>(
             host: steady,
             startedMs,
             remoded: new Set(),
+            isConfined,
+            damaged: closedFiles.filter(hasChanged),
+            states,
           });
           if (outcome.status === 'rejected') throw outcome.reason;
           return { ...changed, result: outcome.value };
@@ -112,6 +122,11 @@ interface Run {
   startedMs: number;
   /** The folders that have been given another mode, or have lost attributes. */
   remoded: Set<string>;
+  isConfined: boolean;
+  /** With no sandbox: the files that the client may not write, and that have changed. */
+  damaged: readonly ClosedFile[];
+  /** With no sandbox: the state of each repository before the run. */
+  states: ReadonlyMap<BlobStore, string | undefined>;
 }
 
 async function record({ guard, journal }: ChangeContext, checkpoint: Checkpoint, run: Run): Promise<Changed> {
@@ -144,7 +159,8 @@ async function record({ guard, journal }: ChangeContext, checkpoint: Checkpoint,
       const { own, shared, overwritten, atRisk } = await attribute(writable, meanwhile, guard.policy);
       for (const { baseline } of run.roots) await markCopies(guard, own, baseline.ignored.files());
       const hasLoss =
-        own.some(({ after }) => sizeOf(after) > 0) && (gone.length > 0 || (await mayHaveLost(uncopied, run)));
+        own.some(({ after }) => sizeOf(after) > 0) &&
+        (gone.length > 0 || run.damaged.length > 0 || (await mayHaveLost(uncopied, run)));
       for (const { after } of holdingOnlyCopies(own, run, hasLoss)) after[0]!.mayBeOnlyCopy = true;
       changes = own;
       const copies: FileChange[] = [];
@@ -195,9 +211,17 @@ async function record({ guard, journal }: ChangeContext, checkpoint: Checkpoint,
   for (const top of run.roots.flatMap(({ baseline }) => baseline.lostRepositories()))
     if (guard.policy.allows('read', top, 'directory'))
       notes.push(`The git directory of ${guard.show(top)} has gone from there. Undo cannot bring it back.`);
+  for (const [store, state] of run.states) {
+    const { top, gitDirectory } = store.repository;
+    if (lstatOrNone(gitDirectory) && (await store.state(run.host)) !== state)
+      notes.push(
+        `The refs or the index of ${guard.policy.allows('read', top, 'directory') ? guard.show(top) : 'a repository'} changed during the run. Undo does not take that back.`,
+      );
+  }
   if (!checkpoint.isUndoable)
     notes.push('As the user agreed, this run cannot be undone, and not all changes are listed.');
-  const isWritable = (real: string): boolean => guard.policy.allows('write', real, 'directory');
+  const isNamed = (real: string): boolean =>
+    guard.policy.allows('write', real, 'directory') || (!run.isConfined && mayBeNamed(guard.policy, real));
   const [left, lost] = [new Set(run.uncovered), new Set(gone)];
   const wasCovered = new Set(changes.map((change) => change.path));
   for (const { root, baseline, snapshot } of run.roots) {
@@ -208,13 +232,23 @@ async function record({ guard, journal }: ChangeContext, checkpoint: Checkpoint,
   }
   for (const [heading, all] of [
     ['Ignored by git or not copied, and now moved or gone. Undo does not bring back', gone],
+    [
+      'Not writable for this client, and now changed or gone. Undo does not restore',
+      run.damaged.map(({ real }) => real),
+    ],
     ['Ignored by git or not copied, so not covered by undo', [...left]],
     ['Undo does not restore the attributes or the mode of a folder', [...run.remoded]],
   ] as const) {
-    const named = all.filter(isWritable);
+    const named = all.filter(isNamed);
     const shown = named.slice(0, 4).map((real) => guard.show(real));
     if (named.length > 0) notes.push(`${heading}: ${shown.join(', ')}${andMore(named.length - 4)}.`);
   }
+  const held = new Map(run.damaged.flatMap(({ real, old }) => (old ? [[real, old] as const] : [])));
+  const shelves = await checkpoint.setAside(held).catch(() => []);
+  if (shelves.length > 0)
+    notes.push(
+      `What ${guard.show([...held.keys()][0]!)}${andMore(held.size - 1)} held before the run is saved in ${shelves.join(' and ')}.`,
+    );
   const changed = changes.map(({ path, before, after }): Changed['changed'][number] => ({
     path,
     action: before.length === 0 ? 'created' : after.length === 0 ? 'deleted' : 'modified',

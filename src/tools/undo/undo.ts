@@ -11,6 +11,7 @@ import {
   findChange,
   forgetChange,
   listChanges,
+  oldFilesOf,
   pathsOf,
   undoneAmong,
   type PastChange,
@@ -244,5 +245,12 @@ function conflictAt(
       ? `Undo the later ${later.tool} first: ${later.id}. Or take back all of your changes from this one on, with \`since\`.`
       : `Read it, and edit it back if you need to.${onlyLater(changes, change)}`;
   const when = changes.length > 1 ? `was changed by someone else after ${change.id}` : 'has changed since';
-  return new ScopeError('conflict', `${guard.show(real)} ${when}, so nothing was done. ${next}`, { path: real });
+  // Nobody has seen what a program or git wrote over, so it cannot be edited back.
+  const copies =
+    change.method === 'external' && !undone.has(change.id) && oldFilesOf(change).size > 0
+      ? ` The user can get copies of the old files with \`scopefs undo ${change.id} --save\`.`
+      : '';
+  return new ScopeError('conflict', `${guard.show(real)} ${when}, so nothing was done. ${next}${copies}`, {
+    path: real,
+  });
 }
