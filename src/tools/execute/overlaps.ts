@@ -22,6 +22,12 @@ export async function waitForChangesIn(journal: Journal, roots: readonly string[
   for (const endMs = Date.now() + limits.checkoutWaitMs; isUnderWay() && Date.now() < endMs;) await sleep(retryMs);
 }
 
+/** Whether a call has moved something into one of the roots since a time, or is doing so. */
+export function hasMoveInto(journal: Journal, roots: Iterable<string>, sinceMs: number): boolean {
+  const moves = recentChanges(journal, sinceMs).flatMap(({ steps }) => steps.filter(({ from }) => from !== undefined));
+  return [...roots].some((root) => moves.some(({ path }) => isWithin(path, root)));
+}
+
 /** For a foreground run, whose own record is under way: whether another is too, or has changed something since a time. */
 export function hasOthersProgram(journal: Journal, sinceMs: number): boolean {
   return recentChanges(journal, sinceMs).filter(({ tool }) => tool === 'execute').length > 1;

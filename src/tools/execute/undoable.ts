@@ -10,7 +10,7 @@ import type { Snapshot } from '../../catalog/snapshot.ts';
 import type { Guard } from '../../guard/guard.ts';
 import { longestName } from '../../guard/spelling.ts';
 import { Checkpoint, withBelow, type FileChange, type Original } from '../../journal/checkpoint.ts';
-import { lacksXattrs, sizeOf, type LiveEntry } from '../../journal/entry.ts';
+import { changedMeanwhile, lacksXattrs, sizeOf, type LiveEntry } from '../../journal/entry.ts';
 import type { ChangeContext } from '../../journal/transaction.ts';
 import { readBlobs } from '../../repo/blobs.ts';
 import { Git } from '../../repo/git.ts';
@@ -22,7 +22,7 @@ import { unseenIn, type Baseline, type Seen } from './baseline.ts';
 import type { BlobStore } from './blob-store.ts';
 import { markCopies } from './ignored-copies.ts';
 import { attribute } from './others-work.ts';
-import { changesSince, removedFromRuns, sharedWithRuns, waitForChangesIn } from './overlaps.ts';
+import { changesSince, hasMoveInto, removedFromRuns, sharedWithRuns, waitForChangesIn } from './overlaps.ts';
 import { closedFilesIn, hasChanged, mayBeNamed, type ClosedFile } from './unconfined.ts';
 
 export interface Changed {
@@ -57,6 +57,7 @@ export async function undoably<Result>(
 ): Promise<Changed & { result: Result }> {
   const restless = new Set<string>();
   for (let attempt = 1; ; attempt++) {
+    const lookedMs = Date.now();
     const roots: Before[] = [];
     for (const [root, baseline] of baselines)
       roots.push({ root, baseline, snapshot: await baseline.update(host, isConfined) });
@@ -87,8 +88,13 @@ export async function undoably<Result>(
         { ...context, confirm },
         { summary, copied: [...copied.keys()], locks: [], notesStart: true, mindsXattrs: true },
         async (checkpoint) => {
-          hasStarted = true;
           const startedMs = Date.now();
+          // What came into view after the look is in no copy: a move keeps one only once the checkpoint is there.
+          if (attempt < attempts && checkpoint.isUndoable && hasMoveInto(context.journal, baselines.keys(), lookedMs)) {
+            await checkpoint.record([]);
+            throw changedMeanwhile();
+          }
+          hasStarted = true;
           const [outcome] = await Promise.allSettled([run(misnamed)]);
           // A program that was cancelled may have changed files all the same.
           const steady = { ...host, signal: undefined };
