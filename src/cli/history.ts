@@ -79,7 +79,7 @@ function changeText(change: ShownChange): string {
 }
 
 function changeJson(change: ShownChange): object {
-  const { id, time, client, host, tool, summary, paths, undoable, undoneBy, git, diff } = change;
+  const { id, time, client, host, tool, summary, paths, undoable, undoneBy, failed, git, diff } = change;
   return {
     id,
     time,
@@ -91,6 +91,7 @@ function changeJson(change: ShownChange): object {
     undoable,
     undoes: changesUndoneBy(change),
     undone_by: undoneBy,
+    failed,
     git: git.length > 0 ? git : undefined,
     diff,
   };

@@ -38,7 +38,12 @@ export function changeLine(
 
 export function listedLine(change: ListedChange): string {
   return changeLine(
-    { ...change, timeMs: Date.parse(change.time), who: labelOf(change) },
+    {
+      ...change,
+      timeMs: Date.parse(change.time),
+      who: labelOf(change),
+      summary: change.summary + (change.failed ? '  (failed)' : ''),
+    },
     change.undoneBy !== undefined,
   );
 }

@@ -11,7 +11,7 @@ import type { GitSummary } from './views.ts';
 /** A change without its steps and its attachment, which can be large. */
 export type ListedChange = Pick<
   ChangeHeading,
-  'id' | 'time' | 'client' | 'host' | 'tool' | 'summary' | 'undoable' | 'undoes'
+  'id' | 'time' | 'client' | 'host' | 'tool' | 'summary' | 'undoable' | 'undoes' | 'failed'
 > & {
   paths: string[];
   git: GitSummary[];
@@ -85,6 +85,18 @@ export class ChangeHistory {
 }
 
 export function listedChange(heading: ChangeHeading, git: GitSummary[] = []): ListedChange {
-  const { id, time, client, host, tool, summary, undoable, undoes } = heading;
-  return { id, time, client, host, tool, summary, undoable, undoes, git, paths: [...new Set(pathsOf(heading))] };
+  const { id, time, client, host, tool, summary, undoable, undoes, failed } = heading;
+  return {
+    id,
+    time,
+    client,
+    host,
+    tool,
+    summary,
+    undoable,
+    undoes,
+    failed,
+    git,
+    paths: [...new Set(pathsOf(heading))],
+  };
 }

@@ -20,7 +20,8 @@ export async function undoAsUser(
 ): Promise<UndoView> {
   const { journal } = engine;
   await engine.recover();
-  const changes = chosen(journal, choice);
+  const notes: string[] = [];
+  const changes = chosen(journal, choice, notes);
   const digest = sha256(changes.map(({ id }) => id).join());
   if (previewed !== undefined && previewed !== digest)
     throw new ScopeError(
@@ -41,14 +42,14 @@ export async function undoAsUser(
     const { id, time, summary, undoable } = change;
     return { id, timeMs: Date.parse(time), who: labelOf(change), summary, undoable };
   });
-  return { ...undone, changes: listed, digest };
+  return { ...undone, notes: [...undone.notes, ...notes], changes: listed, digest };
 }
 
-function chosen(journal: Journal, choice: UndoChoice): PastChange[] {
+function chosen(journal: Journal, choice: UndoChoice, notes: string[]): PastChange[] {
   if ('id' in choice) return [findChange(journal, choice.id)];
   const { since, client, ofAll } = choice;
   const first = typeof since === 'string' ? findChange(journal, since) : undefined;
   const picks = (change: ChangeHeading): boolean =>
     first && client === undefined && !ofAll ? change.identity === first.identity : isNamed(change, client);
-  return changesSince(journal, { start: since, picks });
+  return changesSince(journal, { start: since, picks, notes });
 }

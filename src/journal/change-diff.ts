@@ -34,10 +34,14 @@ export async function pathChangesOf(
   const parts: PathChange[] = [];
   const sources = new Map(change.steps.filter(({ path }) => isOwnName(path)).map(({ path, from }) => [path, from]));
   for (const [index, { path, from, tailAt }] of [...change.steps.entries()].slice(start, end)) {
-    if (isInTrash(path)) parts.push({ path: from!, note: 'a folder -> nothing' });
+    if (isInTrash(path) && !change.failed) parts.push({ path: from!, note: 'a folder -> nothing' });
     if (isOwnName(path)) continue;
     if (!change.after) {
       parts.push({ path, note: `${describe(change.before[index]!)} before the change, which was cut short` });
+      continue;
+    }
+    if (change.failed) {
+      parts.push({ path, note: `${describe(change.before[index]!)} before the change, which failed` });
       continue;
     }
     const source = from && !isInTrash(from) ? (sources.get(from) ?? from) : undefined;

@@ -167,6 +167,7 @@ async function stageAndApply(
       else if (needsFlush(step)) touched.push(target, waiting);
       continue;
     }
+    if (steps.length > 1) writer.reach(index);
     const file = openUnchanged(rewrite, step.before[0]!);
     try {
       const extent = { start: step.tailAt ?? 0 };

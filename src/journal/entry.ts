@@ -132,3 +132,6 @@ export async function matchesRecord(live: Tree, recorded: Tree<StoredEntry>, pac
   }
   return true;
 }
+
+/** Not to be retried for the caller, who must learn that the files are no longer as they were read. */
+export class RolledBackFirst extends ScopeError {}

@@ -11,7 +11,7 @@ import { timeOfId, type Journal } from './journal.ts';
 import { readRecord, type Claim, type JournalRecord, type Plan } from './record.ts';
 
 /** What a record says of its change, without the states and contents. */
-export type ChangeHeading = Claim & Plan;
+export type ChangeHeading = Claim & Plan & Pick<JournalRecord, 'failed'>;
 
 /** A finished change. `after` is missing if git was cut short. */
 export type PastChange = JournalRecord & Plan & { file: string; before: readonly Tree<StoredEntry>[] };
@@ -35,13 +35,13 @@ export function pathsOf({ steps }: Pick<Plan, 'steps'>): string[] {
 }
 
 /** The ids of the changes that an undo took back. A record has them with spaces between. */
-export function changesUndoneBy({ undoes }: Pick<Plan, 'undoes'>): string[] {
-  return undoes?.split(' ') ?? [];
+export function changesUndoneBy({ undoes, failed }: Pick<ChangeHeading, 'undoes' | 'failed'>): string[] {
+  return failed ? [] : (undoes?.split(' ') ?? []);
 }
 
 /** Of changes, newest first: those that stay taken back, each with the id of its undo. */
 export function undoneAmong(
-  changes: Iterable<Pick<ChangeHeading, 'id' | 'undoes'>>,
+  changes: Iterable<Pick<ChangeHeading, 'id' | 'undoes' | 'failed'>>,
   undone = new Map<string, string>(),
 ): Map<string, string> {
   for (const change of changes)

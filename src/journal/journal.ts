@@ -24,6 +24,8 @@ export class Journal {
   readonly trashFolder: string;
   /** A socket for each process that has made a change, named `OWNER`. */
   readonly ownersFolder: string;
+  /** The ids of dead processes' records that this one is putting in order. */
+  readonly recovering = new Set<string>();
   readonly sinceLastPrune = { changes: 0, bytes: 0 };
   /** Once the process is ending, changes stop at their next pause, and roll back. */
   isClosing = false;

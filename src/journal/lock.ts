@@ -1,13 +1,17 @@
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ScopeError, systemCode, toScopeError } from '../base/errors.ts';
+import { ScopeError, systemCode, toScopeError, unlessFailing } from '../base/errors.ts';
 import { limits, SECOND } from '../base/limits.ts';
+import { andMore } from '../base/text.ts';
+import type { Guard } from '../guard/guard.ts';
 import { foldForDenial } from '../policy/names.ts';
 import { exists, remove } from '../system/files.ts';
 import { nobody } from '../system/owner.ts';
 import { ensureStateFolder } from '../system/state-folder.ts';
+import { RolledBackFirst } from './entry.ts';
+import { headingOf, pathsOf } from './history.ts';
 import type { ActiveRecord, Journal } from './journal.ts';
-import { journalFormat, readRecord, RecordWriter, type Claim } from './record.ts';
+import { journalFormat, readRecord, RecordWriter, type Claim, type JournalRecord } from './record.ts';
 import { recoverIfOrphaned } from './recovery.ts';
 
 export interface Author {
@@ -18,6 +22,7 @@ export interface Author {
 
 export interface Claimant {
   journal: Journal;
+  guard: Guard;
   author: Author;
   tool: string;
   signal?: AbortSignal;
@@ -28,9 +33,10 @@ export interface Claimant {
  *
  * A claim is written first and the others are read after, so of two that overlap at least one sees the other.
  * The older keeps its claim while it waits, and the younger withdraws until the older is gone: nobody starves.
+ * Throws `RolledBackFirst` if a dead process's change was in the way: the caller has planned on what that had written.
  */
 export async function lockPaths(
-  { journal, author, tool, signal }: Claimant,
+  { journal, guard, author, tool, signal }: Claimant,
   locks: readonly string[],
 ): Promise<RecordWriter> {
   const claim: Claim = {
@@ -51,14 +57,28 @@ export async function lockPaths(
     writer = undefined;
     remove(journal.activeFile(claim.id));
   };
+  const owners = new Map<string, string>();
+  const orphans = new Map<string, JournalRecord>();
+  const onOrphaned = (record: JournalRecord): void => void orphans.set(record.id, record);
   try {
     for (let pauseMs = 1; ; pauseMs = Math.min(pauseMs * 1.2, 50)) {
       const rivals = journal.activeRecords().filter((other) => other.id !== claim.id && overlaps(other, locks));
-      if (rivals.length === 0 && writer) return writer;
+      if (rivals.length === 0 && writer) {
+        const rolledBack = [...orphans.values()].filter((record) => wasRolledBack(journal, record));
+        if (rolledBack.length > 0) throw rolledBackFirst(guard, rolledBack);
+        return writer;
+      }
+      for (const { id, owner, file } of rivals) {
+        // Another call, or another process, may be the one that recovers it.
+        const isTakenOver = journal.recovering.has(id) || (owners.get(id) ?? owner) !== owner;
+        const record = isTakenOver && !orphans.has(id) && unlessFailing(() => readRecord(file));
+        if (record) onOrphaned(record);
+        owners.set(id, owner);
+      }
       const yields = rivals.some((rival) => rival.id < claim.id);
       if (yields) withdraw();
       else writer ??= writeClaim(journal, claim);
-      const gone = await Promise.all(rivals.map((rival) => recoverIfOrphaned(journal, rival)));
+      const gone = await Promise.all(rivals.map((rival) => recoverIfOrphaned(journal, rival, { onOrphaned })));
       // A record that cannot be put in order is back at once, as nobody's.
       if (gone.every(Boolean) && !rivals.some(({ id }) => exists(journal.activeFile(id, nobody)))) continue;
       if (journal.isClosing) throw serverEnding();
@@ -73,6 +93,23 @@ export async function lockPaths(
     withdraw();
     throw error;
   }
+}
+
+function rolledBackFirst(guard: Guard, records: readonly JournalRecord[]): RolledBackFirst {
+  const paths = new Set(records.flatMap(({ steps = [] }) => pathsOf({ steps })));
+  const [first, ...rest] = [...paths].filter((real) => guard.policy.visibilityOf(real) === 'open');
+  const what = first ? ` (${records[0]!.tool} of ${guard.show(first)}${andMore(rest.length)})` : '';
+  return new RolledBackFirst(
+    'conflict',
+    `An interrupted change${what} was half made, and has just been rolled back. This call was not carried out. What you read of those paths may be out of date: look again, then repeat the call if it is still right.`,
+  );
+}
+
+/** Of a record that has been settled. Until it has `after`, nothing is in place. */
+function wasRolledBack(journal: Journal, { id, method, after, done }: JournalRecord): boolean {
+  if (method === 'external' || !after || done) return false;
+  const kept = headingOf(journal.historyFile(id));
+  return !kept || kept.failed === true;
 }
 
 export function serverEnding(): ScopeError {

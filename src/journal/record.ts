@@ -60,7 +60,21 @@ export interface Progress {
 }
 
 /** A record is lines of JSON whose fields add up. One that was cut short lacks the later ones. */
-export type JournalRecord = Claim & Partial<Plan & Progress> & { contentStart: number };
+export type JournalRecord = Claim & Partial<Plan & Progress & Outcome> & { contentStart: number };
+
+/** What the end of a record says of a change that is not done. */
+export interface Outcome {
+  /** It was rolled back as far as it could be. The record stays for the old content. */
+  failed: boolean;
+  /** No step in place from this index on is known to have begun. A power cut may have lowered it. */
+  reached: number;
+}
+
+const failedLine = Buffer.from('{"failed":true}\n');
+
+export function markFailed(file: string): void {
+  FileHandle.open(file, 'a').use((open) => open.write(failedLine));
+}
 
 /** The fields of an entry that format 1 holds. */
 function storedForm(entry: StoredEntry): StoredEntry {
@@ -95,6 +109,7 @@ export class RecordWriter {
   readonly begun = new Map<number, Extent>();
   #stored = 0;
   #length = 0;
+  #reached = 0;
 
   constructor(file: string, claim: Claim) {
     this.file = FileHandle.open(file, 'wx+');
@@ -113,6 +128,12 @@ export class RecordWriter {
     const [storedBefore, storedAfter] = [before, after].map((trees) => trees?.map((tree) => tree.map(storedForm)));
     this.#write(Buffer.from(`${JSON.stringify({ ...fields, before: storedBefore, after: storedAfter })}\n`));
     this.record = { ...this.record, ...fields, ...('contents' in fields && { contentStart: this.#length }) };
+  }
+
+  /** Counts the steps up to this one with a space each, which the next line of JSON may start with. */
+  reach(index: number): void {
+    this.#write(Buffer.alloc(index + 1 - this.#reached, ' '));
+    this.#reached = index + 1;
   }
 
   /** Copies the content of a tree's files into the record. Gives the tree with their places and hashes. */
@@ -148,7 +169,8 @@ export class RecordWriter {
 export function readRecord(file: string, mostLines = Infinity): JournalRecord | undefined {
   return FileHandle.open(file, 'r').use((open) => {
     let record: Partial<JournalRecord> | undefined;
-    for (let offset = 0, count = 0; offset < open.size && count < mostLines; count++) {
+    let offset = 0;
+    for (let count = 0; offset < open.size && count < mostLines; count++) {
       const line = lineAt(open, offset);
       // After a power cut, the end of a record may be anything.
       const fields = line && (parseJsonIfValid(line.toString()) as Partial<JournalRecord> | undefined);
@@ -160,6 +182,13 @@ export function readRecord(file: string, mostLines = Infinity): JournalRecord | 
       if (!isSound(longer)) break;
       record = longer;
       offset += fields.contents ?? 0;
+    }
+    if (record?.steps && !record.done) {
+      // Looked for from the end, so that a heading has it too.
+      const last = open.size - failedLine.length;
+      if (last >= record.contentStart! + record.contents! && open.read(last, failedLine.length).equals(failedLine))
+        record.failed = true;
+      else if (record.after) record.reached = open.size - offset;
     }
     return record as JournalRecord | undefined;
   });

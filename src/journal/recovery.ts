@@ -14,7 +14,7 @@ import { withContent } from './history.ts';
 import { isAppend, rewritesOf, rollBackRewrite, savedCopyOf, stateOf, type Rewrite } from './in-place.ts';
 import type { ActiveRecord, Journal } from './journal.ts';
 import type { Extent, Span } from './overwrite.ts';
-import { readRecord, type JournalRecord, type PlannedStep } from './record.ts';
+import { markFailed, readRecord, type JournalRecord, type PlannedStep } from './record.ts';
 import { isSameEntry, scanTree } from './scan.ts';
 import { SetAside } from './set-aside.ts';
 import { Stager } from './stage.ts';
@@ -59,6 +59,7 @@ export async function settle(
       source?.close();
     }
     const kept = record.method === 'external' ? [] : places.map((each) => each.kept).filter(reachable);
+    if (isWorthKeeping && !record.done && record.method !== 'external') unlessFailing(() => markFailed(file));
     if (isWorthKeeping) archive(journal, record.id);
     else remove(file);
     const where = kept.length > 0 ? `, so old content is in: ${kept.join(', ')}` : '';
@@ -129,7 +130,9 @@ async function putInOrder(
       const state = await rollBackRewrite(rewrite, { isPassed, isRecovery, save }, pace);
       if (state === 'new' || state === 'torn') isPassed = true;
       if (state !== 'foreign' || isAppend(rewrite)) continue;
-      await saveCopy(rewrite, each, pace);
+      // The old content of a file that the change never came to is only set aside.
+      if (!isRecovery || isPassed || steps.length === 1 || index < (record.reached ?? Infinity))
+        await saveCopy(rewrite, each, pace);
       isWorthKeeping = true;
     } else if (!hasNotBegun(index, each)) {
       if (reachable(each.aside)) isPassed = true;
@@ -214,7 +217,7 @@ function hiddenNamesOf({ id }: JournalRecord): string {
 export async function recoverIfOrphaned(
   journal: Journal,
   { file, id, owner }: ActiveRecord,
-  { waitForDrive = false } = {},
+  { waitForDrive = false, onOrphaned }: { waitForDrive?: boolean; onOrphaned?(record: JournalRecord): void } = {},
 ): Promise<boolean> {
   const stats = lstatOrNone(file);
   if (!stats) return true;
@@ -228,6 +231,7 @@ export async function recoverIfOrphaned(
       );
       return false;
     }
+    if (record) onOrphaned?.(record);
     // Of the processes that try this, one succeeds. The record stays a lock meanwhile.
     journal.showAlive();
     rename(file, journal.activeFile(id));
@@ -237,7 +241,9 @@ export async function recoverIfOrphaned(
     throw error;
   }
   if (!record) remove(journal.activeFile(id));
-  const left = record && (await settle(journal, record, pacer()));
+  journal.recovering.add(id);
+  const left = await (record && settle(journal, record, pacer()));
+  journal.recovering.delete(id);
   if (left) journal.runtime.warn(`An interrupted change (${record!.summary}) left something behind. ${left}`);
   return true;
 }

@@ -93,7 +93,8 @@ export async function scanTree(
       for (const name of names) {
         const child = describe(folder.at(name), real, entry.path === '' ? name : `${entry.path}/${name}`);
         if (child) tree.push(child);
-        else if (name.includes('\ufffd')) throw new CannotJournal('a name that is not UTF-8');
+        else if (name.includes('\ufffd'))
+          throw new CannotJournal('a name that is not UTF-8', childOf(childOf(real, entry.path), name));
         else onGone?.(entry);
         await pace();
       }

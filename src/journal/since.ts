@@ -18,10 +18,12 @@ export interface Since {
   start: string | number;
   /** Whose changes. Without it, all. */
   picks?(change: ChangeHeading): boolean;
+  /** Gets a note on each failed change that is left out. */
+  notes?: string[];
 }
 
 /** The changes to take back, the newest first. Those that an undo has cancelled are left out, with that undo. */
-export function changesSince(journal: Journal, { start, picks = () => true }: Since): PastChange[] {
+export function changesSince(journal: Journal, { start, picks = () => true, notes }: Since): PastChange[] {
   const [firstId, sinceMs] = typeof start === 'string' ? [start, timeOfId(start)] : ['', start];
   const refuse = (id: string): void => {
     if (id < firstId || !isChangeId(id)) return;
@@ -36,6 +38,13 @@ export function changesSince(journal: Journal, { start, picks = () => true }: Si
   const undone = undoneAmong(all);
   let standing: ChangeHeading[] = [];
   for (const change of all.toReversed()) {
+    if (change.failed) {
+      if (picks(change))
+        notes?.push(
+          `The change ${change.id} had failed and was rolled back, so it is skipped. Whatever that rollback had to leave is still there.`,
+        );
+      continue;
+    }
     const left = undone.has(change.id) ? undefined : withoutUndone(standing, change);
     if (left) standing = left;
     else standing.push(change);

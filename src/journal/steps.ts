@@ -179,14 +179,20 @@ async function putBack(from: string, to: string, pace: Pace): Promise<void> {
   if (!kept || !reachable(path.dirname(to))?.isDirectory() || (await renameIfFree(from, to))) return;
   const present = reachable(to);
   if (present?.ino === kept.ino && !kept.isDirectory() && kept.nlink > 1) return removeTree(from, pace);
-  if (!kept.isDirectory() || !present?.isDirectory()) return;
-  const { mode, uid, gid } = kept;
-  new Folder(to).use((folder) => setAttributes(folder, { mode: mode & 0o7777, uid, gid }));
+  // In another user's folder, the old entries would be theirs to read and remove.
+  if (!kept.isDirectory() || !present?.isDirectory() || present.uid !== kept.uid) return;
+  new Folder(to).use((folder) => setAttributes(folder, { mode: narrowedMode(present, kept) }));
   for (const { name } of new Folder(from).use((folder) => folder.entries())) {
     await putBack(childOf(from, name), childOf(to, name), pace);
     await pace();
   }
   removeEmptyFolders([from]);
+}
+
+/** The mode of a folder that takes in the entries of an old one, so that nobody gains access to those of either. */
+function narrowedMode(present: Stats, old: Stats): number {
+  const allowed = present.gid === old.gid ? old.mode & 0o77 : (old.mode & (old.mode >> 3) & 0o7) * 0o11;
+  return (present.mode & (0o7700 | allowed)) | (old.mode & 0o1000);
 }
 
 /** Removes what a settled step has left. What cannot go gets a visible name, and holds no lock for tidiness's sake. */

@@ -152,8 +152,10 @@ export class Omissions {
     const { filter } = selection;
     for (const entry of entries) {
       if ((this.#names.get(gap)?.size ?? 0) > mostNames) return;
+      // What is not named in UTF-8 only counts as a folder.
+      const type = gap === 'unreadable' && entry.name.includes('\ufffd') ? 'file' : entry.type;
       if (isAsked(selection, entry, asked) && filter.shows(entry) && filter.shows(entry, 'raw'))
-        this.#addName(gap, showEntry(this.guard, filter.spelled(entry.path), entry.type));
+        this.#addName(gap, showEntry(this.guard, filter.spelled(entry.path), type));
     }
   }
 

@@ -69,7 +69,7 @@ test('an edit that a person has finished stays in a new file, and is saved from 
   crash(box, 'edit', { edits: [{ paths, old_text: 'old', new_text: 'new' }] }, env);
   box.write({ 'd/b': 'new b', 'd/saved': 'new c' });
   fs.renameSync(box.path('d/saved'), box.path('d/c'));
-  expect(recover(box).saved).toEqual(['new a', 'new b']);
+  expect(recover(box).saved).toEqual(['new a', 'new b', 'old c']);
   expect(paths.map((path) => box.read(path))).toEqual(['old a', 'old b', 'new c']);
 });
 
@@ -96,4 +96,37 @@ test('a copy says that it left out a file which was renamed just after its folde
   expect(JSON.stringify(await client.ok('copy', { source: 'd', destination: 'f' }))).toContain(
     'Left out an entry of d',
   );
+});
+
+const rename = { glob: 'd/*', old_text: 'old', new_text: 'new' };
+
+function killAfterFirstEdit(box: Sandbox) {
+  const action = `if (fs.readFileSync('d/a', 'utf8') === 'new a') ${kill} return call();`;
+  crash(box, 'edit', rename, aroundCall(box, 'openSync', action));
+}
+
+test('a running server that rolls back a dead one says so, and does not go on with its plan', async () => {
+  const box = three();
+  const client = await connect(box);
+  await client.ok('list', {});
+  killAfterFirstEdit(box);
+  expect(await client.fails('conflict', 'edit', rename)).toMatch(/edit of d.a and 2 more.*rolled back/);
+  expect(paths.map((path) => box.read(path))).toEqual(['old a', 'old b', 'old c']);
+  await client.ok('edit', rename);
+  expect(paths.map((path) => box.read(path))).toEqual(['new a', 'new b', 'new c']);
+});
+
+test('a failed change is marked and skipped, and keeps nothing beside a file that it never came to', async () => {
+  const box = three();
+  const client = await connect(box);
+  await client.ok('write', { path: 'e/first', content: 'first' });
+  const since = fs.readdirSync(`${box.env.SCOPEFS_STATE_DIR}/journal/history`)[0];
+  killAfterFirstEdit(box);
+  box.write({ 'd/a': 'mine, a', 'd/c': 'mine, c' });
+  expect(recover(box).saved).toEqual(['old c']);
+  const kept = fs.readdirSync(box.path('d')).filter((name) => name.startsWith('scopefs-kept-'));
+  expect(kept.map((name) => box.read(`d/${name}`))).toEqual(['old a']);
+  expect(box.run(['history']).stdout).toContain('(failed)');
+  expect(box.run(['undo', '--since', since!, '--yes']).status).toBe(0);
+  expect([fs.readdirSync(box.path('e')), box.read('d/a')]).toEqual([[], 'mine, a']);
 });

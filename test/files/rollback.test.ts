@@ -40,6 +40,16 @@ test.each([
   await (await connect(box)).ok(tool, args);
 });
 
+test('a folder that is made anew as a private one stays private', async () => {
+  const box = new Sandbox(site);
+  const client = await connect(box, { env: neighbour(box, 'site/late', "fs.chmodSync('site', 0o700);") });
+  await client.fails('conflict', 'delete', { path: 'site', recursive: true });
+  expect([
+    (fs.statSync(box.path('site')).mode & 0o77) === 0 || process.platform === 'win32',
+    box.read('site/a'),
+  ]).toEqual([true, 'a']);
+});
+
 test('so it is in recovery', () => {
   const { box, expected } = privateSite();
   const env = { ...box.env, ...neighbour(box, 'site/cache/late', "process.kill(process.pid, 'SIGKILL');") };

@@ -81,6 +81,7 @@ test('a change torn by a crash is recovered by whoever meets its lock', async ()
   const { box, paths, contents, tear } = flippingTree();
   const survivor = await connect(box);
   await tear();
+  await survivor.fails('conflict', 'copy', { source: paths[0], destination: 'copy' });
   await survivor.ok('copy', { source: paths[0], destination: 'copy' });
   expect([contents().size, activeRecords(box)]).toEqual([1, []]);
 });

@@ -10,7 +10,7 @@ import type { Snapshot } from '../../catalog/snapshot.ts';
 import type { Guard } from '../../guard/guard.ts';
 import { longestName } from '../../guard/spelling.ts';
 import { Checkpoint, withBelow, type FileChange, type Original } from '../../journal/checkpoint.ts';
-import { lacksXattrs, sizeOf, type LiveEntry } from '../../journal/entry.ts';
+import { lacksXattrs, RolledBackFirst, sizeOf, type LiveEntry } from '../../journal/entry.ts';
 import type { ChangeContext } from '../../journal/transaction.ts';
 import { readBlobs } from '../../repo/blobs.ts';
 import { Git } from '../../repo/git.ts';
@@ -98,7 +98,7 @@ export async function undoably<Result>(
         },
       );
     } catch (error) {
-      if (hasStarted || attempt === attempts || !isConflict(error)) throw error;
+      if (hasStarted || attempt === attempts || !isConflict(error) || error instanceof RolledBackFirst) throw error;
     }
   }
 }

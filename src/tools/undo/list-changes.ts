@@ -25,6 +25,7 @@ export function listOwnChanges(call: Call<string>, limit: number | undefined): {
       undoes: undone.at(-1),
       more_undone: undone.length > 1 ? undone.length - 1 : undefined,
       undone_by: change.undoneBy,
+      failed: change.failed,
     };
     if (!budget.admit(Buffer.byteLength(changeLine(listed, guard)) + 1))
       return { changes, cut: 'there are older changes.', next_cursor: call.cursorTo(changes.at(-1)!.undo_id) };

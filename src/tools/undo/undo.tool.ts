@@ -41,8 +41,9 @@ export const undoTool = defineTool({
       import('./undo.ts'),
     ]);
     const first = findChange(journal, id, author.identity);
+    const notes: string[] = [];
     const changes = since
-      ? changesSince(journal, { start: id, picks: (each) => each.identity === author.identity })
+      ? changesSince(journal, { start: id, picks: (each) => each.identity === author.identity, notes })
       : [first];
     const undone = await undoChanges(call, changes, dry_run);
     const readable = undone.files.filter((file) => guard.policy.allows('read', file.path));
@@ -50,7 +51,13 @@ export const undoTool = defineTool({
     const files = readable.filter((file) => budget.admit(Buffer.byteLength(guard.show(file.path)) + 20));
     const rest = readable.length - files.length;
     const cut = rest > 0 ? `${plural(rest, 'more path')} ${dry_run ? 'would be' : 'were'} treated alike.` : undefined;
-    return { files, undone: since ? changes.length : undefined, undo_id: undone.undoId, notes: undone.notes, cut };
+    return {
+      files,
+      undone: since ? changes.length : undefined,
+      undo_id: undone.undoId,
+      notes: [...undone.notes, ...notes],
+      cut,
+    };
   },
 
   render({ files, undone, undo_id, changes }, guard, { dry_run }) {

@@ -226,8 +226,15 @@ function conflictAt(
   changes: readonly PastChange[],
   { journal, guard }: ChangeContext,
 ): ScopeError {
+  if (change.failed)
+    return new ScopeError(
+      'conflict',
+      'That change failed and was rolled back, so nothing was done. Read its files, and edit back whatever is left of it.',
+    );
   const place = new NestedPaths([real]);
-  const since = [...listChanges(journal, Date.parse(change.time) - 1)].filter((other) => other.id > change.id);
+  const since = [...listChanges(journal, Date.parse(change.time) - 1)].filter(
+    (other) => other.id > change.id && !other.failed,
+  );
   const undone = undoneAmong(since);
   // A later change and its undo cancel out.
   const later = since.find(
