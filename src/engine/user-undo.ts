@@ -22,7 +22,8 @@ export async function undoAsUser(
 ): Promise<UndoView> {
   const { journal } = engine;
   await engine.recover();
-  const changes = chosen(journal, choice);
+  const notes: string[] = [];
+  const changes = chosen(journal, choice, notes);
   const digest = sha256(changes.map(({ id }) => id).join());
   if (previewed !== undefined && previewed !== digest)
     throw new ScopeError(
@@ -43,7 +44,7 @@ export async function undoAsUser(
     const { id, time, summary, undoable } = change;
     return { id, timeMs: Date.parse(time), who: labelOf(change), summary, undoable };
   });
-  return { ...undone, changes: listed, digest };
+  return { ...undone, notes: [...undone.notes, ...notes], changes: listed, digest };
 }
 
 /** Copies the old files of a change to the state folder, whatever has happened since. Gives each copy's folder. */
@@ -57,11 +58,11 @@ function usersGuard(): Guard {
   return new Guard(Authority.ambient('no scope binds the user'), unrestrictedPolicy());
 }
 
-function chosen(journal: Journal, choice: UndoChoice): PastChange[] {
+function chosen(journal: Journal, choice: UndoChoice, notes: string[]): PastChange[] {
   if ('id' in choice) return [findChange(journal, choice.id)];
   const { since, client, ofAll } = choice;
   const first = typeof since === 'string' ? findChange(journal, since) : undefined;
   const picks = (change: ChangeHeading): boolean =>
     first && client === undefined && !ofAll ? change.identity === first.identity : isNamed(change, client);
-  return changesSince(journal, { start: since, picks });
+  return changesSince(journal, { start: since, picks, notes });
 }
