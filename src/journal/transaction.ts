@@ -49,6 +49,8 @@ export interface PlannedChange {
   atOnce?: { byCopy: boolean; route?: Route };
   /** Folders to remove afterwards, if they are then empty. */
   emptied?: readonly Replaceable[];
+  /** Which missing parents need no right of their own. */
+  mayMake?: (folder: string) => boolean;
   /** What git needs to undo its part. */
   attachment?: unknown;
   /** The ids of the changes that this one takes back, with spaces between. */
@@ -212,6 +214,7 @@ export class Transaction {
     steps: planned,
     atOnce,
     emptied = [],
+    mayMake,
     ...noted
   }: PlannedChange): Promise<string | undefined> {
     const { context, writer } = this;
@@ -241,7 +244,7 @@ export class Transaction {
     if (!writer) return context.announce(pathsOf({ steps }), () => removeForGood(steps)).then(() => undefined);
 
     for (const folder of [...folders, ...created]) refuseMissingRoot(guard, folder);
-    for (const folder of folders) guard.silent.creatable(folder);
+    for (const folder of folders) if (!mayMake?.(folder)) guard.silent.creatable(folder);
     refuseNewGitDirectory(guard, [...folders, ...created]);
     const { journal } = context;
     const how = atOnce && { byCopy: atOnce.byCopy, journal, id: writer.record.id, pace: this.pace };

@@ -20,12 +20,12 @@ export function foldersAbove(paths: readonly string[], top: string): Set<string>
   return folders;
 }
 
-/** Notes the modes of some folders. Gives a function that tells which have changed. */
-export function watchFolderModes(folders: readonly string[]): () => ModeChanges {
+/** Notes the modes of some folders. Gives a function that tells which have changed, and which of the closed ones are new. */
+export function watchFolderModes(folders: readonly string[], isClosed: (real: string) => boolean): () => ModeChanges {
   const modes = new Map(folders.map((real) => [real, modeOf(real)]));
   return () => {
     const all = [...modes].flatMap(([real, before]) =>
-      before === null ? [] : [{ real, before, after: modeOf(real) }],
+      before === null && !isClosed(real) ? [] : [{ real, before, after: modeOf(real) }],
     );
     return Object.fromEntries(
       all.filter(({ before, after }) => before !== after).map(({ real, before, after }) => [real, [before, after]]),

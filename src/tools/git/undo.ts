@@ -37,6 +37,8 @@ export interface GitUndo {
   notes: string[];
   /** For the undo's own record, so that it can be undone in turn. It is a list if there are several repositories. */
   reverse?: GitAttachment | GitAttachment[];
+  /** Git makes and prunes the parents of the files that a client may write, so its undo may make them too. */
+  mayMake?: (folder: string) => boolean;
   /** Runs after the files are back. */
   restore(): Promise<void>;
   /** Takes back as much as a failed `restore` has done. */
@@ -63,6 +65,7 @@ export async function prepareGitUndo(
   return {
     notes: parts.flatMap((part) => part.notes),
     reverse: reverse.length > 1 ? reverse : reverse[0],
+    mayMake: (folder) => reverse.some(({ top }) => folder !== top && isWithin(folder, top)),
     async restore() {
       for (const part of parts) {
         begun.unshift(part);

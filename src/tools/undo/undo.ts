@@ -44,7 +44,7 @@ export async function undoChanges(
   const git = changes.some((change) => change.attachment !== undefined)
     ? await (await import('../git/undo.ts')).prepareGitUndo(changes, context, dryRun)
     : undefined;
-  const undone = await undoFiles(context, changes, { targets, dryRun, attachment: git?.reverse });
+  const undone = await undoFiles(context, changes, { targets, dryRun, attachment: git?.reverse, git });
   if (git && !dryRun) await restoreGit(context, git, undone.undoId);
   const isPartial = changes.some(({ after, tool }) => !after && tool === 'execute');
   return { ...undone, notes: [...undone.notes, ...(git?.notes ?? []), ...(isPartial ? [partialNote] : [])] };
@@ -91,12 +91,13 @@ interface FileUndo {
   targets: ReadonlyMap<string, Replaceable>;
   dryRun?: boolean;
   attachment?: unknown;
+  git?: GitUndo;
 }
 
 function undoFiles(
   context: ChangeContext,
   changes: readonly PastChange[],
-  { targets, dryRun, attachment }: FileUndo,
+  { targets, dryRun, attachment, git }: FileUndo,
 ): Promise<Undone> {
   const { guard } = context;
   const { summary: oldest } = changes.at(-1)!;
@@ -139,7 +140,7 @@ function undoFiles(
           `What this undo took away may hold the only copy of something, such as an ignored file that the run changed. It is saved in ${saved.folders.join(' and ')}.`,
         );
       const change = { summary, steps, atOnce: { byCopy, route: net.route }, emptied, attachment, undoes };
-      const undoId = await transaction.commit(change).catch(async (error: unknown) => {
+      const undoId = await transaction.commit({ ...change, mayMake: git?.mayMake }).catch(async (error: unknown) => {
         await saved.discard();
         throw error;
       });
@@ -208,7 +209,7 @@ async function restoreGit(context: ChangeContext, git: GitUndo, undoId: string |
       const made = [findChange(journal, undoId)];
       // The user has agreed to these very paths.
       const steady = { ...context, signal: undefined, confirm: () => {} };
-      const { undoId: redoId } = await undoFiles(steady, made, { targets: recordedTargets(guard, made) });
+      const { undoId: redoId } = await undoFiles(steady, made, { targets: recordedTargets(guard, made), git });
       for (const id of redoId === undefined ? [undoId] : [undoId, redoId]) forgetChange(journal, id);
     } catch {
       throw new ScopeError(

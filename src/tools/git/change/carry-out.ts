@@ -99,6 +99,10 @@ export async function carryOut(context: Context, own: Plan): Promise<GitReply> {
   const whole = withExtras(before, plan.extras);
   const attachment = context.before && !plan.unrecorded ? startedAttachment(context, plan, whole) : undefined;
   return Checkpoint.around(caller, { summary: invocation.toString(), copied, attachment }, async (checkpoint) => {
+    const paths = risk.places.map((place) => scope.absolute(place));
+    // The journal removes only those new parents that the client could make itself.
+    const parents = foldersAbove(paths, scope.top);
+    const isClosed = (real: string): boolean => parents.has(real) && !scope.policy.mayCreateFolder(real);
     const start: Start = {
       before: whole,
       checkpoint,
@@ -107,12 +111,11 @@ export async function carryOut(context: Context, own: Plan): Promise<GitReply> {
       hasHooks,
       uncopied,
       reach: attachment?.reach,
-      changedModes: watchFolderModes(folders),
+      changedModes: watchFolderModes(folders, isClosed),
       changedMarks: watchMarks([...folders, ...places]),
     };
     const onRefusal = (error: unknown): unknown => (start.refusal = error);
     // A git that was cancelled or timed out may have changed things all the same.
-    const paths = risk.places.map((place) => scope.absolute(place));
     const output = await notingGitWork(caller.journal, { paths }, () =>
       watchingHooks(context, watch, onRefusal, (options) => run(undefined, options)),
     ).catch(async (error: unknown) => {

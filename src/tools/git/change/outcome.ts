@@ -39,6 +39,7 @@ import type { Context } from '../context.ts';
 import { diffChanges, pathsOf, type GitChange } from '../listings.ts';
 import type { GitAttachment } from '../undo/attachment.ts';
 import { coveredBy, type AtRisk } from './at-risk.ts';
+import { closedFlags, splitEntries } from './collateral.ts';
 import { movedByPatterns } from './cone.ts';
 import { recordApart } from './hook-work.ts';
 import { CommandJudge } from './judge.ts';
@@ -92,6 +93,7 @@ export async function settleOutcome(planned: Context, plan: Plan, start: Start):
   const hooked = hasHooks ? ((await committing) ?? []) : [];
   const added = hooked.filter((each) => isUnforeseen(each.path));
 
+  const flagged = closedFlags(scope, delta, entries);
   const isCopied = coveredBy([...risk.places, ...risk.bystanders]);
   const moved = movedByPatterns(context, plan, delta).filter((each) => !isCopied(each));
   const old = hasHooks && unforeseen.length + added.length > 0 ? entriesOf(before) : delta.before.entries;
@@ -111,7 +113,7 @@ export async function settleOutcome(planned: Context, plan: Plan, start: Start):
     const { written, collateral, others } = await sortChanges(
       context,
       changes,
-      { bystanders: [...risk.bystanders, ...moved], trusted, hooked },
+      { bystanders: [...risk.bystanders, ...moved], trusted, hooked, flagged },
       after,
       // Staging alone rewrites no file.
       (plan.checkout ?? plan.removes) ? entries : [],
@@ -169,6 +171,8 @@ export async function settleOutcome(planned: Context, plan: Plan, start: Start):
       throw error;
     }
     await checkpoint.putBack(collateral);
+    const { picked: flags, rest: own } = splitEntries(delta, flagged);
+    if (flagged.size > 0) await restoreSnapshot(git, folder, flags);
     applyMarks(
       reversedMarks([
         Object.fromEntries(collateral.flatMap(({ path: real }) => (marks[real] ? [[real, marks[real]]] : []))),
@@ -179,8 +183,8 @@ export async function settleOutcome(planned: Context, plan: Plan, start: Start):
 
     const hooks = hasHooks ? { undoId: await recordApart(context, checkpoint, apart) } : undefined;
     const committed = (await committing)?.map((each) => each.path);
-    const attachment: GitAttachment = { ...place, delta, pack: pack ?? '', modes, marks, committed, hooks };
-    const isEmpty = plan.unrecorded || (written.length === 0 && isEmptyDelta(delta));
+    const attachment: GitAttachment = { ...place, delta: own, pack: pack ?? '', modes, marks, committed, hooks };
+    const isEmpty = plan.unrecorded || (written.length === 0 && isEmptyDelta(own));
     const undoId = await checkpoint.record(
       withRenames(scope, plan, written).flatMap(withinStayingFolders),
       isEmpty ? undefined : attachment,
@@ -282,7 +286,8 @@ async function sortChanges(
     bystanders: places,
     trusted,
     hooked,
-  }: { bystanders: readonly string[]; trusted: boolean; hooked: readonly GitChange[] },
+    flagged,
+  }: { bystanders: readonly string[]; trusted: boolean; hooked: readonly GitChange[]; flagged: ReadonlySet<string> },
   now: LiveSnapshot | undefined,
   entries: readonly string[],
 ): Promise<Record<'written' | 'collateral' | 'others', FileChange[]>> {
@@ -294,7 +299,7 @@ async function sortChanges(
     const place = bystanders.has(change.path) ? scope.relative(change.path) : undefined;
     if (place === undefined || isRestaged(place)) written.push(change);
     else if (await isGitsWork(change, place))
-      (writeRefusal(scope, { path: place }) && !trusted ? collateral : written).push(change);
+      (flagged.has(place) || (writeRefusal(scope, { path: place }) && !trusted) ? collateral : written).push(change);
     else others.push(change);
   }
   return { written, collateral, others };
