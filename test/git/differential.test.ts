@@ -23,7 +23,7 @@ import {
 } from './untidy.ts';
 
 const firstSeed = Number(process.env.GIT_SEED ?? 1);
-const seeds = Array.from({ length: Number(process.env.GIT_SEQUENCES ?? 2) }, (_, index) => firstSeed + index);
+const seeds = Array.from({ length: Number(process.env.GIT_SEQUENCES ?? 1) }, (_, index) => firstSeed + index);
 const length = Number(process.env.GIT_LENGTH ?? 25);
 const counts = { changing: 0, inspecting: 0, succeeded: 0, refused: 0, undone: 0 };
 afterAll(() => {

@@ -259,7 +259,7 @@ test('no change shows, stages, copies or alters a denied file', async () => {
   });
   const isDenied = (name: string) => /^vault|\.(env|pem|key)$/.test(name);
   const state = () => {
-    const files = Object.entries(sandbox.snapshot()).filter(([name]) => !/(^|\/)(\.git|remote\.git)\//.test(name));
+    const files = Object.entries(sandbox.snapshot('.', ['.git', 'remote.git']));
     return {
       // Git may check out the committed version of a protected file, but these all have local changes.
       denied: files.filter(([name]) => isDenied(name)),

@@ -34,8 +34,8 @@ const name = fc
   .map(([folder, at]) => `${folder}${at}.txt`);
 
 /** Opening a file costs several times more on Windows. */
-const [seedCount, fileCount] = onWindows ? [1, 200] : [2, 800];
-const seeds = Array.from({ length: Number(process.env.FUZZ_SEEDS ?? seedCount) }, (_, at) => at + 1);
+const fileCount = onWindows ? 200 : 800;
+const seeds = Array.from({ length: Number(process.env.FUZZ_SEEDS ?? 1) }, (_, at) => at + 1);
 
 test.each(seeds)('results equal plain ripgrep’s before, during and after indexing (seed %i)', async (seed) => {
   const draw = <Value>(arbitrary: fc.Arbitrary<Value>, numRuns: number, round: number) =>

@@ -1,5 +1,6 @@
 import { Client, type ElicitResult, type Transport } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
+import { AjvJsonSchemaValidator } from '@modelcontextprotocol/client/validators/ajv';
 import { expect, onTestFinished } from 'vitest';
 import { daemonStatus, viaDaemon, withDaemon } from './daemon.ts';
 import { executable, type Sandbox } from './sandbox.ts';
@@ -27,6 +28,17 @@ export interface ConnectOptions extends ClientOptions {
   unprivileged?: boolean;
 }
 
+const ajv = new AjvJsonSchemaValidator();
+const validators = new Map<string, any>();
+/** Compiles each schema once, where the SDK would for each connection. */
+const jsonSchemaValidator = {
+  getValidator(schema: any) {
+    const key = JSON.stringify(schema);
+    if (!validators.has(key)) validators.set(key, ajv.getValidator(schema));
+    return validators.get(key);
+  },
+};
+
 /** The official client, which checks what it gets against the protocol's schemas. */
 export class TestClient {
   /** The confirmations that the user was asked for. */
@@ -40,6 +52,7 @@ export class TestClient {
     this.mcp = new Client(
       { name: 'test', version: '0' },
       {
+        jsonSchemaValidator,
         capabilities: answer ? { elicitation: { form: {} } } : {},
         ...(era === 'modern' && { versionNegotiation: { mode: { pin: '2026-07-28' } } }),
       },

@@ -3,6 +3,7 @@ import fc from 'fast-check';
 import iconv from 'iconv-lite';
 import { expect, test } from 'vitest';
 import { connect } from '../support/client.ts';
+import { runsOf } from '../support/runs.ts';
 import { Sandbox } from '../support/sandbox.ts';
 
 const latin1 = (text: string) => Buffer.from(text, 'latin1');
@@ -88,7 +89,7 @@ test('for any bytes around the match, an edit keeps them and undo restores all',
       await client.ok('undo', { undo_id: data.undo_id });
       expect(box.bytes('file')).toEqual(original);
     }),
-    { seed: 2, numRuns: 100 },
+    { seed: 2, numRuns: runsOf(100) },
   );
 });
 
@@ -199,7 +200,7 @@ test('any diff of two texts turns the one into the other, and so does the diff i
       expect(box.read('file')).toBe(after);
       expect(applyPatch(before, data.diff)).toBe(after);
     }),
-    { seed: 3, numRuns: 150 },
+    { seed: 3, numRuns: runsOf(150) },
   );
 });
 
@@ -237,6 +238,6 @@ test('a damaged patch applies whole or is refused with its cause', async () => {
         if (error) expect(box.read('file')).toBe('a\nb\nc\n');
       },
     ),
-    { seed: 4, numRuns: 200 },
+    { seed: 4, numRuns: runsOf(200) },
   );
 });

@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { connect, eras } from '../support/client.ts';
 import { needs } from '../support/needs.ts';
+import { runsOf } from '../support/runs.ts';
 import { Sandbox, slashed, type Tree } from '../support/sandbox.ts';
 import { shellGlob } from '../support/shell.ts';
 import { listAll, shorten } from '../watch/support.ts';
@@ -193,7 +194,7 @@ test('a glob finds what bash does, in the catalog and by a walk', async () => {
       for (const include_ignored of [false, true])
         expect(await listAll(client, sandbox, { glob, include_ignored }), glob).toEqual(expected);
     }),
-    { seed: 7, numRuns: 250 },
+    { seed: 7, numRuns: runsOf(250) },
   );
 });
 

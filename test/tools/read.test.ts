@@ -6,6 +6,7 @@ import { expect, test } from 'vitest';
 import { connect, eras, type TestClient } from '../support/client.ts';
 import { docxOf, pdfOf } from '../support/documents.ts';
 import { given, has } from '../support/needs.ts';
+import { runsOf } from '../support/runs.ts';
 import { Sandbox } from '../support/sandbox.ts';
 
 const numbered = (count: number) => Array.from({ length: count }, (_, index) => `line ${index + 1}\n`).join('');
@@ -103,7 +104,7 @@ test('pages join up to the file, whatever its text, encoding and line endings', 
         expect(pages.map((page) => page.content).join('')).toBe(form === 'base64' ? bytes.toString('base64') : text);
       },
     ),
-    { seed: 1, numRuns: 80 },
+    { seed: 1, numRuns: runsOf(80) },
   );
 });
 
