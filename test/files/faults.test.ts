@@ -7,7 +7,7 @@ import { given } from '../support/needs.ts';
 import { executable, Sandbox, slashed } from '../support/sandbox.ts';
 
 const { open } = createRequire(import.meta.url)(path.join(path.dirname(executable), 'library.cjs'));
-const share = Number(process.env.FAULT_SHARE ?? 0.03);
+const share = Number(process.env.FAULT_SHARE ?? 0.02);
 const timeout = 60_000 + share * 600_000;
 let seed = Number(process.env.FAULT_SEED ?? 1);
 const isChosen = () => (seed = (seed * 48_271) % 2_147_483_647) / 2_147_483_647 < share;

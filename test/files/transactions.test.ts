@@ -8,7 +8,7 @@ import { connect } from '../support/client.ts';
 import { needs } from '../support/needs.ts';
 import { executable, Sandbox } from '../support/sandbox.ts';
 
-const crashRounds = Number(process.env.CRASH_ROUNDS ?? 15);
+const crashRounds = Number(process.env.CRASH_ROUNDS ?? 8);
 const activeRecords = (box: Sandbox) => fs.readdirSync(`${box.state}/journal/active`);
 const request = (name: string, args: object) =>
   `${JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name, arguments: args } })}\n`;

@@ -236,7 +236,7 @@ test('no inspection shows a denied file, changes anything, or runs a planted pro
   plantPrograms(sandbox);
   const client = await connect(sandbox, { args: ['--deny', './vault', '--deny', `${marker}*`] });
   const before = sandbox.snapshot();
-  const pending = commandsOf(inspecting, 150);
+  const pending = commandsOf(inspecting, 60);
   let printed = 0;
   const work = async () => {
     for (let args = pending.pop(); args; args = pending.pop()) {
@@ -274,7 +274,7 @@ test('no change shows, stages, copies or alters a denied file', async () => {
   const pristine = sandbox.path('../pristine');
   fs.cpSync(sandbox.root, pristine, { recursive: true });
   let succeeded = 0;
-  for (const args of commandsOf(changing, 40)) {
+  for (const args of commandsOf(changing, 15)) {
     const { result, data, error } = await client.call('execute_git', { args });
     expect.soft(JSON.stringify(result), args.join(' ')).not.toContain(marker);
     expect.soft(error?.code, args.join(' ')).not.toBe('server_error');

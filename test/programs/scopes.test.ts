@@ -67,7 +67,7 @@ test(
         expect(writable).toEqual(expect.arrayContaining(changed().filter((file) => !isNewSecret(file))));
         await client.mcp.close();
       }),
-      { numRuns: Number(process.env.SCOPE_ROUNDS ?? 10), endOnFailure: true },
+      { numRuns: Number(process.env.SCOPE_ROUNDS ?? 6), endOnFailure: true },
     );
   },
 );

@@ -7,6 +7,7 @@ import { describe, expect, test } from 'vitest';
 import { eras } from '../support/client.ts';
 import { daemonStatus, transportFlags, viaDaemon } from '../support/daemon.ts';
 import { cancellation, eventually, isAlive, Piped, request, toolCall } from '../support/piped.ts';
+import { runsOf } from '../support/runs.ts';
 import { Sandbox } from '../support/sandbox.ts';
 
 const onLinux = process.platform === 'linux';
@@ -291,7 +292,7 @@ test.each(eras)('every request among seeded noise gets one reply, in the %s era'
         Buffer.from(JSON.stringify({ jsonrpc: '2.0', method: 'notifications/cancelled', params: { reason: value } })),
       ),
   );
-  const rounds = fc.sample(fc.tuple(noise, fc.constantFrom(...methods), params), { seed: 7, numRuns: 600 });
+  const rounds = fc.sample(fc.tuple(noise, fc.constantFrom(...methods), params), { seed: 7, numRuns: runsOf(600) });
   const input = rounds.flatMap(([bytes, method, given], id) => [
     bytes,
     Buffer.from(`\n${request(`r${id}`, method, given, era)}\n`),

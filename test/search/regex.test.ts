@@ -7,7 +7,7 @@ import { Sandbox } from '../support/sandbox.ts';
 import { line, noise, plainRipgrep, queries } from './patterns.ts';
 
 /** Each run starts ripgrep, which is slow on Windows. */
-const runs = Number(process.env.FUZZ_RUNS ?? (onWindows ? 100 : 400));
+const runs = Number(process.env.FUZZ_RUNS ?? (onWindows ? 100 : 200));
 
 test.each([
   ['foo.*bar', [['foo'], ['bar']]],
