@@ -1,6 +1,7 @@
 import { Client, type ElicitResult, type Transport } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { AjvJsonSchemaValidator } from '@modelcontextprotocol/client/validators/ajv';
+import { LRUCache } from 'lru-cache';
 import { expect, onTestFinished } from 'vitest';
 import { daemonStatus, viaDaemon, withDaemon } from './daemon.ts';
 import { executable, type Sandbox } from './sandbox.ts';
@@ -29,15 +30,9 @@ export interface ConnectOptions extends ClientOptions {
 }
 
 const ajv = new AjvJsonSchemaValidator();
-const validators = new Map<string, any>();
+const validators = new LRUCache<string, any>({ max: 100, memoMethod: (json) => ajv.getValidator(JSON.parse(json)) });
 /** Compiles each schema once, where the SDK would for each connection. */
-const jsonSchemaValidator = {
-  getValidator(schema: any) {
-    const key = JSON.stringify(schema);
-    if (!validators.has(key)) validators.set(key, ajv.getValidator(schema));
-    return validators.get(key);
-  },
-};
+const jsonSchemaValidator = { getValidator: (schema: object) => validators.memo(JSON.stringify(schema)) };
 
 /** The official client, which checks what it gets against the protocol's schemas. */
 export class TestClient {
