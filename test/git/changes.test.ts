@@ -74,10 +74,7 @@ test('undo brings back what a command discarded, in the files and in the index',
   sandbox.git('update-index', '--assume-unchanged', 'quiet.txt');
   sandbox.write({ 'a.txt': 'unstaged', 'u/v.txt': 'untracked', 'quiet.txt': 'edited unseen' });
   const client = await connect(sandbox);
-  const state = () => [
-    Object.entries(sandbox.snapshot()).filter(([name]) => !name.startsWith('.git/')),
-    sandbox.git('ls-files', '-s'),
-  ];
+  const state = () => [Object.entries(sandbox.snapshot('.', /^\.git\//)), sandbox.git('ls-files', '-s')];
   const before = state();
   for (const line of [
     'reset --hard',

@@ -6,7 +6,7 @@ import { Sandbox } from '../support/sandbox.ts';
 import { addUserConfig, commit, git, gitIsBefore, lines, refused, script, words } from './support.ts';
 
 const work = (sandbox: Sandbox) => [
-  Object.entries(sandbox.snapshot()).filter(([name]) => !name.startsWith('.git/')),
+  Object.entries(sandbox.snapshot('.', /^\.git\//)),
   sandbox.git('ls-files', '-s'),
   sandbox.git('for-each-ref'),
   sandbox.git('status'),

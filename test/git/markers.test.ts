@@ -236,7 +236,7 @@ test('no inspection shows a denied file, changes anything, or runs a planted pro
   plantPrograms(sandbox);
   const client = await connect(sandbox, { args: ['--deny', './vault', '--deny', `${marker}*`] });
   const before = sandbox.snapshot();
-  const pending = commandsOf(inspecting, 60);
+  const pending = commandsOf(inspecting, 150);
   let printed = 0;
   const work = async () => {
     for (let args = pending.pop(); args; args = pending.pop()) {
@@ -259,7 +259,7 @@ test('no change shows, stages, copies or alters a denied file', async () => {
   });
   const isDenied = (name: string) => /^vault|\.(env|pem|key)$/.test(name);
   const state = () => {
-    const files = Object.entries(sandbox.snapshot('.', ['.git', 'remote.git']));
+    const files = Object.entries(sandbox.snapshot('.', /(^|\/)(\.git|remote\.git)\//));
     return {
       // Git may check out the committed version of a protected file, but these all have local changes.
       denied: files.filter(([name]) => isDenied(name)),
@@ -274,7 +274,7 @@ test('no change shows, stages, copies or alters a denied file', async () => {
   const pristine = sandbox.path('../pristine');
   fs.cpSync(sandbox.root, pristine, { recursive: true });
   let succeeded = 0;
-  for (const args of commandsOf(changing, 15)) {
+  for (const args of commandsOf(changing, 40)) {
     const { result, data, error } = await client.call('execute_git', { args });
     expect.soft(JSON.stringify(result), args.join(' ')).not.toContain(marker);
     expect.soft(error?.code, args.join(' ')).not.toBe('server_error');

@@ -6,8 +6,7 @@ import { needs } from '../support/needs.ts';
 import { Sandbox } from '../support/sandbox.ts';
 import { savedIn, shell } from './support.ts';
 
-const withoutGit = (sandbox: Sandbox) =>
-  Object.fromEntries(Object.entries(sandbox.snapshot()).filter(([name]) => !name.startsWith('.git/')));
+const withoutGit = (sandbox: Sandbox) => sandbox.snapshot('.', /^\.git\//);
 
 test.each(['a repository', 'a plain folder'])('every kind of change is listed and undone, in %s', async (kind) => {
   needs('creation times');

@@ -86,15 +86,15 @@ export class Sandbox {
   }
 
   /** Everything below a folder, with modes and contents, for comparing before and after. */
-  snapshot(relative = '.', leftOut: string[] = []): Record<string, string> {
+  snapshot(relative = '.', skippedFolders?: RegExp): Record<string, string> {
     const entries = fs.readdirSync(this.path(relative), { withFileTypes: true }).flatMap((entry) => {
       const name = path.posix.join(relative, entry.name);
       if (entry.isSymbolicLink()) return [[name, `-> ${fs.readlinkSync(this.path(name))}`]];
-      if (entry.isSocket() || leftOut.includes(entry.name)) return [];
+      if (entry.isSocket() || (entry.isDirectory() && skippedFolders?.test(`${name}/`))) return [];
       const mode = (fs.statSync(this.path(name)).mode & 0o7777).toString(8);
       // Windows gives a folder no mode.
       if (entry.isDirectory())
-        return [[`${name}/`, platform === 'win32' ? '' : mode], ...Object.entries(this.snapshot(name, leftOut))];
+        return [[`${name}/`, platform === 'win32' ? '' : mode], ...Object.entries(this.snapshot(name, skippedFolders))];
       return [[name, `${mode} ${this.bytes(name).toString('latin1')}`]];
     });
     return Object.fromEntries(entries);
