@@ -177,6 +177,8 @@ async function rehearse(change: [string, object, string], undoes: boolean) {
   );
   expect(result.ok, result.text).toBe(true);
   const moments = Array.from({ length: count }, (_, at) => at).filter(isChosen);
+  // A small share may choose none, and the test would then try nothing.
+  if (moments.length === 0) moments.push(seed % count);
   return { stage, before, after: filesIn(stage.box.root), moments };
 }
 

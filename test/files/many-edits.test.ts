@@ -51,7 +51,7 @@ test.each([
       await client.ok('edit', { path: 'file', edits });
       expect(box.read('file') === stored(model)).toBe(true);
     }),
-    { seed: 12, numRuns: 6, endOnFailure: true },
+    { seed: 12, numRuns: 12, endOnFailure: true },
   );
 });
 
